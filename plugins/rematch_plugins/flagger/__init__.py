@@ -1,0 +1,1 @@
+"""Flags the prompts that correct the agent, without a model."""
