@@ -12,7 +12,8 @@ _QUOTED = re.compile(
     r"`[^`\n]*`|\"[^\"]{0,300}\"|“[^”]{0,300}[”“]|„[^“\n]*“|«[^»\n]*»|「[^」\n]*」|(?<!\w)'[^'\n]*'(?![a-z])|https?://\S+"
 )
 _MACHINE_LINE = re.compile(
-    r"\s*(?:[>$#{}|+│├└➜✗⎿]|</?[a-z]|//|/\*|\[[^\]]*\d|\d{4}-\d\d|\d\d:\d\d|at \S+ \(|File \"|Traceback|npm (?:ERR|WARN)"
+    r"\s*(?:[>$#{}|+│├└➜✗⎿]|</?[a-z]|//|/\*|\[[^\]]*\d|\d{4}-\d\d|\d\d:\d\d|at \S+ \(|File \"|Traceback"
+    r"|npm (?:ERR|WARN)"
     r"|\[?(?:ERROR|WARN|INFO|DEBUG|FAIL)|(?:[\w.]*(?:rror|xception|arning)|fatal|hint|panic)(?:\[\w+\])?:|\S+:\d+:)"
     r"|    (?![\s*-]*[*-] )|\t|.*(?:[{}]|\);)\s*$"
 )
