@@ -16,6 +16,7 @@ REDACTED = "[REDACTED]"
 _MARK = REDACTED.encode()
 _WINDOW = 128
 _MAX_PASSES = 8
+_SHORTEST = 6  # Nothing shorter than `.env:x` holds a secret.
 
 _Span = tuple[int, int]
 _Reader = Callable[[bytes, int, int], _Span | None]
@@ -41,34 +42,43 @@ _TOKENS = {
     r"[A-Za-z0-9]{30,}|(?:hvs\.|dckr_pat_|sntry[su]_|glsa_|ATATT3|tskey-)[\w=-]{24,}",
 }
 _CREDENTIAL_FILE = (
-    r"(?:\.env(?:rc|(?:[.-][\w*]+)*)|(?:prod|production|staging|dev|local|secrets?|docker|\*)\.env|\.dev\.vars"
+    r"(?:\.env(?:rc|(?:[.-][\w*]+)*)|(?:prod|production|staging|dev|local|app|secrets?|docker|\*)\.env|\.dev\.vars"
     r"|id_(?:rsa|dsa|ecdsa|ed25519)[\w-]*|[\w.*-]+\.(?:pem|p12|pfx|jks|keystore|ppk|tfvars|tfstate)"
     r"|[._]netrc|\.(?:npmrc|pypirc|pgpass|git-credentials|htpasswd|my\.cnf|s3cfg|vault-token)|kubeconfig\.ya?ml"
-    r"|\.(?:aws|gem|cargo)[/\\]+credentials|\.kube[/\\]+config|\.docker[/\\]+config\.json"
-    r"|(?:gh|GitHub CLI)[/\\]+hosts\.yml|auth\.json|\.(?:ssh|aws)[/\\]+(?:id_)?\*|etc/shadow"
-    r"|[\w.-]*(?:secrets?|credentials|creds)\.(?:ya?ml|json|toml|ini)|(?:client_secret|service[_-]account)[\w.-]*\.json"
+    r"|\.(?:aws|gem|cargo)[/\\]+credentials|\.kube[/\\]+config|\.docker[/\\]+config\.json|etc/shadow"
+    r"|(?:gh|GitHub CLI)[/\\]+hosts\.yml|auth\.json|\.(?:ssh|aws)[/\\]+(?:id_)?\*|(?:server|private|tls|master)\.key"
+    r"|[\w.-]*(?:secrets?|credentials|creds)\.(?:ya?ml|json|toml|ini)"
+    r"|(?:client_secret|service[_-]account)[\w.-]*\.json)"
 )
-# `event.key` is code, so a key file needs a folder, a glob, a command before it or a usual name.
-_KEY_FILE = (
-    r"(?:^|[\s\"'=:])(?:[^\s\"'(]*[/\\*][\w.-]*|[\w-]*(?:server|client|private|tls|ssl|master|ca|secret|api)|\w+-[\w-]+)"
-    r"|(?:^|\b(?:cat|less|more|head|tail|cp|base64|type|-in|-key) +(?:-\w+ +)*)[\w.-]+"
+# `event.key` and `process.env` are code, so other such files need a folder, a glob or a command before them.
+_NAMED_FILE = (
+    rf"(?i)(?:(?:^|[\s\"'`=:/\\<>(@*{{,]){_CREDENTIAL_FILE}|(?:[/*]|\\\w|-\w)[\w.-]*\.key|/[\w-]+\.env"
+    r"|(?:^|\b(?:cat|less|more|head|tail|cp|base64|type|source|in|key) +(?:-\w+ +)*)\w[\w-]*\.(?:key|env))"
+    r"(?:\.bak|\.old)?(?:$|[\s\"'`;:|&<>)*,}])"
 )
-_TEMPLATE_FILE = r"(?i)[.-](?:example|sample|template|tmpl|dist|defaults?|schema|md|[jt]s|py)\b"
+_NOT_A_FILE = rb"(?:process|Deno|Bun|os|self|this)\\*\.(?:env|key)"
+_TEMPLATE_FILE = rb"(?i)[.-](?:example|sample|template|tmpl|dist|defaults?|schema|md|[jt]s|py)\b[^/\\]{0,32}$"
 _PASSWORD_NAME = r"(?i:pass(?:word|wd|phrase)|[_.-]pass|_pwd?)|;P(?:wd|WD)"
 _SECRET_NAME = (
     r"(?i:secret|(?:api|access|secret|private|signing|encryption|master|account|auth|license)[_-]?key"
-    r"|(?:api|auth|access|refresh|session|bearer|bot)[_-]?token|secret_key_base|client-key-data|_auth)"
+    r"|(?:api|auth|access|refresh|session|bearer|bot)[_-]?token|secret_key_base|client-key-data|\b_auth)"
 )
 _ASSIGNED = (
     r"(?i:_?\d+|_(?:prod|dev|live|value|b64|base64))?(?:\\*[\"']\]?|\*\*)?"
-    r"(?:: ?&?(?:str|[sS]tring|bytes) ?=|[ \t]*(?::=|=>|\?=|[:=])|>)[ \t]*"
+    r"(?:: ?&?(?:str|[sS]tring|bytes) ?=|[ \t]*(?::=|=>|\?=|[:=])|>|\s{1,24}value:)[ \t]*"
 )
 _PLACEHOLDER = (
-    rb"(?i)\$(?:[{(]|(?-i:[A-Z_][A-Z_0-9]*\b|[a-z_]+\b)|env:|\d$)|\{[{\w.\[\]()]*(?:[{}]|$)|[<\[(]|%[s(]|%\w+%|#\{|!!?\w+$"
-    rb"|~?\.*/[a-z.]+/|\w+://|\W*$|.*(?:\.\.\.|\xe2\x80\xa6|xxxx|\*\*\*|redacted|placeholder|[_-]here$|\$\{)|(?:\w+-)*your"
+    rb"(?i)\$(?:[{(]|(?-i:[A-Z_][A-Z_0-9]*|[a-z_]+(?:[A-Z][a-z]+)*)\b|\d$)|\{(?:\{|[\w.\[\]()!:]*(?:\}|$))|%[s(]|%\w+%"
+    rb"|<[a-z _-]+(?:>|$)|\[[a-z _-]+\]|#\{|!!?[a-z]+$|(?-i:~?\.*/[a-z.]+/)|\w+://|urn:|\W*$|(?:\w+-)*your"
+    rb"|.*(?:\.\.\.|\xe2\x80\xa6|xxxx|\*\*\*|redacted|placeholder|[_-]here$|\$\{)"
     rb"|(?:none|null|nil|true|false|undefined|str|string|bytes|bool|boolean|int|number|any|required|optional|yes|no"
     rb"|read|write|inherit|include|text|unknown|pass|password|passwd|secret|token|value|\w*_(?:key|token|password))$"
 )
+# Punctuation ends an unquoted value unless more of the value follows it.
+_BARE_VALUE = rb"((?:[^\s\"'`\\,;&<)]|(?:[,;&<)\"'`]|\\(?![nrt]))(?=[\w!@#$%^*+-])(?![\w ]{1,32}=))*+)"
+_CODE = rb"[=:(\[{<]|[*&]*[A-Za-z_]\w*+(?:(?:\??\.|::|->)[A-Za-z_]\w*+)*+[(\[<]|[A-Za-z_]\w{0,19}+(?:\??\.[A-Za-z_]\w*+)++!?$"
+_VARIABLE = rb"(?i)[a-z_]*(?:pass(?:word|wd)|pwd|secret|token|key)[a-z_]*\d?$|(?-i:[a-z]+\d{0,3}(?:_[a-z]+\d{0,3})+$)"
+_PROSE = rb"(?:flag|option|argument|arg|and|the|for|with|from|was|when|will|can|must|not|instead|parameter)s?\b"
 
 
 @cache
@@ -104,11 +114,15 @@ def _token(data: bytes, start: int, end: int) -> _Span | None:
 
 def _value_pattern(data: bytes, at: int) -> re.Pattern[bytes]:
     """Return the pattern whose group 1 is the value that starts at `at`, without its quotes."""
-    if quote := _re(rb"[bru]?(?:(\\{1,7}[\"'])|([\"'`]))").match(data, at):
-        if escaped := quote[1]:
-            return _re(rb"[bru]?%b((?:(?!%b)(?:\\\\\\\"|[^\n]))*+)" % (re.escape(escaped), re.escape(escaped)))
-        return _re(rb"[bru]?%b(?:%b%b)?((?:\\.|[^\\\n%b])*+)" % ((quote[2],) * 4))
-    return _re(rb"((?:[^\s\"'`\\,;&<)]|[,;&)](?=[^\s\"'`\\,;&)}\]])(?![\w ]{1,32}=))*+)")
+    quote = _re(rb"[bru]?(\\{0,7})([\"'`])").match(data, at)
+    return _quoted_value(len(quote[1]), quote[2]) if quote else _re(_BARE_VALUE)
+
+
+@cache
+def _quoted_value(depth: int, quote: bytes) -> re.Pattern[bytes]:
+    """Each level of JSON inside a string doubles the backslashes, and adds one before a quote."""
+    mark, escape = rb"\\{%d}%b" % (depth, quote), rb"\\{%d}" % (depth + 1)
+    return re.compile(rb"[bru]?(?:(?:%b){3}|%b)((?:%b(?:%b|%b)|(?!%b).)*+)" % (mark, mark, escape, escape, mark, mark))
 
 
 def _value(data: bytes, name: int, at: int, *, shortest: int, words: bool) -> _Span | None:
@@ -120,7 +134,9 @@ def _value(data: bytes, name: int, at: int, *, shortest: int, words: bool) -> _S
     before, after = data[name:at], data[found.end() : found.end() + 2]
     if found.start(1) > at:
         label = rb"(?i)^[\s,)+]|\bpass(?:word|phrase)\b.* | .*\bpass(?:word|phrase)\b|: ?$"
-        secret = not _re(label).search(value) and (_looks_random(value) or (words and (shortest < 6 or b" " not in value)))
+        secret = not _re(label).search(value) and (
+            _looks_random(value) or (words and (shortest < 6 or b" " not in value))
+        )
     else:
         secret = _is_bare_secret(before, value, after, words)
     whole = pattern.match(data, at) if secret else None
@@ -129,40 +145,44 @@ def _value(data: bytes, name: int, at: int, *, shortest: int, words: bool) -> _S
 
 def _is_bare_secret(before: bytes, value: bytes, after: bytes, words: bool) -> bool:
     """An unquoted value may also be code, a type or the next word of a sentence."""
+    random = _looks_random(value)
     if before.endswith(b">") and not before.endswith(b"=>"):
-        return after == b"</" and (words or _looks_random(value))
-    if _re(rb"[=:]|[-*&]?[A-Za-z_][A-Za-z_]*+\d{0,3}(?:(?:\??\.|::|->)[A-Za-z_]++\d{0,3})*+(?:[(\[]|$)").match(value):
-        if _re(rb"^[=:*&]|[(\[.:>]").search(value):
-            return False
-        if _re(rb"(?i)[a-z_]*(?:pass(?:word|wd)|pwd|secret|token|key)[a-z_]*\d?$").match(value) and not before.isupper():
-            return False
-    if _looks_random(value):
-        return True
-    if not words or after.startswith((b",", b")", b"<")):
+        return after == b"</" and (words or random)
+    if before.startswith(b"--") and not before.endswith(b"="):
+        return random or not (value.startswith(b"-") or value.isupper() or _re(_PROSE).match(value))
+    tight, continues = before.endswith(b"=") and b" " not in before, after.startswith((b",", b")"))
+    if tight and before.isupper() and not continues:  # As in a shell or a .env file.
+        return random or (words and not value.startswith(b"="))
+    if _re(_CODE).match(value) or (_re(_VARIABLE).match(value) and (continues or b" =" in before)):
         return False
-    if before.startswith(b"--") or (before.endswith(b"=") and b" " not in before):
-        return before.endswith(b"=") or not (value.startswith(b"-") or value.isupper() or _re(_PROSE).match(value))
-    ends_line = after[:1] in b"\r\n\\\"" or after == b" #"
-    name = rb"[A-Z][a-z]+[A-Z]|[A-Z_]+$|\w*_" + (rb"|[A-Za-z]+$" if b"=" in before else rb"")
-    return ends_line and not _re(name).match(value)
-
-
-_PROSE = rb"(?:flag|option|argument|arg|and|the|for|with|from|was|when|will|can|must|not|instead|parameter)s?\b"
+    if random or not words or continues:
+        return random
+    ends_line = after[:1] in b'\r\n\\"' or after == b" #"
+    name = rb"[A-Z][a-z]+[A-Z]|[A-Z_]+$" + (rb"|[A-Za-z_]+$" if b"=" in before else b"")
+    return tight or (ends_line and not _re(name).match(value))
 
 
 def _grepped(data: bytes, start: int, end: int) -> _Span | None:
     """Read a line of search output that starts with a credential file's name; keep a variable's name."""
     name = _re(rb".*?(?:-\d+-|:(?:\d+:){0,2})").match(data, start, end)
-    if not name or _re(_TEMPLATE_FILE.encode()).search(name[0]):
+    if not name or _re(_TEMPLATE_FILE).search(name[0]):
         return None
     key = _re(rb"(?:export )?[A-Z_][A-Z_0-9]*+=(?=[^=])").match(data, name.end(), end)
     start = (key or name).end()
-    return None if data[start:end].strip(b"\"'") in (b"", _MARK) or data[start:end].isdigit() and not key else (start, end)
+    return (
+        None if data[start:end].strip(b"\"'") in (b"", _MARK) or data[start:end].isdigit() and not key else (start, end)
+    )
+
+
+def _curl(data: bytes, start: int, end: int) -> _Span | None:
+    """Other programs take `-u user:group`."""
+    command = data[max(0, start - 8 * _WINDOW) : start].replace(b"\\\n", b" ").rpartition(b"\n")[2]
+    return _literal(data, start, end) if b"curl" in command else None
 
 
 _password = partial(_value, shortest=3, words=True)
 _secret = partial(_value, shortest=6, words=True)
-_HEADER = r"\\*[\"']?\]?[ \t]*[:=,][ \t]*\\*[\"']?"
+_HEADER = r"(?:\\*[\"']\]?[ \t]*[:=,]|[ \t]*[:=])[ \t]*\\*[\"'`]?"
 _RULES: tuple[tuple[str, str, _Reader], ...] = (
     *((kind, f"{_EDGE}({pattern})", _token) for kind, pattern in _TOKENS.items()),
     (
@@ -178,16 +198,32 @@ _RULES: tuple[tuple[str, str, _Reader], ...] = (
     ("password in a URL", r"://[^\s/:\"'<>\[]*:([^\s/\"'<>]+)@", _literal),
     ("token in a URL", r"://([\w-]{20,})(?::|:x-oauth-basic)?@", _random),
     ("token in a URL", r"[?&](?i:key|sig|auth|code|jwt|[\w-]*signature)=([\w%.~+/=-]{16,})", _random),
-    ("authorization header", rf"(?i:authorization{_HEADER}(?:bearer|basic|token|bot|apikey) +)([\w.~+/=:-]{{6,}})", _literal),
-    ("authorization header", rf"(?:(?i:authorization){_HEADER}|\bBearer +)([\w.~+/=-]{{16,}})", _random),
+    (
+        "authorization header",
+        rf"(?i:authorization{_HEADER}(?:bearer|basic|token|bot|apikey) +)([\w.~+/=:-]{{6,}})",
+        _literal,
+    ),
+    ("authorization header", r"\bBearer +([\w.~+/=-]{16,})", _random),
     ("cookie", rf"(?i:\bcookie){_HEADER}([\w.-]+=[^\s\"'\\;]+(?:; ?[\w.-]+=[^\s\"'\\;]*)*)", _literal),
-    ("password", r"[ \t](?:-u ?|--(?:proxy-)?user[ =])[\"']?[\w.@${}-]+:([^\s\"'\\]+)", lambda *a: _curl(*a)),
-    ("password", r"\b(?:(?:mysql\w*|mariadb)(?: +-\w+(?: +\w[\w.-]*)?)* +-p|(?:sshpass|login(?: +-u +\S+)) +-p ?)[\"']?([^\s\"'\\]+)", _literal),
+    ("password", r"[ \t](?:-u ?|--(?:proxy-)?user[ =])[\"']?[\w.@${}-]+:([^\s\"'\\]+)", _curl),
+    (
+        "password",
+        r"\b(?:(?:mysql\w*|mariadb)(?: +-\w+(?: +\w[\w.-]*)?)* +-p|(?:sshpass|login(?: +-u +\S+)) +-p ?)[\"']?([^\s\"'\\]+)",
+        _literal,
+    ),
     ("password", r"\blogin[ \t]+\S+\s+password[ \t]+(\S+)", _random),
-    ("password", rf"(?:--[a-z-]*pass(?:word|phrase)(?:=| +)|(?:{_PASSWORD_NAME}){_ASSIGNED}|IDENTIFIED BY |WITH PASSWORD )", _password),
-    ("secret", rf"(?:--[a-z-]*(?:token|secret|api-?key)(?:=| +)|(?:{_SECRET_NAME}){_ASSIGNED}|_TOKEN=|aws_secret_access_key +)", _secret),
-    ("token", rf"(?i:token|credentials?){_ASSIGNED}", partial(_value, shortest=8, words=False)),
-    ("key", rf"(?:_KEY|_PAT|_SALT|-Key|\"auth){_ASSIGNED}", partial(_value, shortest=16, words=False)),
+    (
+        "password",
+        rf"(?:--[a-z-]*pass(?:word|phrase)(?:=| +)|(?:{_PASSWORD_NAME}){_ASSIGNED}|IDENTIFIED BY |WITH PASSWORD )",
+        _password,
+    ),
+    (
+        "secret",
+        rf"(?:--[a-z-]*(?:token|secret|api-?key)(?:=| +)|(?:{_SECRET_NAME}){_ASSIGNED}|_TOKEN=|aws_secret_access_key +=? *)",
+        _secret,
+    ),
+    ("token", rf"(?i:token|credentials?|authorization){_ASSIGNED}", partial(_value, shortest=8, words=False)),
+    ("key", rf"(?:_KEY|_AUTH|_SALT|-Key|\"auth){_ASSIGNED}", partial(_value, shortest=16, words=False)),
     (
         "password",
         r"(?i:\b(?:pass(?:word|phrase)|secret|token|(?:api|access|secret) key)(?: (?:for|of|to|on)(?: [\w.@-]+){1,3})?"
@@ -196,17 +232,11 @@ _RULES: tuple[tuple[str, str, _Reader], ...] = (
     ),
     (
         "line of a credential file",
-        rf"(?m)^(?:[A-Z]:)?(?:[^\s:]*[/\\])?({_CREDENTIAL_FILE}|(?:server|private|tls|master)\.key)"
+        rf"(?m)^(?:[A-Z]:)?(?:[^\s:]*[/\\])?({_CREDENTIAL_FILE}"
         r"(?:-\d+-|:\d+:|:[^\s:])[^\r\n]*)",
         _grepped,
     ),
 )
-
-
-def _curl(data: bytes, start: int, end: int) -> _Span | None:
-    """Other programs take `-u user:group`."""
-    command = data[max(0, start - 8 * _WINDOW) : start].replace(b"\\\n", b" ").rpartition(b"\n")[2]
-    return _literal(data, start, end) if b"curl" in command else None
 
 
 def _options() -> Any:
@@ -258,6 +288,8 @@ def redact(text: str) -> str:
         data = text.encode()
     except UnicodeEncodeError:
         return redact(text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace"))
+    if len(data) < _SHORTEST or not _rules_in()(data):
+        return text
     for _ in range(_MAX_PASSES):  # A replacement can give its neighbour the word boundary that it lacked.
         rules = _rules_in()(data)
         if not rules or not (secrets := _secrets(data, rules)):
@@ -280,10 +312,10 @@ def find_secrets(text: str) -> list[tuple[str, int]]:
 
 def names_credential_file(text: str) -> bool:
     """Say whether a path, a glob or a shell line names a file that holds credentials."""
-    names = rf"(?i)(?:(?:^|[\s\"'`=:/\\<>(@*{{,])({_CREDENTIAL_FILE}))|(?:{_KEY_FILE})\.key)\.?(?:bak|old)?(?:$|[\s\"'`;:|&<>)*,}}])"
     data, at = text.encode(errors="replace"), 0
-    while match := _re2(names).search(data, at):
-        if not _re(_TEMPLATE_FILE.encode()).search(match[0]):
+    while match := _re2(_NAMED_FILE).search(data, at):
+        around = data[max(0, match.start() - 8) : match.start() + 16]
+        if not _re(_TEMPLATE_FILE).search(match[0]) and not _re(_NOT_A_FILE).search(around):
             return True
         at = match.end() - 1
     return False

@@ -21,7 +21,8 @@ MAX_BYTES = 256 * 1024  # outside here-documents
 MAX_TOKENS = 10_000  # words and punctuation marks outside here-documents
 MAX_COMMANDS = 1_500
 MAX_DEPTH = 6  # wrappers and scripts inside one another
-_PIPE_TOKENS = 25  # The parser is quadratic in a broken pipeline's length, so a pipe counts as many tokens.
+# Tokens that count as several: the parser is quadratic in a broken pipeline's length, and slow in open expansions.
+_COSTS = {b"|": 25, b"${": 5}
 _MAX_REREAD = 2 * 1024 * 1024  # On broken input its scanner rereads the rest of the text at every token.
 _SMALL = 512
 
@@ -50,6 +51,7 @@ _TOKEN = (
     rb"(?s)[ \t\r]*+(<<-?[ \t]*+((?:'[^'\n]{0,99}+'|\"[^\"\n]{0,99}+\"|\\?[^\s;&|<>()'\"`\\]){1,99}+)"
     rb"|`(?:\\.|[^`\\])*+`|[\w./\x80-\xff-]++|<<<|<>|\\.|\$?\(\(|\$[('{#]|\|\||.)"
 )
+_OPENERS = {b'"': [b'"'], b"${": [b"{"], b"(": [b"("], b"$(": [b"("], b"((": [b"(("] * 2, b"$((": [b"(("] * 2}
 _CLOSERS = {b'"': b'"', b"(": b")", b"((": b")", b"{": b"}"}
 _SKIPPED = {b"'": rb"[^']*+'?", b"$'": rb"(?s)(?:\\.|[^'\\])*+'?", b"#": rb"[^\n]*+"}
 _OPEN_ENDED = frozenset(b"| || & ; ( ) { then do else in".split()) | {b"", b"\n"}
@@ -132,12 +134,16 @@ class _Script:
         self.bodies: dict[int, tuple[str, int]] = {}  # text and line, by the offset of `<<`
         self.nested: list[tuple[int, int, str]] = []  # offset, line and text of scripts that the parser does not see
         self.whole = True
-        self.unclosed: int | None = None  # a here-document with no end
+        self.unclosed: list[int] = []  # here-documents with no end
+        self._pending: list[tuple[int, bytes, bytes]] = []  # here-documents that start on the next line
+        self._masks: list[tuple[int, bytes]] = []
+        self._pipes = 0
         self._lifted: list[tuple[int, int]] = [(0, 0)]  # offset, and lines removed up to there
         if len(data) > _SMALL or _re(rb"[\n`\[]|<[<>]").search(data):
             self._prepare(data)
         else:
-            budget.tokens -= len(data) // 2 + 10 + _PIPE_TOKENS * data.count(b"|")
+            budget.size -= len(data)
+            budget.tokens -= len(data) + 10 + _COSTS[b"|"] * data.count(b"|")
 
     def line(self, offset: int) -> int:
         return 1 + self.code.count(b"\n", 0, offset) + self._lifted[bisect(self._lifted, (offset + 1,)) - 1][1]
@@ -149,55 +155,58 @@ class _Script:
     def _prepare(self, data: bytes) -> None:
         budget, match = self.budget, _re(_TOKEN).match
         self.code = code = bytearray()  # type: ignore[assignment]
-        masks: list[tuple[int, bytes]] = []
-        pending: list[tuple[int, bytes, bytes]] = []
-        inside, at, pipes, last = [b""], 0, 0, b""
-        while budget.tokens > 0 and (found := match(data, at, at + budget.size - len(code))):
-            token, start, end = found[1], len(code) + found.start(1) - at, found.end()
-            starts_word = found.start(1) == 0 or data[found.start(1) - 1] in b" \t\n;&|("
+        inside, at, last = [b""], 0, b""  # the open quotes and brackets
+        while budget.tokens > 0 and (found := match(data, at, limit := at + budget.size - len(code))):
+            token, (first, end) = found[1], found.span(1)
+            start, starts_word = len(code) + first - at, first == 0 or data[first - 1] in b" \t\n;&|("
+            budget.tokens -= _COSTS.get(token, 1)
             if token[0] == ord("`") and len(token) > 1:  # The grammar joins `a` `b` into one.
-                masks.append((start, b"_" * len(token)))
-                inner = _re(rb"\\([`\\$])").sub(rb"\1", token[1:-1]).decode(errors="replace")
-                self.nested.append((start, self.line(len(code)), inner))
-            elif token in (b"(", b"((", b"$(", b"$((", b"${", b'"') and (token[0] == ord("$") or inside[-1] != b'"'):
-                inside += [b"(("] * 2 if token.endswith(b"((") else [token.lstrip(b"$")]
+                self._masks.append((start, b"_" * len(token)))
+                inner = b"".join(_re(rb"\\([`\\$])").split(token[1:-1]))
+                self.nested.append((start, self.line(len(code)), inner.decode(errors="replace")))
+            elif token in _OPENERS and (token[0] == ord("$") or inside[-1] != b'"'):
+                inside += _OPENERS[token]
             elif token == _CLOSERS.get(inside[-1]):
                 inside.pop()
             elif inside[-1] == b'"':
-                end = found.start(1) + 2 if found[2] else end
+                end = first + 2 if found[2] else end
             elif token in (b"'", b"$'") or (token == b"#" and starts_word and inside[-1] != b"{"):
-                end = _re(_SKIPPED[token]).match(data, end, at + budget.size - len(code)).end()  # type: ignore[union-attr]
+                end += len(_re(_SKIPPED[token]).match(data, end, limit)[0])  # type: ignore[index]
                 if token == b"#":
-                    masks.append((start, b" " * (end - found.start(1))))
+                    self._masks.append((start, b" " * (end - first)))
                     token = last
-            elif inside[-1] in (b"((", b"{"):
-                pass
-            elif found[2]:
-                masks.append((start, b"<".ljust(len(token), b"_")))
-                pending.append((start, token, found[2]))
-                budget.tokens -= _PIPE_TOKENS
-            elif token == b"<>" or (token == b"[" and starts_word and data[end : end + 1] == b" "):
-                masks.append((start, b">>" if token == b"<>" else b"_"))  # `[` is a command like any other.
-            elif token == b"|":
-                pipes, budget.tokens = pipes + 1, budget.tokens - _PIPE_TOKENS
-            elif token in (b";", b")"):
-                pipes = 0
-            elif token == b"\n" and last not in _OPEN_ENDED:
-                if pipes > 1 or data[end : end + 1] == b"\\":  # Here the grammar would join the next line to this.
-                    masks.append((start, b";"))
-                pipes = 0
+            elif inside[-1] in (b"", b"("):
+                if found[2]:
+                    self._pending.append((start, token, found[2]))
+                    budget.tokens -= _COSTS[b"|"]
+                if mask := self._mask(token, last, starts_word and data[end : end + 1] == b" "):
+                    self._masks.append((start, mask))
             code += data[at:end]
-            at, last, budget.tokens = end, token, budget.tokens - 1
-            if token == b"\n" and inside[-1] in (b"", b"("):
-                while pending:
-                    at = self._lift(data, at, *pending.pop(0))
+            at, last = end, token
+            while self._pending and token == b"\n" and inside[-1] in (b"", b"("):
+                at = self._lift(data, at, *self._pending.pop(0))
         self.whole = at >= len(data)
-        self.unclosed = pending[0][0] if pending else self.unclosed
+        self.unclosed += [offset for offset, _, _ in self._pending]
         budget.size -= len(code)
         self.code = bytes(code)
-        for start, mask in masks:
+        for start, mask in self._masks:
             code[start : start + len(mask)] = mask
         self.masked = bytes(code)
+
+    def _mask(self, token: bytes, last: bytes, alone: bool) -> bytes | None:
+        """Return what the parser should see in place of a token that tree-sitter-bash 0.25 would misread."""
+        if token == b"|":
+            self._pipes += 1
+        elif token in (b";", b")") or (token == b"\n" and last not in _OPEN_ENDED):
+            pipes, self._pipes = self._pipes, 0
+            return b";" if token == b"\n" and pipes > 1 else None  # It joins `a | b | c` to a next line `d >x`.
+        elif token.startswith(b"<<") and token != b"<<<":
+            return b"<".ljust(len(token), b"_")
+        elif token == b"<>":
+            return b">>"
+        elif (token == b"[" and alone) or (last == b"\n" and token[0] == ord("\\") and token != b"\\\n"):
+            return b"_" * len(token)  # `[` and `\npm` are commands like any other.
+        return None
 
     def _lift(self, data: bytes, at: int, offset: int, operator: bytes, delimiter: bytes) -> int:
         """Set aside the here-document that starts at `at`, and return where the code goes on."""
@@ -205,7 +214,8 @@ class _Script:
         if found := _terminator(bare, operator.startswith(b"<<-")).search(data, at):
             end, resume = found.start(), found.end() + (-1 if found[0].endswith(b")") else 1)
         else:
-            end, resume, self.unclosed = len(data), len(data), offset if self.unclosed is None else self.unclosed
+            end = resume = len(data)
+            self.unclosed.append(offset)
         line = self.line(len(self.code))
         body = str(memoryview(data)[at : max(at, end - (data[end - 1] == ord("\n")))], "utf-8", "replace")
         self.bodies[offset] = body, line
@@ -236,7 +246,9 @@ class _Script:
 def _unquoted(node: "Node", script: _Script) -> str:
     kind, text = node.type, script.text(node.start_byte, node.end_byte)
     if kind in _PARTS:
-        return "".join(_unquoted(part, script) for part in node.children if kind != "translated_string" or part.is_named)
+        return "".join(
+            _unquoted(part, script) for part in node.children if kind != "translated_string" or part.is_named
+        )
     if kind == "raw_string":
         return text[1:-1]
     if kind == "ansi_c_string":
@@ -408,7 +420,7 @@ def syntax_error(source: str) -> int | None:
     """Return the line of the first parse error. A source past a limit has one, at the line where reading stopped."""
     script = _Script(source, _Budget())
     node = script.parse().root_node
-    offsets = [] if script.unclosed is None else [script.unclosed]
+    offsets = script.unclosed
     if not script.whole:
         offsets.append(node.end_byte)
     elif node.has_error:
