@@ -5,7 +5,6 @@ import subprocess
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
 from rematch_core.shell import MAX_COMMANDS, MAX_TOKENS, SimpleCommand, simple_commands, syntax_error
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
@@ -36,6 +35,7 @@ def texts(source):
         ("f() { a; }; for x in $(b); do c; done", ["a", "b", "c"]),
         ("if [ -f x ]; then a; else b; fi", ["[ -f x ]", "a", "b"]),
         ("case $x in\na|b|c)\n d;;\nesac", ["d"]),
+        ("for x do a; done", ["a"]),
         ("export A=$(b)", ["export A=$(b)", "b"]),
         (">log a 2>&1 b", ["a b >log 2>&1"]),
         ("echo $((1 << 2))\nb", ["echo $((1 << 2))", "b"]),
@@ -182,7 +182,9 @@ def test_finds_what_bash_runs(lines):
     parts = "\n".join(lines).split("@")
     source = parts[0] + "".join(f"p{index}{part}" for index, part in enumerate(parts[1:]))
     programs = "".join(f"{name}() {{ echo {name} >&3; }}\n" for name in ["no", *(f"p{n}" for n in range(len(parts)))])
-    ran = subprocess.run([shutil.which("bash"), "-c", f"exec 3>&1\n{programs}{source}"], capture_output=True, env={})
+    ran = subprocess.run(
+        [shutil.which("bash"), "-c", f"exec 3>&1\n{programs}{source}"], capture_output=True, env={}, check=True
+    )
     found = [command.program for command in simple_commands(source) if command.program != "eval"]
     assert sorted(found) == sorted(ran.stdout.decode().split())
     assert syntax_error(source) is None

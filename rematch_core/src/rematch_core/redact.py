@@ -76,7 +76,10 @@ _PLACEHOLDER = (
 )
 # Punctuation ends an unquoted value unless more of the value follows it.
 _BARE_VALUE = rb"((?:[^\s\"'`\\,;&<)]|(?:[,;&<)\"'`]|\\(?![nrt]))(?=[\w!@#$%^*+-])(?![\w ]{1,32}=))*+)"
-_CODE = rb"[=:(\[{<]|[*&]*[A-Za-z_]\w*+(?:(?:\??\.|::|->)[A-Za-z_]\w*+)*+[(\[<]|[A-Za-z_]\w{0,19}+(?:\??\.[A-Za-z_]\w*+)++!?$"
+_CODE = (
+    rb"[=:(\[{<]|[*&]*[A-Za-z_]\w*+(?:(?:\??\.|::|->)[A-Za-z_]\w*+)*+[(\[<]"
+    rb"|[A-Za-z_]\w{0,19}+(?:\??\.[A-Za-z_]\w*+)++!?$"
+)
 _VARIABLE = rb"(?i)[a-z_]*(?:pass(?:word|wd)|pwd|secret|token|key)[a-z_]*\d?$|(?-i:[a-z]+\d{0,3}(?:_[a-z]+\d{0,3})+$)"
 _PROSE = rb"(?:flag|option|argument|arg|and|the|for|with|from|was|when|will|can|must|not|instead|parameter)s?\b"
 
@@ -92,7 +95,7 @@ def _is_literal(value: bytes) -> bool:
 
 def _looks_random(value: bytes) -> bool:
     """Tell generated text and typical passwords from words and identifiers."""
-    mixed = rb"\d[^A-Za-z]*+[A-Za-z]|[A-Za-z][^A-Za-z\d]?\d\d|[a-z]\d\W*$|(?:[A-Z]++[a-z]{1,2}+){4}"
+    mixed = rb"\d[^A-Za-z\d]*+[A-Za-z]|[A-Za-z][^A-Za-z\d]?\d\d|[a-z]\d\W*$|(?:[A-Z]++[a-z]{1,2}+){4}"
     return b" " not in value and bool(_re(mixed).search(value))
 
 
@@ -129,7 +132,7 @@ def _value(data: bytes, name: int, at: int, *, shortest: int, words: bool) -> _S
     """Read the value given to a secret's name. With `words`, it need not look random."""
     pattern = _value_pattern(data, at)
     found = pattern.match(data, at, at + _WINDOW)
-    if not found or len(value := found[1]) < shortest or not _is_literal(value):
+    if not found or len(value := found[1]) < shortest:
         return None
     before, after = data[name:at], data[found.end() : found.end() + 2]
     if found.start(1) > at:
@@ -139,7 +142,7 @@ def _value(data: bytes, name: int, at: int, *, shortest: int, words: bool) -> _S
         )
     else:
         secret = _is_bare_secret(before, value, after, words)
-    whole = pattern.match(data, at) if secret else None
+    whole = pattern.match(data, at) if secret and _is_literal(value) else None
     return whole.span(1) if whole else None
 
 
@@ -208,7 +211,10 @@ _RULES: tuple[tuple[str, str, _Reader], ...] = (
     ("password", r"[ \t](?:-u ?|--(?:proxy-)?user[ =])[\"']?[\w.@${}-]+:([^\s\"'\\]+)", _curl),
     (
         "password",
-        r"\b(?:(?:mysql\w*|mariadb)(?: +-\w+(?: +\w[\w.-]*)?)* +-p|(?:sshpass|login(?: +-u +\S+)) +-p ?)[\"']?([^\s\"'\\]+)",
+        (
+            r"\b(?:(?:mysql\w*|mariadb)(?: +-\w+(?: +\w[\w.-]*)?)* +-p|(?:sshpass|login(?: +-u +\S+)) +-p ?)"
+            r"[\"']?([^\s\"'\\]+)"
+        ),
         _literal,
     ),
     ("password", r"\blogin[ \t]+\S+\s+password[ \t]+(\S+)", _random),
@@ -219,21 +225,29 @@ _RULES: tuple[tuple[str, str, _Reader], ...] = (
     ),
     (
         "secret",
-        rf"(?:--[a-z-]*(?:token|secret|api-?key)(?:=| +)|(?:{_SECRET_NAME}){_ASSIGNED}|_TOKEN=|aws_secret_access_key +=? *)",
+        (
+            rf"(?:--[a-z-]*(?:token|secret|api-?key)(?:=| +)|(?:{_SECRET_NAME}){_ASSIGNED}"
+            r"|_TOKEN=|aws_secret_access_key +=? *)"
+        ),
         _secret,
     ),
     ("token", rf"(?i:token|credentials?|authorization){_ASSIGNED}", partial(_value, shortest=8, words=False)),
     ("key", rf"(?:_KEY|_AUTH|_SALT|-Key|\"auth){_ASSIGNED}", partial(_value, shortest=16, words=False)),
     (
         "password",
-        r"(?i:\b(?:pass(?:word|phrase)|secret|token|(?:api|access|secret) key)(?: (?:for|of|to|on)(?: [\w.@-]+){1,3})?"
-        r" (?:is|was|to):? +)[\"'`]?([^\s\"'`\\]{5,}[^\s\"'`\\.,;)])",
+        (
+            r"(?i:\b(?:pass(?:word|phrase)|secret|token|(?:api|access|secret) key)"
+            r"(?: (?:for|of|to|on)(?: [\w.@-]+){1,3})?"
+            r" (?:is|was|to):? +)[\"'`]?([^\s\"'`\\]{5,}[^\s\"'`\\.,;)])"
+        ),
         _random,
     ),
     (
         "line of a credential file",
-        rf"(?m)^(?:[A-Z]:)?(?:[^\s:]*[/\\])?({_CREDENTIAL_FILE}"
-        r"(?:-\d+-|:\d+:|:[^\s:])[^\r\n]*)",
+        (
+            rf"(?m)^(?:[A-Z]:)?(?:[^\s:]*[/\\])?({_CREDENTIAL_FILE}"
+            r"(?:-\d+-|:\d+:|:[^\s:])[^\r\n]*)"
+        ),
         _grepped,
     ),
 )
@@ -274,7 +288,7 @@ def _hits(data: bytes, rule: int) -> Iterator[tuple[int, int, int]]:
 def _secrets(data: bytes, rules: list[int]) -> list[tuple[int, int, int]]:
     """Return (start, rule, end) of each secret. Overlapping ones are joined under the first rule."""
     joined: list[tuple[int, int, int]] = []
-    for start, rule, end in sorted(hit for rule in rules for hit in _hits(data, rule)):
+    for start, rule, end in sorted(hit for index in rules for hit in _hits(data, index)):
         if joined and start <= joined[-1][2]:
             joined[-1] = joined[-1][0], min(rule, joined[-1][1]), max(end, joined[-1][2])
         else:

@@ -139,7 +139,7 @@ class _Script:
         self._masks: list[tuple[int, bytes]] = []
         self._pipes = 0
         self._lifted: list[tuple[int, int]] = [(0, 0)]  # offset, and lines removed up to there
-        if len(data) > _SMALL or _re(rb"[\n`\[]|<[<>]").search(data):
+        if len(data) > _SMALL or _re(rb"[\n`\[]|<[<>]|for ").search(data):
             self._prepare(data)
         else:
             budget.size -= len(data)
@@ -176,6 +176,8 @@ class _Script:
                     self._masks.append((start, b" " * (end - first)))
                     token = last
             elif inside[-1] in (b"", b"("):
+                if token == b"for" and (short := _re(rb" \w++ (?=do\b)").match(data, end, limit)):
+                    self._masks.append((start + len(token + short[0]) - 1, b";"))  # It needs the `;` in `for x; do`.
                 if found[2]:
                     self._pending.append((start, token, found[2]))
                     budget.tokens -= _COSTS[b"|"]
@@ -191,7 +193,7 @@ class _Script:
         self.code = bytes(code)
         for start, mask in self._masks:
             code[start : start + len(mask)] = mask
-        self.masked = bytes(code)
+        self.masked = bytes(code).replace(b"\0", b"_")  # Each NUL would be an error to recover from.
 
     def _mask(self, token: bytes, last: bytes, alone: bool) -> bytes | None:
         """Return what the parser should see in place of a token that tree-sitter-bash 0.25 would misread."""
@@ -226,7 +228,7 @@ class _Script:
             for inner in islice(_re(_SUBSTITUTION).finditer(head), MAX_COMMANDS // 4):
                 if script := inner[1] or inner[2]:
                     self.nested.append((offset, line + head.count("\n", 0, inner.start()), script))
-        return resume
+        return int(resume)
 
     def parse(self) -> "Tree":
         from tree_sitter import Parser
