@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from rematch_core.redact import find_secrets, names_credential_file, redact
 
 # Made-up secrets are put together here so that no scanner finds one in this file.

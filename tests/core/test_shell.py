@@ -5,6 +5,7 @@ import subprocess
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from rematch_core.shell import MAX_COMMANDS, MAX_TOKENS, SimpleCommand, simple_commands, syntax_error
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)

@@ -173,7 +173,9 @@ def _grepped(data: bytes, start: int, end: int) -> _Span | None:
     key = _re(rb"(?:export )?[A-Z_][A-Z_0-9]*+=(?=[^=])").match(data, name.end(), end)
     start = (key or name).end()
     return (
-        None if data[start:end].strip(b"\"'") in (b"", _MARK) or data[start:end].isdigit() and not key else (start, end)
+        None
+        if data[start:end].strip(b"\"'") in (b"", _MARK) or (data[start:end].isdigit() and not key)
+        else (start, end)
     )
 
 

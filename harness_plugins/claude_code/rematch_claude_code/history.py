@@ -1,0 +1,180 @@
+"""Reading Claude Code's transcripts, from version 1.0 on."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from rematch_claude_code.vocabulary import (
+    COMMAND_PREFIXES,
+    HOST_PREFIXES,
+    INTERRUPTED,
+    REJECTED,
+    is_slash_command,
+    rejection_reason,
+    tool_call,
+)
+from rematch_core.api import (
+    Abort,
+    Delivery,
+    Input,
+    Json,
+    Record,
+    Reply,
+    ToolResult,
+    TurnEnd,
+    UserCommand,
+    offered_in,
+    redact,
+)
+from rematch_harness_kit.jsonl import JsonlHistory, TranscriptReader, digest_of, text_of, timestamp
+from rematch_harness_kit.placement import configured_folder
+
+_TURN_ENDS = ("end_turn", "stop_sequence", "max_tokens", "refusal")
+_HOST_FLAGS = ("isSidechain", "isMeta", "isCompactSummary")
+
+
+def config_folder() -> Path:
+    return configured_folder("CLAUDE_CONFIG_DIR", "~/.claude")
+
+
+def _is_human(row: Json) -> bool:
+    origin = row.get("origin") or {"kind": "human"}
+    from_host = row.get("promptSource") == "system" or row.get("rowSource") == "harness"
+    return origin.get("kind") == "human" and not from_host and not any(map(row.get, _HOST_FLAGS))
+
+
+class Reader(TranscriptReader):
+    def feed(self, row: Json) -> Iterable[Record]:
+        kind = row.get("type")
+        if kind == "queue-operation":
+            return self._queue(row)
+        if kind not in ("user", "assistant", "attachment", "system") or "uuid" not in row:
+            return ()
+        self.id, self.at = str(row["uuid"]), timestamp(row.get("timestamp"))
+        self.agent = str(row.get("agentId") or "subagent") if row.get("isSidechain") else ""
+        if not self.session:
+            self.session, self.start.at, self.start.cwd = str(row["sessionId"]), self.at, str(row.get("cwd", ""))
+            self.start.version = str(row.get("version", ""))
+        if kind == "assistant":
+            return self._assistant(row["message"])
+        if kind == "user":
+            return self._user(row)
+        if kind == "attachment":
+            return self._attachment(row["attachment"])
+        text = text_of(row.get("content"))
+        return [UserCommand(id=self.id, at=self.at, text=text)] if text.startswith(COMMAND_PREFIXES) else ()
+
+    def _assistant(self, message: Json) -> Iterator[Record]:
+        yield from self._taken_from_queue()
+        model = str(message.get("model", ""))
+        if model == "<synthetic>":  # an API error, or the host speaking for the model
+            return
+        self.state["stopped"] = False
+        for block in message["content"]:
+            if block["type"] == "tool_use":
+                if block["name"].startswith("mcp__"):
+                    self.state.setdefault("foreign_calls", {})[block["id"]] = True
+                yield tool_call(block["name"], block["input"], block["id"], self.agent, self.at)
+        if self.agent:
+            return
+        self.state["model"], self.state["in_turn"] = model, True
+        if text := text_of(message["content"]):
+            yield Reply(id=self.id, at=self.at, text=text)
+            if message.get("stop_reason") in _TURN_ENDS:
+                yield from self._turn_end()
+
+    def _turn_end(self) -> Iterator[Record]:
+        """Before about 2.1 no row marks it, so the next prompt does."""
+        if self.state.pop("in_turn", False):
+            yield TurnEnd(id=self.id, at=self.at, provider="anthropic", model=self.state["model"])
+
+    def _user(self, row: Json) -> Iterator[Record]:
+        content = row["message"]["content"]
+        blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
+        results = [block for block in blocks if block["type"] == "tool_result"]
+        for result in results:
+            yield from self._result(row, result)
+        texts = [block["text"].strip() for block in blocks if block["type"] == "text"]
+        if any(text.startswith(INTERRUPTED) for text in texts):
+            yield from self._abort()
+        if results or not _is_human(row):
+            return
+        yield from self._taken_from_queue()
+        typed = "\n".join(text for text in texts if not text.startswith(HOST_PREFIXES))
+        if typed.startswith(COMMAND_PREFIXES):
+            yield UserCommand(id=self.id, at=self.at, text=typed)
+        elif typed or any(block["type"] == "image" for block in blocks):
+            yield from self._turn_end()
+            self.state["stopped"] = False
+            yield Input(id=self.id, at=self.at, text=typed or "[image]")
+
+    def _result(self, row: Json, block: Json) -> Iterator[Record]:
+        call, text, failed = block["tool_use_id"], text_of(block.get("content")), bool(block.get("is_error"))
+        # An MCP server can fail with any text it likes. Newer versions also say whether the call was allowed.
+        ran = self.state.get("foreign_calls", {}).pop(call, False) or "permissionDecision" in row
+        rejected = failed and text.startswith(REJECTED)
+        stopped = failed and (text.startswith(INTERRUPTED) or rejected)
+        yield ToolResult(
+            id=call, at=self.at, agent=self.agent, output="" if stopped else text, error=failed and not stopped
+        )
+        if stopped:
+            yield from self._abort()
+        believable = rejected and (row.get("toolDenialKind") == "user-rejected" or not ran)
+        if believable and (reason := str(row.get("userFeedback") or rejection_reason(text))):
+            yield Input(id=f"{call}-reason", at=self.at, text=reason, how="rejection")
+
+    def _abort(self) -> Iterator[Record]:
+        if not self.state.get("stopped"):
+            self.state["stopped"] = True
+            yield from self._taken_from_queue()
+            yield Abort(id=self.id, at=self.at, agent=self.agent)
+
+    def _attachment(self, attachment: Json) -> Iterator[Record]:
+        if attachment.get("type") == "hook_additional_context":
+            if offered := offered_in(str(attachment.get("content"))):
+                yield Delivery(id=self.id, at=self.at, agent=self.agent, offered=offered)
+        elif attachment.get("type") == "queued_command":
+            text = text_of(attachment.get("prompt")).strip()
+            taken = self.state.get("taken", [])
+            same = [item for item in taken if item["text"] == redact(text)] or taken[:1]
+            if same:
+                taken.remove(same[0])
+            if attachment.get("commandMode", "prompt") == "prompt" and _is_human(attachment) and not self.agent:
+                yield from self._queued_input(self.id, self.at, text or "[image]")
+
+    def _queue(self, row: Json) -> Iterable[Record]:
+        """Around 2.1.38, text typed mid-turn is kept only here. Later versions add an attachment, which wins."""
+        waiting = self.state.setdefault("waiting", [])
+        text = redact(text_of(row.get("content")).strip())
+        if row["operation"] == "enqueue":
+            waiting.append({"text": text, "time": row.get("timestamp")})
+        elif row["operation"] == "popAll":
+            waiting.clear()
+        elif waiting:
+            item = waiting.pop(next((n for n, item in enumerate(waiting) if item["text"] == text), 0))
+            # A version that gives a reason always writes the attachment too, if the text reached the model.
+            if row["operation"] == "remove" and "reason" not in row:
+                self.state.setdefault("taken", []).append(item)
+        return ()
+
+    def _taken_from_queue(self) -> Iterator[Record]:
+        for item in self.state.pop("taken", ()):
+            yield from self._queued_input(digest_of(item["time"], item["text"]), timestamp(item["time"]), item["text"])
+
+    def _queued_input(self, record_id: str, at: float, text: str) -> Iterator[Record]:
+        if is_slash_command(text):
+            yield UserCommand(id=record_id, at=at, text=text)
+        elif text and not text.startswith(HOST_PREFIXES):
+            yield Input(id=record_id, at=at, text=text, how="busy")
+
+
+class ClaudeHistory(JsonlHistory):
+    reader = Reader
+
+    def locate(self, settings: Json) -> Iterable[Path]:
+        return [config_folder() / "projects"]
+
+    def is_own(self, row: Json) -> bool:
+        return "type" in row and ("sessionId" in row or "leafUuid" in row or row["type"] == "file-history-snapshot")
+
+
+HISTORY = ClaudeHistory()

@@ -1,0 +1,72 @@
+"""Installing: one link to a plugin folder under the root. None of the user's settings is edited."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from rematch_claude_code import NAME
+from rematch_claude_code.history import config_folder
+from rematch_claude_code.live import CHILD_EVENTS, COMMAND_EVENTS, PREFIX
+from rematch_core.api import Json, Offered, Root, pretty_json, render_document, write_atomic
+from rematch_harness_kit.launcher import SERVE, shell_line, write_launcher
+from rematch_harness_kit.mcp import STAND_IN, mcp_hook
+from rematch_harness_kit.placement import Placements, sync_folder
+
+_SERVER = "plugin:rematch:live"
+_COMMANDS = {
+    "rematch": "Show rematch's entries for this session, and what waits for approval",
+    "rematch-approve": "Approve a pending rematch entry, by name",
+    "rematch-decline": "Decline a pending rematch entry, by name",
+}
+#: The model sees this only if the hook that answers the command did not run.
+_UNANSWERED = "Tell the user that rematch did not answer this command, and that `rematch status` may say why.\n"
+_START_SECONDS, _USER_COMMAND_SECONDS = 10, 30
+
+
+def _hooks(launcher: Path) -> Json:
+    hooks = {event: [{"hooks": [mcp_hook(_SERVER, fields)]}] for event, fields in CHILD_EVENTS.items()}
+    typed = mcp_hook(_SERVER, CHILD_EVENTS["UserPromptExpansion"], _USER_COMMAND_SECONDS)
+    command = {"type": "command", "command": shell_line(launcher, "hook"), "timeout": _START_SECONDS}
+    return {
+        **hooks,
+        "UserPromptExpansion": [{"matcher": f"^{PREFIX}.*", "hooks": [typed]}],
+        **{event: [{"hooks": [command]}] for event in COMMAND_EVENTS},
+    }
+
+
+class ClaudeInstaller:
+    def install(self, root: Root) -> Iterable[str]:
+        plugin, place = root.harness(NAME) / "plugin", config_folder() / "skills" / "rematch"
+        placements = Placements(root, NAME)
+        placements.check(place, plugin)
+        launcher = write_launcher(root, NAME, STAND_IN)
+        files = {
+            ".claude-plugin/plugin.json": {"name": "rematch", "description": "Correct once, stay corrected."},
+            ".mcp.json": {"mcpServers": {"live": {"command": str(launcher), "args": [SERVE]}}},
+            "hooks/hooks.json": {"hooks": _hooks(launcher)},
+        }
+        for name, content in files.items():
+            write_atomic(plugin / name, pretty_json(content))
+        commands = {
+            f"{name}.md": render_document({"description": text, "disable-model-invocation": True}, _UNANSWERED)
+            for name, text in _COMMANDS.items()
+        }
+        sync_folder(plugin / "commands", commands)
+        placements.link(place, plugin)
+        return [f"Linked {place} to {plugin}.", "It takes effect in the next Claude Code session."]
+
+    def uninstall(self, root: Root) -> Iterable[str]:
+        return [f"Removed {place}." for place in Placements(root, NAME).remove_all()]
+
+    def render(self, root: Root, entries: Sequence[Offered]) -> None:
+        agents = [entry.agent for entry in entries if entry.agent]
+        files = {
+            f"{agent['name']}.md": render_document(
+                {key: agent[key] for key in ("name", "description")}, agent["prompt"]
+            )
+            for agent in agents
+        }
+        sync_folder(root.harness(NAME) / "plugin" / "agents", files)
+        Placements(root, NAME).refresh_copies()
+
+
+INSTALLER = ClaudeInstaller()

@@ -1,0 +1,141 @@
+"""Claude Code's hook events, as records."""
+
+import json
+import os
+from typing import Any
+
+from rematch_claude_code.vocabulary import HOST_PREFIXES, REJECTED, is_slash_command, rejection_reason, tool_call
+from rematch_core.api import (
+    Abort,
+    Answer,
+    End,
+    Event,
+    Input,
+    Json,
+    LiveSession,
+    Reply,
+    Request,
+    Runtime,
+    Start,
+    ToolResult,
+    TurnEnd,
+    UserCommand,
+)
+from rematch_harness_kit.hooks import hook_output, run_hooks
+from rematch_harness_kit.jsonl import text_of
+
+#: The host puts the plugin's name before its commands and subagents.
+PREFIX = "rematch:"
+_COMMON = ("hook_event_name", "session_id", "cwd", "transcript_path", "agent_id", "model")
+#: The events that reach the child, with the fields that it needs. PostToolUse is left out because PostToolBatch
+#: says the same, and is the only event that shows a rejection's reason.
+CHILD_EVENTS = {
+    "UserPromptSubmit": (*_COMMON, "prompt", "prompt_id"),
+    "UserPromptExpansion": (*_COMMON, "command_name", "command_args"),
+    "PreToolUse": (*_COMMON, "tool_name", "tool_input", "tool_use_id"),
+    "PostToolUseFailure": (*_COMMON, "tool_use_id", "error", "is_interrupt"),
+    "PostToolBatch": (*_COMMON, "tool_calls"),
+    "Stop": (*_COMMON, "last_assistant_message"),
+    "Interrupt": _COMMON,
+    "SubagentStart": _COMMON,
+}
+#: The child is not running yet, or any more, for these.
+COMMAND_EVENTS = ("SessionStart", "SessionEnd")
+_REFUSED = ("<tool_use_error>", "PreToolUse:")
+
+
+def main(runtime: Runtime, arguments: list[str]) -> None:
+    run_hooks(runtime, arguments, Translator(runtime).handle)
+
+
+def _unpacked(value: Any) -> Any:
+    """`mcp_tool` hooks pass objects as JSON strings."""
+    return json.loads(value or "{}") if isinstance(value, str) else value
+
+
+class Translator:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._turn = ""
+        self._failed: set[str] = set()
+
+    def handle(self, payload: Json) -> Json:
+        event = payload["hook_event_name"]
+        session = self._runtime.session(payload["session_id"], payload["cwd"], payload.get("transcript_path", ""))
+        agent = payload.get("agent_id", "")
+        if not agent:
+            session.model = payload.get("model") or session.model
+        if event == "SessionStart":
+            return _start(session, payload["source"])
+        if event == "UserPromptExpansion":
+            return _user_command(session, payload["command_name"], payload["command_args"].strip())
+        if event == "PreToolUse":
+            return hook_output(event, _call(session, payload, agent))
+        if event == "SubagentStart":
+            return hook_output(event, Answer(offer=session.briefing(main=False)))
+        return hook_output(event, session.handle(*self._events(event, payload, agent)))
+
+    def _events(self, event: str, payload: Json, agent: str) -> list[Event]:
+        if event == "UserPromptSubmit":
+            return self._prompt(payload["prompt"].strip(), payload["prompt_id"])
+        if event == "PostToolUseFailure":
+            self._failed.add(payload["tool_use_id"])
+            error = payload["is_interrupt"] not in (True, "true")
+            return [ToolResult(id=payload["tool_use_id"], agent=agent, output=payload["error"], error=error)]
+        if event == "PostToolBatch":
+            results = [record for call in _unpacked(payload["tool_calls"]) for record in self._result(call, agent)]
+            return [*results, Request(agent)]
+        if event == "Stop":
+            return [
+                Reply(text=payload["last_assistant_message"]),
+                TurnEnd(provider="anthropic", model=payload["model"]),
+            ]
+        return [Abort()] if event == "Interrupt" else [End()] if event == "SessionEnd" else []
+
+    def _prompt(self, text: str, turn: str) -> list[Event]:
+        busy, self._turn = turn == self._turn, turn
+        if text.startswith(HOST_PREFIXES) or text.startswith(f"/{PREFIX}"):
+            return []
+        if is_slash_command(text):
+            return [UserCommand(text=text), Request()]
+        # A prompt that the model scheduled looks exactly like a typed one here.
+        return [Input(text=text, how="busy" if busy else "typed", human=None), Request()]
+
+    def _result(self, call: Json, agent: str) -> list[Event]:
+        call_id, text = call["tool_use_id"], text_of(call.get("tool_response"))
+        if call_id in self._failed:
+            self._failed.remove(call_id)
+            return []
+        if text.startswith(REJECTED) and (reason := rejection_reason(text)):
+            return [ToolResult(id=call_id, agent=agent), Abort(), Input(text=reason, how="rejection", human=None)]
+        return [ToolResult(id=call_id, agent=agent, output=text, error=text.startswith(_REFUSED))]
+
+
+def _start(session: LiveSession, source: str) -> Json:
+    answer = session.handle(Start(source=source if source in ("resume", "compact") else "startup"))
+    attended = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1"
+    return hook_output("SessionStart", answer, session.digest.news(attended=attended))
+
+
+def _call(session: LiveSession, payload: Json, agent: str) -> Answer:
+    call = tool_call(payload["tool_name"], _unpacked(payload["tool_input"]), payload["tool_use_id"], agent)
+    answer = session.handle(call)
+    # The host lists a plugin's subagents in every repository, and reads them before the session starts.
+    wanted = str(call.input.get("subagent_type", "")) if call.tool == "task" else ""
+    if wanted.startswith(PREFIX) and not any(
+        wanted == PREFIX + entry.agent["name"] for entry in session.entries if entry.agent
+    ):
+        answer.deny = f"The subagent {wanted} is not approved for this repository. Use another."
+    return answer
+
+
+def _user_command(session: LiveSession, command: str, argument: str) -> Json:
+    """This event fires only for a command that a person typed. Blocking it shows the reason and calls no model."""
+    action = {"rematch-approve": session.digest.approve, "rematch-decline": session.digest.decline}
+    name = command.removeprefix(PREFIX)
+    if not command.startswith(PREFIX) or name not in ("rematch", *action):
+        return {}
+    return {
+        "decision": "block",
+        "reason": action[name](argument) if argument and name in action else session.digest.show(),
+    }

@@ -1,0 +1,18 @@
+from collections.abc import Iterator
+
+from rematch_claude_code import NAME
+from rematch_core.api import Harness, hookimpl
+
+REMATCH_API = 1
+
+
+@hookimpl
+def rematch_harnesses() -> Iterator[Harness]:
+    yield Harness(
+        NAME,
+        live="rematch_claude_code.live:main",
+        history="rematch_claude_code.history:HISTORY",
+        installer="rematch_claude_code.install:INSTALLER",
+        capabilities=frozenset({"deny", "add-context", "continue-turn", "persistent-context", "subagents"}),
+        agent_variables=("CLAUDECODE",),
+    )

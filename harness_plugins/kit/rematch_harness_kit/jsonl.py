@@ -1,0 +1,177 @@
+"""Reading transcripts that are JSON lines: streaming, incremental, and tolerant of damage."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import IO
+
+from rematch_core.api import Found, Gap, Json, Record, Source, Start, redact
+
+#: A longer line is skipped, and reported.
+LINE_LIMIT = 256 * 1024 * 1024
+#: A file is recognised by this many lines, or this many bytes, at its start.
+HEAD_LINES, HEAD_BYTES = 50, 32 * 1024 * 1024
+_ANCHOR_BYTES = 256
+_RESYNC_ATTEMPTS = 8
+_BAD_SHAPE = (KeyError, TypeError, AttributeError, ValueError, IndexError)
+_decode = json.JSONDecoder(strict=False).raw_decode
+
+
+def timestamp(text: object) -> float:
+    return datetime.fromisoformat(text).timestamp() if isinstance(text, str) else 0.0
+
+
+def text_of(content: object) -> str:
+    """The text in a message's content, which is a string or a list of blocks."""
+    if isinstance(content, list):
+        return "\n".join(block["text"] for block in content if isinstance(block, dict) and "text" in block)
+    return content if isinstance(content, str) else ""
+
+
+def digest_of(*parts: object) -> str:
+    """An id for a record that the host gave none."""
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:24]
+
+
+def parse_line(line: bytes) -> tuple[list[Json], bool]:
+    """Every object on a line, and whether that was all of it. Two records can share a line, or one follow a stump."""
+    text = line.decode(errors="replace")
+    rows: list[Json] = []
+    position, attempts = 0, 0
+    while attempts <= _RESYNC_ATTEMPTS:
+        try:
+            row, position = _decode(text, position)
+        except (ValueError, RecursionError):
+            blank = len(text) - len(text[position:].lstrip("\ufeff\0 \t\r\n"))
+            if blank == len(text):
+                break
+            attempts += blank == position
+            position = blank if blank > position else _next_record(text, position + 1)
+            if position < 0:
+                break
+            continue
+        if not isinstance(row, dict):
+            return rows, False
+        rows.append(row)
+        if position >= len(text) - 1:
+            break
+    return rows, not attempts
+
+
+def _next_record(text: str, position: int) -> int:
+    # An object that follows `:`, `,` or `[` is a piece of the damaged record, not a record.
+    while (position := text.find('{"', position)) > 0 and text[max(0, position - 2) : position].rstrip()[-1:] in ":,[":
+        position += 1
+    return position
+
+
+class TranscriptReader:
+    """Turns one file's rows into records. Subclass it, and set `session` and `start` before the first record."""
+
+    def __init__(self, path: Path, state: Json) -> None:
+        self.path = path
+        #: Kept between readings of a growing file. It must be JSON, and hold no unredacted text.
+        self.state = state
+        self.session = ""
+        self.start = Start(id="start")
+
+    def feed(self, row: Json) -> Iterable[Record]:
+        raise NotImplementedError
+
+
+class JsonlHistory:
+    """A `History` for a host that appends to one file per session. Subclasses state only what differs."""
+
+    reader: type[TranscriptReader]
+
+    def locate(self, settings: Json) -> Iterable[Path]:
+        raise NotImplementedError
+
+    def is_own(self, row: Json) -> bool:
+        """Whether a row near the start of a file marks it as this host's."""
+        raise NotImplementedError
+
+    def open(self, path: Path) -> IO[bytes]:
+        return path.open("rb", buffering=1 << 18)
+
+    def claims(self, path: Path) -> bool:
+        return path.suffix == ".jsonl"
+
+    def companions(self, transcript: Path) -> Iterable[Path]:
+        return transcript.with_suffix("").rglob("*.jsonl")
+
+    def stamp(self, path: Path) -> str:
+        stat = path.stat()
+        return f"{stat.st_size}.{stat.st_mtime_ns}"
+
+    def recognises(self, path: Path) -> bool:
+        with self.open(path) as file:
+            for _ in range(HEAD_LINES):
+                if any(map(self.is_own, parse_line(file.readline(HEAD_BYTES))[0])):
+                    return True
+                if file.tell() >= HEAD_BYTES:
+                    break
+        return False
+
+    def read(self, source: Source) -> Iterator[Found]:
+        cursor = source.cursor
+        if cursor and not self._continues(source):
+            cursor.clear()
+        reader = self.reader(source.path, cursor.setdefault("state", {}))
+        if cursor.get("session"):
+            reader.session, reader.start = cursor["session"], Start(**cursor["start"])
+        opened = False
+        for record in self._records(source, reader):
+            if reader.session and not opened:
+                opened = True
+                yield Found(reader.session, reader.start)
+            if opened:
+                yield Found(reader.session, record)
+        cursor.update(session=reader.session, start=vars(reader.start) | {"remote": redact(reader.start.remote)})
+
+    def _continues(self, source: Source) -> bool:
+        """Whether the bytes before the saved position are still there. A file's start is no test: omp rewrites it."""
+        offset = source.cursor["offset"]
+        with self.open(source.path) as file:
+            file.seek(offset - source.cursor["anchor_length"])
+            return bool(digest_of(file.read(source.cursor["anchor_length"])) == source.cursor["anchor"])
+
+    def _records(self, source: Source, reader: TranscriptReader) -> Iterator[Record]:
+        cursor = source.cursor
+        offset, number, last = cursor.get("offset", 0), cursor.get("lines", 0), b""
+        damaged: list[int] = []
+        torn = False
+        with self.open(source.path) as file:
+            file.seek(offset)
+            while line := file.readline(LINE_LIMIT):
+                rows, whole = parse_line(line) if len(line) < LINE_LIMIT else ([], False)
+                if not whole and len(line) < LINE_LIMIT and not line.endswith(b"\n"):
+                    torn = True  # the host may be in the middle of writing it, so the position stays before it
+                    break
+                for row in rows:
+                    try:
+                        yield from reader.feed(row)
+                    except _BAD_SHAPE:
+                        whole = False
+                if not whole and number + 1 not in damaged[-1:]:
+                    damaged.append(number + 1)
+                    yield Gap(id=f"gap-{number + 1}")
+                offset, number, last = offset + len(line), number + line.endswith(b"\n"), line
+        if last or "offset" not in cursor:
+            anchor = last[-_ANCHOR_BYTES:]
+            cursor.update(offset=offset, lines=number, anchor=digest_of(anchor), anchor_length=len(anchor))
+        if damaged or torn:
+            source.report(_describe(damaged, number + 1 if torn else 0))
+
+
+def _describe(damaged: list[int], torn: int) -> str:
+    problems = []
+    if damaged:
+        listed = ", ".join(map(str, damaged[:5])) + (f" and {len(damaged) - 5} more" if damaged[5:] else "")
+        lines = f"lines {listed} are" if damaged[1:] else f"line {listed} is"
+        problems.append(f"{lines} damaged (not a valid record, or over {LINE_LIMIT >> 20} MB)")
+    if torn:
+        problems.append(f"the last line, {torn}, is cut short and will be read once it is complete")
+    return "; ".join(problems) + ". The rest was read."

@@ -1,0 +1,46 @@
+"""The stable program that a host's configuration names.
+
+Hosts neither restart a dead child nor keep quiet about a missing one, and some ask for trust again when a command
+line changes. So they call this script. It restarts Python, and stands in for it when the environment is gone.
+"""
+
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
+from rematch_core.api import Root, python_command, write_atomic
+
+#: The first argument of the long-lived child. With any other, the process handles one event and exits.
+SERVE = "serve"
+
+_SCRIPT = """#!/bin/sh
+# Written by `rematch install`. It always exits 0: hosts read other codes as an error, or as "block the call".
+for attempt in 1 2 3; do
+    {command} "$@" 2>/dev/null && exit 0
+    [ "$1" = {serve} ] || exit 0
+done
+{stand_in}
+exit 0
+"""
+
+
+def launcher_path(root: Root, harness: str) -> Path:
+    return root.harness(harness) / ("launch.cmd" if os.name == "nt" else "launch")
+
+
+def write_launcher(root: Root, harness: str, stand_in: str = "") -> Path:
+    """`stand_in` is shell code that answers the host when Python cannot."""
+    command = [*python_command("rematch_core.session"), str(root.path), harness]
+    if os.name == "nt":
+        script = f"@{subprocess.list2cmdline(command).replace('%', '%%')} %* 2>nul\r\n@exit /b 0\r\n"
+    else:
+        script = _SCRIPT.format(command=shlex.join(command), serve=SERVE, stand_in=stand_in)
+    path = launcher_path(root, harness)
+    write_atomic(path, script, 0o700)
+    return path
+
+
+def shell_line(launcher: Path, *arguments: str) -> str:
+    """For a host that runs hooks through a shell. A launcher that has been deleted is no error."""
+    return f"{shlex.join([launcher.as_posix(), *arguments])} 2>/dev/null || true"

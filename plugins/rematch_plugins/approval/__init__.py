@@ -1,0 +1,1 @@
+"""The digest, and approving or declining what waits in it."""

@@ -1,0 +1,1 @@
+"""The three hooks that come with rematch."""

@@ -1,0 +1,1 @@
+"""Staging an entry that the user wrote."""

@@ -1,0 +1,1 @@
+"""Installing adapters, and switching rematch on and off."""

@@ -1,0 +1,1 @@
+"""Looking at entries, and changing them by hand."""

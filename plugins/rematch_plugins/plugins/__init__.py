@@ -1,0 +1,1 @@
+"""Listing plugins."""

@@ -1,0 +1,1 @@
+"""Finding redirects, and turning them into entries."""

@@ -1,0 +1,1 @@
+"""How rematch is doing."""

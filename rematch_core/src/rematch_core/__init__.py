@@ -1,0 +1,1 @@
+"""The core of rematch. Plugins import `rematch_core.api` and nothing else from here."""

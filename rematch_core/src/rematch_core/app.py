@@ -1,0 +1,155 @@
+"""What commands, steps and sections are given: one root, with its parts opened as they are first used."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+from rematch_core.declarations import Harness, Place, Provider, Section, load_target
+from rematch_core.errors import RematchError
+from rematch_core.files import Json, fingerprint, parse_object
+from rematch_core.plugins import Plugins
+from rematch_core.root import Root
+
+if TYPE_CHECKING:
+    from rematch_core.gate import Gate
+    from rematch_core.journal import Journal
+    from rematch_core.library import Library
+    from rematch_core.policy import Policy
+    from rematch_core.redirects import Redirects
+    from rematch_core.sessions import Sessions
+    from rematch_core.snapshot import Item
+    from rematch_core.store import Store
+    from rematch_core.traces import Traces
+    from rematch_core.votes import Votes
+
+
+class App:
+    """Use it as a context manager: on leaving, what changed is published to sessions."""
+
+    def __init__(self, root: Root, warn: Callable[[str], None]) -> None:
+        self.root = root
+        self.warn = warn
+        self.policy_fingerprint = ""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            if "journal" in vars(self) and self.journal.changed:
+                self.publish()
+        finally:
+            if "store" in vars(self):
+                self.store.close()
+
+    @cached_property
+    def settings(self) -> Json:
+        """`policy.json` as written, without validation, which `--help` has no time for."""
+        self.policy_fingerprint = fingerprint(self.root.policy.resolve())
+        return parse_object(self.root.policy.read_bytes(), self.root.policy) if self.root.policy.exists() else {}
+
+    @cached_property
+    def policy(self) -> "Policy":
+        from rematch_core.policy import parse_policy
+
+        return parse_policy(self.root, self.settings)
+
+    def save_settings(self, settings: Json) -> None:
+        """Validate and write the policy, and let sessions know."""
+        from rematch_core.policy import write_settings
+
+        write_settings(self.root, settings)
+        for name in ("settings", "policy", "plugins"):
+            vars(self).pop(name, None)
+        self.publish()
+
+    @cached_property
+    def plugins(self) -> Plugins:
+        disabled = self.settings.get("disabled_plugins", [])
+        return Plugins(disabled if isinstance(disabled, list) else [], self.warn)
+
+    def chosen(self, kind: str) -> Provider:
+        """The provider that the policy names for `kind`, else the default one."""
+        return self.plugins.choose(kind, self.policy.providers.get(kind))
+
+    def provide(self, kind: str) -> Any:
+        return load_target(self.chosen(kind).target)
+
+    def installed_harnesses(self) -> list[Harness]:
+        return [h for h in self.plugins.all(Harness) if h.installer and self.root.harness(h.name).exists()]
+
+    @cached_property
+    def store(self) -> "Store":
+        from rematch_core.schema import CORE
+        from rematch_core.store import Store
+
+        store = Store(self.root)
+        store.ensure(CORE)
+        return store
+
+    @cached_property
+    def traces(self) -> "Traces":
+        from rematch_core.traces import Traces
+
+        return Traces(self.root)
+
+    @cached_property
+    def journal(self) -> "Journal":
+        from rematch_core.journal import Journal
+
+        return Journal(self.store)
+
+    @cached_property
+    def sessions(self) -> "Sessions":
+        from rematch_core.sessions import Sessions
+
+        return Sessions(self.store, self.traces, self.journal)
+
+    @cached_property
+    def redirects(self) -> "Redirects":
+        from rematch_core.redirects import Redirects
+
+        return Redirects(self.store)
+
+    @cached_property
+    def library(self) -> "Library":
+        from rematch_core.library import Library
+
+        return Library(self.root, self.store, self.journal)
+
+    @cached_property
+    def votes(self) -> "Votes":
+        from rematch_core.votes import Votes
+
+        return Votes(self.store, self.journal)
+
+    @cached_property
+    def gate(self) -> "Gate":
+        from rematch_core.gate import Gate
+
+        return Gate(self)
+
+    def publish(self) -> None:
+        from rematch_core.publish import publish
+
+        publish(self)
+
+    def sections(self, place: Place, *subject: object) -> "list[Item]":
+        items: list[Item] = []
+        for section in sorted(self.plugins.all(Section), key=lambda section: section.order):
+            if section.place == place:
+                with self.warning_on_failure(f"The {place} section {section.name} failed"):
+                    items += load_target(section.target)(self, *subject)
+        return items
+
+    @contextmanager
+    def warning_on_failure(self, what: str) -> Iterator[None]:
+        """One plugin's failure costs a warning, and the rest carries on."""
+        try:
+            yield
+        except (RematchError, OSError) as error:
+            self.warn(f"{what}: {error}")
+        except Exception as error:
+            self.root.log_crash(what, error)
+            self.warn(f"{what}: {type(error).__name__}: {error}. The traceback is in {self.root.log_file}.")

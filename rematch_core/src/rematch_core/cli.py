@@ -1,0 +1,103 @@
+"""The command line: a shell around the commands that plugins declare. Only the one that runs is imported."""
+
+import inspect
+import io
+import os
+import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import typer
+from typer.core import TyperCommand, TyperGroup
+
+from rematch_core.app import App
+from rematch_core.declarations import Command, load_target
+from rematch_core.errors import RematchError
+from rematch_core.output import warn
+from rematch_core.root import Root
+
+HELP = "Correct your coding agent once, and it stays corrected. Start with `rematch demo`."
+EXIT_FAILURE, EXIT_BUG = 1, 3
+_CONTEXT = {"help_option_names": ["-h", "--help"], "max_content_width": 120}
+
+
+class Group(TyperGroup):
+    """The commands whose names continue `path`. If `path` is a command too, that one runs when none is named."""
+
+    def __init__(self, app: App, path: str) -> None:
+        declared = {command.name: command for command in app.plugins.all(Command)}
+        self._app, self._path, self._declared = app, path, declared
+        prefix = f"{path} ".lstrip()
+        below = {name.removeprefix(prefix).split()[0] for name in declared if name.startswith(prefix)}
+        stubs = [TyperCommand(word, short_help=self._help(prefix + word)) for word in sorted(below)]
+        super().__init__(
+            name=path or "rematch",
+            commands=stubs,
+            help=self._help(path) if path else HELP,
+            rich_markup_mode=None,
+            no_args_is_help=True,
+            context_settings=_CONTEXT,
+        )
+
+    def _help(self, name: str) -> str:
+        return self._declared[name].help if name in self._declared else ""
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str | None, Any, list[str]]:
+        word, stub, rest = super().resolve_command(ctx, args)
+        if stub is None:
+            return word, stub, rest
+        name = f"{self._path} {word}".strip()
+        command, group = self._declared.get(name), Group(self._app, name)
+        for_group = group.commands and rest and (not rest[0].startswith("-") or rest[0] in ("-h", "--help"))
+        if command and command.target and not for_group:
+            return word, _build(self._app, command), rest
+        return word, group, rest
+
+
+def _build(app: App, command: Command) -> Any:
+    try:
+        function: Callable[..., Any] = load_target(command.target)
+    except Exception as error:
+        raise RematchError(f"The command `{command.name}` did not load ({error}). See `rematch plugins ls`.") from error
+    signature = inspect.signature(function, eval_str=True)
+    given = {"app": app} if next(iter(signature.parameters), "") == "app" else {}
+
+    @wraps(function)
+    def run(**options: Any) -> None:
+        if command.user_only:
+            from rematch_core.caller import require_user
+
+            require_user(app, command.name)
+        function(**given, **options)
+
+    parameters = [parameter for name, parameter in signature.parameters.items() if name not in given]
+    vars(run)["__signature__"] = signature.replace(parameters=parameters)
+    single = typer.Typer(add_completion=False, rich_markup_mode=None)
+    single.command(command.name.split()[-1], help=function.__doc__ or command.help, context_settings=_CONTEXT)(run)
+    return typer.main.get_command(single)
+
+
+def main() -> None:
+    """The one place where errors become messages."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    root = Root.from_environment()
+    try:
+        with App(root, warn) as app:
+            if sys.argv[1:] == ["--version"]:
+                from importlib.metadata import version
+
+                print(f"rematch {version('rematch-core')}")
+            else:
+                Group(app, "").main(prog_name="rematch")
+    except BrokenPipeError:
+        os._exit(EXIT_FAILURE)
+    except (RematchError, OSError) as error:
+        warn(str(error))
+        sys.exit(EXIT_FAILURE)
+    except Exception as error:
+        root.log_crash(" ".join(["rematch", *sys.argv[1:2]]), error)
+        warn(f"Unexpected {type(error).__name__}: {error}. The traceback is in {root.log_file}.")
+        sys.exit(EXIT_BUG)

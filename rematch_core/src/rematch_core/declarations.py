@@ -1,0 +1,128 @@
+"""What hooks return: named declarations whose code is imported only when it is used.
+
+A target is a string `module:attribute`. `docs/plugins.md` gives the signature that each one must have.
+"""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, ClassVar, Literal
+
+#: Raised when a documented part of `rematch_core.api` changes incompatibly.
+API_VERSION = 1
+
+Phase = Literal["setup", "import", "reflect", "count", "maintain"]
+Place = Literal["digest", "status", "doctor", "why"]
+
+
+def load_target(target: str) -> Any:
+    module, _, attribute = target.partition(":")
+    return getattr(import_module(module), attribute)
+
+
+@dataclass(frozen=True)
+class Declaration:
+    noun: ClassVar[str]
+    name: str
+
+    @property
+    def key(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True)
+class Harness(Declaration):
+    noun = "harness"
+    #: `(Runtime, arguments) -> None`: runs in the process that the host starts.
+    live: str = ""
+    #: A `History`.
+    history: str = ""
+    #: An `Installer`.
+    installer: str = ""
+    #: What the host can do; see `docs/plugins.md`. A hook mode runs only where its `needs` are met.
+    capabilities: frozenset[str] = frozenset()
+    #: Environment variables, any of which marks a shell as the model's.
+    agent_variables: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class LintRule(Declaration):
+    noun = "lint rule"
+    #: `(Entry, LintContext) -> Iterable[Finding]`
+    target: str
+    help: str = ""
+
+
+@dataclass(frozen=True)
+class HookMode(Declaration):
+    noun = "hook mode"
+    #: A pydantic model of the keys under `hook`, with a `describe()` that states the pass condition.
+    settings: str
+    #: `(settings as JSON, HookContext) -> Handler`. It runs in the session child, and over traces for receipts.
+    handler: str
+    #: The kinds of record that the handler is given, and `request` for each moment before a model request.
+    listens: tuple[str, ...] = ("call",)
+    needs: frozenset[str] = frozenset()
+    #: Optional `(Entry) -> JSON`: work on each offered entry that is too slow for a session.
+    prepare: str = ""
+
+
+@dataclass(frozen=True)
+class Verifier(Declaration):
+    noun = "verifier"
+    #: `(Task, Rollout) -> Verdict`
+    target: str
+
+
+@dataclass(frozen=True)
+class ShippingTarget(Declaration):
+    noun = "shipping target"
+    #: `(Entry, options) -> Shipment`
+    target: str
+
+
+@dataclass(frozen=True)
+class Command(Declaration):
+    """`name` is the whole path, such as `library ls`. One with no target gives a group its help line."""
+
+    noun = "command"
+    #: A typer function. A first parameter named `app` receives the `App`.
+    target: str = ""
+    help: str = ""
+    #: Refused in an agent's shell, and denied as a tool call.
+    user_only: bool = False
+
+
+@dataclass(frozen=True)
+class Provider(Declaration):
+    """One of several ways to do a job, such as `flagger` or `keep-policy`. The highest priority is the default."""
+
+    noun = "provider"
+    kind: str
+    target: str
+    priority: int = 0
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind}:{self.name}"
+
+
+@dataclass(frozen=True)
+class Step(Declaration):
+    noun = "step"
+    phase: Phase
+    #: `(App, Run) -> None`
+    target: str
+    order: int = 50
+
+
+@dataclass(frozen=True)
+class Section(Declaration):
+    noun = "section"
+    place: Place
+    #: `(App) -> Iterable[Item]`; in `why`, `(App, EntryState) -> Iterable[Item]`.
+    target: str
+    order: int = 50
+
+    @property
+    def key(self) -> str:
+        return f"{self.place}:{self.name}"

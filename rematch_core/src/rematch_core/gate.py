@@ -1,0 +1,204 @@
+"""The gate: the only code that changes an entry's content or status. Plugins ask; it checks, then journals."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Literal
+
+from rematch_core.entry import Entry
+from rematch_core.errors import RematchError
+from rematch_core.examine import examine, unreadable, verify
+from rematch_core.files import Json, fingerprint
+from rematch_core.library import Report
+from rematch_core.lint import FORMAT_RULE, Finding, Refused
+from rematch_core.state import ACTIVE, Actor, EntryState, Evidence, Revision, Standing
+from rematch_core.undo import reversal
+
+if TYPE_CHECKING:
+    from rematch_core.app import App
+
+Action = Literal["keep", "probation", "drift", "fail", "retire", "disable", "enable"]
+
+#: For each action: the standings that it starts from, and where it leads. None is the standing held before.
+TRANSITIONS: dict[Action, tuple[frozenset[Standing], Standing | None]] = {
+    "keep": (frozenset({"provisional", "stale", "failed"}), "kept"),
+    "probation": (frozenset({"kept", "failed"}), "provisional"),
+    "drift": (frozenset({"kept"}), "stale"),
+    "fail": (ACTIVE, "failed"),
+    "retire": (ACTIVE | {"disabled", "failed"}, "retired"),
+    "disable": (ACTIVE, "disabled"),
+    "enable": (frozenset({"disabled"}), None),
+}
+
+
+class Gate:
+    def __init__(self, app: "App") -> None:
+        self._app = app
+        self._library = app.library
+        # A change that could not be published must not be made, so a broken policy stops things here.
+        _ = app.policy
+
+    def stage(
+        self, entry: Entry, branch: str, origin: str, evidence: Sequence[Evidence], *, hold: bool = False
+    ) -> EntryState:
+        """Add an entry. With findings it raises `Refused`, or with `hold` is stored for the user to fix or waive."""
+        evidence = verify(self._app, evidence)
+        revision, report = examine(self._app, entry, branch, evidence, quoted=any(item.human for item in evidence))
+        if report.findings and not hold:
+            raise Refused(entry.name, report.findings)
+        entry_id = os.urandom(6).hex()
+        with self._app.store.transaction():
+            self._library.save(entry_id, entry, report)
+            data = {"name": self._library.free_name(branch, entry.name), "branch": branch, "origin": origin}
+            self._write(entry_id, "staged", "rematch", origin, data | _facts(revision, evidence))
+        return self._settle(entry_id)
+
+    def amend(
+        self, entry_id: str, entry: Entry, evidence: Sequence[Evidence], *, actor: Actor = "rematch", hold: bool = False
+    ) -> EntryState:
+        """Give an entry new content. What was approved stays live until the new revision is."""
+        evidence = verify(self._app, evidence)
+        with self._changing(entry_id, actor) as state:
+            # A quote for the amendment does not vouch for earlier text that had none.
+            vouched = actor == "user" or state.current.quoted or state.approved
+            quoted = vouched and any(item.human for item in evidence)
+            everything = [*state.evidence, *evidence]
+            revision, report = examine(self._app, entry, state.branch, everything, quoted=quoted, replaces=state.id)
+            if report.findings and not hold:
+                raise Refused(state.name, report.findings)
+            self._library.save(state.id, entry, report)
+            self._write(state.id, "amended", actor, "amended", _facts(revision, _new(state, evidence)))
+        return self._settle(entry_id)
+
+    def add_evidence(self, entry_id: str, evidence: Sequence[Evidence]) -> EntryState:
+        evidence = verify(self._app, evidence)
+        with self._app.store.transaction():
+            if new := _new(self._library.get(entry_id), evidence):
+                self._write(entry_id, "repeated", "rematch", "said again", _facts(None, new))
+        return self._library.get(entry_id)
+
+    def approve(self, entry_id: str, revision: str) -> EntryState:
+        """Approve every pending part of the `revision` that the user saw, and waive its findings."""
+        with self._changing(entry_id, "user") as state:
+            if state.current.hash != revision:
+                raise RematchError(f"{state.name} changed after it was shown. Look at it again before you approve it.")
+            if not state.current.sound:
+                raise Refused(state.name, self._library.report(state).findings)
+            if not state.pending:
+                raise RematchError(f"{state.name} has nothing to approve: it is {state.status}.")
+            self._write(state.id, "approved", "user", "+".join(state.pending), {"hash": revision})
+        return self._settle(entry_id)
+
+    def change(self, entry_id: str, action: Action, actor: Actor, cause: str) -> EntryState:
+        sources, target = TRANSITIONS[action]
+        with self._changing(entry_id, "user" if action == "keep" else actor) as state:
+            if state.standing not in sources:
+                raise RematchError(f"Cannot {action} {state.name}: it is {state.status}.")
+            data = {"standing": target or state.earlier, "recount": action == "drift"}
+            self._write(state.id, action, actor, cause, data)
+        return self._settle(entry_id)
+
+    def pin(self, entry_id: str, *, pinned: bool) -> EntryState:
+        with self._changing(entry_id, "user") as state:
+            if state.pinned != pinned:
+                self._write(state.id, "pinned", "user", "pinned" if pinned else "unpinned", {"pinned": pinned})
+        return self._settle(entry_id)
+
+    def move(self, entry_id: str, branch: str, actor: Actor, cause: str) -> EntryState:
+        with self._changing(entry_id, actor) as state:
+            if state.branch != branch:
+                name = self._library.free_name(branch, state.name)
+                self._write(state.id, "moved", actor, cause, {"branch": branch, "name": name})
+        return self._settle(entry_id)
+
+    def undo(self, entry_id: str) -> EntryState:
+        """Reverse the entry's latest change that has not been reversed yet."""
+        with self._changing(entry_id, "user") as state:
+            cause, data = reversal(self._app, state)
+            self._library.restore_folder(state)
+            self._write(state.id, "undone", "user", cause, data)
+        return self._settle(entry_id)
+
+    def erase(self, entry_id: str) -> None:
+        """Remove an entry with all of its text. The journal keeps only its name and what became of it."""
+        with self._app.store.transaction():
+            self._library.remove_folder(self._library.get(entry_id))
+            self._write(entry_id, "erased", "user", "forgotten", {})
+
+    def refresh(self) -> None:
+        """Take in edits made on disk, and check again what a missing or crashing plugin kept out."""
+        folders = self._library.folders()
+        for state in self._library.entries():
+            agreed = folders.get(state.id) == (state.current.hash, fingerprint(self._library.path(state)))
+            if not agreed or (not state.current.sound and state.standing in ACTIVE):
+                self._settle(state.id)
+
+    @contextmanager
+    def _changing(self, entry_id: str, actor: Actor) -> Iterator[EntryState]:
+        self._settle(entry_id)
+        with self._app.store.transaction():
+            state = self._library.get(entry_id)
+            if state.pinned and actor != "user":
+                raise RematchError(f"{state.name} is pinned, so rematch leaves it alone.")
+            yield state
+
+    def _settle(self, entry_id: str) -> EntryState:
+        """Make the folder and the journal agree: the journal's news is written out, then the folder's is read in."""
+        with self._app.store.transaction():
+            state = self._library.get(entry_id)
+            self._library.check_out(state)
+            folder = self._library.path(state)
+            if self._library.fingerprint(state) != fingerprint(folder) or not state.current.sound:
+                state = self._read_folder(state)
+            if self._library.set_modes(state):
+                state = self._read_folder(state)
+        return state
+
+    def _read_folder(self, state: EntryState) -> EntryState:
+        folder = self._library.path(state)
+        seen = fingerprint(folder)
+        if not seen and state.standing != "retired":
+            self._write(state.id, "retire", "user", "its folder was deleted", {"standing": "retired"})
+        elif seen:
+            self._take_in(state)
+        if seen != self._library.fingerprint(state):
+            self._app.journal.changed = True
+        state = self._library.get(state.id)
+        self._library.note_folder(state, seen)
+        return state
+
+    def _take_in(self, state: EntryState) -> None:
+        old = state.current
+        try:
+            entry = Entry.read(self._library.path(state))
+        except (RematchError, OSError) as error:
+            entry = Entry(state.name, {})
+            revision = unreadable(entry.revision, quoted=old.quoted)
+            report = Report([Finding(str(error), waivable=False, rule=FORMAT_RULE)])
+        else:
+            if entry.revision == old.hash and old.sound:
+                return
+            revision, report = examine(
+                self._app, entry, state.branch, state.evidence, quoted=old.quoted, replaces=state.id
+            )
+        if revision != old:
+            self._library.save(state.id, entry, report)
+            event = "examined" if revision.hash == old.hash else "edited"
+            self._write(state.id, event, "user", event, _facts(revision, []))
+            # Refused text that the user has since replaced may hold a secret.
+            if event == "edited" and old.findings and old.hash not in state.approvals:
+                self._library.discard(state.id, old.hash)
+
+    def _write(self, entry_id: str, event: str, actor: Actor, cause: str, data: Json) -> None:
+        self._app.journal.append(entry_id, event, actor, cause, data)
+
+
+def _new(state: EntryState, evidence: Sequence[Evidence]) -> list[Evidence]:
+    """A fork repeats its parent's records under the same ids, and one correction is one piece of evidence."""
+    known = {item.record for item in state.evidence}
+    return [item for item in evidence if item.record not in known]
+
+
+def _facts(revision: Revision | None, evidence: Sequence[Evidence]) -> Json:
+    data: Json = {"evidence": [item._asdict() for item in evidence]}
+    return data | {"revision": revision._asdict()} if revision else data

@@ -1,0 +1,142 @@
+"""The matcher: one description of a tool call, used for triggers, mistakes and hooks."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import re2
+
+from rematch_core.errors import RematchError
+from rematch_core.records import ToolCall
+from rematch_core.shell import simple_commands
+
+MATCHER_KEYS = ("tool", "command", "path", "content", "input", "unless")
+#: A longer field is searched in its first and last half of this many characters.
+FIELD_LIMIT = 64_000
+#: RE2's time is at worst the text's length times the program's size, so both are bounded.
+PROGRAM_LIMIT = 2_000
+OS_NAME = {"darwin": "macos", "win32": "windows"}.get(sys.platform, sys.platform)
+
+Pattern = Callable[[bytes], object]
+
+
+class BadPattern(RematchError):
+    pass
+
+
+@lru_cache(maxsize=4096)
+def compile_pattern(pattern: str, *, whole: bool = False) -> Pattern:
+    """A test for UTF-8 text. It searches, or with `whole` must cover all of the text."""
+    options = re2.Options()
+    options.log_errors = False
+    options.never_capture = True
+    source = pattern.encode(errors="replace")
+    try:
+        compiled = re2.compile(source, options)
+    except re2.error as error:
+        cause = error.args[0].decode(errors="replace")
+        raise BadPattern(
+            f"{pattern!r} is not an RE2 pattern ({cause}); RE2 has no lookaround or backreferences"
+        ) from None
+    if compiled.programsize > PROGRAM_LIMIT:
+        raise BadPattern(f"{pattern[:60]!r} is too large a pattern; use fewer alternatives or smaller repeat counts")
+    test: Pattern = compiled.fullmatch if whole else compiled.search
+    return test
+
+
+@lru_cache(maxsize=32)
+def _searchable(text: str) -> bytes:
+    if len(text) > FIELD_LIMIT:
+        text = f"{text[: FIELD_LIMIT // 2]}\n{text[-FIELD_LIMIT // 2 :]}"
+    return text.encode(errors="replace")
+
+
+@lru_cache(maxsize=8)
+def _commands(line: str) -> tuple[bytes, ...]:
+    texts = dict.fromkeys(command.text for command in simple_commands(line))
+    return tuple(map(_searchable, texts)) or (b"",)
+
+
+class Matcher:
+    """All keys must hold. `unless` is tried on the same simple command and the same path as the rest."""
+
+    def __init__(self, spec: Mapping[str, Any]) -> None:
+        self._tool = compile_pattern(spec["tool"], whole=True) if spec.get("tool") else None
+        self._command, self._path, self._content = (
+            compile_pattern(spec[key]) if spec.get(key) else None for key in ("command", "path", "content")
+        )
+        self._input = [(name, compile_pattern(pattern)) for name, pattern in (spec.get("input") or {}).items()]
+        self._unless = Matcher(spec["unless"]) if spec.get("unless") else None
+        #: False for a predicate with no matcher keys, which says nothing about calls.
+        self.describes_calls = any(spec.get(key) for key in MATCHER_KEYS)
+
+    def matches(self, call: ToolCall) -> bool:
+        if self._command and not call.command:
+            return False
+        paths = [_searchable(path) for path in call.paths] or [b""]
+        for command in _commands(call.command) if call.command else (b"",):
+            for path in paths:
+                if self._holds(call, command, path):
+                    return True
+        return False
+
+    def _holds(self, call: ToolCall, command: bytes, path: bytes) -> bool:
+        if self._command and not (command and self._command(command)):
+            return False
+        if self._path and not (path and self._path(path)):
+            return False
+        if self._tool and not self._tool(_searchable(call.tool)):
+            return False
+        if self._content and not (call.content and self._content(_searchable(call.content))):
+            return False
+        for name, pattern in self._input:
+            value = call.input.get(name)
+            text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            if value is None or not pattern(_searchable(text)):
+                return False
+        return not (self._unless and self._unless._holds(call, command, path))
+
+
+def patterns_in(spec: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """Each (key, pattern) of a matcher or predicate, nested ones included."""
+    for key in ("tool", "command", "path", "content", "harness", "model", "os"):
+        if isinstance(spec.get(key), str):
+            yield key, spec[key]
+    yield from ((f"input.{name}", pattern) for name, pattern in (spec.get("input") or {}).items())
+    if spec.get("unless"):
+        yield from ((f"unless.{key}", pattern) for key, pattern in patterns_in(spec["unless"]))
+
+
+def applies(when: Mapping[str, Any], *, harness: str, model: str, has: Callable[[str], bool]) -> bool:
+    """Whether a session is offered an entry. One that names a model waits until the session's model is known."""
+    for key, value in (("harness", harness), ("model", model), ("os", OS_NAME)):
+        if when.get(key) and not (value and compile_pattern(when[key], whole=key != "model")(value.encode())):
+            return False
+    return all(map(has, when.get("repo_has") or ()))
+
+
+#: `**` looks this deep and at this many folders, so that a huge checkout cannot hold up a session's start.
+GLOB_DEPTH = 4
+GLOB_FOLDERS = 500
+
+
+def repository_has(top: Path, glob: str) -> bool:
+    before, recursive, after = glob.partition("**/")
+    if not recursive:
+        return any(top.glob(glob.replace("**", "*")))
+    level, budget = list(top.glob(before.rstrip("/"))) if before else [top], GLOB_FOLDERS
+    for _ in range(GLOB_DEPTH + 1):
+        level = level[:budget]
+        budget -= len(level)
+        if any(any(folder.glob(after.replace("**", "*"))) for folder in level):
+            return True
+        level = [
+            child
+            for folder in level
+            for child in folder.glob("[!.]*/")
+            if child.name != "node_modules" and not child.is_symlink()
+        ]
+    return False

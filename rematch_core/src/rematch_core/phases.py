@@ -1,0 +1,99 @@
+"""Running the phases. The worker, `learn` and the single-phase commands all come through here."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rematch_core.app import App
+from rematch_core.declarations import Phase, Step, load_target
+from rematch_core.files import Json
+from rematch_core.summary import Session
+from rematch_core.wake import is_requested, start_worker, worker_lock
+
+ALL_PHASES: tuple[Phase, ...] = ("import", "reflect", "count", "maintain")
+#: A host may write the end of its transcript after its last event.
+_SETTLE_SECONDS = 600
+
+#: Opens a bar with a title and a total, and gives the function that advances it.
+Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
+
+
+def no_progress(title: str, total: int) -> AbstractContextManager[Callable[[int], None]]:
+    return nullcontext(lambda amount: None)
+
+
+@dataclass
+class Run:
+    """One pass over some phases: what was asked for, and what the steps did."""
+
+    #: Import the hosts' history, or these `paths`. Otherwise only the transcripts of live sessions are read.
+    history: bool = False
+    paths: Sequence[Path] = ()
+    harness: str | None = None
+    #: Reflect on these sessions only.
+    sessions: Sequence[str] = ()
+    use_model: bool = True
+    #: Options that one plugin's command passes to its own step or to the adapters.
+    options: Json = field(default_factory=dict)
+    progress: Progress = no_progress
+    #: The sessions that are being traced live, or lately were.
+    live: list[Session] = field(default_factory=list)
+    tally: Counter[str] = field(default_factory=Counter)
+    #: The steps that raised.
+    failed: list[str] = field(default_factory=list)
+
+
+@contextmanager
+def exclusive(app: App) -> Iterator[None]:
+    """Wait for the worker, and keep it out meanwhile."""
+    try:
+        with worker_lock(app.root):
+            yield
+    finally:
+        if is_requested(app.root):
+            start_worker(app.root)
+
+
+def run_phases(app: App, phases: Iterable[Phase], run: Run) -> Run:
+    with exclusive(app):
+        run_locked(app, phases, run)
+    return run
+
+
+def run_locked(app: App, phases: Iterable[Phase], run: Run) -> None:
+    app.gate.refresh()
+    run.live = list(_index_live_sessions(app))
+    steps = sorted(app.plugins.all(Step), key=lambda step: step.order)
+    for phase in phases:
+        for step in (step for step in steps if step.phase == phase):
+            run.failed.append(step.name)
+            with app.warning_on_failure(f"The step {step.name} failed, and its work stays pending"):
+                load_target(step.target)(app, run)
+                run.failed.pop()
+            if app.journal.changed:
+                app.publish()
+        if phase == "import" and not run.failed:
+            _release_settled(app, run.live)
+
+
+def _marker(app: App, key: str) -> Path:
+    return app.root.queue / key.replace("/", ".")
+
+
+def _index_live_sessions(app: App) -> Iterator[Session]:
+    for marker in app.root.queue.glob("*"):
+        with app.warning_on_failure(f"Could not read the trace of {marker.name}"):
+            if session := app.sessions.index(marker.name.replace(".", "/")):
+                yield session
+            elif time.time() - marker.stat().st_mtime > _SETTLE_SECONDS:
+                marker.unlink()
+
+
+def _release_settled(app: App, sessions: list[Session]) -> None:
+    for session in sessions:
+        marker = _marker(app, session.key)
+        if session.finished and time.time() - max(session.last, marker.stat().st_mtime) > _SETTLE_SECONDS:
+            marker.unlink()

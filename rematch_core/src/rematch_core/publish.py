@@ -1,0 +1,130 @@
+"""Making the journal's decisions real: the snapshot, the folders that agents open, and the hosts' own files."""
+
+import json
+import shutil
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rematch_core.declarations import Command, Harness, HookMode, load_target
+from rematch_core.entry import AGENT, FRAGMENT, SKILL, Entry
+from rematch_core.errors import Unavailable
+from rematch_core.files import write_atomic
+from rematch_core.library import write_folder
+from rematch_core.snapshot import REVISION_LENGTH, Offered, Snapshot
+from rematch_core.state import EntryState, Live
+
+if TYPE_CHECKING:
+    from rematch_core.app import App
+
+_RANK = {"kept": 0, "provisional": 1, "stale": 2}
+
+
+def publish(app: "App") -> None:
+    # Sections may create their own tables, which cannot be done inside the transaction.
+    digest = app.sections("digest")
+    # The write lock keeps an older snapshot from replacing a newer one.
+    with app.store.transaction():
+        states = app.library.entries()
+        ranked = sorted(states, key=lambda s: (not s.pinned, _RANK.get(s.standing, 9), -len(s.evidence), -s.created))
+        live = [(state, state.live) for state in ranked if state.live]
+        snapshot = _settings(app)
+        snapshot.entries = [_offer(app, state, parts) for state, parts in live if parts]
+        _name_agents_apart(snapshot.entries)
+        snapshot.digest = digest
+        folders = app.library.folders()
+        for state in states:
+            if state.status != "retired" and state.id in folders:
+                snapshot.folders.setdefault(state.branch, {})[state.name] = [state.id, folders[state.id][1]]
+        _prepare(app, snapshot.entries)
+        write_atomic(app.root.snapshot, snapshot.to_json())
+        _prune(app.root.offered, {entry.folder.partition("/")[0] for entry in snapshot.entries})
+        _render(app, snapshot)
+    app.journal.changed = False
+
+
+def _settings(app: "App") -> Snapshot:
+    plugins, policy = app.plugins, app.policy
+    try:
+        flagger = app.chosen("flagger").target
+    except Unavailable:
+        flagger = ""
+    return Snapshot(
+        journal=app.journal.head,
+        policy=app.policy_fingerprint,
+        enabled=policy.enabled,
+        excluded=policy.excluded_folders(),
+        forgotten=sorted(app.sessions.tombstones.names),
+        user_only=[command.name for command in plugins.all(Command) if command.user_only],
+        flagger=flagger,
+        harnesses={h.name: {"live": h.live, "capabilities": sorted(h.capabilities)} for h in plugins.all(Harness)},
+        modes={
+            mode.name: {"handler": mode.handler, "listens": mode.listens, "needs": sorted(mode.needs)}
+            for mode in plugins.all(HookMode)
+        },
+    )
+
+
+def _offer(app: "App", state: EntryState, live: Live) -> Offered:
+    report = app.library.report(state, live.revision)
+    revision = live.revision[:REVISION_LENGTH]
+    offered = Offered(state.id, state.name, state.branch, state.status, revision, report.when, state.current.always_on)
+    if "hook" in live.parts:
+        offered.hook = report.hook
+    if "prompt" in live.parts:
+        offered.fragment = app.library.content(state, live.revision).text(FRAGMENT).strip()
+    if "agent" in live.parts:
+        document = app.library.content(state, live.revision).document(AGENT)
+        description, prompt = document.text_field("description"), document.body.strip()
+        offered.agent = {"name": state.name, "description": description, "prompt": prompt}
+    if "text" in live.parts:
+        scripts = "scripts" in live.parts
+        offered.description = report.description
+        offered.folder = f"{state.id}-{revision}{'x' if scripts else ''}/{state.name}"
+        if not offered.skill_folder(app.root).exists():
+            files = _skill_files(app.library.content(state, live.revision), scripts=scripts)
+            write_folder(offered.skill_folder(app.root), files, executable=True)
+    return offered
+
+
+def _name_agents_apart(entries: list[Offered]) -> None:
+    """Hosts keep one list of subagents for all repositories."""
+    names = Counter(entry.name for entry in entries if entry.agent)
+    for entry in entries:
+        if entry.agent and names[entry.name] > 1:
+            entry.agent["name"] = f"{entry.name}-{entry.id[:6]}"
+
+
+def _skill_files(entry: Entry, *, scripts: bool) -> dict[str, bytes]:
+    """Only what the gate passed, under frontmatter of our own making: no host finds a key that lint did not."""
+    from rematch_core.frontmatter import render_document
+
+    skill = render_document({"name": entry.name, "description": entry.description}, entry.document().body)
+    others = entry.units + (entry.scripts if scripts else [])
+    return {SKILL: skill.encode()} | {path: entry.text(path).encode() for path in others}
+
+
+def _prepare(app: "App", entries: list[Offered]) -> None:
+    used = {entry.hook["mode"] for entry in entries if entry.hook}
+    modes = [mode for mode in app.plugins.all(HookMode) if mode.prepare and mode.name in used]
+    wanted = set()
+    for mode in modes:
+        for entry in filter(lambda entry: entry.folder, entries):
+            path = entry.prepared_file(app.root, mode.name)
+            wanted.add(path.name)
+            if not path.exists():
+                with app.warning_on_failure(f"Hook mode {mode.name} could not prepare {entry.name}"):
+                    write_atomic(path, json.dumps(load_target(mode.prepare)(Entry.read(entry.skill_folder(app.root)))))
+    _prune(app.root.prepared, wanted)
+
+
+def _prune(folder: Path, wanted: set[str]) -> None:
+    for path in folder.glob("*"):
+        if path.name not in wanted:
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def _render(app: "App", snapshot: Snapshot) -> None:
+    for harness in app.installed_harnesses():
+        with app.warning_on_failure(f"Could not update the files of {harness.name}"):
+            load_target(harness.installer).render(app.root, snapshot.entries if snapshot.enabled else [])

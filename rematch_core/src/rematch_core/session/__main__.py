@@ -1,0 +1,25 @@
+"""What a host starts: `python -m rematch_core.session ROOT HARNESS [ARGUMENT...]`."""
+
+import sys
+from pathlib import Path
+
+from rematch_core.declarations import load_target
+from rematch_core.root import Root
+from rematch_core.session.runtime import Runtime
+
+
+def main(path: str, harness: str, *arguments: str) -> None:
+    root = Root(Path(path))
+    try:
+        runtime = Runtime(root, harness)
+        load_target(runtime.snapshot.harnesses[harness]["live"])(runtime, list(arguments))
+    except (KeyboardInterrupt, BrokenPipeError):
+        pass
+    except Exception as error:
+        root.log_crash(f"{harness} session", error)
+        # Never 2, which hosts read as "block the call". The launcher takes over from here.
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

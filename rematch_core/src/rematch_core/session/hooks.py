@@ -1,0 +1,59 @@
+"""Running a session's hooks."""
+
+import json
+import time
+from collections.abc import Iterator, Sequence, Set
+from functools import partial
+from typing import Any
+
+from rematch_core.declarations import load_target
+from rematch_core.modes import Effect, Event, Handler, HookContext
+from rematch_core.root import Root
+from rematch_core.snapshot import Offered, Snapshot
+
+#: Hooks that have not had their turn by then are skipped for this event; hosts stop waiting at two seconds.
+EVENT_SECONDS = 1.0
+
+
+class Hooks:
+    def __init__(self, root: Root, delivered: Set[str]) -> None:
+        self._root = root
+        self._delivered = delivered
+        self._handlers: dict[tuple[str, str], Handler] = {}
+        self._listeners: dict[str, list[tuple[Offered, Handler]]] = {}
+        self._entries: Sequence[Offered] = ()
+        self._prepared: dict[str, list[Any]] = {}
+
+    def load(self, snapshot: Snapshot, entries: Sequence[Offered]) -> None:
+        """A hook that has not changed keeps its handler, and so its memory of the session."""
+        known, self._handlers, self._listeners = self._handlers, {}, {}
+        self._entries, self._prepared = entries, {}
+        for entry in (entry for entry in entries if entry.hook):
+            name, key = entry.hook["mode"], (entry.id, entry.revision)
+            mode = snapshot.modes[name]
+            context = HookContext(self._delivered, partial(self._read_prepared, name))
+            try:
+                self._handlers[key] = known.get(key) or load_target(mode["handler"])(entry.hook["settings"], context)
+            except Exception as error:
+                self._root.log_crash(f"hook {entry.name}", error)
+                continue
+            for kind in mode["listens"]:
+                self._listeners.setdefault(kind, []).append((entry, self._handlers[key]))
+
+    def run(self, event: Event) -> Iterator[tuple[Offered, Effect]]:
+        deadline = time.monotonic() + EVENT_SECONDS
+        for entry, handler in self._listeners.get(event.kind, ()):
+            try:
+                if effect := handler(event):
+                    yield entry, effect
+            except Exception as error:
+                self._root.log_crash(f"hook {entry.name}", error)
+            if time.monotonic() > deadline:
+                self._root.log(f"hooks after {entry.name} were skipped for one event, which had run out of time")
+                return
+
+    def _read_prepared(self, mode: str) -> list[Any]:
+        if mode not in self._prepared:
+            paths = [entry.prepared_file(self._root, mode) for entry in self._entries if entry.folder]
+            self._prepared[mode] = [json.loads(path.read_bytes()) for path in paths if path.exists()]
+        return self._prepared[mode]

@@ -1,0 +1,195 @@
+"""One running session: guard, hooks, redact, append."""
+
+import os
+import time
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from rematch_core.declarations import load_target
+from rematch_core.modes import Event, Request
+from rematch_core.project import SHARED, find_project, is_inside
+from rematch_core.records import Abort, Delivery, End, Firing, Input, Record, Reply, Start, ToolCall, TurnEnd
+from rematch_core.scrub import Scrubber
+from rematch_core.session.digest import Digest
+from rematch_core.session.guard import Guard
+from rematch_core.session.hooks import Hooks
+from rematch_core.session.offer import choose, offer_text, withdrawal_text
+from rematch_core.session.recorder import Recorder
+from rematch_core.snapshot import Offered, Snapshot
+from rematch_core.traces import session_key
+
+if TYPE_CHECKING:
+    from rematch_core.session.runtime import Runtime
+
+#: The capability of a host where added text stays in the conversation.
+PERSISTENT_CONTEXT = "persistent-context"
+FLAG_THRESHOLD = 0.5
+
+
+@dataclass
+class Answer:
+    """What the adapter should do about an event. The empty answer means: carry on."""
+
+    #: Deny the call, with this reason.
+    deny: str = ""
+    #: The call only reads an offered skill, so it needs no permission prompt.
+    allow: bool = False
+    #: Changes to the offer. A host that rebuilds its prompt for each request uses `LiveSession.briefing` instead.
+    offer: str = ""
+    #: Text from hooks for the model. At the end of a turn, it makes the turn go on.
+    context: list[str] = field(default_factory=list)
+    #: New text for the request's outputs, by index.
+    rewrites: dict[int, str] = field(default_factory=dict)
+
+
+class LiveSession:
+    def __init__(self, runtime: "Runtime", session_id: str, cwd: str, transcript: str) -> None:
+        self.key = session_key(runtime.harness, session_id)
+        self.cwd = cwd
+        self.transcript = transcript
+        #: Set it whenever the host names the model: entries can depend on it.
+        self.model = ""
+        self.project = find_project(cwd)
+        self._runtime = runtime
+        self._root = runtime.root
+        self._recorder = Recorder(runtime.root, self.key, Scrubber(self.project))
+        self._hooks = Hooks(runtime.root, self._recorder.delivered)
+        self._guard = Guard(runtime.root)
+        self.digest = Digest(runtime, self)
+        self._hidden: dict[str, str] | None = None
+        self._loaded_for: tuple[Snapshot | None, str] = (None, "")
+        self._entries: list[Offered] = []
+        self._active = False
+        self._names: dict[str, str] = {}
+        self._prev, self._interrupted, self._flagged = "", False, False
+
+    @property
+    def active(self) -> bool:
+        """False when rematch is off, or the folder is excluded. Only the guard runs then."""
+        self._load()
+        return self._active
+
+    @property
+    def entries(self) -> list[Offered]:
+        self._load()
+        return self._entries
+
+    def briefing(self, *, main: bool = True) -> str:
+        """The whole offer. Fragments are for the main agent only."""
+        return offer_text(self._root, self.entries, fragments=main)
+
+    def handle(self, *events: Event) -> Answer:
+        """Never raises. A denial stands even if the event cannot be recorded."""
+        answer = Answer()
+        for event in events:
+            try:
+                self._handle(event, answer)
+            except Exception as error:
+                self._root.log_crash(f"{self._runtime.harness} {event.kind}", error)
+        return answer
+
+    def _handle(self, event: Event, answer: Answer) -> None:
+        if isinstance(event, ToolCall) and not self._runtime.switched_off:
+            answer.deny = self._guard.objection(event, self.cwd, self._runtime.snapshot.user_only)
+        if isinstance(event, End):
+            self._hidden = self._hidden or {}  # an ending session has no time to look for edits
+        elif isinstance(event, Start):
+            self._hidden = None
+        self._recorder.catch_up()
+        if not self.active:
+            return
+        now = time.time()
+        records: list[Record] = []
+        if not self._recorder.started and not isinstance(event, Start | End):
+            records.append(self._start(Start(source="resume"), answer))
+        elif isinstance(event, Input | Request) and not event.agent:
+            records += self._update_offer(answer)
+        if isinstance(event, Start):
+            self._start(event, answer)
+        if isinstance(event, Record):
+            records.append(event)
+        records += self._run_hooks(event, answer)
+        for record in records:
+            record.at = record.at or now
+        if records:
+            self._recorder.write(records)
+        if not event.agent:
+            self._consider_reflecting(event)
+
+    def _load(self) -> None:
+        if self._hidden is None:
+            self._hidden = {} if self._runtime.switched_off else self._runtime.edited([*self.project.branches, SHARED])
+            self._loaded_for = (None, "")
+        snapshot, model = self._runtime.snapshot, self.model or self._recorder.model
+        if self._loaded_for[0] is snapshot and self._loaded_for[1] == model:
+            return
+        self._loaded_for = (snapshot, model)
+        folders = (self.cwd, os.path.realpath(self.cwd))
+        excluded = any(is_inside(folder, out) for folder in folders for out in snapshot.excluded)
+        refused = excluded or self._runtime.switched_off or self.key in snapshot.forgotten
+        self._active = snapshot.enabled and not refused
+        self._recorder.scrubber.excluded = tuple(snapshot.excluded)
+        arguments = (self._root, snapshot, self.project, self._runtime.harness, model, self._hidden)
+        self._entries = choose(*arguments) if self._active else []
+        self._names |= {entry.id: entry.name for entry in self._entries if not entry.hook}
+        self._hooks.load(snapshot, self._entries)
+
+    def _start(self, start: Start, answer: Answer) -> Start:
+        if start.source != "resume":
+            self._recorder.forget_context()
+        self._update_offer(answer)
+        start.cwd, start.branch, start.commit = self.cwd, self.project.branch, self.project.commit()
+        start.transcript, start.model = self.transcript, start.model or self.model
+        start.offered = {entry.id: entry.revision for entry in self._entries}
+        return start
+
+    def _update_offer(self, answer: Answer) -> list[Record]:
+        told, now = self._recorder.told, {entry.id: entry.revision for entry in self._entries}
+        if told == now:
+            return []
+        new = [entry for entry in self._entries if told.get(entry.id) != entry.revision]
+        gone = [entry_id for entry_id in told if entry_id not in now]
+        names = self._names | {i: n for f in self._runtime.snapshot.folders.values() for n, (i, _) in f.items()}
+        texts = [offer_text(self._root, new), withdrawal_text(names[i] for i in gone if i in names)]
+        answer.offer = "\n\n".join(filter(None, texts))
+        return [Delivery(offered={entry.id: entry.revision for entry in new}, withdrawn=gone)]
+
+    def _run_hooks(self, event: Event, answer: Answer) -> list[Record]:
+        call_id = ""
+        if isinstance(event, ToolCall):
+            call_id, answer.allow = event.id, self._reads_offered_skill(event)
+            event = replace(event, paths=[self.project.relative(path) for path in event.paths])
+        records: list[Record] = []
+        for entry, effect in self._hooks.run(event):
+            records.append(Firing(entry=entry.id, agent=event.agent, denied=call_id if effect.deny else ""))
+            if effect.deny and call_id:
+                answer.deny = answer.deny or f"{effect.deny} (rematch: {entry.name})"
+            if effect.tell:
+                answer.context.append(effect.tell)
+            if effect.keys and PERSISTENT_CONTEXT in self._runtime.capabilities:
+                records.append(Delivery(keys=list(effect.keys)))
+            answer.rewrites |= effect.rewrites
+        answer.allow = answer.allow and not answer.deny
+        return records
+
+    def _reads_offered_skill(self, call: ToolCall) -> bool:
+        if call.tool != "read" or len(call.paths) != 1 or not call.paths[0].startswith(str(self._root.offered)):
+            return False
+        path = os.path.realpath(call.paths[0])
+        return any(entry.folder and is_inside(path, str(entry.skill_folder(self._root))) for entry in self._entries)
+
+    def _consider_reflecting(self, event: Event) -> None:
+        """Wake the worker after a flagged turn, when the session ends and, for leftovers, when one starts."""
+        if isinstance(event, Reply):
+            self._prev = event.text
+        elif isinstance(event, Input) and event.human is not False:
+            interrupted, self._interrupted = self._interrupted or event.how == "rejection", False
+            flagger = self._runtime.snapshot.flagger
+            score = load_target(flagger)(event.text, self._prev, interrupted=interrupted) if flagger else 0
+            self._flagged = self._flagged or score >= FLAG_THRESHOLD or bool(event.rule)
+        elif isinstance(event, Start | End) or (self._flagged and isinstance(event, TurnEnd | Abort)):
+            from rematch_core.wake import wake
+
+            self._flagged = False
+            wake(self._root)
+        self._interrupted = self._interrupted or isinstance(event, Abort)

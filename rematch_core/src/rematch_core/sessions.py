@@ -1,0 +1,112 @@
+"""The index of stored sessions, and which steps have yet to see each one."""
+
+import os
+import time
+from dataclasses import astuple, dataclass
+from functools import cached_property
+
+from rematch_core.journal import Journal
+from rematch_core.project import SHARED, find_project
+from rematch_core.records import (
+    End,
+    Input,
+    Start,
+)
+from rematch_core.state import Evidence
+from rematch_core.store import Store
+from rematch_core.summary import COUNTS, Session, summarise
+from rematch_core.traces import OWN_HARNESS, Traces, append, session_key
+
+
+@dataclass(frozen=True)
+class Tombstones:
+    """What the user has had forgotten: sessions and threads by name, and branches up to a time."""
+
+    names: frozenset[str]
+    branches: dict[str, float]
+
+    def cover(self, session: Session) -> bool:
+        by_branch = session.branch in self.branches and session.started <= self.branches[session.branch]
+        return by_branch or session.key in self.names or session.thread in self.names
+
+
+class Sessions:
+    def __init__(self, store: Store, traces: Traces, journal: Journal) -> None:
+        self._store = store
+        self._traces = traces
+        self._journal = journal
+
+    @cached_property
+    def tombstones(self) -> Tombstones:
+        rows = [row for row in self._journal.rows("") if row.event == "forgot"]
+        branches = {row.data["branch"]: row.at for row in rows if row.data["branch"]}
+        return Tombstones(frozenset(name for row in rows for name in row.data["names"]), branches)
+
+    def get(self, key: str) -> Session | None:
+        return next(iter(self._select("session = ?", key)), None)
+
+    def starting_with(self, prefix: str) -> list[Session]:
+        """Sessions whose key, or whose id in its host, starts with `prefix`."""
+        return self._select("1 IN (instr(session, ?1), instr(substr(session, length(harness) + 2), ?1))", prefix)
+
+    def of_thread(self, thread: str) -> list[Session]:
+        return self._select("thread = ?", thread)
+
+    def recent(self, branch: str | None = None, limit: int = -1) -> list[Session]:
+        """Hosts' sessions, newest first."""
+        where = "harness != ? AND coalesce(?, branch) = branch ORDER BY last DESC LIMIT ?"
+        return self._select(where, OWN_HARNESS, branch, limit)
+
+    def pending(self, step: str) -> list[Session]:
+        """Sessions that have grown since `step` was done on them: live ones first, then newest first."""
+        done = "SELECT size FROM progress WHERE progress.session = sessions.session AND step = ?"
+        return self._select(f"harness != ? AND size IS NOT ({done}) ORDER BY live DESC, last DESC", OWN_HARNESS, step)
+
+    def mark_done(self, session: Session, step: str) -> None:
+        self._store.put("progress", session=session.key, step=step, size=session.size)
+
+    def reopen(self, key: str, step: str) -> None:
+        self._store.execute("DELETE FROM progress WHERE session = ? AND step = ?", key, step)
+
+    def totals(self) -> dict[str, int]:
+        sums = ", ".join(f"coalesce(sum({name}), 0) AS {name}" for name in COUNTS)
+        query = f"SELECT count(*) AS sessions, {sums} FROM sessions WHERE harness != ?"
+        return dict(self._store.execute(query, OWN_HARNESS).fetchone())
+
+    def index(self, key: str) -> Session | None:
+        """Bring one session's row up to date with its trace. None if there is no trace, or it is to be forgotten."""
+        size, known = self._traces.size(key), self.get(key)
+        if known and known.size == size:
+            return known
+        return self.save(summarise(self._traces, key)) if size else None
+
+    def save(self, session: Session) -> Session | None:
+        # A fork that names its parent joins the parent's thread.
+        parent = self.get(session.thread)
+        session.thread = parent.thread if parent and parent.key != session.key else session.thread or session.key
+        if self.tombstones.cover(session):
+            self.erase(session.key)
+            return None
+        row = astuple(session)
+        with self._store.transaction():
+            self._store.execute(f"INSERT OR REPLACE INTO sessions VALUES ({', '.join('?' * len(row))})", *row)
+            self._store.execute("UPDATE sessions SET thread = ? WHERE thread = ?", session.thread, session.key)
+        return session
+
+    def erase(self, key: str) -> None:
+        self._traces.erase(key)
+        self._store.purge("session", key)
+
+    def record_request(self, text: str, branch: str = SHARED, *, human: bool = True) -> Evidence:
+        """Store what the user gave to a command as a trace of its own, to be the evidence for an entry."""
+        from rematch_core.scrub import Scrubber
+
+        name, now, cwd = os.urandom(8).hex(), time.time(), os.getcwd()
+        key, scrubber = session_key(OWN_HARNESS, name), Scrubber(find_project(cwd))
+        records = [Start(at=now, cwd=cwd, branch=branch), Input(id=name, at=now, text=text, human=human), End(at=now)]
+        append(self._traces.part(key), map(scrubber.clean, records))
+        self.index(key)
+        return Evidence(key, name)
+
+    def _select(self, where: str, *values: object) -> list[Session]:
+        return [Session(*row) for row in self._store.execute(f"SELECT * FROM sessions WHERE {where}", *values)]

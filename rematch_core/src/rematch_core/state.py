@@ -1,0 +1,171 @@
+"""An entry's state, as a pure fold of its journal rows."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, Self
+
+from rematch_core.files import Json
+
+Actor = Literal["user", "rematch"]
+#: `failed` is retirement by the counters. It shows as `retired`, but a replaced vote can reverse it.
+Standing = Literal["provisional", "kept", "stale", "disabled", "retired", "failed"]
+ACTIVE: frozenset[Standing] = frozenset({"provisional", "kept", "stale"})
+
+
+class Evidence(NamedTuple):
+    """A reference to a record in a trace. It holds no text, so that a session can be forgotten."""
+
+    session: str
+    record: str
+    #: The ids of the call that went wrong and of the one that put it right, where they are known.
+    offending: str = ""
+    corrected: str = ""
+    #: The gate fills these in from the trace.
+    thread: str = ""
+    at: float = 0.0
+    human: bool = False
+
+
+class Revision(NamedTuple):
+    """What the gate found about one content hash."""
+
+    hash: str
+    kind: str
+    parts: list[str]
+    #: The rule id of each finding.
+    findings: list[str]
+    #: False if a finding cannot be waived or the receipt failed.
+    sound: bool
+    #: A human's words stand behind the text.
+    quoted: bool
+    always_on: int
+
+
+class Live(NamedTuple):
+    """The content that sessions get."""
+
+    revision: str
+    parts: list[str]
+
+
+class Row(NamedTuple):
+    seq: int
+    at: float
+    entry: str
+    event: str
+    actor: Actor
+    cause: str
+    data: Json
+
+
+@dataclass
+class EntryState:
+    id: str
+    name: str
+    branch: str
+    #: Who made it, such as `embedded` or `create`.
+    origin: str
+    created: float
+    current: Revision
+    evidence: list[Evidence]
+    #: The threads that it was born from, which never vote on it.
+    born_from: list[str]
+    #: Sessions before this time do not vote.
+    since: float = 0.0
+    standing: Standing = "provisional"
+    #: Why it has that standing, and what it had before.
+    cause: str = ""
+    earlier: Standing = "provisional"
+    approvals: list[str] = field(default_factory=list)
+    #: What stays live while an amendment waits.
+    fallback: Live | None = None
+    pinned: bool = False
+
+    @property
+    def kind(self) -> str:
+        return self.current.kind
+
+    @property
+    def approved(self) -> bool:
+        return self.current.sound and self.current.hash in self.approvals
+
+    @property
+    def content_live(self) -> Live | None:
+        """What would be live if the entry is active."""
+        now = self.current
+        if self.approved:
+            return Live(now.hash, now.parts)
+        if self.fallback:
+            return self.fallback
+        return Live(now.hash, ["text"]) if "text" in now.parts and now.quoted and not now.findings else None
+
+    @property
+    def live(self) -> Live | None:
+        return self.content_live if self.standing in ACTIVE else None
+
+    @property
+    def pending(self) -> list[str]:
+        """The parts that wait for the user."""
+        now = self.current
+        if self.standing not in ACTIVE or self.approved or not now.sound:
+            return []
+        return [part for part in now.parts if part != "text" or now.findings or not now.quoted]
+
+    @property
+    def status(self) -> str:
+        if self.standing not in ACTIVE:
+            return "retired" if self.standing == "failed" else self.standing
+        if self.live:
+            return self.standing
+        return "refused" if self.current.findings else "pending"
+
+    @classmethod
+    def from_json(cls, data: Json) -> Self:
+        state = cls(**data)
+        state.current = Revision(*data["current"])
+        state.evidence = [Evidence(*item) for item in data["evidence"]]
+        state.fallback = data["fallback"] and Live(*data["fallback"])
+        return state
+
+
+def apply(state: EntryState | None, row: Row) -> EntryState | None:
+    """The state after `row`; `state` is changed in place. None before staging and after erasure."""
+    data = row.data
+    evidence = [Evidence(**item) for item in data.get("evidence", ())]
+    if row.event == "staged":
+        born_from = sorted({item.thread for item in evidence})
+        revision = Revision(**data["revision"])
+        return EntryState(
+            row.entry, data["name"], data["branch"], data["origin"], row.at, revision, evidence, born_from
+        )
+    if state is None or row.event == "erased":
+        return None
+    state.evidence += evidence
+    if "revision" in data:
+        _revise(state, row.event, Revision(**data["revision"]))
+    if row.event == "approved":
+        state.approvals.append(data["hash"])
+        state.fallback = None
+    if "revoked" in data:
+        state.approvals = [approved for approved in state.approvals if approved != data["revoked"]]
+        state.fallback = None
+    if "standing" in data:
+        state.earlier, state.standing, state.cause = state.standing, data["standing"], row.cause
+        if data["standing"] == "retired" and row.actor == "user":
+            state.approvals, state.fallback = [], None
+    if data.get("recount"):
+        state.since = row.at
+    for key in ("name", "branch", "pinned"):
+        if key in data:
+            setattr(state, key, data[key])
+    return state
+
+
+def _revise(state: EntryState, event: str, revision: Revision) -> None:
+    before = state.content_live
+    state.current = revision
+    if event == "examined":
+        return
+    state.fallback = None
+    # An amendment takes over by itself only if that withdraws nothing that was live.
+    if event == "amended" and before and not state.approved and (before.parts != ["text"] or not state.content_live):
+        state.fallback = before

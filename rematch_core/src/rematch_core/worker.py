@@ -1,0 +1,47 @@
+"""The detached worker: `python -m rematch_core.worker ROOT [refresh]`. It exits when nothing more is asked of it."""
+
+import sys
+from pathlib import Path
+
+from filelock import Timeout
+
+from rematch_core.app import App
+from rematch_core.phases import ALL_PHASES, Run, run_locked
+from rematch_core.root import Root
+from rematch_core.wake import is_requested, take_request, worker_lock
+
+#: A session that checks whether the lock is free holds it for a moment.
+_LOCK_SECONDS = 0.5
+
+
+def work(root: Root) -> None:
+    while is_requested(root):
+        try:
+            with worker_lock(root).acquire(timeout=_LOCK_SECONDS):
+                take_request(root)
+                with App(root, root.log) as app:
+                    run_locked(app, ALL_PHASES, Run())
+                    # Also ends a publication that a kill cut short, and takes in newly installed plugins.
+                    app.publish()
+        except Timeout:
+            return
+
+
+def refresh(root: Root) -> None:
+    """For a session that is starting and has found edits on disk. It does not wait for the lock."""
+    with App(root, root.log) as app:
+        app.gate.refresh()
+        app.publish()
+
+
+def main(path: str, job: str = "work") -> None:
+    root = Root(Path(path))
+    try:
+        (refresh if job == "refresh" else work)(root)
+    except Exception as error:
+        root.log_crash("worker", error)
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
