@@ -51,13 +51,14 @@ class ClaudeInstaller:
             for name, text in _COMMANDS.items()
         }
         sync_folder(plugin / "commands", commands)
+        placements.notes["skills"] = str(place.parent)
         placements.link(place, plugin)
         return [f"Linked {place} to {plugin}.", "It takes effect in the next Claude Code session."]
 
     def uninstall(self, root: Root) -> Iterable[str]:
         return [f"Removed {place}." for place in Placements(root, NAME).remove_all()]
 
-    def render(self, root: Root, entries: Sequence[Offered]) -> None:
+    def render(self, root: Root, entries: Sequence[Offered]) -> Iterable[str]:
         agents = [entry.agent for entry in entries if entry.agent]
         files = {
             f"{agent['name']}.md": render_document(
@@ -66,7 +67,8 @@ class ClaudeInstaller:
             for agent in agents
         }
         sync_folder(root.harness(NAME) / "plugin" / "agents", files)
-        Placements(root, NAME).refresh_copies()
+        placements = Placements(root, NAME)
+        return placements.sync_shared_skills(Path(placements.notes["skills"]), entries)
 
 
 INSTALLER = ClaudeInstaller()

@@ -94,7 +94,7 @@ class Translator:
 
     def _prompt(self, text: str, turn: str) -> list[Event]:
         busy, self._turn = turn == self._turn, turn
-        if text.startswith(HOST_PREFIXES) or text.startswith(f"/{PREFIX}"):
+        if text.startswith((*HOST_PREFIXES, f"/{PREFIX}")):
             return []
         if is_slash_command(text):
             return [UserCommand(text=text), Request()]

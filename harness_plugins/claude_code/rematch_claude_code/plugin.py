@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from rematch_claude_code import NAME
-from rematch_core.api import Harness, hookimpl
+from rematch_core.api import Harness, Provider, hookimpl
 
 REMATCH_API = 1
 
@@ -16,3 +16,8 @@ def rematch_harnesses() -> Iterator[Harness]:
         capabilities=frozenset({"deny", "add-context", "continue-turn", "persistent-context", "subagents"}),
         agent_variables=("CLAUDECODE",),
     )
+
+
+@hookimpl
+def rematch_providers() -> Iterator[Provider]:
+    yield Provider(NAME, "runner", "rematch_claude_code.runner:ClaudeRunner")

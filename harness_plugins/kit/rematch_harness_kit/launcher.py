@@ -16,8 +16,13 @@ SERVE = "serve"
 
 _SCRIPT = """#!/bin/sh
 # Written by `rematch install`. It always exits 0: hosts read other codes as an error, or as "block the call".
+exec 3<&0 2>/dev/null
 for attempt in 1 2 3; do
-    {command} "$@" 2>/dev/null && exit 0
+    {command} "$@" <&3 3<&- &
+    child=$!
+    trap 'kill -9 $child; exit 0' HUP INT TERM
+    wait $child && exit 0
+    trap - HUP INT TERM
     [ "$1" = {serve} ] || exit 0
 done
 {stand_in}

@@ -1,11 +1,10 @@
 """The session child as a stdio MCP server. It lists no tools, so the model never sees it; only hooks call it."""
 
 import json
-import signal
-import sys
 from collections.abc import Callable, Iterable
 
 from rematch_core.api import Json, Root
+from rematch_harness_kit.stdio import answer_lines
 
 TOOL = "event"
 #: Hosts block the turn on a hung child unless the hook has a timeout.
@@ -30,24 +29,11 @@ def mcp_hook(server: str, fields: Iterable[str], timeout: int = TIMEOUT_SECONDS)
 
 def serve(root: Root, handle: Callable[[Json], Json]) -> None:
     """Answer until the host closes standard input. `handle` gets a hook's fields, and the call's `_meta`."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    # A plugin's stray print must not reach the host.
-    replies, sys.stdout = sys.stdout.buffer, sys.stderr
-    for line in sys.stdin.buffer:
-        try:
-            message = json.loads(line)
-            if "id" not in message or "method" not in message:
-                continue
-        except (ValueError, TypeError, RecursionError):
-            root.log("the host sent a line that is not a JSON object")
-            continue
-        try:
-            reply = _reply(message, handle)
-        except Exception as error:
-            root.log_crash("live event", error)
-            reply = {"result": {"content": []}}
-        replies.write(json.dumps({"jsonrpc": "2.0", "id": message["id"], **reply}).encode() + b"\n")
-        replies.flush()
+    answer_lines(
+        root,
+        lambda message: {"jsonrpc": "2.0", **_reply(message, handle)},
+        lambda message: {"jsonrpc": "2.0", "result": {"content": []}},
+    )
 
 
 def _reply(message: Json, handle: Callable[[Json], Json]) -> Json:

@@ -3,11 +3,13 @@
 import json
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from rematch_core.api import RematchError, Root, write_atomic
+from rematch_core.api import SHARED, Entry, Json, Offered, RematchError, Root, write_atomic
+
+_CONDITIONS = {"repo_has", "harness", "model", "os"}
 
 
 def configured_folder(variable: str, default: str) -> Path:
@@ -29,14 +31,17 @@ class Placements:
     """Remembers what was placed where, so that uninstalling removes that and nothing else."""
 
     def __init__(self, root: Root, harness: str) -> None:
+        self._root = root
         self._folder = root.harness(harness)
         self._file = self._folder / "placed.json"
         saved = json.loads(self._file.read_bytes()) if self._file.exists() else {}
-        #: Each place, with its source.
+        #: Each place that links to one of our files, with its source.
         self.links: dict[str, str] = saved.get("links", {})
-        #: Places that are copies, where links cannot be made.
-        self._copies: list[str] = saved.get("copies", [])
+        #: Each place that holds a copy, with the hash of what we put there. Once edited, it is the user's.
+        self._copies: dict[str, str] = saved.get("copies", {})
         self._created: list[str] = saved.get("created", [])
+        #: The adapter's own notes, such as where it was installed: the worker's environment may not say.
+        self.notes: Json = saved.get("notes", {})
 
     def check(self, place: Path, source: Path) -> None:
         """Refuse to replace something that is not ours. Call it before writing anything."""
@@ -45,52 +50,83 @@ class Placements:
 
     def make_parents(self, place: Path) -> None:
         self._created += [str(parent) for parent in place.parents if not parent.exists()]
-        self._save()
+        self.save()
         place.parent.mkdir(parents=True, exist_ok=True)
 
     def link(self, place: Path, source: Path) -> None:
+        """Link `place` to `source`, or copy it where links cannot be made."""
         self.check(place, source)
         self.links[str(place)] = str(source)
         self.make_parents(place)
-        if place.is_symlink() and place.readlink() == source:
-            return
-        _delete(place)
-        try:
-            place.symlink_to(source, target_is_directory=source.is_dir())
-        except OSError:
-            self._copies = sorted({*self._copies, str(place)})
-            self._save()
+        if not place.is_symlink() or place.readlink() != source:
+            _delete(place)
+            try:
+                place.symlink_to(source, target_is_directory=source.is_dir())
+            except OSError:
+                self.copy(place, source)
+
+    def copy(self, place: Path, source: Path) -> bool:
+        """Returns False, and changes nothing, if something of the user's is in the way."""
+        if os.path.lexists(place) and not self._is_ours(place, source):
+            return False
+        if not place.exists() or self._copies.get(str(place)) != _content_hash(source):
+            _delete(place)
+            self._copies[str(place)] = _content_hash(source)
+            self.make_parents(place)
             shutil.copytree(source, place) if source.is_dir() else shutil.copy(source, place)
+        return True
 
-    def refresh_copies(self) -> None:
+    def sync_copies(self, wanted: Mapping[Path, Path]) -> list[Path]:
+        """Have copies at exactly these places, besides those that stand in for links. Returns the ones in place."""
         for place in list(self._copies):
-            self.link(Path(place), Path(self.links[place]))
+            if place in self.links:
+                self.copy(Path(place), Path(self.links[place]))
+            elif Path(place) not in wanted:
+                self.remove(Path(place))
+        return [place for place, source in wanted.items() if self.copy(place, source)]
 
-    def unlink(self, place: Path) -> None:
+    def sync_shared_skills(
+        self, folder: Path, entries: Sequence[Offered], others: Mapping[Path, Path] | None = None
+    ) -> list[str]:
+        """Copy the kept `shared` skills, and any `others`, and remove all other copies. Returns the skills' ids."""
+        kept = [entry for entry in entries if (entry.branch, entry.status) == (SHARED, "kept") and entry.folder]
+        # A host lists its skill folder in every session, so a skill that applies only to some stays out of it.
+        skills = {folder / entry.name: entry for entry in kept if not _CONDITIONS & entry.when.keys()}
+        wanted = {place: entry.skill_folder(self._root) for place, entry in skills.items()}
+        return [skills[place].id for place in self.sync_copies({**wanted, **(others or {})}) if place in skills]
+
+    def remove(self, place: Path) -> None:
         if self._is_ours(place, place):
             _delete(place)
         self.links.pop(str(place), None)
-        self._copies = [copy for copy in self._copies if copy != str(place)]
-        self._save()
+        self._copies.pop(str(place), None)
+        self.save()
 
     def remove_all(self) -> list[str]:
         """Remove every placement, the folders made for them if they are empty, and the adapter's own folder."""
-        places = list(self.links)
+        places = list(dict.fromkeys([*self.links, *self._copies]))
         for place in places:
-            self.unlink(Path(place))
+            self.remove(Path(place))
         for folder in sorted(self._created, reverse=True):
             with suppress(OSError):
                 os.rmdir(folder)
-        shutil.rmtree(self._folder, ignore_errors=True)
+        if self._folder.exists():
+            shutil.rmtree(self._folder)
         return places
+
+    def save(self) -> None:
+        saved = {"links": self.links, "copies": self._copies, "created": self._created, "notes": self.notes}
+        write_atomic(self._file, json.dumps(saved))
 
     def _is_ours(self, place: Path, source: Path) -> bool:
         if place.is_symlink():
             return str(place.readlink()) in (str(source), self.links.get(str(place)))
-        return str(place) in self._copies
+        return place.exists() and str(place) in self._copies and self._copies[str(place)] == _content_hash(place)
 
-    def _save(self) -> None:
-        write_atomic(self._file, json.dumps({"links": self.links, "copies": self._copies, "created": self._created}))
+
+def _content_hash(path: Path) -> str:
+    files = Entry.read(path).files if path.is_dir() else {"file": path.read_bytes()}
+    return Entry("", files).revision
 
 
 def _delete(place: Path) -> None:

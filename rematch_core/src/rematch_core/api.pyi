@@ -4,6 +4,9 @@ from rematch_core.app import App as App
 from rematch_core.contracts import Found as Found
 from rematch_core.contracts import History as History
 from rematch_core.contracts import Installer as Installer
+from rematch_core.contracts import ModelCall as ModelCall
+from rematch_core.contracts import ModelReply as ModelReply
+from rematch_core.contracts import ModelRunner as ModelRunner
 from rematch_core.contracts import Rollout as Rollout
 from rematch_core.contracts import Shipment as Shipment
 from rematch_core.contracts import Source as Source
@@ -39,12 +42,14 @@ from rematch_core.files import fingerprint as fingerprint
 from rematch_core.files import parse_object as parse_object
 from rematch_core.files import pretty_json as pretty_json
 from rematch_core.files import write_atomic as write_atomic
+from rematch_core.forgetting import forget as forget
 from rematch_core.frontmatter import Document as Document
 from rematch_core.frontmatter import parse_document as parse_document
 from rematch_core.frontmatter import render_document as render_document
 from rematch_core.gate import Action as Action
 from rematch_core.hookspecs import hookimpl as hookimpl
 from rematch_core.hookspecs import plugin_of as plugin_of
+from rematch_core.library import Library as Library
 from rematch_core.library import Report as Report
 from rematch_core.library import write_folder as write_folder
 from rematch_core.lint import Finding as Finding
@@ -72,7 +77,10 @@ from rematch_core.phases import ALL_PHASES as ALL_PHASES
 from rematch_core.phases import Run as Run
 from rematch_core.phases import exclusive as exclusive
 from rematch_core.phases import run_phases as run_phases
+from rematch_core.phases import run_setup as run_setup
+from rematch_core.plugins import PluginInfo as PluginInfo
 from rematch_core.policy import Policy as Policy
+from rematch_core.processes import run_bounded as run_bounded
 from rematch_core.project import SHARED as SHARED
 from rematch_core.project import Project as Project
 from rematch_core.project import find_project as find_project

@@ -130,6 +130,11 @@ class App:
 
         return Gate(self)
 
+    def take_in_edits(self) -> None:
+        """For commands that only read: the gate, which is slow to load, is called only if a folder has changed."""
+        if self.library.unsettled():
+            self.gate.refresh()
+
     def publish(self) -> None:
         from rematch_core.publish import publish
 

@@ -1,4 +1,4 @@
-"""What adapters, verifiers and shipping targets implement."""
+"""What adapters, model runners, verifiers and shipping targets implement."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -60,8 +60,50 @@ class Installer(Protocol):
     def uninstall(self, root: Root) -> Iterable[str]:
         """Leaves the configuration as it was before, and removes `root.harness(name)`."""
 
-    def render(self, root: Root, entries: Sequence[Offered]) -> None:
-        """Bring files that the host reads by itself, such as subagents, in step with the live entries."""
+    def render(self, root: Root, entries: Sequence[Offered]) -> Iterable[str]:
+        """Bring files that the host reads by itself, such as subagents, in step with the live entries.
+
+        Returns the ids of the skills whose trigger line the host now lists itself, which the offer then leaves out.
+        """
+
+
+@dataclass(frozen=True)
+class ModelCall:
+    system: str
+    #: It starts with fixed text, so no host takes it for a command. The rest is untrusted.
+    prompt: str
+    #: The JSON schema of the reply. The system prompt states it too, for hosts that cannot enforce one.
+    schema: Json
+    #: Whom to ask. Empty means the host's default.
+    provider: str = ""
+    model: str = ""
+    seconds: float = 120
+    output_tokens: int = 4000
+
+
+@dataclass(frozen=True)
+class ModelReply:
+    text: str
+    #: Who answered, as the host or server reports it, and never copied from the call when it reports one.
+    provider: str
+    model: str
+    #: What the host resolved the call's model to, if that was an alias or empty.
+    resolved: str = ""
+    #: Input and output together; 0 if unknown.
+    tokens: int = 0
+
+
+class ModelRunner(Protocol):
+    """A provider of the kind `runner`, named after its harness. Its target is called with the `Policy` to make one.
+
+    It asks through the user's own login, with tools, hooks and session saving off.
+    """
+
+    def available(self) -> bool:
+        """Whether the program is there. It makes no call."""
+
+    def ask(self, call: ModelCall) -> ModelReply:
+        """Raises `RematchError` if there is no answer."""
 
 
 @dataclass(frozen=True)

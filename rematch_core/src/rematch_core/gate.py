@@ -17,7 +17,7 @@ from rematch_core.undo import reversal
 if TYPE_CHECKING:
     from rematch_core.app import App
 
-Action = Literal["keep", "probation", "drift", "fail", "retire", "disable", "enable"]
+Action = Literal["keep", "probation", "drift", "fail", "retire", "disable", "enable", "revive"]
 
 #: For each action: the standings that it starts from, and where it leads. None is the standing held before.
 TRANSITIONS: dict[Action, tuple[frozenset[Standing], Standing | None]] = {
@@ -28,6 +28,7 @@ TRANSITIONS: dict[Action, tuple[frozenset[Standing], Standing | None]] = {
     "retire": (ACTIVE | {"disabled", "failed"}, "retired"),
     "disable": (ACTIVE, "disabled"),
     "enable": (frozenset({"disabled"}), None),
+    "revive": (frozenset({"disabled", "retired", "failed"}), "provisional"),
 }
 
 
@@ -79,7 +80,7 @@ class Gate:
 
     def approve(self, entry_id: str, revision: str) -> EntryState:
         """Approve every pending part of the `revision` that the user saw, and waive its findings."""
-        with self._changing(entry_id, "user") as state:
+        with self._changing(entry_id) as state:
             if state.current.hash != revision:
                 raise RematchError(f"{state.name} changed after it was shown. Look at it again before you approve it.")
             if not state.current.sound:
@@ -89,17 +90,24 @@ class Gate:
             self._write(state.id, "approved", "user", "+".join(state.pending), {"hash": revision})
         return self._settle(entry_id)
 
+    @staticmethod
+    def allows(state: EntryState, action: Action, actor: Actor) -> bool:
+        """A pinned entry can still earn `kept`, and only the user brings back what the user withdrew."""
+        permitted = actor == "user" or action == "keep" or not (state.pinned or action in ("enable", "revive"))
+        return permitted and state.standing in TRANSITIONS[action][0]
+
     def change(self, entry_id: str, action: Action, actor: Actor, cause: str) -> EntryState:
-        sources, target = TRANSITIONS[action]
-        with self._changing(entry_id, "user" if action == "keep" else actor) as state:
-            if state.standing not in sources:
-                raise RematchError(f"Cannot {action} {state.name}: it is {state.status}.")
-            data = {"standing": target or state.earlier, "recount": action == "drift"}
+        with self._changing(entry_id) as state:
+            if not self.allows(state, action, actor):
+                raise RematchError(f"Cannot {action} {state.name}: it is {'pinned and ' * state.pinned}{state.status}.")
+            if action == "revive":
+                self._library.restore_folder(state)
+            data = {"standing": TRANSITIONS[action][1] or state.earlier, "recount": action in ("drift", "revive")}
             self._write(state.id, action, actor, cause, data)
         return self._settle(entry_id)
 
     def pin(self, entry_id: str, *, pinned: bool) -> EntryState:
-        with self._changing(entry_id, "user") as state:
+        with self._changing(entry_id) as state:
             if state.pinned != pinned:
                 self._write(state.id, "pinned", "user", "pinned" if pinned else "unpinned", {"pinned": pinned})
         return self._settle(entry_id)
@@ -113,7 +121,7 @@ class Gate:
 
     def undo(self, entry_id: str) -> EntryState:
         """Reverse the entry's latest change that has not been reversed yet."""
-        with self._changing(entry_id, "user") as state:
+        with self._changing(entry_id) as state:
             cause, data = reversal(self._app, state)
             self._library.restore_folder(state)
             self._write(state.id, "undone", "user", cause, data)
@@ -127,14 +135,11 @@ class Gate:
 
     def refresh(self) -> None:
         """Take in edits made on disk, and check again what a missing or crashing plugin kept out."""
-        folders = self._library.folders()
-        for state in self._library.entries():
-            agreed = folders.get(state.id) == (state.current.hash, fingerprint(self._library.path(state)))
-            if not agreed or (not state.current.sound and state.standing in ACTIVE):
-                self._settle(state.id)
+        for state in self._library.unsettled():
+            self._settle(state.id)
 
     @contextmanager
-    def _changing(self, entry_id: str, actor: Actor) -> Iterator[EntryState]:
+    def _changing(self, entry_id: str, actor: Actor = "user") -> Iterator[EntryState]:
         self._settle(entry_id)
         with self._app.store.transaction():
             state = self._library.get(entry_id)

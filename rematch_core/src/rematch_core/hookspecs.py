@@ -4,7 +4,6 @@ An implementation only declares: it imports nothing heavy and does no work. One 
 """
 
 from collections.abc import Callable, Iterable
-from types import SimpleNamespace
 
 import pluggy
 
@@ -102,13 +101,17 @@ HOOKS: dict[type[Declaration], str] = {
 }
 
 
+class _Declared:
+    pass
+
+
 def plugin_of(*declarations: Declaration) -> object:
     """A plugin that only makes these declarations, so that one module can hold several entry points."""
-    hooks = {}
+    plugin = _Declared()
     for kind, hook in HOOKS.items():
         if own := [declaration for declaration in declarations if isinstance(declaration, kind)]:
-            hooks[hook] = hookimpl(_returning(own))
-    return SimpleNamespace(**hooks)
+            setattr(plugin, hook, hookimpl(_returning(own)))
+    return plugin
 
 
 def _returning(declarations: list[Declaration]) -> Callable[[], list[Declaration]]:

@@ -15,7 +15,7 @@ from rematch_core.journal import Journal
 from rematch_core.lint import Finding
 from rematch_core.project import SHARED
 from rematch_core.root import Root
-from rematch_core.state import EntryState
+from rematch_core.state import ACTIVE, EntryState
 from rematch_core.store import Store
 
 
@@ -36,7 +36,7 @@ class Report:
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
-        return cls(**data | {"findings": [Finding(**finding) for finding in data["findings"]]})
+        return cls([Finding(**finding) for finding in data.pop("findings")], **data)
 
 
 def write_folder(folder: Path, files: Mapping[str, bytes], *, executable: bool) -> None:
@@ -128,6 +128,17 @@ class Library:
         """Each entry's revision and fingerprint when the gate last read its folder."""
         rows = self._store.execute("SELECT entry, revision, fingerprint FROM folders")
         return {entry: (revision, seen) for entry, revision, seen in rows}
+
+    def unsettled(self) -> list[EntryState]:
+        """Entries whose folder and journal disagree, and those kept out by a fault that may have passed."""
+        folders = self.folders()
+        return [
+            state
+            for state in self.entries()
+            if folders.get(state.id)
+            != (state.current.hash, fingerprint(f"{self._root.library}/{state.branch}/{state.name}"))
+            or (not state.current.sound and state.standing in ACTIVE)
+        ]
 
     def fingerprint(self, state: EntryState) -> str | None:
         seen: str | None = self._store.value("SELECT fingerprint FROM folders WHERE entry = ?", state.id)

@@ -42,6 +42,8 @@ class Run:
     #: The sessions that are being traced live, or lately were.
     live: list[Session] = field(default_factory=list)
     tally: Counter[str] = field(default_factory=Counter)
+    #: Sentences for the user, from steps.
+    notes: list[str] = field(default_factory=list)
     #: The steps that raised.
     failed: list[str] = field(default_factory=list)
 
@@ -66,17 +68,26 @@ def run_phases(app: App, phases: Iterable[Phase], run: Run) -> Run:
 def run_locked(app: App, phases: Iterable[Phase], run: Run) -> None:
     app.gate.refresh()
     run.live = list(_index_live_sessions(app))
-    steps = sorted(app.plugins.all(Step), key=lambda step: step.order)
     for phase in phases:
-        for step in (step for step in steps if step.phase == phase):
+        _run_steps(app, phase, run)
+        if phase == "import" and not run.failed and not run.history:
+            _release_settled(app, run.live)
+
+
+def run_setup(app: App) -> None:
+    """Steps that put things in place before a first use. They are quick, and do not wait for the worker."""
+    _run_steps(app, "setup", Run())
+
+
+def _run_steps(app: App, phase: Phase, run: Run) -> None:
+    for step in sorted(app.plugins.all(Step), key=lambda step: step.order):
+        if step.phase == phase:
             run.failed.append(step.name)
             with app.warning_on_failure(f"The step {step.name} failed, and its work stays pending"):
                 load_target(step.target)(app, run)
                 run.failed.pop()
             if app.journal.changed:
                 app.publish()
-        if phase == "import" and not run.failed:
-            _release_settled(app, run.live)
 
 
 def _marker(app: App, key: str) -> Path:

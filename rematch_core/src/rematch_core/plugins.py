@@ -54,7 +54,7 @@ class Plugins:
         try:
             declarations = self._declarations(info.name, info.entry_point.load())
         except (Exception, SystemExit) as error:
-            info.state = f"{type(error).__name__}: {error}"
+            info.state = f"{type(error).__name__}: {error}".partition("\n")[0]
             self._warn(f"Plugin {info.name} did not load ({info.state}). Upgrade it, or add it to disabled_plugins.")
             return
         for declaration in declarations:
@@ -65,7 +65,7 @@ class Plugins:
                 info.provides.append(declaration)
             else:
                 self._warn(
-                    f"Plugins {owner} and {info.name} both provide the {kind.noun} {declaration.key}; {owner}'s is used."
+                    f"Both {owner} and {info.name} provide the {kind.noun} {declaration.key}; {owner}'s is used."
                 )
 
     def _declarations(self, name: str, plugin: object) -> list[Declaration]:

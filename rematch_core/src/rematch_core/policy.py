@@ -14,11 +14,18 @@ from rematch_core.validation import Strict, validate
 FORMAT = 1
 
 
+class ModelPolicy(Strict):
+    #: A harness's name, `endpoint` or `none`. By default, the harness that ran the session.
+    runner: str | None = None
+
+
 class Policy(Strict):
     format: int = FORMAT
     enabled: bool = True
     disabled_plugins: list[str] = []
     exclude: list[str] = []
+    skip_profiles: list[str] = []
+    model: ModelPolicy = Field(default_factory=ModelPolicy)
     #: The provider to use for a kind, such as `{"keep-policy": "strict"}`.
     providers: dict[str, str] = {}
     #: Plugins' own settings, under the plugin's name.

@@ -37,9 +37,9 @@ def publish(app: "App") -> None:
             if state.status != "retired" and state.id in folders:
                 snapshot.folders.setdefault(state.branch, {})[state.name] = [state.id, folders[state.id][1]]
         _prepare(app, snapshot.entries)
+        _render(app, snapshot)
         write_atomic(app.root.snapshot, snapshot.to_json())
         _prune(app.root.offered, {entry.folder.partition("/")[0] for entry in snapshot.entries})
-        _render(app, snapshot)
     app.journal.changed = False
 
 
@@ -127,4 +127,5 @@ def _prune(folder: Path, wanted: set[str]) -> None:
 def _render(app: "App", snapshot: Snapshot) -> None:
     for harness in app.installed_harnesses():
         with app.warning_on_failure(f"Could not update the files of {harness.name}"):
-            load_target(harness.installer).render(app.root, snapshot.entries if snapshot.enabled else [])
+            listed = load_target(harness.installer).render(app.root, snapshot.entries if snapshot.enabled else [])
+            snapshot.harnesses[harness.name]["listed"] = sorted(listed)

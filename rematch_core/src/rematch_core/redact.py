@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import Any
 
-import re2  # type: ignore[import-untyped]
+import re2
 
 REDACTED = "[REDACTED]"
 _MARK = REDACTED.encode()

@@ -10,11 +10,13 @@ CORE = Schema(
             "INSERT INTO machine VALUES (lower(hex(randomblob(8))))",
             """CREATE TABLE journal (
                 seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, machine TEXT NOT NULL, at REAL NOT NULL,
-                entry TEXT NOT NULL, event TEXT NOT NULL, actor TEXT NOT NULL, cause TEXT NOT NULL, data TEXT NOT NULL)""",
+                entry TEXT NOT NULL, event TEXT NOT NULL, actor TEXT NOT NULL, cause TEXT NOT NULL,
+                data TEXT NOT NULL)""",
             "CREATE INDEX journal_by_entry ON journal (entry, seq)",
             "CREATE TRIGGER journal_no_update BEFORE UPDATE ON journal BEGIN SELECT RAISE(ABORT, 'append-only'); END",
             "CREATE TRIGGER journal_no_delete BEFORE DELETE ON journal BEGIN SELECT RAISE(ABORT, 'append-only'); END",
-            "CREATE TABLE contents (entry TEXT, revision TEXT, path TEXT, body BLOB, PRIMARY KEY (entry, revision, path))",
+            """CREATE TABLE contents (
+                entry TEXT, revision TEXT, path TEXT, body BLOB, PRIMARY KEY (entry, revision, path))""",
             "CREATE TABLE reports (entry TEXT, revision TEXT, report TEXT NOT NULL, PRIMARY KEY (entry, revision))",
             "CREATE TABLE entries (entry TEXT PRIMARY KEY, name TEXT, branch TEXT, always_on INTEGER, state TEXT)",
             "CREATE INDEX entries_by_branch ON entries (branch, name)",

@@ -3,7 +3,6 @@
 import os
 import time
 from dataclasses import astuple, dataclass
-from functools import cached_property
 
 from rematch_core.journal import Journal
 from rematch_core.project import SHARED, find_project
@@ -36,7 +35,7 @@ class Sessions:
         self._traces = traces
         self._journal = journal
 
-    @cached_property
+    @property
     def tombstones(self) -> Tombstones:
         rows = [row for row in self._journal.rows("") if row.event == "forgot"]
         branches = {row.data["branch"]: row.at for row in rows if row.data["branch"]}
@@ -51,6 +50,9 @@ class Sessions:
 
     def of_thread(self, thread: str) -> list[Session]:
         return self._select("thread = ?", thread)
+
+    def of_branch(self, branch: str) -> list[Session]:
+        return self._select("branch = ?", branch)
 
     def recent(self, branch: str | None = None, limit: int = -1) -> list[Session]:
         """Hosts' sessions, newest first."""

@@ -118,7 +118,7 @@ def _language() -> "Language":
 
 @lru_cache(maxsize=16)
 def _terminator(delimiter: bytes, indented: bool) -> Any:
-    import re2  # type: ignore[import-untyped]
+    import re2
 
     options = re2.Options()
     options.encoding = re2.Options.Encoding.LATIN1

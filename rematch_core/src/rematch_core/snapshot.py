@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from rematch_core.errors import NewerFormat
 from rematch_core.files import Json
@@ -50,7 +50,7 @@ class Item:
     text: str
     #: In the digest, an item is shown until the user has seen this key. Elsewhere, `--json` puts `data` under it.
     key: str = ""
-    data: object = None
+    data: Any = None
     #: Shown only in sessions of this branch, and in all of them if it is empty or `shared`.
     branch: str = ""
     #: For something to approve: the entry and its revision, and whether `text` shows all of it.
@@ -70,7 +70,7 @@ class Snapshot:
     forgotten: list[str] = field(default_factory=list)
     user_only: list[str] = field(default_factory=list)
     flagger: str = ""
-    #: By name: `live` and `capabilities`.
+    #: By name: `live`, `capabilities`, and `listed`, the skills that the host lists by itself.
     harnesses: dict[str, Json] = field(default_factory=dict)
     #: By name: `handler`, `listens` and `needs`.
     modes: dict[str, Json] = field(default_factory=dict)

@@ -79,6 +79,10 @@ class EntryState:
     #: What stays live while an amendment waits.
     fallback: Live | None = None
     pinned: bool = False
+    #: The latest revision that was fit to be live. Sessions are counted by its predicates.
+    last_good: str = ""
+    #: When its standing or content last changed.
+    changed: float = 0.0
 
     @property
     def kind(self) -> str:
@@ -132,11 +136,8 @@ def apply(state: EntryState | None, row: Row) -> EntryState | None:
     data = row.data
     evidence = [Evidence(**item) for item in data.get("evidence", ())]
     if row.event == "staged":
-        born_from = sorted({item.thread for item in evidence})
-        revision = Revision(**data["revision"])
-        return EntryState(
-            row.entry, data["name"], data["branch"], data["origin"], row.at, revision, evidence, born_from
-        )
+        born_from, revision = sorted({item.thread for item in evidence}), Revision(**data["revision"])
+        state = EntryState(row.entry, data["name"], data["branch"], data["origin"], row.at, revision, [], born_from)
     if state is None or row.event == "erased":
         return None
     state.evidence += evidence
@@ -157,6 +158,10 @@ def apply(state: EntryState | None, row: Row) -> EntryState | None:
     for key in ("name", "branch", "pinned"):
         if key in data:
             setattr(state, key, data[key])
+    if live := state.content_live:
+        state.last_good = live.revision
+    if "revision" in data or "standing" in data:
+        state.changed = row.at
     return state
 
 

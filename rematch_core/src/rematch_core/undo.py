@@ -10,7 +10,19 @@ from rematch_core.state import EntryState, Row, apply
 if TYPE_CHECKING:
     from rematch_core.app import App
 
-_REVERSIBLE = {"staged", "amended", "edited", "approved", "retire", "fail", "disable", "enable", "pinned", "moved"}
+_REVERSIBLE = {
+    "staged",
+    "amended",
+    "edited",
+    "approved",
+    "retire",
+    "fail",
+    "disable",
+    "enable",
+    "revive",
+    "pinned",
+    "moved",
+}
 
 
 def reversal(app: "App", state: EntryState) -> tuple[str, Json]:

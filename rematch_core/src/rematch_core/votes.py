@@ -17,7 +17,7 @@ class Ballot(NamedTuple):
     voter: str
     thread: str
     vote: Vote
-    #: When the session was last offered the entry.
+    #: When the session was first offered the entry.
     at: float
     #: The model that ran it.
     family: str = ""

@@ -7,7 +7,9 @@ from functools import partial
 from typing import Any
 
 from rematch_core.declarations import load_target
+from rematch_core.files import Json
 from rematch_core.modes import Effect, Event, Handler, HookContext
+from rematch_core.records import End, Start
 from rematch_core.root import Root
 from rematch_core.snapshot import Offered, Snapshot
 
@@ -20,29 +22,20 @@ class Hooks:
         self._root = root
         self._delivered = delivered
         self._handlers: dict[tuple[str, str], Handler] = {}
-        self._listeners: dict[str, list[tuple[Offered, Handler]]] = {}
+        self._listeners: dict[str, list[tuple[Offered, Handler]]] | None = None
+        self._modes: dict[str, Json] = {}
         self._entries: Sequence[Offered] = ()
         self._prepared: dict[str, list[Any]] = {}
 
     def load(self, snapshot: Snapshot, entries: Sequence[Offered]) -> None:
-        """A hook that has not changed keeps its handler, and so its memory of the session."""
-        known, self._handlers, self._listeners = self._handlers, {}, {}
-        self._entries, self._prepared = entries, {}
-        for entry in (entry for entry in entries if entry.hook):
-            name, key = entry.hook["mode"], (entry.id, entry.revision)
-            mode = snapshot.modes[name]
-            context = HookContext(self._delivered, partial(self._read_prepared, name))
-            try:
-                self._handlers[key] = known.get(key) or load_target(mode["handler"])(entry.hook["settings"], context)
-            except Exception as error:
-                self._root.log_crash(f"hook {entry.name}", error)
-                continue
-            for kind in mode["listens"]:
-                self._listeners.setdefault(kind, []).append((entry, self._handlers[key]))
+        self._modes, self._entries, self._prepared, self._listeners = snapshot.modes, entries, {}, None
 
     def run(self, event: Event) -> Iterator[tuple[Offered, Effect]]:
+        # A session's start and end may each be a short process, which should not pay for compiling the hooks.
+        if self._listeners is None and not isinstance(event, Start | End):
+            self._listeners = self._compile()
         deadline = time.monotonic() + EVENT_SECONDS
-        for entry, handler in self._listeners.get(event.kind, ()):
+        for entry, handler in (self._listeners or {}).get(event.kind, ()):
             try:
                 if effect := handler(event):
                     yield entry, effect
@@ -51,6 +44,22 @@ class Hooks:
             if time.monotonic() > deadline:
                 self._root.log(f"hooks after {entry.name} were skipped for one event, which had run out of time")
                 return
+
+    def _compile(self) -> dict[str, list[tuple[Offered, Handler]]]:
+        """A hook that has not changed keeps its handler, and so its memory of the session."""
+        known, self._handlers = self._handlers, {}
+        listeners: dict[str, list[tuple[Offered, Handler]]] = {}
+        for entry in (entry for entry in self._entries if entry.hook):
+            name, key = entry.hook["mode"], (entry.id, entry.revision)
+            mode, context = self._modes[name], HookContext(self._delivered, partial(self._read_prepared, name))
+            try:
+                self._handlers[key] = known.get(key) or load_target(mode["handler"])(entry.hook["settings"], context)
+            except Exception as error:
+                self._root.log_crash(f"hook {entry.name}", error)
+                continue
+            for kind in mode["listens"]:
+                listeners.setdefault(kind, []).append((entry, self._handlers[key]))
+        return listeners
 
     def _read_prepared(self, mode: str) -> list[Any]:
         if mode not in self._prepared:

@@ -76,7 +76,7 @@ class LiveSession:
 
     def briefing(self, *, main: bool = True) -> str:
         """The whole offer. Fragments are for the main agent only."""
-        return offer_text(self._root, self.entries, fragments=main)
+        return offer_text(self._root, self.entries, self._runtime.listed, fragments=main)
 
     def handle(self, *events: Event) -> Answer:
         """Never raises. A denial stands even if the event cannot be recorded."""
@@ -150,7 +150,10 @@ class LiveSession:
         new = [entry for entry in self._entries if told.get(entry.id) != entry.revision]
         gone = [entry_id for entry_id in told if entry_id not in now]
         names = self._names | {i: n for f in self._runtime.snapshot.folders.values() for n, (i, _) in f.items()}
-        texts = [offer_text(self._root, new), withdrawal_text(names[i] for i in gone if i in names)]
+        texts = [
+            offer_text(self._root, new, self._runtime.listed),
+            withdrawal_text(names[i] for i in gone if i in names),
+        ]
         answer.offer = "\n\n".join(filter(None, texts))
         return [Delivery(offered={entry.id: entry.revision for entry in new}, withdrawn=gone)]
 

@@ -50,8 +50,8 @@ def choose(
     return chosen
 
 
-def offer_text(root: Root, entries: Sequence[Offered], *, fragments: bool = True) -> str:
-    lines = [_line(root, entry) for entry in entries if entry.folder]
+def offer_text(root: Root, entries: Sequence[Offered], listed: Sequence[str], *, fragments: bool = True) -> str:
+    lines = [_line(root, entry) for entry in entries if entry.folder and entry.id not in listed]
     blocks = ["\n".join([_HEADING, *lines])] if lines else []
     return "\n\n".join(blocks + [_fragment(entry) for entry in entries if entry.fragment and fragments])
 

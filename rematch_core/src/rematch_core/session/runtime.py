@@ -40,6 +40,11 @@ class Runtime:
     def capabilities(self) -> frozenset[str]:
         return frozenset(self._snapshot.harnesses.get(self.harness, {}).get("capabilities", ()))
 
+    @property
+    def listed(self) -> list[str]:
+        """The skills that the host lists by itself."""
+        return list(self._snapshot.harnesses.get(self.harness, {}).get("listed", ()))
+
     def session(self, session_id: str, cwd: str, transcript: str = "") -> LiveSession:
         """The session that an event belongs to, opened if this process has not met it yet."""
         session = self._sessions.get(session_id)

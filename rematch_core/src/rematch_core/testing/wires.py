@@ -25,7 +25,13 @@ def anthropic_messages(request: ModelRequest, say: Say) -> tuple[str, str]:
         opening = {"type": "tool_use", "id": new_id("toolu"), "name": use.tool, "input": {}}
         blocks.append((opening, {"type": "input_json_delta", "partial_json": json.dumps(use.input)}))
     model = say.model or request.body["model"]
-    message = {"id": new_id("msg"), "type": "message", "role": "assistant", "model": model, "content": []}
+    message: dict[str, Any] = {
+        "id": new_id("msg"),
+        "type": "message",
+        "role": "assistant",
+        "model": model,
+        "content": [],
+    }
     events: list[dict[str, Any]] = [{"type": "message_start", "message": message | {"usage": usage}}]
     for index, (opening, delta) in enumerate(blocks):
         events += [
@@ -51,7 +57,10 @@ def openai_chat(request: ModelRequest, say: Say) -> tuple[str, str]:
     if not request.body.get("stream"):
         whole = {"object": "chat.completion", "choices": [finish | {"message": message}], "usage": usage}
         return "application/json", json.dumps(head | whole)
-    chunks = [{"choices": [{"index": 0, "delta": message}]}, {"choices": [finish | {"delta": {}}], "usage": usage}]
+    chunks: list[dict[str, Any]] = [
+        {"choices": [{"index": 0, "delta": message}]},
+        {"choices": [finish | {"delta": {}}], "usage": usage},
+    ]
     lines = [json.dumps({**head, "object": "chat.completion.chunk", **chunk}) for chunk in chunks]
     return "text/event-stream", "".join(f"data: {line}\n\n" for line in [*lines, "[DONE]"])
 

@@ -1,0 +1,36 @@
+"""Claude Code as a model runner."""
+
+import json
+from pathlib import Path
+
+from rematch_core.api import ModelCall, ModelReply
+from rematch_harness_kit.runner import CommandRunner, json_lines
+
+# `--safe-mode` keeps the login, which `--bare` does not.
+_SEALED = ("--safe-mode", "--tools", "", "--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence")
+_USAGE = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
+
+
+class ClaudeRunner(CommandRunner):
+    program = "claude"
+
+    def converse(self, call: ModelCall, scratch: Path) -> ModelReply:
+        (scratch / "system.txt").write_text(call.system, encoding="utf-8")
+        arguments = ["-p", *_SEALED, "--output-format", "stream-json", "--verbose", "--max-turns", "3"]
+        arguments += ["--system-prompt-file", "system.txt", "--json-schema", json.dumps(call.schema)]
+        arguments += [f"--model={call.model}"] if call.model else []
+        # Without the first, `@path` in the prompt attaches that file even with no tools.
+        env = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1", "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(call.output_tokens)}
+        done = self.run(arguments, call, scratch, env)
+        lines = list(json_lines(done.stdout))
+        result = next((line for line in lines if line.get("type") == "result"), {})
+        # An API error still has the subtype "success", and the answer can be missing with exit status 0.
+        if result.get("is_error") or result.get("structured_output") is None:
+            raise self.failure(result.get("result") or result.get("errors") or done.stderr)
+        resolved = next((line["model"] for line in lines if line.get("subtype") == "init"), "")
+        # `modelUsage` is keyed by the model that was asked for, so only the messages say who answered.
+        models = {line["message"]["model"] for line in lines if line.get("type") == "assistant"}
+        tokens = sum(result.get("usage", {}).get(name, 0) for name in _USAGE)
+        return ModelReply(
+            json.dumps(result["structured_output"]), "anthropic", "+".join(sorted(models)), resolved, tokens
+        )

@@ -1,0 +1,64 @@
+"""A host's own command line as a model runner."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from rematch_core.api import (
+    OFF_VARIABLE,
+    Json,
+    ModelCall,
+    ModelReply,
+    Policy,
+    RematchError,
+    one_line,
+    redact,
+    run_bounded,
+)
+
+
+class CommandRunner:
+    """Subclasses name the `program` and implement `converse`."""
+
+    program: str
+
+    def __init__(self, policy: Policy) -> None:
+        self.policy = policy
+
+    def available(self) -> bool:
+        return shutil.which(self.program) is not None
+
+    def ask(self, call: ModelCall) -> ModelReply:
+        # Hosts read instructions from the current folder, and some attach files that the prompt names.
+        with tempfile.TemporaryDirectory(prefix="rematch-", ignore_cleanup_errors=True) as scratch:
+            return self.converse(call, Path(scratch))
+
+    def converse(self, call: ModelCall, scratch: Path) -> ModelReply:
+        """`scratch` is an empty folder that is deleted afterwards."""
+        raise NotImplementedError
+
+    def run(
+        self, arguments: Sequence[str], call: ModelCall, cwd: Path, env: Mapping[str, str] | None = None
+    ) -> subprocess.CompletedProcess[str]:
+        """Run the program with the prompt on its standard input, and rematch switched off inside it."""
+        command = [shutil.which(self.program) or self.program, *arguments]
+        variables = {**os.environ, "PWD": str(cwd), OFF_VARIABLE: "1", **(env or {})}
+        return run_bounded(command, stdin=call.prompt, cwd=cwd, env=variables, seconds=call.seconds)
+
+    def failure(self, detail: object) -> RematchError:
+        return RematchError(f"{self.program} gave no answer: {one_line(redact(str(detail)), 300) or 'it said nothing'}")
+
+
+def json_lines(output: str) -> Iterator[Json]:
+    """The objects among a program's lines of output."""
+    for line in output.split("\n"):
+        try:
+            value = json.loads(line)
+        except ValueError:
+            continue
+        if isinstance(value, dict):
+            yield value

@@ -1,0 +1,58 @@
+"""The embedded editor. It prefers missing a lesson to staging a bad one."""
+
+import hashlib
+import re
+
+from rematch_core.api import ACTIVE, SHARED, SUPERSEDED, Edit, EntryState, Exchange, Json, Library
+from rematch_plugins.embedded.rules import borne_out, on_trust
+from rematch_plugins.embedded.wording import statements
+from rematch_plugins.embedded.writing import propose_remembered, propose_rule
+
+#: The key under `ext` in entry.json that says what an entry is about.
+NOTES = "embedded"
+
+
+def edit(library: Library, branch: str, exchange: Exchange) -> Edit | None:
+    remembered = exchange.input.rule
+    if (exchange.opening and not remembered) or "[REDACTED]" in exchange.input.text:
+        return None
+    readings = list(statements(remembered or exchange.input.text))
+    rule = next(filter(None, (borne_out(statement, exchange) for statement in readings)), None)
+    if remembered:
+        rule = rule or next(filter(None, map(on_trust, readings)), None)
+        words = " ".join(re.findall(r"\w+", remembered.casefold()))
+        notes = (
+            {"use": rule.good, "avoid": rule.bad} if rule else {"text": hashlib.sha256(words.encode()).hexdigest()[:16]}
+        )
+        proposal = propose_remembered(remembered, rule)
+    elif rule:
+        notes, proposal = {"use": rule.good, "avoid": rule.bad}, propose_rule(rule)
+    else:
+        return None
+    calls = {"offending": rule.offending, "corrected": rule.corrected} if rule else {}
+    known = _known(library, branch)
+    same = [state for state, theirs in known if theirs == notes]
+    rivals = [state for state, theirs in known if _is_rival(state, branch) and _contradict(notes, theirs)]
+    # History is read newest first, and an old correction must not overturn a later one.
+    overruled = any(state.pinned or max(item.at for item in state.evidence) > exchange.input.at for state in rivals)
+    # What was retired is not proposed again, unless it only gave way to a lesson that now gives way in turn.
+    if standing := [state for state in same if overruled or not state.cause.startswith(SUPERSEDED)]:
+        return Edit("repeat", None, standing[0].id, ext={}, **calls)
+    if overruled:
+        return None
+    return Edit("supersede" if rivals else "add", proposal, rivals[0].id if rivals else "", ext={NOTES: notes}, **calls)
+
+
+def _known(library: Library, branch: str) -> list[tuple[EntryState, Json]]:
+    return [(state, library.report(state).ext.get(NOTES, {})) for state in library.entries(branch, SHARED)]
+
+
+def _is_rival(state: EntryState, branch: str) -> bool:
+    """One repository's exception does not overturn a shared lesson."""
+    return state.standing in ACTIVE and state.branch == branch
+
+
+def _contradict(new: Json, old: Json) -> bool:
+    if not new.get("avoid") or new == old:
+        return False
+    return old.get("use") == new["avoid"] or (bool(new["use"]) and old.get("avoid") in (new["use"], new["avoid"]))

@@ -1,0 +1,93 @@
+"""Reading an explicit rule out of a prompt. Anything hedged, passing or asked is no rule."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+#: A longer prompt is a task or a paste, whatever it happens to contain.
+LONGEST_PROMPT = 400
+
+_STOP = (
+    "not|never|instead|rather|over|here|in|for|on|at|to|from|with|when|because|since|as|and|but|or|so|please|pls|anymore"
+    "|again|ever|always|only|directly|like|if|then|use|is|it|this|that|the|a|an|my|your|our|any|no|now|yet|going|thanks"
+    "|pas|nicht|statt|anstatt|anstelle|hier|en|em|ici|au|plutôt|aquí|aqui|não|ao|y|e|et|und|bitte|por|siempre|sempre"
+)
+_WORD = rf"(?!(?:{_STOP})(?![\w./-]))[a-z0-9_./@:=+-]*[a-z0-9_+/]"
+_NAME = rf"""`[^`\n]{{1,80}}`|"[^"\n]{{1,80}}"|'[^'\n]{{1,80}}'|{_WORD}(?: {_WORD}){{0,3}}"""
+_GOOD, _BAD = rf"(?P<good>{_NAME})", rf"(?P<bad>{_NAME})"
+_USE = (
+    "(?:use|uses|using|run|prefer|switch to|stick (?:to|with)|go with|go through|call|with|via|should be|it's|is on"
+    "|are on|usa|usamos|utiliza|utilise|utilisez|nutze|benutze|verwende|nimm|используй(?:те)?)"
+)
+_NOT = (
+    "(?:(?:and |but )?(?:not|never)(?: use| run| with)?|instead of|rather than|over|in place of"
+    "|(?:don't|do not) (?:use|run)|(?:y |e |et |und |а )?(?:no|não|pas|nicht|не)|en (?:vez|lugar) de|em vez de"
+    "|ao invés de|au lieu de|plutôt que|statt|anstatt|anstelle von|вместо)"
+)
+_AVOID = (
+    "(?:(?:don't|dont|do not|never|shouldn't|should not|must not)(?: ever)? (?:use|run|call)"
+    "|stop (?:using|running)|avoid(?: using)?)"
+)
+_SUBJECT = "(?:(?:we|just|always|please|only|you should|this (?:repo|repository|project)) )*"
+#: A few plain words, such as "here" or "for installs in this repo", and the pause after them.
+_FILLER = r"(?: [^\W\d]+){0,6}?[\s,.;:!(—–-]+"
+_CJK_NAME = r"[a-z][a-z0-9_.-]*(?: [a-z0-9_.-]+){0,2}"
+_CJK_GOOD, _CJK_BAD = rf" ?`?(?P<good>{_CJK_NAME})`? ?", rf" ?`?(?P<bad>{_CJK_NAME})`? ?"
+
+_FORMS = [
+    re.compile(form, re.IGNORECASE)
+    for form in (
+        rf"\b(?:{_AVOID}|no|not|instead of|rather than) {_BAD}{_FILLER}{_SUBJECT}{_USE} {_GOOD}",
+        rf"\b{_USE} {_GOOD}{_FILLER}(?:we )?{_NOT} {_BAD}",
+        rf"(?:^|[,.!] ){_GOOD}(?: here| please)?,? (?:not|instead of) {_BAD}",
+        rf"\b(?:switch from|replace) {_BAD} (?:to|with) {_GOOD}",
+        rf"{_CJK_BAD}(?:ではなく|じゃなく|の代わりに|は使わず|を使わず|말고|대신)[^a-z]{{0,4}}{_CJK_GOOD}",
+        rf"(?:不要|别|不)(?:使)?用{_CJK_BAD}[^a-z]{{0,5}}用{_CJK_GOOD}",
+        rf"用{_CJK_GOOD}[^a-z]{{0,3}}(?:不要|别|而不是|不是|代替)(?:使)?用?{_CJK_BAD}",
+        rf"\b(?:{_AVOID}|never) {_BAD}",
+        rf"\b{_USE} {_GOOD}",
+    )
+]
+_PASSING = re.compile(
+    r"\b(?:for now|this time|this once|just once|right now|yet|until|today|temporarily"
+    r"|for this (?:one|task|run|test|step)|maybe|perhaps|might|could|try|not sure|i think|i wonder"
+    r"|if|unless|used to|says|either)\b|[?？]|今回|とりあえず|这次|暂时|이번",
+    re.IGNORECASE,
+)
+_LASTING = re.compile(
+    r"\b(?:always|never|ever|from now on|in (?:the )?future|we (?:don't |do not |only )?use|stop using"
+    r"|(?:this|our|the) (?:repo|repository|project|codebase))\b",
+    re.IGNORECASE,
+)
+_NEGATED = re.compile(r"(?:n't|dont|\bnot|\bnever|\bstop|\bavoid|\bno need to|\bwithout)(?: \w+)? $", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Statement:
+    """Use `good`, not `bad`. Either may be missing."""
+
+    good: str
+    bad: str
+    #: `good` was in quotes or backticks, so it is known where it ends.
+    exact: bool
+    #: The user said that it holds beyond this task.
+    lasting: bool
+
+
+def statements(prompt: str) -> Iterator[Statement]:
+    """Each way of reading the prompt as a rule, the fullest first. The trace decides between them."""
+    text = " ".join(prompt.replace("’", "'").split()) if len(prompt) <= LONGEST_PROMPT else ""
+    # "Why did you use npm? Use pnpm." is a rule, so a question rules out only its own sentence.
+    plain = " ".join(part for part in re.split(r"(?<=[.!?？]) ", text) if not part.endswith(("?", "？")))
+    if _PASSING.search(re.sub(r"`[^`]*`", "", plain)):
+        return
+    lasting = bool(_LASTING.search(plain))
+    for form in _FORMS:
+        for found in form.finditer(plain):
+            good, bad = found.groupdict().get("good", ""), found.groupdict().get("bad", "")
+            if not _NEGATED.search(plain[: found.start()]):
+                yield Statement(_unquoted(good), _unquoted(bad), good[:1] in ("`", '"', "'"), lasting)
+
+
+def _unquoted(name: str) -> str:
+    return " ".join((name[1:-1] if name[:1] in ("`", '"', "'") else name).split())

@@ -1,0 +1,18 @@
+import json
+import sys
+
+from rematch_core.api import FLAG_THRESHOLD, App, RematchError, parse_object
+
+
+def flag(app: App) -> None:
+    """Read JSON lines {"prev", "text"} from standard input, and write {"flagged", "score"} for each."""
+    score = app.provide("flagger")
+    for number, line in enumerate(sys.stdin.buffer, 1):
+        if not line.strip():
+            continue
+        row = parse_object(line, f"Line {number}")
+        text, prev = row.get("text"), row.get("prev") or ""
+        if not isinstance(text, str) or not isinstance(prev, str):
+            raise RematchError(f'Line {number} needs a "text" string, and may have a "prev" string.')
+        value = score(text, prev, interrupted=bool(row.get("interrupted")))
+        print(json.dumps({"flagged": value >= FLAG_THRESHOLD, "score": round(value, 4)}), flush=True)

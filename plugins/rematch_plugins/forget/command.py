@@ -1,0 +1,27 @@
+from typing import Annotated
+
+from typer import Argument
+
+from rematch_core import api
+from rematch_core.api import App, RematchError, Run, plural, run_phases, say
+from rematch_plugins.kit.options import BranchName, Yes, confirm, find_session, resolve_branch
+
+
+def forget(
+    app: App,
+    session: Annotated[str | None, Argument(help="A session's id, or the start of it.")] = None,
+    branch: BranchName = None,
+    yes: Yes = False,
+) -> None:
+    """Erase a session with its forks, or a branch, and the entries that rest on nothing else. Imports then skip it."""
+    if (session is None) == (branch is None):
+        raise RematchError("Give either a session's id or --branch.")
+    run_phases(app, [], Run())  # a session that has only just run is not in the index yet
+    found = [find_session(app, session)] if session else []
+    name = resolve_branch(app, branch) if branch is not None else ""
+    what = found[0].key if found else f"{name}, with its {plural(len(app.sessions.of_branch(name)), 'session')}"
+    confirm(f"Forget {what}? This cannot be undone.", yes=yes)
+    erased = api.forget(app, found, name)
+    say(f"Forgot {what}. The host's own transcripts were not touched.")
+    if erased:
+        say(f"Erased with it: {', '.join(erased)}.")

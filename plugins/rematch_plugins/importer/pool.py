@@ -1,0 +1,41 @@
+"""Spreading work over the cores, when there is enough of it to pay for starting processes."""
+
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+_WORTHWHILE_BYTES = 32 * 1024 * 1024
+_MOST_PROCESSES = 8
+
+Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]
+
+
+@contextmanager
+def mapper(files: int, size: int) -> Iterator[Mapper]:
+    processes = min(os.cpu_count() or 1, _MOST_PROCESSES, files)
+    if processes < 2 or size < _WORTHWHILE_BYTES:
+        yield map
+        return
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    pool = ProcessPoolExecutor(processes, get_context("spawn"), _die_with_parent)
+    try:
+        yield pool.map
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _die_with_parent() -> None:
+    from multiprocessing import parent_process
+
+    def watch() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=watch, daemon=True).start()

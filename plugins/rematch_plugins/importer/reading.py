@@ -1,0 +1,136 @@
+"""Reading one history file into traces. It touches no database, so it can run in any process."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rematch_core.api import (
+    History,
+    Json,
+    Record,
+    RematchError,
+    Root,
+    Scrubber,
+    Session,
+    Source,
+    Start,
+    Tombstones,
+    Traces,
+    append,
+    find_project,
+    is_inside,
+    load_target,
+    session_key,
+)
+
+_BATCH = 1000
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What is the same for every file of a run."""
+
+    root: Path
+    #: Each harness's `History`, as a target.
+    histories: dict[str, str]
+    excluded: Sequence[str]
+    tombstones: Tombstones
+
+
+@dataclass
+class Job:
+    path: Path
+    size: int
+    #: Empty when it is still to be recognised.
+    harness: str = ""
+    #: The reader's cursor, and the calls whose results are to be withheld.
+    saved: Json = field(default_factory=dict)
+
+
+@dataclass
+class Outcome:
+    job: Job
+    #: Empty if the file could not be read, so that it is tried again.
+    stamp: str = ""
+    problem: str = ""
+    skipped: bool = False
+    #: The sessions written to. A summary is given when this file is all that there is of the session.
+    sessions: dict[str, Session | None] = field(default_factory=dict)
+
+
+class _Writer:
+    """Appends one session's records from one file."""
+
+    def __init__(self, setting: Setting, job: Job, key: str, start: Start) -> None:
+        project = find_project(start.cwd, start.remote)
+        start.branch = project.branch
+        self.scrubber = Scrubber(project, setting.excluded, job.saved.get("sealed", ()))
+        self.summary = Session(key, job.harness, branch=start.branch, started=start.at)
+        folders = (start.cwd, str(Path(start.cwd).resolve()) if start.cwd else "")
+        excluded = any(is_inside(folder, out) for folder in folders for out in setting.excluded)
+        self.wanted = not excluded and not setting.tombstones.cover(self.summary)
+        name = hashlib.sha256(str(job.path).encode(errors="replace")).hexdigest()[:12]
+        self._part = Traces(Root(setting.root)).part(key, f"history-{name}")
+        self._seen: set[tuple[str, str]] = set()
+        self._batch: list[Record] = []
+
+    def add(self, record: Record) -> None:
+        if self.wanted and (identity := (record.kind, record.id)) not in self._seen:
+            self._seen.add(identity)
+            self._batch.append(self.scrubber.clean(record))
+            self.summary.add(record)
+            if len(self._batch) >= _BATCH:
+                self.flush()
+
+    def flush(self) -> None:
+        if self._batch:
+            self.summary.size += append(self._part, self._batch)
+            self._batch = []
+
+
+def read_file(setting: Setting, job: Job) -> Outcome:
+    outcome = Outcome(job)
+    try:
+        _read(setting, job, outcome)
+    except OSError as error:
+        outcome.problem, outcome.skipped, outcome.stamp = f"{error.strerror or error}.", True, ""
+    except Exception as error:
+        cause = (
+            str(error) if isinstance(error, RematchError) else f"its reader failed ({type(error).__name__}: {error})."
+        )
+        outcome.problem, outcome.skipped, outcome.stamp = cause, True, ""
+    return outcome
+
+
+def _read(setting: Setting, job: Job, outcome: Outcome) -> None:
+    histories: dict[str, History] = {name: load_target(target) for name, target in setting.histories.items()}
+    job.harness = job.harness or next((name for name, kind in histories.items() if kind.recognises(job.path)), "")
+    if not job.harness:
+        raise RematchError(f"it is not a session history of {' or '.join(histories) or 'any installed harness'}.")
+    history = histories[job.harness]
+    outcome.stamp = history.stamp(job.path)
+    problems: list[str] = []
+    source = Source(job.path, job.saved.get("cursor", {}), problems.append)
+    first_reading = not source.cursor
+    writers: dict[str, _Writer] = {}
+    writer: _Writer | None = None
+    for session_id, record in history.read(source):
+        if isinstance(record, Start) and session_id not in writers:
+            if writer:
+                writer.flush()
+            key = session_key(job.harness, session_id)
+            writers[session_id] = _Writer(setting, job, key, record)
+            if writers[session_id].wanted:
+                outcome.sessions[key] = None
+        writer = writers[session_id]
+        writer.add(record)
+    kept = [writer for writer in writers.values() if writer.wanted]
+    for writer in kept:
+        writer.flush()
+        outcome.sessions[writer.summary.key] = writer.summary
+    sealed = {call for writer in kept for call in writer.scrubber.sealed} or job.saved.get("sealed", ())
+    # The cursor of a forgotten or excluded session may hold its text.
+    job.saved = {"cursor": source.cursor, "sealed": sorted(sealed)} if kept or not writers else {}
+    outcome.skipped = first_reading and not writers
+    outcome.problem = " ".join(problems) or ("it holds no conversation." if outcome.skipped else "")

@@ -1,0 +1,20 @@
+from collections.abc import Iterator
+
+from rematch_core.api import Command, hookimpl
+
+
+@hookimpl
+def rematch_commands() -> Iterator[Command]:
+    yield Command(
+        "install", f"{__package__}.commands:install", "Start tracing a host's sessions, and offering entries in them."
+    )
+    yield Command(
+        "uninstall",
+        f"{__package__}.commands:uninstall",
+        "Take rematch out of a host. The library stays.",
+        user_only=True,
+    )
+    yield Command("on", f"{__package__}.commands:on", "Switch rematch back on.")
+    yield Command(
+        "off", f"{__package__}.commands:off", "Stop tracing, offering and hooks in every session.", user_only=True
+    )

@@ -1,0 +1,68 @@
+"""What a pass of learning came to, for `learn` and `demo` to show."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from rematch_core.api import COUNTS, App, Json, Redirect, Run, one_line, plural, say
+from rematch_plugins.kit.wording import day, describe_traces, entry_json
+
+_SHOWN = 15
+_QUOTE_LENGTH = 100
+
+
+def gather(app: App, run: Run, before: Mapping[str, str]) -> Json:
+    """`before` is each entry's status before the run."""
+    redirects = app.redirects.all()
+    changed = [state for state in app.library.entries() if before.get(state.id) != state.status]
+    strongest = sorted(redirects, key=lambda redirect: (not redirect.lesson, not redirect.durable, -redirect.score))
+    return {
+        "imported": {name: run.tally[name] for name in ("sessions", *COUNTS, "skipped")},
+        "stored_sessions": app.sessions.totals()["sessions"],
+        "corrections_found": len(redirects),
+        "corrections": [_correction(app, redirect) for redirect in strongest[:_SHOWN]],
+        "repeated": [
+            _correction(app, group[0]) | {"times": len(group), "branches": len({r.branch for r in group})}
+            for group in _repeats(redirects)[:_SHOWN]
+        ],
+        "entries": [entry_json(app, s) | {"description": app.library.report(s).description} for s in changed],
+        "notes": run.notes,
+    }
+
+
+def _repeats(redirects: list[Redirect]) -> list[list[Redirect]]:
+    by_lesson = defaultdict(list)
+    for redirect in redirects:
+        if redirect.lesson:
+            by_lesson[redirect.lesson].append(redirect)
+    return sorted((group for group in by_lesson.values() if len(group) > 1), key=len, reverse=True)
+
+
+def _correction(app: App, redirect: Redirect) -> Json:
+    quote = app.traces.quote(redirect.session, redirect.record)
+    return {"quote": quote, "at": redirect.at, "branch": redirect.branch, "session": redirect.session}
+
+
+def show(outcome: Json) -> None:
+    if not outcome["stored_sessions"]:
+        say("No sessions were found. Name a history file or folder: `rematch learn PATH`.")
+        return
+    imported = outcome["imported"]
+    is_new = any(imported[name] for name in ("sessions", *COUNTS))
+    say(f"Imported {describe_traces(imported)}." if is_new else "Nothing new to import.")
+    found, shown = outcome["corrections_found"], outcome["corrections"]
+    say(
+        f"\n{plural(found, 'likely correction')} found"
+        + (f"; the clearest {len(shown)}:" if found > len(shown) else ":" if found else ".")
+    )
+    for item in shown:
+        say(f"  {day(item['at'])}  {item['branch'].rpartition('-')[0]}: {one_line(item['quote'], _QUOTE_LENGTH)}")
+    if outcome["repeated"]:
+        say("\nYou keep repeating:")
+    for item in outcome["repeated"]:
+        where = plural(item["branches"], "repository", "repositories")
+        say(f"  You said this {item['times']} times in {where}: {one_line(item['quote'], _QUOTE_LENGTH)}")
+    say("\nLearned:" if outcome["entries"] else "\nNo new entries.")
+    for entry in outcome["entries"]:
+        say(f"  {entry['name']} ({entry['status']}, in {entry['branch']}): {entry['description']}")
+    for note in outcome["notes"]:
+        say(f"\n{note}")

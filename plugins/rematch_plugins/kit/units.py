@@ -1,0 +1,34 @@
+"""The smallest pieces of an entry that can be retrieved."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from markdown_it import MarkdownIt
+
+from rematch_core.api import SKILL, Entry
+
+UNIT_HEADINGS = ("laws", "facts", "lessons")
+
+
+@dataclass(frozen=True)
+class Unit:
+    file: str
+    #: "laws", "facts" or "lessons" for a list item; empty for a file under `units/`.
+    heading: str
+    text: str
+
+
+def units_of(entry: Entry) -> list[Unit]:
+    files = [Unit(path, "", entry.document(path).body.strip()) for path in entry.units]
+    return [*_list_items(entry.document().body), *(unit for unit in files if unit.text)]
+
+
+def _list_items(body: str) -> Iterator[Unit]:
+    lines, tokens, heading = body.split("\n"), MarkdownIt().parse(body), ""
+    for position, token in enumerate(tokens):
+        if token.type == "heading_open" and token.tag in ("h1", "h2"):
+            heading = tokens[position + 1].content.strip().lower()
+        elif token.type == "list_item_open" and token.level == 1 and token.map and heading in UNIT_HEADINGS:
+            text = "\n".join(lines[token.map[0] : token.map[1]]).strip()
+            if text := text.removeprefix(token.info + token.markup).strip():
+                yield Unit(SKILL, heading, text)

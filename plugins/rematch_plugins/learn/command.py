@@ -1,0 +1,20 @@
+from rematch_core.api import ALL_PHASES, App, run_phases, say_json
+from rematch_plugins.kit.options import AsJson, HarnessName, HistoryPaths, NoModel, SkipProfiles, finish, history_run
+from rematch_plugins.kit.outcome import gather, show
+
+
+def learn(
+    app: App,
+    paths: HistoryPaths = None,
+    no_model: NoModel = False,
+    harness: HarnessName = None,
+    skip_profiles: SkipProfiles = None,
+    as_json: AsJson = False,
+) -> None:
+    """Import the hosts' history, or the given files. Then reflect, count, and show what was learned."""
+    run = history_run(app, paths, harness, skip_profiles)
+    run.use_model = not no_model
+    before = {state.id: state.status for state in app.library.entries()}
+    outcome = gather(app, run_phases(app, ALL_PHASES, run), before)
+    say_json(outcome) if as_json else show(outcome)
+    finish(run)

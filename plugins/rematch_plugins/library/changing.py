@@ -1,0 +1,85 @@
+import os
+import shlex
+import subprocess
+import time
+from typing import Annotated
+
+from typer import Argument
+
+from rematch_core.api import AGENT, SKILL, SPEC, App, Ballot, EntryState, Refused, RematchError, say
+from rematch_plugins.kit.options import BranchName, EntryId, resolve_branch
+from rematch_plugins.kit.wording import describe_standing
+
+
+def edit(
+    app: App,
+    entry_id: EntryId,
+    file: Annotated[str | None, Argument(help="The file to open, such as entry.json.")] = None,
+) -> None:
+    """Open an entry in $VISUAL or $EDITOR, then check it. What needs approval waits for it again."""
+    state = app.library.find(entry_id)
+    path = app.library.path(state) / (file or {"skill": SKILL, "agent": AGENT, "hook": SPEC}[state.kind])
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
+    failed = subprocess.call([*shlex.split(editor, posix=os.name == "posix"), str(path)])
+    app.gate.refresh()
+    state = app.library.get(state.id)
+    if state.current.findings and not state.approved:
+        refusal = Refused(state.name, app.library.report(state).findings)
+        raise RematchError(f"{refusal}\nYour edit is saved, but the entry is not offered as it stands.")
+    if failed:
+        raise RematchError(f"{editor} exited with status {failed}. {describe_standing(state)}")
+    _report(state)
+
+
+def disable(app: App, entry_id: EntryId) -> None:
+    """Withdraw an entry until it is enabled. This counts as one session with harm."""
+    with app.store.transaction():
+        state = app.gate.change(app.library.find(entry_id).id, "disable", "user", "disabled")
+        now = time.time()
+        app.votes.cast(state.id, Ballot(f"disable/{now}", f"disable/{now}", "harm", now), "the user disabled it")
+    _report(state)
+
+
+def enable(app: App, entry_id: EntryId) -> None:
+    _report(app.gate.change(app.library.find(entry_id).id, "enable", "user", "enabled"))
+
+
+def pin(app: App, entry_id: EntryId) -> None:
+    say(f"{app.gate.pin(app.library.find(entry_id).id, pinned=True).name} is pinned.")
+
+
+def unpin(app: App, entry_id: EntryId) -> None:
+    say(f"{app.gate.pin(app.library.find(entry_id).id, pinned=False).name} is no longer pinned.")
+
+
+def move(
+    app: App,
+    entry_id: EntryId,
+    to: Annotated[str | None, Argument(metavar="BRANCH", help="`shared`, a branch, or a folder.")] = None,
+    branch: BranchName = None,
+) -> None:
+    if not (to or branch):
+        raise RematchError("Say where to: `rematch library move ID BRANCH`.")
+    _report(app.gate.move(app.library.find(entry_id).id, resolve_branch(app, to or branch), "user", "moved"))
+
+
+def retire(app: App, entry_id: EntryId) -> None:
+    _report(app.gate.change(app.library.find(entry_id).id, "retire", "user", "retired by the user"))
+
+
+def undo(
+    app: App,
+    entry_id: Annotated[str | None, Argument(metavar="[ID]", help="By default, the entry changed last.")] = None,
+) -> None:
+    """Reverse an entry's latest change: an edit, approval, move, pin, disable or retirement, or its creation."""
+    app.gate.refresh()
+    latest = "SELECT entry FROM journal JOIN entries USING (entry) WHERE event NOT IN ('vote', 'repeated')"
+    wanted = entry_id or app.store.value(f"{latest} ORDER BY seq DESC LIMIT 1")
+    if not wanted:
+        raise RematchError("The library is empty, so there is nothing to undo.")
+    state = app.gate.undo(app.library.find(wanted).id)
+    say(f"{list(app.journal.rows(state.id))[-1].cause.capitalize()}. {describe_standing(state)}")
+
+
+def _report(state: EntryState) -> None:
+    say(describe_standing(state))

@@ -1,0 +1,191 @@
+"""A home folder of its own, with a cleared environment, in which rematch and hosts can be run safely."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+import uuid
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from rematch_core.app import App
+from rematch_core.entry import SKILL, SPEC
+from rematch_core.frontmatter import render_document
+from rematch_core.project import find_project
+from rematch_core.records import End, Record, Start
+from rematch_core.root import Root
+from rematch_core.scrub import Scrubber
+from rematch_core.traces import append, session_key
+
+#: The only programs on the sandbox's PATH, besides those that a test adds. No agent is among them.
+TOOLS = """awk basename bash cat chmod cp cut dirname env false find git grep head ls mkdir mv printf ps rm sed seq sh
+sleep sort tail tee touch tr true uname wc which xargs"""
+
+
+def wait_for(condition: Callable[[], object], what: str, seconds: float = 60) -> None:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"gave up waiting for {what}")
+        time.sleep(0.02)
+
+
+class Sandbox:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+        self.home, self.bin = self.folder / "home dir", self.folder / "bin"
+        self.root = Root(self.home / ".rematch")
+        #: What in-process code would have printed as warnings.
+        self.warnings: list[str] = []
+        for path in (self.home, self.bin, self.folder / "tmp"):
+            path.mkdir(parents=True)
+        for tool in TOOLS.split():
+            if found := shutil.which(tool):
+                (self.bin / tool).symlink_to(found)
+        self.program("rematch", f'exec "{sys.executable}" -I -m rematch_core "$@"')
+        self.env = {
+            "HOME": str(self.home),
+            "USERPROFILE": str(self.home),
+            "PATH": str(self.bin),
+            "SHELL": str(self.bin / "bash"),
+            "TMPDIR": str(self.folder / "tmp"),
+            "LANG": "C.UTF-8",
+            "GIT_CONFIG_NOSYSTEM": "1",
+        } | {name: os.environ[name] for name in ("SYSTEMROOT",) if name in os.environ}
+
+    def program(self, name: str, script: str = "") -> Path:
+        """Put a shell script on the PATH."""
+        path = self.bin / name
+        path.unlink(missing_ok=True)
+        path.write_text(f"#!/bin/sh\n{script}\n")
+        path.chmod(0o755)
+        return path
+
+    def run(
+        self, *arguments: object, cwd: Path | None = None, stdin: str = "", status: int | None = 0
+    ) -> subprocess.CompletedProcess[str]:
+        """Run the real command, and check its exit status unless that is None."""
+        done = subprocess.run(
+            [sys.executable, "-I", "-m", "rematch_core", *map(str, arguments)],
+            cwd=cwd or self.home,
+            env=self.env,
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=300,
+            check=False,
+        )
+        if status is not None and done.returncode != status:
+            raise AssertionError(f"{arguments} exited with {done.returncode}:\n{done.stdout}{done.stderr}")
+        return done
+
+    def json(self, *arguments: object, cwd: Path | None = None) -> Any:
+        return json.loads(self.run(*arguments, "--json", cwd=cwd).stdout)
+
+    def entries(self) -> dict[str, Any]:
+        """`library ls --json`, by name."""
+        return {entry["name"]: entry for entry in self.json("library", "ls")}
+
+    def app(self) -> App:
+        return App(self.root, self.warnings.append)
+
+    def git(self, folder: Path, *arguments: object) -> str:
+        identity = ["-c", "user.name=rematch tests", "-c", "user.email=tests@example.invalid"]
+        command = ["git", *identity, *map(str, arguments)]
+        return subprocess.run(
+            command, cwd=folder, env=self.env, check=True, capture_output=True, text=True
+        ).stdout.strip()
+
+    def repo(self, name: str, *files: str, remote: str = "") -> Path:
+        """A git repository with one commit, which holds these empty files."""
+        folder = self.folder / "code" / name
+        folder.mkdir(parents=True)
+        for file in files:
+            (folder / file).parent.mkdir(parents=True, exist_ok=True)
+            (folder / file).touch()
+        self.git(folder, "init", "-q", "-b", "main")
+        self.git(folder, "add", "-A")
+        self.git(folder, "commit", "-q", "--allow-empty", "-m", "Start")
+        if remote:
+            self.git(folder, "remote", "add", "origin", remote)
+        return folder
+
+    def write_entry(
+        self, name: str, description: str = "", body: str = "", files: dict[str, str] | None = None, **spec: Any
+    ) -> Path:
+        """An entry's folder, outside the root. Keywords go into `entry.json`; a `hook` makes it a hook."""
+        spec = {"kind": "hook" if "hook" in spec else "skill", "when": {"always": True}} | spec
+        texts = {SPEC: json.dumps(spec)} | (files or {})
+        if description:
+            texts[SKILL] = render_document({"name": name, "description": description}, body)
+        folder = self.folder / "written" / uuid.uuid4().hex[:8] / name
+        for path, text in texts.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_bytes(text.encode())
+        return folder
+
+    def create(self, repo: Path, name: str, *texts: Any, approve: bool = False, **spec: Any) -> Any:
+        """Stage a `write_entry` in the repository's branch, and return it as `library ls --json` would."""
+        entry = self.json("create", "--from", self.write_entry(name, *texts, **spec), cwd=repo)
+        if approve:
+            self.run("library", "approve", "--yes", entry["id"])
+        return entry
+
+    def store_session(
+        self,
+        repo: Path,
+        records: Iterable[Record],
+        *,
+        offered: Iterable[str] = (),
+        at: float = 0,
+        harness: str = "test",
+    ) -> str:
+        """Store a finished session as if it had been traced. Records get times, and ids if they have none."""
+        key, project = session_key(harness, uuid.uuid4().hex), find_project(str(repo))
+        start = Start(cwd=str(repo), branch=project.branch, offered=dict.fromkeys(offered, "revision"))
+        trace, at = [start, *records, End()], at or time.time()
+        for number, record in enumerate(trace):
+            record.at = at + number / 1000
+            record.id = record.id or ("" if record is start else uuid.uuid4().hex)
+        with self.app() as app:
+            append(app.traces.part(key), map(Scrubber(project).clean, trace))
+            app.sessions.index(key)
+        return key
+
+    def processes(self) -> list[psutil.Process]:
+        """Everything that is still running with this sandbox's home."""
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                mine = process.pid != os.getpid() and process.environ().get("HOME") == str(self.home)
+                found += [process] * mine
+        return found
+
+    def settle(self) -> None:
+        """Wait until the worker has done all that was asked of it."""
+
+        def is_worker(process: psutil.Process) -> bool:
+            with suppress(psutil.Error):
+                return "rematch_core.worker" in process.cmdline()
+            return False
+
+        wait_for(
+            lambda: not (self.root.run / "wake").exists() and not any(map(is_worker, self.processes())), "the worker"
+        )
+
+    def files_holding(self, text: str) -> list[Path]:
+        """The files under the root that contain `text`, as it is or as JSON writes it."""
+        forms = {text.encode(), json.dumps(text)[1:-1].encode()}
+        files = [path for path in self.root.path.rglob("*") if path.is_file()]
+        return [path for path in files if any(form in path.read_bytes() for form in forms)]
+
+    def close(self) -> None:
+        for process in self.processes():
+            with suppress(psutil.Error):
+                process.kill()
