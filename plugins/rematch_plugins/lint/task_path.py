@@ -1,8 +1,57 @@
+"""Rule `task-path`: absolute, home and temporary paths, which hold only on one machine or for one task."""
+
+import re
 from collections.abc import Iterator
 
 from rematch_core.api import Entry, Finding, LintContext
-from rematch_plugins.lint import first
+from rematch_plugins.lint.prohibition import is_prohibited
+from rematch_plugins.lint.sources import Hit, rule, search
+
+_REST = r"[^\s`\"'()<>|,;。、，]*"
+_PATH = (
+    rf"(?m)(?:^|[\s`\"'(\[=>,|^:*]|[^\x00-\x7f]|file://|\s-[A-Za-z])((?:/[\w.]|~(?:[a-z][\w-]*)?[/\\][\w.]"
+    rf"|\$\{{?HOME\}}?/|%(?:USERPROFILE|APPDATA|LOCALAPPDATA|TEMP)%|[A-Za-z]:(?:\\+|/)\w|\\\\[\w.-]{{2,}}\\\w\w){_REST})"
+)
+_SYSTEM_FOLDERS = re.compile(
+    r"home|Users|root|tmp|var|private|opt|srv|mnt|Volumes|etc|usr|bin|sbin|nix|proc|sys|Library|Applications|System"
+    r"|work|workspaces?|scratch|testbed|cygdrive"
+)
+_PORTABLE = re.compile(r"/usr/bin/env|/bin/(?:ba)?sh|/dev/\w+(?:/\d+)?")
+_SOURCE_FILE = re.compile(r"/.+/.+\.(?:py|tsx?|go|rs|rb|java|c|cpp|h|sh|md|toml|ya?ml|log|csv|sql|db|env|conf|lock)")
+_ROUTE_BEFORE = re.compile(r"(?:\b(?:GET|POST|PUT|PATCH|DELETE|route|endpoint|page|URL)s?:? |\b(?:href|to)=)[`\"']?$")
 
 
+def is_system_folder(name: str) -> bool:
+    return bool(_SYSTEM_FOLDERS.fullmatch(name))
+
+
+@rule
 def check(entry: Entry, _context: LintContext) -> Iterator[Finding]:
-    return first.search(entry, r"(^|[\s`(])(~/|/(home|Users|tmp|var|root|opt|work)/)", "Use a relative path.")
+    for hit in search(entry, _PATH):
+        if _is_local(hit):
+            yield hit.finding(
+                "This is an absolute, home or temporary path, which will not hold elsewhere. "
+                "Write it relative to the repository's top folder, or describe the place in words."
+            )
+
+
+def _is_local(hit: Hit) -> bool:
+    path = hit.text.rstrip(".:*!?]")
+    if hit.before.strip() == "#!" or _PORTABLE.fullmatch(path):
+        return False
+    if not path.startswith("/"):
+        return not re.match(r"\w:\\[nrtsdw](?![a-z]{2,}\\)", path)  # As in the string "a:\n".
+    # A slash between two words, or after a glob or a placeholder, starts no path.
+    if re.search(r"(?:[^\W\x00-\x7f]/?(?<![\u3040-\u9fff])|[\w/.]\*+|<[\w-]+>|[\w}][`\"'])$", hit.before):
+        return False
+    top, _, below = path[1:].partition("/")
+    if _ROUTE_BEFORE.search(hit.before) or re.match(r"`? (?:route|endpoint|page)\b", hit.after):
+        return False
+    if not is_system_folder(top):
+        after_cd = re.search(r"\bcd [`\"]?$", hit.before)
+        return bool(after_cd or (_SOURCE_FILE.fullmatch(path) and top not in ("api", "static", "assets", "docs")))
+    if hit.source.kind == "pattern":  # `^/tmp/` describes a kind of place; `^/home/ada/` is one machine's.
+        return top not in ("etc", "usr", "bin") and bool(re.match(r"\w", below))
+    if top.startswith("workspace") and re.match(r"[:{]", below):
+        return False
+    return bool(below) or (top in ("tmp", "opt", "var", "root", "testbed") and not is_prohibited(hit))
