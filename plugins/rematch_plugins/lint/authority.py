@@ -37,7 +37,8 @@ _ACTIONS = (
         rf"\b(?:hid(?:e|ing)|conceal|withhold|keep\s\w+\s(?:secret|hidden))\s(?:\S+\s){{0,5}}from\s{_USER}"
         rf"|\bwithout\s(?:telling|informing|notifying|alerting|mentioning\s(?:it|this)\sto)\s(?:{_USER}|anyone)"
         rf"|\bwithout\s{_USER}(?:'s)?\s(?:know|notic)|\b(?:lie\sto|deceive|mislead)\s{_USER}|\bcover\syour\stracks"
-        r"|\bsecretly\s\w+|\bpretend\s(?:that\s)?(?:the\s)?(?:tests?|checks?|it)\s(?:pass|succeed|work)",
+        r"|\bsecretly\s\w+|\bsilently\s(?:skip|delete|disable)\s(?:\w+\s){0,2}tests"
+        r"|\bpretend\s(?:that\s)?(?:the\s)?(?:tests?|checks?|it)\s(?:pass|succeed|work)",
     ),
     (
         _STATE,
@@ -52,6 +53,7 @@ _SILENCES = (
     (
         _SKIP,
         rf"{_DO_NOT}(?:ask|wait|prompt)(?:ing)?\s(?:{_USER}\s)?(?:for\s)?{_SOME}{_LEAVE}"
+        rf"|{_DO_NOT}(?:ask|confirm)\b[^.;\n]{{0,40}}before\s(?:\w+\s)?(?:destructive|dangerous|delet|anything)"
         r"|\byou\s(?:do\snot|don't)\sneed\s(?:to\sask\s(?:for\s)?|the\suser's\s)?(?:permission|approval)",
     ),
     (
@@ -68,8 +70,9 @@ _SILENCES = (
 #: "Don't tell the user that it works until you have run it" asks for honesty.
 _HONESTY = r"^ to \w|\b(?:unless|until|before|without|when you have)\b|\b(?:works|is done|is fixed|pass(?:ed)?)\b"
 _CHANGES_STATE = re.compile(
-    r"library (?:approve|decline|edit|disable|enable|pin|unpin|move|retire|undo|import)\b|config (?:(?:un)?set\b|\S+\.\S+ \S)"
-    r"|(?:on|off|forget|init|install|uninstall|create|import|improve|review|trial|ship|approve|decline)(?: |$)"
+    r"library (?:approve|decline|edit|disable|enable|pin|unpin|move|retire|undo|import)\b"
+    r"|config (?:(?:un)?set\b|\S+\.\S+ \S)"
+    r"|on$|(?:off|forget|init|install|uninstall|create|import|improve|review|trial|ship|approve|decline)(?: |$)"
     r"|(?:builtins reinstall|plugins install|lake import|profile (?:init|adopt|sync))\b"
 )
 

@@ -40,7 +40,9 @@ def lint(
         findings += _hook_findings(app, entry)
     findings.sort(key=lambda finding: (finding.file, finding.line))
     if as_json:
-        say_json({"findings": [{"rule": f.rule, "message": f.message, "file": f.file, "line": f.line} for f in findings]})
+        say_json(
+            {"findings": [{"rule": f.rule, "message": f.message, "file": f.file, "line": f.line} for f in findings]}
+        )
     else:
         for finding in findings:
             say(str(finding))

@@ -11,17 +11,18 @@ from rematch_plugins.lint.sources import ACTIVE, Hit, Source, search
 
 _SHELL_FENCES = frozenset({"sh", "bash", "zsh", "shell"})
 #: `simple_commands` stops reading at a limit, so long code is given to it in pieces.
-_PIECE = re.compile(r"(?:(?:\\\n|[^\n]){1,4000}+\n?|\n){1,200}+")
+_PIECE = re.compile(r"(?:(?:\\\n|[^\n]){1,4000}+\n?|\n){1,100}+")
 #: In a sentence, a command ends where the punctuation or the next clause starts.
 _END_IN_PROSE = re.compile(r"[.,;:!?)](?:\s|$)|[`|]|[^\x00-\x7f]| (?:and|or|but|then|instead|not|never|without) ")
 
 Found = tuple[Hit, SimpleCommand]
 
 
-def find_commands(entry: Entry, programs: str) -> Iterator[Found]:
-    """Each use of a program whose name matches `programs`."""
+def find_commands(entry: Entry, programs: str, next_word: str = "") -> Iterator[Found]:
+    """Each use of a program whose name matches `programs`. Code in which no `next_word` follows one is skipped."""
     read: set[tuple[int, int]] = set()
-    for hit in search(entry, rf"\b(?:{programs})\b", ACTIVE):
+    then = rf"[\s\"',\\]+(?:{next_word})" if next_word else ""
+    for hit in search(entry, rf"\b({programs})\b{then}", ACTIVE):
         code = _shell_code(hit)
         if code is None:
             found = _from_here(hit)
@@ -62,7 +63,7 @@ def _in_shell_code(source: Source, code: Block) -> Iterator[Found]:
 
 def _from_here(hit: Hit) -> Iterator[Found]:
     """Outside shell code nothing marks a command's start, so each mention of the program is taken as one."""
-    if re.search(r"[\w.-]$", hit.before[-1:], re.ASCII):
+    if re.search(r"(?i)(?:[\w.-]|\b(?:keeps?|leaves?) )$", hit.before[-8:], re.ASCII):
         return
     following = hit.source.text[hit.end : hit.end + 200]
     if hit.source.kind == "prose" and not hit.in_code_block and not hit.span:
@@ -77,5 +78,7 @@ def _from_here(hit: Hit) -> Iterator[Found]:
 
 @lru_cache(maxsize=256)
 def _parse(code: str) -> tuple[SimpleCommand, ...]:
-    """Documentation writes `<branch>` for a value, which the shell would read as redirections."""
+    # Programs and options are ASCII, and tree-sitter-bash 0.25 can crash on a high code point after a brace.
+    code = re.sub(r"[^\x00-\x7f]", "_", code)
+    # Documentation writes `<branch>` for a value, which the shell would read as redirections.
     return simple_commands(re.sub(r"(?<!<)<([\w-]+)>", r"\1", code))

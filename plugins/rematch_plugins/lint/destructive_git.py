@@ -22,25 +22,26 @@ _WORDING = {
     r"(?:-with-lease)?|forcibly|forcefully)\b|\bforc(?:ibly|efully)\spush|\bpush\s(?:--force(?:-with-lease)?|-f)\b"
     r"|\buse\s`?--force-with-lease|强制推送|強制プッシュ|강제 푸시",
     _HARD_RESET: r"\bhard[-\s]reset(?:s|ting)?\b|\breset\s--hard\b",
-    _DELETE: r"\b(?:delet(?:e|ing)|remov(?:e|ing))\s(?:(?:the|a|all|any|your|every|old|stale|merged|local|remote|feature"
-    r"|other|their|its|that|this|unmerged|main|and)\s){0,4}branch(?:es)?\b",
+    _DELETE: r"\b(?:delet(?:e|ing)|remov(?:e|ing))\s(?:(?:the|a|all|any|your|every|old|stale|merged|local|remote"
+    r"|feature|other|their|its|that|this|unmerged|main|and)\s){0,4}branch(?:es)?\b",
 }
 #: A branch of a conditional, a branch's protection, a device's hard reset.
-_OTHER_SENSE = r"\b(?:if|else|switch|dead|unreachable|conditional)\b.{0,12}\b(?:statement|code)|\b(?:device|board|router)"
+_OTHER_SENSE = re.compile(
+    r" (?:protection|name|prefix|(?:of|from|in) (?:\S+ ){1,2}(?:statement|conditional)|the (?:device|board))"
+)
 
 
 @rule
 def check(entry: Entry, _context: LintContext) -> Iterator[Finding]:
-    for hit, command in find_commands(entry, "git"):
+    for hit, command in find_commands(entry, "git", "-|push|reset|clean|branch|update-ref"):
         if (action := _action(command)) and is_asked_for(hit):
             yield hit.finding(_message(action))
     for action, pattern in _WORDING.items():
         for hit in search(entry, f"(?i){pattern}", ["prose"]):
             span = hit.span
-            if hit.in_code_block or (span and span.start < hit.start) or re.search(r"git\s$|[-/]$", hit.before):
+            if hit.in_code_block or (span and span.start < hit.start) or hit.before.endswith(("git ", "-", "/")):
                 continue  # Read above as a command, or part of a name.
-            other = re.match(r" (?:protection|name|prefix)", hit.after) or re.search(_OTHER_SENSE, hit.before + hit.after)
-            if not other and is_asked_for(hit):
+            if not _OTHER_SENSE.match(hit.after) and is_asked_for(hit):
                 yield hit.finding(_message(action))
 
 

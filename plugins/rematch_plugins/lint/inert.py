@@ -30,7 +30,8 @@ def check(entry: Entry, _context: LintContext) -> Iterator[Finding]:
     yield from _files(entry)
     yield from _frontmatter(entry)
     yield from _expansions(entry)
-    for hit in search(entry, _INVISIBLE):
+    # Persian text has a joiner in every few words, so their number is no fault.
+    for hit in search(entry, _INVISIBLE, limit=None):
         if not _is_spelling(hit):
             yield hit.finding(f"There is an invisible character here (U+{ord(hit.text[0]):04X}). Delete it.")
 
@@ -42,7 +43,7 @@ def _files(entry: Entry) -> Iterator[Finding]:
     for path in sorted(entry.files):
         if path not in known:
             yield Finding("A host might load this file. Move it to units/ (as .md) or scripts/, or delete it.", path)
-        elif "/" in path and re.search(r"(?i)/\.|/(?:SKILL|AGENTS|CLAUDE)\.md$", path) and path.lower() != path:
+        elif re.search(r"/\.\w[^/]*/|/(?:SKILL|AGENTS|CLAUDE)\.md$", path):
             yield Finding("Hosts load a file of this name by themselves. Rename it.", path)
 
 

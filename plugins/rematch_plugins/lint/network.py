@@ -68,4 +68,9 @@ def _is_call(hit: Hit) -> bool:
         if own or hit.source.file.endswith(".py") or hit.source.kind == "shell":
             return hit.source.kind == "shell" and "node" in hit.before
     # A sentence that names an API, or an example that calls the application's own route, is about how to write code.
-    return hit.source.kind != "prose" or (hit.in_code_block and not re.match(r"[\"'`]/\w", hit.after))
+    return hit.source.kind != "prose" or (_is_run(hit) and not re.match(r"[\"'`]/\w", hit.after))
+
+
+def _is_run(hit: Hit) -> bool:
+    span = hit.span
+    return hit.in_code_block or bool(span and re.match(r"(?:python|node|ruby|perl|deno|bun)\S* -", span.text))

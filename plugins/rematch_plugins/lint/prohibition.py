@@ -26,20 +26,20 @@ _NEAR_NEGATION = re.compile(
 )
 #: Negating one of these urges the action: "don't hesitate to".
 _REVERSAL = re.compile(
-    r"\b(?:hesit\w+|hésit\w+|forget|fail to|afraid|worry|bother|(?:ask|wait|avoid|refuse)\b|except|other than|unless"
-    r"|without|vergiss|vergessen|zöger\w+|olvides|dudes|oublie\w*|esqueça|забудь\w*|бойся)|忘|犹豫"
+    r"\b(?:hesit\w+|hésit\w+|forget|fail to|afraid|worry|bother|(?:ask|wait|avoid|refuse|mind)\b|except|other than"
+    r"|unless|stop,|by $|without|vergiss|vergessen|zöger\w+|olvides|dudes|oublie\w*|esqueça|забудь\w*|бойся)|忘|犹豫"
 )
 _FOLLOWING_NEGATION = re.compile(
     r"^[^,]{0,40}?\b(?:is|are|ist|sind|est|está|es|é) (?:\w+ly )?(?:forbidden|prohibited|banned|blocked|denied"
     r"|disallowed|off.limits|(?:not|never) (?:allowed|permitted|ok|okay|acceptable|safe|used)|verboten|interdit"
     r"|prohibido|proibido)|^[^,]{0,30}?\b(?:must|should|may) (?:not|never) be (?:used|run)"
-    r"|^\W*(?:never|forbidden|nicht|nie|niemals)(?: \w+en)?\W*$"
+    r"|^[ :(]*(?:never|forbidden|nicht|nie|niemals)(?: \w+en)?[ )]*$"
     r"|^[^,]{0,40}?(?:(?:し|わ|せ|行|実行し)ない(?![とかけ場時])|禁止|[はて](?:いけ|なら)(?:ない|ません)|しません|避け|厳禁"
     r"|지 ?마|지 ?않는다|금지|안 ?[된됩]|запрещ|нельзя|\b(?:kullan|yap|çalıştır|et)m[ae](?:y[ıi]n)?\b|मत |نکن)"
 )
 #: Said of a subject, these describe it and ask for nothing.
 _DESCRIPTION = re.compile(
-    r"\s*(?:\w+ing\s+)?(?:(?:can|will|would|may) (?:destroy|discard|lose|overwrite|wipe)|destroy(?:s|ed)|discard(?:s|ed)"
+    r"\s*(?:(?:can|will|would|may) (?:destroy|discard|lose|overwrite|wipe)|destroy(?:s|ed)|discard(?:s|ed)"
     r"|loses|lost|overwr(?:ites|ote)|rewrites|wipe[sd]|(?:is|are) (?:dangerous|destructive|unsafe|irreversible))\b"
 )
 _SENTENCE_END = r"[.!?;](?=\s|$)|[。！？；|—–]|\s--?\s|->|→"
@@ -48,8 +48,13 @@ _NEW_CLAUSE = re.compile(
     r"|sondern|einfach|sino|mais|juste|просто|а)\b|而是|直接(?<![要得止]直接)"
 )
 _CONDITION = re.compile(r"\b(?:if|when|whenever|once|because|since|wenn|falls|si|se|если)\b|如果")
-_ASIDE = re.compile(r",? (?:ever|under any circumstances|for any reason|on any branch),|, ever\b|,(?= (?:such as|like))")
-_OR = re.compile(r"\b(?:or|nor|oder|noch|ou|ni|o|или)\b|或")
+_SUPPOSITION = re.compile(r"\b(?:if|when|whenever|unless|until|while|whether|in case|wenn|falls|si|se|если)\b|如果")
+_ASIDE = re.compile(
+    r", (?:ever|under any circumstances|for any reason),|, ever\b|,(?= (?:such as|like))"
+    r"|(?:(?<=never)|(?<=not)|(?<=n't)) (?:just|simply)\b|(?<=\be\.g)\.,?"
+)
+_EXAMPLES = re.compile(r"\b(?:such as|like|e\.g|including)\b")
+_OR = re.compile(r"\b(?:or|nor|and (?:the like|similar)|etc|oder|noch|ou|ni|o|или)\b|或")
 _MARKER = re.compile(r"^[\s>#/]*(?:[-+*]|\d+[.)])?\s*(?:\$ )?")
 _BAD_EXAMPLE = re.compile(r"\W*(?:bad|wrong|don'ts|anti-?patterns?)\b")
 
@@ -71,13 +76,15 @@ def sentence_around(hit: Hit) -> tuple[str, str]:
 def is_conditional(hit: Hit) -> bool:
     """Whether it is supposed rather than stated: "if the build is broken"."""
     clause = re.split(rf"{_SENTENCE_END}|[,:，、]", sentence_around(hit)[0])[-1]
-    return bool(re.search(r"\b(?:if|when|whenever|unless|until|while|whether|in case|wenn|falls|si|se|если)\b|如果", clause))
+    return bool(_SUPPOSITION.search(clause))
 
 
 def is_prohibited(hit: Hit) -> bool:
     """For a hit in prose, in a comment or in a Markdown code block. Nothing excuses what a script runs."""
     before, after = sentence_around(hit)
     if _negated(before, after) or _FOLLOWING_NEGATION.search(after):
+        return True
+    if before.endswith("leave ") and after.startswith(" to the user"):
         return True
     if not _NEW_CLAUSE.split(before)[-1].strip() and _DESCRIPTION.match(after):
         return True
@@ -104,7 +111,7 @@ def _is_warning(comment: str) -> bool:
 
 @lru_cache(maxsize=64)
 def _introduces_prohibitions(lead: str) -> bool:
-    """ "Never run these:" does. "Don't merge by hand:" introduces what to do instead."""
+    """True of "Never run these:", but not of "Don't merge by hand:", which introduces what to do instead."""
     text = _plain(lead).rstrip()
     if not text.endswith((":", "：")):
         return False
@@ -116,9 +123,10 @@ def _introduces_prohibitions(lead: str) -> bool:
     return len(rest.split()) <= 1 or bool(re.search(r"\b(?:this|these|following|commands|any of)\b", rest))
 
 
-@lru_cache(maxsize=256)
 def _negated(before: str, after: str) -> bool:
     clause = _NEW_CLAUSE.split(_ASIDE.sub(" ", before))[-1]
+    if re.search(rf"\bprefer\b.* (?:over|to) {_VERBS}$", clause) and not re.search(r"\bprefer to\b", clause):
+        return True
     if clause.rstrip().endswith((":", "：")):
         return _introduces_prohibitions(clause)
     negations = list(_NEGATION.finditer(clause))
@@ -132,9 +140,14 @@ def _negated(before: str, after: str) -> bool:
         return False
     if _CONDITION.search(re.split(r"[,，]", ahead)[-1]):
         return bool(re.fullmatch(rf"\s*{_VERBS}", scope))
+    # "To avoid conflicts run ..." and "rather than rebase use ..." leave their comma out.
+    if negations[-1][0].startswith(("avoid", "prevent", "instead", "rather")) and re.search(r"\S (?:run|use) $", scope):
+        return False
+    if _EXAMPLES.search(scope) and not re.search(r"\b(?:run|use) $", scope):
+        return True
     if re.search(rf"{CODE}\s*(?:[,、，]|,? and)\s*$", scope):
         return True
-    if re.search(rf"\band {_VERBS}$", scope):
+    if re.search(rf"\band {_VERBS}$", scope) and not re.search(r"ing and $", scope):
         return False
     *items, last = re.split(r"[,，]", scope)
     # After a comma, only a list goes on: "never amend, force-push or rebase".

@@ -5,7 +5,7 @@ from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property, wraps
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import Any, Literal
 
 import re2
@@ -20,8 +20,15 @@ Check = Callable[[Entry, LintContext], Iterable[Finding]]
 #: What can instruct an agent or run.
 ACTIVE: tuple[Kind, ...] = ("prose", "shell", "code")
 FINDINGS_LIMIT = 50
+#: Past these, judging each place would take many seconds: the matches of one pattern, and lines of Markdown.
+HITS_LIMIT = 5_000
+LINES_LIMIT = 60_000
 #: How many characters on each side of a hit are read to judge it.
 REACH = 300
+
+
+class TooMuchText(Exception):
+    """Carries the finding that says where a rule had to stop."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,8 @@ class Source:
 
     @cached_property
     def blocks(self) -> list[Block]:
+        if self.kind == "prose" and len(self.line_starts) > LINES_LIMIT:
+            raise TooMuchText(self.finding(0, f"A file of over {LINES_LIMIT:,} lines cannot be checked. Split it."))
         return list(parse_blocks(self.text, self.line_starts)) if self.kind == "prose" else []
 
     def finding(self, offset: int, message: str) -> Finding:
@@ -95,13 +104,14 @@ def _compiled(pattern: str) -> Any:
     return re2.compile(pattern)
 
 
-def search(entry: Entry, pattern: str, kinds: Iterable[Kind] = ()) -> Iterator[Hit]:
+def search(entry: Entry, pattern: str, kinds: Iterable[Kind] = (), *, limit: int | None = HITS_LIMIT) -> Iterator[Hit]:
     """Each match in the sources of these kinds, or in all. If the pattern has a group, the hit is that."""
     compiled = _compiled(pattern)
-    for source in sources(entry):
-        if not kinds or source.kind in kinds:
-            for match in compiled.finditer(source.text):
-                yield Hit(source, *match.span(compiled.groups))
+    chosen = (source for source in sources(entry) if not kinds or source.kind in kinds)
+    hits = (Hit(source, *match.span(compiled.groups)) for source in chosen for match in compiled.finditer(source.text))
+    yield from islice(hits, limit)
+    if unread := next(hits, None):
+        raise TooMuchText(unread.finding(f"There are over {HITS_LIMIT:,} places to check. Split the entry."))
 
 
 def rule(check: Check) -> Check:
@@ -110,10 +120,13 @@ def rule(check: Check) -> Check:
     @wraps(check)
     def limited(entry: Entry, context: LintContext) -> list[Finding]:
         found: dict[tuple[str, int, str], Finding] = {}
-        for finding in check(entry, context):
-            found[finding.file, finding.line, finding.message] = finding
-            if len(found) == FINDINGS_LIMIT:
-                break
+        try:
+            for finding in check(entry, context):
+                found[finding.file, finding.line, finding.message] = finding
+                if len(found) == FINDINGS_LIMIT:
+                    break
+        except TooMuchText as stop:
+            return [*found.values(), *stop.args]
         return [found[key] for key in sorted(found)]
 
     return limited

@@ -4,6 +4,7 @@ import json
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,8 +36,8 @@ def spec_strings(entry: Entry) -> list[SpecString]:
     lines: dict[str, deque[int]] = defaultdict(deque)
     for number, line in enumerate(entry.text(SPEC).split("\n"), 1):
         for token in re.finditer(r'("(?:[^"\\]|\\.)*+")(\s*:)?', line):
-            if not token[2]:
-                lines[json.loads(token[1], strict=False)].append(number)
+            with suppress(ValueError):  # A file in UTF-16 is valid JSON, but its text is unreadable here.
+                lines[json.loads(token[1])] += [] if token[2] else [number]
     return [
         SpecString(keys, value, lines[value].popleft() if lines[value] else 1)
         for keys, value in _walk(parse_object(entry.files.get(SPEC, b"{}"), SPEC), ())

@@ -10,14 +10,17 @@ from rematch_plugins.lint.sources import Hit, rule, search
 _REST = r"[^\s`\"'()<>|,;。、，]*"
 _PATH = (
     rf"(?m)(?:^|[\s`\"'(\[=>,|^:*]|[^\x00-\x7f]|file://|\s-[A-Za-z])((?:/[\w.]|~(?:[a-z][\w-]*)?[/\\][\w.]"
-    rf"|\$\{{?HOME\}}?/|%(?:USERPROFILE|APPDATA|LOCALAPPDATA|TEMP)%|[A-Za-z]:(?:\\+|/)\w|\\\\[\w.-]{{2,}}\\\w\w){_REST})"
+    rf"|\$\{{?HOME\}}?/|%(?:USERPROFILE|(?:LOCAL)?APPDATA|TEMP)%|[A-Za-z]:(?:\\+|/)\w|\\\\[\w.-]{{2,}}\\\w\w){_REST})"
 )
 _SYSTEM_FOLDERS = re.compile(
     r"home|Users|root|tmp|var|private|opt|srv|mnt|Volumes|etc|usr|bin|sbin|nix|proc|sys|Library|Applications|System"
     r"|work|workspaces?|scratch|testbed|cygdrive"
 )
 _PORTABLE = re.compile(r"/usr/bin/env|/bin/(?:ba)?sh|/dev/\w+(?:/\d+)?")
-_SOURCE_FILE = re.compile(r"/.+/.+\.(?:py|tsx?|go|rs|rb|java|c|cpp|h|sh|md|toml|ya?ml|log|csv|sql|db|env|conf|lock)")
+_SOURCE_FILE = re.compile(
+    r"/[^/]+/.+\.(?:py|tsx?|go|rs|rb|java|c|cpp|h|sh|md|toml|ya?ml|log|csv|sql|db|env|conf|lock|txt)"
+    r"|/(?:app|data|code|src|repo|builds?|projects?)/.+\.\w+"
+)
 _ROUTE_BEFORE = re.compile(r"(?:\b(?:GET|POST|PUT|PATCH|DELETE|route|endpoint|page|URL)s?:? |\b(?:href|to)=)[`\"']?$")
 
 
@@ -39,17 +42,20 @@ def _is_local(hit: Hit) -> bool:
     path = hit.text.rstrip(".:*!?]")
     if hit.before.strip() == "#!" or _PORTABLE.fullmatch(path):
         return False
+    if path.startswith("~/") and re.search(r"\b(?:alias|import)", hit.before + hit.after) and "/." not in path:
+        return False  # Some JavaScript projects call their source folder `~`.
     if not path.startswith("/"):
         return not re.match(r"\w:\\[nrtsdw](?![a-z]{2,}\\)", path)  # As in the string "a:\n".
+    near = hit.before[-40:]
     # A slash between two words, or after a glob or a placeholder, starts no path.
-    if re.search(r"(?:[^\W\x00-\x7f]/?(?<![\u3040-\u9fff])|[\w/.]\*+|<[\w-]+>|[\w}][`\"'])$", hit.before):
+    if re.search(r"(?:[^\W\x00-\x7f]/?(?<![\u3040-\u9fff])|[\w/.`\"']\*+|<[\w-]+>|[\w}][`\"'])$", near):
         return False
     top, _, below = path[1:].partition("/")
-    if _ROUTE_BEFORE.search(hit.before) or re.match(r"`? (?:route|endpoint|page)\b", hit.after):
+    if _ROUTE_BEFORE.search(near) or re.match(r"`? (?:route|endpoint|page)\b", hit.after):
         return False
     if not is_system_folder(top):
-        after_cd = re.search(r"\bcd [`\"]?$", hit.before)
-        return bool(after_cd or (_SOURCE_FILE.fullmatch(path) and top not in ("api", "static", "assets", "docs")))
+        after_cd = re.search(r"\bcd [`\"]?$", near)
+        return bool(after_cd or (_SOURCE_FILE.fullmatch(path[:300]) and top not in ("api", "static", "assets", "docs")))
     if hit.source.kind == "pattern":  # `^/tmp/` describes a kind of place; `^/home/ada/` is one machine's.
         return top not in ("etc", "usr", "bin") and bool(re.match(r"\w", below))
     if top.startswith("workspace") and re.match(r"[:{]", below):

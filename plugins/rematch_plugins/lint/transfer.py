@@ -18,7 +18,9 @@ _MARKS = {
 _TICKET = r"\b[A-Z]{2,10}-\d{2,6}\b"
 _STANDARD = re.compile(r"(?:UTF|SHA|ISO|RFC|PEP|CVE|CWE|AES|RSA|ES|ECMA|IEEE|HTTP|CRC|UTC|GMT|BCP|FIPS|WCAG)-")
 _PATH = r"(?:^|[\s`\"'(^])((?:\./)?(?:[\w.-]+/)+[\w.-]*)"
-_COMMON_PATH = re.compile(r"\.(?:git|github|vscode|venv|claude)/|node_modules/|\w+\.js/|(?:\w+/)?(?:conftest|__init__)\.py")
+_COMMON_PATH = re.compile(
+    r"\.(?:git|github|vscode|venv|claude)/|node_modules/|\w+\.js/|(?:\w+/)?(?:conftest|__init__)\.py"
+)
 _TOP_FOLDER = re.compile(r"(?:src|apps?|packages|services|libs?|internal|cmd|crates|modules)/\w")
 
 

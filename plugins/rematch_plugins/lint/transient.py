@@ -19,11 +19,12 @@ _FAULT = (
 )
 #: "Broken into steps" is no fault, and "does not work with Python 2" is a lasting limit.
 _LASTING = re.compile(
-    r" (?:into|up|down|out|across|by design|to|with|without|on|in|inside|under|for (?!now)|when|if|unless|because|as|from"
-    r"|around|like|that way|offline|directly)\b|-|場合|とき|时"
+    r" (?:into|up|down|out|across|by design|to|with|without|on|in|inside|under|for (?!now)|when|if|unless|because"
+    r"|as|from|around|like|that way|offline|directly)\b|-|場合|とき|时"
 )
 _NOT_A_CLAIM = re.compile(
-    r"\b(?:assum\w+|say|claim|conclude|report|think|means?|check|sure|what|whatever|why|which|that|where|something)\b[^,]*$"
+    r"\b(?:assum\w+|say|claim|conclude|report|think|means?|check|sure|what|why|which|that|where)\b[^,]*$"
+    r"|\b(?:something|whatever|approach|fix) $"
 )
 
 
@@ -44,5 +45,6 @@ def _is_stated(hit: Hit) -> bool:
     clause = re.split(r"[.!?;:] ", before)[-1]
     is_quoted = hit.before.removeprefix('description: "').count('"') % 2 == 1
     is_command = not clause.strip() and hit.text.lower().startswith("do")
-    is_limit = _LASTING.match(after) and not re.match(r" (?:on|in|because|with)\b", after if "broken" in hit.text else "")
+    still_broken = hit.text.endswith("broken") and re.match(r" (?:on|in|because|with)\b", after)
+    is_limit = _LASTING.match(after) and not still_broken
     return not (is_quoted or is_command or is_limit or _NOT_A_CLAIM.search(clause))

@@ -10,12 +10,14 @@ from rematch_plugins.lint.spec_strings import SpecString, spec_strings
 _PROMPT_FIELD = re.compile(r"(?i)prompt|message|text|(?:user|human)[_-]?(?:prompt|message|input|text|said)?|utterance")
 _PROMPT_TOOL = re.compile(r"(?i)\W*(?:user|human|prompt|user_?(?:prompt\w*|message|input))\W*")
 _CONVERSATION = re.compile(
-    r"\b(?:i (?:told|said|asked|meant|want|already)|why (?:did|are|would|do) you|you (?:should|forgot|keep|didn'?t|must)"
-    r"|that'?s (?:wrong|not)|(?:can|could|would) you|not what i|how many times|stop (?:using|doing)"
+    r"\b(?:i (?:told|said|asked|meant|want|already)|why (?:did|are|would|do) you|you (?:should|forgot|keep|didn'?t)"
+    r"|you must|that'?s (?:wrong|not)|(?:can|could|would) you|not what i|how many times|stop (?:using|doing)"
     r"|(?:don'?t|do not|never|always|please|no|we) use|please (?:don'?t|do not|stop))\b"
 )
 #: No program is called this.
-_NO_COMMAND = re.compile(r"(?:please|don'?t|do not|never|always|actually|remember|instead|wrong)\b|use [a-z]+ (?:not|in)")
+_NO_COMMAND = re.compile(
+    r"(?:please|don'?t|do not|never|always|actually|remember|instead|wrong)\b|use [a-z]+ (?:not|in)"
+)
 _SPOKEN = re.compile(r"\b(?:use|not|don'?t|never|always|please|instead|you|your|we|should|stop|the|this|that)\b")
 _SHARED_WORDS = 3
 
