@@ -27,6 +27,13 @@ def sync_folder(folder: Path, files: Mapping[str, str]) -> None:
             write_atomic(folder / name, text)
 
 
+def shared_skills(entries: Sequence[Offered]) -> list[Offered]:
+    """The entries that belong in a host's own skill folder."""
+    kept = [entry for entry in entries if (entry.branch, entry.status) == (SHARED, "kept") and entry.folder]
+    # A host lists its skill folder in every session, so a skill that applies only to some stays out of it.
+    return [entry for entry in kept if not _CONDITIONS & entry.when.keys()]
+
+
 class Placements:
     """Remembers what was placed where, so that uninstalling removes that and nothing else."""
 
@@ -89,9 +96,7 @@ class Placements:
         self, folder: Path, entries: Sequence[Offered], others: Mapping[Path, Path] | None = None
     ) -> list[str]:
         """Copy the kept `shared` skills, and any `others`, and remove all other copies. Returns the skills' ids."""
-        kept = [entry for entry in entries if (entry.branch, entry.status) == (SHARED, "kept") and entry.folder]
-        # A host lists its skill folder in every session, so a skill that applies only to some stays out of it.
-        skills = {folder / entry.name: entry for entry in kept if not _CONDITIONS & entry.when.keys()}
+        skills = {folder / entry.name: entry for entry in shared_skills(entries)}
         wanted = {place: entry.skill_folder(self._root) for place, entry in skills.items()}
         return [skills[place].id for place in self.sync_copies({**wanted, **(others or {})}) if place in skills]
 

@@ -74,9 +74,9 @@ class LiveSession:
         self._load()
         return self._entries
 
-    def briefing(self, *, main: bool = True) -> str:
-        """The whole offer. Fragments are for the main agent only."""
-        return offer_text(self._root, self.entries, self._runtime.listed, fragments=main)
+    def briefing(self, *, main: bool = True, listed: list[str] | None = None) -> str:
+        """The whole offer. Fragments are for the main agent only. Give `listed` if the host shows what it lists."""
+        return offer_text(self._root, self.entries, self._runtime.listed if listed is None else listed, fragments=main)
 
     def handle(self, *events: Event) -> Answer:
         """Never raises. A denial stands even if the event cannot be recorded."""
@@ -186,9 +186,10 @@ class LiveSession:
         if isinstance(event, Reply):
             self._prev = event.text
         elif isinstance(event, Input) and event.human is not False:
-            interrupted, self._interrupted = self._interrupted or event.how == "rejection", False
+            before = {"interrupted": self._interrupted, "rejected": event.how == "rejection"}
+            self._interrupted = False
             flagger = self._runtime.snapshot.flagger
-            score = load_target(flagger)(event.text, self._prev, interrupted=interrupted) if flagger else 0
+            score = load_target(flagger)(event.text, self._prev, **before) if flagger else 0
             self._flagged = self._flagged or score >= FLAG_THRESHOLD or bool(event.rule)
         elif isinstance(event, Start | End) or (self._flagged and isinstance(event, TurnEnd | Abort)):
             from rematch_core.wake import wake
