@@ -5,19 +5,47 @@ import { createInterface } from "node:readline";
 
 const TIMEOUT_MS = 2000;
 const FIRST_TIMEOUT_MS = 8000; // the first answer includes starting Python and checking the library
+const GRACE_MS = 50;
 const STARTS = 4;
 
+// `ask(message, timeout)` resolves to the child's answer, or to {} if there is none. The child starts on first use,
+// does not keep the host alive, and exits with it. `close()` ends it sooner; the next `ask` starts another.
 function connect() {
   const waiting = new Map();
   let child = null;
   let starts = 0;
   let lastId = 0;
   let warm = false;
+  let timer;
 
   function drop(gone) {
-    if (child !== gone) return;
+    if (!gone || child !== gone) return;
     child = null;
-    for (const settle of [...waiting.values()]) settle({});
+    gone.stdin?.end();
+    for (const id of [...waiting.keys()]) settle(id, {});
+  }
+
+  function settle(id, answer) {
+    const asked = waiting.get(id);
+    if (!asked) return;
+    waiting.delete(id);
+    asked.resolve(answer ?? {});
+    watchOldest();
+  }
+
+  // The child answers in order, so only the oldest question's time is running.
+  function watchOldest() {
+    clearTimeout(timer);
+    const [oldest] = waiting.values();
+    const watched = child;
+    if (!oldest || !watched) return;
+    const hung = () => {
+      watched.kill();
+      drop(watched);
+    };
+    // If it was the host that stalled, the answer is already in the pipe.
+    const overdue = () => (timer = setTimeout(hung, GRACE_MS));
+    timer = setTimeout(overdue, warm ? oldest.timeout : Math.max(oldest.timeout, FIRST_TIMEOUT_MS));
   }
 
   function start() {
@@ -30,10 +58,9 @@ function connect() {
       try {
         const { id, answer } = JSON.parse(line);
         warm = true;
-        waiting.get(id)?.(answer);
+        settle(id, answer);
       } catch {}
     });
-    // The child must not keep the host from exiting.
     for (const handle of [started, started.stdin, started.stdout]) handle.unref?.();
     child = started;
     warm = false;
@@ -42,32 +69,20 @@ function connect() {
   function ask(message, timeout = TIMEOUT_MS) {
     return new Promise((resolve) => {
       const id = ++lastId;
-      let timer;
-      const settle = (answer) => {
-        clearTimeout(timer);
-        waiting.delete(id);
-        resolve(answer ?? {});
-      };
+      waiting.set(id, { resolve, timeout });
       try {
+        const line = JSON.stringify({ ...message, id }) + "\n";
         if (!child && starts++ < STARTS) start();
-        const asked = child;
-        if (!asked) return settle({});
-        waiting.set(id, settle);
-        const hung = () => {
-          asked.kill();
-          drop(asked);
-          settle({});
-        };
-        timer = setTimeout(hung, warm ? timeout : Math.max(timeout, FIRST_TIMEOUT_MS));
-        asked.stdin.write(JSON.stringify({ ...message, id }) + "\n");
+        if (!child) return settle(id, {});
+        if (waiting.size === 1) watchOldest();
+        child.stdin.write(line);
       } catch {
-        settle({});
+        settle(id, {});
       }
     });
   }
 
   function close() {
-    child?.stdin.end();
     drop(child);
     starts = 0;
   }

@@ -14,7 +14,8 @@ def write_shim(root: Root, harness: str, source: Path, name: str) -> Path:
     launcher = write_launcher(root, harness)
     parts = [path.read_text(encoding="utf-8") for path in (Path(__file__).with_name("child.js"), source)]
     path = root.harness(harness) / name
-    write_atomic(path, "\n".join([f"const LAUNCHER = {json.dumps(str(launcher))};", *parts]))
+    constants = [f"const LAUNCHER = {json.dumps(str(launcher))};", f"const HARNESS = {json.dumps(harness)};"]
+    write_atomic(path, "\n".join([*constants, *parts]))
     return path
 
 
