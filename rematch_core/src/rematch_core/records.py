@@ -90,6 +90,8 @@ class ToolResult(Record):
     output: str = ""
     #: Failed, other than by the user's abort or rejection.
     error: bool = False
+    #: A failure that the host stores as a success, such as a non-zero exit. It is an error, but not in the totals.
+    unmarked: bool = False
 
 
 @dataclass(kw_only=True)

@@ -60,7 +60,7 @@ class Session:
         if isinstance(record, ToolCall):
             self.tool_calls += 1
         elif isinstance(record, ToolResult):
-            self.tool_errors += record.error
+            self.tool_errors += record.error and not record.unmarked
         elif isinstance(record, Input):
             self.prompts += record.how != "rejection" and record.human is not False
             self.thread = self.thread or record.id
