@@ -46,6 +46,8 @@ class Job:
     harness: str = ""
     #: The reader's cursor, and the calls whose results are to be withheld.
     saved: Json = field(default_factory=dict)
+    #: The ids of the live sessions that the file is read for; empty if all of it was asked for.
+    only: Sequence[str] = ()
 
 
 @dataclass
@@ -111,7 +113,7 @@ def _read(setting: Setting, job: Job, outcome: Outcome) -> None:
     history = histories[job.harness]
     outcome.stamp = history.stamp(job.path)
     problems: list[str] = []
-    source = Source(job.path, job.saved.get("cursor", {}), problems.append)
+    source = Source(job.path, job.saved.get("cursor", {}), problems.append, only=job.only)
     first_reading = not source.cursor
     writers: dict[str, _Writer] = {}
     writer: _Writer | None = None
@@ -123,6 +125,8 @@ def _read(setting: Setting, job: Job, outcome: Outcome) -> None:
             writers[session_id] = _Writer(setting, job, key, record)
             if writers[session_id].wanted:
                 outcome.sessions[key] = None
+            else:
+                source.refused.add(session_id)
         writer = writers[session_id]
         writer.add(record)
     kept = [writer for writer in writers.values() if writer.wanted]
@@ -131,6 +135,8 @@ def _read(setting: Setting, job: Job, outcome: Outcome) -> None:
         outcome.sessions[writer.summary.key] = writer.summary
     sealed = {call for writer in kept for call in writer.scrubber.sealed} or job.saved.get("sealed", ())
     # The cursor of a forgotten or excluded session may hold its text.
-    job.saved = {"cursor": source.cursor, "sealed": sorted(sealed)} if kept or not writers else {}
-    outcome.skipped = first_reading and not writers
+    job.saved = {"cursor": source.cursor, "sealed": sorted(sealed)} if kept or not writers or source.many else {}
+    in_part = source.many and bool(job.only)
+    outcome.stamp = "read in part" if in_part else outcome.stamp
+    outcome.skipped = first_reading and not writers and not in_part
     outcome.problem = " ".join(problems) or ("it holds no conversation." if outcome.skipped else "")

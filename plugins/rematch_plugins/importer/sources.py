@@ -31,6 +31,8 @@ class Sources:
     def jobs(self, run: Run) -> list[Job]:
         """Largest first, so that the processes finish together."""
         jobs = [job for path in dict.fromkeys(self._candidates(run)) if (job := self._job(path))]
+        for job in jobs if not run.history else ():
+            job.only = [session.key.partition("/")[2] for session in run.live]
         return sorted(jobs, key=lambda job: -job.size)
 
     def save(self, outcome: Outcome) -> None:

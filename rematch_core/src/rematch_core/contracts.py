@@ -20,6 +20,12 @@ class Source:
     cursor: Json = field(default_factory=dict)
     #: Tells the user about damage, once for the file. The reader carries on.
     report: Callable[[str], None] = lambda problem: None
+    #: Set by the reader of a file that holds many sessions. It then heeds the next two, and its cursor holds no text.
+    many: bool = False
+    #: The ids of the only sessions to read, if not all are wanted.
+    only: Sequence[str] = ()
+    #: A session joins this after its `Start` if it is excluded or forgotten. The cursor must not move past it.
+    refused: set[str] = field(default_factory=set)
 
 
 class Found(NamedTuple):
@@ -36,7 +42,7 @@ class History(Protocol):
         """The host's own history files and folders. `settings` is the policy, with the command's options over it."""
 
     def claims(self, path: Path) -> bool:
-        """Whether a file met in a folder could be history, by its name alone."""
+        """Whether a file met in a folder could be history, by its name or, failing that, its first bytes."""
 
     def recognises(self, path: Path) -> bool:
         """Whether the file is this host's, by its content."""
