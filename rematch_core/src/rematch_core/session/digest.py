@@ -54,9 +54,11 @@ class Digest:
         items = self.items()
         for item in items:
             mark_shown(self._root, item)
+        return "\n\n".join([self.heading(), *(item.text for item in items)])
+
+    def heading(self) -> str:
         offered = ", ".join(entry.name for entry in self._session.entries) or "none"
-        heading = f"rematch entries in this session: {offered}." if self._session.active else "rematch is off here."
-        return "\n\n".join([heading, *(item.text for item in items)])
+        return f"rematch entries in this session: {offered}." if self._session.active else "rematch is off here."
 
     def full_text(self, item: Item) -> str:
         """All of a pending item, for a dialog."""
