@@ -1,0 +1,23 @@
+from collections.abc import Iterator
+
+from rematch_core.api import Harness, Provider, hookimpl
+from rematch_harness_kit.pi_family import CAPABILITIES, PI, SHELL_MARKS
+
+REMATCH_API = 1
+
+
+@hookimpl
+def rematch_harnesses() -> Iterator[Harness]:
+    yield Harness(
+        PI,
+        live="rematch_harness_kit.pi_family.live:main",
+        history="rematch_pi.folders:HISTORY",
+        installer="rematch_pi.folders:INSTALLER",
+        capabilities=CAPABILITIES,
+        agent_variables=(SHELL_MARKS[PI],),
+    )
+
+
+@hookimpl
+def rematch_providers() -> Iterator[Provider]:
+    yield Provider(PI, "runner", "rematch_pi.runner:PiRunner")

@@ -1,0 +1,154 @@
+
+const COMMAND_TIMEOUT_MS = 30000;
+const UNANSWERED = "rematch did not answer. `rematch status` may say why.";
+
+// One child for the process: the hosts load this file again for each subagent or new session.
+const shared = (globalThis[Symbol.for(`rematch ${LAUNCHER}`)] ??= { child: connect(), listeners: new WeakMap() });
+
+const hidden = (content) => ({ customType: "rematch", content, display: false });
+const blocks = (content) => (Array.isArray(content) ? content : [{ type: "text", text: String(content ?? "") }]);
+const withoutImages = (content) => blocks(content).filter((block) => block.type === "text");
+const light = (message) => ({ ...message, content: withoutImages(message.content), providerPayload: undefined });
+const sizeOf = (message) => withoutImages(message.content).reduce((size, block) => size + block.text.length, 0);
+const keyOf = (message) => (message.role === "toolResult" ? `${message.toolCallId} ${message.timestamp} ${sizeOf(message)}` : 0);
+
+export default function rematch(pi) {
+  // Both hosts may read one folder, and then each finds the other's copy of this file.
+  const isOmp = "zod" in pi;
+  if (isOmp !== (HARNESS === "omp")) return;
+  let current;
+  let subagent = false;
+  let hasTool = false;
+
+  function ask(ctx, event, timeout) {
+    const session = ctx.sessionManager;
+    const place = { id: session.getSessionId(), file: session.getSessionFile(), subagent };
+    return shared.child.ask({ event, place: { ...place, cwd: ctx.cwd, mode: ctx.mode, model: ctx.model?.id } }, timeout);
+  }
+
+  const safely = (handler) => async (...given) => {
+    try {
+      return await handler(...given);
+    } catch {}
+  };
+  const on = (name, handler) => pi.on(name, safely(handler));
+  const forward = (name, trim) => on(name, async (event, ctx) => void (await ask(ctx, { type: name, ...trim(event) })));
+
+  const present = safely(async (ctx, answer) => {
+    for (;;) {
+      const { notice, dialog } = answer;
+      // Each notice replaces the one before it, and a dialog's own title may be cut to fit.
+      const text = [notice, dialog?.text].filter(Boolean).join("\n\n");
+      if (text) ctx.hasUI ? ctx.ui.notify(text, "info") : console.error(text);
+      if (!dialog) return;
+      const choice = await ctx.ui.select(dialog.question, dialog.choices);
+      answer = await ask(ctx, { type: "choice", choice, queue: dialog.queue }, COMMAND_TIMEOUT_MS);
+    }
+  });
+
+  async function start(event, ctx) {
+    const session = ctx.sessionManager;
+    const kinds = new Set(session.getEntries().map((entry) => entry.type));
+    subagent = ctx.agent?.kind === "sub" || kinds.has("session_init");
+    const facts = { previous: current, resumed: kinds.has("message"), parent: session.getHeader()?.parentSession };
+    current = session.getSessionId();
+    if (isOmp && !subagent) hearExtensions(pi, (text) => ask(ctx, { type: "input", source: "extension", text }));
+    const answer = await ask(ctx, { type: event.type, ...facts }, FIRST_TIMEOUT_MS);
+    if (answer.tool && !hasTool) {
+      hasTool = true;
+      pi.registerTool({ ...answer.tool, execute });
+    }
+    if (ctx.hasUI) present(ctx, answer); // not awaited: the host waits for this handler
+  }
+
+  async function execute(_id, input, _signal, _update, ctx) {
+    const { text = UNANSWERED } = await ask(ctx, { type: "tool", input });
+    return { content: [{ type: "text", text }], details: {} };
+  }
+
+  pi.registerCommand("rematch", {
+    description: "Show rematch's entries for this session, and approve or decline what is pending",
+    handler: safely(async (argument, ctx) => {
+      const answer = await ask(ctx, { type: "command", argument }, COMMAND_TIMEOUT_MS);
+      await present(ctx, answer.notice || answer.dialog ? answer : { notice: UNANSWERED });
+    }),
+  });
+
+  for (const name of ["session_start", "session_switch", "session_branch"]) on(name, start);
+  on("session_shutdown", async (event, ctx) => {
+    await ask(ctx, { type: event.type });
+    if (event.reason === "reload") shared.child.close();
+  });
+  forward("input", ({ text, source, streamingBehavior }) => ({ text, source, streamingBehavior }));
+  forward("user_bash", ({ command }) => ({ command }));
+  forward("tool_execution_end", ({ toolCallId, isError, result }) => ({
+    toolCallId,
+    isError,
+    content: withoutImages(result?.content),
+  }));
+
+  on("message_end", async ({ type, message }, ctx) => {
+    if (["user", "assistant", "custom"].includes(message.role)) await ask(ctx, { type, message: light(message) });
+  });
+
+  on("tool_call", async ({ type, toolName, toolCallId, input }, ctx) => {
+    const { deny } = await ask(ctx, { type, toolName, toolCallId, input });
+    if (deny) return { block: true, reason: deny };
+  });
+
+  on("before_agent_start", async ({ type, systemPrompt, systemPromptOptions: options }, ctx) => {
+    const { briefing } = await ask(ctx, { type, systemPrompt });
+    if (!briefing) return;
+    if (Array.isArray(systemPrompt)) return { systemPrompt: [...systemPrompt, briefing] };
+    if (!options?.sections || options.forceSystemPrompt != null) return { systemPrompt: `${systemPrompt}\n\n${briefing}` };
+    options.sections.rematch = briefing; // saved in the session file, and a change spares the prompt cache
+  });
+
+  on("context", async ({ type, messages }, ctx) => {
+    const since = messages.findLastIndex((message) => message.role === "assistant") + 1;
+    const recent = messages.slice(since).filter((message) => ["user", "custom"].includes(message.role));
+    const event = { type, recent: recent.map(light), outline: messages.map((message) => [message.role, keyOf(message)]) };
+    let answer = await ask(ctx, event);
+    if (answer.send) {
+      const bodies = Object.fromEntries(answer.send.map((at) => [at, withoutImages(messages[at].content)]));
+      answer = await ask(ctx, { ...event, bodies });
+    }
+    const { tell, rewrites = {} } = answer;
+    if (!tell && !Object.keys(rewrites).length) return;
+    const changed = [...messages];
+    for (const [at, text] of Object.entries(rewrites)) {
+      const images = blocks(messages[at].content).filter((block) => block.type !== "text");
+      changed[at] = { ...messages[at], content: [{ type: "text", text }, ...images] };
+    }
+    if (tell) changed.push({ role: "custom", ...hidden(tell), timestamp: Date.now() });
+    return { messages: changed };
+  });
+
+  on("agent_before_settle", async ({ type, entries }, ctx) => {
+    const { tell } = await ask(ctx, { type });
+    if (tell) return { entries: [...entries, { type: "custom_message", ...hidden(tell) }], continue: true };
+  });
+
+  on("session_stop", async ({ type }, ctx) => {
+    const { tell } = await ask(ctx, { type });
+    if (tell) return { continue: true, additionalContext: tell };
+  });
+}
+
+// omp stores an extension's prompt as the user's, and no event tells them apart. Its extensions share one
+// `sendUserMessage`, so that is where to listen. The call itself goes through unchanged.
+function hearExtensions(pi, listener) {
+  const api = Object.getPrototypeOf(pi);
+  const send = api?.sendUserMessage;
+  if (typeof send !== "function") return;
+  if (!shared.listeners.has(api)) {
+    api.sendUserMessage = function (content, options) {
+      try {
+        const text = withoutImages(content).map((block) => block.text);
+        if (options?.attribution !== "agent") shared.listeners.get(api)(text.join("\n"));
+      } catch {}
+      return send.apply(this, arguments);
+    };
+  }
+  shared.listeners.set(api, listener);
+}

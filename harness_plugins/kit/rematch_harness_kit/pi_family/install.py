@@ -1,0 +1,41 @@
+"""Installing: one link in the host's `extensions` folder. None of the user's settings is read or edited."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from rematch_core.api import Offered, Root
+from rematch_harness_kit.placement import Placements, shared_skills
+from rematch_harness_kit.shim import write_shim
+
+
+class FamilyInstaller:
+    """Subclasses name the `host` and its `agent_folder`. Installing with another folder in force adds that one."""
+
+    host: str
+
+    def agent_folder(self) -> Path:
+        raise NotImplementedError
+
+    def other_files(self, root: Root, entries: Sequence[Offered]) -> dict[str, Path]:
+        """More files to copy, by their place in the agent folder."""
+        return {}
+
+    def install(self, root: Root) -> Iterable[str]:
+        name = f"rematch-{self.host}.js"
+        place = self.agent_folder() / "extensions" / name
+        placements = Placements(root, self.host)
+        placements.check(place, root.harness(self.host) / name)
+        shim = write_shim(root, self.host, Path(__file__).with_name("extension.js"), name)
+        placements.link(place, shim)
+        return [f"Linked {place} to {shim}.", "It takes effect in the next session."]
+
+    def uninstall(self, root: Root) -> Iterable[str]:
+        return [f"Removed {place}." for place in Placements(root, self.host).remove_all()]
+
+    def render(self, root: Root, entries: Sequence[Offered]) -> Iterable[str]:
+        placements, skills = Placements(root, self.host), shared_skills(entries)
+        files = {f"skills/{skill.name}": skill.skill_folder(root) for skill in skills} | self.other_files(root, entries)
+        # A folder that the user has deleted, such as an old profile, is not brought back.
+        folders = [Path(link).parents[1] for link in placements.links if Path(link).parent.is_dir()]
+        placed = placements.sync_copies({folder / place: file for folder in folders for place, file in files.items()})
+        return [skill.id for skill in skills if any(folder / "skills" / skill.name in placed for folder in folders)]

@@ -1,0 +1,48 @@
+"""Telling what a person typed from what else is submitted as the user. The transcript cannot."""
+
+import time
+from collections import deque
+
+from rematch_core.api import Input, Json
+from rematch_harness_kit.pi_family.vocabulary import is_prompt, prompt_text, skill_prompt
+
+_REMEMBERED = 64
+
+
+class Prompts:
+    """Pairs `input` events, which know the source, with the messages that follow, which have the stored text."""
+
+    def __init__(self, *, unattended: bool) -> None:
+        self._unattended = unattended
+        self._inputs: deque[Json] = deque(maxlen=_REMEMBERED)
+        self._seen: deque[tuple[object, str]] = deque(maxlen=_REMEMBERED)
+        self._since = time.time()
+
+    def expect(self, event: Json) -> None:
+        self._inputs.append(event | {"text": event["text"].strip()})
+
+    def unanswered(self, messages: list[Json]) -> list[Input]:
+        """omp prepares a request before it announces the prompt. One left over from an earlier run is no news."""
+        return [
+            r for message in messages if message.get("timestamp", 0) / 1000 >= self._since for r in self.of(message)
+        ]
+
+    def of(self, message: Json) -> list[Input]:
+        text = prompt_text(message) if is_prompt(message) else skill_prompt(message)
+        identity = (message.get("timestamp"), text)
+        if not text or identity in self._seen:
+            return []
+        self._seen.append(identity)
+        source = self._take(text)
+        template = source.get("text", text) != text and source["text"].startswith("/") and not text.startswith("/")
+        foreign = self._unattended or template or source.get("source") == "extension"
+        busy = message.get("steering") or source.get("streamingBehavior")
+        return [Input(text=text, how="busy" if busy else "typed", human=False if foreign else None)]
+
+    def _take(self, text: str) -> Json:
+        """The input with this text, else the latest: the host or an extension may have expanded it."""
+        if not self._inputs:
+            return {}  # outside its terminal interface, omp has no `input` event
+        source = next((item for item in self._inputs if item["text"] == text), self._inputs[-1])
+        self._inputs.remove(source)
+        return source

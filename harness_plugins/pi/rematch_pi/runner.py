@@ -1,0 +1,14 @@
+"""Pi as a model runner."""
+
+from pathlib import Path
+
+from rematch_harness_kit.pi_family.runner import FamilyRunner
+
+
+class PiRunner(FamilyRunner):
+    program = "pi"
+
+    def options(self, system: Path) -> list[str]:
+        # The empty addition keeps the user's APPEND_SYSTEM.md out.
+        prompt = ["--system-prompt", str(system), "--append-system-prompt", ""]
+        return ["--no-prompt-templates", "--no-context-files", "--no-approve", *prompt]

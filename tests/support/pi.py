@@ -1,0 +1,17 @@
+"""The real Pi."""
+
+import json
+
+from support.pi_family import FamilyHost
+
+
+class Pi(FamilyHost):
+    name, runtime, default_folder, resume_option = "pi", "node", ".pi/agent", "--session"
+
+    def use_folder(self, folder):
+        super().use_folder(folder)
+        (folder / "models.json").write_text(json.dumps(self.providers))
+        self.sandbox.env |= {"PI_OFFLINE": "1", "PI_SKIP_VERSION_CHECK": "1", "PI_TELEMETRY": "0"}
+
+    def is_over(self, message):
+        return message["type"] == "agent_settled"

@@ -1,0 +1,135 @@
+"""The real Pi and omp, driven over their RPC mode or in a terminal."""
+
+import shutil
+import subprocess
+import tempfile
+from contextlib import contextmanager
+
+import pytest
+
+from rematch_core.testing.host import Conversation, Host, JsonProcess
+from rematch_core.testing.sandbox import wait_for
+from rematch_core.testing.scripted import Use
+from support.places import host_programs
+
+TMUX = shutil.which("tmux")
+
+
+class RpcConversation(Conversation):
+    def __init__(self, command, cwd, env, is_over):
+        self.host, self._is_over = JsonProcess(command, cwd, env), is_over
+        self.refresh()
+
+    def refresh(self):
+        state = self.request("get_state")["data"]
+        self.id, self.file = state["sessionId"], state.get("sessionFile")
+
+    def request(self, kind, **fields):
+        self.host.send({"type": kind, **fields})
+        return self.host.until(lambda message: message["type"] == "response" and message["command"] == kind)
+
+    def begin(self, prompt):
+        self.host.send({"type": "prompt", "message": prompt})
+
+    def finish(self):
+        self.host.until(self._is_over)
+
+    def interrupt(self):
+        self.host.send({"type": "abort"})
+
+    def close(self):
+        self.host.close()
+
+    def shown(self, method, text=""):
+        """Wait for a notice or a dialog."""
+        return self.host.until(lambda message: message.get("method") == method and text in str(message))
+
+    def choose(self, dialog, choice):
+        answer = {"value": choice} if choice else {"cancelled": True}
+        self.host.send({"type": "extension_ui_response", "id": dialog["id"], **answer})
+
+
+class Terminal:
+    def __init__(self, socket, env):
+        self._tmux, self._env = [TMUX, "-S", socket, "-f", "/dev/null", "-u"], env
+
+    def run(self, *arguments):
+        return subprocess.run([*self._tmux, *arguments], env=self._env, capture_output=True, text=True).stdout
+
+    def screen(self, *, scrollback=False):
+        return self.run("capture-pane", "-p", "-J", *(["-S", "-"] if scrollback else []))
+
+    def see(self, text, *, present=True):
+        try:
+            wait_for(lambda: (text in self.screen()) == present, text, 40)
+        except TimeoutError:
+            pytest.fail(f"{text!r} is {'not' if present else 'still'} on the screen:\n{self.screen()}")
+
+    def press(self, *keys):
+        for key in keys:
+            self.run("send-keys", key)
+
+    def enter(self, text):
+        self.run("send-keys", "-l", text)
+        self.see(text.strip())
+        self.press("Enter")
+
+
+class FamilyHost(Host):
+    runtime: str
+    default_folder: str
+
+    def __init__(self, sandbox, model):
+        super().__init__(sandbox, model)
+        programs = host_programs(self.name)
+        self.program = programs / self.name
+        self.options = []
+        (sandbox.bin / self.runtime).symlink_to(programs / self.runtime)
+        models = [{"id": "scripted"}, {"id": "other"}]
+        lab = {"baseUrl": f"{model.url}/v1", "api": "openai-completions", "apiKey": "dummy", "models": models}
+        self.providers = {"providers": {"lab": lab}}
+        self.use_folder(sandbox.home / self.default_folder)
+
+    def use_folder(self, folder):
+        """Put the host's settings in an agent folder. The test tells the host to look there."""
+        self.folder = folder
+        folder.mkdir(parents=True, exist_ok=True)
+
+    def command(self, *arguments):
+        return [str(self.program), "--model", "lab/scripted", *self.options, *map(str, arguments)]
+
+    def start(self, cwd, resume=""):
+        command = self.command("--mode", "rpc", *([self.resume_option, resume] if resume else []))
+        return RpcConversation(command, cwd, self.sandbox.env, self.is_over)
+
+    def print(self, cwd, prompt, *arguments, **env):
+        env = self.sandbox.env | env
+        command = self.command("-p", *arguments)
+        done = subprocess.run(command, cwd=cwd, env=env, input=prompt, capture_output=True, text=True, timeout=60)
+        self.sandbox.settle()
+        return done
+
+    @contextmanager
+    def terminal(self, cwd):
+        if not TMUX:
+            pytest.skip("tmux is not installed")
+        with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # a socket's path must be short
+            terminal = Terminal(f"{folder}/tmux", self.sandbox.env | {"TERM": "xterm-256color"})
+            terminal.run("new-session", "-d", "-x", "120", "-y", "40", "-c", str(cwd), *self.command())
+            try:
+                yield terminal
+            finally:
+                terminal.run("kill-server")
+
+    def extension(self, source):
+        (self.folder / "extensions").mkdir(exist_ok=True)
+        (self.folder / "extensions" / "users-own.ts").write_text(source)
+
+    def shell(self, command):
+        return Use("bash", {"command": command})
+
+    def read(self, path):
+        return Use("read", {"path": str(path)})
+
+    def configuration(self):
+        return [self.folder]
