@@ -118,7 +118,18 @@ def test_a_message_cut_short_raises_the_score():
 
 
 @pytest.mark.parametrize("text", ["the staging database", "ok, the other folder", "先看日志"])
-def test_any_redirect_after_an_abort_is_flagged(text):
+def test_any_reason_for_a_rejection_is_flagged(text):
+    assert score(text) < THRESHOLD <= score(text, rejected=True)
+
+
+@pytest.mark.parametrize("prev", ["", "Let me run the whole suite:"])
+@pytest.mark.parametrize("text", ["print a greeting", "add a changelog entry", "looks good, commit it", "先看日志"])
+def test_a_plain_task_after_an_abort_is_not_flagged(text, prev):
+    assert score(text, prev, interrupted=True) < THRESHOLD
+
+
+@pytest.mark.parametrize("text", ["only the staging database", "there are two copies of it now?"])
+def test_a_weak_cue_or_a_question_after_an_abort_is_flagged(text):
     assert score(text) < THRESHOLD <= score(text, interrupted=True)
 
 
@@ -130,7 +141,7 @@ def test_any_redirect_after_an_abort_is_flagged(text):
     ],
 )
 def test_resuming_after_an_abort_is_not_flagged(text):
-    assert score(text, "Let me run the whole suite:", interrupted=True) < THRESHOLD
+    assert score(text, "Let me run the whole suite:", interrupted=True, rejected=True) < THRESHOLD
 
 
 def test_resuming_with_a_condition_is_flagged():

@@ -14,5 +14,5 @@ def flag(app: App) -> None:
         text, prev = row.get("text"), row.get("prev") or ""
         if not isinstance(text, str) or not isinstance(prev, str):
             raise RematchError(f'Line {number} needs a "text" string, and may have a "prev" string.')
-        value = score(text, prev, interrupted=bool(row.get("interrupted")))
+        value = score(text, prev, interrupted=bool(row.get("interrupted")), rejected=bool(row.get("rejected")))
         print(json.dumps({"flagged": value >= FLAG_THRESHOLD, "score": round(value, 4)}), flush=True)

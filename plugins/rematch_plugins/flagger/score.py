@@ -6,11 +6,13 @@ from rematch_plugins.flagger.cues import families
 from rematch_plugins.flagger.prose import HEAD, fold, own_words, split
 
 THRESHOLD = 0.5
-RULE_SCORE = 0.75  # the least that an explicit rule, or a redirect after an abort, scores
+RULE_SCORE = 0.75  # the least that an explicit rule, or the reason for a rejection, scores
 PREV_TAIL = 160
 LONG_PROMPT = 60  # tokens; more words hold more cues by chance
 
 BIAS = -1.45
+ABORT_WEIGHT = 1.2  # too little by itself: people also stop the agent to give it the next task
+ASKED_AFTER_ABORT_WEIGHT = 0.5
 WEIGHTS = {
     "rule": 2.0,
     "rejection": 2.4,
@@ -38,17 +40,24 @@ WEIGHTS = {
 _CORRECTIVE = frozenset({"rule", "rejection", "restatement", "blame", "challenge", "undo", "contrast", "distaste"})
 
 
-def score(text: str, prev: str = "", *, interrupted: bool = False) -> float:
+def score(text: str, prev: str = "", *, interrupted: bool = False, rejected: bool = False) -> float:
     """Return 0 to 1; a prompt that reaches THRESHOLD is flagged.
 
     `prev` is the end of the previous assistant message. `interrupted` says that the user has just aborted
-    the agent, or typed `text` as the reason for rejecting a tool call.
+    the agent, and `rejected` that `text` is the reason that they gave for rejecting a tool call.
     """
     if text[:HEAD].lstrip().casefold().startswith("remember:"):
         return 1.0
     found = evidence(text, prev)
-    likelihood = 1 / (1 + math.exp(-BIAS - sum(weight for name, weight in WEIGHTS.items() if name in found)))
-    if "rule" in found or (interrupted and _redirects(found)):
+    total = BIAS + sum(weight for name, weight in WEIGHTS.items() if name in found)
+    if interrupted and _redirects(found):
+        # A message that was cut short is only a sign of an abort, so the two do not add up.
+        total += ABORT_WEIGHT - WEIGHTS["agent_acting"] * ("agent_acting" in found)
+        total += ASKED_AFTER_ABORT_WEIGHT * text[-HEAD:].rstrip().endswith(("?", "\uff1f"))
+    likelihood = 1 / (1 + math.exp(-total))
+    # "Go on, but ..." after an abort gives its reason, just as a rejection does.
+    gives_reason = rejected or (interrupted and "resume" in found)
+    if "rule" in found or (gives_reason and _redirects(found)):
         return RULE_SCORE + (1 - RULE_SCORE) * likelihood
     return likelihood
 
@@ -84,5 +93,5 @@ def _context(prev: str) -> set[str]:
 
 
 def _redirects(found: set[str]) -> bool:
-    """After an abort, everything but a plain request to go on changes the agent's course."""
+    """Whether it is more than a plain request to go on."""
     return "resume" not in found or bool(found & (_CORRECTIVE | {"objection"}))

@@ -23,7 +23,8 @@ def flag_sessions(app: App, run: Run) -> None:
                 if exchange.input.rule:
                     found.append(new_redirect(session, exchange, 1.0))
                 elif score and not exchange.opening:
-                    value = score(exchange.input.text, exchange.prev, interrupted=exchange.interrupted)
+                    text, rejected = exchange.input.text, exchange.input.how == "rejection"
+                    value = score(text, exchange.prev, interrupted=exchange.interrupted, rejected=rejected)
                     found += [new_redirect(session, exchange, value)] * (value >= FLAG_THRESHOLD)
             with app.store.transaction():
                 for redirect in found:
