@@ -11,7 +11,7 @@ from rematch_core.app import App
 from rematch_core.declarations import Phase, Step, load_target
 from rematch_core.files import Json
 from rematch_core.summary import Session
-from rematch_core.wake import is_requested, start_worker, worker_lock
+from rematch_core.wake import is_requested, start_worker, take_request, worker_lock
 
 ALL_PHASES: tuple[Phase, ...] = ("import", "reflect", "count", "maintain")
 #: A host may write the end of its transcript after its last event.
@@ -36,6 +36,10 @@ class Run:
     #: Reflect on these sessions only.
     sessions: Sequence[str] = ()
     use_model: bool = True
+    #: The seconds that a long backlog may take before the pass ends; see `give_way`. None when a user is waiting.
+    patience: float | None = None
+    #: A step gave way, and has more to do.
+    unfinished: bool = False
     #: Options that one plugin's command passes to its own step or to the adapters.
     options: Json = field(default_factory=dict)
     progress: Progress = no_progress
@@ -72,6 +76,19 @@ def run_locked(app: App, phases: Iterable[Phase], run: Run) -> None:
         _run_steps(app, phase, run)
         if phase == "import" and not run.failed and not run.history:
             _release_settled(app, run.live)
+
+
+def give_way(app: App, run: Run, since: float) -> bool:
+    """Whether a step that began a backlog at the monotonic time `since` should leave the rest to the next pass.
+
+    A command carries on instead, once it has done the pass that a session asked the worker for.
+    """
+    if run.patience is not None:
+        run.unfinished = is_requested(app.root) or time.monotonic() - since >= run.patience
+    elif is_requested(app.root):
+        take_request(app.root)
+        run_locked(app, ALL_PHASES, Run(patience=0))
+    return run.unfinished
 
 
 def run_setup(app: App) -> None:

@@ -1,6 +1,7 @@
 """The detached worker: `python -m rematch_core.worker ROOT [refresh]`. It exits when nothing more is asked of it."""
 
 import sys
+import time
 from pathlib import Path
 
 from filelock import Timeout
@@ -12,19 +13,26 @@ from rematch_core.wake import is_requested, take_request, worker_lock
 
 #: A session that checks whether the lock is free holds it for a moment.
 _LOCK_SECONDS = 0.5
+_PASS_SECONDS = 10
+_TURN_SECONDS = 0.2
 
 
 def work(root: Root) -> None:
     while is_requested(root):
+        run = Run(patience=_PASS_SECONDS)
         try:
             with worker_lock(root).acquire(timeout=_LOCK_SECONDS):
                 take_request(root)
                 with App(root, root.log) as app:
-                    run_locked(app, ALL_PHASES, Run())
+                    run_locked(app, ALL_PHASES, run)
                     # Also ends a publication that a kill cut short, and takes in newly installed plugins.
                     app.publish()
         except Timeout:
             return
+        if run.unfinished:
+            (root.run / "wake").touch()
+            # A command that waits for the lock gets its turn now, and starts a worker again when it is done.
+            time.sleep(_TURN_SECONDS)
 
 
 def refresh(root: Root) -> None:
