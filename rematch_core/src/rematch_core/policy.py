@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
 
@@ -17,6 +18,24 @@ FORMAT = 1
 class ModelPolicy(Strict):
     #: A harness's name, `endpoint` or `none`. By default, the harness that ran the session.
     runner: str | None = None
+    #: The model and provider to ask a named runner for, and the address of an `endpoint`.
+    name: str | None = None
+    provider: str | None = None
+    url: str | None = None
+    #: Caps on any 24 hours and on one call, input and output together, and on one call's time.
+    daily_tokens: int = Field(default=200_000, ge=0)
+    call_tokens: int = Field(default=24_000, ge=6000)
+    seconds: float = Field(default=120, gt=0, le=3600)
+
+    @field_validator("url")
+    @classmethod
+    def _only_a_plain_address(cls, url: str | None) -> str | None:
+        parts = urlsplit(url or "")
+        if url is not None and (parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0):
+            raise ValueError("it must be an http or https address, such as http://localhost:11434/v1")
+        if "@" in parts.netloc or parts.query or parts.fragment:
+            raise ValueError("rematch holds no credential, so the address can have no user name, password or query")
+        return url
 
 
 class Policy(Strict):

@@ -1,5 +1,6 @@
 """What an editor may propose. It has no score, status or approval field, and one that carries any is invalid."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -7,12 +8,16 @@ from pydantic import Field
 
 from rematch_core.entry import SKILL, SPEC, Entry
 from rematch_core.entry_spec import MatcherSpec, WhenSpec, plain
-from rematch_core.files import pretty_json
+from rematch_core.files import Json, pretty_json
 from rematch_core.frontmatter import render_document
+from rematch_core.records import ToolCall
+from rematch_core.redirects import Exchange
 from rematch_core.validation import Strict
 
 #: The start of the cause with which an entry is retired in favour of a later lesson.
 SUPERSEDED = "superseded"
+DETAILS = "units/details.md"
+DETAILS_POINTER = f"More is in {DETAILS}."
 
 
 class Proposal(Strict):
@@ -24,6 +29,8 @@ class Proposal(Strict):
     when: WhenSpec
     mistake: MatcherSpec | None = None
     transfer: bool = False
+    #: Text that is loaded on demand, and so is outside the budget.
+    details: str = ""
 
     def to_entry(self, ext: dict[str, Any] | None = None) -> Entry:
         body = "".join(
@@ -31,10 +38,13 @@ class Proposal(Strict):
             for heading, units in (("Laws", self.laws), ("Facts", self.facts), ("Lessons", self.lessons))
             if units
         )
+        details = self.details.strip()
+        body += f"\n{DETAILS_POINTER}\n" if details else ""
         skill = render_document({"name": self.name, "description": " ".join(self.description.split())}, body)
         optional = {"mistake": plain(self.mistake), "transfer": self.transfer, "ext": ext}
         spec = {"kind": "skill", "when": plain(self.when)} | {key: value for key, value in optional.items() if value}
-        return Entry(self.name, {SKILL: skill.encode(), SPEC: pretty_json(spec).encode()})
+        texts = {SKILL: skill, SPEC: pretty_json(spec)} | ({DETAILS: f"{details}\n"} if details else {})
+        return Entry(self.name, {path: text.encode(errors="replace") for path, text in texts.items()})
 
 
 @dataclass(frozen=True)
@@ -50,3 +60,25 @@ class Edit:
     corrected: str = ""
     #: The editor's own notes, for `ext` in `entry.json`.
     ext: dict[str, Any] = field(default_factory=dict)
+    #: The ids of the inputs that the editor quoted as saying this lesson.
+    quoted: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What a `model-editor` provider is given. Its target is `(Asker, Brief) -> Edit | None`."""
+
+    #: The redirect, then earlier ones that may say the same. Empty when the lesson is in `fixes`.
+    said: Sequence[Exchange] = ()
+    #: Each command that failed, with its output and the command that then worked.
+    fixes: Sequence[tuple[ToolCall, str, ToolCall]] = ()
+    #: The classifier's view: "repository", "user" or empty.
+    about: str = ""
+    #: The branch's entries and the shared ones, the most closely related first.
+    entries: Sequence[Json] = ()
+    #: The repository's `AGENTS.md`, and the names in its top folder.
+    instructions: str = ""
+    files: Sequence[str] = ()
+    #: On the one retry: the edit that was refused, and why.
+    refused: Edit | None = None
+    findings: Sequence[str] = ()

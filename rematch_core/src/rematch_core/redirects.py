@@ -1,7 +1,7 @@
 """What reflection has found in sessions. Flaggers, classifiers, editors and counters meet through these records."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from rematch_core.records import Abort, Input, Record, Reply, ToolCall
@@ -75,6 +75,44 @@ def exchanges(records: Iterable[Record]) -> Iterator[Exchange]:
             calls, interrupted, opening = waiting.after, False, False
     if waiting:
         yield waiting
+
+
+@dataclass(frozen=True)
+class Question:
+    """What a `classifier` provider is given. Its target is `(Asker, Question) -> Iterable[Reading]`."""
+
+    follow_ups: Sequence[Exchange]
+    #: The session's opening prompt.
+    task: str = ""
+    #: The trigger line of each offered entry, by its id.
+    entries: Mapping[str, str] = field(default_factory=dict)
+    #: The session's calls, when only a reader can tell whether some entry's situation came up. Otherwise None.
+    calls: Sequence[ToolCall] | None = None
+
+
+@dataclass(frozen=True)
+class Label:
+    """A classifier's view of one follow-up."""
+
+    #: "correction", "failure" or "none".
+    kind: str
+    durable: bool = False
+    about: str = ""
+    #: The lesson in one English sentence, so that other wordings and languages can be matched with it.
+    gist: str = ""
+    #: The offered entry whose lesson it repeats, and those whose effect it objects to.
+    repeats: str = ""
+    concerns: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The answer to one batch of a `Question`."""
+
+    #: By the input's id.
+    labels: Mapping[str, Label]
+    #: The offered entries whose situation came up.
+    situations: Sequence[str] = ()
 
 
 class Redirects:
