@@ -1,0 +1,42 @@
+"""Installing into the profile in force, and rendering subagents."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from rematch_core.api import Offered, Root, render_document
+from rematch_harness_kit.pi_family import OMP
+from rematch_harness_kit.pi_family.install import FamilyInstaller
+from rematch_harness_kit.placement import Placements, sync_folder
+from rematch_omp.live import agent_name
+from rematch_omp.profiles import agent_folder, config_root
+
+
+class OmpInstaller(FamilyInstaller):
+    host = OMP
+
+    def agent_folder(self) -> Path:
+        return agent_folder()
+
+    def install(self, root: Root) -> Iterable[str]:
+        lines = list(super().install(root))
+        installed = {Path(link).parents[1] for link in Placements(root, OMP).links}
+        others = [folder.parent.name for folder in config_root().glob("profiles/*/agent") if folder not in installed]
+        if others:
+            lines.append(
+                f"Not installed in the profiles {', '.join(sorted(others))}: set OMP_PROFILE and install again."
+            )
+        return lines
+
+    def other_files(self, root: Root, entries: Sequence[Offered]) -> dict[str, Path]:
+        texts = {
+            f"{agent_name(entry)}.md": render_document(
+                {"name": agent_name(entry), "description": entry.agent["description"]}, entry.agent["prompt"]
+            )
+            for entry in entries
+            if entry.agent
+        }
+        sync_folder(folder := root.harness(OMP) / "agents", texts)
+        return {f"agents/{name}": folder / name for name in texts}
+
+
+INSTALLER = OmpInstaller()
