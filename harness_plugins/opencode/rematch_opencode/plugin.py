@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from rematch_core.api import Harness, hookimpl
+from rematch_core.api import Harness, Provider, hookimpl
 from rematch_opencode import NAME
 
 REMATCH_API = 1
@@ -8,4 +8,18 @@ REMATCH_API = 1
 
 @hookimpl
 def rematch_harnesses() -> Iterator[Harness]:
-    yield Harness(NAME, history="rematch_opencode.history:HISTORY")
+    yield Harness(
+        NAME,
+        live="rematch_opencode.live:main",
+        history="rematch_opencode.history:HISTORY",
+        installer="rematch_opencode.install:INSTALLER",
+        capabilities=frozenset(
+            {"deny", "add-context", "continue-turn", "rewrite-request", "subagents", "approval-dialog"}
+        ),
+        agent_variables=("OPENCODE",),
+    )
+
+
+@hookimpl
+def rematch_providers() -> Iterator[Provider]:
+    yield Provider(NAME, "runner", "rematch_opencode.runner:OpenCodeRunner")

@@ -1,0 +1,61 @@
+"""Installing: a link in the plugins folder, and a line in the terminal's settings for the dialogs."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from rematch_core.api import Offered, Root
+from rematch_harness_kit.placement import Placements
+from rematch_harness_kit.shim import write_shim
+from rematch_opencode import NAME
+from rematch_opencode.jsonc import PluginList
+from rematch_opencode.places import config_folder
+
+_SERVER, _TUI = "server.js", "tui.js"
+
+
+def _terminal_settings() -> PluginList:
+    """The host reads both names. It moves old settings into `tui.json` unless that exists, so a new one is `.jsonc`."""
+    paths = [config_folder() / name for name in ("tui.jsonc", "tui.json")]
+    files = [PluginList(path) for path in paths if path.exists()]
+    return files[0] if files else PluginList(paths[0])
+
+
+class OpenCodeInstaller:
+    def install(self, root: Root) -> Iterable[str]:
+        folder, place = root.harness(NAME), config_folder() / "plugins" / "rematch.js"
+        placements, settings, dialogs = Placements(root, NAME), _terminal_settings(), (folder / _TUI).as_uri()
+        placements.check(place, folder / _SERVER)
+        for name in (_SERVER, _TUI):
+            write_shim(root, NAME, Path(__file__).with_name(name), name)
+        placements.notes["skills"] = str(config_folder() / "skills")
+        # Each file that lists the terminal plugin, and whether it was made for that.
+        placements.notes.setdefault("settings", {}).setdefault(str(settings.path), not settings.path.exists())
+        placements.link(place, folder / _SERVER)
+        settings.list_plugin(dialogs, wanted=True)
+        if settings.changed and not settings.writable:
+            listed = f'{settings.path} is read-only. For the dialogs, add "{dialogs}" to its "plugin" list.'
+        else:
+            settings.save(first=True)
+            listed = f"Listed the dialogs under `plugin` in {settings.path}."
+        return [f"Linked {place} to {folder / _SERVER}.", listed, "It takes effect when OpenCode next starts."]
+
+    def uninstall(self, root: Root) -> Iterable[str]:
+        placements, dialogs = Placements(root, NAME), (root.harness(NAME) / _TUI).as_uri()
+        files = [(PluginList(Path(path)), made) for path, made in placements.notes.get("settings", {}).items()]
+        lines = []
+        for settings, made in files:
+            settings.list_plugin(dialogs, wanted=False)
+            if settings.writable:
+                lines += [f"Took the dialogs out of {settings.path}."] * settings.changed
+                settings.restore(created=made)
+            elif settings.changed:
+                lines.append(f'{settings.path} is read-only. Remove "{dialogs}" from its "plugin" list.')
+        return [*lines, *(f"Removed {place}." for place in placements.remove_all())]
+
+    def render(self, root: Root, entries: Sequence[Offered]) -> Iterable[str]:
+        """Subagents need no files: the plugin adds each folder's own when OpenCode starts there."""
+        placements = Placements(root, NAME)
+        return placements.sync_shared_skills(Path(placements.notes["skills"]), entries)
+
+
+INSTALLER = OpenCodeInstaller()

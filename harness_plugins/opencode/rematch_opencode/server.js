@@ -1,0 +1,59 @@
+
+// OpenCode's server plugin. One instance serves a folder and all its sessions.
+export const Rematch = async ({ client, directory, worktree }) => {
+  const child = connect();
+  const ask = (hook, payload) => child.ask({ hook, directory, ...payload });
+  // Whatever a hook throws fails the user's turn.
+  const safely = (hook) => async (input, output) => {
+    try {
+      await hook(input, output);
+    } catch {}
+  };
+
+  // The bus repeats a part for every few characters that are streamed.
+  const matters = ({ type, properties: { info, part } }) =>
+    type === "session.created" ||
+    type === "session.idle" ||
+    (type === "message.updated" && info.role === "assistant") ||
+    (type === "message.part.updated" && part.type !== "reasoning" && (part.state ?? part).time?.end);
+  // Attachments can be megabytes each.
+  const slim = ({ type, text, synthetic, ignored, state }) => ({ type, text, synthetic, ignored, output: state?.output });
+
+  return {
+    config: safely(async (config) => {
+      const { permission, agent } = config;
+      Object.assign(config, await ask("config", { permission, agent, worktree }));
+    }),
+    event: safely(async ({ event }) => {
+      if (!matters(event)) return;
+      const { info, part, sessionID = (part ?? info).sessionID ?? info.id } = event.properties;
+      const { prompt } = await ask(event.type, { sessionID, info, part });
+      if (prompt) await client.session.promptAsync({ path: { id: sessionID }, body: prompt });
+    }),
+    "command.execute.before": safely(({ sessionID }) => ask("command", { sessionID })),
+    "chat.message": safely(({ sessionID }, { message, parts }) =>
+      ask("prompt", { sessionID, info: message, parts: parts.map(slim) }),
+    ),
+    "tool.execute.before": async (input, output) => {
+      const { deny } = await ask("call", { ...input, args: output?.args });
+      if (deny) throw new Error(deny);
+    },
+    "experimental.session.compacting": safely(({ sessionID }) => ask("compacting", { sessionID })),
+    "experimental.chat.system.transform": safely(async ({ sessionID }, { system }) => {
+      const { append } = await ask("system", { sessionID, system });
+      // Some providers accept only one system message.
+      if (append) system.push([system.pop(), append].join("\n\n"));
+    }),
+    "experimental.chat.messages.transform": safely(async (_, { messages }) => {
+      const { info } = messages.findLast((message) => message.info.role === "user");
+      const brief = messages.map(({ info, parts }) => ({ role: info.role, parts: parts.map(slim) }));
+      const { rewrites = [], parts } = await ask("request", { sessionID: info.sessionID, messages: brief });
+      for (const [message, part, output] of rewrites) messages[message].parts[part].state.output = output;
+      if (parts) messages.push({ info: { ...info, id: `${info.id}-rematch` }, parts });
+    }),
+    dispose: safely(async () => {
+      await ask("dispose");
+      child.close();
+    }),
+  };
+};
