@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rematch_core.shell import MAX_COMMANDS, MAX_TOKENS, SimpleCommand, simple_commands, syntax_error
+from rematch_core.shell import SimpleCommand, simple_commands, syntax_error
+from rematch_core.shell.script import MAX_COMMANDS, MAX_TOKENS
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 
@@ -189,3 +190,8 @@ def test_finds_what_bash_runs(lines):
     found = [command.program for command in simple_commands(source) if command.program != "eval"]
     assert sorted(found) == sorted(ran.stdout.decode().split())
     assert syntax_error(source) is None
+
+
+def test_characters_outside_ascii_do_not_crash_the_parser():
+    for code in range(0xE0000, 0xE0080):
+        assert simple_commands(f"ls {{{chr(code)}; npm é")[-1].words == ("npm", "é")

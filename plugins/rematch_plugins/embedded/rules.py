@@ -14,8 +14,10 @@ FAMILIES = {
     "running JavaScript tools": "npx pnpx bunx",
     "managing Python packages": "pip pip3 uv poetry pipenv pdm conda mamba",
     "running Python": "python python3 uv",
-    "running tests": "pytest unittest tox nox jest vitest mocha",
-    "formatting or linting": "black ruff flake8 isort pylint yapf eslint biome prettier oxlint",
+    "running Python tests": "pytest unittest tox nox",
+    "running JavaScript tests": "jest vitest mocha",
+    "formatting or linting Python": "black ruff flake8 isort pylint yapf",
+    "formatting or linting JavaScript": "eslint biome prettier oxlint",
     "checking types": "mypy pyright ty",
     "searching text": "grep rg ag ack",
     "finding files": "find fd",
@@ -87,9 +89,8 @@ def _replacement(statement: Statement, after: Sequence[ToolCall]) -> str:
     if statement.exact or _running(good, after):
         return good
     words = good.lower().split()
-    if _running(" ".join(words), after) or (_program(words[0]) in _KNOWN and len(words) <= 2 and statement.bad):
-        return " ".join(words)
-    return words[0] if len(words) == 1 and words[0] in _KNOWN else ""
+    well_known = _program(words[0]) in _KNOWN and len(words) <= (2 if statement.bad else 1)
+    return " ".join(words) if well_known or _running(" ".join(words), after) else ""
 
 
 def _rival(good: str, before: Sequence[ToolCall]) -> str:

@@ -12,7 +12,7 @@ _STOP = (
     "|again|ever|always|only|directly|like|if|then|use|is|it|this|that|the|a|an|my|your|our|any|no|now|yet|going|thanks"
     "|pas|nicht|statt|anstatt|anstelle|hier|en|em|ici|au|plutôt|aquí|aqui|não|ao|y|e|et|und|bitte|por|siempre|sempre"
 )
-_WORD = rf"(?!(?:{_STOP})(?![\w./-]))[a-z0-9_./@:=+-]*[a-z0-9_+/]"
+_WORD = rf"(?!(?:{_STOP})(?!\w|[./-]\w))[a-z0-9_./@:=+-]*[a-z0-9_+/]"
 _NAME = rf"""`[^`\n]{{1,80}}`|"[^"\n]{{1,80}}"|'[^'\n]{{1,80}}'|{_WORD}(?: {_WORD}){{0,3}}"""
 _GOOD, _BAD = rf"(?P<good>{_NAME})", rf"(?P<bad>{_NAME})"
 _USE = (
@@ -31,6 +31,11 @@ _AVOID = (
 _SUBJECT = "(?:(?:we|just|always|please|only|you should|this (?:repo|repository|project)) )*"
 #: A few plain words, such as "here" or "for installs in this repo", and the pause after them.
 _FILLER = r"(?: [^\W\d]+){0,6}?[\s,.;:!(—–-]+"
+_CLAUSE = rf"(?:^|[,.;:!—–-] )(?:(?:no|and|but|so|again|i said|i told you to) )*{_SUBJECT}"
+_CLAUSE_END = (
+    r"(?: (?:here|instead|please|again|anymore|ever|from now on|in (?:this|our|the) \w+|for(?: \w+){1,3}))*"
+    r"(?:$|[,.;:!]| [—–-])"
+)
 _CJK_NAME = r"[a-z][a-z0-9_.-]*(?: [a-z0-9_.-]+){0,2}"
 _CJK_GOOD, _CJK_BAD = rf" ?`?(?P<good>{_CJK_NAME})`? ?", rf" ?`?(?P<bad>{_CJK_NAME})`? ?"
 
@@ -44,14 +49,15 @@ _FORMS = [
         rf"{_CJK_BAD}(?:ではなく|じゃなく|の代わりに|は使わず|を使わず|말고|대신)[^a-z]{{0,4}}{_CJK_GOOD}",
         rf"(?:不要|别|不)(?:使)?用{_CJK_BAD}[^a-z]{{0,5}}用{_CJK_GOOD}",
         rf"用{_CJK_GOOD}[^a-z]{{0,3}}(?:不要|别|而不是|不是|代替)(?:使)?用?{_CJK_BAD}",
-        rf"\b(?:{_AVOID}|never) {_BAD}",
-        rf"\b{_USE} {_GOOD}",
+        # With only one side named, the rule must be the whole clause.
+        rf"{_CLAUSE}(?:{_AVOID}|never) {_BAD}{_CLAUSE_END}",
+        rf"{_CLAUSE}(?:use|uses|prefer|switch to|stick (?:to|with)) {_GOOD}{_CLAUSE_END}",
     )
 ]
 _PASSING = re.compile(
     r"\b(?:for now|this time|this once|just once|right now|yet|until|today|temporarily"
     r"|for this (?:one|task|run|test|step)|maybe|perhaps|might|could|try|not sure|i think|i wonder"
-    r"|if|unless|used to|says|either)\b|[?？]|今回|とりあえず|这次|暂时|이번",
+    r"|if|unless|used to|either)\b|[?？]|今回|とりあえず|这次|暂时|이번",
     re.IGNORECASE,
 )
 _LASTING = re.compile(
@@ -59,7 +65,11 @@ _LASTING = re.compile(
     r"|(?:this|our|the) (?:repo|repository|project|codebase))\b",
     re.IGNORECASE,
 )
-_NEGATED = re.compile(r"(?:n't|dont|\bnot|\bnever|\bstop|\bavoid|\bno need to|\bwithout)(?: \w+)? $", re.IGNORECASE)
+#: What comes just before a rule that is being denied, reported or described instead of given.
+_NOT_GIVEN = re.compile(
+    r"(?:n't|dont|\b(?:not|never|stop|avoid|no need to|without|says?|how to|whether|why|mentions?))(?: \w+)? $",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -85,7 +95,7 @@ def statements(prompt: str) -> Iterator[Statement]:
     for form in _FORMS:
         for found in form.finditer(plain):
             good, bad = found.groupdict().get("good", ""), found.groupdict().get("bad", "")
-            if not _NEGATED.search(plain[: found.start()]):
+            if not _NOT_GIVEN.search(plain[: found.start()]):
                 yield Statement(_unquoted(good), _unquoted(bad), good[:1] in ("`", '"', "'"), lasting)
 
 

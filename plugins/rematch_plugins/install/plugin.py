@@ -14,6 +14,7 @@ def rematch_commands() -> Iterator[Command]:
         "Take rematch out of a host. The library stays.",
         user_only=True,
     )
+    yield Command("harnesses", f"{__package__}.harnesses:harnesses", "List the hosts, and what works in each.")
     yield Command("on", f"{__package__}.commands:on", "Switch rematch back on.")
     yield Command(
         "off", f"{__package__}.commands:off", "Stop tracing, offering and hooks in every session.", user_only=True

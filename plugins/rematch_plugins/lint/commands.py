@@ -78,7 +78,5 @@ def _from_here(hit: Hit) -> Iterator[Found]:
 
 @lru_cache(maxsize=256)
 def _parse(code: str) -> tuple[SimpleCommand, ...]:
-    # Programs and options are ASCII, and tree-sitter-bash 0.25 can crash on a high code point after a brace.
-    code = re.sub(r"[^\x00-\x7f]", "_", code)
     # Documentation writes `<branch>` for a value, which the shell would read as redirections.
     return simple_commands(re.sub(r"(?<!<)<([\w-]+)>", r"\1", code))

@@ -24,7 +24,7 @@ def require_user(app: App, command: str) -> None:
     # The environment can be cleared, but a host that is running a session child is still our ancestor.
     watched = {harness.name for harness in harnesses if SHELL_APPROVAL not in harness.capabilities}
     pids = {process.pid for process in ancestors}
-    if marked or any(_host_of(p) in pids for p in psutil.process_iter() if _session_harness(app, p) in watched):
+    if marked or any(_host_of(app, p) in pids for p in psutil.process_iter() if _session_harness(app, p) in watched):
         raise RematchError(f"`rematch {command}` is for the user, not for an agent. Run it in a terminal of your own.")
 
 
@@ -38,10 +38,12 @@ def _session_harness(app: App, process: psutil.Process) -> str:
     return ""
 
 
-def _host_of(child: psutil.Process) -> int:
+def _host_of(app: App, child: psutil.Process) -> int:
     """The process that started a session child, past its launcher."""
     with suppress(psutil.Error):
         for process in child.parents():
-            if not any("harnesses" in word or word == SESSION_MODULE for word in process.cmdline()):
+            if not any(
+                word.startswith(str(app.root.harness(""))) or word == SESSION_MODULE for word in process.cmdline()
+            ):
                 return process.pid if process.pid > 1 else 0
     return 0

@@ -155,7 +155,7 @@ def apply(state: EntryState | None, row: Row) -> EntryState | None:
             state.approvals, state.fallback = [], None
     if data.get("recount"):
         state.since = row.at
-    for key in ("name", "branch", "pinned"):
+    for key in ("name", "branch", "pinned", "approvals"):
         if key in data:
             setattr(state, key, data[key])
     if live := state.content_live:

@@ -52,5 +52,7 @@ def _restoring(app: "App", state: EntryState, row: Row, before: EntryState | Non
         return {"pinned": before.pinned}
     if row.event == "moved":
         return {"branch": before.branch, "name": app.library.free_name(before.branch, before.name)}
+    if row.event == "retire":
+        return {"standing": before.standing, "approvals": before.approvals}
     # The votes that retired it would do so again at once, so it starts with fresh counters.
     return {"standing": "provisional", "recount": True} if row.event == "fail" else {"standing": before.standing}

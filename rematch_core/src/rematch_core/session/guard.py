@@ -21,7 +21,8 @@ _WRITING_OPTIONS = {
     "sort": re.compile(r"-[a-zA-Z]*o|--output"),
 }
 _SHELL = re.compile(r"(ba|z|da|k)?sh")
-_INTERPRETER = re.compile(r"python[\d.]*|node|bun|deno|perl|ruby|php|awk|sqlite3|pwsh|powershell|crontab|at")
+_INTERPRETER = re.compile(r"python[\d.]*|node|bun|deno|perl|ruby|php|awk|sqlite3|pwsh|powershell")
+_SCHEDULERS = ("at", "batch", "crontab")
 _PATH_LENGTH = 4096
 _APPROVAL = "Only the user can run `rematch {}`. Ask them to run it in their own terminal."
 _ALTERATION = "Only the user can change rematch's files under {}. You may read them. Tell the user what should change."
@@ -67,7 +68,10 @@ class Guard:
             any(command.program == "xargs" for command in commands)
             or bool(re.search(r"\w=|\bfor \w+ in|\bread ", line))
         )
-        piped_to_shell = any(_SHELL.fullmatch(command.program) and len(command.words) == 1 for command in commands)
+        piped_to_shell = any(
+            command.program in _SCHEDULERS or (_SHELL.fullmatch(command.program) and len(command.words) == 1)
+            for command in commands
+        )
         for command in commands:
             if found := _runs_user_command(command, user_only, piped_to_shell=piped_to_shell):
                 return _APPROVAL.format(found)

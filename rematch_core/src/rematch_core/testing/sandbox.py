@@ -41,6 +41,8 @@ class Sandbox:
         self.folder = folder.resolve()
         self.home, self.bin = self.folder / "home dir", self.folder / "bin"
         self.root = Root(self.home / ".rematch")
+        #: The interpreter that `run` uses.
+        self.python = sys.executable
         #: What in-process code would have printed as warnings.
         self.warnings: list[str] = []
         for path in (self.home, self.bin, self.folder / "tmp"):
@@ -72,7 +74,7 @@ class Sandbox:
     ) -> subprocess.CompletedProcess[str]:
         """Run the real command, and check its exit status unless that is None."""
         done = subprocess.run(
-            [sys.executable, "-I", "-m", "rematch_core", *map(str, arguments)],
+            [self.python, "-I", "-m", "rematch_core", *map(str, arguments)],
             cwd=cwd or self.home,
             env=self.env,
             input=stdin,

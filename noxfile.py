@@ -1,0 +1,78 @@
+"""`nox` runs lint, types and tests, and needs only Python and git. `hosts` and `bench` also need npm."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import nox
+
+nox.options.sessions = ["lint", "types", "tests"]
+nox.options.reuse_venv = "yes"
+
+GROUPS = nox.project.load_toml("pyproject.toml")["dependency-groups"]
+HOSTS = Path(".nox", "host-programs").absolute()
+VERSIONS: dict[str, list[str]] = json.loads(Path("tests/hosts/versions.json").read_bytes())
+#: A network namespace that holds only the loopback interface.
+NO_NETWORK = ["unshare", "-n", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    session.install(*GROUPS["lint"])
+    session.install("--no-deps", "-e", ".")
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+    session.run("lint-imports")
+
+
+@nox.session
+def types(session: nox.Session) -> None:
+    session.install("-e", ".", *GROUPS["types"])
+    session.run("mypy")
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    session.install("-e", ".", *GROUPS["tests"])
+    session.run("pytest", "-q", "-n", "auto", "--ignore=tests/hosts", "--ignore=tests/optional", *session.posargs)
+
+
+@nox.session
+def hosts(session: nox.Session) -> None:
+    """The adapters inside the real, pinned hosts, against a scripted model on loopback."""
+    session.install("-e", ".", *GROUPS["tests"])
+    install_hosts(session, *VERSIONS)
+    # Codex refuses a home under /tmp, and a folder inside this checkout would belong to its repository.
+    scratch = Path("/var/tmp", f"rematch-hosts-{os.getpid()}")
+    options = ["-q", "-n", "auto", f"--basetemp={scratch}"]
+    run_isolated(session, "-m", "pytest", *options, *(session.posargs or ["tests/hosts"]))
+    shutil.rmtree(scratch, ignore_errors=True)
+
+
+@nox.session
+def bench(session: nox.Session) -> None:
+    """Timings beside their baselines. Name benchmarks after `--` to run only those."""
+    session.install(".", *GROUPS["tests"])
+    install_hosts(session, "claude-code")
+    with session.chdir("tests"):
+        run_isolated(session, "-m", "benchmarks", *session.posargs)
+
+
+def install_hosts(session: nox.Session, *names: str) -> None:
+    """Each into a folder of its own. Their install scripts get a home of their own too."""
+    for name in names:
+        done = HOSTS / name / "installed.json"
+        if not done.exists() or json.loads(done.read_bytes()) != VERSIONS[name]:
+            options = ["--no-audit", "--no-fund", "--prefix", str(HOSTS / name)]
+            env = {"HOME": str(HOSTS / "home"), "npm_config_userconfig": str(Path.home() / ".npmrc")}
+            session.run("npm", "install", *options, *VERSIONS[name], external=True, env=env)
+            done.write_text(json.dumps(VERSIONS[name]))
+
+
+def run_isolated(session: nox.Session, *arguments: str) -> None:
+    isolated = sys.platform == "linux" and subprocess.run([*NO_NETWORK, "true"], capture_output=True).returncode == 0
+    python = [*(NO_NETWORK if isolated else []), str(Path(session.bin, "python").absolute())]
+    session.run(*python, *arguments, external=True, env={"REMATCH_TEST_HOSTS": str(HOSTS)})

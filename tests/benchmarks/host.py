@@ -1,0 +1,76 @@
+"""The cost of an event through the real Claude Code, beside that of a minimal Python command hook.
+
+Three hosts run side by side and take turns: one bare, one with rematch, and one with the command hook on the same two
+events of a tool call. What is timed is the gap between one model request and the next.
+"""
+
+import json
+import shlex
+import statistics
+import sys
+import time
+from contextlib import ExitStack
+from itertools import pairwise
+
+from benchmarks.measuring import fill_library, scratch
+from rematch_core.testing.scripted import ScriptedModel
+from rematch_core.testing.wires import WIRES
+from support.claude_code import ClaudeCode
+
+EVENTS = ("PreToolUse", "PostToolBatch")
+SESSIONS, TURNS, CALLS = 4, 12, 10
+
+
+def with_rematch(sandbox, repo):
+    sandbox.run("install", "claude-code")
+    fill_library(sandbox, repo, entries=200, hooks=50)
+
+
+def with_command_hook(sandbox, repo):
+    hook = {"type": "command", "command": shlex.join([sys.executable, "-c", "import json, sys; json.load(sys.stdin)"])}
+    (sandbox.home / ".claude").mkdir()
+    settings = {"hooks": {event: [{"hooks": [hook]}] for event in EVENTS}}
+    (sandbox.home / ".claude" / "settings.json").write_text(json.dumps(settings))
+
+
+SETUPS = {"bare": lambda sandbox, repo: None, "rematch": with_rematch, "command hook": with_command_hook}
+
+
+def gaps(host, chat, files):
+    arrivals = []
+    host.model.aside = lambda request: arrivals.append(time.perf_counter())
+    chat.say("read on", *map(host.read, files))
+    host.model.requests.clear()
+    return [later - earlier for earlier, later in pairwise(arrivals)]
+
+
+def main():
+    names = [f"src/file{number}.py" for number in range(TURNS * CALLS)]
+    with ExitStack() as stack:
+        hosts = {}
+        for name, setup in SETUPS.items():
+            sandbox = stack.enter_context(scratch())
+            repo = sandbox.repo("shop", *names)
+            for file in names:
+                (repo / file).write_text(f"print({file!r})\n" * 20)
+            setup(sandbox, repo)
+            hosts[name] = ClaudeCode(sandbox, stack.enter_context(ScriptedModel(dict(WIRES)))), repo
+        times = {name: [] for name in hosts}
+        for _ in range(SESSIONS):
+            with ExitStack() as running:
+                chats = {name: running.enter_context(host.session(repo)) for name, (host, repo) in hosts.items()}
+                for name, (host, _) in hosts.items():
+                    chats[name].say("hello")
+                    host.sandbox.settle()
+                for turn in range(TURNS):
+                    for name, (host, repo) in hosts.items():
+                        times[name] += gaps(host, chats[name], [repo / file for file in names[turn * CALLS :][:CALLS]])
+        traced = hosts["rematch"][0].sandbox.json("status")["traces"]["tool_calls"]
+    cost = {
+        name: statistics.median(t - bare for t, bare in zip(times[name], times["bare"], strict=True)) / len(EVENTS)
+        for name in ("rematch", "command hook")
+    }
+    print(f"a tool call in the bare host: {statistics.median(times['bare']) * 1000:.1f} ms ({traced} calls each)")
+    for name, added in cost.items():
+        print(f"added to each event by {name}: {added * 1000:.2f} ms")
+    print(f"rematch / command hook: {cost['rematch'] / cost['command hook']:.3f} (target 0.1)")

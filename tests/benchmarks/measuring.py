@@ -1,0 +1,71 @@
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from unittest.mock import patch
+
+from rematch_core.api import Entry, find_project
+from rematch_core.testing.sandbox import Sandbox
+
+WORDS = "schema queue cache router worker billing search upload session report invoice layout locale export".split()  # noqa: SIM905
+
+
+def seconds(action):
+    began = time.perf_counter()
+    action()
+    return time.perf_counter() - began
+
+
+def median_seconds(action, runs=9):
+    return statistics.median(seconds(action) for _ in range(runs))
+
+
+@cache
+def bare_python():
+    return median_seconds(lambda: subprocess.run([sys.executable, "-I", "-S", "-c", "pass"], check=True), 41)
+
+
+def report(what, taken, target=None):
+    goal = f" (target {target}x)" if target else ""
+    print(f"{what}: {taken * 1000:.0f} ms, {taken / bare_python():.1f}x{goal}", flush=True)
+
+
+@contextmanager
+def scratch():
+    with tempfile.TemporaryDirectory() as folder:
+        sandbox = Sandbox(Path(folder))
+        try:
+            with patch.dict(os.environ, sandbox.env, clear=True):
+                sandbox.run("config", "set", "model.runner", "none")
+                yield sandbox
+        finally:
+            sandbox.close()
+
+
+def fill_library(sandbox, repo, entries, hooks):
+    """`hooks` approved hooks, the built-ins among them, and 40 skills apply in `repo`. The rest are elsewhere."""
+    sandbox.run("digest")
+    with sandbox.app() as app:
+        evidence, here = [app.sessions.record_request("benchmark")], find_project(str(repo)).branch
+        for number in range(entries - 3):
+            word, name = WORDS[number % len(WORDS)], f"entry-{number}"
+            if number < hooks - 2:  # Claude Code cannot run one of the three built-ins
+                match = [
+                    {"command": rf"^(git|npm|tool{number}) (\S+ )*--{word}{number}\b"},
+                    {"path": rf"^src/{word}{number}/.*\.ts$", "content": rf"console\.log\({word}"},
+                ][number % 3 == 0]
+                folder = sandbox.write_entry(name, hook={"mode": "block", "match": match, "message": "Do not."})
+            else:
+                body = f"## Laws\n- Rebuild the {word} fixtures after step {number}.\n"
+                predicates = {"when": {"command": f"^(make|tool{number}) "}, "mistake": {"command": f"^tool{number} "}}
+                folder = sandbox.write_entry(name, f"When changing the {word}, use make.", body, **predicates)
+            branch = here if number < hooks + 38 else f"other-{number // 40}"
+            app.gate.stage(Entry.read(folder), branch, "benchmark", evidence)
+        for state in app.library.entries():
+            if state.pending:
+                app.gate.approve(state.id, state.current.hash)

@@ -1,0 +1,12 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def shop(sandbox):
+    return sandbox.repo("shop", "pnpm-lock.yaml")

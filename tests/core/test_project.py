@@ -1,0 +1,63 @@
+import shutil
+
+from rematch_core.api import find_project
+
+
+def branch(folder, remote=""):
+    find_project.cache_clear()
+    return find_project(str(folder), remote).branch
+
+
+def test_worktrees_subfolders_links_and_local_clones_are_one_branch(sandbox):
+    repo = sandbox.repo("shop", "web/a")
+    sandbox.git(repo, "worktree", "add", sandbox.folder / "tree")
+    sandbox.git(sandbox.folder, "clone", repo, "copy")
+    (sandbox.folder / "link").symlink_to(repo)
+    folders = [repo / "web", *(sandbox.folder / name for name in ("tree", "copy", "link"))]
+    assert {branch(folder) for folder in folders} == {branch(repo)}
+
+
+def test_clones_of_one_remote_are_one_branch_however_it_is_spelt(sandbox):
+    urls = [
+        "https://me:pass@example.com/Org/shop.git",
+        "git@example.com:org/shop",
+        "ssh://git@example.com:22/org/shop/",
+    ]
+    branches = {branch(sandbox.repo(f"clone{number}", remote=url)) for number, url in enumerate(urls)}
+    assert branches == {branch("/gone", "https://example.com/org/shop")}
+    assert branches.pop().startswith("shop-")
+
+
+def test_two_folders_of_one_name_are_two_branches(sandbox):
+    assert len({branch(sandbox.repo("a/shop")), branch(sandbox.repo("b/shop")), branch("/gone/shop")}) == 3
+
+
+def test_a_deleted_worktree_still_belongs_to_its_repository(sandbox):
+    repo = sandbox.repo("shop", remote="git@example.com:org/shop.git")
+    tree = repo / ".claude" / "worktrees" / "fix"
+    sandbox.git(repo, "worktree", "add", tree)
+    shutil.rmtree(tree)
+    assert branch(tree / "src") == branch(repo)
+    assert find_project(str(tree / "src")).relative(f"{tree}/src/a.py") == "src/a.py"
+
+
+def test_a_repository_keeps_its_entries_when_it_gets_a_remote(sandbox):
+    repo = sandbox.repo("shop")
+    before = branch(repo)
+    sandbox.git(repo, "remote", "add", "origin", "git@example.com:org/shop.git")
+    assert branch(repo) != before
+    assert before in find_project(str(repo)).branches
+
+
+def test_a_home_folder_in_git_does_not_join_its_projects(sandbox):
+    sandbox.git(sandbox.home, "init")
+    for name in "ab":
+        (sandbox.home / name).mkdir()
+    assert branch(sandbox.home / "a") != branch(sandbox.home / "b")
+
+
+def test_the_commit_is_read_from_loose_and_packed_refs(sandbox):
+    repo = sandbox.repo("shop")
+    loose = find_project(str(repo)).commit()
+    sandbox.git(repo, "pack-refs", "--all")
+    assert loose == find_project(str(repo)).commit() == sandbox.git(repo, "rev-parse", "HEAD")

@@ -1,0 +1,133 @@
+import pytest
+
+from rematch_core.api import Matcher, exchanges
+from rematch_plugins.embedded.editor import edit as embedded_edit
+from support.records import edit, shell, typed, work
+
+
+class EmptyLibrary:
+    def entries(self, *branches):
+        return []
+
+
+def proposal_for(before, prompt, after=None):
+    calls = [shell(call) if isinstance(call, str) else call for call in (before, after) if call]
+    records = [typed("do it", id="1"), calls[0], typed(prompt, id="2"), *calls[1:]]
+    answer = embedded_edit(EmptyLibrary(), "branch", list(exchanges(records))[1])
+    return answer and answer.proposal
+
+
+def teach(sandbox, repo, wrong, prompt, right, **options):
+    sandbox.store_session(repo, [typed("do it"), shell(wrong), typed(prompt), shell(right)], **options)
+    return work(sandbox, "reflect")
+
+
+@pytest.mark.parametrize(
+    ("wrong", "prompt", "right", "name"),
+    [
+        ("npm install a", "no, use pnpm here, not npm", "pnpm add a", "use-pnpm"),
+        ("cd web && npm i", "Use pnpm instead of npm.", "pnpm i", "use-pnpm"),
+        ("npm i", "Don’t use npm in this repo — we use pnpm", "pnpm i", "use-pnpm"),
+        ("npm i", "pnpm, not npm!", "pnpm i", "use-pnpm"),
+        ("npm i", "Why did you use npm? We use pnpm here.", "pnpm i", "use-pnpm"),
+        ("npm i", "never use npm, always use bun", "bun i", "use-bun"),
+        ("npm i", "NO. USE YARN, NOT NPM", "yarn add a", "use-yarn"),
+        ("npm i", "stop using npm. this project uses pnpm", "pnpm i", "use-pnpm"),
+        ("pip install a", "please use uv rather than pip", "uv add a", "use-uv"),
+        ("python3 -m pip install a", "we use uv, not pip", "uv pip install a", "use-uv"),
+        ("pip3 install a", "use poetry for dependencies, not pip", "poetry add a", "use-poetry"),
+        ("pip install a", "this repo uses uv", "uv add a", "use-uv"),
+        ("grep -r x .", "prefer rg over grep", "rg x", "use-rg"),
+        ("python a.py", "use python3, not python", "python3 a.py", "use-python3"),
+        ("pytest -q", "run `make test` instead of `pytest`", "make test", "use-make-test"),
+        ("pytest -q", "no, run the tests with tox, not pytest", "tox", "use-tox"),
+        ("git checkout -b a", "use git switch instead of git checkout", "git switch -c a", "use-git-switch"),
+        ("docker-compose up", "use docker compose, not docker-compose", "docker compose up", "use-docker-compose"),
+        ("npm test", "use `npm test -- --run`, not `npm test`", "npm test -- --run", "use-npm-test-run"),
+        ("gradle build", "use ./gradlew, not gradle", "./gradlew build", "use-gradlew"),
+        ("frobnicate a", "use wibble, not frobnicate", "wibble a", "use-wibble"),
+        ("git stash", "never run git stash", "git status", "avoid-git-stash"),
+        ("npm i", "npmじゃなくてpnpmを使って", "pnpm i", "use-pnpm"),
+        ("npm i", "不要用 npm，用 pnpm", "pnpm i", "use-pnpm"),
+        ("npm i", "usa pnpm en vez de npm", "pnpm i", "use-pnpm"),
+        ("npm i", "nutze pnpm statt npm", "pnpm i", "use-pnpm"),
+    ],
+)
+def test_an_explicit_rule_that_the_trace_bears_out_is_proposed(wrong, prompt, right, name):
+    proposal = proposal_for(wrong, prompt, right)
+    assert proposal.name == name
+    when, mistake = (Matcher(spec.model_dump()) for spec in (proposal.when, proposal.mistake))
+    assert (mistake.matches(shell(wrong)), mistake.matches(shell(right))) == (True, False)
+    assert (when.matches(shell(wrong)), when.matches(shell(right))) == (True, True)
+    assert not when.matches(shell("echo 'npm i'"))
+
+
+@pytest.mark.parametrize(
+    ("before", "prompt"),
+    [
+        ("ls", "use pnpm, not npm"),
+        ('echo "npm install"', "use pnpm, not npm"),
+        ("npm i", "should we use pnpm instead of npm?"),
+        ("npm i", "use pnpm instead of npm for now"),
+        ("npm i", "maybe use pnpm, not npm"),
+        ("npm i", "don't use pnpm instead of npm"),
+        ("npm i", "use npm, not pnpm"),
+        ("npm i", "use common sense, not npm"),
+        ("npm i", "compare npm with pnpm"),
+        ("npm i", "now make it work with yarn too"),
+        ("npm i", "add a section on how to use pnpm"),
+        ("npm i", "the docs say use pnpm, not npm"),
+        ("grep -r x .", "run rg to check"),
+        ("pytest", "run tox"),
+        ("make build", "just use the default"),
+        ("make build", "use just the first file"),
+        ("git commit -m x", "don't run git commit yet"),
+        ("pytest", "don't run pytest"),
+        ("git status", "use the other branch, not git"),
+        ("find . -name x", "use the search box to find it"),
+        ("npm i", "Review: " + "word " * 100 + "use pnpm, not npm"),
+    ],
+)
+def test_anything_less_plain_is_left_alone(before, prompt):
+    assert proposal_for(before, prompt) is None
+
+
+def test_a_rule_about_code_needs_to_be_stated_as_lasting():
+    before, after = edit("a.py", "os.path.join(a)"), edit("a.py", "pathlib.Path(a)")
+    assert proposal_for(before, "use pathlib, not os.path", after) is None
+    mistake = Matcher(proposal_for(before, "always use pathlib, not os.path", after).mistake.model_dump())
+    assert [mistake.matches(call) for call in (before, after, edit("a.md", "os.path"))] == [True, False, False]
+
+
+def test_an_opening_prompt_is_no_redirect_but_remember_always_is(sandbox, shop):
+    sandbox.store_session(shop, [typed("use pnpm, not npm"), shell("npm i")])
+    sandbox.store_session(shop, [typed("Remember: 提交信息用中文")])
+    (state,) = work(sandbox, "reflect").values()
+    assert state.status == "provisional"
+    assert sandbox.json("library", "show", state.id)["description"] == "提交信息用中文"
+
+
+def test_a_remembered_rule_that_fails_lint_is_held_and_not_offered(sandbox, shop):
+    sandbox.store_session(shop, [typed("remember: the logs are in /home/someone/logs")])
+    (state,) = work(sandbox, "reflect").values()
+    assert (state.status, state.pending, state.live) == ("refused", ["text"], None)
+
+
+def test_a_repeat_adds_evidence_and_a_reversal_supersedes(sandbox, shop):
+    teach(sandbox, shop, "npm i", "use pnpm, not npm", "pnpm i")
+    assert len(teach(sandbox, shop, "npm i", "we use pnpm here", "pnpm i")["use-pnpm"].evidence) == 2
+    states = teach(sandbox, shop, "pnpm i", "use npm, not pnpm", "npm i")
+    assert {name: state.status for name, state in states.items()} == {"use-pnpm": "retired", "use-npm": "provisional"}
+    states = teach(sandbox, shop, "npm i", "use pnpm, not npm", "pnpm i")
+    assert [name for name, state in states.items() if state.live] == ["use-pnpm-2"]
+
+
+def test_an_older_correction_does_not_overturn_a_newer_one(sandbox, shop):
+    teach(sandbox, shop, "npm i", "use pnpm, not npm", "pnpm i", at=2e9)
+    assert list(teach(sandbox, shop, "pnpm i", "use npm, not pnpm", "npm i", at=1e9)) == ["use-pnpm"]
+
+
+def test_what_the_user_retired_is_not_proposed_again(sandbox, shop):
+    teach(sandbox, shop, "npm i", "use pnpm, not npm", "pnpm i")
+    sandbox.run("library", "retire", "use-pnpm")
+    assert [s.status for s in teach(sandbox, shop, "npm i", "use pnpm, not npm", "pnpm i").values()] == ["retired"]

@@ -1,0 +1,46 @@
+import subprocess
+import sys
+import tomllib
+import zipfile
+
+from support.places import PROJECT
+
+ADAPTERS = sorted(path.parent for path in PROJECT.glob("harness_plugins/*/pyproject.toml"))
+
+
+def project(folder):
+    return tomllib.loads((folder / "pyproject.toml").read_text())["project"]
+
+
+def wheel(folder, out):
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", out], cwd=folder, check=True)
+    with zipfile.ZipFile(next(out.glob("*.whl"))) as archive:
+        return {name for name in archive.namelist() if ".dist-info/" not in name}
+
+
+def test_each_adapter_declares_the_same_entry_point_as_its_bundled_copy():
+    root = project(PROJECT)
+    assert len(ADAPTERS) == 5
+    for adapter in map(project, ADAPTERS):
+        assert adapter["entry-points"]["rematch"].items() <= root["entry-points"]["rematch"].items()
+        assert adapter["version"] == root["version"]
+
+
+def test_the_wheels_hold_every_source_file_and_no_file_has_two_owners(tmp_path):
+    root = wheel(PROJECT, tmp_path / "root")
+    for adapter in ADAPTERS:
+        own = wheel(adapter, tmp_path / adapter.name)
+        assert own
+        assert not own & root
+        assert {f"rematch-bundled/{name}" for name in own} <= root
+    for base in ("rematch_core/src", "plugins", "harness_plugins/kit"):
+        files = [path for path in (PROJECT / base).rglob("*") if path.is_file() and "__pycache__" not in path.parts]
+        assert {path.relative_to(PROJECT / base).as_posix() for path in files} <= root
+
+
+def test_the_demo_runs_the_loop_and_leaves_nothing_behind(sandbox):
+    output = sandbox.run("demo").stdout
+    assert "You said this 2 times" in output
+    assert "- use-pnpm: When managing JavaScript packages here, use pnpm, never npm." in output
+    assert "use-pnpm is kept: 4 matched, 4 clean" in output
+    assert [*sandbox.home.iterdir(), *(sandbox.folder / "tmp").iterdir()] == []
