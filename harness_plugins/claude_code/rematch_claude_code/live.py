@@ -21,7 +21,7 @@ from rematch_core.api import (
     TurnEnd,
     UserCommand,
 )
-from rematch_harness_kit.hooks import hook_output, run_hooks
+from rematch_harness_kit.hooks import deny_unoffered_subagent, hook_output, run_hooks
 from rematch_harness_kit.jsonl import text_of
 
 #: The host puts the plugin's name before its commands and subagents.
@@ -120,12 +120,8 @@ def _start(session: LiveSession, source: str) -> Json:
 def _call(session: LiveSession, payload: Json, agent: str) -> Answer:
     call = tool_call(payload["tool_name"], _unpacked(payload["tool_input"]), payload["tool_use_id"], agent)
     answer = session.handle(call)
-    # The host lists a plugin's subagents in every repository, and reads them before the session starts.
-    wanted = str(call.input.get("subagent_type", "")) if call.tool == "task" else ""
-    if wanted.startswith(PREFIX) and not any(
-        wanted == PREFIX + entry.agent["name"] for entry in session.entries if entry.agent
-    ):
-        answer.deny = f"The subagent {wanted} is not approved for this repository. Use another."
+    if call.tool == "task":
+        deny_unoffered_subagent(session, answer, str(call.input.get("subagent_type")), PREFIX)
     return answer
 
 
