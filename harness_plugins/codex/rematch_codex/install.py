@@ -1,0 +1,107 @@
+"""Installing: hooks and their server in the user's configuration, and a skill that only the user can call."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import tomlkit
+
+from rematch_codex import NAME
+from rematch_codex.configuration import SERVER, Configuration, our_hooks
+from rematch_codex.history import codex_home
+from rematch_codex.live import PREFIX
+from rematch_codex.vocabulary import STATUS_SKILL
+from rematch_core.api import Offered, RematchError, Root, pretty_json, render_document, write_atomic
+from rematch_harness_kit.launcher import launcher_path, write_launcher
+from rematch_harness_kit.mcp import STAND_IN
+from rematch_harness_kit.placement import Placements, sync_folder
+
+_STATUS_FILES = {
+    # The model sees the body only if the hook that answers the skill did not run.
+    "SKILL.md": render_document(
+        {"name": STATUS_SKILL, "description": "Show rematch's entries for this session, and what waits for approval"},
+        f"Tell the user that rematch did not answer. It does when `${STATUS_SKILL}` is the whole message, and its "
+        "hooks have been trusted in `/hooks`.\n",
+    ),
+    "agents/openai.yaml": "policy:\n  allow_implicit_invocation: false\n",
+}
+_REVIEW = (
+    'Left to do: start `codex` and trust rematch\'s hooks when it says "Hooks need review", or in `/hooks`. '
+    "Until then Codex skips them without a word."
+)
+
+
+class CodexInstaller:
+    def install(self, root: Root) -> Iterable[str]:
+        home, launcher = codex_home(), launcher_path(root, NAME)
+        config, placements = Configuration(home, launcher), Placements(root, NAME)
+        skill, place = root.harness(NAME) / STATUS_SKILL, home / "skills" / STATUS_SKILL
+        if (other := placements.notes.get("home", str(home))) != str(home):
+            raise RematchError(f"rematch is installed in {other}. Run `rematch uninstall {NAME}` to move it to {home}.")
+        if config.is_taken:
+            raise RematchError(
+                f"{config.settings.path} has an MCP server named {SERVER} that this rematch did not add. "
+                "Remove or rename it, then try again."
+            )
+        placements.check(place, skill)
+        config.add()
+        write_launcher(root, NAME, STAND_IN)
+        for name, text in _STATUS_FILES.items():
+            write_atomic(skill / name, text)
+        placements.notes["home"] = str(home)
+        absent = [file.path.name for file in (config.hooks, config.settings) if not file.path.exists()]
+        placements.notes.setdefault("created", absent)
+        placements.link(place, skill)
+        _require_writable(config, f"Add this yourself, then install again.\n{_by_hand(config, launcher)}")
+        # The server first: hooks without it would fail on every event.
+        config.settings.save(first=not config.has_server)
+        config.hooks.save(first=not config.has_hooks)
+        return [
+            f"rematch's hooks are in {config.hooks.path}, and the server that they call in {config.settings.path}.",
+            f"Linked {place}: type ${STATUS_SKILL} in Codex to see what waits for you.",
+            _REVIEW,
+        ]
+
+    def uninstall(self, root: Root) -> Iterable[str]:
+        placements = Placements(root, NAME)
+        config = Configuration(Path(placements.notes.get("home") or codex_home()), launcher_path(root, NAME))
+        lines = []
+        if not config.is_taken:
+            config.remove()
+            _require_writable(config, f"Remove the hooks and the MCP server that name {SERVER}, then uninstall again.")
+            for file in (config.hooks, config.settings):
+                lines += [f"Took rematch out of {file.path}."] * file.changed
+                file.restore(created=file.path.name in placements.notes.get("created", ()))
+        return lines + [f"Removed {place}." for place in placements.remove_all()]
+
+    def render(self, root: Root, entries: Sequence[Offered]) -> Iterable[str]:
+        agents = {PREFIX + entry.agent["name"]: entry.agent for entry in entries if entry.agent}
+        files = {
+            f"{name}.toml": tomlkit.dumps(
+                {"name": name, "description": agent["description"], "developer_instructions": agent["prompt"]}
+            )
+            for name, agent in agents.items()
+        }
+        sources, placements = root.harness(NAME) / "agents", Placements(root, NAME)
+        sync_folder(sources, files)
+        home = Path(placements.notes["home"])
+        copies = {home / "agents" / name: sources / name for name in files}
+        placements.sync_shared_skills(home / "skills", entries, copies)
+        # Codex lists a skill's name and path but not its description, so every trigger line stays in the offer.
+        return []
+
+
+def _require_writable(config: Configuration, remedy: str) -> None:
+    if locked := [str(file.path) for file in (config.hooks, config.settings) if file.changed and not file.writable]:
+        raise RematchError(f"{' and '.join(locked)} cannot be written, so Codex's configuration is unchanged. {remedy}")
+
+
+def _by_hand(config: Configuration, launcher: Path) -> str:
+    hooks = {"hooks": {event: [{"hooks": [hook]}] for event, hook in our_hooks(launcher).items()}}
+    texts = [
+        (config.settings, tomlkit.dumps({"mcp_servers": {SERVER: config.server()}})),
+        (config.hooks, pretty_json(hooks)),
+    ]
+    return "".join(f"\nIn {file.path}:\n{text}" for file, text in texts if file.changed and not file.writable)
+
+
+INSTALLER = CodexInstaller()

@@ -1,0 +1,60 @@
+"""What Codex's live events and rollouts have in common."""
+
+import re
+import shlex
+
+from rematch_core.api import Json, ToolCall
+
+STATUS_SKILL = "rematch-status"
+_TOOLS = {
+    **dict.fromkeys(("Bash", "shell", "shell_command", "exec_command", "local_shell", "container.exec"), "shell"),
+    "apply_patch": "edit",
+    "view_image": "read",
+    "read_file": "read",
+    **dict.fromkeys(("grep_files", "list_dir"), "search"),
+    "web_search": "fetch",
+}
+_PATCH_FILE = re.compile(r"^\*\*\* (Add File|Update File|Delete File|Move to): (.+?)\s*$", re.MULTILINE)
+_SHELL_OPTION = re.compile(r"-l?c|-Command|/c", re.IGNORECASE)
+_IDE_CONTEXT, _IDE_REQUEST = ("# Context from my IDE", "# Files mentioned by the user"), "## My request for Codex:"
+_STATUS_REQUEST = re.compile(rf"\${STATUS_SKILL}|\[\${STATUS_SKILL}\]\(.*\)")
+
+
+def tool_call(name: str, arguments: Json) -> ToolCall:
+    tool, rest = "task" if name.endswith("spawn_agent") else _TOOLS.get(name, name), dict(arguments)
+    if tool == "edit":
+        return patch_call(str(rest.get("command") or rest.get("input") or ""))
+    if tool != "shell":
+        paths = [rest.pop(key) for key in ("path", "file_path", "dir_path") if isinstance(rest.get(key), str)]
+        return ToolCall(tool=tool, paths=paths, input=rest)
+    command = rest.pop("command", None) or rest.pop("cmd", "")
+    if isinstance(command, list) and command[:1] == ["apply_patch"]:  # before it was a tool of its own
+        return patch_call(command[-1])
+    return ToolCall(tool="shell", command=shell_line(command), input=rest)
+
+
+def shell_line(command: object) -> str:
+    """The line that the model wrote, without the shell that Codex wraps around it."""
+    if not isinstance(command, list):
+        return str(command)
+    words = list(map(str, command))
+    return words[-1] if len(words) > 2 and _SHELL_OPTION.fullmatch(words[-2]) else shlex.join(words)
+
+
+def patch_call(patch: str) -> ToolCall:
+    files = _PATCH_FILE.findall(patch)
+    only_adds = bool(files) and all(action == "Add File" for action, _ in files)
+    return ToolCall(tool="write" if only_adds else "edit", paths=[path for _, path in files], content=added(patch))
+
+
+def added(diff: str) -> str:
+    return "\n".join(line[1:] for line in diff.split("\n") if line.startswith("+"))
+
+
+def typed_text(prompt: str) -> str:
+    """Editors put open files and the selection before what the user typed."""
+    return (prompt.rpartition(_IDE_REQUEST)[2] if prompt.lstrip().startswith(_IDE_CONTEXT) else prompt).strip()
+
+
+def asks_for_status(text: str) -> bool:
+    return bool(_STATUS_REQUEST.fullmatch(text))
