@@ -12,7 +12,7 @@ _REPOSITORY = "/demo/shop"
 
 
 def demo(app: App) -> None:
-    """Run the real loop on bundled sessions, in a temporary root. No model is called, and nothing of yours is touched."""
+    """Run the real loop on bundled sessions, in a temporary root. It calls no model and touches nothing of yours."""
     app.plugins.get(Harness, _HARNESS)
     with (
         tempfile.TemporaryDirectory(prefix="rematch-demo-") as folder,
