@@ -3,17 +3,20 @@
 import json
 import re
 import subprocess
+import tempfile
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from urllib.request import Request, urlopen
 
 import psutil
+import pytest
 
 from rematch_core.records import Firing, TurnEnd
 from rematch_core.testing.host import Conversation, Host
 from rematch_core.testing.sandbox import wait_for
 from rematch_core.testing.scripted import Use
 from rematch_core.traces import Traces, read_part
+from support.pi_family import TMUX, Terminal
 from support.places import host_programs
 
 _OFFLINE = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
@@ -103,6 +106,25 @@ class OpenCode(Host):
 
     def start(self, cwd, resume=""):
         return OpenCodeConversation(self, cwd, resume)
+
+    def run(self, cwd, prompt, *arguments):
+        """`opencode run`, which takes one prompt and exits."""
+        command, env = [self.program, "run", *arguments], self.sandbox.env | {"PWD": str(cwd)}
+        done = subprocess.run(command, cwd=cwd, env=env, input=prompt, capture_output=True, text=True, timeout=90)
+        self.sandbox.settle()
+        return done
+
+    @contextmanager
+    def terminal(self, cwd, columns=100, rows=30):
+        if not TMUX:
+            pytest.skip("tmux is not installed")
+        with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # a socket's path must be short
+            terminal = Terminal(f"{folder}/tmux", self.sandbox.env | {"TERM": "xterm-256color"})
+            terminal.run("new-session", "-d", "-x", str(columns), "-y", str(rows), "-c", cwd, self.program, cwd)
+            try:
+                yield terminal
+            finally:
+                terminal.run("kill-server")
 
     def shell(self, command):
         return Use("bash", {"command": command, "description": "Run it"})

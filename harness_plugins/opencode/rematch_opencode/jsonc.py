@@ -63,6 +63,8 @@ def remove_plugin(text: str, plugin: str) -> str:
 class PluginList(UserConfig):
     """A file of which only `plugins` is changed. Everything else, comments included, keeps its bytes."""
 
+    _text: str
+
     @property
     def plugins(self) -> list[object]:
         return list(self.data.get(_KEY, ()))

@@ -24,14 +24,14 @@ def subagents(runtime: Runtime, session: LiveSession) -> Json:
 
 
 def allow_reading(permission: Json, folder: str, worktree: str) -> Json:
-    """The user's rules, and after them, since the last match wins, leave to read `folder`."""
-    # `read` is matched on a path relative to the worktree, where Windows has one.
-    same_drive = os.path.splitdrive(folder)[0].lower() == os.path.splitdrive(worktree)[0].lower()
-    places = {"external_directory": folder, "read": os.path.relpath(folder, worktree) if same_drive else folder}
-    rules = dict(permission)
-    for name, place in places.items():
-        own = rules.get(name, {})
-        # To allow one folder would bring back a tool that the user has switched off.
-        if name != "read" or (own or rules.get("*")) != "deny":
-            rules[name] = ({"*": own} if isinstance(own, str) else own) | {os.path.join(place, "*"): "allow"}
+    """The user's rules, then leave to read `folder`.
+
+    The last match wins, and keys are patterns: one with a `?` goes last without moving the user's key of that name.
+    """
+    rules = permission | {"external_director?": {os.path.join(folder, "*"): "allow"}}
+    # To allow one folder would bring back a tool that the user has switched off.
+    if [rule for name, rule in permission.items() if name in ("read", "*")][-1:] != ["deny"]:
+        # `read` is matched on the path from the worktree, which on Windows may be on another drive.
+        same_drive = os.path.splitdrive(folder)[0].lower() == os.path.splitdrive(worktree)[0].lower()
+        rules["rea?"] = {os.path.join(os.path.relpath(folder, worktree) if same_drive else folder, "*"): "allow"}
     return rules
