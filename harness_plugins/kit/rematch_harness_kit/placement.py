@@ -119,6 +119,11 @@ class Placements:
             shutil.rmtree(self._folder)
         return places
 
+    def hand_over(self, heir: "Placements") -> None:
+        """After `remove_all`: leave the folders that another adapter still uses for that one to remove."""
+        heir._created += [folder for folder in self._created if os.path.isdir(folder)]
+        heir.save()
+
     def save(self) -> None:
         saved = {"links": self.links, "copies": self._copies, "created": self._created, "notes": self.notes}
         write_atomic(self._file, json.dumps(saved))
