@@ -1,6 +1,8 @@
 """Claude Code as a model runner."""
 
 import json
+import time
+from dataclasses import replace
 from pathlib import Path
 
 from rematch_core.api import ModelCall, ModelReply
@@ -21,9 +23,13 @@ class ClaudeRunner(CommandRunner):
         arguments += [f"--model={call.model}"] if call.model else []
         # Without the first, `@path` in the prompt attaches that file even with no tools.
         env = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1", "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(call.output_tokens)}
+        began = time.monotonic()
         done = self.run(arguments, call, scratch, env)
         lines = list(json_lines(done.stdout))
         result = next((line for line in lines if line.get("type") == "result"), {})
+        # The model of an old session may have been withdrawn. The host's default is the same provider's.
+        if result.get("api_error_status") == 404 and call.model and not self.policy.model.name:
+            return self.converse(replace(call, model="", seconds=call.seconds - (time.monotonic() - began)), scratch)
         # An API error still has the subtype "success", and the answer can be missing with exit status 0.
         if result.get("is_error") or result.get("structured_output") is None:
             raise self.failure(result.get("result") or result.get("errors") or done.stderr)

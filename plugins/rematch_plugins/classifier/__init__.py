@@ -1,0 +1,1 @@
+"""The model that reads follow-ups and says which are corrections."""

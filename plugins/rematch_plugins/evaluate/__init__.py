@@ -1,0 +1,1 @@
+"""Measuring the flagger and the classifier on labelled prompts."""

@@ -1,9 +1,9 @@
 """What a pass of learning came to, for `learn` and `demo` to show."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 
-from rematch_core.api import COUNTS, App, Json, Redirect, Run, one_line, plural, say
+from rematch_core.api import COUNTS, FLAGGED, App, Json, Redirect, Run, one_line, plural, say
+from rematch_plugins.kit.repeats import LONG_PROMPT, repeated, wordings
 from rematch_plugins.kit.wording import day, describe_traces, entry_json
 
 _SHOWN = 15
@@ -12,9 +12,10 @@ _QUOTE_LENGTH = 100
 
 def gather(app: App, run: Run, before: Mapping[str, str]) -> Json:
     """`before` is each entry's status before the run."""
-    redirects = app.redirects.all()
+    redirects = [redirect for redirect in app.redirects.all() if redirect.kind != "failure"]
+    texts = wordings(app, redirects)
     changed = [state for state in app.library.entries() if before.get(state.id) != state.status]
-    strongest = sorted(redirects, key=lambda redirect: (not redirect.lesson, not redirect.durable, -redirect.score))
+    strongest = sorted(redirects, key=lambda redirect: _rank(redirect, texts[redirect.record]))
     return {
         "imported": {name: run.tally[name] for name in ("sessions", *COUNTS, "skipped")},
         "stored_sessions": app.sessions.totals()["sessions"],
@@ -22,19 +23,17 @@ def gather(app: App, run: Run, before: Mapping[str, str]) -> Json:
         "corrections": [_correction(app, redirect) for redirect in strongest[:_SHOWN]],
         "repeated": [
             _correction(app, group[0]) | {"times": len(group), "branches": len({r.branch for r in group})}
-            for group in _repeats(redirects)[:_SHOWN]
+            for group in repeated(app, redirects, texts)[:_SHOWN]
         ],
         "entries": [entry_json(app, s) | {"description": app.library.report(s).description} for s in changed],
         "notes": run.notes,
     }
 
 
-def _repeats(redirects: list[Redirect]) -> list[list[Redirect]]:
-    by_lesson = defaultdict(list)
-    for redirect in redirects:
-        if redirect.lesson:
-            by_lesson[redirect.lesson].append(redirect)
-    return sorted((group for group in by_lesson.values() if len(group) > 1), key=len, reverse=True)
+def _rank(redirect: Redirect, text: str) -> tuple[bool, bool, bool, bool, float]:
+    """A pasted review is full of cues, and none of them is the user's own, so long prompts come last."""
+    unread = redirect.kind == FLAGGED
+    return not redirect.lesson, not redirect.durable, unread, len(text) >= LONG_PROMPT, -redirect.score
 
 
 def _correction(app: App, redirect: Redirect) -> Json:

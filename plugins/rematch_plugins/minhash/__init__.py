@@ -1,0 +1,1 @@
+"""Finding texts that share their words."""

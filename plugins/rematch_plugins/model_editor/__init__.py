@@ -1,0 +1,1 @@
+"""The model that writes lessons down as entries."""

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from rematch_core.api import Command, Step, hookimpl
+from rematch_core.api import Command, Section, Step, hookimpl
 
 
 @hookimpl
@@ -11,4 +11,10 @@ def rematch_commands() -> Iterator[Command]:
 @hookimpl
 def rematch_steps() -> Iterator[Step]:
     yield Step("flag", "reflect", f"{__package__}.flagging:flag_sessions", order=10)
+    yield Step("reflect", "reflect", f"{__package__}.backlog:reflect_with_models", order=30)
     yield Step("edit", "reflect", f"{__package__}.editing:edit_sessions", order=50)
+
+
+@hookimpl
+def rematch_sections() -> Iterator[Section]:
+    yield Section("model", "status", f"{__package__}.section:status")

@@ -101,7 +101,7 @@ def _reply_schema(reply: type[BaseModel]) -> Json:
     def plain(node: Json) -> Json:
         if "$ref" in node:
             return plain(schema["$defs"][node["$ref"].rpartition("/")[2]])
-        kept = {key: node[key] for key in ("type", "enum") if key in node}
+        kept: Json = {key: node[key] for key in ("type", "enum") if key in node}
         if "items" in node:
             kept["items"] = plain(node["items"])
         if "anyOf" in node:

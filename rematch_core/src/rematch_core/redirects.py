@@ -9,7 +9,7 @@ from rematch_core.store import Store
 from rematch_core.summary import Session
 
 FLAGGED = "flagged"
-#: The name under which counting keeps its progress. A new reading reopens it.
+#: The name under which counting keeps its progress. A new reading reopens it, and any step named `count:...`.
 COUNT_STEP = "count"
 
 
@@ -149,7 +149,7 @@ class Redirects:
         return None if stored is None else set(json.loads(stored))
 
     def _recount(self, key: str) -> None:
-        self._store.execute("DELETE FROM progress WHERE session = ? AND step = ?", key, COUNT_STEP)
+        self._store.execute("DELETE FROM progress WHERE session = ? AND step LIKE ?", key, f"{COUNT_STEP}%")
 
     def _select(self, where: str, *values: object) -> list[Redirect]:
         rows = self._store.execute(f"SELECT * FROM redirects WHERE {where}", *values)

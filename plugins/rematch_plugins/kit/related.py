@@ -1,0 +1,28 @@
+"""Related lookup. Similarity only finds candidates: a lesson and its reverse are nearly the same text."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from rematch_core.api import App, load_target
+
+
+def signature(text: str) -> str:
+    """The words in their order, without case or punctuation."""
+    return " ".join(re.findall(r"\w+", text.casefold()))
+
+
+def related(app: App, queries: Sequence[str], texts: Sequence[str], *, close: bool = False) -> list[list[int]]:
+    """For each query, positions in `texts`: those with its signature, then what each `similarity` provider finds.
+
+    `close` asks for texts that may say the same thing, and not merely share a subject.
+    """
+    exact = defaultdict(list)
+    for position, text in enumerate(texts):
+        exact[signature(text)].append(position)
+    found = [list(exact[signature(query)]) for query in queries]
+    for provider in app.plugins.providers("similarity") if queries and texts else ():
+        with app.warning_on_failure(f"The similarity provider {provider.name} failed"):
+            for known, more in zip(found, load_target(provider.target)(app, queries, texts, close=close), strict=True):
+                known += more
+    return [list(dict.fromkeys(positions)) for positions in found]

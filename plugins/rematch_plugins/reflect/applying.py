@@ -1,0 +1,55 @@
+"""Taking an editor's answer to the gate."""
+
+from collections.abc import Sequence
+
+from rematch_core.api import (
+    SHARED,
+    SPEC,
+    SUPERSEDED,
+    App,
+    Edit,
+    Entry,
+    EntryState,
+    Evidence,
+    Proposal,
+    parse_object,
+    pretty_json,
+)
+
+#: The keys of `when` that an editor does not write, and so does not remove.
+_NARROWING = ("harness", "model", "except_model", "os")
+
+
+def apply_edit(app: App, edit: Edit, branch: str, origin: str, evidence: Sequence[Evidence]) -> EntryState:
+    """What lint refuses is held for the user, so that no lesson is dropped in silence."""
+    if edit.proposal is None:
+        return app.gate.add_evidence(edit.target, evidence)
+    entry, home = draft(app, edit, edit.proposal, branch)
+    if edit.action == "amend":
+        state = app.gate.amend(edit.target, entry, evidence, hold=True)
+        return state if state.current.findings else app.gate.move(state.id, home, "rematch", "it is about the user")
+    state = app.gate.stage(entry, home, origin, evidence, hold=True)
+    if edit.action == "supersede" and state.live:
+        _supersede(app, app.library.get(edit.target), state)
+    return state
+
+
+def draft(app: App, edit: Edit, proposal: Proposal, branch: str) -> tuple[Entry, str]:
+    """The content that the edit would store, and its branch. An amendment keeps what a proposal cannot state."""
+    if edit.action != "amend":
+        return proposal.to_entry(edit.ext), SHARED if proposal.transfer else branch
+    target = app.library.get(edit.target)
+    old, new = app.library.content(target), proposal.model_copy(update={"name": target.name}).to_entry(edit.ext)
+    before, after = (parse_object(entry.files.get(SPEC, b"{}"), SPEC) for entry in (old, new))
+    after["when"] |= {key: value for key, value in (before.get("when") or {}).items() if key in _NARROWING}
+    spec = {key: value for key, value in before.items() if key not in ("mistake", "transfer")} | after
+    files = {**old.files, **new.files, SPEC: pretty_json(spec).encode()}
+    return Entry(target.name, files), SHARED if proposal.transfer else target.branch
+
+
+def _supersede(app: App, old: EntryState, new: EntryState) -> None:
+    """A hook that enforced the old lesson would deny what the user now asks for, so it goes too."""
+    hooks = [s for s in app.library.entries(old.branch) if app.library.report(s).enforces in (old.name, old.id)]
+    for state in (old, *hooks):
+        if app.gate.allows(state, "retire", "rematch"):
+            app.gate.change(state.id, "retire", "rematch", f"{SUPERSEDED} by {new.id}")
