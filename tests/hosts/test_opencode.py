@@ -73,7 +73,8 @@ def test_a_commands_template_and_a_shell_escape_are_not_evidence(host, repo):
     with host.session(repo) as chat:
         chat.say("hello", host.shell("cat missing-file"))
         chat.conversation.post("command", {"command": "ship", "arguments": ""})
-        refusal = chat.conversation.post("shell", {"agent": "build", "command": "rematch library approve --yes stuck"})
+        approval = f"{host.sandbox.bin}/rematch library approve --yes stuck"  # a login shell has its own PATH
+        refusal = chat.conversation.post("shell", {"agent": "build", "command": approval})
     assert "is for the user, not for an agent" in refusal["parts"][0]["state"]["output"]
     assert [record.text for record in traced(host, chat, Input) if record.human] == ["hello"]
     assert [(result.error, result.unmarked) for result in traced(host, chat, ToolResult)] == [(True, True)]
@@ -118,13 +119,33 @@ def test_a_kept_skill_is_listed_once_beside_claude_codes_copy_and_when_kept_mid_
     sandbox, trigger = host.sandbox, "When committing, don't add a <co-author> line & be brief."
     sandbox.run("install", "claude-code")
     entry = sandbox.json("create", "--from", sandbox.write_entry("no-co-author", trigger), "--branch", "shared")
-    with host.session(repo) as chat:
-        chat.say("hello")
+    with host.session(repo) as earlier:
+        earlier.say("hello")
+        sandbox.settle()
         with sandbox.app() as app:
             app.gate.change(entry["id"], "keep", "rematch", "4 clean sessions")
-        assert chat.say("again").count("When committing, don") == 1
-    assert (sandbox.home / ".claude" / "skills" / "no-co-author").is_dir()
-    assert host.once(repo, "hello").count("When committing, don") == 1
+        assert (sandbox.home / ".claude" / "skills" / "no-co-author").is_dir()
+        assert earlier.say("again").count("When committing, don") == 1
+        request = host.once(repo, "hello")
+    assert (request.count("When committing, don"), request.count("<name>no-co-author</name>")) == (1, 1)
+
+
+def test_a_reminder_keeps_the_users_agent_and_model_and_a_summary_gets_no_offer(host, repo):
+    hook = {"after": {"command": "^npm i"}, "expect": {"command": "^npm test"}, "message": "Run the tests now."}
+    host.sandbox.create(repo, "test-after-add", hook={"mode": "require", **hook}, approve=True)
+    host.sandbox.create(repo, "brief", "When replying, be brief.")
+    model = {"providerID": "lab", "modelID": "other"}
+    with host.session(repo) as chat:
+        host.model.script(host.shell("npm i a"))
+        chat.conversation.post("message", {"agent": "plan", "model": model, "parts": [{"type": "text", "text": "add"}]})
+        wait_for(lambda: "Run the tests now." in host.model.requests[-1].text, "the reminder")
+        chat.conversation.finish()
+        last = chat.conversation.call(f"/session/{chat.conversation.id}/message")[-1]["info"]
+        assert (last["agent"], last["modelID"]) == ("plan", "other")
+        chat.conversation.post("summarize", model)
+        assert "be brief" not in host.model.requests[-1].text
+        assert "be brief" in chat.say("go on")
+    assert [record.text for record in traced(host, chat, Input)] == ["add", "go on"]
 
 
 def test_a_one_prompt_run_is_traced_to_its_end_and_exports_to_the_same_records(host, repo):

@@ -102,6 +102,7 @@ class OpenCode(Host):
         provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"scripted": {}, "other": {}}}
         base = {"$schema": "https://opencode.ai/config.json", "share": "disabled", "snapshot": False}
         base |= {"model": "lab/scripted", "enabled_providers": ["lab"], "provider": {"lab": provider}}
+        base["permission"] = {"external_directory": {f"{self.sandbox.env['TMPDIR']}/*": "allow"}}
         (self.folder / "opencode.json").write_text(json.dumps(base | settings))
 
     def start(self, cwd, resume=""):
@@ -115,7 +116,7 @@ class OpenCode(Host):
         return done
 
     @contextmanager
-    def terminal(self, cwd, columns=100, rows=30):
+    def terminal(self, cwd, columns=80, rows=24):
         if not TMUX:
             pytest.skip("tmux is not installed")
         with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # a socket's path must be short
