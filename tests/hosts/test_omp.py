@@ -1,7 +1,13 @@
 import pytest
 
-from rematch_core.testing.conformance import AdapterConformance
+from rematch_core.api import Input, ToolCall, ToolResult
+from rematch_core.testing.conformance import NO_NPM, AdapterConformance, ran
+from rematch_core.testing.scripted import Use
 from support.omp import Omp
+from support.pi_family import prepare, traces
+
+REVIEWER = "---\nname: reviewer\ndescription: When a change is ready, review it.\n---\nYou read diffs slowly.\n"
+DONE = Use("yield", {"data": {"ok": True}})
 
 
 @pytest.fixture
@@ -11,3 +17,61 @@ def host(sandbox, model):
 
 class TestConformance(AdapterConformance):
     pass
+
+
+def delegate(agent, task="remember: always use yarn, never npm"):
+    return Use("task", {"context": "none", "tasks": [{"name": "Child", "agent": agent, "task": task}]})
+
+
+@pytest.mark.parametrize("options", [[], ["--no-session"]], ids=["saved", "unsaved"])
+def test_a_subagent_is_blocked_and_traced_in_its_parents_session(host, options):
+    sandbox, repo = host.sandbox, prepare(host)
+    host.options += options
+    sandbox.create(repo, "no-npm", hook=NO_NPM, approve=True)
+    fragment = {"AGENTS.fragment.md": "Skip pleasantries."}
+    sandbox.create(repo, "tone", "When replying, be brief.", files=fragment, approve=True)
+    steps = (delegate("task"), host.shell("npm install a"), host.shell("pnpm add a"), DONE, host.shell("pnpm test"))
+    assert "Skip pleasantries." in host.once(repo, "delegate it", *steps)
+    child = host.model.requests[2].text
+    assert (NO_NPM["message"] in child, "be brief" in child, "Skip pleasantries." in child) == (True, True, False)
+    assert ran(host) == ["pnpm add a", "pnpm test"]
+    assert not any(sandbox.json("import", "--history").values())
+    [records] = traces(sandbox)
+    calls = [(record.agent, record.command or record.tool) for record in records if isinstance(record, ToolCall)]
+    assert calls == [
+        ("", "task"),
+        ("Child", "npm install a"),
+        ("Child", "pnpm add a"),
+        ("Child", "yield"),
+        ("", "pnpm test"),
+    ]
+    assert [record.agent for record in records if isinstance(record, ToolResult) and record.error] == ["Child"]
+    assert [record.text for record in records if isinstance(record, Input)] == ["delegate it"]
+
+
+def test_a_subagent_is_rendered_once_approved_and_runs_only_in_its_repository(host):
+    sandbox, repo = host.sandbox, prepare(host)
+    rendered = host.folder / "agents" / "rematch-reviewer.md"
+    sandbox.create(repo, "reviewer", kind="agent", files={"AGENT.md": REVIEWER})
+    with host.session(repo) as chat:
+        assert "review it" not in chat.say("hello")
+        assert not rendered.exists()
+        sandbox.run("library", "approve", "--yes", "reviewer")
+        chat.say("review", delegate("rematch-reviewer", "Review the change."), DONE)
+    assert "You read diffs slowly." in host.model.requests[2].text
+    asked = len(host.model.requests)
+    request = host.once(sandbox.repo("other"), "review", delegate("rematch-reviewer", "Review the change."))
+    assert "The subagent rematch-reviewer is not approved for this repository." in request
+    assert not [request for request in host.model.requests[asked:] if "You read diffs slowly." in request.text]
+    sandbox.run("library", "disable", "reviewer")
+    assert not rendered.exists()
+
+
+def test_install_goes_into_the_profile_that_omp_really_uses(host):
+    sandbox = host.sandbox
+    sandbox.env |= {"OMP_PROFILE": "work", "PI_CONFIG_DIR": "/my omp", "PI_CODING_AGENT_DIR": str(host.folder)}
+    host.use_folder(sandbox.home / "my omp/profiles/work/agent")
+    repo = prepare(host)
+    sandbox.create(repo, "brief", "When replying, be brief.")
+    assert "be brief" in host.once(repo, "hello")
+    assert sandbox.json("status")["traces"]["prompts"] == 1

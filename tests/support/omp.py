@@ -2,6 +2,7 @@
 
 import json
 
+from rematch_core.testing.scripted import Use
 from support.pi_family import FamilyHost
 
 SETTINGS = {
@@ -24,6 +25,9 @@ class Omp(FamilyHost):
         super().use_folder(folder)
         (folder / "models.yml").write_text(json.dumps(self.providers))
         (folder / "config.yml").write_text(json.dumps(SETTINGS | settings))
+
+    def edit(self, path, old, new):
+        return Use("edit", {"input": f"*** Begin Patch\n[{path}#1A2B]\nPUT 1.=1:\n+{new}\n*** End Patch"})
 
     def is_over(self, message):
         return message["type"] == "agent_end" and not message.get("willContinue") and message.get("isTerminal", True)

@@ -10,17 +10,34 @@ import pytest
 from rematch_core.testing.host import Conversation, Host, JsonProcess
 from rematch_core.testing.sandbox import wait_for
 from rematch_core.testing.scripted import Use
-from support.places import host_programs
+from support.places import PROJECT, host_programs
 
 TMUX = shutil.which("tmux")
+
+
+def recorded(name):
+    """The files of a session recorded from the real host, and of its fork."""
+    return sorted((PROJECT / "tests" / "fixtures" / name).glob("*.jsonl"))
+
+
+def prepare(host):
+    """A repository, with the adapter installed and no model for reflection."""
+    for name in ("npm", "pnpm"):
+        host.sandbox.program(name, f'echo "{name} $*" >> "{host.sandbox.folder}/tmp/ran"')
+    host.sandbox.run("config", "set", "model.runner", "none")
+    host.sandbox.run("install", host.name)
+    return host.sandbox.repo("shop", "pnpm-lock.yaml")
+
+
+def traces(sandbox):
+    """The records of each stored session of these hosts."""
+    with sandbox.app() as app:
+        return [list(app.traces.read(s.key)) for s in app.sessions.recent() if s.harness in ("pi", "omp")]
 
 
 class RpcConversation(Conversation):
     def __init__(self, command, cwd, env, is_over):
         self.host, self._is_over = JsonProcess(command, cwd, env), is_over
-        self.refresh()
-
-    def refresh(self):
         state = self.request("get_state")["data"]
         self.id, self.file = state["sessionId"], state.get("sessionFile")
 
@@ -56,8 +73,8 @@ class Terminal:
     def run(self, *arguments):
         return subprocess.run([*self._tmux, *arguments], env=self._env, capture_output=True, text=True).stdout
 
-    def screen(self, *, scrollback=False):
-        return self.run("capture-pane", "-p", "-J", *(["-S", "-"] if scrollback else []))
+    def screen(self):
+        return self.run("capture-pane", "-p", "-J")
 
     def see(self, text, *, present=True):
         try:

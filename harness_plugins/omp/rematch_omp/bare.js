@@ -8,6 +8,7 @@ export default function bare(pi) {
     await pi.setActiveTools([]);
     return { systemPrompt: [system] };
   });
-  pi.on("context", ({ messages }) => ({ messages: messages.filter(({ role }) => role === "user" || role === "assistant") }));
+  const spoken = ({ role }) => role === "user" || role === "assistant";
+  pi.on("context", ({ messages }) => ({ messages: messages.filter(spoken) }));
   pi.on("tool_call", () => ({ block: true, reason: "There are no tools here." }));
 }

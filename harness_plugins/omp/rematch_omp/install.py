@@ -7,7 +7,7 @@ from rematch_core.api import Offered, Root, render_document
 from rematch_harness_kit.pi_family import OMP
 from rematch_harness_kit.pi_family.install import FamilyInstaller
 from rematch_harness_kit.placement import Placements, sync_folder
-from rematch_omp.live import agent_name
+from rematch_omp.live import PREFIX
 from rematch_omp.profiles import agent_folder, config_root
 
 
@@ -28,12 +28,10 @@ class OmpInstaller(FamilyInstaller):
         return lines
 
     def other_files(self, root: Root, entries: Sequence[Offered]) -> dict[str, Path]:
+        agents = {PREFIX + entry.agent["name"]: entry.agent for entry in entries if entry.agent}
         texts = {
-            f"{agent_name(entry)}.md": render_document(
-                {"name": agent_name(entry), "description": entry.agent["description"]}, entry.agent["prompt"]
-            )
-            for entry in entries
-            if entry.agent
+            f"{name}.md": render_document({"name": name, "description": agent["description"]}, agent["prompt"])
+            for name, agent in agents.items()
         }
         sync_folder(folder := root.harness(OMP) / "agents", texts)
         return {f"agents/{name}": folder / name for name in texts}

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from rematch_core.api import ModelCall
 from rematch_harness_kit.pi_family.runner import FamilyRunner
 
 #: Every source from which omp would start an MCP server. It has no option that turns them all off.
@@ -11,19 +12,22 @@ _SOURCES = (
     *("opencode", "vscode", "windsurf"),
 )
 _SETTINGS = {
-    "disabledProviders": _SOURCES,
     "retry": {"modelFallback": False},
     # These would make model calls of their own with the prompt, or keep it.
     "memory": {"backend": "off"},
     "autolearn": {"enabled": False},
     "advisor": {"enabled": False},
+    # A word in the prompt would change how the model is run.
+    "magicKeywords": {"enabled": False},
 }
 
 
 class OmpRunner(FamilyRunner):
     program = "omp"
 
-    def options(self, system: Path) -> list[str]:
-        (settings := system.with_name("settings.yml")).write_text(json.dumps(_SETTINGS), encoding="utf-8")
+    def options(self, call: ModelCall, system: Path) -> list[str]:
+        # One list disables both sources and model providers, and some names, such as `cursor`, are both.
+        disabled = {"disabledProviders": [source for source in _SOURCES if source != call.provider]}
+        (settings := system.with_name("settings.yml")).write_text(json.dumps(_SETTINGS | disabled), encoding="utf-8")
         bare = Path(__file__).with_name("bare.js")
         return ["--no-rules", "--no-title", "--no-lsp", "--config", str(settings), "-e", str(bare)]

@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
+from rematch_core.api import ModelCall
 from rematch_harness_kit.pi_family.runner import FamilyRunner
 
 
 class PiRunner(FamilyRunner):
     program = "pi"
 
-    def options(self, system: Path) -> list[str]:
+    def options(self, call: ModelCall, system: Path) -> list[str]:
         # The empty addition keeps the user's APPEND_SYSTEM.md out.
         prompt = ["--system-prompt", str(system), "--append-system-prompt", ""]
         return ["--no-prompt-templates", "--no-context-files", "--no-approve", *prompt]

@@ -1,78 +1,91 @@
-"""The digest and the approval dialog, and the model's read-only view of the library."""
+"""The digest and the approval dialog."""
 
-from rematch_core.api import SKILL, Item, Json, LiveSession, Root, has_seen
+from rematch_core.api import Item, Json, LiveSession, Root, has_seen
 
-#: The first is under the cursor, so a stray Enter decides nothing. `confirm` would not tell Esc from "no".
-LATER, APPROVE, DECLINE = CHOICES = ("Not now", "Approve", "Decline")
-TOOL = {
-    "name": "rematch",
-    "label": "rematch",
-    "description": "Read the user's standing corrections: list those that apply here, or give one's name for its text.",
-    "parameters": {"type": "object", "properties": {"name": {"type": "string", "description": "An entry to read"}}},
-    "loadMode": "essential",  # without it, omp leaves the tool out of the list
-    "approval": "read",
-}
+#: `confirm` would not tell Esc from "no". The choice under the cursor decides nothing, so a stray Enter is harmless.
+LATER, APPROVE, DECLINE, MORE = "Not now", "Approve", "Decline", "Show more"
+#: What the dialog and the host's footer take of the terminal, and what word wrapping may waste of a row.
+_DIALOG_ROWS, _MARGIN = 16, 0.2
 
 
-def greeting(session: LiveSession, root: Root, *, attended: bool) -> Json:
-    """The news at the start of a session. A person is asked once about each pending revision."""
-    waiting = [item for item in session.digest.items() if item.revision and not has_seen(root, item.key)]
-    return {"notice": session.digest.news(attended=attended)} | _dialog(session, waiting if attended else [])
+class Dialogs:
+    """Answers are a `notice`, and perhaps a `dialog` whose `state` comes back with the user's choice."""
+
+    def __init__(self, session: LiveSession, *, can_ask: bool, screen: list[int] | None = None) -> None:
+        self._digest = session.digest
+        self._can_ask = can_ask
+        self._screen = screen
+
+    def greet(self, root: Root) -> Json:
+        """The news at the start of a session. A person is asked once about each pending revision."""
+        new = [item for item in self._waiting() if not has_seen(root, item.key)]
+        return self._open(self._digest.news(attended=self._can_ask), new)
+
+    def command(self, argument: str) -> Json:
+        """`/rematch [NAME]`. Only a dialog approves: a model can start a host of its own and hand it a command."""
+        if not argument:
+            return self._open(self._digest.show(), self._waiting())
+        name = argument.split()[-1]
+        named = [item for item in self._waiting() if name in (item.entry, item.data["name"])]
+        nothing = f"Nothing named {name} waits for approval here. /rematch lists what does."
+        return self._open("\n\n".join(item.text for item in named) or nothing, named)
+
+    def choose(self, choice: object, state: Json) -> Json:
+        (entry, revision), *rest = state["queue"]
+        if choice == MORE:
+            return _page("", state | {"page": state["page"] + 1})
+        if choice == APPROVE:
+            notice = self._digest.approve(entry, revision).rpartition("\n")[2]
+        elif choice == DECLINE:
+            notice = self._digest.decline(entry)
+        elif choice == LATER:
+            notice = ""
+        else:
+            return {}
+        return self._open(notice, [item for item in self._waiting() if [item.entry, item.revision] in rest])
+
+    def _waiting(self) -> list[Item]:
+        return [item for item in self._digest.items() if item.revision]
+
+    def _open(self, notice: str, items: list[Item]) -> Json:
+        """The notice, and a dialog about the first item."""
+        if not (items and self._can_ask):
+            return {"notice": notice}
+        first, text = items[0], self._digest.full_text(items[0])
+        if first.entry not in text:  # an error in place of the content, which must not be approved unseen
+            return {"notice": text}
+        pages = paginate(text, *self._screen) if self._screen else [text]
+        if len(pages) == 1:  # the notice counts as seen, so it may lose only what the dialog shows at once
+            notice = notice.replace(f"{first.text}\n\n", "").removesuffix(first.text)
+        state = {
+            "subject": f"{first.data['pending']} of {first.data['name']}",
+            "pages": pages,
+            "page": 0,
+            "queue": [[item.entry, item.revision] for item in items],
+        }
+        return _page(notice.strip(), state)
 
 
-def command(session: LiveSession, argument: str, *, can_ask: bool) -> Json:
-    """`/rematch [NAME]`. Only a dialog approves: a model can start a host of its own and hand it a command."""
-    waiting = [item for item in session.digest.items() if item.revision]
-    if not argument:
-        return {"notice": session.digest.show()} | _dialog(session, waiting if can_ask else [])
-    name = argument.split()[-1]
-    named = [item for item in waiting if name in (item.entry, item.data["name"])]
-    if not named:
-        return {"notice": f"Nothing named {name} waits for approval here. /rematch lists what does."}
-    return _dialog(session, named) if can_ask else {"notice": "\n\n".join(item.text for item in named)}
+def _page(notice: str, state: Json) -> Json:
+    pages, number = state["pages"], state["page"] + 1
+    question, choices = f"approve {state['subject']}?", [LATER, APPROVE, DECLINE]
+    if number < len(pages):
+        question, choices = f"{state['subject']}, page {number} of {len(pages)}", [MORE, LATER, DECLINE]
+    text = f"rematch: {question}\n{pages[number - 1]}"
+    return {"notice": notice, "dialog": {"text": text, "choices": choices, "state": state}}
 
 
-def answered(session: LiveSession, choice: object, queue: list[list[str]]) -> Json:
-    """`queue` has the entry and revision that the dialog showed, then those still to be shown."""
-    if choice not in CHOICES:
-        return {}
-    (entry, revision), rest = queue[0], queue[1:]
-    notice = ""
-    if choice == APPROVE:
-        notice = session.digest.approve(entry, revision).rpartition("\n")[2]
-    elif choice == DECLINE:
-        notice = session.digest.decline(entry)
-    waiting = [item for item in session.digest.items() if [item.entry, item.revision] in rest]
-    return {"notice": notice} | _dialog(session, waiting)
-
-
-def _dialog(session: LiveSession, items: list[Item]) -> Json:
-    if not items:
-        return {}
-    first = items[0]
-    text = session.digest.full_text(first)
-    if first.entry not in text:  # an error in place of the content, which must not be approved unseen
-        return {"notice": text}
-    queue = [[item.entry, item.revision] for item in items]
-    question = f"rematch: approve {first.data['pending']} of {first.data['name']}, shown above?"
-    return {"dialog": {"text": text, "question": question, "choices": CHOICES, "queue": queue}}
-
-
-def tool_text(session: LiveSession, root: Root, name: str) -> str:
-    """Only what the session was offered. Pending text is not for the model, and nothing is marked as seen."""
-    if not session.active:
-        return "rematch is off here."
-    if name:
-        entry = next((entry for entry in session.entries if entry.name == name), None)
-        if entry is None:
-            return f"No entry named {name} applies here. Call this tool with no name to list those that do."
-        skill = (entry.skill_folder(root) / SKILL).read_text(encoding="utf-8") if entry.folder else ""
-        parts = (skill, entry.fragment, entry.agent.get("description"), entry.hook.get("condition"))
-        return "\n\n".join(filter(None, parts))
-    lines = [
-        f"- {entry.name} ({entry.status}): "
-        + (entry.description or entry.hook.get("condition") or entry.agent.get("description") or "prompt text")
-        for entry in session.entries
-    ]
-    waiting = ", ".join(item.data["name"] for item in session.digest.items() if item.revision)
-    return "\n".join(lines or ["No entry applies here."]) + (f"\nOnly the user can approve: {waiting}." * bool(waiting))
+def paginate(text: str, columns: int, rows: int) -> list[str]:
+    """Neither host scrolls a dialog's text, and what does not fit is not in the terminal's scrollback either."""
+    width, height = max(8, int(columns * (1 - _MARGIN))), max(2, rows - _DIALOG_ROWS)
+    pages, used = [""], 0
+    for line in text.split("\n"):
+        # Any character outside ASCII may be two cells wide.
+        step = width if line.isascii() else width // 2
+        line = line.expandtabs(4) + "\n"
+        for start in range(0, max(1, len(line) - 1), step):
+            if used == height:
+                pages, used = [*pages, ""], 0
+            pages[-1] += line[start:] if start + step >= len(line) - 1 else line[start : start + step]
+            used += 1
+    return [page.removesuffix("\n") for page in pages]

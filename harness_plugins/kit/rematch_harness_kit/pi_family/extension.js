@@ -10,7 +10,8 @@ const blocks = (content) => (Array.isArray(content) ? content : [{ type: "text",
 const withoutImages = (content) => blocks(content).filter((block) => block.type === "text");
 const light = (message) => ({ ...message, content: withoutImages(message.content), providerPayload: undefined });
 const sizeOf = (message) => withoutImages(message.content).reduce((size, block) => size + block.text.length, 0);
-const keyOf = (message) => (message.role === "toolResult" ? `${message.toolCallId} ${message.timestamp} ${sizeOf(message)}` : 0);
+const keyOf = (message) => `${message.toolCallId} ${message.timestamp} ${sizeOf(message)}`;
+const outlineOf = (message) => [message.role, message.role === "toolResult" ? keyOf(message) : 0];
 
 export default function rematch(pi) {
   // Both hosts may read one folder, and then each finds the other's copy of this file.
@@ -22,8 +23,10 @@ export default function rematch(pi) {
 
   function ask(ctx, event, timeout) {
     const session = ctx.sessionManager;
-    const place = { id: session.getSessionId(), file: session.getSessionFile(), subagent };
-    return shared.child.ask({ event, place: { ...place, cwd: ctx.cwd, mode: ctx.mode, model: ctx.model?.id } }, timeout);
+    const [id, file] = [session.getSessionId(), session.getSessionFile()];
+    const screen = ctx.mode === "tui" ? [process.stdout.columns || 80, process.stdout.rows || 24] : undefined;
+    const place = { id, file, subagent, screen, cwd: ctx.cwd, mode: ctx.mode, model: ctx.model?.id };
+    return shared.child.ask({ event, place }, timeout);
   }
 
   const safely = (handler) => async (...given) => {
@@ -37,12 +40,10 @@ export default function rematch(pi) {
   const present = safely(async (ctx, answer) => {
     for (;;) {
       const { notice, dialog } = answer;
-      // Each notice replaces the one before it, and a dialog's own title may be cut to fit.
-      const text = [notice, dialog?.text].filter(Boolean).join("\n\n");
-      if (text) ctx.hasUI ? ctx.ui.notify(text, "info") : console.error(text);
+      if (notice) ctx.hasUI ? ctx.ui.notify(notice, "info") : console.error(notice);
       if (!dialog) return;
-      const choice = await ctx.ui.select(dialog.question, dialog.choices);
-      answer = await ask(ctx, { type: "choice", choice, queue: dialog.queue }, COMMAND_TIMEOUT_MS);
+      const choice = await ctx.ui.select(dialog.text, dialog.choices);
+      answer = await ask(ctx, { type: "choice", choice, state: dialog.state }, COMMAND_TIMEOUT_MS);
     }
   });
 
@@ -100,14 +101,15 @@ export default function rematch(pi) {
     const { briefing } = await ask(ctx, { type, systemPrompt });
     if (!briefing) return;
     if (Array.isArray(systemPrompt)) return { systemPrompt: [...systemPrompt, briefing] };
-    if (!options?.sections || options.forceSystemPrompt != null) return { systemPrompt: `${systemPrompt}\n\n${briefing}` };
+    const usesSections = options?.sections && options.forceSystemPrompt == null;
+    if (!usesSections) return { systemPrompt: `${systemPrompt}\n\n${briefing}` };
     options.sections.rematch = briefing; // saved in the session file, and a change spares the prompt cache
   });
 
   on("context", async ({ type, messages }, ctx) => {
     const since = messages.findLastIndex((message) => message.role === "assistant") + 1;
     const recent = messages.slice(since).filter((message) => ["user", "custom"].includes(message.role));
-    const event = { type, recent: recent.map(light), outline: messages.map((message) => [message.role, keyOf(message)]) };
+    const event = { type, recent: recent.map(light), outline: messages.map(outlineOf) };
     let answer = await ask(ctx, event);
     if (answer.send) {
       const bodies = Object.fromEntries(answer.send.map((at) => [at, withoutImages(messages[at].content)]));

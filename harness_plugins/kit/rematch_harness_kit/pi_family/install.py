@@ -1,9 +1,11 @@
 """Installing: one link in the host's `extensions` folder. None of the user's settings is read or edited."""
 
+import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from rematch_core.api import Offered, Root
+from rematch_core.api import Offered, RematchError, Root
+from rematch_harness_kit.pi_family import OMP, PI
 from rematch_harness_kit.placement import Placements, shared_skills
 from rematch_harness_kit.shim import write_shim
 
@@ -24,13 +26,20 @@ class FamilyInstaller:
         name = f"rematch-{self.host}.js"
         place = self.agent_folder() / "extensions" / name
         placements = Placements(root, self.host)
+        blocked = next((path for path in place.parents if os.path.lexists(path) and not path.is_dir()), None)
+        if blocked:
+            raise RematchError(f"{blocked} is not a folder, or links to none. Fix that, then try again.")
         placements.check(place, root.harness(self.host) / name)
         shim = write_shim(root, self.host, Path(__file__).with_name("extension.js"), name)
         placements.link(place, shim)
         return [f"Linked {place} to {shim}.", "It takes effect in the next session."]
 
     def uninstall(self, root: Root) -> Iterable[str]:
-        return [f"Removed {place}." for place in Placements(root, self.host).remove_all()]
+        placements, sibling = Placements(root, self.host), Placements(root, PI if self.host == OMP else OMP)
+        removed = placements.remove_all()
+        if sibling.links:
+            placements.hand_over(sibling)
+        return [f"Removed {place}." for place in removed]
 
     def render(self, root: Root, entries: Sequence[Offered]) -> Iterable[str]:
         placements, skills = Placements(root, self.host), shared_skills(entries)

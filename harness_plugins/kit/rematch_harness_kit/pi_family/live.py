@@ -8,6 +8,7 @@ from pathlib import Path
 
 from rematch_core.api import (
     Abort,
+    Answer,
     End,
     Input,
     Json,
@@ -23,10 +24,12 @@ from rematch_core.api import (
     session_key,
 )
 from rematch_harness_kit.jsonl import text_of
-from rematch_harness_kit.pi_family import SHELL_MARKS, dialogs
+from rematch_harness_kit.pi_family import SHELL_MARKS
+from rematch_harness_kit.pi_family.dialogs import Dialogs
 from rematch_harness_kit.pi_family.files import enclosing_session, named_session
 from rematch_harness_kit.pi_family.outputs import Outputs
 from rematch_harness_kit.pi_family.prompts import Prompts
+from rematch_harness_kit.pi_family.tool import TOOL, tool_text
 from rematch_harness_kit.pi_family.vocabulary import tool_call, tool_result
 from rematch_harness_kit.shim import serve_shim
 
@@ -71,7 +74,7 @@ class Translator:
             "tool_execution_end": self._result,
             **dict.fromkeys(("agent_before_settle", "session_stop"), self._turn_end),
             "command": self._command,
-            "choice": lambda agent, event: dialogs.answered(agent.session, event.get("choice"), event["queue"]),
+            "choice": lambda agent, event: self._dialogs(agent).choose(event.get("choice"), event["state"]),
             "tool": self._tool,
         }
 
@@ -79,9 +82,8 @@ class Translator:
         event = message["event"]
         return self._handlers[event["type"]](self._agent(message["place"]), event) or {}
 
-    def objection(self, session: LiveSession, call: ToolCall) -> str:
-        """A host's own reason to deny a call."""
-        return ""
+    def check_call(self, session: LiveSession, call: ToolCall, answer: Answer) -> None:
+        """For a host that has reasons of its own to deny a call."""
 
     def _agent(self, place: Json) -> Agent:
         agent = self._agents.get(place["id"])
@@ -115,8 +117,8 @@ class Translator:
         agent.session.handle(Start(source="resume" if event["resumed"] else "startup"))
         if is_new and event.get("parent"):
             self._inherit_vetoes(agent.session, named_session(event["parent"]))
-        greeting = dialogs.greeting(agent.session, self.runtime.root, attended=self._can_ask(agent, "tui"))
-        return greeting | ({"tool": dialogs.TOOL} if agent.session.active else {})
+        greeting = self._dialogs(agent, ("tui",)).greet(self.runtime.root)
+        return greeting | ({"tool": TOOL} if agent.session.active else {})
 
     def _inherit_vetoes(self, fork: LiveSession, parent: str) -> None:
         """A fork copies its parent's prompts, and only the parent's trace knows which of them nobody typed."""
@@ -180,7 +182,9 @@ class Translator:
 
     def _call(self, agent: Agent, event: Json) -> Json:
         call = tool_call(event["toolName"], event.get("input"), event["toolCallId"], agent.name)
-        return {"deny": agent.session.handle(call).deny or self.objection(agent.session, call)}
+        answer = agent.session.handle(call)
+        self.check_call(agent.session, call, answer)
+        return {"deny": answer.deny}
 
     def _result(self, agent: Agent, event: Json) -> None:
         agent.session.handle(tool_result(event["toolCallId"], event.get("content"), event.get("isError"), agent.name))
@@ -194,10 +198,11 @@ class Translator:
     def _command(self, agent: Agent, event: Json) -> Json:
         if agent.name or self._unattended:
             return {"notice": "/rematch is for the user, not for an agent."}
-        return dialogs.command(agent.session, event["argument"].strip(), can_ask=self._can_ask(agent, "tui", "rpc"))
+        return self._dialogs(agent).command(event["argument"].strip())
 
     def _tool(self, agent: Agent, event: Json) -> Json:
-        return {"text": dialogs.tool_text(agent.session, self.runtime.root, str(event["input"].get("name") or ""))}
+        return {"text": tool_text(agent.session, self.runtime.root, str(event["input"].get("name") or ""))}
 
-    def _can_ask(self, agent: Agent, *modes: str) -> bool:
-        return agent.place.get("mode") in modes and not self._unattended
+    def _dialogs(self, agent: Agent, modes: tuple[str, ...] = ("tui", "rpc")) -> Dialogs:
+        can_ask = agent.place.get("mode") in modes and not self._unattended
+        return Dialogs(agent.session, can_ask=can_ask, screen=agent.place.get("screen"))

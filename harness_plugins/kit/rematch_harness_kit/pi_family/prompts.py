@@ -34,7 +34,8 @@ class Prompts:
             return []
         self._seen.append(identity)
         source = self._take(text)
-        template = source.get("text", text) != text and source["text"].startswith("/") and not text.startswith("/")
+        typed = source.get("text", "")
+        template = typed.startswith("/") and text not in typed and not text.startswith("/")
         foreign = self._unattended or template or source.get("source") == "extension"
         busy = message.get("steering") or source.get("streamingBehavior")
         return [Input(text=text, how="busy" if busy else "typed", human=False if foreign else None)]
@@ -45,4 +46,7 @@ class Prompts:
             return {}  # outside its terminal interface, omp has no `input` event
         source = next((item for item in self._inputs if item["text"] == text), self._inputs[-1])
         self._inputs.remove(source)
+        # In omp, a command is an `input` too, and most lead to no message.
+        for stale in [item for item in self._inputs if item["text"][:1] in "/!" and not item.get("streamingBehavior")]:
+            self._inputs.remove(stale)
         return source

@@ -10,14 +10,14 @@ _SEALED = ("-p", "--mode", "json", "--no-tools", "--no-extensions", "--no-skills
 
 
 class FamilyRunner(CommandRunner):
-    def options(self, system: Path) -> list[str]:
+    def options(self, call: ModelCall, system: Path) -> list[str]:
         """The host's own options for a bare call. `system` is the system prompt, in an otherwise empty folder."""
         raise NotImplementedError
 
     def converse(self, call: ModelCall, scratch: Path) -> ModelReply:
         (system := scratch / "system.txt").write_text(call.system, encoding="utf-8")
         model = ["--model", "/".join(filter(None, [call.provider, call.model]))] if call.model else []
-        done = self.run([*_SEALED, *model, *self.options(system)], call, scratch)
+        done = self.run([*_SEALED, *model, *self.options(call, system)], call, scratch)
         messages = [line["message"] for line in json_lines(done.stdout) if line.get("type") == "message_end"]
         replies = [message for message in messages if message["role"] == "assistant"]
         last = replies[-1] if replies else {}
