@@ -74,13 +74,13 @@ class PluginList(UserConfig):
             self._text = (add_plugin if wanted else remove_plugin)(self._text, plugin)
             self.data = self._parse(self._text.encode())
 
-    def _decode(self, content: bytes | None) -> str:
+    def _decode(self, content: bytes) -> str:
         try:
-            return (content or b"").decode()
+            return content.decode()
         except UnicodeDecodeError as error:
             raise RematchError(f"{self.path} is not UTF-8 (byte {error.start}). Save it as UTF-8.") from None
 
-    def _parse(self, content: bytes | None) -> Json:
+    def _parse(self, content: bytes) -> Json:
         plain = as_json(self._decode(content))
         data = parse_object(plain.encode(), self.path) if plain.strip() else {}
         if not isinstance(data.get(_KEY, []), list):
