@@ -1,30 +1,38 @@
 """Editing a JSON or TOML file that belongs to the user, so that the edit can be taken back without a trace."""
 
+import codecs
 import os
+import re
 import stat
 import tomllib
 from contextlib import suppress
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
+import tomlkit
+from tomlkit.items import Table
+
 from rematch_core.api import Json, RematchError, parse_object, pretty_json, write_atomic
+
+_DOOMED = "removed by rematch"
 
 
 class UserConfig:
-    """Change `data`, then `save`. A file that does not parse raises `RematchError` here, before anything is written."""
+    """A file that does not parse raises `RematchError` here, and nothing is written until `save` or `restore`."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._real = Path(os.path.realpath(path))
         # Beside the file and not under the root, since it may hold credentials.
         self._backup = path.with_name(f"{path.name}.before-rematch")
-        self._before = self._real.read_bytes() if self._real.exists() else None
-        self._parsed = self._parse(self._before)
-        self.data: Any = self._load(self._before or b"")
+        self._before = self._real.read_bytes() if self._real.exists() else b""
+        self.data = self._load(self._before)
 
     @property
     def changed(self) -> bool:
-        return self._plain() != self._parsed
+        return _without_empties(self.data) != _without_empties(self._parse(self._before))
 
     @property
     def writable(self) -> bool:
@@ -35,10 +43,9 @@ class UserConfig:
     def save(self, *, first: bool) -> None:
         """`first` says that the file held nothing of ours, and so is the one to go back to."""
         if self.changed:
-            content = self._checked()
-            if first and self._before is not None:
+            if first and self._real.exists():
                 write_atomic(self._backup, self._before)
-            self._write(content)
+            self._write(self._content())
 
     def restore(self, *, created: bool) -> None:
         """Save, with our entries taken out. If only layout then differs from the backup, its bytes go back.
@@ -46,7 +53,7 @@ class UserConfig:
         `created` says that there was no file before ours, so one with nothing left in it is deleted.
         """
         if self.changed:
-            content = self._checked()
+            content = self._content()
             if self._backup.exists() and self._same(content, backup := self._backup.read_bytes()):
                 self._write(backup)
             elif created and self._same(content, b""):
@@ -55,26 +62,19 @@ class UserConfig:
                 self._write(content)
         self._backup.unlink(missing_ok=True)
 
-    def _checked(self) -> bytes:
-        text = self._dump().replace("\r\n", "\n")
-        crlf = (self._before or b"").partition(b"\n")[0].endswith(b"\r")
-        content = (text.replace("\n", "\r\n") if crlf else text).encode()
-        with suppress(RematchError):
-            if _without_empties(self._parse(content)) == _without_empties(self._plain()):
-                return content
-        raise RematchError(f"{self.path} is laid out in a way that rematch cannot edit safely. It was left as it is.")
+    def _content(self) -> bytes:
+        crlf = self._before.partition(b"\n")[0].endswith(b"\r")
+        return re.sub("\r?\n", "\r\n" if crlf else "\n", self._dump()).encode(errors="backslashreplace")
 
     def _write(self, content: bytes) -> None:
         write_atomic(self._real, content, stat.S_IMODE(self._real.stat().st_mode) if self._real.exists() else 0o600)
 
-    def _parse(self, content: bytes | None) -> Json:
+    def _parse(self, content: bytes) -> Json:
         raise NotImplementedError
 
-    def _load(self, content: bytes) -> Any:
+    def _load(self, content: bytes) -> Json:
+        """A subclass that edits the text itself keeps it here."""
         return self._parse(content)
-
-    def _plain(self) -> Json:
-        return dict(self.data)
 
     def _dump(self) -> str:
         raise NotImplementedError
@@ -84,37 +84,80 @@ class UserConfig:
 
 
 class JsonConfig(UserConfig):
-    def _parse(self, content: bytes | None) -> Json:
-        return parse_object(content, self.path) if content and content.strip() else {}
+    """Change `data` directly. It is saved with no byte order mark, which JSON parsers refuse."""
+
+    def _parse(self, content: bytes) -> Json:
+        return parse_object(content, self.path) if content.strip() else {}
 
     def _dump(self) -> str:
         return pretty_json(self.data)
 
 
 class TomlConfig(UserConfig):
-    """Comments and layout survive."""
+    """Change it with `put` and `remove`, which keep comments and layout, and check the result."""
 
-    def _parse(self, content: bytes | None) -> Json:
+    _text: str
+
+    def put(self, *keys: str, value: object) -> None:
+        """Set a value. A new table goes at the end, where it comes between no comment and its subject."""
+        reduce(lambda table, key: table.setdefault(key, {}), keys[:-1], self.data)[keys[-1]] = value
+        addition: Any = reduce(lambda inner, key: {key: inner}, reversed(keys), value)
+        gap = "" if not self._text else "\n" if self._text.endswith("\n") else "\n\n"
+        if not self._accept(self._text + gap + tomlkit.dumps(addition)):
+            document = tomlkit.parse(self._text)
+            _inside(document, keys[:-1])[keys[-1]] = value
+            self._require(document.as_string())
+
+    def remove(self, *keys: str) -> None:
+        """Remove a table, and those around it that it leaves empty."""
+        del _inside(self.data, keys[:-1])[keys[-1]]
+        document = tomlkit.parse(self._text)
+        table = _inside(document, keys)
+        if isinstance(table, Table) and not table.is_super_table():
+            # tomlkit would take the comments that follow with it, so the header is cut from the text instead.
+            for key in list(table):
+                del table[key]
+            table.comment(_DOOMED)
+        else:
+            del _inside(document, keys[:-1])[keys[-1]]
+        self._require(re.sub(rf"(?m)(^\n)?^.*# {_DOOMED}$\n?", "", document.as_string()))
+        with suppress(KeyError):  # one with no header of its own has already gone
+            if keys[1:] and not _inside(self.data, keys[:-1]):
+                self.remove(*keys[:-1])
+
+    def _accept(self, text: str) -> bool:
+        with suppress(tomllib.TOMLDecodeError):
+            if _without_empties(parsed := tomllib.loads(text)) == _without_empties(self.data):
+                self._text, self.data = text, parsed
+                return True
+        return False
+
+    def _require(self, text: str) -> None:
+        if not self._accept(text):
+            raise RematchError(f"{self.path} is laid out in a way that rematch cannot edit safely. It is unchanged.")
+
+    def _parse(self, content: bytes) -> Json:
         try:
-            return tomllib.loads((content or b"").decode("utf-8-sig"))
+            return tomllib.loads(content.decode("utf-8-sig"))
         except UnicodeDecodeError as error:
             raise RematchError(f"{self.path} is not UTF-8 (byte {error.start}). Save it as UTF-8.") from None
         except tomllib.TOMLDecodeError as error:
             raise RematchError(f"{self.path} is not valid TOML: {error}.") from None
 
-    def _load(self, content: bytes) -> Any:
-        import tomlkit
-
-        return tomlkit.parse(content.decode("utf-8-sig").replace("\r\n", "\n"))
-
-    def _plain(self) -> Json:
-        return dict(self.data.unwrap())
+    def _load(self, content: bytes) -> Json:
+        data = self._parse(content)
+        self._text = content.decode("utf-8-sig").replace("\r\n", "\n")
+        return data
 
     def _dump(self) -> str:
-        return str(self.data.as_string())
+        return "\ufeff" * self._before.startswith(codecs.BOM_UTF8) + self._text
 
     def _same(self, content: bytes, backup: bytes) -> bool:
         return super()._same(content, backup) and _comments(content) == _comments(backup)
+
+
+def _inside(table: Any, keys: tuple[str, ...]) -> Any:
+    return reduce(getitem, keys, table)
 
 
 def _comments(toml: bytes) -> list[bytes]:
