@@ -1,13 +1,14 @@
-"""Whole commands, on a small root and on one with 5,000 sessions and 1,000 entries."""
+"""Whole commands, with 1,000 entries and a growing history."""
 
 import random
+import statistics
 import time
 
 from benchmarks.measuring import fill_library, median_seconds, report, scratch, seconds
 from rematch_core.api import End, Scrubber, Start, append, find_project
 from support.records import ran, typed
 
-SIZES = ((10, 10), (5000, 1000))
+SIZES = ((10, 1000), (500, 1000), (5000, 1000))
 
 
 def add_sessions(sandbox, repo, count, chance):
@@ -17,7 +18,10 @@ def add_sessions(sandbox, repo, count, chance):
         offered = {state.id: "revision" for state in app.library.entries(project.branch)}
         for _ in range(count):
             name = f"{chance.getrandbits(64):x}"
-            commands = [chance.choice(["make test", "git status", "cd web && ls | head", "cat a"]) for _ in range(40)]
+            commands = [
+                chance.choice(["make test", "git status", "cd web && ls | head", "npm run lint 2>&1"])
+                for _ in range(40)
+            ]
             calls = [record for number, command in enumerate(commands) for record in ran(f"{command} {name}{number}")]
             records = [
                 Start(cwd=str(repo), branch=project.branch, offered=offered),
@@ -44,11 +48,16 @@ def measure(sessions, entries):
             (16, "--help"),
             (40, "status"),
             (40, "library", "ls"),
-            (40, "library", "show", "entry-5"),
+            (40, "why", "entry-5"),
         ]:
             report(f"  {' '.join(command)}", median_seconds(lambda command=command: sandbox.run(*command), 5), target)
-        add_sessions(sandbox, repo, 1, chance)
-        report("  count, with one new session", seconds(lambda: sandbox.run("count")))
+        for name in ("entry-1", "entry-5"):
+            print(f"  backtest {name}: {seconds(lambda name=name: sandbox.run('backtest', name)):.1f} s")
+        counting = []
+        for _ in range(5):
+            add_sessions(sandbox, repo, 1, chance)
+            counting.append(seconds(lambda: sandbox.run("count")))
+        report("  count, with one new session", statistics.median(counting))
 
 
 def main():

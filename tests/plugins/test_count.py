@@ -3,7 +3,7 @@ import time
 import pytest
 
 from rematch_core.api import Abort, Delivery, Firing, Gap, Start, TurnEnd, append
-from rematch_plugins.count.keep import verdict
+from rematch_plugins.keep.policies import DEFAULT
 from support.records import NO_NPM, PNPM, ran, shell, typed, work
 
 LETTERS = {"c": "clean", "r": "recurrence", "h": "harm"}
@@ -28,14 +28,14 @@ def votes(sandbox, name="use-pnpm"):
         ("crchcc", "kept"),
         ("rcccr", "failed"),
         ("hh", "failed"),
-        ("ccccrhr", "kept"),
-        ("ccccrhrh", "failed"),
-        ("ccccrrr" + "c" * 17 + "r", "kept"),
-        ("ccccrrr" + "c" * 16 + "r", "failed"),
+        ("ccccrhrhrh", "kept"),
+        ("cccchhhh", "failed"),
+        ("ccccrrr" + "c" * 18 + "r", "kept"),
+        ("ccccrrr" + "c" * 17 + "r", "failed"),
     ],
 )
 def test_the_keep_policy_has_the_specified_thresholds(run, standing):
-    assert verdict([LETTERS[letter] for letter in run])[0] == standing
+    assert DEFAULT.verdict([LETTERS[letter] for letter in run])[0] == standing
 
 
 def failures(*commands):

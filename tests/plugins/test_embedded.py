@@ -131,3 +131,11 @@ def test_what_the_user_retired_is_not_proposed_again(sandbox, shop):
     teach(sandbox, shop, "npm i", "use pnpm, not npm", "pnpm i")
     sandbox.run("library", "retire", "use-pnpm")
     assert [s.status for s in teach(sandbox, shop, "npm i", "use pnpm, not npm", "pnpm i").values()] == ["retired"]
+
+
+def test_a_lesson_about_a_package_manager_depends_on_its_lockfile_if_there_is_one(sandbox, shop):
+    for repo in (shop, sandbox.repo("bare")):
+        teach(sandbox, repo, "npm i", "use pnpm, not npm", "pnpm i")
+    with sandbox.app() as app:
+        needs = [app.library.report(state).when.get("repo_has") for state in app.library.entries()]
+    assert needs == [None, ["pnpm-lock.yaml"]]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rematch_core.api import SHARED, Entry, Json, Offered, RematchError, Root, write_atomic
 
-_CONDITIONS = {"repo_has", "harness", "model", "os"}
+_CONDITIONS = {"repo_has", "harness", "model", "except_model", "os"}
 
 
 def configured_folder(variable: str, default: str) -> Path:
@@ -31,7 +31,7 @@ def shared_skills(entries: Sequence[Offered]) -> list[Offered]:
     """The entries that belong in a host's own skill folder."""
     kept = [entry for entry in entries if (entry.branch, entry.status) == (SHARED, "kept") and entry.folder]
     # A host lists its skill folder in every session, so a skill that applies only to some stays out of it.
-    return [entry for entry in kept if not _CONDITIONS & entry.when.keys()]
+    return [entry for entry in kept if not (entry.trial or _CONDITIONS & entry.when.keys())]
 
 
 class Placements:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 
 from rematch_core.api import App, EntryState, Item, printable
+from rematch_plugins.kit.lineage import TRANSFERRED
 from rematch_plugins.kit.pending import describe_pending
 
 _NEWS_SECONDS = 7 * 24 * 3600
@@ -40,9 +41,12 @@ def _news_of(app: App, state: EntryState) -> str:
         return ""
     if state.standing == "failed":
         return f"{state.name} was retired: {state.cause}. `rematch library undo {state.name}` brings it back."
+    if state.status == "stale":
+        return f"{state.name} is stale, and has to earn its place again: {state.cause}."
     if state.status == "kept":
         return f"{state.name} is kept: {state.cause}."
     typed_in = all(item.session.startswith("rematch/") for item in state.evidence)
     if state.status == "provisional" and not state.pending and not typed_in:
-        return f"learned {state.name}: {app.library.report(state).description}"
+        verb = "brought from a similar repository" if state.origin.startswith(TRANSFERRED) else "learned"
+        return f"{state.name} was {verb}: {app.library.report(state).description}"
     return ""

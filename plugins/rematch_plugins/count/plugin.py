@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from rematch_core.api import Command, Provider, Step, hookimpl
+from rematch_core.api import Command, Step, hookimpl
 
 
 @hookimpl
@@ -10,9 +10,4 @@ def rematch_commands() -> Iterator[Command]:
 
 @hookimpl
 def rematch_steps() -> Iterator[Step]:
-    yield Step("count", "count", f"{__package__}.step:count")
-
-
-@hookimpl
-def rematch_providers() -> Iterator[Provider]:
-    yield Provider("default", "keep-policy", f"{__package__}.keep:verdict", priority=10)
+    yield Step("count", "count", f"{__package__}.step:count", order=10)

@@ -1,30 +1,33 @@
 """The count phase: finished sessions vote, and the keep policy reads the votes."""
 
-from collections.abc import Iterable
-
 from rematch_core.api import (
     COUNT_STEP,
-    Action,
     App,
     Ballot,
     EntryState,
     Matcher,
+    Report,
     Run,
     Session,
     plural,
     run_phases,
     say,
+    suits_model,
 )
-from rematch_plugins.count.voting import Subject, cast_vote, read_story
+from rematch_plugins.kit.judging import judge, keep_policy
 from rematch_plugins.kit.options import finish
-
-_ACTIONS: dict[str, Action] = {"kept": "keep", "failed": "fail", "provisional": "probation"}
+from rematch_plugins.kit.voting import Subject, cast_vote, read_story
+from rematch_plugins.kit.wording import describe_standing
 
 
 def count_now(app: App) -> None:
     """Run the counters now, waiting for the worker if it is busy."""
+    before = {state.id: (state.status, state.branch) for state in app.library.entries()}
     run = run_phases(app, ["import", "count"], Run())
     say(f"Counted {plural(run.tally['counted'], 'session')}: {plural(run.tally['votes'], 'new vote')}.")
+    for state in app.library.entries():
+        if before.get(state.id) != (state.status, state.branch):
+            say(describe_standing(state))
     finish(run)
 
 
@@ -34,60 +37,55 @@ def count(app: App, run: Run) -> None:
         for session in finished:
             if not session.offered:
                 app.sessions.mark_done(session, COUNT_STEP)
-    voters = [session for session in finished if session.offered]
-    if not voters:
-        return
-    electorate = Electorate(app)
-    with run.progress("Counting", len(voters)) as advance:
-        for session in voters:
-            # Votes, verdicts and progress go together, so that a kill cannot leave a verdict unmade.
-            with app.warning_on_failure(f"Could not count {session.key}"), app.store.transaction():
-                changed = electorate.vote(session)
-                judge(app, changed)
-                app.sessions.mark_done(session, COUNT_STEP)
-                run.tally.update(counted=1, votes=len(changed))
-            advance(1)
+    if voters := [session for session in finished if session.offered]:
+        electorate = Electorate(app)
+        with run.progress("Counting", len(voters)) as advance:
+            for session in voters:
+                with app.warning_on_failure(f"Could not count {session.key}"):
+                    run.tally.update(counted=1, votes=electorate.vote(session))
+                advance(1)
+    with app.votes.news_for(COUNT_STEP) as changed:
+        for entry_id, since in changed.items():
+            judge(app, entry_id, since)
 
 
 class Electorate:
     def __init__(self, app: App) -> None:
         self._app = app
-        self._states = {state.id: state for state in app.library.entries()}
-        hooks = [state for state in self._states.values() if state.kind == "hook"]
-        self._enforces = {state.id: app.library.report(state).enforces for state in hooks}
+        self._strict = keep_policy(app).counts_any_harm
+        self._states = {state.id: state for state in app.library.entries() if state.last_good}
+        self._reports: dict[str, Report] = {}
         self._subjects: dict[str, Subject] = {}
+        hooks = [state for state in self._states.values() if state.kind == "hook"]
+        self._enforces = {state.id: self._report(state).enforces for state in hooks}
 
-    def vote(self, session: Session) -> list[str]:
-        """Cast the session's votes. Returns the entries whose vote from it changed."""
+    def vote(self, session: Session) -> int:
+        """Cast the session's votes. Returns how many of them are new."""
         app = self._app
         story = read_story(list(app.traces.read(session.key)))
         redirects, situations = app.redirects.of_session(session.key), app.redirects.situations(session)
-        changed = []
+        ballots = {}
         for entry_id, exposure in story.exposures.items():
             state = self._states.get(entry_id)
-            if state is None or session.thread in state.born_from or session.key == state.evidence[0].session:
-                continue
-            vote, cause = cast_vote(self._subject(state), story, redirects, situations)
-            if app.votes.cast(
-                entry_id, Ballot(session.key, session.thread, vote, exposure.first, session.model), cause
-            ):
-                changed.append(entry_id)
-        return changed
+            if state and session.thread not in state.born_from and session.key != state.evidence[0].session:
+                vote, cause = cast_vote(self._subject(state), story, redirects, situations, strict=self._strict)
+                # A host may name its model only after the first offer.
+                if not suits_model(self._report(state).when, session.model):
+                    vote, cause = "none", "it is for another model"
+                ballots[entry_id] = Ballot(session.key, session.thread, vote, exposure.first, session.model), cause
+        with app.store.transaction():
+            app.sessions.mark_done(session, COUNT_STEP)
+            return sum(app.votes.cast(entry_id, *ballot) for entry_id, ballot in ballots.items())
+
+    def _report(self, state: EntryState) -> Report:
+        if state.id not in self._reports:
+            self._reports[state.id] = self._app.library.report(state, state.last_good)
+        return self._reports[state.id]
 
     def _subject(self, state: EntryState) -> Subject:
         if state.id not in self._subjects:
-            report = self._app.library.report(state, state.last_good)
+            report, built_in = self._report(state), state.origin.startswith("built-in")
             guards = {hook for hook, enforced in self._enforces.items() if enforced in (state.name, state.id)}
-            when, mistake = Matcher(report.when), Matcher(report.mistake)
-            self._subjects[state.id] = Subject(
-                state.id, when, mistake, bool(report.description) and state.kind == "skill", guards
-            )
+            matchers = Matcher(report.when), Matcher(report.mistake)
+            self._subjects[state.id] = Subject(state.id, *matchers, state.kind == "skill", guards, built_in)
         return self._subjects[state.id]
-
-
-def judge(app: App, entry_ids: Iterable[str]) -> None:
-    for state in map(app.library.get, entry_ids):
-        votes = [ballot.vote for ballot in app.votes.of(state) if ballot.vote != "unmeasured"]
-        standing, cause = app.provide("keep-policy")(votes)
-        if app.gate.allows(state, _ACTIONS[standing], "rematch"):
-            app.gate.change(state.id, _ACTIONS[standing], "rematch", cause)

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
-from rematch_core.api import ACTIVE, AGENT, SKILL, App, Entry, Refused, RematchError, say, say_json, slug
+from rematch_core.api import ACTIVE, AGENT, SHARED, SKILL, App, Entry, Refused, RematchError, say, say_json, slug
 from rematch_plugins.kit.options import AsJson, BranchName, resolve_branch
 from rematch_plugins.kit.wording import describe_standing, entry_json
 
@@ -19,7 +19,7 @@ def create(
     read = Entry.read(source.parent if source.name == SKILL and source.is_file() else source)
     named = read.document(SKILL if SKILL in read.files else AGENT).text_field("name")
     entry = Entry(slug(named) or slug(read.name) or "entry", read.files, read.links)
-    where = resolve_branch(app, branch)
+    where = SHARED if branch is None and _is_about_the_user(entry) else resolve_branch(app, branch)
     app.gate.refresh()
     state = next((s for s in app.library.entries(where) if s.name == entry.name and s.standing in ACTIVE), None)
     if state is None or state.current.hash != entry.revision:
@@ -35,3 +35,10 @@ def create(
             advice = " To waive the findings, pass --hold and then approve it." if waivable else ""
             raise RematchError(f"{error}\nNothing was stored.{advice}") from None
     say_json(entry_json(app, state)) if as_json else say(describe_standing(state))
+
+
+def _is_about_the_user(entry: Entry) -> bool:
+    try:
+        return entry.spec.transfer
+    except RematchError:
+        return False  # the gate says what is wrong with it

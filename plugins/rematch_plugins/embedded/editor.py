@@ -1,12 +1,14 @@
 """The embedded editor. It prefers missing a lesson to staging a bad one."""
 
 import hashlib
+import os
 import re
 
-from rematch_core.api import ACTIVE, SHARED, SUPERSEDED, Edit, EntryState, Exchange, Json, Library
+from rematch_core.api import ACTIVE, SHARED, SUPERSEDED, Edit, EntryState, Exchange, Json, Library, find_project
 from rematch_plugins.embedded.rules import borne_out, on_trust
 from rematch_plugins.embedded.wording import statements
 from rematch_plugins.embedded.writing import propose_remembered, propose_rule
+from rematch_plugins.kit.facets import LOCKFILES
 
 #: The key under `ext` in entry.json that says what an entry is about.
 NOTES = "embedded"
@@ -29,6 +31,8 @@ def edit(library: Library, branch: str, exchange: Exchange) -> Edit | None:
         notes, proposal = {"use": rule.good, "avoid": rule.bad}, propose_rule(rule)
     else:
         return None
+    if rule and (lockfiles := _lockfiles(exchange.cwd, rule.good.partition(" ")[0])):
+        proposal.when.repo_has = lockfiles[:1]
     calls = {"offending": rule.offending, "corrected": rule.corrected} if rule else {}
     known = _known(library, branch)
     same = [state for state, theirs in known if theirs == notes]
@@ -41,6 +45,11 @@ def edit(library: Library, branch: str, exchange: Exchange) -> Edit | None:
     if overruled:
         return None
     return Edit("supersede" if rivals else "add", proposal, rivals[0].id if rivals else "", ext={NOTES: notes}, **calls)
+
+
+def _lockfiles(cwd: str, program: str) -> list[str]:
+    """With its lockfile in the predicate, a lesson about a package manager stays out of projects that use another."""
+    return [name for name in LOCKFILES.get(program, ()) if cwd and os.path.exists(f"{find_project(cwd).top}/{name}")]
 
 
 def _known(library: Library, branch: str) -> list[tuple[EntryState, Json]]:

@@ -3,9 +3,9 @@
 from functools import partial
 
 from rematch_core.api import App, Harness, History, Run, Session, load_target, summarise
-from rematch_plugins.importer.pool import mapper
 from rematch_plugins.importer.reading import Outcome, Setting, read_file
 from rematch_plugins.importer.sources import Sources
+from rematch_plugins.kit.pool import mapper
 
 
 def import_sources(app: App, run: Run) -> None:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping
 
-from rematch_core.api import App, EntryState, Json, plural, tally
+from rematch_core.api import App, EntryState, Json, counters, plural
 
 
 def describe_traces(counts: Mapping[str, int]) -> str:
@@ -17,7 +17,7 @@ def day(at: float) -> str:
 
 
 def entry_json(app: App, state: EntryState) -> Json:
-    ballots = app.votes.of(state)
+    counts = app.votes.counts(state)
     return {
         "id": state.id,
         "name": state.name,
@@ -26,8 +26,8 @@ def entry_json(app: App, state: EntryState) -> Json:
         "status": state.status,
         "pending": "+".join(state.pending) or None,
         "path": str(app.library.path(state)),
-        "counters": tally(ballots),
-        "unmeasured": sum(ballot.vote == "unmeasured" for ballot in ballots),
+        "counters": counters(counts),
+        "unmeasured": counts["unmeasured"],
         "pinned": state.pinned,
     }
 

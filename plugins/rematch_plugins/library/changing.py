@@ -36,7 +36,7 @@ def disable(app: App, entry_id: EntryId) -> None:
     with app.store.transaction():
         state = app.gate.change(app.library.find(entry_id).id, "disable", "user", "disabled")
         now = time.time()
-        app.votes.cast(state.id, Ballot(f"disable/{now}", f"disable/{now}", "harm", now), "the user disabled it")
+        app.votes.cast(state.id, Ballot(f"disable-{now}", f"disable-{now}", "harm", now), "the user disabled it")
     _report(state)
 
 
@@ -45,7 +45,11 @@ def enable(app: App, entry_id: EntryId) -> None:
 
 
 def pin(app: App, entry_id: EntryId) -> None:
-    say(f"{app.gate.pin(app.library.find(entry_id).id, pinned=True).name} is pinned.")
+    """Keep rematch from changing or retiring an entry. One that the counters have retired comes back."""
+    state = app.gate.pin(app.library.find(entry_id).id, pinned=True)
+    if state.standing == "failed":
+        state = app.gate.change(state.id, "revive", "user", "pinned")
+    say(f"Pinned. {describe_standing(state)}")
 
 
 def unpin(app: App, entry_id: EntryId) -> None:

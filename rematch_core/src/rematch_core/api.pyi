@@ -164,3 +164,12 @@ from rematch_core.proposal import Brief as Brief
 from rematch_core.redirects import Label as Label
 from rematch_core.redirects import Question as Question
 from rematch_core.redirects import Reading as Reading
+from rematch_core.contracts import KeepPolicy as KeepPolicy
+from rematch_core.votes import by_thread as by_thread
+from rematch_core.votes import counters as counters
+from rematch_core.match import suits_model as suits_model
+from rematch_core.match import repository_has as repository_has
+from rematch_core.match import command_screen as command_screen
+from rematch_core.state import Row as Row
+from rematch_core.state import apply_row as apply_row
+from rematch_core.phases import index_live_sessions as index_live_sessions

@@ -75,8 +75,9 @@ class Asker:
 
 
 def check_quote(quote: str, text: str) -> None:
-    """A model's quote must be in what the human typed. Only case and spacing may differ."""
-    words, typed = ("".join(part.casefold().split()) for part in (quote, redact(text)))
+    """A model's quote must be in what the human typed. Only case, spacing and punctuation may differ."""
+    ignored = r"\W+" if re.search(r"\w", quote) else r"\s+"
+    words, typed = (re.sub(ignored, "", part.casefold()) for part in (quote, redact(text)))
     if not words or words not in typed:
         raise RematchError(f"The model's reply quotes words that the user did not type: {one_line(quote, 80)!r}")
 

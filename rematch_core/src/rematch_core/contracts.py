@@ -9,6 +9,7 @@ from rematch_core.files import Json
 from rematch_core.records import Record
 from rematch_core.root import Root
 from rematch_core.snapshot import Offered
+from rematch_core.state import Standing
 
 
 @dataclass
@@ -110,6 +111,18 @@ class ModelRunner(Protocol):
 
     def ask(self, call: ModelCall) -> ModelReply:
         """Raises `RematchError` if there is no answer."""
+
+
+class KeepPolicy(Protocol):
+    """A provider of the kind `keep-policy`."""
+
+    #: Whether trouble that has nothing to do with an entry counts against it.
+    counts_any_harm: bool
+    #: How many of a kept entry's latest votes its verdict depends on.
+    memory: int
+
+    def verdict(self, votes: Sequence[str], *, kept: bool = False) -> tuple[Standing, str]:
+        """Where votes, oldest first, leave an entry: `provisional`, `kept` or `failed`, and why."""
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ class WhenSpec(MatcherSpec):
     repo_has: list[str] | None = None
     harness: str | None = None
     model: str | None = None
+    except_model: str | None = None
     os: str | None = None
 
     @field_validator("repo_has", mode="before")

@@ -47,7 +47,9 @@ def examine(
     keys = []
     if entry.spec.hook is not None:
         recent = app.sessions.recent(None if branch == SHARED else branch, REPLAYED_SESSIONS)
-        keys = [item.session for item in typed if app.traces.parts(item.session)] + [session.key for session in recent]
+        keys = [item.session for item in evidence if item.offending and app.traces.parts(item.session)] + [
+            session.key for session in recent
+        ]
     receipt = make_receipt(app.plugins, entry, evidence, {key: app.traces.read(key) for key in keys})
     report.findings += receipt.failures
     report.receipt, report.hook = receipt.lines, receipt.hook

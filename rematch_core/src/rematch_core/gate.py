@@ -55,7 +55,14 @@ class Gate:
         return self._settle(entry_id)
 
     def amend(
-        self, entry_id: str, entry: Entry, evidence: Sequence[Evidence], *, actor: Actor = "rematch", hold: bool = False
+        self,
+        entry_id: str,
+        entry: Entry,
+        evidence: Sequence[Evidence],
+        *,
+        actor: Actor = "rematch",
+        hold: bool = False,
+        cause: str = "amended",
     ) -> EntryState:
         """Give an entry new content. What was approved stays live until the new revision is."""
         evidence = verify(self._app, evidence)
@@ -68,7 +75,7 @@ class Gate:
             if report.findings and not hold:
                 raise Refused(state.name, report.findings)
             self._library.save(state.id, entry, report)
-            self._write(state.id, "amended", actor, "amended", _facts(revision, _new(state, evidence)))
+            self._write(state.id, "amended", actor, cause, _facts(revision, _new(state, evidence)))
         return self._settle(entry_id)
 
     def add_evidence(self, entry_id: str, evidence: Sequence[Evidence]) -> EntryState:
@@ -110,6 +117,12 @@ class Gate:
         with self._changing(entry_id) as state:
             if state.pinned != pinned:
                 self._write(state.id, "pinned", "user", "pinned" if pinned else "unpinned", {"pinned": pinned})
+        return self._settle(entry_id)
+
+    def set_trial(self, entry_id: str, actor: Actor, cause: str, *, running: bool) -> EntryState:
+        """Start or end withholding the entry from a random half of its sessions."""
+        with self._changing(entry_id) as state:
+            self._write(state.id, "trial", actor, cause, {"trial": os.urandom(8).hex() if running else ""})
         return self._settle(entry_id)
 
     def move(self, entry_id: str, branch: str, actor: Actor, cause: str) -> EntryState:

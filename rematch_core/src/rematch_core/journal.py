@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 
 from rematch_core.files import Json
-from rematch_core.state import ACTIVE, Actor, EntryState, Row, apply
+from rematch_core.state import ACTIVE, Actor, EntryState, Row, apply_row
 from rematch_core.store import Store
 
 VOTE = "vote"
@@ -34,14 +34,13 @@ class Journal:
             self._index(Row(cursor.lastrowid or 0, at, entry, event, actor, cause, data))
         self.changed = True
 
-    def rows(self, entry: str | None = None) -> Iterator[Row]:
-        """One entry's rows, or all of them. Rows about no entry have the entry ""."""
-        query = "SELECT seq, at, entry, event, actor, cause, data FROM journal"
-        where, values = ("", ()) if entry is None else (" WHERE entry = ?", (entry,))
-        for seq, at, entry_id, event, actor, cause, data in self._store.execute(
-            f"{query}{where} ORDER BY seq", *values
-        ):
-            yield Row(seq, at, entry_id, event, actor, cause, json.loads(data))
+    def rows(self, entry: str | None = None, event: str | None = None) -> Iterator[Row]:
+        """The rows of one entry or of all, of one event or of any. Rows about no entry have the entry ""."""
+        wanted = {column: value for column, value in (("entry", entry), ("event", event)) if value is not None}
+        where = " AND ".join([f"{column} = ?" for column in wanted] or ["1"])
+        query = f"SELECT seq, at, entry, event, actor, cause, data FROM journal WHERE {where} ORDER BY seq"
+        for seq, at, entry_id, name, actor, cause, data in self._store.execute(query, *wanted.values()):
+            yield Row(seq, at, entry_id, name, actor, cause, json.loads(data))
 
     def state(self, entry: str) -> EntryState | None:
         stored = self._store.value("SELECT state FROM entries WHERE entry = ?", entry)
@@ -58,7 +57,8 @@ class Journal:
     def _index(self, row: Row) -> None:
         if row.event == VOTE:
             self._store.put("votes", entry=row.entry, **row.data)
-        elif state := apply(self.state(row.entry), row):
+            self._store.execute("DELETE FROM counters WHERE entry = ?", row.entry)
+        elif state := apply_row(self.state(row.entry), row):
             counted = state.standing in ACTIVE and state.status != "refused"
             always_on = state.current.always_on if counted else 0
             stored = json.dumps(vars(state))

@@ -54,10 +54,18 @@ def _searchable(text: str) -> bytes:
     return text.encode(errors="replace")
 
 
-@lru_cache(maxsize=8)
 def _commands(line: str) -> tuple[bytes, ...]:
+    return (_short_commands if len(line) < _SHORT_LINE else _long_commands)(line)
+
+
+def _read_commands(line: str) -> tuple[bytes, ...]:
     texts = dict.fromkeys(command.text for command in simple_commands(line))
     return tuple(map(_searchable, texts)) or (b"",)
+
+
+# Counting tries every entry on each of a session's calls, so ordinary lines are remembered by the thousand.
+_SHORT_LINE = 1000
+_short_commands, _long_commands = lru_cache(4096)(_read_commands), lru_cache(8)(_read_commands)
 
 
 class Matcher:
@@ -102,7 +110,7 @@ class Matcher:
 
 def patterns_in(spec: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     """Each (key, pattern) of a matcher or predicate, nested ones included."""
-    for key in ("tool", "command", "path", "content", "harness", "model", "os"):
+    for key in ("tool", "command", "path", "content", "harness", "model", "except_model", "os"):
         if isinstance(spec.get(key), str):
             yield key, spec[key]
     yield from ((f"input.{name}", pattern) for name, pattern in (spec.get("input") or {}).items())
@@ -112,10 +120,38 @@ def patterns_in(spec: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
 
 def applies(when: Mapping[str, Any], *, harness: str, model: str, has: Callable[[str], bool]) -> bool:
     """Whether a session is offered an entry. One that names a model waits until the session's model is known."""
-    for key, value in (("harness", harness), ("model", model), ("os", OS_NAME)):
-        if when.get(key) and not (value and compile_pattern(when[key], whole=key != "model")(value.encode())):
+    for key, value in (("harness", harness), ("os", OS_NAME)):
+        if when.get(key) and not compile_pattern(when[key], whole=True)(value.encode()):
             return False
-    return all(map(has, when.get("repo_has") or ()))
+    return suits_model(when, model) and all(map(has, when.get("repo_has") or ()))
+
+
+def suits_model(when: Mapping[str, Any], model: str) -> bool:
+    def names(key: str) -> bool:
+        return bool(model and compile_pattern(when[key])(_searchable(model)))
+
+    return (not when.get("model") or names("model")) and not (when.get("except_model") and names("except_model"))
+
+
+def command_screen(*specs: Mapping[str, Any]) -> Callable[[ToolCall], bool]:
+    """A quick test for searches of history: False if a call lacks the words that each of the matchers needs.
+
+    It saves parsing, and can miss a command whose words are parted by a redirection, so no live decision rests on it.
+    """
+    wanted = [spec for spec in specs if any(map(spec.get, MATCHER_KEYS))]
+    if not wanted or not all(spec.get("command") for spec in wanted):
+        return lambda call: True
+    screen = re2.Filter()
+    for spec in wanted:
+        screen.Add(spec["command"].encode(errors="replace"))
+    screen.Compile()
+
+    def passes(call: ToolCall) -> bool:
+        line = call.command.encode(errors="replace")
+        bare = b" ".join(line.translate(None, b"\\\"'").split())
+        return bool(line and screen.Match(line if bare == line else b"%b\n%b" % (line, bare), potential=True))
+
+    return passes
 
 
 #: `**` looks this deep and at this many folders, so that a huge checkout cannot hold up a session's start.

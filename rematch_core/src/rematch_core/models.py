@@ -71,6 +71,11 @@ def _name_and_date(model: str) -> tuple[str, str]:
     return name.replace(".", "-").removesuffix("-0"), date[1].replace("-", "") if date else ""
 
 
+def _family(model: str) -> str:
+    """A host that was pointed at a gateway still records its maker as the provider. Only the model's name shows it."""
+    return re.split(r"[^a-z]", _name_and_date(model)[0])[0]
+
+
 def check_identity(call: ModelCall, reply: ModelReply) -> None:
     names = [name for name in (call.model, reply.resolved) if name] or [reply.model]
     if not any(same_model(name, reply.model) for name in names):
@@ -91,7 +96,7 @@ class Models:
         self._app = app
         self._excluded = app.policy.excluded_folders()
         self._runners: dict[str, ModelRunner | None] = {}
-        self._latest: dict[tuple[str, str], str] = {}
+        self._latest: dict[tuple[str, str, str], str] = {}
         app.store.ensure(LEDGER)
 
     def route(self, session: Session) -> Route | None:
@@ -117,6 +122,7 @@ class Models:
     def may_send(self, session: Session, route: Route) -> bool:
         """Whether the session's quotes may join a call. Naming a runner in the policy sends everything to it."""
         same_provider = (session.harness, session.provider) == (route.runner, route.provider)
+        same_provider = same_provider and _family(session.model) == _family(route.model)
         return not self._is_excluded(session) and (same_provider or bool(self.policy.runner))
 
     def spent(self) -> int:
@@ -179,11 +185,12 @@ class Models:
         return self._runners[name]
 
     def _current_model(self, session: Session) -> str:
-        """The session's own model, or for old history the last one used with the same harness and provider."""
+        """The session's own model, or for old history the last of its family used with that harness and provider."""
         if session.model and time.time() - session.last < _MODEL_LIFE:
             return session.model
-        key = (session.harness, session.provider)
+        key = (session.harness, session.provider, _family(session.model))
         if key not in self._latest:
             query = "SELECT model FROM sessions WHERE harness = ? AND provider = ? AND model != '' ORDER BY last DESC"
-            self._latest[key] = self._app.store.value(query, *key) or ""
+            used = (model for (model,) in self._app.store.execute(query, *key[:2]).fetchall())
+            self._latest[key] = next((model for model in used if key[2] in ("", _family(model))), "")
         return self._latest[key]

@@ -71,7 +71,7 @@ def run_phases(app: App, phases: Iterable[Phase], run: Run) -> Run:
 
 def run_locked(app: App, phases: Iterable[Phase], run: Run) -> None:
     app.gate.refresh()
-    run.live = list(_index_live_sessions(app))
+    run.live = list(index_live_sessions(app))
     for phase in phases:
         _run_steps(app, phase, run)
         if phase == "import" and not run.failed and not run.history:
@@ -111,7 +111,7 @@ def _marker(app: App, key: str) -> Path:
     return app.root.queue / key.replace("/", ".")
 
 
-def _index_live_sessions(app: App) -> Iterator[Session]:
+def index_live_sessions(app: App) -> Iterator[Session]:
     for marker in app.root.queue.glob("*"):
         with app.warning_on_failure(f"Could not read the trace of {marker.name}"):
             if session := app.sessions.index(marker.name.replace(".", "/")):

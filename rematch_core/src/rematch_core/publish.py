@@ -69,6 +69,7 @@ def _offer(app: "App", state: EntryState, live: Live) -> Offered:
     report = app.library.report(state, live.revision)
     revision = live.revision[:REVISION_LENGTH]
     offered = Offered(state.id, state.name, state.branch, state.status, revision, report.when, state.current.always_on)
+    offered.trial = state.trial
     if "hook" in live.parts:
         offered.hook = report.hook
     if "prompt" in live.parts:

@@ -35,6 +35,8 @@ class Start(Record):
     model: str = ""
     #: Entry id to revision.
     offered: dict[str, str] = field(default_factory=dict)
+    #: The entries under trial that applied, by the trial's secret, and whether this session was given each.
+    trials: dict[str, bool] = field(default_factory=dict)
 
 
 @dataclass(kw_only=True)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from rematch_core.records import Abort, Input, Record, Reply, ToolCall
+from rematch_core.records import Abort, Input, Record, Reply, Start, ToolCall
 from rematch_core.store import Store
 from rematch_core.summary import Session
 
@@ -49,19 +49,23 @@ class Exchange:
     #: The calls since the previous input, and up to the next.
     before: list[ToolCall]
     after: list[ToolCall] = field(default_factory=list)
+    #: Where the session began.
+    cwd: str = ""
 
 
 def exchanges(records: Iterable[Record]) -> Iterator[Exchange]:
     """Only what a human is known to have typed. Each is yielded once its `after` is complete."""
     waiting: Exchange | None = None
     calls: list[ToolCall] = []
-    prev, interrupted, opening = "", False, True
+    cwd, prev, interrupted, opening = "", "", False, True
     for record in records:
         if isinstance(record, ToolCall):
             calls.append(record)
             interrupted, opening = interrupted and bool(record.agent), False
         elif record.agent:
             continue
+        elif isinstance(record, Start):
+            cwd = cwd or record.cwd
         elif isinstance(record, Reply):
             prev, interrupted, opening = record.text, False, False
         elif isinstance(record, Abort):
@@ -71,7 +75,7 @@ def exchanges(records: Iterable[Record]) -> Iterator[Exchange]:
                 yield waiting
             # Two inputs in a row answer the same calls.
             before = calls or (waiting.before if waiting else [])
-            waiting = Exchange(record, opening, prev, interrupted or record.how == "rejection", before)
+            waiting = Exchange(record, opening, prev, interrupted or record.how == "rejection", before, cwd=cwd)
             calls, interrupted, opening = waiting.after, False, False
     if waiting:
         yield waiting

@@ -1,5 +1,6 @@
 """The index of stored sessions, and which steps have yet to see each one."""
 
+import math
 import os
 import time
 from dataclasses import astuple, dataclass
@@ -54,10 +55,13 @@ class Sessions:
     def of_branch(self, branch: str) -> list[Session]:
         return self._select("branch = ?", branch)
 
-    def recent(self, branch: str | None = None, limit: int = -1) -> list[Session]:
+    def recent(self, branch: str | None = None, limit: int = -1, before: float = math.inf) -> list[Session]:
         """Hosts' sessions, newest first."""
-        where = "harness != ? AND coalesce(?, branch) = branch ORDER BY last DESC LIMIT ?"
-        return self._select(where, OWN_HARNESS, branch, limit)
+        within = "?2 IS NULL" if branch is None else "branch = ?2"
+        return self._select(
+            f"harness != ?1 AND {within} AND last < ?4 ORDER BY last DESC LIMIT ?3",
+            *(OWN_HARNESS, branch, limit, before),
+        )
 
     def pending(self, step: str) -> list[Session]:
         """Sessions that have grown since `step` was done on them: live ones first, then newest first."""

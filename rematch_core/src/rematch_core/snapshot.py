@@ -27,6 +27,8 @@ class Offered:
     when: Json
     #: Bytes that count against the budget.
     always_on: int = 0
+    #: See `EntryState.trial`.
+    trial: str = ""
     description: str = ""
     #: The folder with the skill that the agent may open, relative to the root's `offered`.
     folder: str = ""

@@ -79,6 +79,8 @@ class EntryState:
     #: What stays live while an amendment waits.
     fallback: Live | None = None
     pinned: bool = False
+    #: While a trial runs, the secret that decides which sessions go without it.
+    trial: str = ""
     #: The latest revision that was fit to be live. Sessions are counted by its predicates.
     last_good: str = ""
     #: When its standing or content last changed.
@@ -131,7 +133,7 @@ class EntryState:
         return state
 
 
-def apply(state: EntryState | None, row: Row) -> EntryState | None:
+def apply_row(state: EntryState | None, row: Row) -> EntryState | None:
     """The state after `row`; `state` is changed in place. None before staging and after erasure."""
     data = row.data
     evidence = [Evidence(**item) for item in data.get("evidence", ())]
@@ -155,7 +157,7 @@ def apply(state: EntryState | None, row: Row) -> EntryState | None:
             state.approvals, state.fallback = [], None
     if data.get("recount"):
         state.since = row.at
-    for key in ("name", "branch", "pinned", "approvals"):
+    for key in ("name", "branch", "pinned", "approvals", "trial"):
         if key in data:
             setattr(state, key, data[key])
     if live := state.content_live:

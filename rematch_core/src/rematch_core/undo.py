@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from rematch_core.errors import RematchError
 from rematch_core.files import Json
-from rematch_core.state import EntryState, Row, apply
+from rematch_core.state import EntryState, Row, apply_row
 
 if TYPE_CHECKING:
     from rematch_core.app import App
@@ -33,7 +33,7 @@ def reversal(app: "App", state: EntryState) -> tuple[str, Json]:
     for row in rows:
         if row.event in _REVERSIBLE and row.at not in undone:
             last = (row, deepcopy(before))
-        before = apply(before, row)
+        before = apply_row(before, row)
     if last is None:
         raise RematchError(f"{state.name} has no change left to undo.")
     return f"undid {last[0].event}", _restoring(app, state, *last) | {"undoes": last[0].at}

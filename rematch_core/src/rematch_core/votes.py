@@ -1,6 +1,9 @@
 """Sessions' votes on entries. Each is a journal row, and a later one from the same voter replaces it."""
 
-from collections.abc import Sequence
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
 from rematch_core.journal import VOTE, Journal
@@ -10,6 +13,7 @@ from rematch_core.store import Store
 #: In rising order of weight. A session and its forks make one thread, which casts the weightiest of their votes.
 Vote = Literal["none", "unmeasured", "clean", "harm", "recurrence"]
 _WEIGHT = {"none": 0, "unmeasured": 1, "clean": 2, "harm": 3, "recurrence": 4}
+_SELECT = "SELECT voter, thread, vote, at, model FROM votes WHERE entry = ? AND at >= ?"
 
 
 class Ballot(NamedTuple):
@@ -19,14 +23,26 @@ class Ballot(NamedTuple):
     vote: Vote
     #: When the session was first offered the entry.
     at: float
-    #: The model that ran it.
-    family: str = ""
+    model: str = ""
+
+
+def by_thread(ballots: Iterable[Ballot]) -> list[Ballot]:
+    """One ballot for each thread, oldest first, so the order of counting does not matter."""
+    threads: dict[str, Ballot] = {}
+    for ballot in sorted((b for b in ballots if b.vote != "none"), key=lambda ballot: (ballot.at, ballot.voter)):
+        first = threads.setdefault(ballot.thread, ballot)
+        if _WEIGHT[ballot.vote] > _WEIGHT[first.vote]:
+            threads[ballot.thread] = ballot._replace(at=first.at)
+    return list(threads.values())
 
 
 def tally(ballots: Sequence[Ballot]) -> dict[str, int]:
-    votes = [ballot.vote for ballot in ballots]
-    counts = {vote: sum(cast == vote for cast in votes) for vote in ("clean", "recurrence", "harm")}
-    return {"matched": sum(counts.values()), **counts}
+    return counters(Counter(ballot.vote for ballot in ballots))
+
+
+def counters(counts: Counter[str]) -> dict[str, int]:
+    measured = {vote: counts[vote] for vote in ("clean", "recurrence", "harm")}
+    return {"matched": sum(measured.values()), **measured}
 
 
 class Votes:
@@ -43,15 +59,44 @@ class Votes:
         return True
 
     def of(self, entry: EntryState) -> list[Ballot]:
-        """One ballot for each thread, oldest first, so the order of counting does not matter."""
+        return by_thread(map(Ballot._make, self._store.execute(_SELECT, entry.id, entry.since)))
+
+    def latest(self, entry: EntryState, limit: int) -> list[Ballot]:
+        """The ballots of the last `limit` sessions that were measured, oldest first."""
+        query = f"{_SELECT} AND vote NOT IN ('none', 'unmeasured') ORDER BY at DESC LIMIT ?"
+        return by_thread(map(Ballot._make, self._store.execute(query, entry.id, entry.since, limit)))
+
+    def first(self, entry: EntryState, vote: Vote) -> Ballot | None:
+        """The oldest ballot with this vote."""
+        rows = self._store.execute(f"{_SELECT} AND vote = ? ORDER BY at LIMIT 1", entry.id, entry.since, vote)
+        return next(map(Ballot._make, rows), None)
+
+    def models(self, entry: EntryState) -> list[str]:
+        """The models that the entry has ever been measured on."""
+        query = "SELECT DISTINCT model FROM votes WHERE entry = ? AND vote NOT IN ('none', 'unmeasured')"
+        return [model for (model,) in self._store.execute(query, entry.id)]
+
+    def counts(self, entry: EntryState) -> Counter[str]:
+        """How many threads cast each vote. It is worked out once, and kept until the entry's votes change."""
+        stored = self._store.value("SELECT counts FROM counters WHERE entry = ? AND since = ?", entry.id, entry.since)
+        if stored is not None:
+            return Counter(json.loads(stored))
+        if not self._store.value("SELECT 1 FROM votes WHERE entry = ?", entry.id):
+            return Counter()
+        with self._store.transaction():
+            counts = Counter[str](ballot.vote for ballot in self.of(entry))
+            self._store.put("counters", entry=entry.id, since=entry.since, counts=json.dumps(counts))
+        return counts
+
+    @contextmanager
+    def news_for(self, step: str) -> Iterator[dict[str, float]]:
+        """The entries with votes that `step` has not dealt with, each with the time of the oldest such ballot."""
+        seen, head = self._store.value("SELECT seq FROM bookmarks WHERE step = ?", step) or 0, self._journal.head
         rows = self._store.execute(
-            "SELECT voter, thread, vote, at, family FROM votes WHERE entry = ? AND at >= ? AND vote != 'none'"
-            " ORDER BY at, voter",
-            *(entry.id, entry.since),
+            "SELECT entry, min(json_extract(data, '$.at')) FROM journal NOT INDEXED"
+            " WHERE seq > ? AND seq <= ? AND event = ? AND entry IN (SELECT entry FROM entries) GROUP BY entry",
+            *(seen, head, VOTE),
         )
-        threads: dict[str, Ballot] = {}
-        for ballot in map(Ballot._make, rows):
-            first = threads.setdefault(ballot.thread, ballot)
-            if _WEIGHT[ballot.vote] > _WEIGHT[first.vote]:
-                threads[ballot.thread] = first._replace(vote=ballot.vote)
-        return list(threads.values())
+        yield dict(rows.fetchall())
+        if head != seen:
+            self._store.put("bookmarks", step=step, seq=head)

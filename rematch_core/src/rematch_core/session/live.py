@@ -13,7 +13,7 @@ from rematch_core.scrub import Scrubber
 from rematch_core.session.digest import Digest
 from rematch_core.session.guard import Guard
 from rematch_core.session.hooks import Hooks
-from rematch_core.session.offer import choose, offer_text, withdrawal_text
+from rematch_core.session.offer import choose, draw, offer_text, withdrawal_text
 from rematch_core.session.recorder import Recorder
 from rematch_core.snapshot import Offered, Snapshot
 from rematch_core.traces import session_key
@@ -60,6 +60,7 @@ class LiveSession:
         self._loaded_for: tuple[Snapshot | None, str] = (None, "")
         self._entries: list[Offered] = []
         self._active = False
+        self._trials: dict[str, bool] = {}
         self._names: dict[str, str] = {}
         self._prev, self._interrupted, self._flagged = "", False, False
 
@@ -130,7 +131,9 @@ class LiveSession:
         self._active = snapshot.enabled and not refused
         self._recorder.scrubber.excluded = tuple(snapshot.excluded)
         arguments = (self._root, snapshot, self.project, self._runtime.harness, model, self._hidden)
-        self._entries = choose(*arguments) if self._active else []
+        chosen = choose(*arguments) if self._active else []
+        self._trials = draw(chosen, self.key)
+        self._entries = [entry for entry in chosen if self._trials.get(entry.trial, True)]
         self._names |= {entry.id: entry.name for entry in self._entries if not entry.hook}
         self._hooks.load(snapshot, self._entries)
 
@@ -141,6 +144,7 @@ class LiveSession:
         start.cwd, start.branch, start.commit = self.cwd, self.project.branch, self.project.commit()
         start.transcript, start.model = self.transcript, start.model or self.model
         start.offered = {entry.id: entry.revision for entry in self._entries}
+        start.trials = self._trials
         return start
 
     def _update_offer(self, answer: Answer) -> list[Record]:

@@ -1,5 +1,6 @@
 """Which entries a session gets, and the words that they are offered in."""
 
+import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -48,6 +49,11 @@ def choose(
         except (RematchError, OSError, ValueError) as error:
             root.log(f"{entry.name} was not offered: {error}")
     return chosen
+
+
+def draw(entries: Iterable[Offered], session: str) -> dict[str, bool]:
+    """A fair coin for each trial, which falls the same way whenever the session is resumed."""
+    return {e.trial: hashlib.sha256(f"{e.trial}{session}".encode()).digest()[0] % 2 == 0 for e in entries if e.trial}
 
 
 def offer_text(root: Root, entries: Sequence[Offered], listed: Sequence[str], *, fragments: bool = True) -> str:

@@ -1,9 +1,11 @@
 """How one session votes on one entry: a pure function of its records."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from rematch_core.api import (
+    FLAGGED,
     Abort,
     Delivery,
     Firing,
@@ -42,6 +44,8 @@ class Story:
     denials: dict[str, set[str]] = field(default_factory=dict)
     #: Calls that were part of an error cluster, or that the user stopped and then took over from.
     troubled: set[str] = field(default_factory=set)
+    #: The user stopped the agent and stepped in, during a call or not.
+    taken_over: bool = False
     prompted: bool = False
     gap: bool = False
 
@@ -57,6 +61,7 @@ class Subject:
     is_text: bool
     #: The hooks that enforce it.
     guards: Set[str] = frozenset()
+    built_in: bool = False
 
 
 def read_story(records: Sequence[Record]) -> Story:
@@ -78,6 +83,8 @@ def read_story(records: Sequence[Record]) -> Story:
             story.denials.setdefault(record.denied, set()).add(record.entry)
         story.prompted = story.prompted or isinstance(record, Input | ToolCall)
         story.gap = story.gap or isinstance(record, Gap)
+    kinds = [record.kind for record in records if isinstance(record, Abort | Input)]
+    story.taken_over = (Abort.kind, Input.kind) in pairwise(kinds)
     story.troubled = _clusters(records, story.denials.keys()) | _takeovers(records)
     return story
 
@@ -114,16 +121,12 @@ def _takeovers(records: Sequence[Record]) -> set[str]:
 
 
 def cast_vote(
-    subject: Subject, story: Story, redirects: Sequence[Redirect], situations: Set[str] | None
+    subject: Subject, story: Story, redirects: Sequence[Redirect], situations: Set[str] | None, *, strict: bool = False
 ) -> tuple[Vote, str]:
     """The vote and its cause. `situations` is None until a classifier has read the session."""
     exposure = story.exposures[subject.id]
     since = [redirect for redirect in redirects if redirect.at >= exposure.first]
-    mistakes = (
-        {c.id for c in exposure.calls if subject.mistake.matches(c)} if subject.mistake.describes_calls else set()
-    )
-    matched = {c.id for c in exposure.calls if subject.when.matches(c)} if subject.when.describes_calls else set()
-    matched |= mistakes | {call for call, hooks in story.denials.items() if subject.id in hooks}
+    mistakes = set(matching(subject.mistake, exposure.calls))
     saves = {call for call in mistakes if story.denials.get(call, set()) & subject.guards}
     if mistakes - saves:
         return "recurrence", "the mistake happened again"
@@ -132,14 +135,26 @@ def cast_vote(
     if any(subject.id in redirect.concerns for redirect in since):
         return "harm", "the user objected to what it led to"
     needs_reading = subject.is_text and not subject.mistake.describes_calls
+    acted_on = mistakes | {call for call, hooks in story.denials.items() if subject.id in hooks}
     # With no matcher keys, the situation is any session; but only a reader can tell that of a lesson in words.
     everywhere = story.prompted and not subject.when.describes_calls and (situations is None or not needs_reading)
-    if not (matched or everywhere or subject.id in (situations or ())):
+    named = subject.id in (situations or ())
+    if not (acted_on or everywhere or named or any(matching(subject.when, exposure.calls))):
         return "none", "its situation did not come up"
     if needs_reading and situations is None:
         return "unmeasured", "no classifier has read the session"
-    if matched & story.troubled:
+    troubled = [call for call in exposure.calls if call.id in story.troubled]
+    if acted_on & story.troubled or any(matching(subject.when, troubled)):
         return "harm", "a call that it matched was part of an error cluster or a takeover"
+    if strict and (troubled or story.taken_over):
+        return "harm", "the session had an error cluster or a takeover"
+    if strict and subject.built_in and any(redirect.kind != FLAGGED for redirect in since):
+        return "harm", "the user corrected the agent"
     if story.gap:
         return "none", "the trace has a gap"
     return "clean", "its hook denied the mistake" if saves else "its situation came up, and nothing went wrong"
+
+
+def matching(matcher: Matcher, calls: Iterable[ToolCall]) -> Iterator[str]:
+    """The ids of the calls that match. A predicate with no matcher keys matches none."""
+    return (call.id for call in calls if matcher.matches(call)) if matcher.describes_calls else iter(())

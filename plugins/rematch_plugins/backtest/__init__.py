@@ -1,0 +1,1 @@
+"""Where an entry would have applied in stored history."""

@@ -1,0 +1,1 @@
+"""Making kept entries stale when their world changes."""

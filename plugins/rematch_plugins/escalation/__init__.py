@@ -1,0 +1,1 @@
+"""A lesson that is ignored gets enforced or reworded, not forgotten."""

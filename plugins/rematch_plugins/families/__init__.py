@@ -1,0 +1,1 @@
+"""Splitting an entry that works on one model family and not on another."""

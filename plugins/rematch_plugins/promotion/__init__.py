@@ -1,0 +1,1 @@
+"""Sharing an entry that two repositories have kept."""

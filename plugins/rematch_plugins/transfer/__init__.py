@@ -1,0 +1,1 @@
+"""Offering kept entries to similar repositories."""

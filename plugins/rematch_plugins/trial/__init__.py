@@ -1,0 +1,1 @@
+"""A randomised test of one entry."""

@@ -1,0 +1,1 @@
+"""Why an entry is what it is."""

@@ -1,0 +1,59 @@
+"""Votes, escalation and promotion, in the real Claude Code."""
+
+import pytest
+
+from rematch_core.testing.conformance import TRIGGER, AdapterConformance, ran, teach
+from support.claude_code import ClaudeCode
+
+
+@pytest.fixture
+def host(sandbox, model):
+    return ClaudeCode(sandbox, model)
+
+
+class TestProof:
+    repo = AdapterConformance.repo
+
+    def test_only_what_concerns_an_entry_counts_and_an_ignored_lesson_is_enforced(self, host, repo):
+        sandbox = host.sandbox
+        teach(host, repo)
+        with host.session(repo) as chat:
+            chat.say("add a", host.shell("pnpm add a"), *(host.shell(f"cat missing-{n}") for n in range(3)))
+            chat.abort("now the docs")
+            chat.say("no, that is wrong, the docs are in the wiki")
+        host.once(repo, "list the files", host.shell("ls"))
+        assert sandbox.entries()["use-pnpm"]["counters"] == {"matched": 1, "clean": 1, "recurrence": 0, "harm": 0}
+
+        host.once(repo, "add b", host.shell("npm install b"))
+        assert sandbox.entries()["enforce-use-pnpm"]["pending"] == "hook"
+        found = sandbox.json("backtest", "enforce-use-pnpm")["calls"]
+        assert [(call["call"], call["corrected"]) for call in found] == [
+            ("npm install b", False),
+            ("npm install left-pad", True),
+        ]
+
+        host.once(repo, "add c", host.shell("npm install c"))
+        assert (sandbox.entries()["use-pnpm"]["status"], sandbox.entries()["enforce-use-pnpm"]["pending"]) == (
+            "retired",
+            "hook",
+        )
+        sandbox.run("library", "approve", "--yes", "enforce-use-pnpm")
+        assert TRIGGER in host.once(repo, "add d", host.shell("npm install d"))
+        assert ran(host)[-1] == "npm install c"
+
+    def test_an_entry_kept_in_two_repositories_is_offered_in_a_third(self, host, repo):
+        sandbox, second = host.sandbox, host.sandbox.repo("second", "pnpm-lock.yaml")
+        sandbox.git(repo, "worktree", "add", sandbox.folder / "tree")
+        sandbox.git(sandbox.folder, "clone", repo, "copy")
+        teach(host, repo)
+        for cwd in [sandbox.folder / "tree", sandbox.folder / "copy"] * 2:
+            host.once(cwd, "add a", host.shell("pnpm add a"))
+        assert (sandbox.entries()["use-pnpm"]["status"], sandbox.entries()["use-pnpm"]["branch"][:5]) == (
+            "kept",
+            "shop-",
+        )
+        host.once(second, "hello")
+        for _ in range(4):
+            host.once(second, "add a", host.shell("pnpm add a"))
+        assert sandbox.json("library", "show", "shared/use-pnpm")["status"] == "kept"
+        assert host.once(sandbox.repo("third", "pnpm-lock.yaml"), "hello").count(TRIGGER) == 1
