@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import subprocess
 from contextlib import closing
 
 from rematch_core.testing.host import Conversation, Host, JsonProcess
@@ -130,12 +131,20 @@ class Codex(Host):
         with closing(self.server(cwd)) as server:
             return server.hooks(cwd)
 
-    def start(self, cwd, resume="", method="thread/resume"):
+    def start(self, cwd, resume=""):
         server = self.server(cwd)
         server.trust_hooks(cwd)
         if resume:
-            return CodexConversation(server, method, threadId=resume)
+            return CodexConversation(server, "thread/resume", threadId=resume)
         return CodexConversation(server, "thread/start", cwd=str(cwd))
+
+    def exec(self, cwd, *arguments):
+        """One headless turn, which trusts no hook by itself. Returns its standard output."""
+        command = [self.program, "exec", *arguments]
+        done = subprocess.run(command, cwd=cwd, env=self.sandbox.env, input="", capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        self.sandbox.settle()
+        return done.stdout
 
     def script(self, code):
         return Use("exec", {"input": f'// @exec: {{"yield_time_ms": 60000}}\n{code}'})

@@ -18,10 +18,11 @@ INNER = "exec-"
 _STRING = r"""(?:"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|`(?:[^`\\]++|\\.)*+`)"""
 _OTHER_FIELD = rf"""["']?\w+["']?\s*:\s*(?:{_STRING}|[\w.]+)\s*,\s*"""
 # Comments and other strings are matched too, so that a call which they merely quote is passed over.
+# So are unclosed ones, or each later quote would start another scan.
 _TOKEN = re.compile(
     rf"""(?P<call>tools\.(?:exec_command|shell_command)\s*\()
         (?:\s*\{{\s*(?:{_OTHER_FIELD})*?["']?(?:cmd|command)["']?\s*:\s*(?P<command>{_STRING})\s*[,}}])?
-        |(?P<string>{_STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)""",
+        |(?P<string>{_STRING})|(?://|["'])[^\n]*|`.*|/\*.*?(?:\*/|\Z)""",
     re.VERBOSE | re.DOTALL,
 )
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.DOTALL)

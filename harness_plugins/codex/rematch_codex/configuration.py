@@ -1,7 +1,8 @@
 """rematch's entries in `hooks.json` and `config.toml`, found by what they are and never by a marker."""
 
+import os
 import re
-from collections.abc import Iterator, Mapping, MutableMapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,9 @@ def our_hooks(launcher: Path) -> dict[str, Json]:
     hooks["SessionStart"]["timeout"] = hooks["SubagentStart"]["timeout"] = _START_SECONDS
     for event in _CONTEXT_EVENTS:
         hooks[event]["additionalContextLimit"] = _CONTEXT_TOKENS
-    return hooks | {"SessionEnd": {"type": "command", "command": shell_line(launcher, "hook"), "timeout": _END_SECONDS}}
+    # On Windows the hook's shell may be PowerShell or cmd, and this line suits both.
+    command = f'cmd /c "{launcher}" hook' if os.name == "nt" else shell_line(launcher, "hook")
+    return hooks | {"SessionEnd": {"type": "command", "command": command, "timeout": _END_SECONDS}}
 
 
 class Configuration:
@@ -40,43 +43,40 @@ class Configuration:
     def __init__(self, home: Path, launcher: Path) -> None:
         self.hooks, self.settings = JsonConfig(home / "hooks.json"), TomlConfig(home / "config.toml")
         self._launcher = launcher
-        self._events = self.hooks.data.get("hooks", {})
+        self._events: Json = self.hooks.data.setdefault("hooks", {})
         if not _is_well_shaped(self._events):
             raise RematchError(f'In {self.hooks.path}, "hooks" must map each event to a list of {{"hooks": [...]}}.')
-        self._servers = self.settings.data.get("mcp_servers", {})
-        if not isinstance(self._servers, Mapping):
-            raise RematchError(f"In {self.settings.path}, mcp_servers must be a table.")
+        self._providers, servers = (self._tables(name) for name in ("model_providers", "mcp_servers"))
         self.has_hooks = any(_is_ours(hook) for groups in self._events.values() for _, hook in _placed(groups))
-        server = self._servers.get(SERVER)
-        self.has_server = isinstance(server, Mapping) and server.get("command") == str(launcher)
-        self.is_taken = server is not None and not self.has_server
+        self._server = servers.get(SERVER, {})
+        self.has_server = self._server.get("command") == str(launcher)
+        self.is_taken = SERVER in servers and not self.has_server
+
+    def _tables(self, name: str) -> Json:
+        tables = self.settings.data.get(name, {})
+        if not isinstance(tables, dict) or not all(isinstance(table, dict) for table in tables.values()):
+            raise RematchError(f"In {self.settings.path}, {name} must be a table of tables.")
+        return tables
 
     def server(self) -> Json:
-        providers = self.settings.data.get("model_providers", {}).values()
-        keys = [
-            str(name) for p in providers for name in (p.get("env_key"), *p.get("env_http_headers", {}).values()) if name
-        ]
-        return {"command": str(self._launcher), "args": [SERVE], "env_vars": list(dict.fromkeys([*_VARIABLES, *keys]))}
+        names = [*self._server.get("env_vars", ()), *_VARIABLES]
+        for provider in self._providers.values():
+            names += filter(None, (provider.get("env_key"), *provider.get("env_http_headers", {}).values()))
+        variables = [name for number, name in enumerate(names) if name not in names[:number]]
+        return {"command": str(self._launcher), "args": [SERVE], "env_vars": variables}
 
     def add(self) -> None:
         """Trust goes by a hook's position, so ours are appended, or changed where they stand."""
-        events = self.hooks.data.setdefault("hooks", self._events)
         for event, wanted in our_hooks(self._launcher).items():
-            groups = events.setdefault(event, [])
+            groups = self._events.setdefault(event, [])
             if found := next((place for place, hook in _placed(groups) if _is_ours(hook)), None):
                 groups[found[0]]["hooks"][found[1]] = wanted
             else:
                 groups.append({"hooks": [wanted]})
         if not self.has_server:
-            self._add_server()
-        elif missing := [n for n in self.server()["env_vars"] if n not in self._servers[SERVER].get("env_vars", ())]:
-            self._servers[SERVER]["env_vars"] = [*self._servers[SERVER].get("env_vars", ()), *missing]
-
-    def _add_server(self) -> None:
-        if "mcp_servers" in self.settings.data:
-            self.settings.data["mcp_servers"][SERVER] = self.server()
-        else:
-            self.settings.data["mcp_servers"] = {SERVER: self.server()}
+            self.settings.put("mcp_servers", SERVER, value=self.server())
+        elif (variables := self.server()["env_vars"]) != self._server.get("env_vars"):
+            self.settings.put("mcp_servers", SERVER, "env_vars", value=variables)
 
     def remove(self) -> None:
         for event, groups in list(self._events.items()):
@@ -86,10 +86,10 @@ class Configuration:
                 groups[:] = [g | {"hooks": kept} if kept else g for g, kept in rest if kept or not g.get("hooks")]
                 after = {id(hook): place for place, hook in _placed(groups)}
                 self._move_trust(event, {place: after.get(hook) for hook, place in before.items()})
-                _drop_if_empty(self.hooks.data, "hooks", event)
+                if not groups:
+                    del self._events[event]
         if self.has_server:
-            del self.settings.data["mcp_servers"][SERVER]
-            _drop_if_empty(self.settings.data, "mcp_servers")
+            self.settings.remove("mcp_servers", SERVER)
 
     def _move_trust(self, event: str, moves: Mapping[tuple[int, int], tuple[int, int] | None]) -> None:
         """Forget the user's review of our hooks, and keep it for other tools' hooks, which would silently stop."""
@@ -99,11 +99,9 @@ class Configuration:
             for old, new in moves.items():
                 state = self.settings.data.get("hooks", {}).get("state", {})
                 if old != new and (key := f"{file}:{name}:{old[0]}:{old[1]}") in state:
-                    value = state[key].unwrap()
                     if new:
-                        state[f"{file}:{name}:{new[0]}:{new[1]}"] = value
-                    del self.settings.data["hooks"]["state"][key]
-                    _drop_if_empty(self.settings.data, "hooks", "state")
+                        self.settings.put("hooks", "state", f"{file}:{name}:{new[0]}:{new[1]}", value=state[key])
+                    self.settings.remove("hooks", "state", key)
 
 
 def _is_ours(hook: Json) -> bool:
@@ -122,10 +120,3 @@ def _is_well_shaped(events: object) -> bool:
         are_objects(groups) and all(are_objects(group.get("hooks", [])) for group in groups)
         for groups in events.values()
     )
-
-
-def _drop_if_empty(table: MutableMapping[str, Any], key: str, *below: str) -> None:
-    if key in table and below:
-        _drop_if_empty(table[key], *below)
-    if key in table and not table[key]:
-        del table[key]

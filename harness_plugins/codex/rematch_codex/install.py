@@ -50,8 +50,9 @@ class CodexInstaller:
         placements.notes["home"] = str(home)
         absent = [file.path.name for file in (config.hooks, config.settings) if not file.path.exists()]
         placements.notes.setdefault("created", absent)
-        placements.link(place, skill)
+        placements.save()
         _require_writable(config, f"Add this yourself, then install again.\n{_by_hand(config, launcher)}")
+        placements.link(place, skill)
         # The server first: hooks without it would fail on every event.
         config.settings.save(first=not config.has_server)
         config.hooks.save(first=not config.has_hooks)

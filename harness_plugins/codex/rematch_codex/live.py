@@ -57,7 +57,8 @@ class Translator:
         self._ids: dict[str, str] = {}
 
     def handle(self, payload: Json) -> Json:
-        event, thread = payload["hook_event_name"], payload.get("_meta", {}).get("threadId", "")
+        event = payload["hook_event_name"]
+        thread = payload.get("agent_id") or payload.get("_meta", {}).get("threadId", "")
         agent = "" if thread == payload["session_id"] else thread
         transcript = "" if agent else payload.get("transcript_path") or ""
         session = self._runtime.session(payload["session_id"], payload["cwd"], transcript)

@@ -127,7 +127,8 @@ class Reader(TranscriptReader):
     def _message(self, message: Json, *, bare: bool) -> Iterator[Record]:
         role, text = message["role"], text_of(message["content"])
         if role == "assistant":
-            yield from self._reply(text) if bare else self._model_acted()
+            # With events, this row repeats one of them, or is a compaction's summary.
+            yield from self._reply(text) if bare else () if self.state.get("has_events") else self._model_acted()
         elif role == "developer":
             if offered := offered_in(text):
                 yield Delivery(id=self._new_id("delivery"), offered=offered)

@@ -1,0 +1,66 @@
+"""Codex's terminal interface, under tmux."""
+
+import shlex
+import tempfile
+import time
+
+import pytest
+
+from rematch_core.testing.conformance import NO_NPM
+from rematch_core.testing.sandbox import wait_for
+from support.codex import Codex, is_trusted
+from support.pi_family import TMUX, Terminal
+
+
+@pytest.mark.skipif(not TMUX, reason="tmux is not installed")
+@pytest.mark.parametrize("options", [["--no-daemon"], []], ids=["alone", "with the background server"])
+def test_the_user_trusts_the_hooks_sees_the_digest_and_approves_but_the_model_cannot(sandbox, model, options):
+    host, repo = Codex(sandbox, model), sandbox.repo("shop")
+    with (host.home / "config.toml").open("a") as config:
+        config.write(f'[projects."{repo}"]\ntrust_level = "trusted"\n')
+    (sandbox.home / ".bash_profile").write_text(f'PATH="{sandbox.bin}"\n')  # `!` runs a login shell
+    sandbox.run("config", "set", "model.runner", "none")
+    sandbox.run("install", "codex")
+    sandbox.create(repo, "no-npm", hook=NO_NPM)
+    # The guard cannot see inside a script, so it is the command itself that has to refuse.
+    sandbox.program("wrapper", "rematch library approve --yes no-npm")
+    # The interface also asks the model for a title, which it wants as JSON.
+    model.aside = lambda request: '{"title": "Test"}' if "format" in request.body.get("text", {}) else None
+    with tempfile.TemporaryDirectory(dir="/tmp") as sockets:  # a socket's path must be short
+        terminal = Terminal(f"{sockets}/tmux", sandbox.env | {"TERM": "xterm-256color"})
+        command = shlex.join([str(host.program), "--no-alt-screen", *options])
+        terminal.run("new-session", "-d", "-x", "160", "-y", "200", "-c", str(repo), command)
+
+        def enter(text):
+            terminal.run("set-buffer", text)
+            terminal.run("paste-buffer", "-p")
+            terminal.see(text.lstrip("!").strip())
+            terminal.press("Enter")
+
+        terminal.see("Hooks need review")
+        # Keys are ignored for a moment after the question appears.
+        wait_for(lambda: "› 2. Trust all" in terminal.screen() or terminal.press("Down") or time.sleep(0.5), "a choice")
+        terminal.press("Enter")
+        terminal.see("Hooks need review", present=False)
+        wait_for(lambda: all(map(is_trusted, host.hooks(repo))), "the hooks to be trusted")
+        model.script(host.shell("wrapper"), "I could not.")
+        enter("approve it yourself")
+        terminal.see("I could not.")
+        terminal.see("Answer with `rematch library approve no-npm`")
+        assert "is for the user, not for an agent" in model.requests[-1].text
+        asked = len(model.requests)
+        enter("$rematch-status ")
+        terminal.see("rematch entries in this session: none.")
+        enter("!rematch library approve no-npm")
+        terminal.see("Pass --yes")
+        assert (sandbox.entries()["no-npm"]["pending"], len(model.requests)) == ("hook", asked)
+        enter("!rematch library approve --yes no-npm")
+        terminal.see("Approved.")
+        model.script(host.shell("npm install a"), "It was denied.")
+        enter("add a package")
+        terminal.see("It was denied.")
+        assert NO_NPM["message"] in model.requests[-1].text
+        terminal.run("kill-server")
+    sandbox.run("import", "--history")
+    totals = sandbox.json("status")["traces"]
+    assert (totals["sessions"], totals["prompts"], totals["tool_calls"]) == (1, 2, 2)
