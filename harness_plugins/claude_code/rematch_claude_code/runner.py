@@ -1,22 +1,32 @@
 """Claude Code as a model runner."""
 
 import json
+import os
+import re
 import time
 from dataclasses import replace
 from pathlib import Path
 
-from rematch_core.api import ModelCall, ModelReply
+from rematch_core.api import ModelCall, ModelReply, RematchError
 from rematch_harness_kit.runner import CommandRunner, json_lines
 
 # `--safe-mode` keeps the login, which `--bare` does not.
 _SEALED = ("--safe-mode", "--tools", "", "--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence")
 _USAGE = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
+_OWN_MODEL = re.compile("claude|opus|sonnet|haiku")
+_ELSEWHERE = ("ANTHROPIC_BASE_URL", "CLAUDE_CODE_USE_")
 
 
 class ClaudeRunner(CommandRunner):
     program = "claude"
 
     def converse(self, call: ModelCall, scratch: Path) -> ModelReply:
+        foreign = call.model and not _OWN_MODEL.search(call.model)
+        if foreign and not (self.policy.model.runner or any(name.startswith(_ELSEWHERE) for name in os.environ)):
+            raise RematchError(
+                f"The session ran on {call.model} through a gateway, and its words would now go to Anthropic. "
+                "Set ANTHROPIC_BASE_URL as it was, or name a `model.runner` in the policy."
+            )
         (scratch / "system.txt").write_text(call.system, encoding="utf-8")
         arguments = ["-p", *_SEALED, "--output-format", "stream-json", "--verbose", "--max-turns", "3"]
         arguments += ["--system-prompt-file", "system.txt", "--json-schema", json.dumps(call.schema)]
@@ -28,7 +38,7 @@ class ClaudeRunner(CommandRunner):
         lines = list(json_lines(done.stdout))
         result = next((line for line in lines if line.get("type") == "result"), {})
         # The model of an old session may have been withdrawn. The host's default is the same provider's.
-        if result.get("api_error_status") == 404 and call.model and not self.policy.model.name:
+        if result.get("api_error_status") == 404 and call.model and not (foreign or self.policy.model.name):
             return self.converse(replace(call, model="", seconds=call.seconds - (time.monotonic() - began)), scratch)
         # An API error still has the subtype "success", and the answer can be missing with exit status 0.
         if result.get("is_error") or result.get("structured_output") is None:

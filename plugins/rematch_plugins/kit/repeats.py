@@ -43,21 +43,25 @@ def repeated(app: App, redirects: Sequence[Redirect], texts: Mapping[str, str]) 
             by_key[redirect.lesson or signature(text)].append(redirect)
     groups = sorted(by_key.values(), key=lambda group: (not group[0].lesson, -len(group)))
     leads = [texts[group[0].record] for group in groups]
-    # Each group takes in only its own neighbours, so that a chain of small differences does not become one group.
+    # A group joins only one whose own lead is like it, so that a chain of small differences does not become one group.
     for position, neighbours in enumerate(related(app, leads, leads, close=True)):
         for other in neighbours:
-            ours, theirs = groups[position], groups[other]
-            if other > position and ours and theirs and not _differ(ours, theirs, leads[position], leads[other]):
+            ours, theirs = groups[other], groups[position]
+            if other < position and ours and not _differ(ours, theirs, leads[other], leads[position]):
                 ours += theirs
                 theirs.clear()
+                break
     found = [sorted(group, key=lambda redirect: -redirect.at) for group in groups if len(group) > 1]
     return sorted(found, key=len, reverse=True)
 
 
 def _differ(ours: list[Redirect], theirs: list[Redirect], our_text: str, their_text: str) -> bool:
-    """Whether an editor has told them apart, or one is the other with two words swapped, as in a reversal."""
+    """Whether an editor has told them apart, or two words have changed sides, as in "A, not B"."""
     if theirs[0].lesson and any(r.lesson and r.branch == theirs[0].branch for r in ours):
         return True
     first, second = signature(our_text).split(), signature(their_text).split()
     first, second = [word for word in first if word in second], [word for word in second if word in first]
-    return sorted(first) == sorted(second) and sum(a != b for a, b in zip(first, second, strict=True)) == 2
+    if sorted(first) != sorted(second):
+        return False
+    moved = [at for at, word in enumerate(first) if word != second[at]]
+    return len(moved) == 2 and moved[1] - moved[0] > 1

@@ -12,6 +12,8 @@ RELATED, CLOSE = 0.05, 0.5
 #: Up to this many pairs, comparing them all is exact, and quicker than importing datasketch.
 EXACT_PAIRS = 500_000
 _BANDS, _ROWS = 42, 3
+#: Among thousands of texts that are all alike, only the first of those that share a band are compared.
+_CANDIDATES = 100
 
 
 def similar(app: App, queries: Sequence[str], texts: Sequence[str], *, close: bool) -> list[list[int]]:
@@ -49,4 +51,4 @@ def _sharing_a_band(wanted: Sequence[frozenset[str]], known: Sequence[frozenset[
     for position, words in enumerate(known):
         if words:
             index.insert(position, sketches[words])
-    return [index.query(sketches[words]) if words else [] for words in wanted]
+    return [sorted(index.query(sketches[words]))[:_CANDIDATES] if words else [] for words in wanted]

@@ -82,7 +82,7 @@ def _read(brief: Brief, data: Json, reply: Reply) -> Edit | None:
         raise RematchError(f"The model's reply would {reply.action} an entry that it was not shown.")
     calls = {name: call.id for name, call in _calls(brief).items()}
     offending, corrected = calls.get(reply.offending or "", ""), calls.get(reply.corrected or "", "")
-    if reply.action == "repeat":
+    if reply.action == "repeat" or (reply.action == "amend" and shown[target].get("withdrawn")):
         return Edit("repeat", None, target, offending, corrected, quoted=quoted)
     if reply.entry is None:
         raise RematchError(f"The model's reply says {reply.action}, but holds no entry.")

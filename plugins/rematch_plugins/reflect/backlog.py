@@ -3,49 +3,16 @@
 import time
 from collections.abc import Iterator
 
-from rematch_core.api import (
-    DAY,
-    App,
-    Asker,
-    Models,
-    NotNow,
-    RematchError,
-    Route,
-    Run,
-    Session,
-    give_way,
-    plural,
-)
+from rematch_core.api import DAY, App, Asker, NotNow, RematchError, Route, Run, Session, give_way, plural
 from rematch_plugins.reflect.fixes import learn_from_fixes
 from rematch_plugins.reflect.flagging import pending
 from rematch_plugins.reflect.lessons import learn_from_redirects
-from rematch_plugins.reflect.notebook import Notebook
+from rematch_plugins.reflect.readers import STEP, Readers
 from rematch_plugins.reflect.reading import read_session
 from rematch_plugins.reflect.sitting import Sitting
 
-STEP = "reflect"
 #: The key in `Run.options` that has failed sessions tried again at once.
 RETRY = "retry"
-_NEEDED = ("classifier", "model-editor")
-
-
-class Readers:
-    """Which model, if any, each session is waiting for."""
-
-    def __init__(self, app: App) -> None:
-        self.models, self.notebook = Models(app), Notebook(app)
-        self.missing = [kind for kind in _NEEDED if not app.plugins.providers(kind)]
-
-    def route(self, session: Session) -> Route | None:
-        return None if self.missing else self.models.route(session)
-
-    def gave_up(self, session: Session, route: Route) -> bool:
-        attempts = self.notebook.attempts(session, route)
-        return attempts is not None and attempts.exhausted
-
-    def will_read(self, session: Session) -> bool:
-        route = self.route(session)
-        return route is not None and not self.gave_up(session, route)
 
 
 def reflect_with_models(app: App, run: Run) -> None:

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from rematch_core.api import App, Evidence, Exchange, Run, Session, exchanges
 from rematch_plugins.reflect.applying import apply_edit
-from rematch_plugins.reflect.backlog import Readers
 from rematch_plugins.reflect.flagging import RULE_SCORE, new_redirect, pending
 from rematch_plugins.reflect.notebook import Notebook
+from rematch_plugins.reflect.readers import Readers
 
 STEP, RULES_STEP = "edit", "edit-rules"
 _NO_MODEL = (

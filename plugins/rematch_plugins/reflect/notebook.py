@@ -39,12 +39,8 @@ class Attempts(NamedTuple):
     error: str
 
     @property
-    def exhausted(self) -> bool:
-        return self.failures > len(BACK_OFF)
-
-    @property
     def due(self) -> bool:
-        return not self.exhausted and time.time() >= self.at + BACK_OFF[self.failures - 1]
+        return self.failures <= len(BACK_OFF) and time.time() >= self.at + BACK_OFF[self.failures - 1]
 
 
 class Notebook:
@@ -82,6 +78,11 @@ class Notebook:
         query = "SELECT route, failures, at, error FROM attempts WHERE session = ? AND route = ?"
         row = self._store.execute(query, session.key, str(route)).fetchone()
         return Attempts(*row) if row else None
+
+    def exhausted(self) -> dict[str, str]:
+        """The sessions that have had their last attempt, each with its route."""
+        query = "SELECT session, route FROM attempts WHERE failures > ?"
+        return dict(self._store.execute(query, len(BACK_OFF)).fetchall())
 
     def last_error(self) -> str:
         return self._store.value("SELECT error FROM attempts ORDER BY at DESC") or ""

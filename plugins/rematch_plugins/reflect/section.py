@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from rematch_core.api import App, Item, Json, Session, plural
-from rematch_plugins.reflect.backlog import STEP, Readers
+from rematch_plugins.reflect.readers import STEP, Readers
 
 _LISTED = 5
 
