@@ -5,7 +5,7 @@ from importlib import import_module
 
 from benchmarks.measuring import bare_python
 
-NAMES = ("host", "child", "importing", "commands", "flagging", "verdicts")
+NAMES = ("host", "child", "importing", "commands", "flagging", "reflecting", "verdicts")
 
 if __name__ == "__main__":
     print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores")
