@@ -1,6 +1,7 @@
 """The dialogs, in OpenCode's terminal interface."""
 
 import re
+import time
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,16 @@ def open_only_entry(terminal):
     terminal.see(MENU, present=False)
 
 
+def painted(terminal):
+    """The screen, once it is no longer half drawn."""
+    terminal.see(" ok ")
+    before = None
+    while (screen := terminal.screen()) != before:
+        before = screen
+        time.sleep(0.2)
+    return screen
+
+
 def reach_question(terminal):
     """Returns the pages that came before it."""
     wait_for(lambda: re.search(r"rematch( \(1/\d+\))? +esc", terminal.screen()), "the first page")
@@ -35,7 +46,7 @@ def reach_question(terminal):
     pages = []
     for number in range(1, count + 1):
         terminal.see(f"({number}/{count})" if count > 1 else " ok ")
-        pages.append(terminal.screen())
+        pages.append(painted(terminal))
         terminal.press("Enter")
     terminal.see("Decide later")
     return "\n".join(pages)
