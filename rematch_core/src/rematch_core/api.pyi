@@ -173,3 +173,4 @@ from rematch_core.match import command_screen as command_screen
 from rematch_core.state import Row as Row
 from rematch_core.state import apply_row as apply_row
 from rematch_core.phases import index_live_sessions as index_live_sessions
+from rematch_core.caller import require_user as require_user

@@ -90,6 +90,8 @@ class Command(Declaration):
     help: str = ""
     #: Refused in an agent's shell, and denied as a tool call.
     user_only: bool = False
+    #: Options with which it is denied as a tool call. The command itself then calls `require_user`.
+    user_options: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,8 @@ def _settings(app: "App") -> Snapshot:
         enabled=policy.enabled,
         excluded=policy.excluded_folders(),
         forgotten=sorted(app.sessions.tombstones.names),
-        user_only=[command.name for command in plugins.all(Command) if command.user_only],
+        user_only=[command.name for command in plugins.all(Command) if command.user_only]
+        + [f"{command.name} {option}" for command in plugins.all(Command) for option in command.user_options],
         flagger=flagger,
         harnesses={h.name: {"live": h.live, "capabilities": sorted(h.capabilities)} for h in plugins.all(Harness)},
         modes={

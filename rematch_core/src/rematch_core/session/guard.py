@@ -126,6 +126,8 @@ def _runs_user_command(command: SimpleCommand, user_only: Sequence[str], *, pipe
 def _named_command(text: str, user_only: Sequence[str]) -> str:
     gap = r"""[\s"',]+"""
     for name in user_only:
-        if re.search(rf"\brematch(?:_core|-core|\.exe)?\)?{gap}(?:--{gap})?{gap.join(name.split())}(?![\w-])", text):
+        # Other arguments may stand between a command and its option.
+        words = gap.join(f".{{0,1000}}?{word}" if word.startswith("--") else word for word in name.split())
+        if re.search(rf"\brematch(?:_core|-core|\.exe)?\)?{gap}(?:--{gap})?{words}(?![\w-])", text):
             return name
     return ""
