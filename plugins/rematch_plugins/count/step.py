@@ -15,6 +15,7 @@ from rematch_core.api import (
     suits_model,
 )
 from rematch_plugins.kit.judging import judge, keep_policy
+from rematch_plugins.kit.lineage import IMPROVED
 from rematch_plugins.kit.options import finish
 from rematch_plugins.kit.voting import Subject, cast_vote, read_story
 from rematch_plugins.kit.wording import describe_standing
@@ -85,7 +86,9 @@ class Electorate:
     def _subject(self, state: EntryState) -> Subject:
         if state.id not in self._subjects:
             report, built_in = self._report(state), state.origin.startswith("built-in")
-            guards = {hook for hook, enforced in self._enforces.items() if enforced in (state.name, state.id)}
+            original = self._states.get(state.origin.removeprefix(IMPROVED), state)
+            names = (state.name, state.id, original.name, original.id)
+            guards = {hook for hook, enforced in self._enforces.items() if enforced in names}
             matchers = Matcher(report.when), Matcher(report.mistake)
-            self._subjects[state.id] = Subject(state.id, *matchers, state.kind == "skill", guards, built_in)
+            self._subjects[state.id] = Subject(state.id, *matchers, state.kind == "skill", guards, built_in, original.id)
         return self._subjects[state.id]

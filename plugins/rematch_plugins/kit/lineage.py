@@ -7,6 +7,8 @@ from rematch_core.api import App, EntryState
 
 #: The start of the origin of an entry that was copied from another branch. The original's id follows.
 TRANSFERRED = "transfer:"
+#: The same for a sibling that is to replace its original.
+IMPROVED = "improve:"
 
 
 def same_lessons(app: App, states: list[EntryState]) -> list[list[EntryState]]:

@@ -62,6 +62,8 @@ class Subject:
     #: The hooks that enforce it.
     guards: Set[str] = frozenset()
     built_in: bool = False
+    #: The entry that it is to replace. A repeat of that one's lesson is a repeat of its own.
+    original: str = ""
 
 
 def read_story(records: Sequence[Record]) -> Story:
@@ -130,7 +132,7 @@ def cast_vote(
     saves = {call for call in mistakes if story.denials.get(call, set()) & subject.guards}
     if mistakes - saves:
         return "recurrence", "the mistake happened again"
-    if any(redirect.lesson == subject.id for redirect in since):
+    if any(redirect.lesson in (subject.id, subject.original or subject.id) for redirect in since):
         return "recurrence", "the user repeated the lesson"
     if any(subject.id in redirect.concerns for redirect in since):
         return "harm", "the user objected to what it led to"
