@@ -1,12 +1,14 @@
 """Translating Pi's and omp's tool calls and prompts."""
 
 import copy
+import json
 import random
 import subprocess
 import sys
 
 import pytest
 
+from rematch_core.api import summarise
 from rematch_harness_kit.pi_family.dialogs import paginate
 from rematch_harness_kit.pi_family.prompts import Prompts
 from rematch_harness_kit.pi_family.vocabulary import tool_call
@@ -75,6 +77,21 @@ def test_pages_lose_nothing_and_fit_in_the_dialog():
         pages = paginate(text, 80, 24)
         assert "".join(pages).replace("\n", "") == text.replace("\n", "")
         assert all(sum(max(1, -(-len(line) // 78)) for line in page.split("\n")) <= 8 for page in pages)
+
+
+def test_an_abort_reported_after_the_shutdown_leaves_the_session_ended(sandbox):
+    sandbox.run("install", "omp")
+    aborted = {"role": "assistant", "content": [], "stopReason": "aborted"}
+    events = [{"type": "session_start", "resumed": False}, {"type": "session_shutdown"}]
+    events.append({"type": "message_end", "message": aborted})
+    place = {"id": "s", "cwd": str(sandbox.repo("shop"))}
+    lines = "".join(json.dumps({"place": place, "event": event}) + "\n" for event in events)
+    child = [sys.executable, "-I", "-m", "rematch_core.session", sandbox.root.path, "omp", "serve"]
+    subprocess.run(child, input=lines, text=True, env=sandbox.env, check=True)
+    sandbox.settle()
+    with sandbox.app() as app:
+        session = summarise(app.traces, "omp/s")
+    assert (session.aborts, session.ended) == (1, True)
 
 
 def test_the_live_code_imports_nothing_heavy():

@@ -1,6 +1,6 @@
 """The digest and the approval dialog."""
 
-from rematch_core.api import Item, Json, LiveSession, Root, has_seen
+from rematch_core.api import Item, Json, LiveSession, Root, has_seen, mark_seen
 
 #: `confirm` would not tell Esc from "no". The choice under the cursor decides nothing, so a stray Enter is harmless.
 LATER, APPROVE, DECLINE, MORE = "Not now", "Approve", "Decline", "Show more"
@@ -11,24 +11,27 @@ _DIALOG_ROWS, _MARGIN = 16, 0.2
 class Dialogs:
     """Answers are a `notice`, and perhaps a `dialog` whose `state` comes back with the user's choice."""
 
-    def __init__(self, session: LiveSession, *, can_ask: bool, screen: list[int] | None = None) -> None:
+    def __init__(self, session: LiveSession, root: Root, *, can_ask: bool, screen: list[int] | None = None) -> None:
         self._digest = session.digest
+        self._root = root
         self._can_ask = can_ask
         self._screen = screen
 
-    def greet(self, root: Root) -> Json:
+    def greet(self) -> Json:
         """The news at the start of a session. A person is asked once about each pending revision."""
-        new = [item for item in self._waiting() if not has_seen(root, item.key)]
-        return self._open(self._digest.news(attended=self._can_ask), new)
+        if not self._can_ask:
+            return {"notice": self._digest.news(attended=False)}
+        return self._review("", [item for item in self._waiting() if not has_seen(self._root, item.key)])
 
     def command(self, argument: str) -> Json:
         """`/rematch [NAME]`. Only a dialog approves: a model can start a host of its own and hand it a command."""
+        if not self._can_ask:
+            return {"notice": self._digest.show()}
         if not argument:
-            return self._open(self._digest.show(), self._waiting())
+            return self._review(self._digest.heading(), self._waiting())
         name = argument.split()[-1]
         named = [item for item in self._waiting() if name in (item.entry, item.data["name"])]
-        nothing = f"Nothing named {name} waits for approval here. /rematch lists what does."
-        return self._open("\n\n".join(item.text for item in named) or nothing, named)
+        return self._open("" if named else f"Nothing named {name} waits for approval here. Try /rematch.", named)
 
     def choose(self, choice: object, state: Json) -> Json:
         (entry, revision), *rest = state["queue"]
@@ -47,23 +50,28 @@ class Dialogs:
     def _waiting(self) -> list[Item]:
         return [item for item in self._digest.items() if item.revision]
 
+    def _review(self, heading: str, items: list[Item]) -> Json:
+        """The diffs stay out of the notice. omp writes each notice over the last, unseen if that has scrolled away."""
+        for item in items:
+            mark_seen(self._root, item.key)
+        names = ", ".join(item.data["name"] for item in items)
+        waiting = f"rematch: waiting for approval: {names}. /rematch asks again." if items else ""
+        return self._open("\n".join(filter(None, [heading, self._digest.news(attended=True), waiting])), items)
+
     def _open(self, notice: str, items: list[Item]) -> Json:
         """The notice, and a dialog about the first item."""
-        if not (items and self._can_ask):
+        if not items:
             return {"notice": notice}
         first, text = items[0], self._digest.full_text(items[0])
         if first.entry not in text:  # an error in place of the content, which must not be approved unseen
             return {"notice": text}
-        pages = paginate(text, *self._screen) if self._screen else [text]
-        if len(pages) == 1:  # the notice counts as seen, so it may lose only what the dialog shows at once
-            notice = notice.replace(f"{first.text}\n\n", "").removesuffix(first.text)
         state = {
             "subject": f"{first.data['pending']} of {first.data['name']}",
-            "pages": pages,
+            "pages": paginate(text, *self._screen) if self._screen else [text],
             "page": 0,
             "queue": [[item.entry, item.revision] for item in items],
         }
-        return _page(notice.strip(), state)
+        return _page(notice, state)
 
 
 def _page(notice: str, state: Json) -> Json:

@@ -60,6 +60,7 @@ class Translator:
         self.runtime = runtime
         self._agents: dict[str, Agent] = {}
         self._main: LiveSession | None = None
+        self._ended: set[str] = set()
         #: A model started this host, so whoever writes to it is not the user.
         self._unattended = any(name in os.environ for name in SHELL_MARKS.values())
         self._handlers: dict[str, Callable[[Agent, Json], Json | None]] = {
@@ -79,8 +80,12 @@ class Translator:
         }
 
     def handle(self, message: Json) -> Json:
-        event = message["event"]
-        return self._handlers[event["type"]](self._agent(message["place"]), event) or {}
+        event, agent = message["event"], self._agent(message["place"])
+        answer = self._handlers[event["type"]](agent, event)
+        # omp reports the last of a stopped run after the shutdown, which must not reopen the session.
+        if event["type"] != "session_shutdown" and agent.session.key in self._ended:
+            agent.session.handle(End())
+        return answer or {}
 
     def check_call(self, session: LiveSession, call: ToolCall, answer: Answer) -> None:
         """For a host that has reasons of its own to deny a call."""
@@ -113,11 +118,12 @@ class Translator:
         # omp ends no session when it moves to another.
         if (previous := self._agents.get(event.get("previous", ""))) and previous is not agent:
             self._end(previous, event)
+        self._ended.discard(agent.session.key)
         is_new = not Traces(self.runtime.root).part(agent.session.key).exists()
         agent.session.handle(Start(source="resume" if event["resumed"] else "startup"))
         if is_new and event.get("parent"):
             self._inherit_vetoes(agent.session, named_session(event["parent"]))
-        greeting = self._dialogs(agent, ("tui",)).greet(self.runtime.root)
+        greeting = self._dialogs(agent, ("tui",)).greet()
         return greeting | ({"tool": TOOL} if agent.session.active else {})
 
     def _inherit_vetoes(self, fork: LiveSession, parent: str) -> None:
@@ -130,6 +136,7 @@ class Translator:
     def _end(self, agent: Agent, event: Json) -> None:
         del self._agents[agent.place["id"]]
         if not agent.name:
+            self._ended.add(agent.session.key)
             agent.session.handle(End())
 
     def _user_bash(self, agent: Agent, event: Json) -> None:
@@ -205,4 +212,4 @@ class Translator:
 
     def _dialogs(self, agent: Agent, modes: tuple[str, ...] = ("tui", "rpc")) -> Dialogs:
         can_ask = agent.place.get("mode") in modes and not self._unattended
-        return Dialogs(agent.session, can_ask=can_ask, screen=agent.place.get("screen"))
+        return Dialogs(agent.session, self.runtime.root, can_ask=can_ask, screen=agent.place.get("screen"))
