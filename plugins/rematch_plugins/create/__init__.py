@@ -1,1 +1,1 @@
-"""Staging an entry that the user wrote."""
+"""Staging an entry from the user's words or from a folder."""

@@ -8,6 +8,12 @@ from markdown_it import MarkdownIt
 from rematch_core.api import SKILL, Entry
 
 UNIT_HEADINGS = ("laws", "facts", "lessons")
+#: A split skill's table of contents. It names every subject, so it would match every prompt.
+INDEX = "units/00-index.md"
+#: How a part of a split skill begins. Its headings follow.
+SECTION = "Section: "
+#: A longer unit does not fit into `retrieve`'s default budget.
+LONGEST_UNIT = 5700
 
 
 @dataclass(frozen=True)
@@ -19,7 +25,7 @@ class Unit:
 
 
 def units_of(entry: Entry) -> list[Unit]:
-    files = [Unit(path, "", entry.document(path).body.strip()) for path in entry.units]
+    files = [Unit(path, "", entry.document(path).body.strip()) for path in entry.units if path != INDEX]
     return [*_list_items(entry.document().body), *(unit for unit in files if unit.text)]
 
 

@@ -3,9 +3,12 @@
 import hashlib
 from collections import Counter
 
-from rematch_core.api import Entry, Json
+from rematch_core.api import Entry, Json, one_line
 from rematch_plugins.kit.stems import stems
-from rematch_plugins.kit.units import units_of
+from rematch_plugins.kit.units import LONGEST_UNIT, SECTION, Unit, units_of
+
+#: A part's own heading says what it is about, so its words count this many times more.
+_HEADING_WEIGHT = 2
 
 
 def index_entry(entry: Entry) -> list[Json]:
@@ -13,8 +16,19 @@ def index_entry(entry: Entry) -> list[Json]:
         {
             "key": hashlib.sha256(f"{entry.name}\n{unit.text}".encode()).hexdigest()[:16],
             "source": entry.name if unit.heading else f"{entry.name}/{unit.file}",
-            "text": unit.text,
-            "stems": Counter(stems(unit.text)),
+            "text": _deliverable(unit),
+            "stems": Counter(stems(unit.text) + _HEADING_WEIGHT * stems(_title(unit))),
         }
         for unit in units_of(entry)
     ]
+
+
+def _title(unit: Unit) -> str:
+    first = unit.text.partition("\n")[0]
+    return first.removeprefix(SECTION).rpartition(" > ")[2] if first.startswith(SECTION) else ""
+
+
+def _deliverable(unit: Unit) -> str:
+    if len(unit.text.encode()) <= LONGEST_UNIT:
+        return unit.text
+    return f"{one_line(unit.text, 200)}\nThis is too long to give here. Read {unit.file} in that skill's folder."

@@ -1,0 +1,1 @@
+"""Reading the user's own instructions and skills against history."""

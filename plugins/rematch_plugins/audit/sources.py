@@ -1,0 +1,87 @@
+"""The user's own instruction files and skills."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from rematch_core.api import SKILL, App, RematchError, find_project
+from rematch_plugins.kit.skills import Skill, decode, parse_skill, skill_folders
+
+_INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md", "CLAUDE.local.md")
+_IN_REPOSITORY = (".agents", ".claude", ".codex", ".github", ".omp", ".opencode", ".pi")
+#: Each host's own folder under the home folder, with the variable that moves it.
+_OF_USER = (
+    (".agents", ""),
+    (".claude", "CLAUDE_CONFIG_DIR"),
+    (".codex", "CODEX_HOME"),
+    (".omp/agent", ""),
+    (".pi/agent", "PI_CODING_AGENT_DIR"),
+    (".config/opencode", "OPENCODE_CONFIG_DIR"),
+)
+_LARGEST_FILE = 1_000_000
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    text: str
+    #: The branches whose sessions it bears on; empty for all.
+    branches: tuple[str, ...]
+    #: None for an instruction file.
+    skill: Skill | None
+
+
+def find_sources(app: App, paths: Sequence[Path], branch: str | None) -> list[Source]:
+    """A file that is reached in two ways counts once. rematch's own copies are left to the library."""
+    found: dict[Path, Source] = {}
+    for path, branches in _given(app, paths) if paths else _usual():
+        real = path.resolve()
+        if real not in found and not real.is_relative_to(app.root.path.resolve()):
+            with app.warning_on_failure(f"{path} was left out"):
+                found[real] = _read(path, (branch,) if branch else branches)
+    return list(found.values())
+
+
+def _usual() -> Iterator[tuple[Path, tuple[str, ...]]]:
+    for folder, variable in _OF_USER:
+        yield from ((path, ()) for path in _held_by(Path(os.environ.get(variable) or Path.home() / folder)))
+    project = find_project(os.getcwd())
+    top, here = Path(project.top), Path.cwd()
+    between = [folder / name for folder in (here, *here.parents) if top in folder.parents for name in _INSTRUCTIONS]
+    yield from ((path, project.branches) for path in (*_of_repository(top), *filter(Path.is_file, between)))
+
+
+def _given(app: App, paths: Sequence[Path]) -> Iterator[tuple[Path, tuple[str, ...]]]:
+    """What lies in a repository with history is read against that, and anything else against all history."""
+    for path in (path.absolute() for path in paths):
+        if not path.exists():
+            raise RematchError(f"{path} does not exist.")
+        branches = find_project(str(path if path.is_dir() else path.parent)).branches
+        known = any(app.sessions.recent(branch, 1) for branch in branches)
+        files = [*_of_repository(path), *_skills_in(path)] if path.is_dir() else [path]
+        yield from ((file, branches if known else ()) for file in files)
+
+
+def _of_repository(top: Path) -> Iterator[Path]:
+    yield from filter(Path.is_file, (top / name for name in _INSTRUCTIONS))
+    for folder in _IN_REPOSITORY:
+        yield from _held_by(top / folder)
+
+
+def _held_by(folder: Path) -> Iterator[Path]:
+    yield from filter(Path.is_file, (folder / name for name in _INSTRUCTIONS))
+    for name in ("skills", "managed-skills"):
+        yield from _skills_in(folder / name)
+
+
+def _skills_in(folder: Path) -> Iterator[Path]:
+    # Hosts follow a link to a skill's folder.
+    return filter(Path.is_file, (found / SKILL for found in skill_folders(folder)))
+
+
+def _read(path: Path, branches: tuple[str, ...]) -> Source:
+    if path.stat().st_size > _LARGEST_FILE:
+        raise RematchError(f"It is over {_LARGEST_FILE:,} bytes.")
+    text = decode(path.read_bytes(), "It")
+    return Source(path, text, branches, parse_skill(text, path.parent.name) if path.name == SKILL else None)

@@ -1,0 +1,1 @@
+"""Importing a folder of generated or published skills."""

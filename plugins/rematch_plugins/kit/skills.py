@@ -1,0 +1,82 @@
+"""Skills as people have them: found, read leniently, and written strictly."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from markdown_it import MarkdownIt
+
+from rematch_core.api import SKILL, Entry, RematchError, one_line, parse_document, render_document, slug
+
+#: The Agent Skills specification's limit, in characters.
+DESCRIPTION_LIMIT = 1024
+_NOT_SKILLS = (".git", "node_modules", "__pycache__")
+
+
+@dataclass(frozen=True)
+class Skill:
+    name: str
+    description: str
+    body: str
+    #: The frontmatter as it was written, and its keys other than `name` and `description`.
+    frontmatter: str = ""
+    extra_keys: tuple[str, ...] = ()
+    #: False if it had no description, so that one was taken from the body.
+    described: bool = True
+
+    def notes(self) -> Iterator[str]:
+        """What writing it strictly changes."""
+        if self.extra_keys:
+            keys = one_line(", ".join(self.extra_keys), 200)
+            acting = {"hooks", "allowed-tools"}.intersection(self.extra_keys)
+            yield f"Dropped from the frontmatter: {keys}." + " It runs and permits nothing now." * bool(acting)
+        if not self.described:
+            yield f"It had no description, so its opening is used: {one_line(self.description, 80)}"
+
+    def render(self) -> bytes:
+        fields = {"name": self.name, "description": one_line(self.description, DESCRIPTION_LIMIT)}
+        return render_document(fields, self.body).encode(errors="replace")
+
+
+def decode(data: bytes, what: object) -> str:
+    try:
+        return re.sub(r"\r\n?", "\n", data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise RematchError(f"{what} is not UTF-8. Save it as UTF-8.") from None
+
+
+def parse_skill(text: str, fallback_name: str) -> Skill:
+    document = parse_document(text)
+    # A text that opens with a rule and has another further down has no frontmatter.
+    body = document.body if document.fields else text
+    written = document.text_field("description")
+    if not (description := written or _opening(body)):
+        raise RematchError(f"It has neither a description nor any text. Write them in {SKILL}.")
+    name = slug(document.text_field("name")) or slug(fallback_name) or "skill"
+    extra = tuple(str(key) for key in document.fields if key not in ("name", "description"))
+    return Skill(name, description, body, text[: len(text) - len(body)], extra, bool(written))
+
+
+def skill_of(folder: Entry) -> Skill:
+    if SKILL in folder.links:
+        raise RematchError(f"Its {SKILL} is a link, which is not followed. Give the folder that holds the real file.")
+    if SKILL not in folder.files:
+        raise RematchError(f"{folder.name} holds no {SKILL}. Give a skill's folder.")
+    return parse_skill(decode(folder.files[SKILL], SKILL), folder.name)
+
+
+def skill_folders(top: Path) -> Iterator[Path]:
+    """Each folder from `top` down that holds a skill. A link to a folder is given, but never entered."""
+    for parent, folders, files in os.walk(top):
+        if SKILL in files:
+            folders.clear()
+            yield Path(parent)
+        folders[:] = sorted(name for name in folders if name not in _NOT_SKILLS)
+        yield from (path for name in folders if (path := Path(parent, name)).is_symlink())
+
+
+def _opening(body: str) -> str:
+    texts = [token.content for token in MarkdownIt().parse(body[:20_000]) if token.type == "inline"]
+    return one_line(": ".join(texts[:1]) + (f". {'; '.join(texts[1:4])}" if texts[1:] else ""), 240)

@@ -1,0 +1,1 @@
+"""Cutting a large skill into a router and units."""

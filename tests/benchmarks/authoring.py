@@ -1,0 +1,54 @@
+"""Splitting, importing, retrieval and audit."""
+
+import shutil
+import uuid
+
+from benchmarks.measuring import WORDS, median_seconds, report, scratch, seconds
+from rematch_core.api import End, Entry, HookContext, Input, Request, Start, ToolResult, append, find_project
+from rematch_plugins.kit.routers import split_skill
+from rematch_plugins.kit.skills import skill_of
+from rematch_plugins.modes.indexing import index_entry
+from rematch_plugins.modes.retrieve import Retrieve
+from support.authoring import FIXTURES, SKILLS, answer_questions, handbook, write_skill
+from support.records import shell
+
+SESSIONS, TURNS, CALLS = 5000, 8, 5
+
+
+def real_skills(sandbox, repo):
+    answers = [right for _, right in answer_questions()]
+    print(f"right unit within 6,000 bytes: {sum(answers)} of {len(answers)} questions")
+    skills = [skill_of(Entry.read(path.parent)) for path in SKILLS.glob("*/SKILL.md")]
+    indexes = [index_entry(split_skill(skill, {})[0]) for skill in skills]
+    retrieve = Retrieve({"budget": 6000, "min_stems": 2}, HookContext(prepared=lambda: indexes))
+    prompt = Input(text="how do I pick a partition key for the user model, and test the tool with it?")
+    taken = median_seconds(lambda: (retrieve(prompt), retrieve(Request())), 101)
+    print(f"retrieve, a prompt and its request, {sum(map(len, indexes))} units: {taken * 1000:.2f} ms")
+    report("import --forge, 13 skills", seconds(lambda: sandbox.run("import", "--forge", SKILLS, cwd=repo)))
+
+
+def fill_history(sandbox, repo):
+    with sandbox.app() as app, app.store.transaction():
+        for number in range(SESSIONS):
+            records = [Start(at=1, cwd=str(repo), branch=find_project(str(repo)).branch)]
+            for turn in range(TURNS):
+                word = WORDS[(number + turn) % len(WORDS)]
+                records.append(Input(id=uuid.uuid4().hex, text=f"no, the {word} test still fails. Read file {number}"))
+                for call in (shell(f"git diff src/{word}{number}-{n}.ts | head") for n in range(CALLS)):
+                    records += [call, ToolResult(id=call.id, output="a line of output\n" * 30)]
+            append(app.traces.part(f"test/{number}"), [*records, End(at=2)])
+            app.sessions.index(f"test/{number}")
+
+
+def main():
+    with scratch() as sandbox:
+        repo = sandbox.repo("shop")
+        for sections in (40, 1000):
+            source, out = write_skill(sandbox.folder / "guide", handbook(sections)), sandbox.folder / f"out{sections}"
+            taken = seconds(lambda source=source, out=out: sandbox.run("split", source, "--out", out))
+            report(f"split, {(source / 'SKILL.md').stat().st_size // 1000} KB", taken)
+        if SKILLS.is_dir():
+            real_skills(sandbox, repo)
+        shutil.copy(FIXTURES / "instructions.md", repo / "AGENTS.md")
+        fill_history(sandbox, repo)
+        report(f"audit, {SESSIONS:,} sessions", seconds(lambda: sandbox.run("audit", cwd=repo)))

@@ -1,0 +1,101 @@
+import shutil
+
+import pytest
+
+from rematch_core.api import Matcher, ToolCall, UserCommand
+from rematch_plugins.audit.hooks import hook_for
+from support.authoring import FIXTURES, tree, write_skill
+from support.places import SHARED, needs_shared
+from support.records import edit, shell, typed
+
+
+@pytest.fixture
+def documented(shop):
+    shutil.copy(FIXTURES / "instructions.md", shop / "AGENTS.md")
+    (shop / "CLAUDE.md").symlink_to("AGENTS.md")
+    return shop
+
+
+def repeats(answer):
+    return {quote["text"]: rule["text"] for rule in answer["rules"] for quote in rule["quotes"]}
+
+
+def test_a_repeat_is_told_from_a_question_a_task_and_the_opposite(sandbox, documented):
+    again = ["no, use pnpm, not npm", "I told you, don't push to github", "why did you remove the failing test?"]
+    others = [
+        *("use npm, not pnpm", "push it to GitHub", "do we need backward compatibility?", "remove the failing test"),
+        *("the light theme is broken", "rebase on main please", "add a test for the parser", "read the config file"),
+    ]
+    sandbox.store_session(documented, [typed("Don't push to GitHub"), *map(typed, again + others)])
+    sandbox.store_session(documented, [typed("go"), typed("never edit files in dist by hand", human=False)])
+    sandbox.store_session(sandbox.repo("other"), [typed("go"), typed("never run git push --force")])
+    answer = sandbox.json("audit", cwd=documented)
+    assert sorted(repeats(answer)) == sorted(again)
+    assert (len(answer["files"]), answer["sessions"]) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("rule", "wrong", "right"),
+    [
+        ("Use pnpm, not npm or yarn.", shell("cd a && yarn add b"), shell("pnpm add b")),
+        ("Never npm, pnpm is required.", shell("npm i"), shell("pnpm i")),
+        ("Never use `git add -A` or `git add .`.", shell("git add ."), shell("git add ./a.py")),
+        ("Never run `git push --force`.", shell("git push origin --force"), shell("git push --force-with-lease")),
+        ("Don't run `npm test`; run `npm test -- --run`.", shell("npm test"), shell("npm test -- --run")),
+        ("Never edit files in `dist/` by hand.", edit("web/dist/a.js"), edit("src/dist.js")),
+        ("No `print()` calls.", edit("a.py", "print(1)"), edit("a.py", "pprint(1)")),
+    ],
+)
+def test_a_suggested_hook_denies_the_wrong_call_only(rule, wrong, right):
+    matcher = Matcher(hook_for(rule)["match"])
+    assert (matcher.matches(wrong), matcher.matches(right)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "rule", ["Don't make things up.", "Never run `git commit` unless asked.", "Run `npm test`.", "No `any` types."]
+)
+def test_no_hook_is_suggested_where_it_would_be_wrong(rule):
+    assert hook_for(rule) is None
+
+
+def test_every_suggested_hook_can_be_staged(sandbox, documented):
+    hooks = [rule["hook"] for rule in sandbox.json("audit", cwd=documented)["rules"]]
+    assert {hook["mode"] for hook in hooks} == {"block", "require"}
+    for number, hook in enumerate(hooks):
+        assert (
+            sandbox.create(documented, f"hook-{number}", hook=hook | {"message": "See the rules."})["pending"] == "hook"
+        )
+
+
+def test_skills_count_as_opened_by_any_route_and_as_offered_only_where_known(sandbox, shop):
+    for name in ("read", "loaded", "slash", "catted", "edited"):
+        write_skill(sandbox.home / ".claude/skills" / name)
+    (write_skill(shop / ".agents/skills/broken") / "SKILL.md").write_bytes(b"\xff")
+    entry = sandbox.create(shop, "learned", "When replying, be brief.")
+    records = [
+        ToolCall(tool="read", paths=["/x/skills/read/SKILL.md"]),
+        ToolCall(tool="Skill", input={"skill": "plugin:loaded"}),
+        UserCommand(text="<command-name>/slash</command-name>"),
+        shell("sed -n 1,99p skills/catted/SKILL.md"),
+        edit("skills/edited/SKILL.md"),
+    ]
+    sandbox.store_session(shop, records, offered=[entry["id"]])
+    before = tree(sandbox.home), tree(shop)
+    skills = sandbox.json("audit", cwd=shop)["skills"]
+    assert {skill["name"]: skill["offered"] for skill in skills if not skill["opened"]} == {
+        "edited": None,
+        "learned": 1,
+    }
+    done = sandbox.run("audit", cwd=shop)
+    assert "learned: offered in 1 session;" in done.stdout
+    assert "edited: not opened in 1 session;" in done.stdout
+    assert "not UTF-8" in done.stderr
+    assert (tree(sandbox.home), tree(shop)) == before
+
+
+@needs_shared
+def test_on_real_histories_it_finds_the_repeated_rules_and_no_others(sandbox):
+    sandbox.run("import", "--history", SHARED / "histories")
+    answer = sandbox.json("audit", shutil.copy(FIXTURES / "instructions.md", sandbox.folder / "AGENTS.md"))
+    assert sorted(rule["line"] for rule in answer["rules"] if rule["repeated"]) == [19, 20, 21, 23]
+    assert next(rule["breaches"] for rule in answer["rules"] if "git add" in rule["text"]) > 0

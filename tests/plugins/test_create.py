@@ -1,0 +1,86 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from rematch_core.api import Route
+from rematch_plugins.kit.authoring import asker_for
+from support.reflection import PNPM, dialogue, edit, on_endpoint
+
+WORDS = "use pnpm here, not npm"
+
+
+def create(sandbox, shop, *arguments):
+    entry = sandbox.json("create", *arguments, cwd=shop)
+    folder = Path(entry["path"])
+    return entry, (folder / "SKILL.md").read_text(encoding="utf-8"), json.loads((folder / "entry.json").read_text())
+
+
+def test_with_no_model_the_words_are_the_entry_with_the_predicates_that_they_give(sandbox, shop):
+    entry, text, spec = create(sandbox, shop, WORDS)
+    assert (entry["status"], entry["branch"][:5]) == ("provisional", "shop-")
+    assert f"- {WORDS}\n" in text
+    assert (spec["when"]["repo_has"], spec["mistake"]) == (["pnpm-lock.yaml"], {"command": r"^npm(\s|$)"})
+    assert create(sandbox, shop, WORDS)[0]["id"] == entry["id"]
+
+
+def test_words_in_any_script_are_offered_everywhere_in_the_branch(sandbox, shop):
+    entry, text, spec = create(sandbox, shop, "返事は日本語で書くこと", "--branch", "shared")
+    assert (entry["branch"], spec["when"], "返事は日本語で書くこと" in text) == ("shared", {"always": True}, True)
+
+
+def test_the_opposite_supersedes_and_a_retired_rule_comes_back_when_asked_for(sandbox, shop):
+    first, second = (create(sandbox, shop, words)[0]["name"] for words in (WORDS, "use npm, not pnpm"))
+    assert sandbox.entries()[first]["status"] == "retired"
+    sandbox.run("library", "retire", second)
+    assert create(sandbox, shop, "use npm, not pnpm")[0]["status"] == "provisional"
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("deploy with ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8", "credential"),
+        ("read https://wiki.example/rules first", "--hold"),
+        ("so long " * 500, "--from"),
+        ("?!?!?!?!", "Say what"),
+    ],
+    ids=["secret", "finding", "long", "empty"],
+)
+def test_refused_words_are_not_stored(sandbox, shop, words, cause):
+    assert cause in sandbox.run("create", words, cwd=shop, status=1).stderr
+    assert sandbox.files_holding(words) == []
+
+
+def test_a_model_writes_the_entry_with_one_lint_retry_and_the_words_stay_as_its_evidence(sandbox, shop, model):
+    editor = on_endpoint(sandbox, model)
+    editor.edits += [edit("add", PNPM | {"laws": ["See https://pnpm.example."]}), edit("add", PNPM)]
+    entry, text, _ = create(sandbox, shop, WORDS)
+    assert (entry["name"], entry["status"], PNPM["description"] in text) == ("use-pnpm", "provisional", True)
+    assert "[network]" in editor.edited[1]["findings"][0]
+    assert WORDS in sandbox.run("why", "use-pnpm").stdout
+
+
+@pytest.mark.parametrize(
+    "replies",
+    [[edit("nothing")], ["not JSON"], [edit("add", PNPM | {"repo_has": ["yarn.lock"]})] * 2],
+    ids=["nothing", "invalid", "refused twice"],
+)
+def test_the_words_are_used_when_the_model_is_no_help(sandbox, shop, model, replies):
+    editor = on_endpoint(sandbox, model)
+    editor.edits += replies
+    assert f"- {WORDS}\n" in create(sandbox, shop, WORDS)[1]
+    assert len(editor.edited) == len(replies)
+
+
+def test_no_model_calls_none(sandbox, shop, model):
+    editor = on_endpoint(sandbox, model)
+    assert create(sandbox, shop, WORDS, "--no-model")[0]["status"] == "provisional"
+    assert editor.requests == []
+
+
+def test_the_model_is_that_of_the_branchs_latest_session(sandbox, shop):
+    sandbox.program("claude")
+    keys = [sandbox.store_session(shop, dialogue(provider="anthropic"), harness="claude-code")]
+    with sandbox.app() as app:
+        assert asker_for(app, app.sessions.get(keys[0]).branch).route == Route("claude-code", "anthropic", "acme-1")
+        assert asker_for(app, "elsewhere") is None

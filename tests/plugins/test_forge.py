@@ -1,0 +1,118 @@
+import json
+import shutil
+from pathlib import Path
+
+import yaml
+
+from rematch_core.api import ToolCall
+from rematch_core.session.guard import Guard
+from support.authoring import SKILLS, handbook, tree, write_skill
+from support.places import needs_shared
+
+TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+
+
+def forge(sandbox, folder, cwd, status=0):
+    done = sandbox.run("import", "--forge", folder, "--json", cwd=cwd, status=status)
+    return {Path(skill["source"]).name: skill for skill in json.loads(done.stdout)["skills"]}
+
+
+def journal_head(sandbox):
+    with sandbox.app() as app:
+        return app.journal.head
+
+
+@needs_shared
+def test_every_real_skill_imports_strictly_within_the_budget_and_only_once(sandbox, shop):
+    source = shutil.copytree(SKILLS, sandbox.folder / "skills")
+    skills = forge(sandbox, source, shop)
+    assert [skill["result"] for skill in skills.values()] == ["imported"] * 13
+    for name, skill in skills.items():
+        files = tree(Path(skill["entry"]["path"]))
+        fields = yaml.safe_load(files["SKILL.md"].decode().split("---\n")[1])
+        assert (list(fields), fields["name"]) == (["name", "description"], name)
+        assert not any(b"\r" in data for data in files.values())
+        assert skill["entry"]["status"] == ("refused" if skill["findings"] else "provisional")
+        if skill["findings"]:
+            sandbox.run("library", "approve", "--yes", name)
+    with sandbox.app() as app:
+        assert app.library.budget_used(skills["careful"]["entry"]["branch"]) <= 8192 * 3 // 4
+    assert {sandbox.entries()["careful"]["status"]} == {"provisional"}
+    assert "hooks" in skills["careful"]["notes"][0]
+    assert sandbox.files_holding("check-careful.sh") == []
+    head = journal_head(sandbox)
+    assert {skill["result"] for skill in forge(sandbox, source, shop).values()} == {"unchanged"}
+    assert (journal_head(sandbox), tree(source)) == (head, tree(SKILLS))
+
+
+def test_untidy_files_are_read_as_hosts_read_them(sandbox, shop):
+    folder = write_skill(sandbox.folder / "Some Folder", description="When testing: run all of it.")
+    text = (folder / "SKILL.md").read_text().replace("Some Folder", "run-tests")
+    (folder / "SKILL.md").write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
+    entry = forge(sandbox, folder, shop)["Some Folder"]["entry"]
+    expected = b"---\nname: run-tests\ndescription: 'When testing: run all of it.'\n---\nBe brief.\n"
+    assert (entry["status"], Path(entry["path"], "SKILL.md").read_bytes()) == ("provisional", expected)
+
+
+def test_each_bad_skill_costs_one_message_and_nothing_of_it_is_stored(sandbox, shop):
+    top, outside = sandbox.folder / "skills", write_skill(sandbox.folder / "outside", "Private words.\n")
+    write_skill(top / "good", files={"logo.png": "x"})
+    (top / "good" / "notes.md").symlink_to(outside / "SKILL.md")
+    write_skill(top / "leaky", files={"notes.md": f"Use the token {TOKEN}\n"})
+    (write_skill(top / "latin") / "SKILL.md").write_bytes(b"caf\xe9")
+    write_skill(top / "empty", files={"SKILL.md": ""})
+    write_skill(top / "twin" / "good2", files={"SKILL.md": "---\nname: good\ndescription: Again.\n---\n"})
+    (top / "linked").symlink_to(outside)
+    (top / "half").mkdir()
+    (top / "half" / "SKILL.md").symlink_to(outside / "SKILL.md")
+    skills = forge(sandbox, top, shop, status=1)
+    causes = {
+        "leaky": "notes.md:1",
+        "latin": "UTF-8",
+        "empty": "neither",
+        "linked": "link",
+        "half": "link",
+        "good2": "too",
+    }
+    assert {name: cause in skills[name]["notes"][0] for name, cause in causes.items()} == dict.fromkeys(causes, True)
+    assert "logo.png, notes.md" in skills["good"]["notes"][0]
+    assert [entry["name"] for entry in sandbox.entries().values() if entry["kind"] == "skill"] == ["good"]
+    assert sandbox.files_holding(TOKEN) == sandbox.files_holding("Private words") == []
+
+
+def test_references_become_units_and_scripts_wait_for_approval(sandbox, shop):
+    files = {"references/api.md": "See [it](../scripts/go.sh) and [more](b.md).\n", "references/b.md": "B\n"}
+    body = "Read [the API](references/api.md) or `references/b.md`.\n"
+    folder = write_skill(sandbox.folder / "tool", body, files=files | {"scripts/go.sh": "echo hi\n"})
+    entry = forge(sandbox, folder, shop)["tool"]["entry"]
+    stored = tree(Path(entry["path"]))
+    assert entry["pending"] == "scripts"
+    assert b"[the API](units/references/api.md) or `units/references/b.md`" in stored["SKILL.md"]
+    assert stored["units/references/api.md"] == b"See [it](../../scripts/go.sh) and [more](b.md).\n"
+
+
+def test_a_fixed_source_is_taken_in_but_never_over_the_users_edit(sandbox, shop):
+    folder = write_skill(sandbox.folder / "docs", "See https://a.example and\nhttps://b.example\n" + handbook())
+    assert sandbox.run("import", "--forge", folder, cwd=shop).stdout.count("[network]") == 1
+    assert sandbox.entries()["docs"]["status"] == "refused"
+    skill = forge(sandbox, write_skill(folder, "Fixed.\n"), shop)["docs"]
+    assert (skill["result"], skill["entry"]["status"]) == ("updated", "provisional")
+    write_skill(Path(skill["entry"]["path"]), "My own edit.\n")
+    assert forge(sandbox, write_skill(folder, "Newer.\n"), shop)["docs"]["result"] == "unchanged"
+    assert "My own edit." in Path(skill["entry"]["path"], "SKILL.md").read_text()
+
+
+def test_an_agent_cannot_import_skills_but_can_import_history(sandbox, shop):
+    folder = write_skill(sandbox.folder / "brief")
+    forge(sandbox, folder, shop)
+    user_only = json.loads(sandbox.root.snapshot.read_text())["user_only"]
+    lines = ("rematch import --forge x", "rematch import --json --forge=x", "rematch import --history")
+    objections = [Guard(sandbox.root).objection(ToolCall(tool="shell", command=c), str(shop), user_only) for c in lines]
+    assert list(map(bool, objections)) == [True, True, False]
+    sandbox.env["CLAUDECODE"] = "1"
+    assert "not for an agent" in sandbox.run("import", "--forge", folder, status=1).stderr
+
+
+def test_without_the_plugin_it_says_what_is_missing(sandbox):
+    sandbox.run("config", "set", "disabled_plugins", '["forge"]')
+    assert "No plugin provides a skill-importer" in sandbox.run("import", "--forge", ".", status=1).stderr

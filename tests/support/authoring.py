@@ -1,0 +1,54 @@
+"""The real skills, and the questions that retrieval is measured on."""
+
+import csv
+
+from rematch_core.api import Entry, HookContext, Input, Request
+from rematch_plugins.kit.routers import split_skill
+from rematch_plugins.kit.skills import skill_of
+from rematch_plugins.modes.indexing import index_entry
+from rematch_plugins.modes.retrieve import Retrieve
+from support.places import PROJECT, SHARED
+
+SKILLS = SHARED / "skills"
+FIXTURES = PROJECT / "tests" / "fixtures" / "authoring"
+
+
+def tree(folder):
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def write_skill(folder, body="Be brief.\n", description="When replying, be brief.", files=None):
+    texts = {"SKILL.md": f"---\nname: {folder.name}\ndescription: {description}\n---\n{body}"} | (files or {})
+    for path, text in texts.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_bytes(text.encode())
+    return folder
+
+
+def handbook(sections=40):
+    """A body of about 900 bytes a section."""
+    return "".join(f"## Topic {n}\n\n{f'Handle widget{n} with care and patience. ' * 22}\n\n" for n in range(sections))
+
+
+def retrieved(indexes, prompt):
+    retrieve = Retrieve({"budget": 6000, "min_stems": 2}, HookContext(prepared=lambda: indexes))
+    retrieve(Input(text=prompt))
+    effect = retrieve(Request())
+    return effect.tell if effect else ""
+
+
+def answer_questions():
+    """Each question with whether its unit was delivered, when all 13 skills are split and offered together."""
+    split, indexes = {}, []
+    for path in sorted(SKILLS.glob("*/SKILL.md")):
+        skill = skill_of(Entry.read(path.parent))
+        entry, parts = split_skill(skill, {})
+        split[path.parent.name] = skill.frontmatter.count("\n") + 1, parts
+        indexes.append(index_entry(entry))
+    with (FIXTURES / "questions.tsv").open(encoding="utf-8") as file:
+        for row in csv.DictReader(file, delimiter="\t"):
+            first, parts = split[row["skill"]]
+            part = next(part for part in parts if int(row["line"]) - first in part.lines)
+            message = retrieved(indexes, row["question"])
+            assert len(message.encode()) <= 6000
+            yield row["question"], part.text.strip() in message
