@@ -61,6 +61,26 @@ def bench(session: nox.Session) -> None:
         run_isolated(session, "-m", "benchmarks", *session.posargs)
 
 
+@nox.session
+def local_model(session: nox.Session) -> None:
+    """The endpoint runner against llama.cpp and a tiny model. Needs `llama-server` on the PATH."""
+    server, weights = shutil.which("llama-server"), Path(session.cache_dir, "smollm2.gguf").absolute()
+    if server is None:
+        session.error("llama-server is not on the PATH. conda-forge has it, in the package llama.cpp.")
+    session.install("-e", ".", *GROUPS["tests"], "gguf", "huggingface-hub")
+    if not weights.exists():
+        session.run("python", "tests/optional/make_gguf.py", str(weights), env={"HF_HOME": str(session.cache_dir)})
+    env = {"REMATCH_TEST_GGUF": str(weights), "REMATCH_TEST_LLAMA_SERVER": server}
+    session.run("pytest", "-s", "tests/optional/test_local_model.py", *session.posargs, env=env)
+
+
+@nox.session
+def embeddings(session: nox.Session) -> None:
+    """The embeddings plugin with its real model, which it downloads."""
+    session.install("-e", ".[embeddings]", *GROUPS["tests"])
+    session.run("pytest", "-q", "tests/optional/test_real_embeddings.py", env={"REMATCH_TEST_EMBEDDINGS": "1"})
+
+
 def install_hosts(session: nox.Session, *names: str) -> None:
     """Each into a folder of its own. Their install scripts get a home of their own too."""
     for name in names:

@@ -29,9 +29,11 @@ class TestAuthoring:
         with host.session(repo) as chat:
             offer = chat.say("hello")
             router = Path(re.search(r"\((/[^()\n]*/claude-api/SKILL\.md)\)", offer)[1])
-            link = re.search(r"\((units/\d+-amazon-bedrock\.md)\)", chat.say("ok", host.read(router)))[1]
+            assert "(units/00-index.md)" in chat.say("ok", host.read(router))
+            index = router.parent / "units" / "00-index.md"
+            link = re.search(r"\((\d+-amazon-bedrock\.md)\)", chat.say("ok", host.read(index)))[1]
             assert "### Amazon Bedrock" not in offer
-            assert "### Amazon Bedrock" in chat.say("ok", host.read(router.parent / link))
+            assert "### Amazon Bedrock" in chat.say("ok", host.read(index.parent / link))
             assert "## Context Editing" not in chat.say("ok")
             assert "## Context Editing" in chat.say("clear old tool results out of the context automatically")
         assert [skill["opened"] for skill in sandbox.json("audit", cwd=repo)["skills"]] == [1]

@@ -11,7 +11,8 @@ from rematch_core.api import parse_document
 from rematch_plugins.kit.stems import stems
 
 NEGATION = re.compile(
-    r"\b(?:never|not|no|don'?t|avoid|stop|instead of|rather than|without|\w+n't)\b|不要|别|禁止|不能|ないで|しない|使わない",
+    r"\b(?:never|not|no|don'?t|avoid|stop|instead of|rather than|without|\w+n't)\b"
+    r"|不要|别|禁止|不能|ないで|しない|使わない",
     re.I,
 )
 _DIRECTIVE = re.compile(
@@ -110,5 +111,5 @@ def _side(clauses: Sequence[Clause], negated: bool) -> set[str]:
 
 def _clauses(sentence: str, *, conditions: bool) -> Iterator[Clause]:
     for part in _CLAUSE_START.split(sentence):
-        if (conditions or not _CONDITION.match(part)) and (found := frozenset(stems(part)) - _EMPTY):
+        if (conditions or not _CONDITION.match(part)) and (found := frozenset(stems(part.lower())) - _EMPTY):
             yield Clause(found, bool(NEGATION.search(part)))

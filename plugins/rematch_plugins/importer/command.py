@@ -39,7 +39,7 @@ def import_history(
         return
     if forge or branch or not history:
         raise RematchError(
-            "Say what to import: `rematch import --history [PATH...]` or `rematch import --forge DIR [--branch BRANCH]`."
+            "Say what to import: `rematch import --history [PATH...]` or `rematch import --forge DIR`."
         )
     run = history_run(app, paths, harness, skip_profiles)
     tally = run_phases(app, ["import"], run).tally

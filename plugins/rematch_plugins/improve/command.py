@@ -114,7 +114,7 @@ def _revise(app: App, base: Entry, case: Case, branch: str, *, use_model: bool) 
 
 def _report(app: App, state: EntryState, original: EntryState | None, case: Case, notes: list[str]) -> None:
     say(
-        f"Evidence: {plural(len(case.corrections), 'correction')}, {plural(case.strikes, 'session')} that voted against it."
+        f"Evidence: {plural(len(case.corrections), 'correction')}, {plural(case.strikes, 'vote')} against it."
     )
     say(describe_standing(state))
     for line in (*notes, *summarise_findings(app.library.report(state).findings)):

@@ -17,10 +17,16 @@ def index_entry(entry: Entry) -> list[Json]:
             "key": hashlib.sha256(f"{entry.name}\n{unit.text}".encode()).hexdigest()[:16],
             "source": entry.name if unit.heading else f"{entry.name}/{unit.file}",
             "text": _deliverable(unit),
-            "stems": Counter(stems(unit.text) + _HEADING_WEIGHT * stems(_title(unit))),
+            "stems": _stems(unit),
         }
         for unit in units_of(entry)
     ]
+
+
+def _stems(unit: Unit) -> Counter[str]:
+    # People type "github" for "GitHub", which is otherwise two words.
+    words = Counter(stems(unit.text)) | Counter(stems(unit.text.lower()))
+    return words + Counter(_HEADING_WEIGHT * stems(_title(unit)))
 
 
 def _title(unit: Unit) -> str:
