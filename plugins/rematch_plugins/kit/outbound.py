@@ -1,0 +1,185 @@
+"""The one way out of this machine, for every route. `allowed.py` lists what passes, and `privacy.py` checks it."""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from rematch_core.api import (
+    AGENT,
+    FRAGMENT,
+    SHARED,
+    SKILL,
+    SPEC,
+    App,
+    Entry,
+    EntryState,
+    Finding,
+    Json,
+    Record,
+    RematchError,
+    Row,
+    Session,
+    parse_object,
+    pretty_json,
+)
+from rematch_plugins.kit import allowed
+from rematch_plugins.kit.privacy import Privacy, rule_findings
+from rematch_plugins.kit.privacy import pseudonym as pseudonym
+from rematch_plugins.kit.variants import with_spec
+
+#: The journal event for the user's yes to one revision leaving. Like any approval, it stays here.
+CLEARED = "cleared"
+_ORIGIN = re.compile(r"[a-z][a-z-]*(:[a-z0-9-]+)?")
+
+
+class Withheld(RematchError):
+    """One entry may not leave. A route that carries many reports it, and carries on."""
+
+    def __init__(self, name: str, reasons: list[Finding] | list[str]) -> None:
+        super().__init__("\n".join([f"{name} stays on this machine:", *(f"  {reason}" for reason in reasons)]))
+        self.reasons = [str(reason) for reason in reasons]
+
+
+class Outbound:
+    """Make one for each run of a route. On a work machine that raises, until the policy allows it.
+
+    `staying` is for what is only written locally, such as a git branch that is not pushed: the work rule is off.
+    """
+
+    def __init__(self, app: App, *, staying: bool = False) -> None:
+        self._app = app
+        self.at_work = app.policy.context == "work" and not staying
+        if self.at_work and not app.policy.allow_export:
+            raise RematchError(
+                "This is a work machine, so nothing leaves it. If your employer's rules allow it, "
+                "run `rematch config set allow_export true`."
+            )
+
+    def entry(self, state: EntryState, revision: str = "") -> Entry:
+        """What may leave of a revision, by default the current one. Its hash differs if something stayed behind."""
+        revision = revision or state.current.hash
+        if self.at_work and not self.is_cleared(state, revision):
+            raise Withheld(state.name, ["This is a work machine. Approve it with `rematch library export` first."])
+        return self.candidate(state, revision)
+
+    def candidate(self, state: EntryState, revision: str = "", *, transfer: bool = False) -> Entry:
+        """The same before the user's yes, for routes that then show it and ask. `transfer` adds that lint rule."""
+        stored = self._app.library.content(state, revision)
+        try:
+            entry = _allowed_files(stored)
+            found = self._privacy.findings(entry)
+            if transfer or self.at_work:
+                found += rule_findings(self._app, with_spec(entry, transfer=True), ["transfer"])
+        except RematchError as error:
+            raise Withheld(state.name, [str(error)]) from None
+        if found or not entry.files:
+            raise Withheld(state.name, found or ["Its text is no longer stored."])
+        return entry
+
+    def clear(self, state: EntryState, revision: str) -> None:
+        """Record the user's yes to a revision that they were shown."""
+        if not self.is_cleared(state, revision):
+            self._app.journal.append(state.id, CLEARED, "user", "approved for export", {"hash": revision})
+            self._cleared.setdefault(state.id, []).append(revision)
+
+    def is_cleared(self, state: EntryState, revision: str) -> bool:
+        return revision in self._cleared.get(state.id, ())
+
+    def last_cleared(self, state: EntryState) -> str:
+        return self._cleared.get(state.id, [""])[-1]
+
+    def row(self, row: Row) -> Row | None:
+        """A journal row as it may leave, or None. At work, a row that is held back now may leave after a `clear`."""
+        fields = allowed.EVENTS.get(row.event)
+        if fields is None or "revoked" in row.data:
+            return None
+        if self.at_work and (row.entry not in self._cleared or row.event in allowed.NOT_FROM_WORK):
+            return None
+        data = self._pick(row.data, fields, row.entry)
+        cause = data.get("origin") or (row.cause if allowed.CAUSES.fullmatch(row.cause) else row.event)
+        return row._replace(cause=cause, data=data)
+
+    def session(self, session: Session) -> Json | None:
+        return None if self.at_work else self._pick(vars(session), allowed.SESSION)
+
+    def event(self, record: Record, *, traces: bool = False) -> Json | None:
+        """A record's `kind` and allowed fields. `traces` adds prompts, commands and outputs."""
+        if self.at_work or record.kind not in allowed.RECORDS:
+            return None
+        fields = allowed.RECORDS[record.kind]
+        return {"kind": record.kind} | self._pick(
+            vars(record), fields | allowed.TRACES.get(record.kind, {}) if traces else fields
+        )
+
+    def branch(self, branch: str) -> str:
+        """A branch is named after its repository or folder, which may be named after the user. See `local_branch`."""
+        if self.at_work:
+            return SHARED
+        return branch if not branch or self._privacy.is_safe(branch) else f"project-{branch.rpartition('-')[2]}"
+
+    def text(self, text: str, what: str) -> str:
+        """The last check, for text that a route writes itself, such as a commit message."""
+        if found := self._privacy.text_findings(text):
+            raise Withheld(what, [f"line {finding.line}: [{finding.rule}] {finding.message}" for finding in found])
+        return text
+
+    def label(self, text: str) -> str:
+        return text if not text or self._privacy.is_safe(text) else "withheld"
+
+    def _pick(self, data: Mapping[str, Any], fields: allowed.Fields, entry: str = "") -> Json:
+        return {
+            name: data[name] if way == "plain" else self._convert(way, data[name], entry)
+            for name, way in fields.items()
+            if name in data
+        }
+
+    def _convert(self, way: allowed.Way, value: Any, entry: str) -> Any:
+        if way == "pseudonym":
+            return pseudonym(value)
+        if way == "label":
+            return self.label(value)
+        if way == "branch":
+            return self.branch(value)
+        if way == "pseudonyms":
+            return sorted(map(pseudonym, value))
+        if way == "evidence":
+            return [] if self.at_work else [self._pick(item, allowed.EVIDENCE) for item in value]
+        if way == "revision":
+            return self._pick(value, allowed.REVISION)
+        if way == "name":
+            return value if self._privacy.is_safe(value) else f"entry-{entry}"
+        return value if _ORIGIN.fullmatch(value) and self._privacy.is_safe(value) else "withheld"
+
+    @cached_property
+    def _cleared(self) -> dict[str, list[str]]:
+        cleared: dict[str, list[str]] = {}
+        for row in self._app.journal.rows(event=CLEARED):
+            cleared.setdefault(row.entry, []).append(row.data["hash"])
+        return cleared
+
+    @cached_property
+    def _privacy(self) -> Privacy:
+        privacy = Privacy(self._app)
+        known = self._app.store.execute(
+            "SELECT name FROM entries UNION SELECT branch FROM entries"
+            " UNION SELECT json_extract(state, '$.origin') FROM entries UNION SELECT branch FROM sessions"
+            " UNION SELECT harness FROM sessions UNION SELECT provider FROM sessions UNION SELECT model FROM sessions"
+        )
+        privacy.screen([SKILL, SPEC, AGENT, FRAGMENT, SHARED, *(label for (label,) in known if label)])
+        return privacy
+
+
+def local_branch(app: App, arrived: str) -> str:
+    """This machine's name for a branch that may have left another without its label."""
+    label, _, mark = arrived.rpartition("-")
+    known = app.library.branches() if label == "project" else []
+    return next((branch for branch in known if branch.endswith(f"-{mark}") and branch != arrived), arrived)
+
+
+def _allowed_files(entry: Entry) -> Entry:
+    files = {path: entry.files[path] for path in (*entry.prose, *entry.scripts, SPEC) if path in entry.files}
+    spec = parse_object(files.get(SPEC, b"{}"), SPEC)
+    if spec.keys() - allowed.SPEC_KEYS:
+        files[SPEC] = pretty_json({key: spec[key] for key in spec if key in allowed.SPEC_KEYS}).encode()
+    return Entry(entry.name, files)

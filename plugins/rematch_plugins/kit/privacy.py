@@ -1,0 +1,81 @@
+"""The last check of what leaves: secrets, local paths, session ids and the user's name. No waiver applies here."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from rematch_core.api import App, Entry, Finding, LintContext, LintRule, load_target
+
+PRIVATE_RULES = ("secret", "session-id", "task-path", "user-name")
+_PSEUDONYM = re.compile(r"anon-[0-9a-f]{32}")
+#: A name of an entry, branch, tool or model. A model can also be a file's path, or an ARN with an account number.
+_LABEL = re.compile(r"(?!arn:|\w:/)\w[\w.:@+\[\]-]{0,99}(?:/\w[\w.:@+\[\]-]{0,99}){0,3}")
+#: A lint rule stops at 50 findings, so no more labels than that are checked at once.
+_BATCH = 40
+
+
+def pseudonym(name: str) -> str:
+    """The same on every machine, and a pseudonym's own is itself, so a row that is passed on keeps its identity."""
+    if not name or _PSEUDONYM.fullmatch(name):
+        return name
+    return "anon-" + hashlib.sha256(f"rematch:{name}".encode(errors="replace")).hexdigest()[:32]
+
+
+def rule_findings(app: App, entry: Entry, rules: Iterable[str]) -> list[Finding]:
+    """Raises `Unavailable` if one of the rules is disabled, so that nothing leaves unchecked."""
+    checks = {name: load_target(app.plugins.get(LintRule, name).target) for name in rules}
+    return [replace(found, rule=name) for name, check in checks.items() for found in check(entry, LintContext()) or ()]
+
+
+class Privacy:
+    def __init__(self, app: App) -> None:
+        self._app = app
+        self._safe: dict[str, bool] = {}
+        self._folders = [str(folder) for folder in (Path.home(), app.root.path) if len(folder.parts) > 1]
+
+    def findings(self, entry: Entry) -> list[Finding]:
+        names = [*entry.files, entry.name]
+        self.screen(part for name in names for part in re.split(r"[/\s]+", name))
+        found = rule_findings(self._app, entry, PRIVATE_RULES)
+        for name in names:
+            if not all(self.is_safe(part) for part in re.findall(r"\w[\w.@-]*", name)):
+                found.append(Finding("This name is private. Rename it.", name, rule="user-name"))
+        return found + self._own_folders(entry)
+
+    def text_findings(self, text: str) -> list[Finding]:
+        entry = Entry("text", {"text.md": text.encode(errors="replace")})
+        return rule_findings(self._app, entry, PRIVATE_RULES) + self._own_folders(entry)
+
+    def is_safe(self, label: str) -> bool:
+        if label not in self._safe:
+            self.screen([label])
+        return self._safe[label]
+
+    def screen(self, labels: Iterable[str]) -> None:
+        """Check many labels at once, since each run of the rules starts git."""
+        new = set(labels) - self._safe.keys()
+        self._safe |= dict.fromkeys(new, False)
+        self._clear(sorted(filter(_LABEL.fullmatch, new)))
+
+    def _clear(self, labels: list[str]) -> None:
+        # A name of several words stands in a label with dashes between them.
+        lines = [f"{label} {re.sub(r'[-_.]', ' ', label)}" for label in labels]
+        found = self.text_findings("\n".join(lines)) if labels else []
+        if len(found) >= _BATCH and len(labels) > 1:
+            self._clear(labels[::2])
+            self._clear(labels[1::2])
+        else:
+            private = {finding.line for finding in found}
+            self._safe |= {label: line not in private for line, label in enumerate(labels, 1)}
+
+    def _own_folders(self, entry: Entry) -> list[Finding]:
+        """The rule knows the usual places. This machine's may be anywhere."""
+        pattern = "|".join(rf"(?<![\w./-]){re.escape(folder)}(?![\w-])" for folder in self._folders)
+        message = "This is a folder of this machine. Remove it."
+        return [
+            Finding(message, path, text.count("\n", 0, hit.start()) + 1, rule="task-path")
+            for path in entry.files
+            if pattern and (hit := re.search(pattern, text := entry.text(path)))
+        ]
