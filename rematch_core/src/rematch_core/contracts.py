@@ -1,6 +1,6 @@
-"""What adapters, model runners, verifiers and shipping targets implement."""
+"""What adapters, model runners, solvers, verifiers and shipping targets implement."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -135,16 +135,62 @@ class Task:
 
 
 @dataclass(frozen=True)
+class Attempt:
+    """What a solver is given."""
+
+    prompt: str
+    worktree: Path
+    #: A folder outside the worktree. The agent must be able to read it: it holds the entries that `offer` names.
+    scratch: Path
+    #: Text for the agent's standing instructions, as a session would get it. It may be empty.
+    offer: str
+    #: The host's whole environment.
+    env: Mapping[str, str]
+    seconds: float
+    #: Empty means the host's default.
+    provider: str = ""
+    model: str = ""
+
+
+class Spent(NamedTuple):
+    """Tokens that a solver has used since it last said so."""
+
+    tokens: int
+
+
+class Solver(Protocol):
+    """A provider of the kind `solver`, named after its harness.
+
+    It runs the host unattended, with hooks, the host's own skills and session saving off.
+    """
+
+    def available(self) -> bool:
+        """Whether the program is there. It makes no call."""
+
+    def solve(self, attempt: Attempt) -> Generator[Record | Spent, None, None]:
+        """What happens, as it happens, with a `TurnEnd` if the host names its model. Closing it ends the host.
+
+        Raises `TimedOut` when time runs out, and `RematchError` if the host or its provider fails.
+        """
+
+
+@dataclass(frozen=True)
 class Rollout:
-    """One attempt at a task."""
+    """A finished attempt at a task. The files that the task protects are as they were before it."""
 
     worktree: Path
     records: Sequence[Record]
+    #: The environment and the time limit for any command that the verifier runs.
+    env: Mapping[str, str] = field(default_factory=dict)
+    seconds: float = 600
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """A verifier that cannot tell raises `RematchError` instead, and then nothing is decided."""
+
     passed: bool
+    #: Why it failed, with the gist on the first line. Editors read it.
     detail: str = ""
 
 
