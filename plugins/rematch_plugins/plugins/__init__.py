@@ -1,1 +1,1 @@
-"""Listing plugins."""
+"""Listing, installing and testing plugins."""

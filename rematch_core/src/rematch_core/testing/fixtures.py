@@ -10,8 +10,6 @@ from rematch_core.testing.sandbox import Sandbox
 from rematch_core.testing.scripted import ScriptedModel
 from rematch_core.testing.wires import WIRES
 
-pytest.register_assert_rewrite("rematch_core.testing.conformance")
-
 
 @pytest.fixture
 def sandbox(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[Sandbox]:

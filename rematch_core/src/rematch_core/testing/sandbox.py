@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 import time
@@ -15,17 +14,18 @@ from typing import Any
 import psutil
 
 from rematch_core.app import App
-from rematch_core.entry import SKILL, SPEC
+from rematch_core.declarations import Harness
+from rematch_core.entry import SKILL, SPEC, Entry
 from rematch_core.frontmatter import render_document
+from rematch_core.lint import Finding, LintContext, run_lint
 from rematch_core.project import find_project
 from rematch_core.records import End, Record, Start
 from rematch_core.root import Root
 from rematch_core.scrub import Scrubber
+from rematch_core.session.live import LiveSession
+from rematch_core.session.runtime import Runtime
+from rematch_core.testing.environment import cleared_environment
 from rematch_core.traces import append, session_key
-
-#: The only programs on the sandbox's PATH, besides those that a test adds. No agent is among them.
-TOOLS = """awk basename bash cat chmod cp cut dirname env false find git grep head ls mkdir mv printf ps rm sed seq sh
-sleep sort tail tee touch tr true uname wc which xargs"""
 
 
 def wait_for(condition: Callable[[], object], what: str, seconds: float = 60) -> None:
@@ -47,26 +47,17 @@ class Sandbox:
         self.warnings: list[str] = []
         for path in (self.home, self.bin, self.folder / "tmp"):
             path.mkdir(parents=True)
-        for tool in TOOLS.split():
-            if found := shutil.which(tool):
-                (self.bin / tool).symlink_to(found)
-        self.program("rematch", f'exec "{sys.executable}" -I -m rematch_core "$@"')
-        self.env = {
-            "HOME": str(self.home),
-            "USERPROFILE": str(self.home),
-            "PATH": str(self.bin),
-            "SHELL": str(self.bin / "bash"),
-            "TMPDIR": str(self.folder / "tmp"),
-            "LANG": "C.UTF-8",
-            "GIT_CONFIG_NOSYSTEM": "1",
-        } | {name: os.environ[name] for name in ("SYSTEMROOT",) if name in os.environ}
+        self.env = cleared_environment(self.home, self.bin, self.folder / "tmp")
+        self.program("rematch", f'exec "{Path(sys.executable).as_posix()}" -I -m rematch_core "$@"')
 
     def program(self, name: str, script: str = "") -> Path:
         """Put a shell script on the PATH."""
         path = self.bin / name
         path.unlink(missing_ok=True)
-        path.write_text(f"#!/bin/sh\n{script}\n")
+        path.write_bytes(f"#!/bin/sh\n{script}\n".encode())
         path.chmod(0o755)
+        if os.name == "nt":
+            path.with_name(f"{name}.cmd").write_text(f'@sh "%~dp0{name}" %*\n', encoding="utf-8")
         return path
 
     def run(
@@ -101,7 +92,7 @@ class Sandbox:
         identity = ["-c", "user.name=rematch tests", "-c", "user.email=tests@example.invalid"]
         command = ["git", *identity, *map(str, arguments)]
         return subprocess.run(
-            command, cwd=folder, env=self.env, check=True, capture_output=True, text=True
+            command, cwd=folder, env=self.env, check=True, capture_output=True, encoding="utf-8"
         ).stdout.strip()
 
     def repo(self, name: str, *files: str, remote: str = "") -> Path:
@@ -138,6 +129,21 @@ class Sandbox:
         if approve:
             self.run("library", "approve", "--yes", entry["id"])
         return entry
+
+    def lint(self, folder: Path) -> list[Finding]:
+        """What every installed rule finds in an entry's folder. It runs in this process, so a debugger works."""
+        with self.app() as app:
+            return run_lint(app.plugins, Entry.read(folder), LintContext())
+
+    def live(self, repo: Path, harness: str = "") -> LiveSession:
+        """A new session in this process, with no host: give events to its `handle`.
+
+        It has the capabilities of `harness`, or by default of the installed adapter that has the most.
+        """
+        with self.app() as app:
+            harness = harness or max(app.plugins.all(Harness), key=lambda found: len(found.capabilities)).name
+            app.publish()
+        return Runtime(self.root, harness).session(uuid.uuid4().hex, str(repo))
 
     def store_session(
         self,

@@ -1,0 +1,60 @@
+"""`rematch plugins install`, `uninstall` and `test`."""
+
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from rematch_core.api import App, RematchError, python_command, say
+from rematch_plugins.plugins import environment
+from rematch_plugins.plugins.listing import describe_plugins
+
+DryRun = Annotated[bool, Option("--dry-run", help="Say what would change, and change nothing.")]
+
+
+def install(
+    app: App,
+    packages: Annotated[list[str], Argument(metavar="PACKAGE...", help="A ./folder, wheel, git URL or name.")],
+    editable: Annotated[bool, Option("--editable", "-e", help="Run a folder's code from where it is.")] = False,
+    upgrade: Annotated[bool, Option("--upgrade", "-U", help="Take the newest version.")] = False,
+    dry_run: DryRun = False,
+) -> None:
+    """Install plugins into rematch's own environment, with pip. A plugin's code runs with all your rights."""
+    before = describe_plugins(app)
+    environment.install_packages(packages, editable=editable, upgrade=upgrade, dry_run=dry_run)
+    if dry_run:
+        return
+    new = [row for row in environment.reload_plugins(app) if row not in before]
+    for row in new:
+        say(f"{row['name']} {row['version']}: {', '.join(row['provides']) or row['state']}")
+    for note in environment.manager_notes() if new else ["No plugin is new. See `rematch plugins ls`."]:
+        say(note)
+    if any(row["state"] not in ("active", "disabled") for row in new):
+        raise Exit(1)
+
+
+def uninstall(
+    app: App,
+    names: Annotated[list[str], Argument(metavar="NAME...", help="A plugin, or its distribution.")],
+    dry_run: DryRun = False,
+) -> None:
+    """Remove plugins' packages from rematch's environment. Your entries stay."""
+    distributions = sorted({environment.distribution_of(app, name) for name in names})
+    if dry_run:
+        say(f"Would remove {', '.join(distributions)} from {sys.prefix}.")
+        return
+    environment.uninstall_packages(distributions)
+    environment.reload_plugins(app)
+
+
+def run_tests(
+    folder: Annotated[Path, Argument(exists=True, file_okay=False, help="The plugin's folder.")] = Path(),
+    options: Annotated[list[str] | None, Argument(metavar="[-- OPTION...]", help="For pytest.")] = None,
+) -> None:
+    """Run an installed plugin's tests, with pytest, in rematch's own environment."""
+    if not find_spec("pytest"):
+        raise RematchError("pytest is not in rematch's environment. Run `rematch plugins install pytest`.")
+    raise Exit(subprocess.run([*python_command("pytest"), *(options or ())], cwd=folder).returncode)
