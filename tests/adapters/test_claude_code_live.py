@@ -220,3 +220,25 @@ def test_the_live_path_imports_nothing_heavy(installed, shop):
     imported = {line.split("'")[1] for line in done.stderr.splitlines() if line.startswith("import '")}
     assert "re2" in imported
     assert not imported & {"pydantic", "pluggy", "sqlite3", "typer", "yaml", "numpy", "git", "markdown_it"}
+
+
+def test_a_correction_typed_after_an_interrupt_goes_live(sandbox, shop):
+    session = Transcript(shop).prompt("add a").shell("npm install a").prompt("[Request interrupted by user]")
+    path = session.prompt("no, use pnpm here, not npm").shell("pnpm add a").save(sandbox.home / "history")
+    sandbox.run("learn", "--no-model", path)
+    assert sandbox.entries()["use-pnpm"]["status"] == "provisional"
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_the_prompts_of_a_host_that_an_agent_started_are_not_the_users(installed, shop, nested):
+    with Child(installed, shop, nested=nested) as child:
+        child.prompt("remember: be brief")
+    with installed.app() as app:
+        (prompt,) = (record for record in app.traces.read(f"claude-code/{child.id}") if record.kind == "input")
+    assert prompt.human is (False if nested else None)
+
+
+def test_an_agent_cannot_hand_in_a_transcript(installed, shop):
+    path = Transcript(shop).corrected().save(installed.home / "made up")
+    installed.env["CLAUDECODE"] = "1"
+    assert "for the user" in installed.run("learn", "--no-model", path, status=1).stderr

@@ -52,12 +52,16 @@ class Transcript:
 class Child:
     """The installed session child, spoken to as the host does."""
 
-    def __init__(self, sandbox, cwd):
+    def __init__(self, sandbox, cwd, nested=False):
         self.sandbox, self.id = sandbox, str(uuid.uuid4())
         self.common = {"session_id": self.id, "cwd": str(cwd), "transcript_path": ""}
         self.launcher = str(sandbox.root.harness("claude-code") / "launch")
         # A shell plays the host, since the user's commands are refused in any process below the host.
-        self.process = JsonProcess(["sh", "-c", '"$CHILD" serve; true'], cwd, sandbox.env | {"CHILD": self.launcher})
+        host = '"$CHILD" serve; true'
+        # The outer host's own child gets a moment to start, and is kept open for as long as the test needs.
+        outer = f"""sleep 60 | "$CHILD" serve >/dev/null 2>&1 & sleep 1; sh -c '{host}'; true"""
+        env = sandbox.env | {"CHILD": self.launcher}
+        self.process = JsonProcess(["sh", "-c", outer if nested else host], cwd, env)
 
     def __enter__(self):
         return self

@@ -85,7 +85,7 @@ class Reader(TranscriptReader):
     def _turn_end(self) -> Iterator[Record]:
         """Before about 2.1 no row marks it, so the next prompt does."""
         if self.state.pop("in_turn", False):
-            yield TurnEnd(id=self.id, at=self.at, provider="anthropic", model=self.state["model"])
+            yield TurnEnd(id=f"{self.id}-end", at=self.at, provider="anthropic", model=self.state["model"])
 
     def _user(self, row: Json) -> Iterator[Record]:
         content = row["message"]["content"]

@@ -23,7 +23,7 @@ HOST_PREFIXES = (
     *("<system-reminder>", "<ide_", "<teammate-message", '{"task_id":', INTERRUPTED),
     "This session is being continued from a previous conversation",
     "Implement the following plan:",
-    "Operation stopped by hook:",
+    *("Operation stopped by hook:", "Stop hook feedback:", "<user-prompt-submit-hook>", "Caveat: The messages below"),
 )
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rematch_core.api import (
+    Gap,
     History,
     Json,
     Record,
@@ -19,7 +20,7 @@ from rematch_core.api import (
     Traces,
     append,
     find_project,
-    is_inside,
+    is_excluded,
     load_target,
     session_key,
 )
@@ -69,15 +70,30 @@ class _Writer:
         start.branch = project.branch
         self.scrubber = Scrubber(project, setting.excluded, job.saved.get("sealed", ()))
         self.summary = Session(key, job.harness, branch=start.branch, started=start.at)
-        folders = (start.cwd, str(Path(start.cwd).resolve()) if start.cwd else "")
-        excluded = any(is_inside(folder, out) for folder in folders for out in setting.excluded)
-        self.wanted = not excluded and not setting.tombstones.cover(self.summary)
+        self.wanted = not is_excluded(start.cwd, setting.excluded) and not setting.tombstones.cover(self.summary)
+        self._pauses = setting.tombstones.pauses
+        #: What waits for a record from outside a pause, so that a session which has none leaves no trace.
+        self._held: list[Record] = []
         name = hashlib.sha256(str(job.path).encode(errors="replace")).hexdigest()[:12]
         self._part = Traces(Root(setting.root)).part(key, f"history-{name}")
         self._seen: set[tuple[str, str]] = set()
         self._batch: list[Record] = []
 
     def add(self, record: Record) -> None:
+        for kept in self._outside_pauses(record) if self._pauses else (record,):
+            self._store(kept)
+
+    def _outside_pauses(self, record: Record) -> Sequence[Record]:
+        paused = next((start for start, end in self._pauses if start <= record.at < end), None)
+        if paused is None:
+            released, self._held = [*self._held, record], []
+            return released
+        gap = Gap(id=f"off-{paused}", at=record.at)
+        if isinstance(record, Start):
+            self._held = [record, gap]
+        return () if self._held else (gap,)
+
+    def _store(self, record: Record) -> None:
         if self.wanted and (identity := (record.kind, record.id)) not in self._seen:
             self._seen.add(identity)
             self._batch.append(self.scrubber.clean(record))

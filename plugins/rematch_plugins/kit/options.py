@@ -23,6 +23,11 @@ BranchName = Annotated[str | None, Option("--branch", metavar="BRANCH", help="`s
 def history_run(app: App, paths: list[Path] | None, harness: str | None, skip_profiles: list[str] | None) -> Run:
     if harness:
         app.plugins.get(Harness, harness)
+    if paths and (installed := app.installed_harnesses()):
+        from rematch_core.api import require_user
+
+        # A transcript that an agent wrote would pass its words off as the user's.
+        require_user(app, "learn PATH", installed)
     for path in paths or ():
         if not path.exists():
             raise RematchError(f"{path} does not exist.")

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Literal
 #: Raised when a documented part of `rematch_core.api` changes incompatibly.
 API_VERSION = 1
 
-Phase = Literal["setup", "import", "reflect", "count", "maintain"]
+Phase = Literal["setup", "import", "reflect", "count", "maintain", "forget"]
 Place = Literal["digest", "status", "doctor", "why"]
 
 
@@ -76,7 +76,7 @@ class Verifier(Declaration):
 @dataclass(frozen=True)
 class ShippingTarget(Declaration):
     noun = "shipping target"
-    #: `(Entry, options) -> Shipment`
+    #: `(Entry, ShipOrder) -> Shipment`. It writes nothing in a dry run.
     target: str
 
 

@@ -22,7 +22,7 @@ SIZE_LIMIT = 2_000_000
 FILE_LIMIT = 500
 NAME_LIMIT = 56
 #: Left by file managers, editors and interpreters; never part of an entry.
-_LITTER = re.compile(r"\.DS_Store|Thumbs\.db|desktop\.ini|__pycache__|\.git|\._.*|\..*\.sw[op]|.*~")
+LITTER = re.compile(r"\.DS_Store|Thumbs\.db|desktop\.ini|__pycache__|\.git|\._.*|\..*\.sw[op]|.*~")
 
 
 def slug(text: str) -> str:
@@ -139,7 +139,7 @@ def _walk(folder: Path) -> Iterator[os.DirEntry[str]]:
     while folders:
         with os.scandir(folders.pop()) as items:
             for item in items:
-                if _LITTER.fullmatch(item.name):
+                if LITTER.fullmatch(item.name):
                     continue
                 if item.is_dir(follow_symlinks=False):
                     folders.append(item.path)

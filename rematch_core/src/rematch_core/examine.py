@@ -27,7 +27,9 @@ def verify(app: "App", evidence: Sequence[Evidence]) -> list[Evidence]:
     verified = []
     for item in evidence:
         session = app.sessions.get(item.session)
-        record = next((r for r in app.traces.read(item.session) if r.id and r.id == item.record), None)
+        # One row of a transcript can give several records, which then share its id.
+        found = [r for r in app.traces.read(item.session) if r.id and r.id == item.record]
+        record = max(found, key=lambda r: isinstance(r, Input), default=None)
         if session is None or record is None:
             raise RematchError(f"The evidence {item.record!r} is not in the trace of {item.session}.")
         human = isinstance(record, Input) and record.human is True and not record.agent
@@ -36,11 +38,20 @@ def verify(app: "App", evidence: Sequence[Evidence]) -> list[Evidence]:
 
 
 def examine(
-    app: "App", entry: Entry, branch: str, evidence: Sequence[Evidence], *, quoted: bool, replaces: str = ""
+    app: "App",
+    entry: Entry,
+    branch: str,
+    evidence: Sequence[Evidence],
+    *,
+    quoted: bool,
+    replaces: str = "",
+    alone: bool = False,
 ) -> tuple[Revision, Report]:
+    """With `alone`, the budget is the entry's own, and an overfull branch is cut by rank when it is offered."""
     typed = [item for item in evidence if item.human and not item.session.startswith(f"{OWN_HARNESS}/")]
     quotes = tuple(filter(None, (app.traces.quote(item.session, item.record) for item in typed[-5:])))
-    report = Report(run_lint(app.plugins, entry, LintContext(quotes, app.library.budget_used(branch, replaces))))
+    used = 0 if alone else app.library.budget_used(branch, replaces)
+    report = Report(run_lint(app.plugins, entry, LintContext(quotes, used)))
     if any(finding.rule == FORMAT_RULE for finding in report.findings):
         return unreadable(entry.revision, quoted=quoted), report
     _describe(report, entry)

@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 
 from rematch_core.app import App
-from rematch_core.phases import exclusive
+from rematch_core.phases import Run, exclusive, run_steps
+from rematch_core.pseudonyms import pseudonym
+from rematch_core.state import EntryState
 from rematch_core.summary import Session
 
 
 def forget(app: App, sessions: Sequence[Session], branch: str = "") -> list[str]:
     """Erase `sessions` with their forks, or a whole `branch`. Returns the names of the entries that went with them.
 
-    An entry goes when none of its evidence is left, since it is then only a copy of forgotten words.
+    An entry goes when none of its evidence is left, since it is then only a copy of forgotten words. So do
+    those that were made from it, whose origin ends in `:` and its id.
     """
     with exclusive(app):
         sessions = [*sessions, *(app.sessions.of_branch(branch) if branch else ())]
@@ -19,17 +22,26 @@ def forget(app: App, sessions: Sequence[Session], branch: str = "") -> list[str]
         # The tombstone goes first: after a kill, running the command again finishes the job.
         app.journal.append("", "forgot", "user", "forgotten", {"names": names, "branch": branch})
         app.publish()
-        erased = []
-        for state in app.library.entries():
-            left = [e for e in state.evidence if e.session not in doomed and app.sessions.get(e.session)]
-            if state.branch == branch or (not left and any(item.session in doomed for item in state.evidence)):
-                app.gate.erase(state.id)
-                erased.append(state.name)
+        erased = _unfounded(app, branch)
+        # Newest first, so that after a kill what was derived has not outlived its original.
+        for state in reversed(erased):
+            app.gate.erase(state.id)
         for key in doomed:
             app.sessions.erase(key)
         app.publish()
+        run_steps(app, "forget", Run())
         for log in app.root.path.glob(f"{app.root.log_file.name}*"):
             log.unlink()
         if not app.store.compact():
             app.warn("Another rematch process held the database open, so old pages may remain in its log for now.")
-    return erased
+    return [state.name for state in erased]
+
+
+def _unfounded(app: App, branch: str) -> list[EntryState]:
+    found: dict[str, EntryState] = {}
+    forgotten = set(map(pseudonym, app.sessions.tombstones.names))
+    for state in sorted(app.library.entries(), key=lambda state: state.created):
+        unfounded = state.evidence and all(pseudonym(item.session) in forgotten for item in state.evidence)
+        if state.branch == branch or unfounded or state.origin.rpartition(":")[2] in found:
+            found[state.id] = state
+    return list(found.values())

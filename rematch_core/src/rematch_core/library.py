@@ -3,12 +3,12 @@
 import json
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
 
-from rematch_core.entry import Entry, slug
+from rematch_core.entry import LITTER, Entry, slug
 from rematch_core.errors import RematchError
 from rematch_core.files import Json, fingerprint, write_atomic
 from rematch_core.journal import Journal
@@ -40,11 +40,12 @@ class Report:
 
 
 def write_folder(folder: Path, files: Mapping[str, bytes], *, executable: bool) -> None:
-    """Make `folder` hold exactly `files`. A new folder appears whole or not at all."""
+    """Make `folder` hold `files`, and nothing else that is part of an entry. A new folder appears whole or not at all."""
     target = folder if folder.exists() else folder.with_name(f".{folder.name}.{os.getpid()}.tmp")
     target.mkdir(parents=True, exist_ok=True)
     for path in [path for path in target.rglob("*") if path.is_symlink() or not path.is_dir()]:
-        if path.is_symlink() or path.relative_to(target).as_posix() not in files:
+        relative = path.relative_to(target)
+        if (path.is_symlink() or relative.as_posix() not in files) and not any(map(LITTER.fullmatch, relative.parts)):
             path.unlink()
     for name, body in files.items():
         write_atomic(target / name, body, 0o755 if executable and name.startswith("scripts/") else 0o644)
@@ -74,8 +75,9 @@ class Library:
         entries = self.entries()
         exact = [state for state in entries if text in (state.id, state.name, f"{state.branch}/{state.name}")]
         found = exact or [s for s in entries if text and (s.id.startswith(text) or s.name.startswith(text))]
-        if len(found) == 1:
-            return found[0]
+        in_use = [state for state in found if state.status != "retired"]
+        if len(in_use or found) == 1:
+            return (in_use or found)[0]
         if not found:
             raise RematchError(f"No entry is named {text!r}. See `rematch library ls`.")
         choices = "".join(f"\n  {state.id}  {state.branch}/{state.name} ({state.status})" for state in found[:20])
@@ -87,6 +89,14 @@ class Library:
 
     def path(self, state: EntryState) -> Path:
         return self._root.library / state.branch / state.name
+
+    def strays(self, states: Iterable[EntryState]) -> list[Path]:
+        """Folders in the library that belong to none of `states`."""
+        known = {(state.branch, state.name) for state in states}
+        folders = [
+            path for path in self._root.library.glob("[!.]*/[!.]*") if (path.parent.name, path.name) not in known
+        ]
+        return sorted(filter(Path.is_dir, folders))
 
     def content(self, state: EntryState, revision: str = "") -> Entry:
         """A stored revision, by default the current one."""

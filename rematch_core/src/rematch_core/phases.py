@@ -73,7 +73,7 @@ def run_locked(app: App, phases: Iterable[Phase], run: Run) -> None:
     app.gate.refresh()
     run.live = list(index_live_sessions(app))
     for phase in phases:
-        _run_steps(app, phase, run)
+        run_steps(app, phase, run)
         if phase == "import" and not run.failed and not run.history:
             _release_settled(app, run.live)
 
@@ -93,10 +93,10 @@ def give_way(app: App, run: Run, since: float) -> bool:
 
 def run_setup(app: App) -> None:
     """Steps that put things in place before a first use. They are quick, and do not wait for the worker."""
-    _run_steps(app, "setup", Run())
+    run_steps(app, "setup", Run())
 
 
-def _run_steps(app: App, phase: Phase, run: Run) -> None:
+def run_steps(app: App, phase: Phase, run: Run) -> None:
     for step in sorted(app.plugins.all(Step), key=lambda step: step.order):
         if step.phase == phase:
             run.failed.append(step.name)

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
@@ -45,6 +45,9 @@ class Policy(Strict):
     exclude: list[str] = []
     skip_profiles: list[str] = []
     model: ModelPolicy = Field(default_factory=ModelPolicy)
+    #: On a `work` machine nothing leaves for the user's own machines until `allow_export` is set.
+    context: Literal["home", "work"] = "home"
+    allow_export: bool = False
     #: The provider to use for a kind, such as `{"keep-policy": "strict"}`.
     providers: dict[str, str] = {}
     #: Plugins' own settings, under the plugin's name.

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -65,6 +66,16 @@ def find_project(cwd: str, remote: str = "") -> Project:
 
 def is_inside(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/\\") + os.sep)
+
+
+def is_excluded(cwd: str, excluded: Sequence[str]) -> bool:
+    """Whether work in `cwd` is to be kept out. A worktree is as private as its repository."""
+    if not (cwd and excluded):
+        return False
+    folders = [cwd, os.path.realpath(cwd)]
+    with suppress(OSError):
+        folders.append(str(_common_folder(_git_folder(Path(find_project(cwd).top)))))
+    return any(is_inside(folder, out) for folder in folders for out in excluded)
 
 
 def _read(path: Path) -> str:

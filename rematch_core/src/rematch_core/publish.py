@@ -25,6 +25,7 @@ def publish(app: "App") -> None:
     digest = app.sections("digest")
     # The write lock keeps an older snapshot from replacing a newer one.
     with app.store.transaction():
+        app.sessions.note_switch(enabled=app.policy.enabled)
         states = app.library.entries()
         ranked = sorted(states, key=lambda s: (not s.pinned, _RANK.get(s.standing, 9), -len(s.evidence), -s.created))
         live = [(state, state.live) for state in ranked if state.live]
@@ -49,6 +50,7 @@ def _settings(app: "App") -> Snapshot:
         flagger = app.chosen("flagger").target
     except Unavailable:
         flagger = ""
+    layouts = {provider.name: provider.target for provider in plugins.providers("team-layout")}
     return Snapshot(
         journal=app.journal.head,
         policy=app.policy_fingerprint,
@@ -58,7 +60,10 @@ def _settings(app: "App") -> Snapshot:
         user_only=[command.name for command in plugins.all(Command) if command.user_only]
         + [f"{command.name} {option}" for command in plugins.all(Command) for option in command.user_options],
         flagger=flagger,
-        harnesses={h.name: {"live": h.live, "capabilities": sorted(h.capabilities)} for h in plugins.all(Harness)},
+        harnesses={
+            h.name: {"live": h.live, "capabilities": sorted(h.capabilities), "layout": layouts.get(h.name, "")}
+            for h in plugins.all(Harness)
+        },
         modes={
             mode.name: {"handler": mode.handler, "listens": mode.listens, "needs": sorted(mode.needs)}
             for mode in plugins.all(HookMode)

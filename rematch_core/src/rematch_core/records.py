@@ -1,10 +1,15 @@
 """The harness-neutral records of a trace. Plain dataclasses, because the session child cannot afford pydantic."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import MISSING, dataclass, field, fields
 from typing import ClassVar, Literal
 
 from rematch_core.files import Json
+
+_REMEMBER = re.compile(r"\s*remember\s*[:\uff1a]\s*", re.IGNORECASE)
+#: A blank line, unless the text before it announces more. What follows is usually the task.
+_PARAGRAPH_END = re.compile(r"(?<![:\s])[ \t]*\r?\n[ \t]*\r?\n")
 
 
 @dataclass(kw_only=True)
@@ -49,9 +54,9 @@ class Input(Record):
 
     @property
     def rule(self) -> str:
-        """The text after `remember:`, which is always a rule; empty for any other input."""
-        opening, colon, rest = self.text.lstrip()[:2000].replace("\uff1a", ":", 1).partition(":")
-        return rest.strip() if colon and opening.strip().lower() == "remember" else ""
+        """The paragraph after `remember:`, which is always a rule; empty for any other input."""
+        found = _REMEMBER.match(self.text)
+        return _PARAGRAPH_END.split(self.text[found.end() :], maxsplit=1)[0].strip() if found else ""
 
 
 @dataclass(kw_only=True)

@@ -1,5 +1,7 @@
 """The one way from a host's event to a record that may touch disk: seal, redact, then cut."""
 
+import os
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -22,6 +24,8 @@ WITHHELD = "[withheld]"
 _NAME_LENGTH = 300
 #: Longer than a private key. The inner edge of a redacted window may hold part of a secret, and is never kept.
 _MARGIN, _EDGE = 16_000, 4_000
+_WORD = re.compile(r""""([^"]*)"|'([^']*)'|(?:\\ |[^\s;&|<>()="'])+""")
+_HOME = re.compile(r"^(?:~|\$HOME|\$\{HOME\})(?=/|$)")
 
 
 def clip(text: str, limit: int) -> str:
@@ -82,13 +86,25 @@ class Scrubber:
 
     def _is_private(self, call: ToolCall) -> bool:
         if call.command:
-            return names_credential_file(call.command) or any(folder in call.command for folder in self.excluded)
-        if any(is_inside(path, folder) for path in call.paths for folder in self.excluded):
+            return names_credential_file(call.command) or self._mentions_excluded(call.command)
+        if any(map(self._is_excluded, call.paths)):
             return True
         names = list(call.paths)
         if call.tool not in ("edit", "write", "task"):
             names += [value for value in call.input.values() if isinstance(value, str) and len(value) < _NAME_LENGTH]
         return any(map(names_credential_file, names))
+
+    def _mentions_excluded(self, command: str) -> bool:
+        if not any(os.path.basename(folder).partition(" ")[0] in command for folder in self.excluded):
+            return False
+        words = [found[found.lastindex or 0].replace("\\ ", " ") for found in _WORD.finditer(command)]
+        return any(folder in command for folder in self.excluded) or any(map(self._is_excluded, words))
+
+    def _is_excluded(self, path: str) -> bool:
+        if not self.excluded:
+            return False
+        full = os.path.normpath(os.path.join(self.project.top, _HOME.sub(lambda _: os.path.expanduser("~"), path)))
+        return any(is_inside(full, folder) for folder in self.excluded)
 
 
 def _without_data(command: str) -> str:

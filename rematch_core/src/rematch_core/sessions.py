@@ -3,10 +3,13 @@
 import math
 import os
 import time
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass
+from itertools import zip_longest
 
 from rematch_core.journal import Journal
 from rematch_core.project import SHARED, find_project
+from rematch_core.pseudonyms import pseudonym
 from rematch_core.records import (
     End,
     Input,
@@ -17,17 +20,22 @@ from rematch_core.store import Store
 from rematch_core.summary import COUNTS, Session, summarise
 from rematch_core.traces import OWN_HARNESS, Traces, append, session_key
 
+_SWITCHED = "switched"
+
 
 @dataclass(frozen=True)
 class Tombstones:
-    """What the user has had forgotten: sessions and threads by name, and branches up to a time."""
+    """What is not to be stored: forgotten sessions and threads, branches up to a time, and times with rematch off."""
 
     names: frozenset[str]
     branches: dict[str, float]
+    pauses: Sequence[tuple[float, float]] = ()
 
     def cover(self, session: Session) -> bool:
         by_branch = session.branch in self.branches and session.started <= self.branches[session.branch]
-        return by_branch or session.key in self.names or session.thread in self.names
+        own = (session.key, session.thread)
+        # Another machine's tombstones hold pseudonyms.
+        return by_branch or bool(self.names and not self.names.isdisjoint([*own, *map(pseudonym, own)]))
 
 
 class Sessions:
@@ -38,9 +46,17 @@ class Sessions:
 
     @property
     def tombstones(self) -> Tombstones:
-        rows = [row for row in self._journal.rows("") if row.event == "forgot"]
+        rows = list(self._journal.rows("", "forgot"))
         branches = {row.data["branch"]: row.at for row in rows if row.data["branch"]}
-        return Tombstones(frozenset(name for row in rows for name in row.data["names"]), branches)
+        switches = [row.at for row in self._journal.rows("", _SWITCHED)]
+        pauses = list(zip_longest(switches[::2], switches[1::2], fillvalue=math.inf))
+        return Tombstones(frozenset(name for row in rows for name in row.data["names"]), branches, pauses)
+
+    def note_switch(self, *, enabled: bool) -> None:
+        """Journal it if rematch has been switched off or on since the last time."""
+        with self._store.transaction():
+            if enabled == bool(len(list(self._journal.rows("", _SWITCHED))) % 2):
+                self._journal.append("", _SWITCHED, "user", "on" if enabled else "off", {})
 
     def get(self, key: str) -> Session | None:
         return next(iter(self._select("session = ?", key)), None)

@@ -72,7 +72,7 @@ class Snapshot:
     forgotten: list[str] = field(default_factory=list)
     user_only: list[str] = field(default_factory=list)
     flagger: str = ""
-    #: By name: `live`, `capabilities`, and `listed`, the skills that the host lists by itself.
+    #: By name: `live`, `capabilities`, `layout`, and `listed`, the skills that the host lists by itself.
     harnesses: dict[str, Json] = field(default_factory=dict)
     #: By name: `handler`, `listens` and `needs`.
     modes: dict[str, Json] = field(default_factory=dict)

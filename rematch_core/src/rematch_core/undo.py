@@ -25,6 +25,20 @@ _REVERSIBLE = {
 }
 
 
+def changed_last(app: "App") -> str:
+    """The entry with the latest change that can still be reversed; empty if there is none."""
+    rows = app.store.execute(
+        "SELECT entry, event, at, json_extract(data, '$.undoes') FROM journal JOIN entries USING (entry)"
+        " WHERE event != 'vote' ORDER BY seq DESC"
+    )
+    undone = set()
+    for entry, event, at, undoes in rows:
+        if event in _REVERSIBLE and (entry, at) not in undone:
+            return str(entry)
+        undone.add((entry, undoes))
+    return ""
+
+
 def reversal(app: "App", state: EntryState) -> tuple[str, Json]:
     rows = list(app.journal.rows(state.id))
     undone = {row.data["undoes"] for row in rows if row.event == "undone"}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from rematch_core.declarations import load_target
 from rematch_core.modes import Event, Request
-from rematch_core.project import SHARED, find_project, is_inside
+from rematch_core.project import SHARED, find_project, is_excluded, is_inside
 from rematch_core.records import Abort, Delivery, End, Firing, Input, Record, Reply, Start, ToolCall, TurnEnd
 from rematch_core.scrub import Scrubber
 from rematch_core.session.digest import Digest
@@ -99,6 +99,8 @@ class LiveSession:
         self._recorder.catch_up()
         if not self.active:
             return
+        if isinstance(event, Input) and self._runtime.nested:
+            event.human = False
         now = time.time()
         records: list[Record] = []
         if not self._recorder.started and not isinstance(event, Start | End):
@@ -125,8 +127,7 @@ class LiveSession:
         if self._loaded_for[0] is snapshot and self._loaded_for[1] == model:
             return
         self._loaded_for = (snapshot, model)
-        folders = (self.cwd, os.path.realpath(self.cwd))
-        excluded = any(is_inside(folder, out) for folder in folders for out in snapshot.excluded)
+        excluded = is_excluded(self.cwd, snapshot.excluded)
         refused = excluded or self._runtime.switched_off or self.key in snapshot.forgotten
         self._active = snapshot.enabled and not refused
         self._recorder.scrubber.excluded = tuple(snapshot.excluded)

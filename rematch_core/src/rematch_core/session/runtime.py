@@ -4,6 +4,7 @@ import os
 from collections import OrderedDict
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cached_property
 
 from rematch_core.files import fingerprint
 from rematch_core.root import Root
@@ -44,6 +45,13 @@ class Runtime:
     def listed(self) -> list[str]:
         """The skills that the host lists by itself."""
         return list(self._snapshot.harnesses.get(self.harness, {}).get("listed", ()))
+
+    @cached_property
+    def nested(self) -> bool:
+        """The host was started by an agent, so its prompts are that agent's words."""
+        from rematch_core.ancestry import is_nested
+
+        return is_nested(self.root, self._snapshot.harnesses)
 
     def session(self, session_id: str, cwd: str, transcript: str = "") -> LiveSession:
         """The session that an event belongs to, opened if this process has not met it yet."""
