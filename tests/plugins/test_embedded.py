@@ -1,6 +1,6 @@
 import pytest
 
-from rematch_core.api import Matcher, exchanges
+from rematch_core.api import Matcher, exchanges, find_project
 from rematch_plugins.embedded.editor import edit as embedded_edit
 from support.records import edit, shell, typed, work
 
@@ -47,6 +47,14 @@ def teach(sandbox, repo, wrong, prompt, right, **options):
         ("gradle build", "use ./gradlew, not gradle", "./gradlew build", "use-gradlew"),
         ("frobnicate a", "use wibble, not frobnicate", "wibble a", "use-wibble"),
         ("git stash", "never run git stash", "git status", "avoid-git-stash"),
+        ("pytest", "use `python -m pytest`, not `pytest`", "python -m pytest", "use-python-m-pytest"),
+        ("pip install a", "use pip3, not pip", "pip3 install a", "use-pip3"),
+        ("npm i", "use pnpm, not npm, because the lockfile breaks", "pnpm i", "use-pnpm"),
+        ("npm i", "I told you to use pnpm not npm", "pnpm i", "use-pnpm"),
+        ("npm i", "in this repo we use pnpm instead of npm", "pnpm i", "use-pnpm"),
+        ("npm i", "You should be using pnpm, not npm", "pnpm i", "use-pnpm"),
+        ("npm i", "stop - use yarn instead of npm please", "yarn", "use-yarn"),
+        ("cat a", "always use bat, never cat", "bat a", "use-bat"),
         ("npm i", "npmじゃなくてpnpmを使って", "pnpm i", "use-pnpm"),
         ("npm i", "不要用 npm，用 pnpm", "pnpm i", "use-pnpm"),
         ("npm i", "usa pnpm en vez de npm", "pnpm i", "use-pnpm"),
@@ -85,6 +93,15 @@ def test_an_explicit_rule_that_the_trace_bears_out_is_proposed(wrong, prompt, ri
         ("pytest", "don't run pytest"),
         ("git status", "use the other branch, not git"),
         ("find . -name x", "use the search box to find it"),
+        ("npm i", "they use pnpm instead of npm"),
+        ("npm i", "in the other repo, we use pnpm, not npm"),
+        ("npm i", "update the Dockerfile to use pnpm instead of npm"),
+        ("npm i", "use pnpm instead of npm in the Dockerfile"),
+        ("npm i", "use pnpm for this package, not npm"),
+        ("npm i", 'change the heading to "use pnpm, not npm"'),
+        ("cat a.log", "use `tail`, not `cat`"),
+        ("npm run dev", "run `npm run build`, not `npm run dev`"),
+        ("pytest tests/a.py", "use `pytest tests/b.py`, not `pytest tests/a.py`"),
         ("npm i", "Review: " + "word " * 100 + "use pnpm, not npm"),
     ],
 )
@@ -139,3 +156,56 @@ def test_a_lesson_about_a_package_manager_depends_on_its_lockfile_if_there_is_on
     with sandbox.app() as app:
         needs = [app.library.report(state).when.get("repo_has") for state in app.library.entries()]
     assert needs == [None, ["pnpm-lock.yaml"]]
+
+
+def test_a_mistake_never_matches_the_command_that_was_asked_for():
+    proposal = proposal_for("python a.py", "use `.venv/bin/python`, not `python`", ".venv/bin/python a.py")
+    assert proposal.mistake is None or not Matcher(proposal.mistake.model_dump()).matches(shell(".venv/bin/python a"))
+
+
+def test_a_prohibition_is_not_tied_to_every_shell_call():
+    assert proposal_for("curl x", "never use curl").when.always
+
+
+def test_a_remembered_rule_that_says_more_is_no_repeat_and_a_retired_one_can_be_asked_for_again(sandbox, shop):
+    teach(sandbox, shop, "npm i", "use pnpm, not npm", "pnpm i")
+    for text in ("use pnpm, not npm", "use pnpm, not npm, and always pass --frozen-lockfile when installing in CI"):
+        sandbox.store_session(shop, [typed(f"remember: {text}")])
+    states = work(sandbox, "reflect")
+    assert sorted((len(state.evidence), state.status) for state in states.values())[1] == (2, "provisional")
+    sandbox.store_session(shop, [typed("remember: be brief")])
+    work(sandbox, "reflect")
+    sandbox.run("library", "retire", "be-brief")
+    sandbox.store_session(shop, [typed("remember: be brief")])
+    assert [state.status for state in work(sandbox, "reflect").values()].count("provisional") == 3
+
+
+def test_two_uses_for_one_avoided_command_do_not_supersede_each_other(sandbox, shop):
+    teach(sandbox, shop, "python a", "use uv, not python", "uv run a")
+    states = teach(sandbox, shop, "python a", "use jq, not python", "jq . a")
+    assert [state.status for state in states.values()] == ["provisional"] * 2
+
+
+@pytest.mark.parametrize(
+    ("prompt", "rule"),
+    [
+        ("Remember: be brief.\r\n\r\nNow fix the login.", "be brief."),
+        ("remember: our rules:\n\n- a\n- b", "our rules:\n\n- a\n- b"),
+        ("remember:\n\n" + "x" * 3000, "x" * 3000),
+        ("do you remember: it", ""),
+    ],
+    ids=["task", "list", "long", "no rule"],
+)
+def test_a_remembered_rule_is_its_first_paragraph_whole(prompt, rule):
+    assert typed(prompt).rule == rule
+
+
+def test_entries_follow_a_repository_that_gains_a_remote(sandbox, shop):
+    teach(sandbox, shop, "npm i", "use pnpm, not npm", "pnpm i")
+    sandbox.git(shop, "remote", "add", "origin", "git@example.invalid:team/store.git")
+    find_project.cache_clear()
+    states = teach(sandbox, shop, "pnpm i", "use npm, not pnpm", "npm i")
+    assert [(state.branch[:6], state.status) for state in states.values()] == [
+        ("store-", "provisional"),
+        ("store-", "retired"),
+    ]

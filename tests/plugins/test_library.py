@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from rematch_core.api import write_atomic, write_folder
 from support.records import NO_NPM, PNPM, ran
 
 TRIGGER = "When adding packages, use pnpm."
@@ -177,3 +178,26 @@ def test_an_agents_shell_cannot_change_the_library_but_can_read_it(sandbox, shop
     for command in (["library", "approve", "--yes", "no-npm"], ["library", "retire", "no-npm"], ["off"]):
         assert "is for the user" in sandbox.run(*command, status=1).stderr
     assert sandbox.entries()["no-npm"]["pending"] == "hook"
+
+
+def test_a_bare_undo_walks_back_through_several_entries_and_takes_back_a_disables_harm(sandbox, shop):
+    for name in ("first", "second"):
+        sandbox.create(shop, name, f"When working, mind the {name}.")
+    sandbox.run("library", "disable", "first")
+    sandbox.run("library", "retire", "second")
+    sandbox.run("library", "undo")
+    sandbox.run("library", "undo")
+    assert [(e["status"], e["counters"]["harm"]) for e in sandbox.entries().values()] == [("provisional", 0)] * 2
+
+
+def test_a_folder_put_into_the_library_by_hand_is_pointed_out(sandbox, shop):
+    stray = Path(sandbox.create(shop, "first", "When working, mind it.")["path"]).with_name("mine")
+    stray.mkdir()
+    assert f"{stray} is no entry" in sandbox.run("library", "ls").stderr
+
+
+def test_rewriting_an_entry_spares_the_users_git_folder_and_backups(tmp_path):
+    for name in (".git/HEAD", "SKILL.md~", "old.md"):
+        write_atomic(tmp_path / name, "mine")
+    write_folder(tmp_path, {"SKILL.md": b""}, executable=False)
+    assert sorted(path.name for path in tmp_path.rglob("*")) == [".git", "HEAD", "SKILL.md", "SKILL.md~"]

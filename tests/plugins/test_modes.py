@@ -44,6 +44,12 @@ def test_stuck_counts_identical_calls_in_a_row_for_each_agent():
     assert [number for number, call in enumerate(calls) if stuck(call)] == [5, 6]
 
 
+def test_stuck_sees_through_a_reworded_description_and_starts_again_at_a_prompt():
+    stuck = Stuck({"repeats": 3}, HookContext())
+    events = [*(shell("a", input={"description": str(n)}) for n in range(4)), typed("run it again"), shell("a")]
+    assert [number for number, event in enumerate(events) if stuck(event)] == [3]
+
+
 def test_truncate_cuts_old_outputs_and_seldom_changes_the_request():
     truncate = Truncate({"turns": 6, "keep": 1200}, HookContext())
     requests = {}

@@ -25,7 +25,7 @@ def get(app: App, key: Key, as_json: AsJson = False) -> None:
 
 
 def set_value(app: App, key: Key, value: Annotated[str, Argument(help="JSON, or plain text.")]) -> None:
-    """Change one setting. For a list, give JSON, or a single item."""
+    """Change one setting. For a list, a single item is added to it, and JSON replaces it."""
     try:
         parsed = json.loads(value)
     except ValueError:
@@ -33,7 +33,8 @@ def set_value(app: App, key: Key, value: Annotated[str, Argument(help="JSON, or 
             raise RematchError(f'{value} is not valid JSON. Put each string in double quotes: ["a", "b"].') from None
         parsed = value
     if isinstance(getattr(Policy(), key, None), list) and not isinstance(parsed, list):
-        parsed = [parsed]
+        earlier = app.settings.get(key)
+        parsed = [*(item for item in earlier if item != parsed), parsed] if isinstance(earlier, list) else [parsed]
     settings = deepcopy(app.settings)
     _parent(settings, key)[key.rpartition(".")[2]] = parsed
     _check_names(app, key, parsed)

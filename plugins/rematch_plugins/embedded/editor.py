@@ -2,16 +2,18 @@
 
 import hashlib
 import os
-import re
 
 from rematch_core.api import ACTIVE, SHARED, SUPERSEDED, Edit, EntryState, Exchange, Json, Library, find_project
-from rematch_plugins.embedded.rules import borne_out, on_trust
+from rematch_plugins.embedded.rules import Rule, borne_out, on_trust
 from rematch_plugins.embedded.wording import statements
 from rematch_plugins.embedded.writing import propose_remembered, propose_rule
 from rematch_plugins.kit.facets import LOCKFILES
+from rematch_plugins.kit.related import signature
 
 #: The key under `ext` in entry.json that says what an entry is about.
 NOTES = "embedded"
+#: A longer `remember:` says more than "use A, not B", so an entry with only that rule does not hold it.
+_BARE_RULE_WORDS = 8
 
 
 def edit(library: Library, branch: str, exchange: Exchange) -> Edit | None:
@@ -22,10 +24,10 @@ def edit(library: Library, branch: str, exchange: Exchange) -> Edit | None:
     rule = next(filter(None, (borne_out(statement, exchange) for statement in readings)), None)
     if remembered:
         rule = rule or next(filter(None, map(on_trust, readings)), None)
-        words = " ".join(re.findall(r"\w+", remembered.casefold()))
-        notes = (
-            {"use": rule.good, "avoid": rule.bad} if rule else {"text": hashlib.sha256(words.encode()).hexdigest()[:16]}
-        )
+        words = signature(remembered)
+        notes = {"use": rule.good, "avoid": rule.bad} if rule else {}
+        if not rule or len(words.split()) > _BARE_RULE_WORDS:
+            notes["text"] = hashlib.sha256(words.encode()).hexdigest()[:16]
         proposal = propose_remembered(remembered, rule)
     elif rule:
         notes, proposal = {"use": rule.good, "avoid": rule.bad}, propose_rule(rule)
@@ -35,7 +37,9 @@ def edit(library: Library, branch: str, exchange: Exchange) -> Edit | None:
         proposal.when.repo_has = lockfiles[:1]
     calls = {"offending": rule.offending, "corrected": rule.corrected} if rule else {}
     known = _known(library, branch)
-    same = [state for state, theirs in known if theirs == notes]
+    same = [state for state, theirs in known if notes.items() <= theirs.items()]
+    if remembered:  # the user asks for it by name, so it comes back even if it was retired before
+        same = [state for state in same if state.standing in ACTIVE or state.changed > exchange.input.at]
     rivals = [state for state, theirs in known if _is_rival(state, branch) and _contradict(notes, theirs)]
     # History is read newest first, and an old correction must not overturn a later one.
     overruled = any(state.pinned or max(item.at for item in state.evidence) > exchange.input.at for state in rivals)
@@ -62,6 +66,7 @@ def _is_rival(state: EntryState, branch: str) -> bool:
 
 
 def _contradict(new: Json, old: Json) -> bool:
-    if not new.get("avoid") or new == old:
+    if not (new.get("avoid") and old.get("avoid")):
         return False
-    return old.get("use") == new["avoid"] or (bool(new["use"]) and old.get("avoid") in (new["use"], new["avoid"]))
+    replaced = old["avoid"] == new["avoid"] and bool(Rule(new["use"], old["use"]).situation)
+    return replaced or old["use"] == new["avoid"] or old["avoid"] == new["use"]

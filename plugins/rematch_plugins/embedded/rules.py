@@ -28,6 +28,7 @@ FAMILIES = {
     "using version control": "git jj hg",
 }
 _KNOWN = {program for members in FAMILIES.values() for program in members.split()}
+_EVERYDAY = {"awk", "cat", "cd", "cp", "diff", "echo", "head", "less", "ls", "mv", "sed", "tail", "tree", "wc"}
 _PYTHON = re.compile(r"python[\d.]*")
 #: How many of the agent's latest calls a correction can be about.
 _RECENT = 30
@@ -70,12 +71,18 @@ def _about_commands(statement: Statement, before: Sequence[ToolCall], after: Seq
     if not offending or good == bad:
         return None
     # "Don't run the tests" is usually about the moment. "Never run `git stash`" is a rule.
-    if not good and not statement.lasting:
+    if not statement.lasting and (not good or _is_about_the_moment(statement, good, bad)):
         return None
     corrected = next(
         (c for c in after if _running(good, [c]) and (_covers(good, bad, c) or not _running(bad, [c]))), None
     )
     return Rule(good, bad, offending=offending.id, corrected=corrected.id if corrected else "")
+
+
+def _is_about_the_moment(statement: Statement, good: str, bad: str) -> bool:
+    """Another way to look at a file, or the same program on another target."""
+    retargeted = _program(good) == _program(bad) and not good.startswith(bad + " -") and " " in bad
+    return _program(bad) in _EVERYDAY or (retargeted and (statement.order or bool(re.search(r" \S*[./]", good + bad))))
 
 
 def _covers(good: str, bad: str, call: ToolCall) -> bool:

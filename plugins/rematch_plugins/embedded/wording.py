@@ -29,12 +29,20 @@ _AVOID = (
     "|stop (?:using|running)|avoid(?: using)?)"
 )
 _SUBJECT = "(?:(?:we|just|always|please|only|you should|this (?:repo|repository|project)) )*"
-#: A few plain words, such as "here" or "for installs in this repo", and the pause after them.
-_FILLER = r"(?: [^\W\d]+){0,6}?[\s,.;:!(—–-]+"
+#: Words that leave a rule as wide as the repository. "In the Dockerfile" or "for this file" would not.
+_GENERAL = (
+    r"(?: (?:here|instead|please|pls|again|anymore|ever|always|only|directly|everywhere|from now on|going forward|thanks"
+    r"|(?:in|for) (?:this|our|the) (?:repo|repository|project|codebase)|(?:for|to)(?: (?!this|that|these|those)\w+){1,3}?"
+    r"|hier|bitte|ici|aquí|aqui|siempre|sempre|por favor))*"
+)
+_FILLER = rf"{_GENERAL}[\s,.;:!(—–-]+"
 _CLAUSE = rf"(?:^|[,.;:!—–-] )(?:(?:no|and|but|so|again|i said|i told you to) )*{_SUBJECT}"
-_CLAUSE_END = (
-    r"(?: (?:here|instead|please|again|anymore|ever|from now on|in (?:this|our|the) \w+|for(?: \w+){1,3}))*"
-    r"(?:$|[,.;:!]| [—–-])"
+_CLAUSE_END = rf"(?={_GENERAL}(?:$|[,.;:!)]| [—–(-]| (?:because|since|as|and|like)\b))"
+#: What may come before a rule in its clause. Anything else makes it someone else's, or part of a task.
+_LEAD = (
+    r"(?:^|[,.;:!—–-] )(?:(?:no|nope|and|but|so|again|wait|stop|hey|ok|actually|also|remember|i|said|told|you|to|we|just"
+    r"|always|please|pls|only|should|be|must|need|have|here|in|this|our|the|repo|repository|project|codebase|team|from|now"
+    r"|on|run|tests|install|packages|dependencies|it|them|build|hier|bitte|wir|ici|aquí|aqui|siempre|sempre) )*"
 )
 _CJK_NAME = r"[a-z][a-z0-9_.-]*(?: [a-z0-9_.-]+){0,2}"
 _CJK_GOOD, _CJK_BAD = rf" ?`?(?P<good>{_CJK_NAME})`? ?", rf" ?`?(?P<bad>{_CJK_NAME})`? ?"
@@ -42,10 +50,10 @@ _CJK_GOOD, _CJK_BAD = rf" ?`?(?P<good>{_CJK_NAME})`? ?", rf" ?`?(?P<bad>{_CJK_NA
 _FORMS = [
     re.compile(form, re.IGNORECASE)
     for form in (
-        rf"\b(?:{_AVOID}|no|not|instead of|rather than) {_BAD}{_FILLER}{_SUBJECT}{_USE} {_GOOD}",
-        rf"\b{_USE} {_GOOD}{_FILLER}(?:we )?{_NOT} {_BAD}",
-        rf"(?:^|[,.!] ){_GOOD}(?: here| please)?,? (?:not|instead of) {_BAD}",
-        rf"\b(?:switch from|replace) {_BAD} (?:to|with) {_GOOD}",
+        rf"{_LEAD}(?:{_AVOID}|no|not|instead of|rather than) {_BAD}{_FILLER}{_SUBJECT}{_USE} {_GOOD}{_CLAUSE_END}",
+        rf"{_LEAD}{_USE} {_GOOD}{_FILLER}(?:we )?{_NOT} {_BAD}{_CLAUSE_END}",
+        rf"(?:^|[,.!] ){_GOOD}(?: here| please)?,? (?:not|instead of) {_BAD}{_CLAUSE_END}",
+        rf"{_LEAD}(?:switch from|replace) {_BAD} (?:to|with) {_GOOD}{_CLAUSE_END}",
         rf"{_CJK_BAD}(?:ではなく|じゃなく|の代わりに|は使わず|を使わず|말고|대신)[^a-z]{{0,4}}{_CJK_GOOD}",
         rf"(?:不要|别|不)(?:使)?用{_CJK_BAD}[^a-z]{{0,5}}用{_CJK_GOOD}",
         rf"用{_CJK_GOOD}[^a-z]{{0,3}}(?:不要|别|而不是|不是|代替)(?:使)?用?{_CJK_BAD}",
@@ -67,7 +75,8 @@ _LASTING = re.compile(
 )
 #: What comes just before a rule that is being denied, reported or described instead of given.
 _NOT_GIVEN = re.compile(
-    r"(?:n't|dont|\b(?:not|never|stop|avoid|no need to|without|says?|how to|whether|why|mentions?))(?: \w+)? $",
+    r"(?:n't|dont|\b(?:not|never|avoid|no need to|without|says?|how to|whether|why|mentions?))(?: \w+)? ?$"
+    r"|\b(?:other|another|their|upstream|readme|docs)\b[^.!]*$",
     re.IGNORECASE,
 )
 
@@ -82,6 +91,8 @@ class Statement:
     exact: bool
     #: The user said that it holds beyond this task.
     lasting: bool
+    #: It was worded as an order to run something, which is often only the task's next step.
+    order: bool
 
 
 def statements(prompt: str) -> Iterator[Statement]:
@@ -96,7 +107,8 @@ def statements(prompt: str) -> Iterator[Statement]:
         for found in form.finditer(plain):
             good, bad = found.groupdict().get("good", ""), found.groupdict().get("bad", "")
             if not _NOT_GIVEN.search(plain[: found.start()]):
-                yield Statement(_unquoted(good), _unquoted(bad), good[:1] in ("`", '"', "'"), lasting)
+                order = bool(re.search(r"\brun ", re.sub(r"`[^`]*`", "", found[0]).replace(good or "`", ""), re.I))
+                yield Statement(_unquoted(good), _unquoted(bad), good[:1] in ("`", '"', "'"), lasting, order)
 
 
 def _unquoted(name: str) -> str:

@@ -3,7 +3,7 @@
 import hashlib
 import re
 
-from rematch_core.api import Json, Proposal, one_line, slug
+from rematch_core.api import Json, Matcher, Proposal, ToolCall, one_line, slug
 from rematch_plugins.embedded.rules import Rule
 
 #: Programs that are as often run with `python -m`.
@@ -37,14 +37,22 @@ def _predicates(rule: Rule) -> Json:
     if rule.extension:
         path, (good, bad) = f"{_escaped(rule.extension)}$", map(_word, (rule.good, rule.bad))
         return {"when": {"path": path, "content": f"{bad}|{good}"}, "mistake": {"path": path, "content": bad}}
-    mistake: Json = {"command": _command(rule.bad)}
-    if rule.good.startswith(rule.bad + " "):
-        mistake["unless"] = {"command": _command(rule.good)}
+    mistake = _mistake(rule)
     # A prohibition's situation is one step wider than the mistake: `git push` for `git push --force`.
     wider = rule.bad.rpartition(" ")[0]
     if rule.good:
         return {"when": {"command": _command(rule.bad, rule.good)}, "mistake": mistake}
-    return {"when": {"command": _command(wider)} if wider else {"tool": "shell"}, "mistake": mistake}
+    return {"when": {"command": _command(wider)} if wider else {"always": True}, "mistake": mistake}
+
+
+def _mistake(rule: Rule) -> Json | None:
+    """None if no pattern can tell the two apart, as with one program under two paths."""
+    wide: Json = {"command": _command(rule.bad)}
+    good, bad = (ToolCall(tool="shell", command=command) for command in (rule.good, rule.bad))
+    narrow = wide | {"unless": {"command": rf"^{_escaped(rule.good)}(\s|$)"}}
+    return next(
+        (spec for spec in (wide, narrow) if Matcher(spec).matches(bad) and not Matcher(spec).matches(good)), None
+    )
 
 
 def _command(*commands: str) -> str:

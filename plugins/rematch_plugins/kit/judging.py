@@ -1,6 +1,7 @@
 """Asking the keep policy for a verdict, and the gate to act on it."""
 
 from rematch_core.api import Action, App, EntryState, Evidence, KeepPolicy
+from rematch_plugins.kit.wins import awaits_second_win, is_kept_without_votes
 
 _ACTIONS: dict[str, Action] = {"kept": "keep", "failed": "fail", "provisional": "probation"}
 
@@ -12,7 +13,9 @@ def judge(app: App, entry_id: str, changed_since: float = 0.0) -> None:
     recent = app.votes.latest(state, 3 * policy.memory)
     settled = state.standing == "kept" and len(recent) > 2 * policy.memory and recent[policy.memory].at < changed_since
     votes = [ballot.vote for ballot in (recent if settled else app.votes.of(state)) if ballot.vote != "unmeasured"]
-    standing, cause = policy.verdict(votes, kept=settled)
+    standing, cause = policy.verdict(votes, kept=settled or is_kept_without_votes(app, state))
+    if standing == "kept" and awaits_second_win(app, state):
+        standing, cause = "provisional", "it has yet to win a second run"
     if app.gate.allows(state, _ACTIONS[standing], "rematch"):
         app.gate.change(state.id, _ACTIONS[standing], "rematch", cause)
 

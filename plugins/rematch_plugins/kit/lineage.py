@@ -1,9 +1,9 @@
 """Telling when entries in different branches are the same lesson."""
 
 import json
-import re
 
 from rematch_core.api import App, EntryState
+from rematch_plugins.kit.related import signature
 
 #: The start of the origin of an entry that was copied from another branch. The original's id follows.
 TRANSFERRED = "transfer:"
@@ -22,4 +22,6 @@ def same_lessons(app: App, states: list[EntryState]) -> list[list[EntryState]]:
 def _meaning(app: App, state: EntryState) -> str:
     report = app.library.report(state, state.last_good)
     calls = {key: value for key, value in report.when.items() if key != "repo_has"}
-    return json.dumps([re.findall(r"\w+", report.description.casefold()), calls, report.mistake], sort_keys=True)
+    content = app.library.content(state, state.last_good)
+    texts = [report.description, content.document().body, *map(content.text, content.units)]
+    return json.dumps([list(map(signature, texts)), calls, report.mistake], sort_keys=True)

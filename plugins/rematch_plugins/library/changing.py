@@ -1,12 +1,11 @@
 import os
 import shlex
 import subprocess
-import time
 from typing import Annotated
 
 from typer import Argument
 
-from rematch_core.api import AGENT, SKILL, SPEC, App, Ballot, EntryState, Refused, RematchError, say
+from rematch_core.api import AGENT, SKILL, SPEC, App, Ballot, EntryState, Refused, RematchError, Vote, changed_last, say
 from rematch_plugins.kit.options import BranchName, EntryId, resolve_branch
 from rematch_plugins.kit.wording import describe_standing
 
@@ -35,8 +34,7 @@ def disable(app: App, entry_id: EntryId) -> None:
     """Withdraw an entry until it is enabled. This counts as one session with harm."""
     with app.store.transaction():
         state = app.gate.change(app.library.find(entry_id).id, "disable", "user", "disabled")
-        now = time.time()
-        app.votes.cast(state.id, Ballot(f"disable-{now}", f"disable-{now}", "harm", now), "the user disabled it")
+        app.votes.cast(state.id, _disabling(state.changed, "harm"), "the user disabled it")
     _report(state)
 
 
@@ -77,12 +75,17 @@ def undo(
 ) -> None:
     """Reverse an entry's latest change: an edit, approval, move, pin, disable or retirement, or its creation."""
     app.gate.refresh()
-    latest = "SELECT entry FROM journal JOIN entries USING (entry) WHERE event NOT IN ('vote', 'repeated')"
-    wanted = entry_id or app.store.value(f"{latest} ORDER BY seq DESC LIMIT 1")
+    wanted = entry_id or changed_last(app)
     if not wanted:
-        raise RematchError("The library is empty, so there is nothing to undo.")
+        raise RematchError("There is nothing to undo.")
     state = app.gate.undo(app.library.find(wanted).id)
-    say(f"{list(app.journal.rows(state.id))[-1].cause.capitalize()}. {describe_standing(state)}")
+    row = list(app.journal.rows(state.id, "undone"))[-1]
+    app.votes.cast(state.id, _disabling(row.data["undoes"], "none"), "the user took it back")
+    say(f"{row.cause.capitalize()}. {describe_standing(state)}")
+
+
+def _disabling(at: float, vote: Vote) -> Ballot:
+    return Ballot(f"disable-{at}", f"disable-{at}", vote, at)
 
 
 def _report(state: EntryState) -> None:

@@ -1,6 +1,11 @@
 from collections.abc import Iterator
 
-from rematch_core.api import Command, hookimpl
+from rematch_core.api import Command, Step, hookimpl
+
+
+@hookimpl
+def rematch_steps() -> Iterator[Step]:
+    yield Step("follow-remotes", "reflect", f"{__package__}.renaming:follow_remotes", order=5)
 
 
 @hookimpl

@@ -11,6 +11,8 @@ from rematch_plugins.kit.wording import day, describe_standing, entry_json
 def ls(app: App, branch: BranchName = None, as_json: AsJson = False) -> None:
     app.take_in_edits()
     states = app.library.entries(resolve_branch(app, branch)) if branch else app.library.entries()
+    for folder in () if branch else app.library.strays(states):
+        app.warn(f"{folder} is no entry, and is not offered. Move it out, and stage it with `rematch create --from`.")
     rows = [entry_json(app, state) for state in states]
     if as_json:
         say_json(rows)

@@ -7,7 +7,7 @@ def _mode(name: str, listens: tuple[str, ...], needs: str, prepare: str = "") ->
 
 
 block = _mode("block", ("call",), "deny")
-stuck = _mode("stuck", ("call",), "deny")
+stuck = _mode("stuck", ("input", "call"), "deny")
 truncate = _mode("truncate", ("request",), "rewrite-request")
 retrieve = _mode("retrieve", ("input", "call", "request"), "add-context", f"{__package__}.indexing:index_entry")
 require = _mode("require", ("input", "call", "turn_end", "abort"), "continue-turn")

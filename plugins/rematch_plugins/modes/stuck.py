@@ -1,5 +1,8 @@
 from rematch_core.api import Effect, Event, HookContext, Json, ToolCall
 
+#: Arguments in which a model says why it makes a call. It words them anew each time.
+_LABELS = ("description", "justification")
+
 
 class Stuck:
     def __init__(self, settings: Json, context: HookContext) -> None:
@@ -11,8 +14,10 @@ class Stuck:
 
     def __call__(self, event: Event) -> Effect | None:
         if not isinstance(event, ToolCall):
+            self._runs.pop(event.agent, None)  # the user has spoken, and may well have asked for it again
             return None
-        call = (event.tool, event.command, list(event.paths), event.content, event.input)
+        arguments = {name: value for name, value in event.input.items() if name not in _LABELS}
+        call = (event.tool, event.command, list(event.paths), event.content, arguments)
         last, count = self._runs.get(event.agent, (None, 0))
         count = count + 1 if call == last else 1
         self._runs[event.agent] = (call, count)
