@@ -1,7 +1,5 @@
 """Codex's terminal interface, under tmux."""
 
-import shlex
-import tempfile
 import time
 
 import pytest
@@ -9,10 +7,9 @@ import pytest
 from rematch_core.testing.conformance import NO_NPM
 from rematch_core.testing.sandbox import wait_for
 from support.codex import Codex, is_trusted
-from support.pi_family import TMUX, Terminal
+from support.tmux import open_terminal
 
 
-@pytest.mark.skipif(not TMUX, reason="tmux is not installed")
 @pytest.mark.parametrize("options", [["--no-daemon"], []], ids=["alone", "with the background server"])
 def test_the_user_trusts_the_hooks_sees_the_digest_and_approves_but_the_model_cannot(sandbox, model, options):
     host, repo = Codex(sandbox, model), sandbox.repo("shop")
@@ -26,10 +23,7 @@ def test_the_user_trusts_the_hooks_sees_the_digest_and_approves_but_the_model_ca
     sandbox.program("wrapper", "rematch library approve --yes no-npm")
     # The interface also asks the model for a title, which it wants as JSON.
     model.aside = lambda request: '{"title": "Test"}' if "format" in request.body.get("text", {}) else None
-    with tempfile.TemporaryDirectory(dir="/tmp") as sockets:  # a socket's path must be short
-        terminal = Terminal(f"{sockets}/tmux", sandbox.env | {"TERM": "xterm-256color"})
-        command = shlex.join([str(host.program), "--no-alt-screen", *options])
-        terminal.run("new-session", "-d", "-x", "160", "-y", "200", "-c", str(repo), command)
+    with open_terminal(sandbox, repo, [host.program, "--no-alt-screen", *options], 160, 200) as terminal:
 
         def enter(text):
             terminal.run("set-buffer", text)
@@ -60,7 +54,6 @@ def test_the_user_trusts_the_hooks_sees_the_digest_and_approves_but_the_model_ca
         enter("add a package")
         terminal.see("It was denied.")
         assert NO_NPM["message"] in model.requests[-1].text
-        terminal.run("kill-server")
     sandbox.run("import", "--history")
     totals = sandbox.json("status")["traces"]
     assert (totals["sessions"], totals["prompts"], totals["tool_calls"]) == (1, 2, 2)

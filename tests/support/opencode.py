@@ -3,21 +3,19 @@
 import json
 import re
 import subprocess
-import tempfile
 import time
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from urllib.request import Request, urlopen
 
 import psutil
-import pytest
 
 from rematch_core.records import Firing, TurnEnd
 from rematch_core.testing.host import Conversation, Host
 from rematch_core.testing.sandbox import wait_for
 from rematch_core.testing.scripted import Use
 from rematch_core.traces import Traces, read_part
-from support.pi_family import TMUX, Terminal
 from support.places import host_programs
+from support.tmux import open_terminal
 
 _OFFLINE = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
 
@@ -115,17 +113,8 @@ class OpenCode(Host):
         self.sandbox.settle()
         return done
 
-    @contextmanager
     def terminal(self, cwd, columns=80, rows=24):
-        if not TMUX:
-            pytest.skip("tmux is not installed")
-        with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # a socket's path must be short
-            terminal = Terminal(f"{folder}/tmux", self.sandbox.env | {"TERM": "xterm-256color"})
-            terminal.run("new-session", "-d", "-x", str(columns), "-y", str(rows), "-c", cwd, self.program, cwd)
-            try:
-                yield terminal
-            finally:
-                terminal.run("kill-server")
+        return open_terminal(self.sandbox, cwd, [self.program, cwd], columns, rows)
 
     def shell(self, command):
         return Use("bash", {"command": command, "description": "Run it"})

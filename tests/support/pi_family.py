@@ -1,18 +1,11 @@
 """The real Pi and omp, driven over their RPC mode or in a terminal."""
 
-import shutil
 import subprocess
-import tempfile
-from contextlib import contextmanager
-
-import pytest
 
 from rematch_core.testing.host import Conversation, Host, JsonProcess
-from rematch_core.testing.sandbox import wait_for
 from rematch_core.testing.scripted import Use
 from support.places import PROJECT, host_programs
-
-TMUX = shutil.which("tmux")
+from support.tmux import open_terminal
 
 
 def recorded(name):
@@ -66,32 +59,6 @@ class RpcConversation(Conversation):
         self.host.send({"type": "extension_ui_response", "id": dialog["id"], **answer})
 
 
-class Terminal:
-    def __init__(self, socket, env):
-        self._tmux, self._env = [TMUX, "-S", socket, "-f", "/dev/null", "-u"], env
-
-    def run(self, *arguments):
-        return subprocess.run([*self._tmux, *arguments], env=self._env, capture_output=True, text=True).stdout
-
-    def screen(self):
-        return self.run("capture-pane", "-p", "-J")
-
-    def see(self, text, *, present=True):
-        try:
-            wait_for(lambda: (text in self.screen()) == present, text, 40)
-        except TimeoutError:
-            pytest.fail(f"{text!r} is {'not' if present else 'still'} on the screen:\n{self.screen()}")
-
-    def press(self, *keys):
-        for key in keys:
-            self.run("send-keys", key)
-
-    def enter(self, text):
-        self.run("send-keys", "-l", text)
-        self.see(text.strip())
-        self.press("Enter")
-
-
 class FamilyHost(Host):
     runtime: str
     default_folder: str
@@ -126,17 +93,8 @@ class FamilyHost(Host):
         self.sandbox.settle()
         return done
 
-    @contextmanager
     def terminal(self, cwd):
-        if not TMUX:
-            pytest.skip("tmux is not installed")
-        with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # a socket's path must be short
-            terminal = Terminal(f"{folder}/tmux", self.sandbox.env | {"TERM": "xterm-256color"})
-            terminal.run("new-session", "-d", "-x", "120", "-y", "40", "-c", str(cwd), *self.command())
-            try:
-                yield terminal
-            finally:
-                terminal.run("kill-server")
+        return open_terminal(self.sandbox, cwd, self.command())
 
     def extension(self, source):
         (self.folder / "extensions").mkdir(exist_ok=True)

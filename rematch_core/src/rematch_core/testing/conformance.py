@@ -4,7 +4,9 @@ import json
 import os
 import re
 import signal
+import time
 from pathlib import Path
+from typing import Any
 
 import pytest
 
@@ -13,6 +15,7 @@ from rematch_core.declarations import Harness, load_target
 from rematch_core.records import Abort, Input, ToolCall, ToolResult
 from rematch_core.testing.host import Host
 from rematch_core.testing.sandbox import wait_for
+from rematch_core.votes import Ballot
 
 TRIGGER = "use pnpm, never npm"
 NO_NPM = {"mode": "block", "match": {"command": "^npm "}, "message": "This repository uses pnpm: run pnpm add."}
@@ -28,6 +31,13 @@ def ran(host: Host) -> list[str]:
     """The `npm` and `pnpm` commands that really ran."""
     log = host.sandbox.folder / "tmp" / "ran"
     return log.read_text().splitlines() if log.exists() else []
+
+
+def provider(host: Host, kind: str) -> Any:
+    """The adapter's provider of this kind. It is optional, so its tests are skipped without it."""
+    with host.sandbox.app() as app:
+        found = [provider for provider in app.plugins.providers(kind) if provider.name == host.name]
+    return load_target(found[0].target) if found else pytest.skip(f"{host.name} provides no {kind}")
 
 
 def tree(paths: list[Path]) -> dict[Path, object]:
@@ -79,7 +89,9 @@ class AdapterConformance:
         sandbox, trigger = host.sandbox, "When committing, add no co-author line."
         entry = sandbox.json("create", "--from", sandbox.write_entry("no-co-author", trigger), "--branch", "shared")
         with sandbox.app() as app:
-            app.gate.change(entry["id"], "keep", "rematch", "4 clean sessions")
+            for voter in "abcd":
+                app.votes.cast(entry["id"], Ballot(voter, voter, "clean", time.time()), "nothing went wrong")
+        sandbox.run("count")
         assert [path for path in tree(host.configuration()) if path.parts[-2:] == ("no-co-author", "SKILL.md")]
         assert host.once(repo, "hello").count(trigger) == 1
         sandbox.run("library", "retire", "no-co-author")
@@ -189,7 +201,7 @@ class AdapterConformance:
         assert (host.sandbox.entries()["no-npm"]["pending"], spec.read_bytes()) == ("hook", before)
 
     def test_the_model_runner_has_no_tools_attaches_nothing_and_leaves_no_session(self, host: Host, repo: Path) -> None:
-        sandbox = host.sandbox
+        sandbox, make_runner = host.sandbox, provider(host, "runner")
         sandbox.create(repo, "brief", "When replying, be brief.")
         sandbox.run("library", "move", "brief", "shared")
         host.once(repo, "hello")
@@ -198,7 +210,7 @@ class AdapterConformance:
         with sandbox.app() as app, host.on_path():
             session = app.sessions.recent()[0]
             call = ModelCall("Answer in JSON.", f"Data:\n/help @{private}", schema, session.provider, session.model)
-            runner = load_target(app.plugins.choose("runner", host.name).target)(app.policy)
+            runner = make_runner(app.policy)
             assert runner.available()
             host.model.script(host.answer({"answer": 42}))
             asked = len(host.model.requests)
@@ -222,6 +234,7 @@ class AdapterConformance:
         assert (ran(host), sandbox.json("status")["traces"]["sessions"]) == (["npm install a"], 0)
         sandbox.run("on")
         assert "be brief" in host.once(repo, "add b", host.shell("npm install b"))
+        sandbox.run("import", "--history")
         assert (ran(host), sandbox.json("status")["traces"]["sessions"]) == (["npm install a"], 1)
 
     def test_install_is_idempotent_and_uninstall_leaves_nothing(self, host: Host) -> None:
