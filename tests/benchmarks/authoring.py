@@ -1,5 +1,6 @@
 """Splitting, importing, retrieval and audit."""
 
+import re
 import shutil
 import uuid
 
@@ -9,15 +10,18 @@ from rematch_plugins.kit.routers import split_skill
 from rematch_plugins.kit.skills import skill_of
 from rematch_plugins.modes.indexing import index_entry
 from rematch_plugins.modes.retrieve import Retrieve
-from support.authoring import FIXTURES, SKILLS, answer_questions, handbook, write_skill
+from support.authoring import FIXTURES, HELD_OUT, SKILLS, TUNED, answer_questions, handbook, write_skill
 from support.records import shell
 
 SESSIONS, TURNS, CALLS = 5000, 8, 5
 
 
 def real_skills(sandbox, repo):
-    answers = [right for _, right in answer_questions()]
-    print(f"right unit within 6,000 bytes: {sum(answers)} of {len(answers)} questions")
+    for name in (TUNED, HELD_OUT):
+        answers = dict(answer_questions(name))
+        cjk = [right for question, right in answers.items() if re.search("[\u3040-\u9fff]", question)]
+        counts = f"{sum(answers.values())} of {len(answers)}; Japanese and Chinese, {sum(cjk)} of {len(cjk)}"
+        print(f"right unit within 6,000 bytes, {name}: {counts}")
     skills = [skill_of(Entry.read(path.parent)) for path in SKILLS.glob("*/SKILL.md")]
     indexes = [index_entry(split_skill(skill, {})[0]) for skill in skills]
     retrieve = Retrieve({"budget": 6000, "min_stems": 2}, HookContext(prepared=lambda: indexes))

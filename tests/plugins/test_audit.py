@@ -2,8 +2,10 @@ import shutil
 
 import pytest
 
-from rematch_core.api import Matcher, ToolCall, UserCommand
+from rematch_core.api import Entry, Exchange, Matcher, ToolCall, UserCommand
 from rematch_plugins.audit.hooks import hook_for
+from rematch_plugins.audit.repeating import Repeats
+from rematch_plugins.audit.rules import rules_in
 from support.authoring import FIXTURES, tree, write_skill
 from support.places import SHARED, needs_shared
 from support.records import edit, shell, typed
@@ -43,6 +45,8 @@ def test_a_repeat_is_told_from_a_question_a_task_and_the_opposite(sandbox, docum
         ("Never run `git push --force`.", shell("git push origin --force"), shell("git push --force-with-lease")),
         ("Don't run `npm test`; run `npm test -- --run`.", shell("npm test"), shell("npm test -- --run")),
         ("Never edit files in `dist/` by hand.", edit("web/dist/a.js"), edit("src/dist.js")),
+        ("NEVER run: `make serve`, `make all`, `npm test`", shell("npm test"), shell("make lint")),
+        ("Never use npm in this repository.", shell("npm i"), shell("pnpm i")),
         ("No `print()` calls.", edit("a.py", "print(1)"), edit("a.py", "pprint(1)")),
     ],
 )
@@ -52,7 +56,17 @@ def test_a_suggested_hook_denies_the_wrong_call_only(rule, wrong, right):
 
 
 @pytest.mark.parametrize(
-    "rule", ["Don't make things up.", "Never run `git commit` unless asked.", "Run `npm test`.", "No `any` types."]
+    "rule",
+    [
+        "Don't make things up.",
+        "Never run `git commit` unless asked.",
+        "Run `npm test`.",
+        "No `any` types.",
+        "Never use sed/cat to read a file.",
+        "Undo copies files back (it does not use `git reset`).",
+        "Never run `git push` on main.",
+        "In the `web` package, use `fetch()` instead of `axios.get()`.",
+    ],
 )
 def test_no_hook_is_suggested_where_it_would_be_wrong(rule):
     assert hook_for(rule) is None
@@ -61,10 +75,41 @@ def test_no_hook_is_suggested_where_it_would_be_wrong(rule):
 def test_every_suggested_hook_can_be_staged(sandbox, documented):
     hooks = [rule["hook"] for rule in sandbox.json("audit", cwd=documented)["rules"]]
     assert {hook["mode"] for hook in hooks} == {"block", "require"}
-    for number, hook in enumerate(hooks):
-        assert (
-            sandbox.create(documented, f"hook-{number}", hook=hook | {"message": "See the rules."})["pending"] == "hook"
-        )
+    with sandbox.app() as app:
+        evidence = [app.sessions.record_request("audit")]
+        for number, hook in enumerate(hooks):
+            entry = Entry.read(sandbox.write_entry(f"hook-{number}", hook=hook))
+            assert list(app.gate.stage(entry, "shared", "create", evidence).pending) == ["hook"]
+
+
+def test_with_no_history_of_its_repository_a_file_is_not_called_clean(sandbox, documented):
+    write_skill(sandbox.home / ".claude/skills/brief")
+    sandbox.store_session(sandbox.repo("other"), [typed("go"), shell("npm i"), typed("no, use pnpm, not npm")])
+    said = sandbox.run("audit", cwd=documented).stdout
+    assert "No stored session ran where AGENTS.md applies" in said
+    assert "None of" not in said
+    assert "would have denied" not in said
+    first = sandbox.json("audit", "--branch", "shared", cwd=documented)["rules"][0]
+    assert (first["line"], first["repeated"], first["breaches"]) == (12, 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("written", "said", "repeated"),
+    [
+        ("Release work: read [.agents/publish.md](.agents/publish.md).", "no, read docs/agents/theme.md", False),
+        ("`make all`: run type checks, the linter and the bundler.", "no, it runs the type checks twice", False),
+        ("Cover billing, search, user avatars, uploads, mail and exports.", "no, the user avatars are round", False),
+        ("Then read README.md.", "have the prompt know to read the README.md for themes and colours", False),
+        ("Only run `npx tsx cli.ts`.", "$ npx tsx cli.ts", False),
+        ("Never edit `src/generated/schema.ts` by hand.", "don't edit schema.ts by hand", True),
+        ("Always squash commits before merging.", "I told you to squash the commits", True),
+        ("不要直接修改数据库。", "不要直接修改数据库！", True),
+        ("本番環境にデプロイしないでください。", "本番環境にデプロイしないで", True),
+    ],
+)
+def test_words_shared_by_chance_are_no_repeat(written, said, repeated):
+    finder = Repeats(list(rules_in(f"- {written}", lists_too=True)), lambda *_, **__: 1.0)
+    assert bool(finder.in_exchange(Exchange(typed(said), False, "", False, []))) == repeated
 
 
 def test_skills_count_as_opened_by_any_route_and_as_offered_only_where_known(sandbox, shop):

@@ -5,6 +5,7 @@ import pytest
 
 from rematch_core.api import Route
 from rematch_plugins.kit.authoring import asker_for
+from support.authoring import TOKEN, write_skill
 from support.reflection import PNPM, dialogue, edit, on_endpoint
 
 WORDS = "use pnpm here, not npm"
@@ -39,7 +40,7 @@ def test_the_opposite_supersedes_and_a_retired_rule_comes_back_when_asked_for(sa
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        ("deploy with ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8", "credential"),
+        (f"deploy with {TOKEN}", "credential"),
         ("read https://wiki.example/rules first", "--hold"),
         ("so long " * 500, "--from"),
         ("?!?!?!?!", "Say what"),
@@ -49,6 +50,18 @@ def test_the_opposite_supersedes_and_a_retired_rule_comes_back_when_asked_for(sa
 def test_refused_words_are_not_stored(sandbox, shop, words, cause):
     assert cause in sandbox.run("create", words, cwd=shop, status=1).stderr
     assert sandbox.files_holding(words) == []
+
+
+def test_held_words_wait_for_a_waiver(sandbox, shop):
+    entry = create(sandbox, shop, "read https://wiki.example/rules first", "--hold")[0]
+    assert (entry["status"], entry["pending"]) == ("refused", "text")
+
+
+def test_a_plain_skill_is_pointed_to_import_and_a_credential_is_never_held(sandbox, shop):
+    folder = write_skill(sandbox.folder / "deploy", f"Log in with {TOKEN}\n")
+    assert "import --forge" in sandbox.run("create", "--from", folder, cwd=shop, status=1).stderr
+    assert "SKILL.md:5: [secret]" in sandbox.run("create", "--from", folder, "--hold", cwd=shop, status=1).stderr
+    assert sandbox.files_holding(TOKEN) == []
 
 
 def test_a_model_writes_the_entry_with_one_lint_retry_and_the_words_stay_as_its_evidence(sandbox, shop, model):

@@ -6,10 +6,8 @@ import yaml
 
 from rematch_core.api import ToolCall
 from rematch_core.session.guard import Guard
-from support.authoring import SKILLS, handbook, tree, write_skill
+from support.authoring import SKILLS, TOKEN, handbook, tree, write_skill
 from support.places import needs_shared
-
-TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 
 
 def forge(sandbox, folder, cwd, status=0):
@@ -100,6 +98,29 @@ def test_a_fixed_source_is_taken_in_but_never_over_the_users_edit(sandbox, shop)
     write_skill(Path(skill["entry"]["path"]), "My own edit.\n")
     assert forge(sandbox, write_skill(folder, "Newer.\n"), shop)["docs"]["result"] == "unchanged"
     assert "My own edit." in Path(skill["entry"]["path"], "SKILL.md").read_text()
+
+
+def test_a_finding_is_named_by_its_place_in_the_source(sandbox, shop):
+    body = f"{handbook()}See [this](notes.md) and https://a.example\n"
+    folder = write_skill(sandbox.folder / "docs", body, files={"notes.md": "Notes\n\nLook in /home/me/work.\n"})
+    findings = forge(sandbox, folder, shop)["docs"]["findings"]
+    assert [(f["rule"], f["file"], f["line"]) for f in findings] == [
+        ("network", "SKILL.md", 165),
+        ("task-path", "notes.md", 3),
+    ]
+
+
+def test_a_skill_that_only_the_user_could_call_up_waits_for_approval(sandbox, shop):
+    folder = write_skill(sandbox.folder / "deploy", description="Deploy the shop.\ndisable-model-invocation: true")
+    entry = forge(sandbox, folder, shop)["deploy"]["entry"]
+    assert (entry["status"], entry["pending"]) == ("pending", "text")
+
+
+def test_links_that_lead_to_no_other_skill_are_passed_over(sandbox, shop):
+    top = write_skill(sandbox.folder / "pack" / "skills" / "brief").parent.parent
+    (top / "alias").symlink_to("skills/brief")
+    (top / "checkout").symlink_to(shop)
+    assert list(forge(sandbox, top, shop)) == ["brief"]
 
 
 def test_an_agent_cannot_import_skills_but_can_import_history(sandbox, shop):

@@ -44,14 +44,15 @@ def test_it_refuses_without_evidence_and_refuses_a_pinned_skill(sandbox, shop, o
     assert "library unpin" in sandbox.run("improve", original["path"], status=1).stderr
 
 
-def test_a_sibling_replaces_its_original_only_once_kept_and_undo_stands(sandbox, shop, original):
+@pytest.mark.parametrize("named", [[], ["use-pnpm"]])
+def test_a_sibling_replaces_its_original_only_once_kept_and_undo_stands(sandbox, shop, original, named):
     correct(sandbox, shop, "use-pnpm")
     sibling = sandbox.json("improve", "use-pnpm")
     assert "frozen lockfile flag" in Path(sibling["path"], "SKILL.md").read_text()
     assert "already has a sibling" in sandbox.run("improve", original["id"], status=1).stderr
     assert use(sandbox, shop, sibling, "pnpm add a", 3) == {"use-pnpm": "provisional", "use-pnpm-2": "provisional"}
     assert use(sandbox, shop, sibling, "pnpm add a", 1) == {"use-pnpm": "retired", "use-pnpm-2": "kept"}
-    sandbox.run("library", "undo")
+    sandbox.run("library", "undo", *named)
     assert use(sandbox, shop, sibling, "pnpm add a", 2) == {"use-pnpm": "provisional", "use-pnpm-2": "kept"}
 
 

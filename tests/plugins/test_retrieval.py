@@ -1,7 +1,9 @@
+import pytest
+
 from rematch_plugins.kit.routers import split_skill
 from rematch_plugins.kit.skills import Skill
 from rematch_plugins.modes.indexing import index_entry
-from support.authoring import answer_questions, handbook, retrieved
+from support.authoring import HELD_OUT, TUNED, answer_questions, handbook, retrieved
 from support.places import needs_shared
 
 
@@ -10,8 +12,9 @@ def index(body):
 
 
 @needs_shared
-def test_the_right_unit_is_delivered_for_most_questions():
-    answers = dict(answer_questions())
+@pytest.mark.parametrize("questions", [TUNED, HELD_OUT])
+def test_the_right_unit_is_delivered_for_most_questions(questions):
+    answers = dict(answer_questions(questions))
     assert len(answers) >= 40
     assert sum(answers.values()) >= 0.85 * len(answers), [question for question in answers if not answers[question]]
 

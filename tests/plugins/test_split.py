@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from rematch_core.api import parse_document
+from rematch_core.api import Entry, parse_document
 from rematch_plugins.kit.routers import split_skill
 from rematch_plugins.kit.sections import cut_body, rebuild
-from rematch_plugins.kit.skills import Skill
+from rematch_plugins.kit.skills import Skill, skill_of
 from support.authoring import SKILLS, handbook, tree, write_skill
 from support.places import needs_shared
 
@@ -64,11 +64,11 @@ def test_any_body_is_rebuilt_from_its_parts_and_no_fence_is_cut(blocks, final_ne
 @needs_shared
 @pytest.mark.parametrize("name", LARGE.split())
 def test_a_real_skill_splits_whole_and_the_same_each_time(sandbox, name):
-    first, second = (sandbox.folder / run / name for run in "ab")
-    for out in (first, second):
-        sandbox.run("split", SKILLS / name, "--out", out)
+    first = sandbox.folder / name
+    sandbox.run("split", SKILLS / name, "--out", first)
+    again = split_skill(skill_of(Entry.read(SKILLS / name)), {}, keep_frontmatter=True)[0]
     body, parts = parse_document((SKILLS / name / "SKILL.md").read_text(encoding="utf-8")).body, parts_in(first)
-    assert tree(first) == tree(second)
+    assert tree(first).items() >= again.files.items()
     assert rebuild(parts) == body
     assert sum(len(fences(text)) for text in parts.values()) == len(fences(body))
     assert_valid_router((first / "SKILL.md").read_bytes(), name)
@@ -115,6 +115,25 @@ def test_a_file_as_windows_saves_it_splits_like_a_clean_one(sandbox):
     (source / "SKILL.md").write_bytes(b"\xef\xbb\xbf" + re.sub(b"\n", b"\r\n", (source / "SKILL.md").read_bytes()))
     sandbox.run("split", source / "SKILL.md", "--out", sandbox.folder / "b/guide")
     assert tree(sandbox.folder / "a") == tree(sandbox.folder / "b")
+
+
+def test_a_router_says_where_a_long_section_goes_on():
+    long = "## Long\n" + f"{'word ' * 400}\n\n" * 3
+    subsections = "## Rest\n" + handbook(150).replace("##", "###")
+    few, many = (
+        split_skill(Skill("guide", "Read it.", f"# Guide\nHi.\n{long}{rest}"), {})[0] for rest in ("", subsections)
+    )
+    assert "(units/02-long.md), [part 2](units/03-long.md), [part 3](units/04-long.md)\n" in few.text("SKILL.md")
+    assert "- [Long](units/002-long.md) and the next 2\n" in many.text("SKILL.md")
+
+
+def test_a_dry_run_writes_nothing_and_names_only_dead_links(sandbox):
+    source = write_skill(
+        sandbox.folder / "guide", "[a](./docs/a.md) [b](docs/) [c](gone.md)\n", files={"docs/a.md": ""}
+    )
+    answer = sandbox.json("split", source, "--out", sandbox.folder / "out/guide", "--dry-run")
+    assert answer["notes"] == ["Linked, but not in the skill's folder: gone.md."]
+    assert not (sandbox.folder / "out").exists()
 
 
 def test_it_never_writes_into_or_over_the_users_files(sandbox):

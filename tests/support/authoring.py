@@ -10,7 +10,10 @@ from rematch_plugins.modes.retrieve import Retrieve
 from support.places import PROJECT, SHARED
 
 SKILLS = SHARED / "skills"
+#: Indexing was adjusted with the first set in view, and never with the second.
+TUNED, HELD_OUT = "questions.tsv", "questions-held-out.tsv"
 FIXTURES = PROJECT / "tests" / "fixtures" / "authoring"
+TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 
 
 def tree(folder):
@@ -37,7 +40,7 @@ def retrieved(indexes, prompt):
     return effect.tell if effect else ""
 
 
-def answer_questions():
+def answer_questions(name):
     """Each question with whether its unit was delivered, when all 13 skills are split and offered together."""
     split, indexes = {}, []
     for path in sorted(SKILLS.glob("*/SKILL.md")):
@@ -45,7 +48,7 @@ def answer_questions():
         entry, parts = split_skill(skill, {})
         split[path.parent.name] = skill.frontmatter.count("\n") + 1, parts
         indexes.append(index_entry(entry))
-    with (FIXTURES / "questions.tsv").open(encoding="utf-8") as file:
+    with (FIXTURES / name).open(encoding="utf-8") as file:
         for row in csv.DictReader(file, delimiter="\t"):
             first, parts = split[row["skill"]]
             part = next(part for part in parts if int(row["line"]) - first in part.lines)

@@ -1,18 +1,30 @@
 """The audit's answer, as data."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 
-from rematch_core.api import SHARED, App, Json, Session, one_line, redact
+from rematch_core.api import SHARED, App, Json, Session, one_line, progress_bar, redact
 from rematch_plugins.audit.hooks import hook_for
 from rematch_plugins.audit.rules import Rule, rules_in
-from rematch_plugins.audit.searching import Seen, search
+from rematch_plugins.audit.searching import Repeat, Seen, search
 from rematch_plugins.audit.sources import Source
 from rematch_plugins.kit.pool import mapper
 
 _BATCHES = 16
 _QUOTES = 5
+
+
+@dataclass
+class _Written:
+    """A rule in its file, and what history holds against it. Keys are record ids, since a fork repeats records."""
+
+    source: Source
+    rule: Rule
+    hook: Json | None
+    repeats: dict[str, tuple[Repeat, Session]] = field(default_factory=dict)
+    breaches: set[str] = field(default_factory=set)
 
 
 def tokens(text: str) -> int:
@@ -23,85 +35,86 @@ def tokens(text: str) -> int:
 
 def examine(app: App, sources: Sequence[Source], library_branches: Sequence[str]) -> Json:
     """The skills that rematch itself offers in `library_branches` are counted too."""
-    scopes = [source.branches for source in sources] + [(branch,) for branch in library_branches if branch != SHARED]
-    sessions = {s.key: s for s in app.sessions.recent() if any(not scope or s.branch in scope for scope in scopes)}
-    placed = [(source, rule) for source in sources for rule in rules_in(source.text, lists_too=not source.skill)]
-    # A skill's rules hold only while it is in use, which a hook cannot tell.
-    hooks = {n: hook for n, (source, rule) in enumerate(placed) if not source.skill and (hook := hook_for(rule.text))}
-    seen = _search(app, [rule for _, rule in placed], hooks, list(sessions.values()))
-    within = {
-        branches: [item for item in seen if not branches or sessions[item.session].branch in branches]
-        for branches in {source.branches for source in sources}
-    }
-    rules = list(_rules(placed, hooks, within, sessions))
-    rules.sort(key=lambda rule: (-rule["sessions"], -rule["repeated"], -(rule["breaches"] or 0)))
+    stored, local = app.sessions.recent(), set(library_branches) - {SHARED}
+    scopes = {source.branches for source in sources}
+    wanted = local.union(*scopes)
+    sessions = {session.key: session for session in stored if () in scopes or session.branch in wanted}
+    written = [
+        # A skill's rules hold only while it is in use, which a hook cannot tell.
+        _Written(source, rule, None if source.skill else hook_for(rule.text))
+        for source in sources
+        for rule in rules_in(source.text, lists_too=not source.skill)
+    ]
+    seen = _search(app, written, list(sessions.values()))
+    for item in seen:
+        _charge(written, item, sessions[item.session])
+    within = {scope: [i for i in seen if not scope or sessions[i.session].branch in scope] for scope in scopes}
+    rules = [_rule(w, len(within[w.source.branches])) for w in written if w.repeats or w.hook]
     skills = [_skill(source, within[source.branches], sessions) for source in sources if source.skill]
     skills += _library_skills(app, library_branches, seen, sessions) if library_branches else ()
+    counts = Counter(w.source.path for w in written)
     files = [
-        {"path": str(source.path), "tokens": tokens(source.text), "sessions": len(within[source.branches])}
-        for source in sources
-        if not source.skill
+        {"path": str(s.path), "tokens": tokens(s.text), "rules": counts[s.path], "sessions": len(within[s.branches])}
+        for s in sources
+        if not s.skill
     ]
     return {
         "sessions": len(sessions),
-        "rules_read": len(placed),
-        "rules": rules,
+        "stored_sessions": len(stored),
+        "rules": sorted(rules, key=lambda rule: (-rule["sessions"], -rule["repeated"], -(rule["breaches"] or 0))),
         "skills": sorted(skills, key=lambda skill: (bool(skill["opened"]), -skill["tokens"])),
         "files": sorted(files, key=lambda file: -file["tokens"]),
     }
 
 
-def _search(app: App, rules: list[Rule], hooks: dict[int, Json], sessions: list[Session]) -> list[Seen]:
-    matches = {number: hook["match"] for number, hook in hooks.items() if "match" in hook}
-    keys, size = [session.key for session in sessions], sum(session.size for session in sessions)
-    batches = [keys[start::_BATCHES] for start in range(min(_BATCHES, len(keys)))]
-    with mapper(len(batches), size) as each:
-        found = each(partial(search, app.traces, rules, matches, app.chosen("flagger").target), batches)
-        return [item for batch in found for item in batch]
+def _search(app: App, written: list[_Written], sessions: list[Session]) -> list[Seen]:
+    matches = {number: w.hook["match"] for number, w in enumerate(written) if w.hook and "match" in w.hook}
+    job = partial(search, app.traces, [w.rule for w in written], matches, app.chosen("flagger").target)
+    batches = [[session.key for session in sessions[start::_BATCHES]] for start in range(min(_BATCHES, len(sessions)))]
+    seen: list[Seen] = []
+    size = sum(session.size for session in sessions)
+    with mapper(len(batches), size) as each, progress_bar("Searching", len(sessions)) as advance:
+        for batch in each(job, batches):
+            seen += batch
+            advance(len(batch))
+    return seen
 
 
-def _rules(
-    placed: list[tuple[Source, Rule]],
-    hooks: dict[int, Json],
-    within: dict[tuple[str, ...], list[Seen]],
-    sessions: dict[str, Session],
-) -> Iterator[Json]:
-    # By record, since a fork repeats its parent's.
-    quotes: defaultdict[int, dict[str, Json]] = defaultdict(dict)
-    breaches: defaultdict[int, set[str]] = defaultdict(set)
-    for branches, seen in within.items():
-        for item in seen:
-            for repeat in item.repeats:
-                source = placed[repeat.rule][0]
-                if source.branches == branches and (not source.skill or _names(source) & item.opened):
-                    quote = {"text": one_line(repeat.quote, 200), "at": repeat.at, "session": item.session}
-                    quotes[repeat.rule][repeat.record] = quote | {"branch": sessions[item.session].branch}
-            for number, calls in item.breaches.items():
-                breaches[number].update(calls if placed[number][0].branches == branches else ())
-    for number in sorted({*quotes, *hooks}):
-        (source, rule), hook = placed[number], hooks.get(number)
-        said = sorted(quotes[number].values(), key=lambda quote: -quote["at"])
-        yield {
-            "text": redact(rule.text),
-            "path": str(source.path),
-            "line": rule.line,
-            "tokens": tokens(rule.text),
-            "repeated": len(said),
-            "sessions": len({sessions[quote["session"]].thread for quote in said}),
-            "quotes": said[:_QUOTES],
-            "hook": hook,
-            "breaches": len(breaches[number]) if hook and "match" in hook else None,
-        }
+def _charge(written: list[_Written], seen: Seen, session: Session) -> None:
+    def holds(source: Source) -> bool:
+        is_loaded = not source.skill or bool(source.names & seen.opened)
+        return is_loaded and (not source.branches or session.branch in source.branches)
+
+    for repeat in seen.repeats:
+        if holds(written[repeat.rule].source):
+            written[repeat.rule].repeats[repeat.record] = repeat, session
+    for number, calls in seen.breaches.items():
+        if holds(written[number].source):
+            written[number].breaches.update(calls)
 
 
-def _names(source: Source) -> set[str]:
-    return {source.path.parent.name, source.skill.name} if source.skill else set()
+def _rule(written: _Written, searched: int) -> Json:
+    text, hook = redact(written.rule.text), written.hook
+    said = sorted(written.repeats.values(), key=lambda pair: -pair[0].at)
+    return {
+        "text": text,
+        "path": str(written.source.path),
+        "line": written.rule.line,
+        "tokens": tokens(text),
+        "repeated": len(said),
+        "sessions": len({session.thread for _, session in said}),
+        "quotes": [
+            {"text": one_line(repeat.quote, 200), "at": repeat.at, "session": session.key, "branch": session.branch}
+            for repeat, session in said[:_QUOTES]
+        ],
+        "hook": hook and hook | {"message": one_line(text, 300)},
+        "breaches": len(written.breaches) if searched and hook and "match" in hook else None,
+    }
 
 
 def _skill(source: Source, seen: list[Seen], sessions: dict[str, Session]) -> Json:
     """A trace does not record which of the user's own skills the host listed, so `offered` is unknown."""
     assert source.skill
-    names = _names(source)
     return {
         "name": source.skill.name,
         "path": str(source.path),
@@ -109,7 +122,7 @@ def _skill(source: Source, seen: list[Seen], sessions: dict[str, Session]) -> Js
         "body_tokens": tokens(source.skill.body),
         "sessions": len(seen),
         "offered": None,
-        "opened": len({sessions[item.session].thread for item in seen if names & item.opened}),
+        "opened": len({sessions[item.session].thread for item in seen if source.names & item.opened}),
     }
 
 

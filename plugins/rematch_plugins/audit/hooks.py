@@ -12,13 +12,16 @@ _PROGRAMS = frozenset(
 )
 _ALSO_WORDS = ("go", "make", "node", "black", "python")
 _NAMES = r"(?P<names>(?:`[^`]+`|[\w-]+)(?:(?:,? (?:or|nor) |, |/)(?:`[^`]+`|[\w-]+))*)"
-_NO = r"\b(?:never|don't|do not|must not|not|no|avoid|instead of|rather than)"
-_FORBIDDEN = re.compile(rf"{_NO}(?: ever)?(?: (?:use|run|call|add|leave|using|running))? {_NAMES}", re.I)
+#: "It does not use `git reset`" describes, and forbids nothing.
+_NO = r"\b(?:never|don't|do not|must not|(?<!does )(?<!did )(?<!is )not|no|avoid|instead of|rather than)"
+_FORBIDDEN = re.compile(rf"{_NO}(?: ever)?(?: (?:use|run|call|add|leave|using|running))?:? {_NAMES}", re.I)
 _UNTOUCHED = re.compile(rf"{_NO} (?:hand-)?(?:edit|modify|touch|change)(?: \w+){{0,3}}? (?=`){_NAMES}", re.I)
 _REQUIRED = re.compile(r"\brun `(?P<command>[^`]+)`", re.I)
 _AFTER_EDITS = re.compile(r"\bafter (?:\w+ ){0,2}(?:chang|edit)|\bbefore (?:you )?(?:finish|commit)", re.I)
 #: A hook cannot tell whether the user asked, or whether a condition holds.
-_EXCEPTION = re.compile(r"\b(?:unless|except|without|if|when|until|while|outside)\b|` (?:in|on|for|to|from) ", re.I)
+_EXCEPTION = re.compile(r"\b(?:unless|except|without|if|when|until|while|outside)\b|^(?:in|for) ", re.I)
+#: Nor can it tell a purpose or a place, as in "never use sed to read a file".
+_QUALIFIER = re.compile(r" (?:in|on|for|to|from) (?!this (?:repo|project))", re.I)
 
 
 def hook_for(rule: str) -> Json | None:
@@ -50,8 +53,12 @@ def hook_for(rule: str) -> Json | None:
 
 def _named(form: re.Pattern[str], rule: str) -> Iterator[tuple[str, bool]]:
     for found in form.finditer(rule):
-        # A comma joins a list only if an "or" ends it: in "never npm, pnpm is required", pnpm is not forbidden.
-        listed = found["names"] if re.search(r" n?or ", found["names"]) else found["names"].partition(", ")[0]
+        rest = rule[found.end() :]
+        if _QUALIFIER.match(rest):
+            continue
+        # A comma need not join a list: in "never npm, pnpm is required", pnpm is not forbidden.
+        is_list = re.search(r" n?or ", found["names"]) or (found["names"].count("`, `") > 1 and rest in ("", "."))
+        listed = found["names"] if is_list else found["names"].partition(", ")[0]
         for quoted, bare in re.findall(r"`([^`]+)`|([\w-]+)", listed):
             if quoted.strip() or bare:
                 yield quoted.strip() or bare, bool(quoted)

@@ -3,10 +3,11 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from rematch_core.api import SKILL, App, RematchError, find_project
-from rematch_plugins.kit.skills import Skill, decode, parse_skill, skill_folders
+from rematch_core.api import SHARED, SKILL, App, RematchError, find_project
+from rematch_plugins.kit.skills import Skill, parse_skill, read_markdown, skill_folders
 
 _INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md", "CLAUDE.local.md")
 _IN_REPOSITORY = (".agents", ".claude", ".codex", ".github", ".omp", ".opencode", ".pi")
@@ -19,7 +20,6 @@ _OF_USER = (
     (".pi/agent", "PI_CODING_AGENT_DIR"),
     (".config/opencode", "OPENCODE_CONFIG_DIR"),
 )
-_LARGEST_FILE = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -31,15 +31,21 @@ class Source:
     #: None for an instruction file.
     skill: Skill | None
 
+    @cached_property
+    def names(self) -> set[str]:
+        """What a skill is opened by."""
+        return {self.path.parent.name, self.skill.name} if self.skill else set()
+
 
 def find_sources(app: App, paths: Sequence[Path], branch: str | None) -> list[Source]:
     """A file that is reached in two ways counts once. rematch's own copies are left to the library."""
+    chosen = (branch,) if branch and branch != SHARED else ()
     found: dict[Path, Source] = {}
     for path, branches in _given(app, paths) if paths else _usual():
         real = path.resolve()
         if real not in found and not real.is_relative_to(app.root.path.resolve()):
-            with app.warning_on_failure(f"{path} was left out"):
-                found[real] = _read(path, (branch,) if branch else branches)
+            with app.warning_on_failure("A file was left out"):
+                found[real] = _read(path, chosen if branch else branches)
     return list(found.values())
 
 
@@ -81,7 +87,5 @@ def _skills_in(folder: Path) -> Iterator[Path]:
 
 
 def _read(path: Path, branches: tuple[str, ...]) -> Source:
-    if path.stat().st_size > _LARGEST_FILE:
-        raise RematchError(f"It is over {_LARGEST_FILE:,} bytes.")
-    text = decode(path.read_bytes(), "It")
+    text = read_markdown(path)
     return Source(path, text, branches, parse_skill(text, path.parent.name) if path.name == SKILL else None)

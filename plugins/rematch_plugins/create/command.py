@@ -10,6 +10,7 @@ from rematch_core.api import (
     AGENT,
     SHARED,
     SKILL,
+    SPEC,
     App,
     Entry,
     EntryState,
@@ -20,6 +21,7 @@ from rematch_core.api import (
     say_json,
     slug,
 )
+from rematch_plugins.kit.authoring import secret_in
 from rematch_plugins.kit.options import AsJson, BranchName, resolve_branch
 from rematch_plugins.kit.wording import describe_standing, entry_json
 
@@ -60,6 +62,13 @@ def _from_folder(app: App, source: Path, branch: str | None, *, hold: bool) -> E
     read = Entry.read(source.parent if source.name == SKILL and source.is_file() else source)
     named = read.document(SKILL if SKILL in read.files else AGENT).text_field("name")
     entry = Entry(slug(named) or slug(read.name) or "entry", read.files, read.links)
+    if SKILL in entry.files and SPEC not in entry.files and not hold:
+        raise RematchError(
+            f"{source} has no {SPEC}, which says when it applies. Write one, or take the skill in as it is with "
+            f"`rematch import --forge {source}`."
+        )
+    if hold and (secret := secret_in(entry)):
+        raise RematchError(f"{secret}\nNothing was stored.")
     where = SHARED if branch is None and _is_about_the_user(entry) else resolve_branch(app, branch)
     app.gate.refresh()
     state = next((s for s in app.library.entries(where) if s.name == entry.name and s.standing in ACTIVE), None)
@@ -79,7 +88,7 @@ def _request(app: App, text: str, branch: str) -> Iterator[Evidence]:
         yield evidence
     except RematchError as error:
         app.sessions.erase(evidence.session)
-        waivable = isinstance(error, Refused) and all(finding.waivable for finding in error.findings)
+        waivable = isinstance(error, Refused) and all(f.waivable and f.rule != "secret" for f in error.findings)
         advice = " To waive the findings, pass --hold and then approve it." if waivable else ""
         raise RematchError(f"{error}\nNothing was stored.{advice}") from None
 

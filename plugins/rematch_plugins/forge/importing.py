@@ -14,14 +14,15 @@ from rematch_core.api import (
     App,
     Entry,
     EntryState,
+    Finding,
     Json,
-    LintContext,
     RematchError,
-    run_lint,
+    progress_bar,
     say,
     say_json,
 )
-from rematch_plugins.kit.authoring import free_budget, summarise_findings
+from rematch_plugins.forge.places import in_source
+from rematch_plugins.kit.authoring import free_budget, secret_in, summarise_findings
 from rematch_plugins.kit.converting import convert
 from rematch_plugins.kit.routers import SMALLEST_ROUTER
 from rematch_plugins.kit.skills import skill_folders, skill_of
@@ -41,6 +42,8 @@ class Outcome:
     result: str
     state: EntryState | None = None
     notes: list[str] = field(default_factory=list)
+    #: Those that the user has not waived.
+    findings: list[Finding] = field(default_factory=list)
 
 
 def import_skills(app: App, top: Path, branch: str, *, as_json: bool) -> None:
@@ -50,12 +53,17 @@ def import_skills(app: App, top: Path, branch: str, *, as_json: bool) -> None:
         raise RematchError(f"There is no skill in {top}. A skill is a folder that holds {SKILL}.")
     app.gate.refresh()
     importer, outcomes = _Importer(app, branch), []
-    for position, folder in enumerate(folders):
-        try:
-            outcomes.append(importer.take(folder, len(folders) - position))
-        except (RematchError, OSError) as error:
-            outcomes.append(Outcome(folder, "failed", notes=[str(error)]))
-    say_json({"skills": [_json(app, outcome) for outcome in outcomes]}) if as_json else _report(app, outcomes, branch)
+    with progress_bar("Importing", len(folders)) as advance:
+        for position, folder in enumerate(folders):
+            try:
+                outcomes.append(importer.take(folder, len(folders) - position))
+            except (RematchError, OSError) as error:
+                outcomes.append(Outcome(folder, "failed", notes=[str(error)]))
+            advance(1)
+    if as_json:
+        say_json({"skills": [_json(app, outcome) for outcome in outcomes]})
+    else:
+        _report(outcomes, branch)
     if any(outcome.result == "failed" for outcome in outcomes):
         raise Exit(1)
 
@@ -71,10 +79,18 @@ class _Importer:
                 self._known[str(notes.get("skill"))] = state, notes
 
     def take(self, source: Path, remaining: int) -> Outcome:
-        app = self._app
+        """The budget is shared out evenly among the `remaining` skills, this one included."""
         if source.is_symlink():
             raise RematchError(f"It is a link, which is not followed. To import it, give {source.resolve()} itself.")
         folder = Entry.read(source)
+        outcome = self._stage(source, folder, remaining)
+        if (state := outcome.state) and not state.approved:
+            library = self._app.library
+            outcome.findings = in_source(library.report(state).findings, library.content(state), folder)
+        return outcome
+
+    def _stage(self, source: Path, folder: Entry, remaining: int) -> Outcome:
+        app = self._app
         skill = skill_of(folder)
         if (first := self._seen.setdefault(skill.name, source)) != source:
             raise RematchError(f"{first} is named {skill.name} too. Change the `name` of one, and import again.")
@@ -91,13 +107,13 @@ class _Importer:
             )
         entry, changes = convert(folder, skill, (free - _KEPT_FREE) // remaining)
         entry = with_spec(entry, ext=entry.spec.ext | {NOTES: stamp})
-        if secrets := [f for f in run_lint(app.plugins, entry, LintContext()) if f.rule == "secret"]:
-            raise RematchError(f"Nothing of this skill was stored. {secrets[0]}")
-        evidence = [app.sessions.record_request(f"import --forge {source.name}", self._branch)]
+        if secret := secret_in(entry):
+            raise RematchError(f"Nothing of this skill was stored. {in_source([secret], entry, folder)[0]}")
+        # Without a human's word behind it, an entry waits for approval.
+        evidence = [app.sessions.record_request(f"import --forge {source.name}", self._branch, human=not skill.manual)]
         if state:
-            return Outcome(
-                source, "updated", app.gate.amend(state.id, entry, evidence, actor="user", hold=True), changes
-            )
+            state = app.gate.amend(state.id, entry, evidence, actor="user", hold=True)
+            return Outcome(source, "updated", state, changes)
         return Outcome(source, "imported", app.gate.stage(entry, self._branch, NOTES, evidence, hold=True), changes)
 
     def _reason_to_leave(self, state: EntryState) -> str:
@@ -109,8 +125,7 @@ class _Importer:
 
 
 def _json(app: App, outcome: Outcome) -> Json:
-    state = outcome.state
-    findings = app.library.report(state).findings if state and not state.approved else []
+    state, findings = outcome.state, outcome.findings
     return {
         "source": str(outcome.source),
         "result": outcome.result,
@@ -120,21 +135,21 @@ def _json(app: App, outcome: Outcome) -> Json:
     }
 
 
-def _report(app: App, outcomes: list[Outcome], branch: str) -> None:
+def _report(outcomes: list[Outcome], branch: str) -> None:
     for outcome in outcomes:
         state, lines = outcome.state, list(outcome.notes)
         if state is None:
             say(f"{outcome.source.name}: not imported")
         else:
             say(f"{state.name}: {outcome.result}, {_standing(state)}")
-            if outcome.result != "unchanged" and not state.approved:
-                lines += summarise_findings(app.library.report(state).findings)
+            if outcome.result != "unchanged":
+                lines += summarise_findings(outcome.findings)
         for line in lines:
             say(f"  {line}")
     counts = Counter(outcome.result for outcome in outcomes)
     say(f"\nIn {branch}: {', '.join(f'{count} {result}' for result, count in counts.items())}.")
     if any(state.pending or state.status == "refused" for outcome in outcomes if (state := outcome.state)):
-        say("To read one and waive its findings: `rematch library approve NAME`.")
+        say("To read one and approve it, which waives its findings: `rematch library approve NAME`.")
         say("To fix one: change the source and import again, or `rematch library edit NAME FILE`.")
 
 

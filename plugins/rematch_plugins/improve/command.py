@@ -21,7 +21,7 @@ from rematch_core.api import (
 )
 from rematch_plugins.improve.evidence import Case, gather
 from rematch_plugins.improve.revising import by_model, with_own_words
-from rematch_plugins.kit.authoring import asker_for, free_budget, summarise_findings
+from rematch_plugins.kit.authoring import asker_for, free_budget, secret_in, summarise_findings
 from rematch_plugins.kit.converting import convert
 from rematch_plugins.kit.lineage import IMPROVED
 from rematch_plugins.kit.options import AsJson, BranchName, resolve_branch
@@ -60,6 +60,8 @@ def improve(
         )
     limit = min(free_budget(app, home) - _ROOM_TO_GROW, ROUTER_BYTES)
     base, notes = convert(folder, replace(skill, name=app.library.free_name(home, name)), limit)
+    if secret := secret_in(base):
+        raise RematchError(f"Nothing was staged, or sent to a model. {secret}")
     # Splitting only to make room beside the original improves nothing.
     was_split = folder.always_on > ROUTER_BYTES
     sibling, modelled = _revise(app, base, case, home, use_model=not no_model)
@@ -67,7 +69,7 @@ def improve(
         reason = "The model found nothing to change." if modelled else f"{_NO_MODEL} There is neither here."
         raise RematchError(f"Nothing was staged. {reason}")
     # Text that was never live, or that a model wrote from tool calls alone, has no human's word behind it.
-    vouched = not original or original.content_live is not None
+    vouched = original.content_live is not None if original else not skill.manual
     evidence = [app.sessions.record_request(f"improve {name}", home, human=vouched and not modelled)]
     state = app.gate.stage(sibling, home, origin, evidence + (case.evidence if vouched else []), hold=True)
     if as_json:
@@ -80,6 +82,8 @@ def _find(app: App, target: str, branch: str) -> tuple[EntryState | None, Entry]
     """A path stands for the entry that lives there, or for the one that was imported from a skill of its name."""
     path = Path(target).parent if Path(target).name == SKILL else Path(target)
     if not (path / SKILL).exists():
+        if path.is_dir() and path.name != target:
+            raise RematchError(f"{path} holds no {SKILL}. Give a skill's folder, or a name from `rematch library ls`.")
         state = app.library.find(target)
         return state, app.library.content(state)
     folder = Entry.read(path)
@@ -113,9 +117,7 @@ def _revise(app: App, base: Entry, case: Case, branch: str, *, use_model: bool) 
 
 
 def _report(app: App, state: EntryState, original: EntryState | None, case: Case, notes: list[str]) -> None:
-    say(
-        f"Evidence: {plural(len(case.corrections), 'correction')}, {plural(case.strikes, 'vote')} against it."
-    )
+    say(f"Evidence: {plural(len(case.corrections), 'correction')}, {plural(case.strikes, 'vote')} against it.")
     say(describe_standing(state))
     for line in (*notes, *summarise_findings(app.library.report(state).findings)):
         say(f"  {line}")

@@ -6,7 +6,7 @@ def replace_originals(app: App, run: Run) -> None:
     """Retire each original whose sibling is kept. That happens once, so an undo stands."""
     states = {state.id: state for state in app.library.entries()}
     for sibling in states.values():
-        original = states.get(sibling.origin.removeprefix(IMPROVED))
+        original = states.get(sibling.origin.removeprefix(IMPROVED)) if sibling.origin.startswith(IMPROVED) else None
         # While a part of the sibling waits for approval, it cannot do all that the original does.
         if not original or sibling.status != "kept" or sibling.pending:
             continue

@@ -3,9 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from rematch_core.api import ACTIVE, BUDGET, SHARED, App, Asker, Finding, Models, one_line
-
-_PLACES = 1
+from rematch_core.api import ACTIVE, BUDGET, SHARED, App, Asker, Entry, Finding, Models, find_secrets, one_line
 
 
 def asker_for(app: App, branch: str) -> Asker | None:
@@ -28,7 +26,16 @@ def summarise_findings(findings: Sequence[Finding]) -> Iterator[str]:
     for finding in findings:
         by_rule[finding.rule].append(finding)
     for rule, found in by_rule.items():
-        places = list(dict.fromkeys(f"{finding.file}:{finding.line}" for finding in found))
-        more = f" and {len(places) - _PLACES} more" if len(places) > _PLACES else ""
-        first = min(found, key=lambda finding: finding.waivable)
-        yield f"[{rule}] {', '.join(places[:_PLACES])}{more}: {one_line(first.message, 220)}"
+        gravest = min(found, key=lambda finding: finding.waivable)
+        others = len({(finding.file, finding.line) for finding in found}) - 1
+        more = f" and {others} more" if others else ""
+        yield f"[{rule}] {gravest.file}:{gravest.line}{more}: {one_line(gravest.message, 220)}"
+
+
+def secret_in(entry: Entry) -> Finding | None:
+    """Other findings can be held for the user to read. An entry with a credential must not reach the disk."""
+    for path in sorted(entry.files):
+        for kind, line in find_secrets(entry.text(path)):
+            message = f"This looks like a credential ({kind}). Replace it with an environment variable's name."
+            return Finding(message, path, line, rule="secret")
+    return None

@@ -12,7 +12,6 @@ from rematch_core.api import (
     SPEC,
     Entry,
     RematchError,
-    find_secrets,
     one_line,
     parse_object,
     plural,
@@ -27,7 +26,6 @@ def convert(folder: Entry, skill: Skill, limit: int) -> tuple[Entry, list[str]]:
     """An entry of at most `limit` always-on bytes, and what was changed to make it."""
     moved = {path for path in folder.files if _is_reference(path)}
     kept = [*folder.units, *folder.scripts, *(path for path in (AGENT, FRAGMENT) if path in folder.files)]
-    _refuse_secrets(folder, [SKILL, *sorted(moved), *kept])
     files = {path: folder.files[path] for path in kept} | {SPEC: _spec(folder)}
     files |= {path: decode(folder.files[path], path).encode() for path in folder.units}
     for path in moved:
@@ -37,7 +35,7 @@ def convert(folder: Entry, skill: Skill, limit: int) -> tuple[Entry, list[str]]:
     entry = fitted(replace(skill, body=_pointing_to_units(skill.body, moved)), files, limit)
     notes = list(skill.notes())
     if parts := len(entry.files) - len(files) - 1:
-        notes.append(f"Split into a router and {plural(parts, 'file')} under units/.")
+        notes.append(f"To keep the always-on text small, its body is in {plural(parts, 'file')} under units/.")
     if entry.description != skill.description:
         notes.append(f"The description is cut to {len(entry.description):,} characters.")
     if left := sorted({*folder.files, *folder.links} - {SKILL, SPEC, *moved, *kept}):
@@ -47,15 +45,6 @@ def convert(folder: Entry, skill: Skill, limit: int) -> tuple[Entry, list[str]]:
 
 def _is_reference(path: str) -> bool:
     return path.endswith(".md") and path not in (SKILL, AGENT, FRAGMENT) and not path.startswith(("units/", "scripts/"))
-
-
-def _refuse_secrets(folder: Entry, paths: list[str]) -> None:
-    for path in paths:
-        for kind, line in find_secrets(folder.text(path)):
-            raise RematchError(
-                f"{path}:{line} looks like a credential ({kind}), so nothing of this skill was stored. "
-                "Replace it with the name of an environment variable, and try again."
-            )
 
 
 def _spec(folder: Entry) -> bytes:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 from rematch_core.api import SKILL, Entry, one_line
 from rematch_plugins.kit.sections import Part, cut_body
@@ -28,16 +29,15 @@ def split_skill(
     short = replace(skill, description=_within(skill.description, limit - len(_POINTER)), body=_POINTER)
     while len(short.render()) > ROUTER_BYTES:
         short = replace(short, description=one_line(short.description, len(short.description) * 3 // 4))
-    tops = list({part.headings[:2]: part for part in reversed(parts)}.values())[::-1]
-    whole = _LEAD + _contents(parts, "units/")
-    routers = [replace(short, body=body) for body in (whole, _LEAD + _contents(tops, "units/", 2) + _POINTER)]
+    whole = _LEAD + _contents(parts, "units/") if parts[1:] else f"\nRead [this skill's text]({parts[0].file}).\n"
+    routers = [replace(short, body=body) for body in (whole, _LEAD + _chapters(parts) + _POINTER)]
     fitting = (r for r in routers if len((r.description + r.body).encode()) <= limit)
     router = next((r for r in fitting if len(r.render()) <= ROUTER_BYTES), short)
     texts = {part.file: part.text for part in parts}
     kept = skill.frontmatter if keep_frontmatter and skill.extra_keys else ""
     if router.body != whole or router.description != skill.description or kept:
         earlier = others.get(INDEX, b"").decode(errors="replace")
-        texts[INDEX] = f"{skill.description}\n\n{_contents(parts, '')}{_quoted(kept)}{earlier and chr(10) + earlier}"
+        texts[INDEX] = "\n".join(filter(None, (f"{skill.description}\n", _contents(parts, ""), _quoted(kept), earlier)))
     files = {SKILL: router.render()} | {path: text.encode(errors="replace") for path, text in texts.items()}
     return Entry(skill.name, {**others, **files}), parts
 
@@ -55,17 +55,30 @@ def _within(description: str, size: int) -> str:
     return text if len(data) <= size else data[: size - 3].decode(errors="ignore").rstrip() + "…"
 
 
-def _contents(parts: Sequence[Part], folder: str, depth: int = 6) -> str:
-    lines, previous = [], None
-    for part in parts:
-        headings = part.headings[:depth]
-        title = "(continued)" if headings == previous else one_line(headings[-1], 60) if headings else "Opening"
-        title = re.sub(r"[`<\\]", "", title)
-        lines.append(f"- [{title}]({folder}{part.file.removeprefix('units/')})\n")
-        previous = headings
+def _contents(parts: Sequence[Part], folder: str) -> str:
+    """Every part, for a page from which they are found under `folder`."""
+    lines = []
+    for headings, section in groupby(parts, lambda part: part.headings):
+        first, *rest = (folder + part.file.removeprefix("units/") for part in section)
+        more = "".join(f", [part {number}]({target})" for number, target in enumerate(rest, 2))
+        lines.append(f"- [{_title(headings)}]({first}){more}\n")
     return "".join(lines)
+
+
+def _chapters(parts: Sequence[Part]) -> str:
+    """Only the first part under each heading of the top two levels."""
+    lines = []
+    for headings, chapter in groupby(parts, lambda part: part.headings[:2]):
+        first, *rest = chapter
+        more = f" and the next {len(rest)}" if rest else ""
+        lines.append(f"- [{_title(headings)}]({first.file}){more}\n")
+    return "".join(lines)
+
+
+def _title(headings: tuple[str, ...]) -> str:
+    return re.sub(r"[`<\\]", "", one_line(headings[-1], 60)) if headings else "Opening"
 
 
 def _quoted(frontmatter: str) -> str:
     lines = "".join(f"    {line}\n" for line in frontmatter.strip().split("\n"))
-    return f"\nThe original's frontmatter, which has no effect here:\n\n{lines}" if frontmatter else ""
+    return f"The original's frontmatter, which has no effect here:\n\n{lines}" if frontmatter else ""

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
+from textwrap import shorten
 from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
@@ -136,7 +137,8 @@ def rebuild(texts: Mapping[str, str]) -> str:
 
 
 def _name(number: int, count: int, path: tuple[str, ...], taken: Collection[str]) -> str:
-    title = slug(path[-1] if path else "")[:32].rstrip("-") or "part"
+    words = slug(path[-1] if path else "opening").replace("-", " ")
+    title = shorten(words, 32, placeholder="").replace(" ", "-") or "part"
     name = f"{number:0{max(2, len(str(count)))}}-{title}"
     while f"units/{name}.md" in taken:
         name += "-new"

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from markdown_it import MarkdownIt
@@ -12,6 +13,7 @@ from rematch_core.api import SKILL, Entry, RematchError, one_line, parse_documen
 
 #: The Agent Skills specification's limit, in characters.
 DESCRIPTION_LIMIT = 1024
+_LARGEST_FILE = 1_000_000
 _NOT_SKILLS = (".git", "node_modules", "__pycache__")
 
 
@@ -25,6 +27,8 @@ class Skill:
     extra_keys: tuple[str, ...] = ()
     #: False if it had no description, so that one was taken from the body.
     described: bool = True
+    #: Its frontmatter says that only the user may call it up, as for a deployment.
+    manual: bool = False
 
     def notes(self) -> Iterator[str]:
         """What writing it strictly changes."""
@@ -32,6 +36,8 @@ class Skill:
             keys = one_line(", ".join(self.extra_keys), 200)
             acting = {"hooks", "allowed-tools"}.intersection(self.extra_keys)
             yield f"Dropped from the frontmatter: {keys}." + " It runs and permits nothing now." * bool(acting)
+        if self.manual:
+            yield "It was for you alone to call up. Once this copy is in use, the agent can choose it by itself."
         if not self.described:
             yield f"It had no description, so its opening is used: {one_line(self.description, 80)}"
 
@@ -47,6 +53,12 @@ def decode(data: bytes, what: object) -> str:
         raise RematchError(f"{what} is not UTF-8. Save it as UTF-8.") from None
 
 
+def read_markdown(path: Path) -> str:
+    if path.stat().st_size > _LARGEST_FILE:
+        raise RematchError(f"{path} is over {_LARGEST_FILE:,} bytes. Divide it into smaller files.")
+    return decode(path.read_bytes(), path)
+
+
 def parse_skill(text: str, fallback_name: str) -> Skill:
     document = parse_document(text)
     # A text that opens with a rule and has another further down has no frontmatter.
@@ -56,7 +68,8 @@ def parse_skill(text: str, fallback_name: str) -> Skill:
         raise RematchError(f"It has neither a description nor any text. Write them in {SKILL}.")
     name = slug(document.text_field("name")) or slug(fallback_name) or "skill"
     extra = tuple(str(key) for key in document.fields if key not in ("name", "description"))
-    return Skill(name, description, body, text[: len(text) - len(body)], extra, bool(written))
+    manual = document.text_field("disable-model-invocation").lower() in ("true", "yes", "on", "1")
+    return Skill(name, description, body, text[: len(text) - len(body)], extra, bool(written), manual)
 
 
 def skill_of(folder: Entry) -> Skill:
@@ -68,15 +81,20 @@ def skill_of(folder: Entry) -> Skill:
 
 
 def skill_folders(top: Path) -> Iterator[Path]:
-    """Each folder from `top` down that holds a skill. A link to a folder is given, but never entered."""
+    """Each folder from `top` down that holds a skill. A link to one elsewhere is given, but never entered."""
     for parent, folders, files in os.walk(top):
         if SKILL in files:
             folders.clear()
             yield Path(parent)
         folders[:] = sorted(name for name in folders if name not in _NOT_SKILLS)
-        yield from (path for name in folders if (path := Path(parent, name)).is_symlink())
+        for link in filter(Path.is_symlink, (Path(parent, name) for name in folders)):
+            if (link / SKILL).exists() and not link.resolve().is_relative_to(top.resolve()):
+                yield link
 
 
 def _opening(body: str) -> str:
-    texts = [token.content for token in MarkdownIt().parse(body[:20_000]) if token.type == "inline"]
-    return one_line(": ".join(texts[:1]) + (f". {'; '.join(texts[1:4])}" if texts[1:] else ""), 240)
+    """The first line, which is usually the title, and the first text under it."""
+    tokens = MarkdownIt().parse(body[:20_000])
+    blocks = [(opening.type, token.content) for opening, token in pairwise(tokens) if token.type == "inline"]
+    prose = [text for kind, text in blocks[1:] if kind != "heading_open"][:3]
+    return one_line(f"{blocks[0][1].rstrip('.')}. {'; '.join(prose)}", 240) if blocks else ""
