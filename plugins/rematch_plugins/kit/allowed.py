@@ -18,7 +18,7 @@ SPEC_KEYS = ("format", "kind", "when", "mistake", "enforces", "hook", "transfer"
 EVIDENCE = _all("pseudonym", "session record offending corrected thread") | _all("plain", "at human")
 REVISION = _all("plain", "hash kind parts findings sound quoted always_on")
 
-_CONTENT: Fields = {"revision": "revision", "evidence": "evidence"}
+_CONTENT: Fields = {"revision": "revision", "evidence": "evidence", "parent": "plain"}
 _PLACE: Fields = {"name": "name", "branch": "branch"}
 _STANDING = _all("plain", "standing recount")
 #: Journal events, with the fields of their data. Approvals, trials and the local gate's second looks are not here.
@@ -28,6 +28,7 @@ EVENTS: dict[str, Fields] = {
     **dict.fromkeys(("keep", "probation", "drift", "fail", "retire", "disable", "enable", "revive"), _STANDING),
     "pinned": {"pinned": "plain"},
     "moved": _PLACE,
+    "renamed": {"name": "name"},
     "undone": _CONTENT | _PLACE | _STANDING | _all("plain", "pinned undoes"),
     "erased": {},
     "vote": _all("pseudonym", "voter thread") | _all("plain", "vote at") | {"model": "label"},
@@ -39,14 +40,15 @@ NOT_FROM_WORK = ("vote", "repeated", "forgot")
 #: A cause is free text, so only these leave. Any other becomes the name of its event.
 CAUSES = re.compile(
     r"amended|edited|reworded|said again|disabled|enabled|pinned|unpinned|moved|declined|forgotten|reinstalled"
-    r"|retired by the user|created again|made a fragment|its folder was deleted|undid [a-z]+|it is about the user"
+    r"|retired by the user|created again|made a fragment|its folder was deleted|it is about the user"
     r"|(superseded by|shared as) [0-9a-f]{12}|kept in \d+ repositories|\d+ clean sessions|a vote was replaced"
     r"|(\d+ sessions with|\d+ of its last \d+ sessions had) (harm|recurrence)|a fact from [\d-]+ is over \d+ days old"
     r"|a file that (its predicate needs|it names) is gone|it is for another model|the mistake happened again"
     r"|the user (disabled it|repeated the lesson|objected to what it led to|corrected the agent)"
     r"|its situation (did not come up|came up, and nothing went wrong)|its hook denied the mistake"
     r"|(a call that it matched was part of|the session had) an error cluster or a takeover"
-    r"|no classifier has read the session|the trace has a gap"
+    r"|no classifier has read the session|the trace has a gap|its name was taken"
+    r"|its repository has a remote now|the user took it back|undid [a-z]+"
 )
 
 SESSION = (
@@ -67,6 +69,16 @@ RECORDS: dict[str, Fields] = {
     "delivery": _RECORD | _all("plain", "offered withdrawn"),
     "firing": _RECORD | {"entry": "plain", "denied": "pseudonym"},
     **dict.fromkeys(("command", "reply", "abort", "gap", "end"), _RECORD),
+}
+#: What the lake adds to rows, and its tables of figures. A status is history, and approves nothing.
+LAKE: dict[str, Fields] = {
+    "state": _PLACE | _all("plain", "kind status since"),
+    "reading": _all("plain", "size read corrections unconfirmed"),
+    "corrections": _all("pseudonym", "record session repeat")
+    | {"branch": "branch", "kind": "label"}
+    | _all("plain", "at lesson"),
+    "calls": _all("plain", "id at tokens outcome") | {"purpose": "label"},
+    "baselines": _all("plain", "entry mistakes opportunities"),
 }
 #: Added only for a lake export that asks for traces. They were redacted when they were stored.
 TRACES: dict[str, Fields] = {

@@ -20,12 +20,13 @@ from rematch_core.api import (
     RematchError,
     Row,
     Session,
+    is_inside,
     parse_object,
     pretty_json,
 )
+from rematch_core.api import pseudonym as pseudonym
 from rematch_plugins.kit import allowed
 from rematch_plugins.kit.privacy import Privacy, rule_findings
-from rematch_plugins.kit.privacy import pseudonym as pseudonym
 from rematch_plugins.kit.variants import with_spec
 
 #: The journal event for the user's yes to one revision leaving. Like any approval, it stays here.
@@ -48,7 +49,7 @@ class Outbound:
     """
 
     def __init__(self, app: App, *, staying: bool = False) -> None:
-        self._app = app
+        self._app, self._excluded = app, app.policy.excluded_folders()
         self.at_work = app.policy.context == "work" and not staying
         if self.at_work and not app.policy.allow_export:
             raise RematchError(
@@ -58,17 +59,18 @@ class Outbound:
 
     def entry(self, state: EntryState, revision: str = "") -> Entry:
         """What may leave of a revision, by default the current one. Its hash differs if something stayed behind."""
-        revision = revision or state.current.hash
-        if self.at_work and not self.is_cleared(state, revision):
+        entry = self.candidate(state, revision)
+        if self.at_work and not self.is_cleared(state, entry):
             raise Withheld(state.name, ["This is a work machine. Approve it with `rematch library export` first."])
-        return self.candidate(state, revision)
+        return entry
 
     def candidate(self, state: EntryState, revision: str = "", *, transfer: bool = False) -> Entry:
         """The same before the user's yes, for routes that then show it and ask. `transfer` adds that lint rule."""
         stored = self._app.library.content(state, revision)
+        privacy = self._privacy
         try:
             entry = _allowed_files(stored)
-            found = self._privacy.findings(entry)
+            found = privacy.findings(entry)
             if transfer or self.at_work:
                 found += rule_findings(self._app, with_spec(entry, transfer=True), ["transfer"])
         except RematchError as error:
@@ -77,17 +79,17 @@ class Outbound:
             raise Withheld(state.name, found or ["Its text is no longer stored."])
         return entry
 
-    def clear(self, state: EntryState, revision: str) -> None:
-        """Record the user's yes to a revision that they were shown."""
-        if not self.is_cleared(state, revision):
-            self._app.journal.append(state.id, CLEARED, "user", "approved for export", {"hash": revision})
-            self._cleared.setdefault(state.id, []).append(revision)
+    def clear(self, state: EntryState, revision: str, shown: Entry) -> None:
+        """Record the user's yes to exactly the files of `revision` that they were shown."""
+        data = {"hash": revision, "shown": shown.revision}
+        self._app.journal.append(state.id, CLEARED, "user", "approved for export", data)
+        self._cleared.setdefault(state.id, []).append(data)
 
-    def is_cleared(self, state: EntryState, revision: str) -> bool:
-        return revision in self._cleared.get(state.id, ())
+    def is_cleared(self, state: EntryState, entry: Entry) -> bool:
+        return any(cleared["shown"] == entry.revision for cleared in self._cleared.get(state.id, ()))
 
-    def last_cleared(self, state: EntryState) -> str:
-        return self._cleared.get(state.id, [""])[-1]
+    def last_cleared(self, state: EntryState) -> Json:
+        return self._cleared.get(state.id, [{}])[-1]
 
     def row(self, row: Row) -> Row | None:
         """A journal row as it may leave, or None. At work, a row that is held back now may leave after a `clear`."""
@@ -101,7 +103,16 @@ class Outbound:
         return row._replace(cause=cause, data=data)
 
     def session(self, session: Session) -> Json | None:
-        return None if self.at_work else self._pick(vars(session), allowed.SESSION)
+        """None also for a session that was stored before its folder was excluded."""
+        if self.at_work or any(is_inside(session.cwd, folder) for folder in self._excluded):
+            return None
+        return self._pick(vars(session), allowed.SESSION)
+
+    def figures(self, what: str, data: Mapping[str, Any], entry: str = "") -> Json | None:
+        """One of `allowed.LAKE`. From work, only the `state` of an entry that is cleared."""
+        if self.at_work and (what != "state" or entry not in self._cleared):
+            return None
+        return self._pick(data, allowed.LAKE[what], entry)
 
     def event(self, record: Record, *, traces: bool = False) -> Json | None:
         """A record's `kind` and allowed fields. `traces` adds prompts, commands and outputs."""
@@ -152,10 +163,10 @@ class Outbound:
         return value if _ORIGIN.fullmatch(value) and self._privacy.is_safe(value) else "withheld"
 
     @cached_property
-    def _cleared(self) -> dict[str, list[str]]:
-        cleared: dict[str, list[str]] = {}
+    def _cleared(self) -> dict[str, list[Json]]:
+        cleared: dict[str, list[Json]] = {}
         for row in self._app.journal.rows(event=CLEARED):
-            cleared.setdefault(row.entry, []).append(row.data["hash"])
+            cleared.setdefault(row.entry, []).append(row.data)
         return cleared
 
     @cached_property

@@ -1,6 +1,5 @@
 """The last check of what leaves: secrets, local paths, session ids and the user's name. No waiver applies here."""
 
-import hashlib
 import re
 from collections.abc import Iterable
 from dataclasses import replace
@@ -9,18 +8,10 @@ from pathlib import Path
 from rematch_core.api import App, Entry, Finding, LintContext, LintRule, load_target
 
 PRIVATE_RULES = ("secret", "session-id", "task-path", "user-name")
-_PSEUDONYM = re.compile(r"anon-[0-9a-f]{32}")
 #: A name of an entry, branch, tool or model. A model can also be a file's path, or an ARN with an account number.
 _LABEL = re.compile(r"(?!arn:|\w:/)\w[\w.:@+\[\]-]{0,99}(?:/\w[\w.:@+\[\]-]{0,99}){0,3}")
 #: A lint rule stops at 50 findings, so no more labels than that are checked at once.
 _BATCH = 40
-
-
-def pseudonym(name: str) -> str:
-    """The same on every machine, and a pseudonym's own is itself, so a row that is passed on keeps its identity."""
-    if not name or _PSEUDONYM.fullmatch(name):
-        return name
-    return "anon-" + hashlib.sha256(f"rematch:{name}".encode(errors="replace")).hexdigest()[:32]
 
 
 def rule_findings(app: App, entry: Entry, rules: Iterable[str]) -> list[Finding]:
