@@ -13,15 +13,9 @@ from rematch_core.api import Abort, End, Gap, Input, Run, Source, Start, ToolCal
 from rematch_core.traces import Traces, append
 from rematch_opencode.history import HISTORY
 from rematch_opencode.transcript import Transcript
+from support.opencode_files import store, write_database
 from support.places import SHARED, needs_shared
 
-SCHEMA = """
-CREATE TABLE session (id PRIMARY KEY, parent_id, directory, version, time_created, time_updated);
-CREATE TABLE message (id PRIMARY KEY, session_id, time_created, time_updated, data);
-CREATE TABLE part (id PRIMARY KEY, message_id, session_id, data);
-CREATE TABLE event (data);
-CREATE TABLE credential (data);
-"""
 REJECTED = "The user rejected permission to use this specific tool call with the following feedback: use pnpm"
 EPOCH = 1_790_000_000_000
 
@@ -48,31 +42,6 @@ def session(name, *messages, cwd="/work/shop", parent=None):
     messages = messages or (user(0, f"hello from {name}"), assistant(10, tool()))
     info = {"id": name, "parentID": parent, "directory": str(cwd), "time": {"created": EPOCH + bool(parent)}}
     return {"info": info, "messages": messages}
-
-
-def store(database, *sessions):
-    for info, messages in (item.values() for item in sessions):
-        name, created = info["id"], info["time"]["created"]
-        row = (name, info["parentID"], info["directory"], "1.19.5", created, created)
-        database.execute("REPLACE INTO session VALUES (?, ?, ?, ?, ?, ?)", row)
-        for number, message in enumerate(messages):
-            key, time = f"msg_{name}{number:03}", message["info"]["time"]
-            row = (key, name, time["created"], max(time.values()), json.dumps(message["info"]))
-            database.execute("REPLACE INTO message VALUES (?, ?, ?, ?, ?)", row)
-            for index, part in enumerate(message["parts"]):
-                database.execute(
-                    "REPLACE INTO part VALUES (?, ?, ?, ?)", (f"{key}{index}", key, name, json.dumps(part))
-                )
-    database.commit()
-
-
-def write_database(path, *sessions):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    schema = "" if path.exists() else SCHEMA
-    with closing(sqlite3.connect(path)) as database:
-        database.executescript(f"PRAGMA journal_mode = WAL; {schema}")
-        store(database, *sessions)
-    return path
 
 
 def write_tree(storage, *sessions):
@@ -297,3 +266,17 @@ def test_a_message_of_any_shape_costs_at_most_itself(info, part):
     records = converted(odd, user(10, "after"))
     assert records[-1].text == "after"
     assert sum(isinstance(record, Gap) for record in records) <= 1
+
+
+def test_a_large_database_is_read_in_shares_with_the_same_result(sandbox, monkeypatch):
+    monkeypatch.setattr("rematch_plugins.importer.shares.LARGE_BYTES", 0)
+    path = write_database(sandbox.home / "opencode.db", *(session(f"ses_{number}") for number in range(5)))
+
+    def imported():
+        with sandbox.app() as app:
+            tally = run_phases(app, ["import"], Run(history=True, paths=[path])).tally
+            return tally["sessions"], tally["prompts"], tally["skipped"], app.traces.size("opencode/ses_0")
+
+    *first, size = imported()
+    write_database(path, session("ses_1", user(0, "hello from ses_1"), assistant(10, tool()), user(20, "more")))
+    assert (first, imported(), sandbox.warnings) == ([5, 5, 0], (0, 1, 0, size), [])

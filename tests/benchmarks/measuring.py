@@ -30,6 +30,10 @@ def bare_python():
     return median_seconds(lambda: subprocess.run([sys.executable, "-I", "-S", "-c", "pass"], check=True), 41)
 
 
+def bytes_in(folder):
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+
+
 def report(what, taken, target=None):
     goal = f" (target {target}x)" if target else ""
     print(f"{what}: {taken * 1000:.0f} ms, {taken / bare_python():.1f}x{goal}", flush=True)

@@ -80,3 +80,9 @@ def test_cutting_never_exposes_part_of_a_secret(before, after):
     before = before if before % 2 else 480 + before % 40
     secret = "ghp_" + "Zq7" * 12
     assert "Zq7" not in redact_and_clip(f"{'a' * before} {secret} {'b' * after}", 1000)
+
+
+def test_half_an_emoji_or_a_huge_number_costs_no_record(tmp_path):
+    traces = Traces(Root(tmp_path))
+    append(traces.part("a/b"), [ToolCall(id="\ud83d", tool="x"), ToolCall(id="2", tool="x", input={"n": 2**70})])
+    assert [(call.id, call.input) for call in traces.read("a/b")] == [("?", {}), ("2", {"n": 2**70})]

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rematch_harness_kit.jsonl import parse_line
+from rematch_harness_kit.lines import parse_line
 from support.claude_files import Transcript
 
 
@@ -98,7 +98,9 @@ def test_a_large_history_gives_the_same_counts_on_several_cores(sandbox, shop):
     assert (counts["sessions"], counts["prompts"], counts["tool_calls"], messages) == (4, 8, 12, [])
 
 
-ROWS = st.dictionaries(st.text(min_size=1), st.recursive(st.text() | st.integers(), st.lists, max_leaves=4), min_size=1)
+ROWS = st.dictionaries(
+    st.text(min_size=1), st.recursive(st.text() | st.integers(-(2**63), 2**63), st.lists, max_leaves=4), min_size=1
+)
 
 
 @given(st.lists(ROWS, min_size=1, max_size=3), st.sampled_from(["", " "]))
@@ -113,3 +115,12 @@ def test_a_record_after_a_stump_is_recovered_but_the_stumps_insides_are_not():
 @given(st.binary(max_size=200))
 def test_no_line_crashes_the_parser(line):
     assert all(isinstance(row, dict) for row in parse_line(line)[0])
+
+
+@pytest.mark.parametrize("filler", ["plain words ", "\n", "é🙂漢", 'a "quoted" \\ path\n'])
+@pytest.mark.parametrize("shift", range(3))
+def test_a_huge_string_keeps_its_ends_and_what_is_around_it(filler, shift):
+    text = "<" * shift + filler * (5_000_000 // len(filler.encode())) + ">"
+    (row,), whole = parse_line(json.dumps({"a": 1, "text": text, "b": ["x"]}, ensure_ascii=False).encode())
+    assert (whole, row["a"], row["b"], len(row["text"]) < 300_000) == (True, 1, ["x"], True)
+    assert (row["text"][:32_000], row["text"][-32_000:]) == (text[:32_000], text[-32_000:])

@@ -1,22 +1,20 @@
 """Reading transcripts that are JSON lines: streaming, incremental, and tolerant of damage."""
 
 import hashlib
-import json
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import IO
 
 from rematch_core.api import Found, Gap, Json, Record, Source, Start, redact
+from rematch_harness_kit.lines import parse_line
 
 #: A longer line is skipped, and reported.
 LINE_LIMIT = 256 * 1024 * 1024
 #: A file is recognised by this many lines, or this many bytes, at its start.
 HEAD_LINES, HEAD_BYTES = 50, 32 * 1024 * 1024
 _ANCHOR_BYTES = 256
-_RESYNC_ATTEMPTS = 8
 _BAD_SHAPE = (KeyError, TypeError, AttributeError, ValueError, IndexError)
-_decode = json.JSONDecoder(strict=False).raw_decode
 
 
 def timestamp(text: object) -> float:
@@ -33,38 +31,6 @@ def text_of(content: object) -> str:
 def digest_of(*parts: object) -> str:
     """An id for a record that the host gave none."""
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:24]
-
-
-def parse_line(line: bytes) -> tuple[list[Json], bool]:
-    """Every object on a line, and whether that was all of it. Two records can share a line, or one follow a stump."""
-    text = line.decode(errors="replace")
-    rows: list[Json] = []
-    position, attempts = 0, 0
-    while attempts <= _RESYNC_ATTEMPTS:
-        try:
-            row, position = _decode(text, position)
-        except (ValueError, RecursionError):
-            blank = len(text) - len(text[position:].lstrip("\ufeff\0 \t\r\n"))
-            if blank == len(text):
-                break
-            attempts += blank == position
-            position = blank if blank > position else _next_record(text, position + 1)
-            if position < 0:
-                break
-            continue
-        if not isinstance(row, dict):
-            return rows, False
-        rows.append(row)
-        if position >= len(text) - 1:
-            break
-    return rows, not attempts
-
-
-def _next_record(text: str, position: int) -> int:
-    # An object that follows `:`, `,` or `[` is a piece of the damaged record, not a record.
-    while (position := text.find('{"', position)) > 0 and text[max(0, position - 2) : position].rstrip()[-1:] in ":,[":
-        position += 1
-    return position
 
 
 class TranscriptReader:

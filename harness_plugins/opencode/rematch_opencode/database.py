@@ -1,7 +1,6 @@
 """OpenCode's SQLite store. The same file holds credentials and a huge event log, which are never read."""
 
 import heapq
-import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ from operator import attrgetter
 from pathlib import Path
 
 from rematch_core.api import Found, Json, RematchError, Source
+from rematch_harness_kit.lines import parse_line
 from rematch_opencode.transcript import Message, Transcript, describe_damage, start_of
 
 MAGIC = b"SQLite format 3\0"
@@ -21,7 +21,9 @@ _COLUMNS = {
 #: A session's own row is not touched by every change.
 _PROGRESS = """SELECT count(*), max(time_updated), (SELECT count(*) FROM part WHERE session_id = :id)
 FROM message WHERE session_id = :id"""
-_MESSAGES = "SELECT id, data FROM message WHERE session_id = ? AND time_created >= ? ORDER BY time_created, id"
+_MESSAGES = (
+    "SELECT id, CAST(data AS BLOB) FROM message WHERE session_id = ? AND time_created >= ? ORDER BY time_created, id"
+)
 
 
 def wal_of(path: Path) -> Path:
@@ -62,7 +64,7 @@ def read_database(source: Source) -> Iterator[Found]:
         if missing := missing_columns(database):
             raise RematchError(f"OpenCode's schema has changed: it has no {', '.join(missing)}. Upgrade rematch.")
         for top, family in _families(database).items():
-            if source.only and top not in source.only:
+            if (source.only and top not in source.only) or not source.is_mine(top):
                 continue
             progress = {s["id"]: list(database.execute(_PROGRESS, {"id": s["id"]}).fetchone()) for s in family}
             changed = [s for s in family if notes.get(s["id"], {}).get("progress") != progress[s["id"]]]
@@ -101,9 +103,6 @@ def _families(database: sqlite3.Connection) -> dict[str, list[Json]]:
 
 def _messages(database: sqlite3.Connection, session: str, since: int) -> Iterator[Message]:
     for name, data in database.execute(_MESSAGES, (session, since)):
-        parts = database.execute("SELECT data FROM part WHERE message_id = ? ORDER BY id", (name,))
-        try:
-            message = {"info": json.loads(data), "parts": [json.loads(part) for (part,) in parts]}
-        except (ValueError, TypeError, RecursionError):
-            message = {}
-        yield message
+        parts = database.execute("SELECT CAST(data AS BLOB) FROM part WHERE message_id = ? ORDER BY id", (name,))
+        objects = [parse_line(blob or b"")[0] for blob in (data, *(part for (part,) in parts))]
+        yield {"info": objects[0][0], "parts": [found[0] for found in objects[1:]]} if all(objects) else {}

@@ -32,6 +32,9 @@ class OpenCodeHistory:
         with database.opened(path) as connection:
             return self.claims(path) or "session.id" not in database.missing_columns(connection)
 
+    def divisible(self, path: Path) -> bool:
+        return _is_database(path) and self.recognises(path)
+
     def companions(self, transcript: Path) -> Iterable[Path]:
         """A plugin is not told which build's database its host writes to."""
         return sorted(transcript.parent.glob("opencode-*.db"))

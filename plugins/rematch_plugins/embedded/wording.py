@@ -31,18 +31,20 @@ _AVOID = (
 _SUBJECT = "(?:(?:we|just|always|please|only|you should|this (?:repo|repository|project)) )*"
 #: Words that leave a rule as wide as the repository. "In the Dockerfile" or "for this file" would not.
 _GENERAL = (
-    r"(?: (?:here|instead|please|pls|again|anymore|ever|always|only|directly|everywhere|from now on|going forward|thanks"
-    r"|(?:in|for) (?:this|our|the) (?:repo|repository|project|codebase)|(?:for|to)(?: (?!this|that|these|those)\w+){1,3}?"
-    r"|hier|bitte|ici|aquí|aqui|siempre|sempre|por favor))*"
+    r"(?: (?:here|instead|please|pls|again|anymore|ever|always|only|directly|everywhere|from now on|going forward"
+    r"|(?:in|for) (?:this|our|the) (?:repo|repository|project|codebase)"
+    r"|(?:for|to)(?: (?!this|that|these|those)\w+){1,3}?"
+    r"|thanks|hier|bitte|ici|aquí|aqui|siempre|sempre|por favor))*"
 )
 _FILLER = rf"{_GENERAL}[\s,.;:!(—–-]+"
 _CLAUSE = rf"(?:^|[,.;:!—–-] )(?:(?:no|and|but|so|again|i said|i told you to) )*{_SUBJECT}"
 _CLAUSE_END = rf"(?={_GENERAL}(?:$|[,.;:!)]| [—–(-]| (?:because|since|as|and|like)\b))"
 #: What may come before a rule in its clause. Anything else makes it someone else's, or part of a task.
 _LEAD = (
-    r"(?:^|[,.;:!—–-] )(?:(?:no|nope|and|but|so|again|wait|stop|hey|ok|actually|also|remember|i|said|told|you|to|we|just"
-    r"|always|please|pls|only|should|be|must|need|have|here|in|this|our|the|repo|repository|project|codebase|team|from|now"
-    r"|on|run|tests|install|packages|dependencies|it|them|build|hier|bitte|wir|ici|aquí|aqui|siempre|sempre) )*"
+    r"(?:^|[,.;:!—–-] )(?:(?:no|nope|and|but|so|again|wait|stop|hey|ok|actually|also|remember|i|said|told|you|to|we"
+    r"|just|always|please|pls|only|should|be|must|need|have|here|in|this|our|the|repo|repository|project|codebase"
+    r"|team|from|now|on|run|tests|install|packages|dependencies|it|them|build"
+    r"|hier|bitte|wir|ici|aquí|aqui|siempre|sempre) )*"
 )
 _CJK_NAME = r"[a-z][a-z0-9_.-]*(?: [a-z0-9_.-]+){0,2}"
 _CJK_GOOD, _CJK_BAD = rf" ?`?(?P<good>{_CJK_NAME})`? ?", rf" ?`?(?P<bad>{_CJK_NAME})`? ?"

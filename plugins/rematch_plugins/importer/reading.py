@@ -49,6 +49,8 @@ class Job:
     saved: Json = field(default_factory=dict)
     #: The ids of the live sessions that the file is read for; empty if all of it was asked for.
     only: Sequence[str] = ()
+    shares: int = 1
+    share: int = 0
 
 
 @dataclass
@@ -129,7 +131,9 @@ def _read(setting: Setting, job: Job, outcome: Outcome) -> None:
     history = histories[job.harness]
     outcome.stamp = history.stamp(job.path)
     problems: list[str] = []
-    source = Source(job.path, job.saved.get("cursor", {}), problems.append, only=job.only)
+    source = Source(
+        job.path, job.saved.get("cursor", {}), problems.append, only=job.only, shares=job.shares, share=job.share
+    )
     first_reading = not source.cursor
     writers: dict[str, _Writer] = {}
     writer: _Writer | None = None

@@ -4,6 +4,7 @@ from functools import partial
 
 from rematch_core.api import App, Harness, History, Run, Session, load_target, summarise
 from rematch_plugins.importer.reading import Outcome, Setting, read_file
+from rematch_plugins.importer.shares import divide, join
 from rematch_plugins.importer.sources import Sources
 from rematch_plugins.kit.pool import mapper
 
@@ -20,9 +21,10 @@ def import_sources(app: App, run: Run) -> None:
     usable = {name: targets[name] for name in histories}
     setting = Setting(app.root.path, usable, app.policy.excluded_folders(), app.sessions.tombstones)
     size = sum(job.size for job in jobs)
-    with mapper(len(jobs), size) as spread:
+    shares = [share for job in jobs for share in divide(job, histories)]
+    with mapper(len(shares), size) as spread:
         with run.progress("Importing", size) as advance:
-            for outcome in spread(partial(read_file, setting), jobs):
+            for outcome in join(jobs, spread(partial(read_file, setting), shares)):
                 _store(app, run, sources, outcome)
                 advance(outcome.job.size)
         # A session with several files is summarised once, after all of them.

@@ -1,5 +1,6 @@
 """Spreading work over the cores, when there is enough of it to pay for starting processes."""
 
+import gc
 import os
 import signal
 import threading
@@ -22,20 +23,21 @@ def mapper(files: int, size: int) -> Iterator[Mapper]:
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
-    pool = ProcessPoolExecutor(processes, get_context("spawn"), _die_with_parent)
+    pool = ProcessPoolExecutor(processes, get_context("spawn"), _prepare_process)
     try:
         yield pool.map
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _die_with_parent() -> None:
+def _prepare_process() -> None:
     from multiprocessing import parent_process
 
-    def watch() -> None:
+    def die_with_parent() -> None:
         if parent := parent_process():
             parent.join()
             os._exit(1)
 
+    gc.set_threshold(50_000)  # records hold no cycles, and there are millions of them
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=die_with_parent, daemon=True).start()

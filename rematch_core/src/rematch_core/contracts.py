@@ -1,5 +1,6 @@
 """What adapters, model runners, solvers, verifiers and shipping targets implement."""
 
+import zlib
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -27,6 +28,13 @@ class Source:
     only: Sequence[str] = ()
     #: A session joins this after its `Start` if it is excluded or forgotten. The cursor must not move past it.
     refused: set[str] = field(default_factory=set)
+    #: A file for which its history's optional `divisible(path)` holds is read in this many shares, side by side.
+    #: Its cursor then keeps each session's notes under a key of their own.
+    shares: int = 1
+    share: int = 0
+
+    def is_mine(self, session: str) -> bool:
+        return zlib.crc32(session.encode()) % self.shares == self.share
 
 
 class Found(NamedTuple):

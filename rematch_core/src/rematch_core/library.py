@@ -40,7 +40,7 @@ class Report:
 
 
 def write_folder(folder: Path, files: Mapping[str, bytes], *, executable: bool) -> None:
-    """Make `folder` hold `files`, and nothing else that is part of an entry. A new folder appears whole or not at all."""
+    """Make `folder` hold exactly `files`, besides litter. A new folder appears whole or not at all."""
     target = folder if folder.exists() else folder.with_name(f".{folder.name}.{os.getpid()}.tmp")
     target.mkdir(parents=True, exist_ok=True)
     for path in [path for path in target.rglob("*") if path.is_symlink() or not path.is_dir()]:

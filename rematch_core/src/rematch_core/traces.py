@@ -8,6 +8,8 @@ import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import orjson
+
 from rematch_core.errors import NewerFormat
 from rematch_core.reconcile import reconcile
 from rematch_core.records import Gap, Input, Record, from_row, to_row
@@ -19,8 +21,6 @@ LIVE = "live"
 OWN_HARNESS = "rematch"
 
 _HEADER = b'{"format":%d}\n' % FORMAT
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
-_decode = json.JSONDecoder().decode
 _PORTABLE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
 
 
@@ -33,9 +33,17 @@ def session_key(harness: str, session_id: str) -> str:
     return f"{portable(harness)}/{portable(session_id)}"
 
 
+def _line(record: Record) -> bytes:
+    row = to_row(record)
+    try:
+        return orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE)
+    except orjson.JSONEncodeError:  # JavaScript hosts can send half an emoji, and any host a number past 64 bits
+        return json.dumps(row, ensure_ascii=False).encode(errors="replace") + b"\n"
+
+
 def append(path: Path, records: Iterable[Record]) -> int:
     """Add records in one write, so that two processes' lines cannot mix. Returns the bytes written."""
-    data = "".join([_encode(to_row(record)) + "\n" for record in records]).encode()
+    data = b"".join(map(_line, records))
     flags = os.O_RDWR | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
     try:
         descriptor = os.open(path, flags, 0o600)
@@ -61,7 +69,7 @@ def read_part(path: Path, offset: int = 0) -> Iterator[Record]:
         lines.seek(offset)
         for line in lines:
             try:
-                row = _decode(line.decode())
+                row = orjson.loads(line)
                 if "t" in row:
                     yield from_row(row)
                 elif row["format"] > FORMAT:

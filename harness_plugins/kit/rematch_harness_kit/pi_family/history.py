@@ -74,7 +74,7 @@ class Reader(TranscriptReader):
         if self.agent:  # stopping the main agent stops its subagents too, and is one abort
             return
         text = text_of(content)
-        record_id = self._id(row, text)
+        record_id = self._id(row, text) if text or stop != "toolUse" else ""
         if text:
             yield Reply(id=record_id, at=self.at, text=text)
         if stop in _TURN_ENDS:
