@@ -1,5 +1,8 @@
 import tempfile
 from pathlib import Path
+from typing import Annotated
+
+from typer import Option
 
 from rematch_core.api import ALL_PHASES, App, Harness, Root, Run, Runtime, plural, run_phases, say, tally
 from rematch_plugins.kit.options import finish
@@ -11,9 +14,12 @@ _HARNESS = "claude-code"
 _REPOSITORY = "/demo/shop"
 
 
-def demo(app: App) -> None:
+def demo(
+    app: App, html: Annotated[Path | None, Option(metavar="FILE", help="Also write the demo's report page.")] = None
+) -> None:
     """Run the real loop on bundled sessions, in a temporary root. It calls no model and touches nothing of yours."""
     app.plugins.get(Harness, _HARNESS)
+    write_page = app.provide("report-page") if html else None
     with (
         tempfile.TemporaryDirectory(prefix="rematch-demo-") as folder,
         App(Root(Path(folder).resolve()), app.warn) as own,
@@ -39,6 +45,9 @@ def demo(app: App) -> None:
         for state in own.library.entries():
             counters = ", ".join(f"{count} {name}" for name, count in tally(own.votes.of(state)).items())
             say(f"  {state.name} is {state.status}: {counters}")
+        if write_page:
+            write_page(app, own, html)
+            say(f"\n4. The report on these sessions is in {html}.")
     say("\nThese sessions were scripted, to show the mechanism. Now try your own:\n")
     say("  rematch learn                 find the corrections in your history")
     say("  rematch install claude-code   learn and apply them as you work")

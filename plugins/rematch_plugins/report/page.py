@@ -1,0 +1,72 @@
+"""The report as one page, with no script and nothing to fetch."""
+
+import math
+from datetime import date
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from rematch_core.api import Json, one_line, plural, printable
+from rematch_plugins.kit.rates import ENOUGH
+from rematch_plugins.report import wording
+
+#: The journal's events, as a reader would say them. Any other is shown as it is.
+_EVENTS = {
+    "staged": "Created",
+    "repeated": "Said again",
+    "keep": "Kept",
+    "fail": "Retired by its counters",
+    "retire": "Retired",
+    "drift": "Went stale",
+    "probation": "Back on probation",
+    "disable": "Disabled",
+    "enable": "Enabled",
+    "revive": "Brought back",
+    "examined": "Checked again",
+    "status": "Status changed",
+}
+
+
+def render(figures: Json) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        # Escaping leaves control characters, which can reorder the text around a quote. Markup is a subclass.
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    environment.filters |= {
+        "day": _day,
+        "event": lambda event: _EVENTS.get(event, event.capitalize()),
+        "number": "{:,}".format,
+        "percent": "{:.0%}".format,
+        "short": _short,
+        "one_line": one_line,
+        "plural": plural,
+        "period": wording.period,
+        "place": wording.place,
+    }
+    helpers = {"cautions": wording.cautions, "spent": wording.spent, "ceiling": _ceiling, "ENOUGH": ENOUGH}
+    environment.globals |= helpers
+    return environment.get_template("report.html").render(figures)
+
+
+def _day(at: float) -> str:
+    day = date.fromtimestamp(at)
+    return day.strftime(f"%b {day.day}, %Y")
+
+
+def _short(value: float) -> str:
+    for size, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if value >= size * 0.9995:
+            return f"{value / size:.3g}{suffix}"
+    return f"{round(value, 2):.3g}"
+
+
+def _ceiling(values: list[float | None]) -> float:
+    """A round number for the top of an axis, whose half is round too."""
+    top = max(filter(None, values), default=1)
+    power = 10.0 ** math.floor(math.log10(top))
+    return next(step * power for step in (1, 2, 3, 4, 6, 8, 10) if step * power >= top)
