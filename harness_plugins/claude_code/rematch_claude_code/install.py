@@ -6,10 +6,10 @@ from pathlib import Path
 from rematch_claude_code import NAME
 from rematch_claude_code.history import config_folder
 from rematch_claude_code.live import CHILD_EVENTS, COMMAND_EVENTS, PREFIX
-from rematch_core.api import Json, Offered, Root, pretty_json, render_document, write_atomic
-from rematch_harness_kit.launcher import SERVE, shell_line, write_launcher
+from rematch_core.api import Change, Json, Offered, Root, pretty_json, render_document, write_atomic
+from rematch_harness_kit.launcher import SERVE, launcher_path, shell_line, write_launcher
 from rematch_harness_kit.mcp import STAND_IN, mcp_hook
-from rematch_harness_kit.placement import Placements, sync_folder
+from rematch_harness_kit.placement import Placements, holds, sync_folder
 
 _SERVER = "plugin:rematch:live"
 _COMMANDS = {
@@ -33,24 +33,36 @@ def _hooks(launcher: Path) -> Json:
     }
 
 
+def _plugin_files(launcher: Path) -> dict[str, str]:
+    objects = {
+        ".claude-plugin/plugin.json": {"name": "rematch", "description": "Correct once, stay corrected."},
+        ".mcp.json": {"mcpServers": {"live": {"command": str(launcher), "args": [SERVE]}}},
+        "hooks/hooks.json": {"hooks": _hooks(launcher)},
+    }
+    return {name: pretty_json(content) for name, content in objects.items()} | {
+        f"commands/{name}.md": render_document({"description": text, "disable-model-invocation": True}, _UNANSWERED)
+        for name, text in _COMMANDS.items()
+    }
+
+
+def _link(root: Root) -> tuple[Path, Path]:
+    return config_folder() / "skills" / "rematch", root.harness(NAME) / "plugin"
+
+
 class ClaudeInstaller:
+    def plan_install(self, root: Root) -> Iterable[Change]:
+        (place, plugin), launcher = _link(root), launcher_path(root, NAME)
+        current = launcher.exists() and holds(plugin, _plugin_files(launcher))
+        return Placements(root, NAME).plan_link(place, plugin, current=current)
+
+    def plan_uninstall(self, root: Root) -> Iterable[Change]:
+        return Placements(root, NAME).plan_removal()
+
     def install(self, root: Root) -> Iterable[str]:
-        plugin, place = root.harness(NAME) / "plugin", config_folder() / "skills" / "rematch"
-        placements = Placements(root, NAME)
+        (place, plugin), placements = _link(root), Placements(root, NAME)
         placements.check(place, plugin)
-        launcher = write_launcher(root, NAME, STAND_IN)
-        files = {
-            ".claude-plugin/plugin.json": {"name": "rematch", "description": "Correct once, stay corrected."},
-            ".mcp.json": {"mcpServers": {"live": {"command": str(launcher), "args": [SERVE]}}},
-            "hooks/hooks.json": {"hooks": _hooks(launcher)},
-        }
-        for name, content in files.items():
-            write_atomic(plugin / name, pretty_json(content))
-        commands = {
-            f"{name}.md": render_document({"description": text, "disable-model-invocation": True}, _UNANSWERED)
-            for name, text in _COMMANDS.items()
-        }
-        sync_folder(plugin / "commands", commands)
+        for name, text in _plugin_files(write_launcher(root, NAME, STAND_IN)).items():
+            write_atomic(plugin / name, text)
         placements.notes["skills"] = str(place.parent)
         placements.link(place, plugin)
         return [f"Linked {place} to {plugin}.", "It takes effect in the next Claude Code session."]

@@ -93,15 +93,35 @@ class Configuration:
 
     def _move_trust(self, event: str, moves: Mapping[tuple[int, int], tuple[int, int] | None]) -> None:
         """Forget the user's review of our hooks, and keep it for other tools' hooks, which would silently stop."""
-        name = re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()
-        path = self.hooks.path
-        for file in {path, path.parent.resolve() / path.name}:
+        for file in self._names():
             for old, new in moves.items():
-                state = self.settings.data.get("hooks", {}).get("state", {})
-                if old != new and (key := f"{file}:{name}:{old[0]}:{old[1]}") in state:
+                state = self._state()
+                if old != new and (key := _trust_key(file, event, old)) in state:
                     if new:
-                        self.settings.put("hooks", "state", f"{file}:{name}:{new[0]}:{new[1]}", value=state[key])
+                        self.settings.put("hooks", "state", _trust_key(file, event, new), value=state[key])
                     self.settings.remove("hooks", "state", key)
+
+    def reviews(self) -> dict[str, Json]:
+        """What Codex has stored about each of our hooks, by its key there; empty for one that was never reviewed."""
+        state, found = self._state(), {}
+        for event, groups in self._events.items():
+            for place in (place for place, hook in _placed(groups) if _is_ours(hook)):
+                keys = [_trust_key(file, event, place) for file in self._names()]
+                key = next((key for key in keys if key in state), keys[0])
+                found[key] = state.get(key, {})
+        return found
+
+    def _names(self) -> set[Path]:
+        return {self.hooks.path, self.hooks.path.parent.resolve() / self.hooks.path.name}
+
+    def _state(self) -> Json:
+        state: Json = self.settings.data.get("hooks", {}).get("state", {})
+        return state
+
+
+def _trust_key(file: Path, event: str, place: tuple[int, int]) -> str:
+    name = re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()
+    return f"{file}:{name}:{place[0]}:{place[1]}"
 
 
 def _is_ours(hook: Json) -> bool:

@@ -10,10 +10,11 @@ from rematch_codex.configuration import SERVER, Configuration, our_hooks
 from rematch_codex.history import codex_home
 from rematch_codex.live import PREFIX
 from rematch_codex.vocabulary import STATUS_SKILL
-from rematch_core.api import Offered, RematchError, Root, pretty_json, render_document, write_atomic
+from rematch_core.api import Change, Offered, RematchError, Root, pretty_json, render_document, write_atomic
 from rematch_harness_kit.launcher import launcher_path, write_launcher
 from rematch_harness_kit.mcp import STAND_IN
-from rematch_harness_kit.placement import Placements, sync_folder
+from rematch_harness_kit.placement import Placements, holds, sync_folder
+from rematch_harness_kit.user_config import UserConfig
 
 _STATUS_FILES = {
     # The model sees the body only if the hook that answers the skill did not run.
@@ -24,30 +25,62 @@ _STATUS_FILES = {
     ),
     "agents/openai.yaml": "policy:\n  allow_implicit_invocation: false\n",
 }
-_REVIEW = (
-    'Left to do: start `codex` and trust rematch\'s hooks when it says "Hooks need review", or in `/hooks`. '
+REVIEW = (
+    'start `codex` and trust rematch\'s hooks when it says "Hooks need review", or in `/hooks`. '
     "Until then Codex skips them without a word."
 )
 
 
+def _link(root: Root) -> tuple[Path, Path]:
+    return codex_home() / "skills" / STATUS_SKILL, root.harness(NAME) / STATUS_SKILL
+
+
+def _with_our_entries(root: Root, placements: Placements) -> Configuration:
+    home = codex_home()
+    config = Configuration(home, launcher_path(root, NAME))
+    if (other := placements.notes.get("home", str(home))) != str(home):
+        raise RematchError(f"rematch is installed in {other}. Run `rematch uninstall {NAME}` to move it to {home}.")
+    if config.is_taken:
+        raise RematchError(
+            f"{config.settings.path} has an MCP server named {SERVER} that this rematch did not add. "
+            "Remove or rename it, then try again."
+        )
+    placements.check(*_link(root))
+    config.add()
+    return config
+
+
+def _without_our_entries(root: Root, placements: Placements) -> list[UserConfig]:
+    config = Configuration(Path(placements.notes.get("home") or codex_home()), launcher_path(root, NAME))
+    if config.is_taken:
+        return []
+    config.remove()
+    _require_writable(config, f"Remove the hooks and the MCP server that name {SERVER}, then uninstall again.")
+    return [config.hooks, config.settings]
+
+
 class CodexInstaller:
+    def plan_install(self, root: Root) -> Iterable[Change]:
+        placements, launcher, (place, skill) = Placements(root, NAME), launcher_path(root, NAME), _link(root)
+        config = _with_our_entries(root, placements)
+        _require_writable(config, f"`rematch install {NAME}` prints the change for you to make.")
+        yield from placements.plan_link(place, skill, current=launcher.exists() and holds(skill, _STATUS_FILES))
+        yield from config.hooks.plan("Add rematch's hooks to")
+        yield from config.settings.plan("Add the server that the hooks call to")
+
+    def plan_uninstall(self, root: Root) -> Iterable[Change]:
+        placements = Placements(root, NAME)
+        for file in _without_our_entries(root, placements):
+            yield from file.plan("Take rematch out of")
+        yield from placements.plan_removal()
+
     def install(self, root: Root) -> Iterable[str]:
-        home, launcher = codex_home(), launcher_path(root, NAME)
-        config, placements = Configuration(home, launcher), Placements(root, NAME)
-        skill, place = root.harness(NAME) / STATUS_SKILL, home / "skills" / STATUS_SKILL
-        if (other := placements.notes.get("home", str(home))) != str(home):
-            raise RematchError(f"rematch is installed in {other}. Run `rematch uninstall {NAME}` to move it to {home}.")
-        if config.is_taken:
-            raise RematchError(
-                f"{config.settings.path} has an MCP server named {SERVER} that this rematch did not add. "
-                "Remove or rename it, then try again."
-            )
-        placements.check(place, skill)
-        config.add()
+        placements, launcher, (place, skill) = Placements(root, NAME), launcher_path(root, NAME), _link(root)
+        config = _with_our_entries(root, placements)
         write_launcher(root, NAME, STAND_IN)
         for name, text in _STATUS_FILES.items():
             write_atomic(skill / name, text)
-        placements.notes["home"] = str(home)
+        placements.notes["home"] = str(codex_home())
         absent = [file.path.name for file in (config.hooks, config.settings) if not file.path.exists()]
         placements.notes.setdefault("created", absent)
         placements.save()
@@ -59,19 +92,15 @@ class CodexInstaller:
         return [
             f"rematch's hooks are in {config.hooks.path}, and the server that they call in {config.settings.path}.",
             f"Linked {place}: type ${STATUS_SKILL} in Codex to see what waits for you.",
-            _REVIEW,
+            f"Left to do: {REVIEW}",
         ]
 
     def uninstall(self, root: Root) -> Iterable[str]:
         placements = Placements(root, NAME)
-        config = Configuration(Path(placements.notes.get("home") or codex_home()), launcher_path(root, NAME))
         lines = []
-        if not config.is_taken:
-            config.remove()
-            _require_writable(config, f"Remove the hooks and the MCP server that name {SERVER}, then uninstall again.")
-            for file in (config.hooks, config.settings):
-                lines += [f"Took rematch out of {file.path}."] * file.changed
-                file.restore(created=file.path.name in placements.notes.get("created", ()))
+        for file in _without_our_entries(root, placements):
+            lines += [f"Took rematch out of {file.path}."] * file.changed
+            file.restore(created=file.path.name in placements.notes.get("created", ()))
         return lines + [f"Removed {place}." for place in placements.remove_all()]
 
     def render(self, root: Root, entries: Sequence[Offered]) -> Iterable[str]:

@@ -5,6 +5,7 @@ line changes. So they call this script. It restarts Python, and stands in for it
 """
 
 import os
+import re
 import shlex
 import subprocess
 from pathlib import Path
@@ -44,6 +45,20 @@ def write_launcher(root: Root, harness: str, stand_in: str = "") -> Path:
     path = launcher_path(root, harness)
     write_atomic(path, script, 0o700)
     return path
+
+
+def interpreter_of(launcher: Path) -> str:
+    """The Python that a launcher starts; empty if the file is not one."""
+    text = launcher.read_text(encoding="utf-8", errors="replace")
+    line = re.search(r"^[ @]+(.*) -m rematch_core\.session ", text, re.MULTILINE)
+    return shlex.split(line[1], posix=os.name != "nt")[0].strip('"').replace("%%", "%") if line else ""
+
+
+def shim_is_current(root: Root, harness: str, source: Path, name: str) -> bool:
+    """Whether the launcher is there, and the shim `name` was written from this `source`."""
+    shim = root.harness(harness) / name
+    written = shim.read_text(encoding="utf-8", errors="replace") if shim.exists() else ""
+    return launcher_path(root, harness).exists() and written.endswith(source.read_text(encoding="utf-8"))
 
 
 def shell_line(launcher: Path, *arguments: str) -> str:

@@ -3,11 +3,11 @@
 import json
 import os
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from rematch_core.api import SHARED, Entry, Json, Offered, RematchError, Root, write_atomic
+from rematch_core.api import SHARED, Change, Entry, Json, Offered, RematchError, Root, write_atomic
 
 _CONDITIONS = {"repo_has", "harness", "model", "except_model", "os"}
 
@@ -23,8 +23,13 @@ def sync_folder(folder: Path, files: Mapping[str, str]) -> None:
         if path.name not in files:
             path.unlink()
     for name, text in files.items():
-        if not (folder / name).exists() or (folder / name).read_bytes() != text.encode():
+        if not holds(folder, {name: text}):
             write_atomic(folder / name, text)
+
+
+def holds(folder: Path, files: Mapping[str, str]) -> bool:
+    paths = {folder / name: text.encode() for name, text in files.items()}
+    return all(path.is_file() and path.read_bytes() == content for path, content in paths.items())
 
 
 def shared_skills(entries: Sequence[Offered]) -> list[Offered]:
@@ -41,7 +46,10 @@ class Placements:
         self._root = root
         self._folder = root.harness(harness)
         self._file = self._folder / "placed.json"
-        saved = json.loads(self._file.read_bytes()) if self._file.exists() else {}
+        try:
+            saved = dict(json.loads(self._file.read_bytes())) if self._file.exists() else {}
+        except (ValueError, TypeError):
+            raise RematchError(f"{self._file} is damaged. Delete it, then run `rematch install {harness}`.") from None
         #: Each place that links to one of our files, with its source.
         self.links: dict[str, str] = saved.get("links", {})
         #: Each place that holds a copy, with the hash of what we put there. Once edited, it is the user's.
@@ -54,6 +62,21 @@ class Placements:
         """Refuse to replace something that is not ours. Call it before writing anything."""
         if os.path.lexists(place) and not self._is_ours(place, source):
             raise RematchError(f"{place} exists and was not made by this rematch. Move it away, then try again.")
+
+    def plan_link(self, place: Path, source: Path, *, current: bool) -> Iterator[Change]:
+        """What installing would do. `current` says that the adapter's own files are as it would write them."""
+        self.check(place, source)
+        if not (current and self._file.exists()):
+            yield Change(self._folder, f"Write the adapter's own files in {self._folder}")
+        if not os.path.lexists(place):
+            yield Change(place, f"Link {place} to {source}")
+
+    def plan_removal(self) -> Iterator[Change]:
+        for place in map(Path, dict.fromkeys([*self.links, *self._copies])):
+            if self._is_ours(place, place):
+                yield Change(place, f"Remove {place}")
+        if self._folder.exists():
+            yield Change(self._folder, f"Remove the adapter's own files in {self._folder}")
 
     def make_parents(self, place: Path) -> None:
         self._created += [str(parent) for parent in place.parents if not parent.exists()]

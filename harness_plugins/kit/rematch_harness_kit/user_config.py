@@ -1,10 +1,12 @@
 """Editing a JSON or TOML file that belongs to the user, so that the edit can be taken back without a trace."""
 
 import codecs
+import difflib
 import os
 import re
 import stat
 import tomllib
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import reduce
 from operator import getitem
@@ -14,7 +16,7 @@ from typing import Any
 import tomlkit
 from tomlkit.items import Table
 
-from rematch_core.api import Json, RematchError, parse_object, pretty_json, write_atomic
+from rematch_core.api import Change, Json, RematchError, parse_object, pretty_json, redact, write_atomic
 
 _DOOMED = "removed by rematch"
 
@@ -39,6 +41,13 @@ class UserConfig:
         folder = next(parent for parent in self._real.parents if parent.exists())
         paths = [path for path in (self._real, folder) if path.exists()]
         return all(os.access(path, os.W_OK) and path.stat().st_mode & stat.S_IWUSR for path in paths)
+
+    def plan(self, what: str) -> Iterator[Change]:
+        """The edit so far, as `what` is done to the file. Its diff has no context, which could hold credentials."""
+        if self.changed:
+            before = type(self)(self.path)._dump().splitlines() if self._before.strip() else []
+            lines = list(difflib.unified_diff(before, self._dump().splitlines(), n=0, lineterm=""))[2:]
+            yield Change(self.path, f"{what} {self.path}", redact("\n".join(lines)))
 
     def save(self, *, first: bool) -> None:
         """`first` says that the file held nothing of ours, and so is the one to go back to."""

@@ -11,6 +11,11 @@ from rematch_omp.live import PREFIX
 from rematch_omp.profiles import agent_folder, config_root
 
 
+def profiles_without(root: Root) -> list[str]:
+    installed = {Path(link).parents[1] for link in Placements(root, OMP).links}
+    return sorted(folder.parent.name for folder in config_root().glob("profiles/*/agent") if folder not in installed)
+
+
 class OmpInstaller(FamilyInstaller):
     host = OMP
 
@@ -19,12 +24,8 @@ class OmpInstaller(FamilyInstaller):
 
     def install(self, root: Root) -> Iterable[str]:
         lines = list(super().install(root))
-        installed = {Path(link).parents[1] for link in Placements(root, OMP).links}
-        others = [folder.parent.name for folder in config_root().glob("profiles/*/agent") if folder not in installed]
-        if others:
-            lines.append(
-                f"Not installed in the profiles {', '.join(sorted(others))}: set OMP_PROFILE and install again."
-            )
+        if others := profiles_without(root):
+            lines.append(f"Not installed in the profiles {', '.join(others)}: set OMP_PROFILE and install again.")
         return lines
 
     def other_files(self, root: Root, entries: Sequence[Offered]) -> dict[str, Path]:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from rematch_core.api import Offered, Root
+from rematch_core.api import Change, Offered, Root
+from rematch_harness_kit.launcher import shim_is_current
 from rematch_harness_kit.placement import Placements
 from rematch_harness_kit.shim import write_shim
 from rematch_opencode import NAME
@@ -20,9 +21,27 @@ def _terminal_settings() -> PluginList:
     return files[0] if files else PluginList(paths[0])
 
 
+def _place() -> Path:
+    return config_folder() / "plugins" / "rematch.js"
+
+
 class OpenCodeInstaller:
+    def plan_install(self, root: Root) -> Iterable[Change]:
+        folder, settings = root.harness(NAME), _terminal_settings()
+        current = all(shim_is_current(root, NAME, Path(__file__).with_name(name), name) for name in (_SERVER, _TUI))
+        yield from Placements(root, NAME).plan_link(_place(), folder / _SERVER, current=current)
+        settings.list_plugin((folder / _TUI).as_uri(), wanted=True)
+        yield from settings.plan("List rematch's dialogs in") if settings.writable else ()
+
+    def plan_uninstall(self, root: Root) -> Iterable[Change]:
+        placements = Placements(root, NAME)
+        for settings in map(PluginList, map(Path, placements.notes.get("settings", {}))):
+            settings.list_plugin((root.harness(NAME) / _TUI).as_uri(), wanted=False)
+            yield from settings.plan("Take rematch's dialogs out of") if settings.writable else ()
+        yield from placements.plan_removal()
+
     def install(self, root: Root) -> Iterable[str]:
-        folder, place = root.harness(NAME), config_folder() / "plugins" / "rematch.js"
+        folder, place = root.harness(NAME), _place()
         placements, settings, dialogs = Placements(root, NAME), _terminal_settings(), (folder / _TUI).as_uri()
         placements.check(place, folder / _SERVER)
         for name in (_SERVER, _TUI):

@@ -13,8 +13,9 @@ from rematch_core.api import (
     say,
     say_json,
 )
+from rematch_plugins.kit import keys
 from rematch_plugins.kit.options import AsJson, EntryId, Yes, confirm
-from rematch_plugins.kit.pending import describe_pending
+from rematch_plugins.kit.pending import say_pending
 from rematch_plugins.kit.wording import describe_standing
 
 
@@ -46,7 +47,7 @@ def approve(
         raise Refused(state.name, app.library.report(state).findings)
     if not state.pending:
         raise RematchError(f"{state.name} has nothing to approve: it is {state.status}.")
-    say(describe_pending(app, state)[0])
+    say_pending(app, state)
     # A session's command cannot ask a question, so it takes a second go when the user has yet to see the content.
     if if_seen and not has_seen(app.root, state.current.hash):
         mark_seen(app.root, state.current.hash)
@@ -62,4 +63,4 @@ def decline(app: App, entry_id: EntryId) -> None:
     state = app.library.find(entry_id)
     if not state.pending and state.status != "refused":
         raise RematchError(f"{state.name} has nothing pending: it is {state.status}. See `rematch library retire`.")
-    say(f"Declined. {describe_standing(app.gate.change(state.id, 'retire', 'user', 'declined'))}")
+    keys.decline(app, state)

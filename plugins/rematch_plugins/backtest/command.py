@@ -1,33 +1,11 @@
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from rematch_core.api import (
-    SHARED,
-    App,
-    Entry,
-    HookMode,
-    Json,
-    Matcher,
-    RematchError,
-    compile_hook,
-    index_live_sessions,
-    plain,
-    plural,
-    progress_bar,
-    say,
-    say_json,
-)
+from rematch_core.api import SHARED, App, Entry, say, say_json
+from rematch_plugins.backtest.searching import describe, run_search, search_for
 from rematch_plugins.kit.options import AsJson, BranchName, resolve_branch
-from rematch_plugins.kit.pool import mapper
-from rematch_plugins.kit.scanning import Search, Sighting, scan
-from rematch_plugins.kit.wording import day
-
-_CHUNK = 100
-#: A trace takes about this many times as long to search as a transcript of its size takes to import.
-_DENSITY = 4
 
 
 def backtest(
@@ -43,21 +21,9 @@ def backtest(
     """
     entry, home = _subject(app, subject)
     home = resolve_branch(app, branch) if branch else home
-    search = _search(app, entry)
-    list(index_live_sessions(app))
-    sessions = app.sessions.recent(None if home == SHARED else home)
-    keys = [session.key for session in sessions]
-    sightings: list[Sighting] = []
-    chunks = [keys[start : start + _CHUNK] for start in range(0, len(keys), _CHUNK)]
-    with (
-        mapper(len(chunks), _DENSITY * sum(s.size for s in sessions)) as spread,
-        progress_bar("Searching", len(chunks)) as advance,
-    ):
-        for found in spread(partial(scan, app.traces, search), chunks):
-            sightings += found
-            advance(1)
-    result = {"name": entry.name, "branch": home, "sessions": len(keys)} | _result(app, sightings, limit)
-    say_json(result) if as_json else _show(result, search)
+    search = search_for(app, entry)
+    result = run_search(app, entry, search, home, limit)
+    say_json(result) if as_json else say("\n".join(describe(result, search)))
 
 
 def _subject(app: App, subject: str) -> tuple[Entry, str]:
@@ -67,50 +33,3 @@ def _subject(app: App, subject: str) -> tuple[Entry, str]:
         return Entry.read(Path(subject)), SHARED
     state = app.library.find(subject)
     return app.library.content(state), state.branch
-
-
-def _search(app: App, entry: Entry) -> Search:
-    when, mistake = plain(entry.spec.when), plain(entry.spec.mistake)
-    if entry.spec.hook is not None:
-        hook = compile_hook(app.plugins, entry)
-        return Search(when, mistake, app.plugins.get(HookMode, hook["mode"]), hook["settings"])
-    if not (Matcher(when).describes_calls or Matcher(mistake).describes_calls):
-        raise RematchError(
-            f"{entry.name} describes no tool call in `when` or `mistake`, so there is nothing to search for."
-        )
-    return Search(when, mistake)
-
-
-def _result(app: App, sightings: list[Sighting], limit: int) -> Json:
-    corrections = {redirect.record for redirect in app.redirects.all()}
-    # A fork repeats its parent's calls.
-    hits = sorted({hit[1:]: hit for found in sightings for hit in found.hits}.values(), key=lambda hit: -hit.at)
-    return {
-        "applied_sessions": len(sightings),
-        "applied": sum(sighting.applied for sighting in sightings),
-        "fired": len(hits),
-        "corrected": sum(hit.answer in corrections for hit in hits),
-        "calls": [
-            {"session": hit.session, "at": hit.at, "call": hit.what, "corrected": hit.answer in corrections}
-            for hit in hits[:limit]
-        ],
-    }
-
-
-def _show(result: Json, search: Search) -> None:
-    where = "all branches" if result["branch"] == SHARED else result["branch"]
-    say(f"{result['name']}, over {plural(result['sessions'], 'stored session')} of {where}:")
-    calls, sessions = plural(result["applied"], "call"), plural(result["applied_sessions"], "session")
-    say(f"Its situation came up in {calls}, in {sessions}.")
-    if search.mode and "deny" in search.mode.needs:
-        found = f"It would have denied {plural(result['fired'], 'call')}"
-    elif search.mode or search.mistake:
-        found = f"{'It would have fired' if search.mode else 'The mistake was made'} {plural(result['fired'], 'time')}"
-    else:
-        return
-    say(f"{found}. Your next prompt was a correction after {result['corrected']} of them.")
-    for call in result["calls"]:
-        session = call["session"].partition("/")[2][:8]
-        say(f"  {day(call['at'])}  {session}  {call['call']}{'  <- corrected' * call['corrected']}")
-    if unlisted := result["fired"] - len(result["calls"]):
-        say(f"  and {unlisted:,} earlier")

@@ -1,4 +1,4 @@
-"""What a pass of learning came to, for `learn` and `demo` to show."""
+"""What a pass of learning came to, for `learn`, `init` and `demo` to show."""
 
 from collections.abc import Mapping
 
@@ -15,7 +15,7 @@ def gather(app: App, run: Run, before: Mapping[str, str]) -> Json:
     redirects = [redirect for redirect in app.redirects.all() if redirect.kind != "failure"]
     texts = wordings(app, redirects)
     changed = [state for state in app.library.entries() if before.get(state.id) != state.status]
-    strongest = sorted(redirects, key=lambda redirect: _rank(redirect, texts[redirect.record]))
+    strongest = sorted(redirects, key=lambda redirect: rank(redirect, texts[redirect.record]))
     return {
         "imported": {name: run.tally[name] for name in ("sessions", *COUNTS, "skipped")},
         "stored_sessions": app.sessions.totals()["sessions"],
@@ -30,7 +30,7 @@ def gather(app: App, run: Run, before: Mapping[str, str]) -> Json:
     }
 
 
-def _rank(redirect: Redirect, text: str) -> tuple[bool, bool, bool, bool, float]:
+def rank(redirect: Redirect, text: str) -> tuple[bool, bool, bool, bool, float]:
     """A pasted review is full of cues, and none of them is the user's own, so long prompts come last."""
     unread = redirect.kind == FLAGGED
     return not redirect.lesson, not redirect.durable, unread, len(text) >= LONG_PROMPT, -redirect.score
@@ -41,7 +41,7 @@ def _correction(app: App, redirect: Redirect) -> Json:
     return {"quote": quote, "at": redirect.at, "branch": redirect.branch, "session": redirect.session}
 
 
-def show(outcome: Json) -> None:
+def show(outcome: Json, *, with_repeated: bool = True) -> None:
     if not outcome["stored_sessions"]:
         say("No sessions were found. Name a history file or folder: `rematch learn PATH`.")
         return
@@ -55,13 +55,18 @@ def show(outcome: Json) -> None:
     )
     for item in shown:
         say(f"  {day(item['at'])}  {item['branch'].rpartition('-')[0]}: {one_line(item['quote'], _QUOTE_LENGTH)}")
-    if outcome["repeated"]:
-        say("\nYou keep repeating:")
-    for item in outcome["repeated"]:
-        where = plural(item["branches"], "repository", "repositories")
-        say(f"  You said this {item['times']} times in {where}: {one_line(item['quote'], _QUOTE_LENGTH)}")
+    if with_repeated:
+        show_repeated(outcome)
     say("\nLearned:" if outcome["entries"] else "\nNo new entries.")
     for entry in outcome["entries"]:
         say(f"  {entry['name']} ({entry['status']}, in {entry['branch']}): {entry['description']}")
     for note in outcome["notes"]:
         say(f"\n{note}")
+
+
+def show_repeated(outcome: Json) -> None:
+    if outcome["repeated"]:
+        say("\nYou keep repeating:", "bold")
+    for item in outcome["repeated"]:
+        where = plural(item["branches"], "repository", "repositories")
+        say(f"  You said this {item['times']} times in {where}: {one_line(item['quote'], _QUOTE_LENGTH)}")

@@ -2,10 +2,13 @@
 
 import difflib
 
-from rematch_core.api import App, Entry, EntryState, printable
+from rematch_core.api import App, Entry, EntryState, say, visible
 
 #: The digest cuts a diff here. Approval shows all of it.
 DIFF_LIMIT = 4096
+#: A longer diff may scroll its start off the screen.
+_SCREEN_LINES = 40
+_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def describe_pending(app: App, state: EntryState, *, cut: bool = False) -> tuple[str, bool]:
@@ -18,23 +21,38 @@ def describe_pending(app: App, state: EntryState, *, cut: bool = False) -> tuple
     if "text" in state.pending and not state.current.quoted:
         lines.append("No correction of yours stands behind this text.")
     lines += [f"Approving waives {finding}" for finding in report.findings]
-    diff = printable(_diff(_approved_content(app, state), app.library.content(state))).encode()
+    diff = pending_diff(app, state).encode()
     whole = not cut or len(diff) <= DIFF_LIMIT
     if not whole:
         note = f"\n[cut at {DIFF_LIMIT:,} of {len(diff):,} bytes; approval shows all of it]"
         diff = diff[:DIFF_LIMIT].decode(errors="ignore").encode() + note.encode()
-    return "\n".join([*map(printable, lines), diff.decode()]), whole
+    return "\n".join([*map(visible, lines), diff.decode()]), whole
 
 
-def _approved_content(app: App, state: EntryState) -> Entry:
-    return app.library.content(state, state.approvals[-1]) if state.approvals else Entry(state.name, {})
+def pending_diff(app: App, state: EntryState) -> str:
+    """From what was last approved to the entry as it stands."""
+    approved = app.library.content(state, state.approvals[-1]) if state.approvals else Entry(state.name, {})
+    return entry_diff(approved, app.library.content(state))
 
 
-def _diff(old: Entry, new: Entry) -> str:
+def entry_diff(old: Entry, new: Entry) -> str:
+    """Safe to print: neither a file's text nor its name can hide anything, or make a line of its own."""
     lines: list[str] = []
     for path in sorted({*old.files, *new.files}):
         before, after = (
             entry.text(path).removesuffix("\n").split("\n") if path in entry.files else [] for entry in (old, new)
         )
         lines += difflib.unified_diff(before, after, path if before else "/dev/null", path, lineterm="")
-    return "\n".join(lines) or "Only line ends, encoding or links differ from what you approved."
+    return "\n".join(map(visible, lines)) or "Only line ends, encoding or links differ from what you approved."
+
+
+def say_diff(text: str, indent: str = "") -> None:
+    """Print text that holds a diff, in colour."""
+    for line in text.split("\n"):
+        say(indent + line, _COLOURS.get(line[:1], ""))
+
+
+def say_pending(app: App, state: EntryState) -> None:
+    say_diff(text := describe_pending(app, state)[0])
+    if (lines := text.count("\n") + 1) > _SCREEN_LINES:
+        say(f"That was {lines:,} lines. Scroll up if you have not seen them all.")

@@ -1,4 +1,4 @@
-from rematch_core.api import ALL_PHASES, App, run_phases, say_json
+from rematch_core.api import ALL_PHASES, App, run_phases, say, say_json
 from rematch_plugins.kit.options import AsJson, HarnessName, HistoryPaths, NoModel, SkipProfiles, finish, history_run
 from rematch_plugins.kit.outcome import gather, show
 
@@ -17,4 +17,6 @@ def learn(
     before = {state.id: state.status for state in app.library.entries()}
     outcome = gather(app, run_phases(app, ALL_PHASES, run), before)
     say_json(outcome) if as_json else show(outcome)
+    if outcome["corrections_found"] and not as_json:
+        say("\n`rematch review` lets you adopt the corrections that no entry holds yet.")
     finish(run)

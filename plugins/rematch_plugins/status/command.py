@@ -1,8 +1,11 @@
 from collections import Counter
 
-from rematch_core.api import OWN_HARNESS, App, plural, say, say_json
+from rematch_core.api import App, EntryState, plural, say, say_json
 from rematch_plugins.kit.options import AsJson
 from rematch_plugins.kit.wording import describe_traces
+
+#: The origins of entries that come from a correction. The others were written, imported or recovered.
+_LEARNED = ("model", "embedded", "review")
 
 
 def status(app: App, as_json: AsJson = False) -> None:
@@ -10,7 +13,8 @@ def status(app: App, as_json: AsJson = False) -> None:
     app.take_in_edits()
     states = app.library.entries()
     kept = [state for state in states if state.kind == "skill" and state.status == "kept"]
-    learned = sum(not state.evidence[0].session.startswith(f"{OWN_HARNESS}/") for state in kept)
+    by_id = {state.id: state for state in states}
+    learned = sum(_is_learned(state, by_id) for state in kept)
     statuses = Counter(state.status for state in states)
     pending = sum(bool(state.pending) for state in states)
     totals, items = app.sessions.totals(), app.sections("status")
@@ -25,9 +29,16 @@ def status(app: App, as_json: AsJson = False) -> None:
         say("rematch is off. Run `rematch on` to start again.")
     say(f"Library: {', '.join(f'{count} {name}' for name, count in sorted(statuses.items())) or 'empty'}")
     if pending:
-        say(f"Waiting for approval: {plural(pending, 'entry', 'entries')}. See `rematch digest`.")
+        say(f"Waiting for approval: {plural(pending, 'entry', 'entries')}. See `rematch review`.")
     say(f"Traces: {describe_traces(totals)}")
-    say(f"Installed in: {', '.join(installed) or 'no host yet. See `rematch install --help`.'}")
+    say(f"Installed in: {', '.join(installed) or 'no host yet. Run `rematch init`.'}")
     for item in items:
         say(item.text)
     say(f"Root: {app.root.path}")
+
+
+def _is_learned(state: EntryState, by_id: dict[str, EntryState]) -> bool:
+    """A copy's origin ends with the id of its original."""
+    while (original := by_id.get(state.origin.partition(":")[2])) and original.created < state.created:
+        state = original
+    return state.origin in _LEARNED

@@ -31,6 +31,8 @@ class App:
         self.root = root
         self.warn = warn
         self.policy_fingerprint = ""
+        #: Why `policy.json` cannot be read, once the user has been warned of it.
+        self._policy_problem = ""
 
     def __enter__(self) -> Self:
         return self
@@ -66,7 +68,12 @@ class App:
 
     @cached_property
     def plugins(self) -> Plugins:
-        disabled = self.settings.get("disabled_plugins", [])
+        """Loaded even if the policy is broken, so that `--help`, `uninstall` and `doctor` are still there."""
+        try:
+            disabled = self.settings.get("disabled_plugins", [])
+        except (RematchError, OSError) as error:
+            disabled, self._policy_problem = [], str(error)
+            self.warn(f"{str(error).rstrip('.')}. Correct the file: until then, commands that need a setting stop.")
         return Plugins(disabled if isinstance(disabled, list) else [], self.warn)
 
     def chosen(self, kind: str) -> Provider:
@@ -153,8 +160,21 @@ class App:
         """One plugin's failure costs a warning, and the rest carries on."""
         try:
             yield
-        except (RematchError, OSError) as error:
-            self.warn(f"{what}: {error}")
         except Exception as error:
-            self.root.log_crash(what, error)
-            self.warn(f"{what}: {type(error).__name__}: {error}. The traceback is in {self.root.log_file}.")
+            self.report_failure(what, error, lead=f"{what}: ")
+
+    def report_failure(self, what: str, error: Exception, lead: str = "") -> bool:
+        """Tell the user, unless they know. Returns False for a bug, whose traceback is logged under `what`."""
+        if isinstance(error, RematchError | OSError):
+            if not self._policy_problem or str(error) != self._policy_problem:
+                self.warn(f"{lead}{error}")
+            return True
+        from rematch_core.store import explain_failure
+
+        if explanation := explain_failure(self.root, error):
+            self.warn(lead + explanation)
+            return True
+        self.root.log_crash(what, error)
+        advice = f"The traceback is in {self.root.log_file}, and `rematch doctor` may find the cause."
+        self.warn(f"{lead or 'Unexpected '}{type(error).__name__}: {error}. {advice}")
+        return False

@@ -17,7 +17,9 @@ from rematch_core.errors import RematchError
 from rematch_core.output import warn
 from rematch_core.root import Root
 
-HELP = "Correct your coding agent once, and it stays corrected. Start with `rematch demo`."
+HELP = "Correct your coding agent once, and it stays corrected. Start with `rematch init`, or see `rematch demo`."
+#: Set by the shell's completion script.
+COMPLETION_VARIABLE = "_REMATCH_COMPLETE"
 EXIT_FAILURE, EXIT_BUG = 1, 3
 _CONTEXT = {"help_option_names": ["-h", "--help"], "max_content_width": 120}
 
@@ -50,7 +52,8 @@ class Group(TyperGroup):
         name = f"{self._path} {word}".strip()
         command, group = self._declared.get(name), Group(self._app, name)
         for_group = group.commands and rest and (not rest[0].startswith("-") or rest[0] in ("-h", "--help"))
-        if command and command.target and not for_group:
+        completing_group = group.commands and not rest and ctx.resilient_parsing
+        if command and command.target and not (for_group or completing_group):
             return word, _build(self._app, command), rest
         return word, group, rest
 
@@ -59,7 +62,7 @@ def _build(app: App, command: Command) -> Any:
     try:
         function: Callable[..., Any] = load_target(command.target)
     except Exception as error:
-        raise RematchError(f"The command `{command.name}` did not load ({error}). See `rematch plugins ls`.") from error
+        raise RematchError(f"The command `{command.name}` did not load ({error}). See `rematch doctor`.") from error
     signature = inspect.signature(function, eval_str=True)
     given = {"app": app} if next(iter(signature.parameters), "") == "app" else {}
 
@@ -83,21 +86,23 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
-    root = Root.from_environment()
+    completing = COMPLETION_VARIABLE in os.environ
+    # A warning would land in the middle of the line that the user is typing.
+    app = App(Root.from_environment(), (lambda text: None) if completing else warn)
     try:
-        with App(root, warn) as app:
+        with app:
+            if completing:
+                from typer.completion import completion_init  # type: ignore[attr-defined]
+
+                completion_init()
             if sys.argv[1:] == ["--version"]:
                 from importlib.metadata import version
 
                 print(f"rematch {version('rematch-core')}")
             else:
-                Group(app, "").main(prog_name="rematch")
+                Group(app, "").main(prog_name="rematch", obj=app)
     except BrokenPipeError:
         os._exit(EXIT_FAILURE)
-    except (RematchError, OSError) as error:
-        warn(str(error))
-        sys.exit(EXIT_FAILURE)
     except Exception as error:
-        root.log_crash(" ".join(["rematch", *sys.argv[1:2]]), error)
-        warn(f"Unexpected {type(error).__name__}: {error}. The traceback is in {root.log_file}.")
-        sys.exit(EXIT_BUG)
+        expected = app.report_failure(" ".join(["rematch", *sys.argv[1:2]]), error)
+        sys.exit(EXIT_FAILURE if expected else EXIT_BUG)

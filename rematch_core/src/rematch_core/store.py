@@ -10,6 +10,14 @@ from rematch_core.errors import NewerFormat
 from rematch_core.root import Root
 
 BUSY_SECONDS = 60
+_REMEDIES = {
+    sqlite3.SQLITE_BUSY: "Another rematch process is holding it. Try again when that has finished.",
+    **dict.fromkeys((sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR), "Check that the disk has room, then try again."),
+    **dict.fromkeys(
+        (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN),
+        "Check that you may write to its folder. An agent's sandbox may not: use a terminal of your own.",
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -24,6 +32,18 @@ class Schema:
     migrations: Sequence[Sequence[str]]
 
 
+def is_damage(error: BaseException) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def explain_failure(root: Root, error: BaseException) -> str:
+    """What to tell the user about an error of SQLite's that is not a bug; empty for any other."""
+    if is_damage(error):
+        return f"{root.database} is damaged ({error}). Run `rematch doctor --repair`."
+    remedy = _REMEDIES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+    return f"{root.database}: {error}. {remedy}" if remedy else ""
+
+
 class Store:
     def __init__(self, root: Root) -> None:
         root.create()
@@ -31,7 +51,11 @@ class Store:
         self._ready: set[str] = set()
         self._db = sqlite3.connect(root.database, timeout=BUSY_SECONDS, isolation_level=None)
         self._db.row_factory = sqlite3.Row
-        self._db.execute("PRAGMA synchronous = NORMAL")
+        try:
+            self._db.execute("PRAGMA synchronous = NORMAL")
+        except sqlite3.Error:
+            self._db.close()  # Windows cannot replace a damaged file that is still open
+            raise
         self._db.execute("PRAGMA secure_delete = ON")
 
     def execute(self, sql: str, *values: object) -> sqlite3.Cursor:

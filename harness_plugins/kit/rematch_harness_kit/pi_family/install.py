@@ -4,10 +4,13 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from rematch_core.api import Offered, RematchError, Root
+from rematch_core.api import Change, Offered, RematchError, Root
+from rematch_harness_kit.launcher import shim_is_current
 from rematch_harness_kit.pi_family import OMP, PI
 from rematch_harness_kit.placement import Placements, shared_skills
 from rematch_harness_kit.shim import write_shim
+
+_SOURCE = Path(__file__).with_name("extension.js")
 
 
 class FamilyInstaller:
@@ -22,15 +25,25 @@ class FamilyInstaller:
         """More files to copy, by their place in the agent folder."""
         return {}
 
-    def install(self, root: Root) -> Iterable[str]:
-        name = f"rematch-{self.host}.js"
-        place = self.agent_folder() / "extensions" / name
-        placements = Placements(root, self.host)
+    def _place(self) -> Path:
+        place = self.agent_folder() / "extensions" / f"rematch-{self.host}.js"
         blocked = next((path for path in place.parents if os.path.lexists(path) and not path.is_dir()), None)
         if blocked:
             raise RematchError(f"{blocked} is not a folder, or links to none. Fix that, then try again.")
-        placements.check(place, root.harness(self.host) / name)
-        shim = write_shim(root, self.host, Path(__file__).with_name("extension.js"), name)
+        return place
+
+    def plan_install(self, root: Root) -> Iterable[Change]:
+        place = self._place()
+        current = shim_is_current(root, self.host, _SOURCE, place.name)
+        return Placements(root, self.host).plan_link(place, root.harness(self.host) / place.name, current=current)
+
+    def plan_uninstall(self, root: Root) -> Iterable[Change]:
+        return Placements(root, self.host).plan_removal()
+
+    def install(self, root: Root) -> Iterable[str]:
+        place, placements = self._place(), Placements(root, self.host)
+        placements.check(place, root.harness(self.host) / place.name)
+        shim = write_shim(root, self.host, _SOURCE, place.name)
         placements.link(place, shim)
         return [f"Linked {place} to {shim}.", "It takes effect in the next session."]
 

@@ -1,0 +1,1 @@
+"""Finding out why rematch is not working, and repairing what it stores."""

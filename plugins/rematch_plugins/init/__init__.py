@@ -1,0 +1,1 @@
+"""The first ten minutes in one command."""

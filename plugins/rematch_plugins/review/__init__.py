@@ -1,0 +1,1 @@
+"""Walking through what waits for the user."""
