@@ -146,8 +146,8 @@ class Translator:
         # Hosts scan their skill folders once, and only the prompt shows what this run found there.
         prompt = event["systemPrompt"]
         prompt = html.unescape(prompt if isinstance(prompt, str) else "\n".join(prompt))
-        shared = [entry for entry in agent.session.entries if entry.folder and entry.status == "kept"]
-        agent.listed = [entry.id for entry in shared if entry.name in prompt and entry.description in prompt]
+        skills = [entry for entry in agent.session.entries if entry.folder]
+        agent.listed = [entry.id for entry in skills if entry.name in prompt and entry.description in prompt]
         agent.briefing = agent.session.briefing(main=not agent.name, listed=agent.listed)
         return {"briefing": agent.briefing}
 

@@ -1,0 +1,71 @@
+import os
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from rematch_core.api import App, Entry, EntryState, RematchError, plural, say, write_folder
+from rematch_plugins.carry.manifest import MANIFEST, Manifest, read_manifest
+from rematch_plugins.kit.leaving import ask_to_leave, live_candidate, show_leaving
+from rematch_plugins.kit.options import Yes
+from rematch_plugins.kit.outbound import Outbound, Withheld
+
+#: Every rematch has these already.
+_BUILT_IN = "built-in:"
+
+
+def export(
+    app: App,
+    names: Annotated[list[str] | None, Argument(metavar="[ID]...", help="The entries; by default, all in use.")] = None,
+    to: Annotated[Path, Option(metavar="DIR", help="The folder to write to.")] = Path("rematch-export"),
+    dry_run: Annotated[bool, Option("--dry-run", help="Show what would leave, and write nothing.")] = False,
+    yes: Yes = False,
+) -> None:
+    """Write entries to a folder, for `library import` on another machine.
+
+    Only those that pass the `transfer` rule go, each after you have seen its diff. No counter or quote goes with them.
+    """
+    outbound = Outbound(app)
+    app.take_in_edits()
+    in_use = [state for state in app.library.entries() if state.live and not state.origin.startswith(_BUILT_IN)]
+    states = [app.library.find(name) for name in names] if names else in_use
+    manifest = read_manifest(to) if (to / MANIFEST).exists() else Manifest()
+    gone = withheld = 0
+    for state in states:
+        try:
+            entry, revision = live_candidate(outbound, state, transfer=True)
+        except Withheld as reason:
+            say(str(reason))
+            withheld += 1
+            continue
+        if dry_run:
+            if not outbound.is_cleared(state, entry):
+                show_leaving(outbound, state, entry)
+        elif ask_to_leave(outbound, state, entry, yes=yes):
+            if not outbound.is_cleared(state, entry):
+                outbound.clear(state, revision, entry)
+            _write(to, manifest, state, entry)
+        else:
+            continue
+        gone += 1
+    stayed = f"; {len(states) - gone:,} stayed" if len(states) > gone else ""
+    say(f"{'Would export' if dry_run else 'Exported'} {plural(gone, 'entry', 'entries')} to {to}{stayed}.")
+    if gone and not dry_run:
+        say("Copy that folder to the other machine, and give it to `rematch library import` there.")
+    if names and withheld:
+        raise Exit(1)
+
+
+def _write(to: Path, manifest: Manifest, state: EntryState, entry: Entry) -> None:
+    """Only a folder that the manifest gives to this entry is replaced."""
+    if state.id not in manifest.entries:
+        names = (state.name, f"{state.name}-{state.id}")
+        free = [name for name in names if name not in manifest.entries.values() and not os.path.lexists(to / name)]
+        if not free:
+            raise RematchError(f"{to / names[-1]} is in the way. Choose another folder with --to.")
+        manifest.entries[state.id] = free[0]
+        manifest.write(to)
+    folder = to / manifest.entries[state.id]
+    if folder.is_symlink():
+        raise RematchError(f"{folder} is a link, which is not followed. Remove it, or choose another folder with --to.")
+    write_folder(folder, entry.files, executable=False)

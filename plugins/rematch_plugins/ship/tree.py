@@ -1,0 +1,130 @@
+"""Changes to a commit's files, made in git's object store. No checkout is read or written."""
+
+import posixpath
+import re
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from rematch_core.api import RematchError, shipping_mark
+from rematch_plugins.kit.git import Git
+
+_FILE, _PROGRAM, _LINK, _FOLDER = "100644", "100755", "120000", "040000"
+_LINKS_FOLLOWED = 16
+#: What git would take for its own folder on some file system, and what Windows cannot check out.
+_UNPORTABLE = re.compile(
+    r"(?i)\.{0,2}|\.git|git~\d+|.*[. ]|(con|prn|aux|nul|(com|lpt)\d)(\..*)?"
+    r'|(?s:.*)[\x00-\x1f<>:"\\|?*\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff](?s:.*)'
+)
+
+
+def check_path(path: str) -> str:
+    if any(_UNPORTABLE.fullmatch(part) for part in path.split("/")):
+        raise RematchError(f"{path!r} is not a plain path inside the repository. Write one like docs/skills/name.")
+    return path
+
+
+class Tree:
+    def __init__(self, git: Git, commit: str) -> None:
+        self._git, self._commit = git, commit
+        self._listings: dict[str, dict[str, tuple[str, str]]] = {}
+        #: Each path's new mode and content, or None to delete it.
+        self.changes: dict[str, tuple[str, bytes] | None] = {}
+
+    def resolve(self, path: str, hops: int = 0) -> str:
+        """`path` with its links followed, as in `.claude/skills` -> `../.agents/skills`. None may lead outside."""
+        parts = check_path(path).split("/")
+        for depth in range(1, len(parts) + 1):
+            here, rest = "/".join(parts[:depth]), parts[depth:]
+            mode, blob = self._item(here)
+            if mode == _LINK:
+                target = posixpath.join(*parts[: depth - 1], self._git("cat-file", "blob", blob), *rest)
+                target = posixpath.normpath(target)
+                if hops == _LINKS_FOLLOWED or target.split("/")[0] in ("", ".", ".."):
+                    raise RematchError(f"{here} is a link that leads to no place inside the repository.")
+                return self.resolve(target, hops + 1)
+            if mode not in ("", _FOLDER) and (rest or mode not in (_FILE, _PROGRAM)):
+                raise RematchError(f"{path} cannot be written, since {here} is a file or a submodule.")
+        return path
+
+    def has(self, path: str) -> bool:
+        return bool(self._item(path)[0])
+
+    def read(self, path: str) -> bytes | None:
+        """A file of the commit. `path` has been resolved."""
+        mode, blob = self._item(path)
+        return self._git.raw("cat-file", "blob", blob) if mode in (_FILE, _PROGRAM) else None
+
+    def is_marked(self, path: str, entry_id: str) -> bool:
+        """Whether the file, or one at the top of the folder, was shipped from this entry."""
+        inside = [f"{path}/{name}" for name in self._listing(path) if name.endswith((".md", ".json"))]
+        return any(shipping_mark(entry_id).encode() in (self.read(file) or b"") for file in [path, *inside])
+
+    def write(self, path: str, body: bytes, *, executable: bool = False) -> None:
+        path = self.resolve(path)
+        if self._item(path)[0] == _FOLDER:
+            raise RematchError(f"{path} cannot be written, since it is a folder.")
+        mode = _PROGRAM if executable else _FILE
+        if (self._item(path)[0], self.read(path)) != (mode, body):
+            self.changes[path] = (mode, body)
+
+    def claim(self, path: str, entry_id: str) -> str:
+        """Resolve a place for the entry. What others have put there is never replaced."""
+        path = self.resolve(path)
+        if self.has(path) and not self.is_marked(path, entry_id):
+            raise RematchError(
+                f"{path} exists in the repository and was not shipped from this entry, so it is left alone. "
+                "Change it by hand, or ship the entry under another name or `fork_path`."
+            )
+        return path
+
+    def write_folder(self, folder: str, files: Mapping[str, bytes], entry_id: str) -> None:
+        """Units and scripts that the entry no longer has are removed. Other files stay."""
+        folder = self.claim(folder, entry_id)
+        for path in [path for part in ("units", "scripts") for path in self._below(f"{folder}/{part}")]:
+            if path.removeprefix(f"{folder}/") not in files:
+                self.changes[path] = None
+        for name, body in files.items():
+            if self.resolve(path := f"{folder}/{name}") != path:
+                raise RematchError(f"{path} is behind a link, which would lead the entry out of its folder.")
+            self.write(path, body, executable=name.startswith("scripts/"))
+
+    def store(self) -> str:
+        """Write the changed tree to the object store, and return its id."""
+        with self._index() as git:
+            return git("write-tree")
+
+    def check_out(self, folder: Path) -> None:
+        with self._index() as git:
+            git("checkout-index", "--all", "--ignore-skip-worktree-bits", f"--prefix={folder.as_posix()}/")
+
+    @contextmanager
+    def _index(self) -> Iterator[Git]:
+        with tempfile.TemporaryDirectory() as scratch:
+            git = self._git.with_env(GIT_INDEX_FILE=str(Path(scratch, "index")))
+            git("read-tree", self._commit)
+            lines = []
+            for path, change in self.changes.items():
+                blob = git("hash-object", "-w", "--stdin", stdin=change[1]) if change else "0" * len(self._commit)
+                lines.append(f"{change[0] if change else 0} {blob}\t{path}\0")
+            git("update-index", "-z", "--index-info", stdin="".join(lines).encode())
+            yield git
+
+    def _below(self, path: str) -> list[str]:
+        if self._item(path)[0] != _FOLDER:
+            return [path] if self.has(path) else []
+        return [file for name in self._listing(path) for file in self._below(f"{path}/{name}")]
+
+    def _item(self, path: str) -> tuple[str, str]:
+        folder, _, name = path.rpartition("/")
+        return self._listing(folder).get(name, ("", ""))
+
+    def _listing(self, folder: str) -> dict[str, tuple[str, str]]:
+        """Only the folders on the way are read, so a large repository costs no more than a small one."""
+        if folder not in self._listings:
+            mode, tree = self._item(folder) if folder else (_FOLDER, self._commit)
+            rows = self._git("ls-tree", "-z", "--full-tree", tree).split("\0")[:-1] if mode == _FOLDER else []
+            items = [(name, facts.split()) for facts, name in (row.split("\t", 1) for row in rows)]
+            self._listings[folder] = {name: (facts[0], facts[2]) for name, facts in items}
+        return self._listings[folder]
