@@ -12,7 +12,7 @@ PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").rglob("*.md"))]
 
 
 def page(name):
-    return (PROJECT / "docs" / name).read_text()
+    return (PROJECT / "docs" / name).read_text("utf-8")
 
 
 @pytest.fixture
@@ -54,6 +54,6 @@ def test_every_name_in_the_api_exists():
 
 
 def test_links_between_pages_lead_somewhere():
-    links = [(path, link) for path in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", path.read_text())]
+    links = [(path, link) for path in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", path.read_text("utf-8"))]
     assert links
     assert [(path.name, link) for path, link in links if not (path.parent / link).exists()] == []

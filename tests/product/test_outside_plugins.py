@@ -1,27 +1,14 @@
 """Plugins from other packages, installed with pip into an environment that also sees this one."""
 
 import json
-import site
 import subprocess
 import sys
-import sysconfig
-import venv
-from pathlib import Path
 
 import pytest
 
+from support.environments import write_wheel
 from support.places import PROJECT
 
-PYPROJECT = """
-[build-system]
-requires = ["hatchling"]
-build-backend = "hatchling.build"
-[project]
-name = "{name}"
-version = "1.2"
-[project.entry-points.rematch]
-{name} = "{module}"
-"""
 BROKEN = {
     "no-import": "import nothing_of_this_name",
     "misspelt": "from rematch_core.api import hookimpl\n@hookimpl\ndef rematch_comands(): pass",
@@ -32,30 +19,16 @@ BROKEN = {
 
 
 @pytest.fixture
-def outside(sandbox):
-    """Installs packages with pip, and returns a way to run rematch with them."""
-    folder = sandbox.folder / "environment"
-    venv.create(folder, symlinks=True)
-    packages = Path(sysconfig.get_path("purelib", vars={"base": folder}))
-    (packages / "outer.pth").write_text(
-        "".join(f"import site; site.addsitedir({p!r})\n" for p in site.getsitepackages())
-    )
-
+def outside(author):
     def install(sources):
-        for name, source in sources.items():
-            module = name.replace("-", "_")
-            (package := sandbox.folder / name).mkdir()
-            (package / "pyproject.toml").write_text(PYPROJECT.format(name=name, module=module))
-            (package / f"{module}.py").write_text(source)
-        pip = ["-m", "pip", "install", "-q", "--no-index", "--no-build-isolation"]
-        subprocess.run([folder / "bin" / "python", *pip, *(sandbox.folder / n for n in sources)], check=True)
-        sandbox.python = str(folder / "bin" / "python")
+        wheels = [write_wheel(author.folder, name, source) for name, source in sources.items()]
+        subprocess.run([author.python, "-m", "pip", "install", "-q", "--no-index", *wheels], check=True)
 
     return install
 
 
 def test_the_documented_plugin_adds_a_lint_rule_and_a_command(sandbox, shop, outside):
-    example = (PROJECT / "docs" / "plugins.md").read_text().split("```python\n")[1].split("```")[0]
+    example = (PROJECT / "docs" / "plugins.md").read_text("utf-8").split("```python\n")[1].split("```")[0]
     outside({"rematch-todo": example})
     folder = sandbox.write_entry("plan", "When planning, list the steps.", "## Laws\n- TODO\n")
     assert "SKILL.md:6: [no-todo]" in sandbox.run("create", "--from", folder, cwd=shop, status=1).stderr

@@ -9,7 +9,7 @@ ADAPTERS = sorted(path.parent for path in PROJECT.glob("harness_plugins/*/pyproj
 
 
 def project(folder):
-    return tomllib.loads((folder / "pyproject.toml").read_text())["project"]
+    return tomllib.loads((folder / "pyproject.toml").read_text("utf-8"))["project"]
 
 
 def wheel(folder, out):
@@ -24,6 +24,7 @@ def test_each_adapter_declares_the_same_entry_point_as_its_bundled_copy():
     for adapter in map(project, ADAPTERS):
         assert adapter["entry-points"]["rematch"].items() <= root["entry-points"]["rematch"].items()
         assert adapter["version"] == root["version"]
+        assert adapter["dependencies"] == []  # pip would ask the index for rematch-core, a name that is not ours
 
 
 def test_the_wheels_hold_every_source_file_and_no_file_has_two_owners(tmp_path):

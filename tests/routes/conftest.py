@@ -28,6 +28,9 @@ def run(sandbox, tmp_path_factory):
     env = sandbox.env | INDEX_SETTINGS
     env |= {"PIP_CACHE_DIR": str(cache / "pip"), "PIP_COMPILE": "0", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
     env |= {"UV_CACHE_DIR": str(cache / "uv"), "UV_PYTHON": sys._base_executable, "UV_PYTHON_DOWNLOADS": "never"}
+    # On Windows, these two would ask the system for the real user's folders.
+    env |= {"PIPX_HOME": str(sandbox.folder / "pipx"), "UV_TOOL_DIR": str(sandbox.folder / "uv")}
+    env |= dict.fromkeys(("PIPX_BIN_DIR", "UV_TOOL_BIN_DIR"), str(sandbox.folder / "commands"))
 
     def run(*command, status=0):
         options = {"capture_output": True, "encoding": "utf-8", "errors": "replace", "timeout": 600}

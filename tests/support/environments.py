@@ -5,6 +5,7 @@ import subprocess
 import sys
 import sysconfig
 from pathlib import Path
+from zipfile import ZipFile
 
 #: pip with no index and no build environment: the backend is already in the outer environment. pip reads the
 #: second variable backwards, as the value of its `build_isolation`.
@@ -24,3 +25,21 @@ def use_inner_environment(sandbox):
     (packages / "zz_outer.pth").write_text("".join(lines))
     sandbox.python = str(program_in(folder, "python"))
     sandbox.env |= OFFLINE
+
+
+def write_wheel(folder, name, source="", *, version="1.2", requires="", target=""):
+    """A plugin of one module. Writing the wheel directly saves a second of building."""
+    module = name.replace("-", "_")
+    path, info = folder / f"{module}-{version}-py3-none-any.whl", f"{module}-{version}.dist-info"
+    metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
+    files = {
+        f"{module}.py": source,
+        f"{info}/METADATA": metadata + f"Requires-Dist: {requires}\n" * bool(requires),
+        f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        f"{info}/entry_points.txt": f"[rematch]\n{name} = {target or module}\n",
+    }
+    with ZipFile(path, "w") as wheel:
+        for file, text in files.items():
+            wheel.writestr(file, text)
+        wheel.writestr(f"{info}/RECORD", "".join(f"{file},,\n" for file in [*files, f"{info}/RECORD"]))
+    return path

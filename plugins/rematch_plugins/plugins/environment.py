@@ -51,7 +51,9 @@ def distribution_of(app: App, name: str) -> str:
     lost = [row for row in rows if row["distribution"] == found and row["name"] not in bundled]
     for harness in app.installed_harnesses():
         if any(f"{harness.noun} {harness.key}" in row["provides"] for row in lost):
-            raise RematchError(f"rematch is still installed in that host. First run `rematch uninstall {harness.name}`.")
+            raise RematchError(
+                f"rematch is still installed in that host. First run `rematch uninstall {harness.name}`."
+            )
     return str(found)
 
 
