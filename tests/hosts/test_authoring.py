@@ -8,11 +8,14 @@ import pytest
 from rematch_core.testing.conformance import AdapterConformance
 from support.authoring import SKILLS
 from support.claude_code import ClaudeCode
+from support.codex import Codex
 from support.omp import Omp
+from support.opencode import OpenCode
+from support.pi import Pi
 from support.places import needs_shared
 
 
-@pytest.fixture(params=[ClaudeCode, Omp])
+@pytest.fixture(params=[ClaudeCode, Codex, Omp, OpenCode, Pi])
 def host(request, sandbox, model):
     return request.param(sandbox, model)
 

@@ -1,4 +1,5 @@
 import shutil
+import time
 
 import pytest
 
@@ -82,6 +83,19 @@ def test_every_suggested_hook_can_be_staged(sandbox, documented):
             assert list(app.gate.stage(entry, "shared", "create", evidence).pending) == ["hook"]
 
 
+def test_it_says_when_a_rule_is_newer_than_its_repeats(sandbox, documented):
+    def is_newer():
+        return "Not since this line was last changed" in sandbox.run("audit", cwd=documented).stdout
+
+    sandbox.store_session(documented, [typed("go"), typed("no, use pnpm, not npm")], at=time.time() - 1000)
+    sandbox.git(documented, "add", "AGENTS.md")
+    assert not is_newer()
+    sandbox.git(documented, "commit", "-m", "Add rules")
+    assert is_newer()
+    sandbox.store_session(documented, [typed("go"), typed("I said use pnpm, not npm")])
+    assert not is_newer()
+
+
 def test_with_no_history_of_its_repository_a_file_is_not_called_clean(sandbox, documented):
     write_skill(sandbox.home / ".claude/skills/brief")
     sandbox.store_session(sandbox.repo("other"), [typed("go"), shell("npm i"), typed("no, use pnpm, not npm")])
@@ -136,6 +150,16 @@ def test_skills_count_as_opened_by_any_route_and_as_offered_only_where_known(san
     assert "edited: not opened in 1 session;" in done.stdout
     assert "not UTF-8" in done.stderr
     assert (tree(sandbox.home), tree(shop)) == before
+
+
+def test_a_skill_is_counted_once_however_many_hosts_have_a_copy(sandbox, shop):
+    entry = sandbox.create(shop, "learned", "When replying, be brief.")
+    with sandbox.app() as app:
+        app.gate.move(entry["id"], "shared", "user", "test")
+        app.gate.change(entry["id"], "keep", "rematch", "test")
+    for folder in (".claude/skills/own", ".agents/skills/own", ".agents/skills/learned", ".codex/skills/.system/its"):
+        write_skill(sandbox.home / folder)
+    assert sorted(skill["name"] for skill in sandbox.json("audit", cwd=shop)["skills"]) == ["learned", "own"]
 
 
 @needs_shared

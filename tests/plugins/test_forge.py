@@ -116,6 +116,18 @@ def test_a_skill_that_only_the_user_could_call_up_waits_for_approval(sandbox, sh
     assert (entry["status"], entry["pending"]) == ("pending", "text")
 
 
+def test_names_with_no_latin_letter_stay_apart(sandbox, shop):
+    for name in ("日本語", "中文"):
+        write_skill(sandbox.folder / "skills" / name)
+    assert len({skill["entry"]["name"] for skill in forge(sandbox, sandbox.folder / "skills", shop).values()}) == 2
+
+
+def test_a_nested_skill_with_hooks_is_not_offered(sandbox, shop):
+    inner = "---\nname: inner\ndescription: Inner.\nhooks:\n  Stop: run.sh\n---\n"
+    skill = forge(sandbox, write_skill(sandbox.folder / "outer", files={"inner/SKILL.md": inner}), shop)["outer"]
+    assert (skill["entry"]["status"], skill["findings"][0]["file"]) == ("refused", "inner/SKILL.md")
+
+
 def test_links_that_lead_to_no_other_skill_are_passed_over(sandbox, shop):
     top = write_skill(sandbox.folder / "pack" / "skills" / "brief").parent.parent
     (top / "alias").symlink_to("skills/brief")

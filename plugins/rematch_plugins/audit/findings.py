@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from rematch_core.api import SHARED, App, Json, Session, one_line, progress_bar, redact
+from rematch_plugins.audit.dating import last_changed
 from rematch_plugins.audit.hooks import hook_for
 from rematch_plugins.audit.rules import Rule, rules_in
 from rematch_plugins.audit.searching import Repeat, Seen, search
@@ -102,6 +103,7 @@ def _rule(written: _Written, searched: int) -> Json:
         "line": written.rule.line,
         "tokens": tokens(text),
         "repeated": len(said),
+        "changed_at": last_changed(written.source.path, written.rule.line) if said else None,
         "sessions": len({session.thread for _, session in said}),
         "quotes": [
             {"text": one_line(repeat.quote, 200), "at": repeat.at, "session": session.key, "branch": session.branch}

@@ -37,6 +37,8 @@ def _repeated(answer: Json) -> Iterator[str]:
         yield f"    {plural(rule['repeated'], 'time')} in {plural(rule['sessions'], 'session')}:"
         for quote in rule["quotes"][:_QUOTES]:
             yield f'    {day(quote["at"])} {quote["branch"].rpartition("-")[0]}: "{one_line(quote["text"], 100)}"'
+        if rule["changed_at"] and rule["quotes"][0]["at"] < rule["changed_at"]:
+            yield f"    Not since this line was last changed, on {day(rule['changed_at'])}."
     if not rules and (searched := sum(file["rules"] for file in answer["files"] if file["sessions"])):
         yield f"None of {plural(searched, 'rule')}, going by their words."
     yield from _more(rules)

@@ -38,14 +38,16 @@ class Source:
 
 
 def find_sources(app: App, paths: Sequence[Path], branch: str | None) -> list[Source]:
-    """A file that is reached in two ways counts once. rematch's own copies are left to the library."""
+    """A file counts once, however many links and copies hosts are given. rematch's own are left to the library."""
     chosen = (branch,) if branch and branch != SHARED else ()
-    found: dict[Path, Source] = {}
+    copied = {state.name for state in app.library.entries(SHARED) if state.status == "kept"}
+    found: dict[tuple[str, tuple[str, ...]], Source] = {}
     for path, branches in _given(app, paths) if paths else _usual():
-        real = path.resolve()
-        if real not in found and not real.is_relative_to(app.root.path.resolve()):
+        is_copy = not paths and not branches and path.name == SKILL and path.parent.name in copied
+        if not is_copy and not path.resolve().is_relative_to(app.root.path.resolve()):
             with app.warning_on_failure("A file was left out"):
-                found[real] = _read(path, chosen if branch else branches)
+                source = _read(path, chosen if branch else branches)
+                found.setdefault((source.text, source.branches), source)
     return list(found.values())
 
 
@@ -82,8 +84,8 @@ def _held_by(folder: Path) -> Iterator[Path]:
 
 
 def _skills_in(folder: Path) -> Iterator[Path]:
-    # Hosts follow a link to a skill's folder.
-    return filter(Path.is_file, (found / SKILL for found in skill_folders(folder)))
+    # Hosts follow a link to a skill's folder. Codex keeps the skills that it ships in `.system`.
+    return filter(Path.is_file, (found / SKILL for found in skill_folders(folder) if found.parent.name != ".system"))
 
 
 def _read(path: Path, branches: tuple[str, ...]) -> Source:

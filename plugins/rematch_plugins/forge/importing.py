@@ -85,8 +85,8 @@ class _Importer:
         folder = Entry.read(source)
         outcome = self._stage(source, folder, remaining)
         if (state := outcome.state) and not state.approved:
-            library = self._app.library
-            outcome.findings = in_source(library.report(state).findings, library.content(state), folder)
+            findings, entry = self._app.library.report(state).findings, self._app.library.content(state)
+            outcome.findings = [in_source(finding, entry, folder) for finding in findings]
         return outcome
 
     def _stage(self, source: Path, folder: Entry, remaining: int) -> Outcome:
@@ -108,7 +108,7 @@ class _Importer:
         entry, changes = convert(folder, skill, (free - _KEPT_FREE) // remaining)
         entry = with_spec(entry, ext=entry.spec.ext | {NOTES: stamp})
         if secret := secret_in(entry):
-            raise RematchError(f"Nothing of this skill was stored. {in_source([secret], entry, folder)[0]}")
+            raise RematchError(f"Nothing of this skill was stored. {in_source(secret, entry, folder)}")
         # Without a human's word behind it, an entry waits for approval.
         evidence = [app.sessions.record_request(f"import --forge {source.name}", self._branch, human=not skill.manual)]
         if state:

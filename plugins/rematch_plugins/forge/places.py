@@ -1,7 +1,6 @@
 """Naming a finding by its place in the source, which is where the user would fix it."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 from rematch_core.api import SKILL, Entry, Finding
@@ -10,16 +9,16 @@ from rematch_core.api import SKILL, Entry, Finding
 _ADDED = re.compile(r"\.\.?/|units/|\d+-[\w-]+\.md(?=#)")
 
 
-def in_source(findings: Sequence[Finding], entry: Entry, source: Entry) -> list[Finding]:
+def in_source(finding: Finding, entry: Entry, source: Entry) -> Finding:
     """A finding on a line that importing wrote keeps its place in the entry."""
-    places: dict[str, tuple[str, int]] = {}
-    for path in (SKILL, *(path for path in source.files if path.endswith(".md"))):
-        for number, line in enumerate(source.text(path).split("\n"), 1):
-            places.setdefault(_ADDED.sub("", line), (path, number))
+    if finding.file != SKILL:
+        # Other files keep their lines, and at most move into units/.
+        for path in {finding.file, finding.file.removeprefix("units/")} & source.files.keys():
+            return replace(finding, file=path)
+    line = "".join(_lines(entry, finding.file)[finding.line - 1 : finding.line])
+    original = _lines(source, SKILL)
+    return replace(finding, file=SKILL, line=original.index(line) + 1) if line and line in original else finding
 
-    def moved(finding: Finding) -> Finding:
-        line = "".join(entry.text(finding.file).split("\n")[finding.line - 1 : finding.line])
-        place = places.get(_ADDED.sub("", line)) if finding.file.endswith(".md") and line.strip() else None
-        return replace(finding, file=place[0], line=place[1]) if place else finding
 
-    return [moved(finding) for finding in findings]
+def _lines(entry: Entry, path: str) -> list[str]:
+    return _ADDED.sub("", entry.text(path)).split("\n")

@@ -1,5 +1,6 @@
 """Skills as people have them: found, read leniently, and written strictly."""
 
+import hashlib
 import os
 import re
 from collections.abc import Iterator
@@ -66,7 +67,7 @@ def parse_skill(text: str, fallback_name: str) -> Skill:
     written = document.text_field("description")
     if not (description := written or _opening(body)):
         raise RematchError(f"It has neither a description nor any text. Write them in {SKILL}.")
-    name = slug(document.text_field("name")) or slug(fallback_name) or "skill"
+    name = _valid_name(document.text_field("name"), fallback_name)
     extra = tuple(str(key) for key in document.fields if key not in ("name", "description"))
     manual = document.text_field("disable-model-invocation").lower() in ("true", "yes", "on", "1")
     return Skill(name, description, body, text[: len(text) - len(body)], extra, bool(written), manual)
@@ -90,6 +91,12 @@ def skill_folders(top: Path) -> Iterator[Path]:
         for link in filter(Path.is_symlink, (Path(parent, name) for name in folders)):
             if (link / SKILL).exists() and not link.resolve().is_relative_to(top.resolve()):
                 yield link
+
+
+def _valid_name(written: str, fallback: str) -> str:
+    """Names with no Latin letter must still differ from one another."""
+    digest = hashlib.sha256((written or fallback).encode(errors="replace")).hexdigest()
+    return slug(written) or slug(fallback) or f"skill-{digest[:6]}"
 
 
 def _opening(body: str) -> str:
