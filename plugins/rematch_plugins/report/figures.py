@@ -19,13 +19,14 @@ def gather(ledger: Ledger, *, quotes: bool = True) -> Json:
     entries = sorted((_entry(ledger, chronicle) for chronicle in ledger.chronicles()), key=_prominence)
     by_id = {entry["id"]: entry for entry in entries}
     times = [sitting.started for sitting in sittings if sitting.started]
+    read = [sitting for sitting in sittings if sitting.read]
     return {
         "format": FORMAT,
         "generated": time.time(),
         "machines": list(ledger.machines),
         "totals": {
             "sessions": len(sittings),
-            "unread_sessions": sum(not sitting.read for sitting in sittings),
+            "unread_sessions": len(sittings) - len(read),
             "branches": len({sitting.branch for sitting in sittings}),
             "harnesses": dict(Counter(sitting.harness for sitting in sittings).most_common()),
             "first": min(times, default=None),
@@ -38,7 +39,8 @@ def gather(ledger: Ledger, *, quotes: bool = True) -> Json:
             "entries": dict(Counter(entry["status"] for entry in entries)),
         },
         "repeated": [_repeat(repeat, by_id, quotes) for repeat in repeats[:_REPEATS_LISTED]],
-        "trend": _trend([sitting for sitting in sittings if sitting.read and sitting.started]),
+        "trend": _trend([sitting for sitting in read if sitting.started]),
+        "branches": _branches(read),
         "entries": entries,
         "spend": _spend(ledger.calls()),
     }
@@ -64,9 +66,10 @@ def _entry(ledger: Ledger, entry: Chronicle) -> Json:
     } | ({"machine": entry.machine} if entry.machine else {})
 
 
-def _prominence(entry: Json) -> tuple[int, int, str, str]:
-    rank = _STATUS_ORDER.get(entry["status"], len(_STATUS_ORDER))
-    return rank, -entry["counters"]["matched"], entry["name"], entry["id"]
+def _prominence(entry: Json) -> tuple[bool, int, int, str, str]:
+    """Those that sessions have tested come first."""
+    rank, matched = _STATUS_ORDER.get(entry["status"], len(_STATUS_ORDER)), entry["counters"]["matched"]
+    return not matched, rank, -matched, entry["name"], entry["id"]
 
 
 def _repeat(repeat: Repeat, entries: Mapping[str, Json], quotes: bool) -> Json:
@@ -88,6 +91,13 @@ def _trend(sittings: Sequence[Sitting]) -> Json:
     for row in rows:
         row["per_session"] = row["corrections"] / row["sessions"] if row["sessions"] else None
     return {"unit": periods.unit, "periods": rows}
+
+
+def _branches(sittings: Sequence[Sitting]) -> list[Json]:
+    sessions, corrections = Counter(sitting.branch for sitting in sittings), Counter[str]()
+    for sitting in sittings:
+        corrections[sitting.branch] += sitting.corrections
+    return [{"branch": name, "sessions": sessions[name], "corrections": n} for name, n in corrections.most_common()]
 
 
 def _spend(calls: Sequence[tuple[float, str, int, str]]) -> Json:

@@ -2,6 +2,7 @@
 
 import math
 from datetime import date
+from itertools import groupby
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -39,7 +40,7 @@ def render(figures: Json) -> str:
     )
     environment.filters |= {
         "day": _day,
-        "event": lambda event: _EVENTS.get(event, event.capitalize()),
+        "steps": _steps,
         "number": "{:,}".format,
         "percent": "{:.0%}".format,
         "short": _short,
@@ -51,6 +52,21 @@ def render(figures: Json) -> str:
     helpers = {"cautions": wording.cautions, "spent": wording.spent, "ceiling": _ceiling, "ENOUGH": ENOUGH}
     environment.globals |= helpers
     return environment.get_template("report.html").render(figures)
+
+
+def _steps(timeline: list[Json]) -> list[Json]:
+    """A run of like rows is one step. Its cause and its status are left out where its title has said them."""
+    steps, status = [], ""
+    for _, like in groupby(timeline, lambda row: (row["event"], row["by"], row["cause"], row["status"])):
+        first, *others = like
+        title = _EVENTS.get(first["event"], first["event"].capitalize())
+        title += " by the user" * (first["by"] == "user")
+        plain = first["event"] == "staged" or first["cause"] in f"{first['event']} {title.lower()}"
+        notes = [first["cause"]] * (not plain) + [f"{len(others) + 1} times"] * bool(others)
+        changed, status = first["status"] != status, first["status"]
+        news = changed and status not in title.lower()
+        steps.append({"at": first["at"], "title": title, "note": ", ".join(notes), "status": status, "news": news})
+    return steps
 
 
 def _day(at: float) -> str:

@@ -21,8 +21,9 @@ def cautions(totals: Json) -> list[str]:
     """What the count of corrections does not show."""
     notes = []
     if unconfirmed := totals["unconfirmed"]:
-        found = f"{unconfirmed:,} of {plural(totals['corrections'], 'correction')}"
-        notes.append(f"Flagged by wording alone, with no model to confirm them: {found}.")
+        notes.append(
+            f"Flagged by wording alone, and confirmed by no model: {unconfirmed:,} of {totals['corrections']:,}."
+        )
     if totals["unread_sessions"]:
         notes.append(f"Left out until `rematch reflect` has read them: {plural(totals['unread_sessions'], 'session')}.")
     return notes
