@@ -7,6 +7,7 @@ import pytest
 
 from rematch_core.api import Runtime, TurnEnd, find_project
 from rematch_plugins.kit.models import family, family_pattern
+from rematch_plugins.kit.rivals import are_near
 from support.records import PNPM, ran, work
 
 TRIGGER = "When adding packages, use pnpm."
@@ -119,7 +120,7 @@ def test_a_transferred_copy_that_is_kept_promotes_the_entry(sandbox, shop):
 
 def test_only_the_same_lesson_in_two_repositories_is_promoted(sandbox):
     keep(sandbox, sandbox.repo("one"))
-    keep(sandbox, sandbox.repo("two"), trigger="When adding packages, do not use pnpm.")
+    keep(sandbox, sandbox.repo("two"), trigger="Before a release, audit the dependencies.")
     assert statuses(sandbox) == {"one": "kept", "two": "kept"}
     keep(sandbox, sandbox.repo("three"))
     assert statuses(sandbox) == {"shared": "kept", "two": "kept", "three": "retired"}
@@ -136,3 +137,55 @@ def test_worktrees_clones_and_a_late_remote_do_not_make_two_repositories(sandbox
     find_project.cache_clear()
     keep(sandbox, shop)
     assert statuses(sandbox) == {"shop": "kept", "renamed": "kept"}
+
+
+FOR_PNPM, FOR_NPM = "When adding packages, use pnpm, not npm.", "When adding packages, use npm, not pnpm."
+
+
+def ask_for_npm(sandbox, repo):
+    return sandbox.create(repo, "use-npm", FOR_NPM, when=PNPM["when"], mistake={"command": "^pnpm "})["id"]
+
+
+def test_no_copy_goes_where_the_opposite_lesson_is_active(sandbox, shop):
+    use(sandbox, other := sandbox.repo("other", "pnpm-lock.yaml"), None)
+    opposite = ask_for_npm(sandbox, other)
+    keep(sandbox, shop, trigger=FOR_PNPM)
+    assert offered(sandbox, other) == ["use-npm"]
+    sandbox.run("library", "retire", opposite)
+    work(sandbox, "count")
+    assert offered(sandbox, other) == ["use-pnpm"]
+
+
+def test_nothing_is_promoted_while_a_repository_has_the_opposite_lesson(sandbox):
+    opposite = ask_for_npm(sandbox, other := sandbox.repo("other"))
+    for name in ("one", "two"):
+        keep(sandbox, sandbox.repo(name), trigger=FOR_PNPM)
+    assert offered(sandbox, other) == ["use-npm"]
+    sandbox.run("library", "retire", opposite)
+    assert work(sandbox, "count")
+    assert offered(sandbox, other) == ["use-pnpm"]
+
+
+def test_a_promotion_is_taken_back_when_a_repository_learns_the_opposite(sandbox):
+    one, two, other = map(sandbox.repo, ("one", "two", "other"))
+    for repo in (one, two):
+        keep(sandbox, repo, trigger=FOR_PNPM)
+    assert offered(sandbox, other) == ["use-pnpm"]
+    ask_for_npm(sandbox, other)
+    states = work(sandbox, "count")
+    assert [offered(sandbox, repo) for repo in (other, one, two)] == [["use-npm"], ["use-pnpm"], ["use-pnpm-2"]]
+    assert use(sandbox, two, states["use-pnpm-2"].id)["use-pnpm-2"].status == "kept"
+
+
+@pytest.mark.parametrize(
+    ("other", "near"),
+    [
+        (FOR_NPM, True),
+        ("use npm, not pnpm", True),
+        ("When adding packages, use yarn, not npm.", True),
+        ("When adding packages, pin their versions.", False),
+        ("Publish with npm from the release job.", False),
+    ],
+)
+def test_a_reversal_is_near_and_a_neighbouring_lesson_is_not(other, near):
+    assert are_near(FOR_PNPM, other) == are_near(other, FOR_PNPM) == near

@@ -1,22 +1,34 @@
-from rematch_core.api import ACTIVE, SHARED, App, EntryState, Run, find_project
+from contextlib import suppress
+
+from rematch_core.api import SHARED, App, EntryState, Refused, Run, find_project
 from rematch_plugins.kit.facets import checkout
-from rematch_plugins.kit.judging import is_plain_text
+from rematch_plugins.kit.judging import is_plain_text, living_evidence
 from rematch_plugins.kit.lineage import same_lessons
+from rematch_plugins.kit.rivals import rivals
+from rematch_plugins.kit.sharing import finish_sharing, guarded, needs, promoted_copies
+from rematch_plugins.kit.wins import KEPT_ELSEWHERE, PROMOTED
+from rematch_plugins.promotion.withdrawing import WITHDRAWN, withdraw_contradicted
 
 BRANCHES_TO_PROMOTE = 2
 
 
 def promote(app: App, run: Run) -> None:
-    states = [state for state in app.library.entries() if state.kind == "skill" and is_plain_text(state)]
+    withdraw_contradicted(app)
+    for copy in promoted_copies(app):
+        finish_sharing(app, copy)
+    everything = app.library.entries()
+    states = [state for state in everything if state.kind == "skill" and is_plain_text(state)]
     if not any(state.status == "kept" for state in states):
         return
     for group in same_lessons(app, states):
         kept = [state for state in group if state.status == "kept" and not state.pinned]
         # A shared one that was retired or declined has been tried already.
-        if len(kept) < BRANCHES_TO_PROMOTE or any(state.branch == SHARED for state in group):
+        tried = any(state.branch == SHARED and not state.cause.startswith(WITHDRAWN) for state in group)
+        if len(kept) < BRANCHES_TO_PROMOTE or tried or len({_repository(app, s) for s in kept}) < BRANCHES_TO_PROMOTE:
             continue
-        if len({_repository(app, state) for state in kept}) >= BRANCHES_TO_PROMOTE:
-            _share(app, group, kept)
+        # `shared` is offered everywhere, so also where the user has asked for the opposite.
+        if not rivals(app, kept[0], everything):
+            _share(app, kept)
 
 
 def _repository(app: App, state: EntryState) -> str:
@@ -25,14 +37,13 @@ def _repository(app: App, state: EntryState) -> str:
     return find_project(str(top)).branch if top else state.branch
 
 
-def _share(app: App, group: list[EntryState], kept: list[EntryState]) -> None:
-    def needs(state: EntryState) -> set[str]:
-        return set(app.library.report(state).when.get("repo_has", ()))
-
-    chosen = min(kept, key=lambda state: len(needs(state)))
-    with app.store.transaction():
-        app.gate.move(chosen.id, SHARED, "rematch", f"kept in {len(kept)} repositories")
-        for other in group:
-            covered = other.id != chosen.id and needs(chosen) <= needs(other)
-            if covered and other.standing in ACTIVE and not other.pinned:
-                app.gate.change(other.id, "retire", "rematch", f"shared as {chosen.id}")
+def _share(app: App, kept: list[EntryState]) -> None:
+    """Where a replay could still fail, a copy goes instead, and every kept entry stays until then."""
+    chosen, cause = min(kept, key=lambda state: len(needs(app, state))), f"{KEPT_ELSEWHERE} {len(kept)} repositories"
+    if not guarded(app, kept):
+        with app.store.transaction():
+            finish_sharing(app, app.gate.move(chosen.id, SHARED, "rematch", cause))
+    elif evidence := living_evidence(app, chosen):
+        with suppress(Refused), app.store.transaction():
+            copy = app.gate.stage(app.library.content(chosen), SHARED, PROMOTED + chosen.id, evidence)
+            finish_sharing(app, app.gate.change(copy.id, "keep", "rematch", cause))

@@ -19,6 +19,7 @@ from rematch_core.api import (
 from rematch_plugins.kit.facets import LANGUAGES, LOCKFILES, checkout, facets
 from rematch_plugins.kit.judging import is_plain_text, living_evidence
 from rematch_plugins.kit.lineage import TRANSFERRED, same_lessons
+from rematch_plugins.kit.rivals import rivals
 from rematch_plugins.kit.variants import with_spec
 
 #: Only branches that were worked on this lately are given copies.
@@ -58,10 +59,10 @@ def _fits(app: App, state: EntryState, ours: set[str], theirs: set[str], top: Pa
         re.findall(r"[a-z]+", f"{report.description} {report.when} {report.mistake}".lower().replace("\\b", " "))
     )
     # "Use pnpm, never npm" goes only where there is pnpm, and never where npm is the rule.
-    needed, rivals = named & ours, named & theirs & LOCKFILES.keys() - ours
+    needed, competing = named & ours, named & theirs & LOCKFILES.keys() - ours
     similar = bool(needed) or 2 * len(ours & theirs) >= len(ours | theirs)
     applies = all(repository_has(top, glob) for glob in report.when.get("repo_has", ()))
-    return similar and needed <= theirs and not rivals and applies
+    return similar and needed <= theirs and not competing and applies
 
 
 def _may_travel(app: App, state: EntryState) -> bool:
@@ -74,6 +75,9 @@ def _may_travel(app: App, state: EntryState) -> bool:
 def _copy(app: App, source: EntryState, branches: list[str]) -> None:
     evidence = [item for item in living_evidence(app, source) if item.human][:1]
     for branch in branches if evidence else ():
+        # Read afresh: the opposite lesson may have been copied here a moment ago.
+        if rivals(app, source, app.library.entries(branch, SHARED)):
+            continue
         if app.library.budget_used(branch) + source.current.always_on <= BUDGET * _BUDGET_SHARE:
             with suppress(Refused):
                 app.gate.stage(app.library.content(source), branch, TRANSFERRED + source.id, evidence)

@@ -1,0 +1,1 @@
+"""Batch mode: replaying a task, and keeping only what wins twice."""

@@ -1,0 +1,21 @@
+"""The files by which other processes find a run that is under way. Looking for them loads nothing heavy."""
+
+from pathlib import Path
+from typing import Literal
+
+from rematch_core.api import App, Root, Run
+
+
+def marker(root: Root, run: str, kind: Literal["lock", "scratch", "cancel"]) -> Path:
+    return root.run / f"batch-{run}.{kind}"
+
+
+def marked_runs(root: Root) -> list[str]:
+    return [path.stem.removeprefix("batch-") for path in root.run.glob("batch-*.scratch")]
+
+
+def clear_dead_runs(app: App, run: Run | None = None) -> None:
+    if marked_runs(app.root):
+        from rematch_plugins.batch.supervising import sweep
+
+        sweep(app)

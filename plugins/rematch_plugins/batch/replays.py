@@ -1,0 +1,40 @@
+"""The replay that guards a promotion: before a shared copy replaces a kept entry, it must pass that entry's task."""
+
+from typing import NamedTuple
+
+from rematch_core.api import App, EntryState
+from rematch_plugins.batch.arena import Arena, passes, score
+from rematch_plugins.batch.arms import Arms
+from rematch_plugins.batch.tasks import SavedTask, close_round, task_of
+from rematch_plugins.kit.sharing import finish_sharing, guarded, promoted_copies, replaced_by, retire_for
+
+
+class Replay(NamedTuple):
+    copy: EntryState
+    kept: EntryState
+    task: SavedTask
+
+
+def due_replays(app: App) -> list[Replay]:
+    pairs = [(copy, kept) for copy in promoted_copies(app) for kept in guarded(app, replaced_by(app, copy))]
+    return [Replay(copy, kept, task) for copy, kept in pairs if (task := task_of(app, kept))]
+
+
+def replay(arena: Arena, arms: Arms, due: Replay) -> None:
+    app, copy, kept = arena.app, due.copy, due.kept
+    arm = arms.library(f"shared/{copy.name}", [kept.id])
+    # A copy that this task's sessions are not offered cannot stand in for the entry, whatever the agent does.
+    (results,) = arena.play(arm) if arm.offers(copy.id) else ([],)
+    passed = 2 * passes(results) > len(results)
+    with app.store.transaction():
+        if passed:
+            retire_for(app, kept, copy)
+            finish_sharing(app, copy)
+            outcome = f"passed the replay ({score(results)}), and replaces {kept.name} in {kept.branch}"
+        else:
+            why = f"failed the replay of the task {due.task.id} ({score(results) if results else 'not offered'})"
+            if app.gate.allows(app.library.get(copy.id), "retire", "rematch"):
+                app.gate.change(copy.id, "retire", "rematch", why)
+            outcome = f"{why}, and is {app.library.get(copy.id).status}. {kept.name} stays in {kept.branch}"
+        arena.log.result(f"The shared copy of {copy.name} {outcome}.")
+        close_round(app, due.task)

@@ -1,0 +1,54 @@
+"""What an entry in `shared` replaces. Promotion and the replay that guards it both ask."""
+
+from collections.abc import Sequence
+
+from rematch_core.api import ACTIVE, SHARED, App, EntryState, load_target
+from rematch_plugins.kit.lineage import same_lessons
+from rematch_plugins.kit.wins import FROM_RUN, PROMOTED
+
+
+def needs(app: App, state: EntryState) -> set[str]:
+    return set(app.library.report(state).when.get("repo_has", ()))
+
+
+def promoted_copies(app: App) -> list[EntryState]:
+    return [s for s in app.library.entries(SHARED) if s.origin.startswith(PROMOTED) and s.live and not s.pinned]
+
+
+def replaced_by(app: App, shared: EntryState) -> list[EntryState]:
+    """The active entries with its lesson that it covers. Each is replaced once, so an undo stands."""
+    skills = [state for state in app.library.entries() if state.kind == "skill" and state.last_good]
+    group = next((g for g in same_lessons(app, skills) if any(state.id == shared.id for state in g)), [])
+    return [
+        state
+        for state in group
+        if state.branch != SHARED
+        and state.standing in ACTIVE
+        and not state.pinned
+        and state.current.parts == shared.current.parts
+        and needs(app, shared) <= needs(app, state)
+        and not any(row.cause == shared_as(shared) for row in app.journal.rows(state.id, "retire"))
+    ]
+
+
+def guarded(app: App, states: Sequence[EntryState]) -> list[EntryState]:
+    """The kept ones that have a task to replay."""
+    winners = [state for state in states if state.status == "kept" and state.origin.startswith(FROM_RUN)]
+    providers = app.plugins.providers("replay-task") if winners else []
+    return [state for state in winners if any(load_target(provider.target)(app, state) for provider in providers)]
+
+
+def finish_sharing(app: App, shared: EntryState) -> None:
+    """Retire what it replaces, unless a replay could still retire it instead."""
+    replaced = replaced_by(app, shared)
+    for state in () if guarded(app, replaced) else replaced:
+        retire_for(app, state, shared)
+
+
+def retire_for(app: App, state: EntryState, shared: EntryState) -> None:
+    if app.library.get(shared.id).live and app.gate.allows(app.library.get(state.id), "retire", "rematch"):
+        app.gate.change(state.id, "retire", "rematch", shared_as(shared))
+
+
+def shared_as(shared: EntryState) -> str:
+    return f"shared as {shared.id}"
