@@ -11,6 +11,7 @@ from rematch_core.api import (
     Json,
     Matcher,
     RematchError,
+    Request,
     compile_hook,
     index_live_sessions,
     plain,
@@ -31,6 +32,8 @@ _SUMMARY_SESSIONS, _SUMMARY_CALLS = 200, 3
 def summary(app: App, entry: Entry, home: str) -> list[str]:
     """The provider of the kind `backtest`."""
     search = search_for(app, entry)
+    if search.mode and Request.kind in search.mode.listens:
+        raise RematchError(f"{entry.name} acts on requests to the model, and traces do not hold those.")
     return list(describe(run_search(app, entry, search, home, _SUMMARY_CALLS, _SUMMARY_SESSIONS), search))
 
 
@@ -82,7 +85,8 @@ def describe(result: Json, search: Search) -> Iterator[str]:
     where = "all branches" if result["branch"] == SHARED else result["branch"]
     yield f"{result['name']}, over {plural(result['sessions'], 'stored session')} of {where}:"
     calls, sessions = plural(result["applied"], "call"), plural(result["applied_sessions"], "session")
-    yield f"Its situation came up in {calls}, in {sessions}."
+    if result["applied"] or Matcher(search.when).describes_calls:
+        yield f"Its situation came up in {calls}, in {sessions}."
     if search.mode and "deny" in search.mode.needs:
         found = f"It would have denied {plural(result['fired'], 'call')}"
     elif search.mode or search.mistake:

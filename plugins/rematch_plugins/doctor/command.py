@@ -5,7 +5,19 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from rematch_core.api import App, Check, Harness, check_state, plural, progress_bar, repair, require_user, say, say_json
+from rematch_core.api import (
+    App,
+    Check,
+    Harness,
+    Tombstones,
+    check_state,
+    plural,
+    progress_bar,
+    repair,
+    require_user,
+    say,
+    say_json,
+)
 from rematch_plugins.doctor.hosts import check_host
 from rematch_plugins.doctor.own import check_plugins, check_policy, guarded
 from rematch_plugins.kit.hosts import say_wrapped
@@ -49,11 +61,11 @@ def _examine(app: App, settings: list[Check], *, has_policy: bool) -> dict[str, 
         own = [*settings, *guarded("plugins", check_plugins(app)), *state]
         readable = state[0].state == "ok" and app.root.database.exists()
         own += guarded("sections", _sections(app)) if readable and has_policy else []
-        forgotten = app.sessions.tombstones.names if readable else frozenset()
+        tombstones = app.sessions.tombstones if readable else Tombstones(frozenset(), {})
         advance(1)
 
         def examine_host(name: str) -> list[Check]:
-            checks = guarded("adapter", check_host(app, name, app.policy if has_policy else None, forgotten))
+            checks = guarded("adapter", check_host(app, name, app.policy if has_policy else None, tombstones))
             advance(1)
             return checks
 

@@ -11,7 +11,10 @@ from rematch_core.api import (
     Delivery,
     End,
     Policy,
+    Session,
     Start,
+    Tombstones,
+    find_project,
     is_inside,
     read_part,
     session_key,
@@ -20,7 +23,7 @@ from rematch_plugins.doctor.own import guarded
 from rematch_plugins.kit.hosts import checkup_of, planner_of
 
 
-def check_host(app: App, name: str, policy: Policy | None, forgotten: frozenset[str]) -> Iterator[Check]:
+def check_host(app: App, name: str, policy: Policy | None, tombstones: Tombstones) -> Iterator[Check]:
     """Nothing for a host that is neither here nor installed. It opens no database."""
     checkup = checkup_of(app, name)
     if not app.root.harness(name).exists():
@@ -34,7 +37,7 @@ def check_host(app: App, name: str, policy: Policy | None, forgotten: frozenset[
     checks += guarded("settings", checkup.checks(app.root), "Put that right, then run `rematch doctor` again.")
     version = checkup.version()
     broken = [check for check in (*checks, version) if check.state == "problem"]
-    events = guarded("events", _events(app, name, checkup, policy, forgotten, broken))
+    events = guarded("events", _events(app, name, checkup, policy, tombstones, broken))
     if events[0].state == "ok" and version.state == "problem":
         version = version._replace(state="note", text=f"{version.text} Its events do arrive.")
     yield from [version, *checks, *events]
@@ -50,22 +53,17 @@ def _placement(app: App, name: str) -> Iterator[Check]:
 
 
 def _events(
-    app: App, name: str, checkup: Checkup, policy: Policy | None, forgotten: frozenset[str], broken: list[Check]
+    app: App, name: str, checkup: Checkup, policy: Policy | None, tombstones: Tombstones, broken: list[Check]
 ) -> Iterator[Check]:
     """The latest session decides, since an earlier one may have run before the fault was fixed."""
     if policy is None or not policy.enabled:
         yield Check("events", "note", f"Not checked, since rematch {'is off' if policy else 'has no valid settings'}.")
         return
     installed = checkup.installed_at(app.root)
-    # Before the settings last changed, rematch may have been off, or the folder excluded.
-    since = max(installed, app.root.policy.stat().st_mtime if app.root.policy.exists() else 0)
-    excluded = policy.excluded_folders()
     starts = [
-        (start.at, key)
-        for session, start in checkup.sessions_since(app.root, policy.model_dump(), since)
-        if (key := session_key(name, session)) not in forgotten
-        and isinstance(start, Start)
-        and not any(is_inside(cwd, out) for cwd in (start.cwd, str(Path(start.cwd).resolve())) for out in excluded)
+        (start.at, session_key(name, session))
+        for session, start in checkup.sessions_since(app.root, policy.model_dump(), installed)
+        if isinstance(start, Start) and _was_wanted(session_key(name, session), start, policy, tombstones)
     ]
     if starts and not _has_events(app.traces.part(max(starts)[1])):
         text = (
@@ -87,6 +85,15 @@ def _events(
     else:
         fix = f"Send a prompt in a new {checkup.program} session, then run `rematch doctor` again."
         yield Check("events", "note", "Not proven yet: no session has reported since the install.", fix)
+
+
+def _was_wanted(key: str, start: Start, policy: Policy, tombstones: Tombstones) -> bool:
+    """A session leaves no trace if it was excluded or forgotten, or if rematch was off."""
+    folders = (start.cwd, str(Path(start.cwd).resolve()))
+    excluded = any(is_inside(folder, out) for folder in folders for out in policy.excluded_folders())
+    paused = any(off <= start.at <= on for off, on in tombstones.pauses)
+    session = Session(key, key.partition("/")[0], find_project(start.cwd).branch, started=start.at)
+    return not (excluded or paused or tombstones.cover(session))
 
 
 def _has_events(part: Path) -> bool:

@@ -1,6 +1,5 @@
 """Corrections that no entry holds, which the user can adopt as they stand or in other words."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from rematch_core.api import (
@@ -67,26 +66,28 @@ def draft(app: App, exchange: Exchange, branch: str, words: str) -> Edit | None:
     return edit
 
 
-def adopt(app: App, correction: Correction, words: str, *, reworded: bool) -> Iterator[EntryState]:
+def adopt(app: App, correction: Correction, words: str, *, reworded: bool) -> list[EntryState]:
     """One entry for each repository in which it was said. The counters decide whether it goes further."""
     if secrets := find_secrets(words):
         raise RematchError(f"That holds what looks like a credential ({secrets[0][0]}), so nothing was stored.")
-    for branch in correction.branches:
-        said = [redirect for redirect in correction.said if redirect.branch == branch]
-        edit = draft(app, exchange_of(app, said[0]), branch, words)
-        if edit is None:
-            raise RematchError(
-                f"No entry was made in {branch}: a rule needs a word, under {LONG_PROMPT} characters, "
-                "and no later or pinned entry against it."
-            )
-        evidence = [Evidence(said[0].session, said[0].record, edit.offending, edit.corrected)]
-        evidence += [Evidence(redirect.session, redirect.record) for redirect in said[1:]]
-        evidence += [app.sessions.record_request(words, branch)] if reworded else []
-        with app.store.transaction():
-            state: EntryState = app.provide("edit-applier")(app, edit, branch, ORIGIN, evidence)
-            for redirect in said:
-                app.redirects.save(replace(redirect, kind="correction", durable=True, lesson=state.id))
-        yield state
+    by_branch = {branch: [r for r in correction.said if r.branch == branch] for branch in correction.branches}
+    edits = {branch: draft(app, exchange_of(app, said[0]), branch, words) for branch, said in by_branch.items()}
+    if not any(edits.values()):
+        raise RematchError(
+            f"No entry was made: a rule needs a word, under {LONG_PROMPT} characters, and no later or pinned entry "
+            "against it."
+        )
+    states = []
+    for branch, said in by_branch.items():
+        if edit := edits[branch]:
+            evidence = [Evidence(said[0].session, said[0].record, edit.offending, edit.corrected)]
+            evidence += [Evidence(redirect.session, redirect.record) for redirect in said[1:]]
+            evidence += [app.sessions.record_request(words, branch)] if reworded else []
+            with app.store.transaction():
+                states.append(app.provide("edit-applier")(app, edit, branch, ORIGIN, evidence))
+                for redirect in said:
+                    app.redirects.save(replace(redirect, kind="correction", durable=True, lesson=states[-1].id))
+    return states
 
 
 def dismiss(app: App, correction: Correction) -> None:

@@ -7,8 +7,10 @@ from rematch_core.api import (
     OWN_HARNESS,
     App,
     Command,
+    Edit,
     Entry,
     EntryState,
+    Exchange,
     RematchError,
     load_target,
     one_line,
@@ -22,6 +24,7 @@ from rematch_plugins.review.corrections import Correction, adopt, dismiss, draft
 from rematch_plugins.review.waiting import kind_of
 
 _QUOTES, _CALLS, _QUOTE_LENGTH = 2, 2, 600
+_REWORD = "What should the agent do? (Enter goes back)"
 
 
 def decide_entry(app: App, entry_id: str) -> bool:
@@ -64,43 +67,47 @@ def decide_failing(app: App, state: EntryState) -> bool:
 
 
 def decide_correction(app: App, correction: Correction) -> bool:
-    latest, times = correction.said[0], len(correction.said)
-    exchange = exchange_of(app, latest)
-    where = ", ".join(branch.rpartition("-")[0] or branch for branch in correction.branches)
-    say(f"In {where}, {f'{times} times, last ' * (times > 1)}on {day(latest.at)}:")
-    for call in exchange.before[-_CALLS:]:
-        what = call.command or " ".join([call.tool, *call.paths])
-        say(f"  The agent ran: {visible(one_line(what, 100))}")
-    say(f"  You said: {visible(one_line(exchange.input.text, _QUOTE_LENGTH))}", "yellow")
-    words = exchange.input.text
-    edit = draft(app, exchange, latest.branch, words)
-    if edit and edit.proposal:
-        entry = edit.proposal.to_entry(edit.ext)
-        replaced = f", in place of {app.library.get(edit.target).name}" if edit.target else ""
-        say(f"Adopting it stages this{replaced}:")
-        say_diff(entry_diff(Entry(entry.name, {}), entry))
-        _show_backtest(app, entry, latest.branch)
-    elif edit:
-        say(f"Adopting it adds evidence: {describe_standing(app.library.get(edit.target))}")
-    while (key := ask_key(({"a": "adopt"} if edit else {}) | {"r": "reword and adopt", "d": "dismiss"})) != SKIP:
-        if key == "d":
-            dismiss(app, correction)
-            say("Dismissed.")
-            return True
-        if key == "r" and not (
-            words := typer.prompt("What should the agent do? (Enter goes back)", "", show_default=False)
-        ):
-            continue
+    exchange = exchange_of(app, correction.said[0])
+    own_words = exchange.input.rule or exchange.input.text
+    edit = draft(app, exchange, correction.branches[0], own_words)
+    _show_correction(app, correction, exchange, edit)
+    choices = ({"a": "adopt"} if edit else {}) | {"r": "reword and adopt", "d": "dismiss"}
+    while (key := ask_key(choices)) in ("a", "r"):
+        words = own_words if key == "a" else typer.prompt(_REWORD, "", show_default=False).strip()
         try:
-            states = list(adopt(app, correction, words if key == "r" else exchange.input.text, reworded=key == "r"))
+            states = adopt(app, correction, words, reworded=key == "r") if words else []
         except RematchError as error:
             app.warn(str(error))
             continue
         for state in states:
             say(f"Adopted. {describe_standing(state)}")
             decide_entry(app, state.id)
-        return True
-    return False
+        if states:
+            return True
+    if key == "d":
+        dismiss(app, correction)
+        say("Dismissed.")
+    return key == "d"
+
+
+def _show_correction(app: App, correction: Correction, exchange: Exchange, edit: Edit | None) -> None:
+    times = len(correction.said)
+    where = ", ".join(branch.rpartition("-")[0] or branch for branch in correction.branches)
+    say(f"In {where}, {f'{times} times, last ' * (times > 1)}on {day(exchange.input.at)}:")
+    for call in exchange.before[-_CALLS:]:
+        say(f"  The agent: {visible(one_line(call.command or ' '.join([call.tool, *call.paths]), 100))}")
+    say(f"  You: {visible(one_line(exchange.input.text, _QUOTE_LENGTH))}", "yellow")
+    if edit is None:
+        say("As it stands this cannot be a rule: it is too long, or a later one says the opposite.")
+    elif edit.proposal is None:
+        say(f"Adopting it adds evidence: {describe_standing(app.library.get(edit.target))}")
+    elif edit.proposal.when.always and not (edit.proposal.mistake or edit.target):
+        say(f"Adopting it tells every later session in {where} exactly these words.")
+    else:
+        entry = edit.proposal.to_entry(edit.ext)
+        say(f"Adopting it stages this{f', in place of {app.library.get(edit.target).name}' if edit.target else ''}:")
+        say_diff(entry_diff(Entry(entry.name, {}), entry))
+        _show_backtest(app, entry, correction.branches[0])
 
 
 def _show_entry(app: App, state: EntryState) -> None:

@@ -1,6 +1,5 @@
 """Whether the database is sound, and whether what is derived from the journal and the traces agrees with them."""
 
-import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -12,11 +11,9 @@ from rematch_core.app import App
 from rematch_core.checks import Check
 from rematch_core.entry import SKILL
 from rematch_core.errors import NewerFormat
-from rematch_core.journal import VOTE
 from rematch_core.output import one_line, plural
 from rematch_core.root import Root
 from rematch_core.snapshot import Snapshot
-from rematch_core.state import EntryState, apply_row
 from rematch_core.store import BUSY_SECONDS, is_damage
 from rematch_core.wake import worker_lock
 
@@ -86,25 +83,22 @@ def stray_folders(app: App) -> list[Path]:
     return [folder for folder in folders if f"{folder.parent.name}/{folder.name}" not in known]
 
 
+def _indexes(app: App) -> list[set[tuple[object, ...]]]:
+    return [set(map(tuple, app.store.execute(f"SELECT * FROM {table}"))) for table in ("entries", "votes")]
+
+
 def _index_faults(app: App) -> Iterator[str]:
-    states: dict[str, EntryState | None] = {}
-    votes: dict[tuple[str, str], str] = {}
     with app.store.transaction():
-        for row in app.journal.rows():
-            if row.event == VOTE:
-                votes[row.entry, row.data["voter"]] = row.data["vote"]
-            else:
-                states[row.entry] = apply_row(states.get(row.entry), row)
-        wanted = {entry: json.dumps(vars(state)) for entry, state in states.items() if state}
-        stored = dict(app.store.execute("SELECT entry, state FROM entries").fetchall())
-        cast = {
-            (entry, voter): vote for entry, voter, vote in app.store.execute("SELECT entry, voter, vote FROM votes")
-        }
-    if wanted != stored:
+        entries, votes = _indexes(app)
+        app.store.execute("SAVEPOINT trial")
+        app.journal.rebuild()
+        right_entries, right_votes = _indexes(app)
+        app.store.execute("ROLLBACK TO trial")
+    if entries != right_entries:
         yield "The index of entries does not agree with the journal."
     elif strays := stray_folders(app):
         yield f"The journal knows nothing of {plural(len(strays), 'folder')} in the library, such as {strays[0]}."
-    if any(cast.get(key) != vote for key, vote in votes.items() if key[0] in wanted) or cast.keys() - votes.keys():
+    if votes != right_votes:
         yield "The index of votes does not agree with the journal."
     indexed = {key for (key,) in app.store.execute("SELECT session FROM sessions")}
     queued = {marker.name.replace(".", "/") for marker in app.root.queue.glob("*")}

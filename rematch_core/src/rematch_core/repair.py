@@ -1,11 +1,13 @@
 """Rebuilding everything that is derived, and recovering from a damaged database."""
 
+import json
 import os
 import shutil
 import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 
 from rematch_core.app import App
@@ -18,7 +20,7 @@ from rematch_core.phases import Progress, exclusive, no_progress, run_setup
 from rematch_core.root import Root
 from rematch_core.salvage import Salvage, salvage
 from rematch_core.snapshot import REVISION_LENGTH, Snapshot
-from rematch_core.state import EntryState
+from rematch_core.state import ACTIVE, EntryState
 from rematch_core.summary import summarise
 
 _DERIVED = {"entries", "votes", "counters", "sessions", "folders", "bookmarks", "machine"}
@@ -39,20 +41,18 @@ def repair(app: App, progress: Progress = no_progress) -> list[str]:
             lost = _lost_decisions(app, before, salvaged) if salvaged or behind else ""
             app.journal.rebuild()
             app.store.execute("DELETE FROM counters")
-            for state in app.library.entries() if salvaged else ():
+            for state in app.library.entries() if salvaged or behind else ():
                 # The folder may be newer than what is left of the journal, so it is read and never overwritten.
                 if app.library.path(state).exists():
                     app.library.note_folder(state, "unread")
             if lost:
                 _mark_loss(app, before)
         sessions = _index_sessions(app, progress)
-        broken = [state for state in app.library.entries() if not _restore_revisions(app, state)]
-        for folder in [*stray_folders(app), *filter(Path.exists, map(app.library.path, broken))]:
+        for folder in stray_folders(app):
             (aside / "library" / folder.parent.name).mkdir(parents=True, exist_ok=True)
             folder.rename(aside / "library" / folder.parent.name / folder.name)
-        for state in broken:
-            app.gate.erase(state.id)
-            lines.append(f"Lost: the stored text of {state.name}, and with it its approval and counters.")
+        for state in app.library.entries() if salvaged else ():
+            lines += _restore_revisions(app, state)
         app.gate.refresh()
         lines += [lost, *_withdraw_doubtful(app, before)] if lost else []
         run_setup(app)
@@ -107,10 +107,9 @@ def _lost_decisions(app: App, before: Snapshot | None, salvaged: Salvage | None)
 def _mark_loss(app: App, before: Snapshot | None) -> None:
     """The new row comes after every number that was ever used, since steps remember how far they have read."""
     read = app.store.value("SELECT max(seq) FROM bookmarks") or 0
-    app.store.execute(
-        "INSERT INTO journal SELECT ?, ?, id, ?, '', 'salvaged', 'user', 'rows were lost', '{}' FROM machine",
-        *(max(app.journal.head, read, before.journal if before else 0) + 1, os.urandom(16).hex(), time.time()),
-    )
+    seq, now = max(app.journal.head, read, before.journal if before else 0) + 1, time.time()
+    origin = {"id": os.urandom(16).hex(), "machine": app.journal.machine, "at": now, "clock": now}
+    app.store.put("journal", seq=seq, entry="", event="salvaged", actor="user", cause="rows lost", data="{}", **origin)
     if names := sorted(set(before.forgotten if before else ()) - app.sessions.tombstones.names):
         app.journal.append("", "forgot", "user", "forgotten", {"names": names, "branch": ""})
 
@@ -128,23 +127,34 @@ def _index_sessions(app: App, progress: Progress) -> str:
     return plural(app.sessions.totals()["sessions"], "session")
 
 
-def _restore_revisions(app: App, state: EntryState) -> bool:
-    """Whether the revisions that the entry needs are stored, or could be stored again from its folder."""
-    for revision in {state.current.hash, state.last_good, state.fallback.revision if state.fallback else ""} - {""}:
-        content = app.library.content(state, revision)
+def _restore_revisions(app: App, state: EntryState) -> Iterator[str]:
+    """Store again what the entry needs. A revision can be had back only if it is the one in the folder."""
+    library, folder, gone = app.library, Entry(state.name, {}), set()
+    with suppress(RematchError, OSError):
+        folder = Entry.read(library.path(state))
+    fallback = state.fallback.revision if state.fallback else ""
+    for revision in {state.current.hash, state.last_good, fallback} - {""}:
+        stored = library.content(state, revision)
         reported = app.store.value("SELECT 1 FROM reports WHERE entry = ? AND revision = ?", state.id, revision)
-        if content.revision == revision and reported:
+        if stored.revision == revision and reported:
             continue
-        if content.revision != revision:
-            with suppress(RematchError, OSError):
-                content = Entry.read(app.library.path(state))
-        if content.revision != revision:
-            return False
+        content = stored if stored.revision == revision else folder
         _, report = examine(app, content, state.branch, state.evidence, quoted=state.current.quoted, replaces=state.id)
         with app.store.transaction():
-            app.library.discard(state.id, revision)
-            app.library.save(state.id, content, report)
-    return True
+            library.discard(state.id, revision)
+            if content.revision == revision:
+                library.save(state.id, content, report)
+            else:
+                # The counters still ask for a report of it.
+                app.store.put("reports", entry=state.id, revision=revision, report=json.dumps(asdict(report)))
+                library.note_folder(state, "unread")
+                gone.add(revision)
+    if fallback in gone and app.gate.allows(state, "retire", "user"):
+        app.gate.change(state.id, "retire", "user", "its approved text was lost")
+        if state.standing in ACTIVE:
+            app.gate.change(state.id, "revive", "user", "its approved text was lost")
+    if gone:
+        yield f"Lost: a stored version of {state.name}. What its folder holds takes its place."
 
 
 def _withdraw_doubtful(app: App, before: Snapshot | None) -> Iterator[str]:
@@ -162,13 +172,14 @@ def _withdraw_doubtful(app: App, before: Snapshot | None) -> Iterator[str]:
 
 def _stage_again(app: App, library: Path) -> Iterator[str]:
     """With no evidence left, each waits for approval."""
-    known = {(state.branch, state.current.hash) for state in app.library.entries()}
+    known = {(state.branch, state.current.hash): state.name for state in app.library.entries()}
     names = []
     for folder in sorted(library.glob("*/*")):
         branch = folder.parent.name
         with app.warning_on_failure(f"{folder} was not put back into the library"):
             entry = Entry.read(folder)
-            if (branch, entry.revision) not in known:
+            # Setup has staged its own entries again, perhaps with a number after the name.
+            if not known.get((branch, entry.revision), "").startswith(folder.name):
                 evidence = app.sessions.record_request(f"recovered {folder.name}", branch, human=False)
                 names.append(app.gate.stage(entry, branch, "repair", [evidence], hold=True).name)
     if names:

@@ -1,0 +1,114 @@
+import json
+import os
+
+import pytest
+
+from rematch_core.api import Harness, load_target
+from support.claude_files import Transcript
+from support.tmux import open_terminal
+
+HOSTS = ("claude-code", "codex", "omp", "opencode", "pi")
+BUILTINS = ("context-unit-retrieval", "stuck-detector", "tool-output-truncation")
+
+
+def tree(folder):
+    found = [path for path in folder.rglob("*") if path.is_symlink() or path.is_file()]
+    return {path: os.readlink(path) if path.is_symlink() else path.read_bytes() for path in found}
+
+
+@pytest.fixture
+def history(sandbox, shop):
+    for _ in range(2):
+        Transcript(shop).corrected().save(sandbox.home / ".claude" / "projects" / "shop")
+
+
+@pytest.mark.usefixtures("history")
+def test_unattended_it_installs_learns_and_ends_on_what_is_repeated(sandbox):
+    sandbox.program("codex", "echo codex-cli 0.9.0")
+    output = sandbox.run("init", "--yes").stdout
+    assert output.endswith("You said this 2 times in 1 repository: no, use pnpm here, not npm\n")
+    assert "200,000 tokens a day" in output
+    left = output.partition("Left to do")[2]
+    assert "Hooks need review" in left
+    assert "codex 0.9.0 is too old" in left
+    assert sandbox.json("status")["installed"] == ["claude-code", "codex"]
+    pending = {name: entry["pending"] for name, entry in sandbox.entries().items()}
+    assert pending == dict.fromkeys(BUILTINS, "hook") | {"use-pnpm": None}
+
+
+@pytest.mark.usefixtures("history")
+def test_a_dry_run_and_a_run_with_no_terminal_change_nothing(sandbox):
+    before = tree(sandbox.home)
+    assert "Link ~/.claude/skills/rematch" in sandbox.run("init", "--dry-run").stdout
+    assert "--yes" in sandbox.run("init", status=1).stderr
+    assert (tree(sandbox.home), sandbox.root.path.exists()) == (before, False)
+
+
+def test_with_no_host_it_says_what_to_do(sandbox):
+    assert "rematch init --harness NAME" in sandbox.run("init", "--yes", status=1).stderr
+
+
+@pytest.mark.usefixtures("history")
+def test_one_hosts_broken_file_stops_only_that_host_and_other_history_stays_unread(sandbox):
+    (sandbox.home / ".codex").mkdir()
+    (sandbox.home / ".codex" / "config.toml").write_text("model = ")
+    options = ["--harness", "codex", "--harness", "pi", "--approve-builtins", "--no-model"]
+    assert "config.toml is not valid TOML" in sandbox.run("init", "--yes", *options, status=1).stdout
+    status = sandbox.json("status")
+    assert (status["installed"], status["pending"], status["traces"]["sessions"]) == (["pi"], 0, 0)
+    assert json.loads(sandbox.root.policy.read_text()) == {"model": {"runner": "none"}}
+
+
+@pytest.mark.usefixtures("history")
+def test_in_a_terminal_it_asks_at_each_step(sandbox, shop):
+    sandbox.program("pi", "echo 1.11.0")
+    with open_terminal(sandbox, shop, ["sh", "-c", "rematch init; echo exit $?; cat"], rows=150) as terminal:
+        for question, keys in [
+            ("Set up claude-code?", ["Enter"]),
+            ("Set up pi?", ["n", "Enter"]),
+            ("Call a model", ["n", "Enter"]),
+        ]:
+            terminal.see(question)
+            terminal.press(*keys)
+        for last_line, key in [('"min_stems": 2', "a"), ('"repeats": 3', "d"), ('"keep": 1200', "s")]:
+            terminal.see(f"{last_line}\n+  }}\n+}}\n[a] approve")
+            terminal.press(key)
+        terminal.see("Learn from your history now?")
+        terminal.press("Enter")
+        terminal.see("exit 0")
+        screen = terminal.screen()
+    assert "Importing claude-code ━" in screen
+    assert "You said this 2 times" in screen
+    assert [sandbox.entries()[name]["status"] for name in BUILTINS] == ["provisional", "retired", "pending"]
+    with sandbox.app() as app:
+        assert ([harness.name for harness in app.installed_harnesses()], app.policy.model.runner) == (
+            ["claude-code"],
+            "none",
+        )
+
+
+@pytest.mark.parametrize("name", HOSTS)
+def test_a_plan_names_exactly_what_then_changes(sandbox, name):
+    (sandbox.home / ".codex").mkdir()
+    (sandbox.home / ".codex" / "config.toml").write_text('[mcp_servers.other]\ncommand = "x --key hunter2"\n')
+    with sandbox.app() as app:
+        installer = load_target(app.plugins.get(Harness, name).installer)
+    own = sandbox.root.harness(name)
+    for plan, act in [(installer.plan_install, installer.install), (installer.plan_uninstall, installer.uninstall)]:
+        before = tree(sandbox.home)
+        changes = list(plan(sandbox.root))
+        assert tree(sandbox.home) == before
+        assert not any("hunter2" in change.diff for change in changes)
+        act(sandbox.root)
+        changed = {path for path, _ in before.items() ^ tree(sandbox.home).items() if path.suffix != ".before-rematch"}
+        assert {change.path for change in changes} == {own if own in path.parents else path for path in changed}
+        assert list(plan(sandbox.root)) == []
+
+
+def test_install_and_uninstall_take_dry_run(sandbox):
+    assert "+[mcp_servers.rematch]" in sandbox.run("install", "codex", "--dry-run").stdout
+    assert list(sandbox.home.iterdir()) == []
+    sandbox.run("install", "codex")
+    before = tree(sandbox.home)
+    assert "-[mcp_servers.rematch]" in sandbox.run("uninstall", "codex", "--dry-run").stdout
+    assert tree(sandbox.home) == before
