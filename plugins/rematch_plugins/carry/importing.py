@@ -5,11 +5,12 @@ from typing import Annotated
 import typer
 from typer import Argument, Exit, Option
 
-from rematch_core.api import ACTIVE, SHARED, App, Entry, EntryState, LintContext, RematchError, run_lint, say
+from rematch_core.api import ACTIVE, SHARED, App, Entry, EntryState, RematchError, say
 from rematch_plugins.carry.manifest import MANIFEST, read_manifest
 from rematch_plugins.kit.authoring import summarise_findings
 from rematch_plugins.kit.options import BranchName, resolve_branch
 from rematch_plugins.kit.pending import describe_pending
+from rematch_plugins.kit.privacy import rule_findings
 from rematch_plugins.kit.variants import with_spec
 from rematch_plugins.kit.wording import describe_standing
 
@@ -53,9 +54,8 @@ def _take(app: App, folder: Path, source_id: str, known: EntryState | None, bran
     if known and (known.pinned or known.standing not in ACTIVE or any(app.journal.rows(known.id, "edited"))):
         say(f"{known.name} differs in the export, but you have pinned, edited or withdrawn it here, so it is left.")
         return known
-    findings = run_lint(app.plugins, entry, LintContext())
-    if fatal := [finding for finding in findings if finding.rule == "secret" or not finding.waivable]:
-        raise RematchError(f"Nothing of it was stored. {fatal[0]}")
+    if secrets := rule_findings(app, entry, ["secret"]):
+        raise RematchError(f"Nothing of it was stored. {secrets[0]}")
     # No quote stands behind it here, so even its text waits for the user.
     evidence = [app.sessions.record_request(f"library import {folder.name}", branch, human=False)]
     if known:

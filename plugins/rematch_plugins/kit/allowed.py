@@ -48,13 +48,14 @@ CAUSES = re.compile(
     r"|its situation (did not come up|came up, and nothing went wrong)|its hook denied the mistake"
     r"|(a call that it matched was part of|the session had) an error cluster or a takeover"
     r"|no classifier has read the session|the trace has a gap|its name was taken"
-    r"|its repository has a remote now|the user took it back|undid [a-z]+"
+    r"|its repository has a remote now|the user took it back|undid [a-z]+|it was not working"
+    r"|its approved text was lost|its latest decisions may have been lost"
 )
 
-SESSION = (
+SESSION: Fields = (
     _all("pseudonym", "key thread")
     | _all("label", "harness provider model")
-    | {"branch": "branch"}
+    | _all("branch", "branch")
     | _all("plain", "started last ended live offered gap prompts tool_calls tool_errors aborts commands")
 )
 
@@ -75,9 +76,10 @@ LAKE: dict[str, Fields] = {
     "state": _PLACE | _all("plain", "kind status since"),
     "reading": _all("plain", "size read corrections unconfirmed"),
     "corrections": _all("pseudonym", "record session repeat")
-    | {"branch": "branch", "kind": "label"}
+    | _all("branch", "branch")
+    | _all("label", "kind")
     | _all("plain", "at lesson"),
-    "calls": _all("plain", "id at tokens outcome") | {"purpose": "label"},
+    "calls": _all("plain", "id at tokens outcome") | _all("label", "purpose"),
     "baselines": _all("plain", "entry mistakes opportunities"),
 }
 #: Added only for a lake export that asks for traces. They were redacted when they were stored.

@@ -42,6 +42,8 @@ class Git:
 
     folder: Path
     env: Mapping[str, str] = field(default_factory=lambda: ANONYMOUS | NO_PROMPTS)
+    #: More of git's settings, as `key=value`.
+    settings: tuple[str, ...] = ()
 
     def __call__(self, *arguments: str | Path, stdin: bytes = b"") -> str:
         return self.raw(*arguments, stdin=stdin).decode(errors="replace").removesuffix("\n")
@@ -65,11 +67,16 @@ class Git:
         for name in _INHERITED.split():
             os.environ.pop(name, None)
         # With `-C` a missing folder is an error. GitPython would run in the current one instead.
-        command = ["git", "-C", str(self.folder), *(word for setting in _SETTINGS for word in ("-c", setting))]
+        command = [
+            "git",
+            "-C",
+            str(self.folder),
+            *(word for setting in _SETTINGS + self.settings for word in ("-c", setting)),
+        ]
         with tempfile.TemporaryFile() as given:
             given.write(stdin)
             given.seek(0)
-            status, out, err = Runner().execute(  # type: ignore[call-overload]
+            status, out, err = Runner().execute(
                 [*command, *map(str, arguments)],
                 istream=given,
                 env=dict(self.env),

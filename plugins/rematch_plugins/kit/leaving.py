@@ -5,9 +5,9 @@ from contextlib import suppress
 
 import typer
 
-from rematch_core.api import AGENT, FRAGMENT, SKILL, Entry, EntryState, RematchError, say
+from rematch_core.api import AGENT, FRAGMENT, SKILL, Entry, EntryState, RematchError
 from rematch_plugins.kit.outbound import Outbound, Withheld
-from rematch_plugins.kit.pending import entry_diff
+from rematch_plugins.kit.pending import entry_diff, say_diff
 
 #: The start of the paths that belong to each part of an entry.
 _PARTS = {"scripts": "scripts/", "agent": AGENT, "prompt": FRAGMENT, "text": SKILL}
@@ -29,7 +29,7 @@ def show_leaving(outbound: Outbound, state: EntryState, entry: Entry) -> None:
     with suppress(Withheld):
         if cleared and (earlier := outbound.candidate(state, cleared["hash"])).revision == cleared["shown"]:
             before = earlier
-    say(f"{state.name} ({state.branch}) would leave this machine:\n{entry_diff(before, entry)}")
+    say_diff(f"{state.name} ({state.branch}) would leave this machine:\n{entry_diff(before, entry)}")
 
 
 def ask_to_leave(outbound: Outbound, state: EntryState, entry: Entry, *, yes: bool) -> bool:

@@ -15,7 +15,7 @@ from rematch_core.api import (
     load_target,
     plural,
 )
-from rematch_plugins.kit.leaving import ask_to_leave, live_candidate
+from rematch_plugins.kit.leaving import ask_to_leave, live_candidate, show_leaving
 from rematch_plugins.kit.options import confirm
 from rematch_plugins.kit.outbound import Outbound
 from rematch_plugins.ship.evidence import REPOSITORIES_TO_SHIP, describe, proven, repositories
@@ -42,6 +42,8 @@ def send(
         try:
             entry, revision = live_candidate(outbound, state)
             evidence = outbound.text(describe(app, state, revision, matched_in.get(state.id, 0)), state.name)
+            if outbound.at_work and template.dry_run:
+                show_leaving(outbound, state, entry)
             # A yes to one push is not recorded: it would let the entry go home too.
             if outbound.at_work and sending and not ask_to_leave(outbound, state, entry, yes=yes):
                 continue

@@ -32,7 +32,8 @@ def ship(entry: Entry, order: ShipOrder) -> Shipment:
     if order.foreign:
         raise RematchError(f"{entry.name} belongs to another repository. Ship it there, or name this one with --repo.")
     branch = Branch(order, entry.name)
-    tree, notes = branch.tree, []
+    tree = branch.tree
+    notes: list[str] = []
     layouts = _team_layouts(tree, order)
     if SKILL in entry.files:
         files = {path: body for path, body in rendered(entry, order).items() if path not in (AGENT, FRAGMENT)}
@@ -96,8 +97,8 @@ def _write_fragment(tree: Tree, entry: Entry, order: ShipOrder, layouts: dict[st
     )
     wanted = {_ROOT_INSTRUCTIONS} if _ROOT_INSTRUCTIONS in present or not would_hide else set()
     for host, layout in layouts.items():
-        name = next((name for name in layout.instructions if name in present | wanted), None)
-        if name is None:
+        name = next((name for name in layout.instructions if name in present | wanted), "")
+        if not name:
             yield f"{host} gets no fragment: a new {_ROOT_INSTRUCTIONS} would hide {', '.join(sorted(present))}."
         elif f"@{_ROOT_INSTRUCTIONS}".encode() not in (tree.read(tree.resolve(name)) or b""):
             wanted.add(name)

@@ -5,6 +5,7 @@ import re
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from rematch_core.api import RematchError, shipping_mark
@@ -93,16 +94,17 @@ class Tree:
     def store(self) -> str:
         """Write the changed tree to the object store, and return its id."""
         with self._index() as git:
-            return git("write-tree")
+            return git("write-tree", "--missing-ok")  # a partial clone need not fetch every file
 
     def check_out(self, folder: Path) -> None:
         with self._index() as git:
-            git("checkout-index", "--all", "--ignore-skip-worktree-bits", f"--prefix={folder.as_posix()}/")
+            git("checkout-index", "--all", f"--prefix={folder.as_posix()}/")
 
     @contextmanager
     def _index(self) -> Iterator[Git]:
         with tempfile.TemporaryDirectory() as scratch:
-            git = self._git.with_env(GIT_INDEX_FILE=str(Path(scratch, "index")))
+            whole = replace(self._git, settings=("core.sparseCheckout=false", "core.splitIndex=false"))
+            git = whole.with_env(GIT_INDEX_FILE=str(Path(scratch, "index")))
             git("read-tree", self._commit)
             lines = []
             for path, change in self.changes.items():

@@ -59,8 +59,12 @@ def choose(
                 spent, length = spent + entry.always_on, length + (size if entry.always_on else 0)
         except (RematchError, OSError, ValueError) as error:
             root.log(f"{entry.name} was not offered: {error}")
-    layout = snapshot.harnesses[harness].get("layout")
-    return _without_repeats(chosen, Path(project.top), layout) if layout and chosen else chosen
+    if chosen and (layout := snapshot.harnesses[harness].get("layout")):
+        try:
+            return _without_repeats(chosen, Path(project.top), layout)
+        except Exception as error:
+            root.log_crash(f"the team layout of {harness}", error)
+    return chosen
 
 
 def _without_repeats(entries: list[Offered], top: Path, layout_target: str) -> list[Offered]:

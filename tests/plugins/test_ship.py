@@ -1,0 +1,261 @@
+"""Shipping to a team, against a local bare remote."""
+
+import pytest
+from typer import Exit
+
+from rematch_core.api import RematchError, Runtime
+from support.records import NO_NPM, PNPM, ran, work
+from support.sharing import LAW, TRIGGER, Team, name_the_user, set_policy, stage
+
+CLAUDE, AGENTS = ".claude/skills/use-pnpm", ".agents/skills/use-pnpm"
+FRAGMENT = {"AGENTS.fragment.md": "Packages come from pnpm.\n"}
+
+
+def skill(*folders):
+    return sorted(f"{folder}/{name}" for folder in folders for name in ("SKILL.md", "entry.json"))
+
+
+def refusal(team, *names, **options):
+    with pytest.raises(Exit):
+        team.ship(*names, **options)
+    return team.sandbox.warnings.pop()
+
+
+def offer(sandbox, repo, harness):
+    session = Runtime(sandbox.root, harness).session(f"{harness}-{repo.name}", str(repo))
+    return session.briefing(), [entry.name for entry in session.entries]
+
+
+def test_one_branch_is_pushed_and_a_dirty_checkout_is_untouched(sandbox):
+    team = Team(sandbox, {"CLAUDE.md": "Be brief.\n"})
+    name_the_user(sandbox)
+    entry = stage(sandbox, team.repo, said="ugh, pnpm please", ext={"notes": "private note"}, **PNPM)
+    for _ in range(2):
+        sandbox.store_session(team.repo, ran("pnpm i"), offered=[entry.id])
+    work(sandbox, "count")
+    team.commit(team.repo, {"unpushed.txt": "mine"})
+    for text, action in (("stashed", ["stash", "-q"]), ("staged", ["add", "."]), ("dirty", ["status"])):
+        (team.repo / "README.md").write_text(text)
+        team.git(*action)
+    for hook in ("pre-push", "reference-transaction", "post-index-change"):
+        (team.repo / ".git/hooks" / hook).write_text("#!/bin/sh\ntouch hook-ran\n")
+        (team.repo / ".git/hooks" / hook).chmod(0o755)
+
+    def state():
+        own = [team.repo / ".git" / name for name in ("index", "HEAD", "config", "refs/stash", "refs/heads/main")]
+        return {path: path.read_bytes() for path in [*own, *team.repo.glob("[!.]*")]}
+
+    before = state()
+    sandbox.env |= {"GIT_DIR": str(sandbox.folder / "other"), "GIT_INDEX_FILE": str(team.repo / ".git/index")}
+    out = sandbox.run("ship", "use-pnpm", "--scope", "team", "--push", cwd=team.repo).stdout
+    del sandbox.env["GIT_DIR"], sandbox.env["GIT_INDEX_FILE"]
+    assert state() == before
+    [branch] = team.branches()
+    assert branch in out
+    assert team.changed() == skill(CLAUDE)
+    assert team.there("rev-list", "--count", f"main..{branch}") == "1"
+    assert "matched 2, clean 2, recurrence 0, harm 0" in team.message()
+    everything = team.there("log", "-p", "--format=raw", f"main..{branch}")
+    for private in ("ugh", "private note", "Zyx", "corp.example", str(sandbox.folder)):
+        assert private not in everything
+
+
+def test_shipping_again_grows_the_branch_and_keeps_a_reviewers_commit(sandbox):
+    team = Team(sandbox, {"CLAUDE.md": ""})
+    stage(sandbox, team.repo, files={"units/old.md": "Old."})
+    team.ship("use-pnpm")
+    [branch], first = team.branches(), team.there("for-each-ref")
+    team.ship("use-pnpm")
+    assert team.there("for-each-ref") == first
+    reviewer = team.clone()
+    sandbox.git(reviewer, "switch", "-q", branch)
+    team.commit(reviewer, {"NOTES.md": "Reviewed."})
+    sandbox.git(reviewer, "push", "-q")
+    stage(sandbox, team.repo, body=LAW + "- Commit the lockfile.\n")
+    team.ship("use-pnpm")
+    assert team.changed() == [*skill(CLAUDE), "NOTES.md"]
+    assert "Commit the lockfile." in team.file(f"{CLAUDE}/SKILL.md")
+
+
+@pytest.mark.parametrize("how", ["--no-ff", "--squash"])
+def test_after_a_merge_only_a_change_is_shipped_and_it_merges_cleanly(sandbox, capsys, how):
+    team = Team(sandbox, {"CLAUDE.md": ""})
+    stage(sandbox, team.repo)
+    team.ship("use-pnpm")
+    teammate = team.merge(how)
+    team.ship("use-pnpm")
+    assert "nothing to ship" in capsys.readouterr().out
+    stage(sandbox, team.repo, body="Commit the lockfile.\n")
+    team.ship("use-pnpm")
+    sandbox.git(teammate, "pull", "-q", "--no-rebase", "origin", team.branches()[0])
+    assert "Commit the lockfile." in (teammate / CLAUDE / "SKILL.md").read_text()
+
+
+def test_the_author_is_not_offered_what_the_host_reads_from_the_repository(sandbox):
+    team = Team(sandbox, {"CLAUDE.md": "@AGENTS.md\n", "AGENTS.md": "Be brief.\n"})
+    stage(sandbox, team.repo, files=FRAGMENT)
+    team.ship("use-pnpm")
+    assert team.changed() == [*skill(AGENTS, CLAUDE), "AGENTS.md"]
+    assert TRIGGER in offer(sandbox, team.repo, "claude-code")[0]
+    team.merge()
+    team.git("pull", "-q", "--no-rebase")
+    reworded = team.repo / CLAUDE / "SKILL.md"
+    reworded.write_text(reworded.read_text().replace("never", "not"))
+    assert offer(sandbox, team.repo, "claude-code") == ("", ["use-pnpm"])
+    codex = offer(sandbox, team.repo, "codex")[0]
+    assert TRIGGER in codex
+    assert "Packages come from" not in codex
+    stage(sandbox, team.repo, trigger="When installing, use pnpm.", files=FRAGMENT)
+    assert "When installing" in offer(sandbox, team.repo, "claude-code")[0]
+
+
+@pytest.mark.parametrize(
+    ("files", "links", "expected"),
+    [
+        ({}, {}, [*skill(AGENTS, CLAUDE), "AGENTS.md"]),
+        ({".omp/config.yml": ""}, {}, [*skill(".omp/skills/use-pnpm"), "AGENTS.md"]),
+        ({"CLAUDE.md": ""}, {}, [*skill(CLAUDE), "CLAUDE.md"]),
+        ({"CLAUDE.md": "", "AGENTS.md": ""}, {}, [*skill(AGENTS, CLAUDE), "AGENTS.md", "CLAUDE.md"]),
+        (
+            {"AGENTS.md": "", ".agents/skills/a/SKILL.md": ""},
+            {"CLAUDE.md": "AGENTS.md", ".claude/skills": "../.agents/skills"},
+            [*skill(AGENTS), "AGENTS.md"],
+        ),
+    ],
+)
+def test_files_go_where_the_teams_hosts_read_them(sandbox, files, links, expected):
+    team = Team(sandbox, files, links)
+    stage(sandbox, team.repo, files=FRAGMENT)
+    team.ship("use-pnpm")
+    assert team.changed() == expected
+
+
+def test_a_fragment_is_replaced_in_place_and_the_rest_keeps_its_bytes(sandbox):
+    own = "\ufeff# Règles\r\nSoyez bref."
+    team = Team(sandbox, {"AGENTS.md": own})
+    for text in ("First wording.", "Second wording."):
+        stage(sandbox, team.repo, files={"AGENTS.fragment.md": text})
+        team.ship("use-pnpm")
+    merged = (team.merge() / "AGENTS.md").read_bytes().decode()
+    assert merged.startswith(own + "\r\n\r\n")
+    assert (merged.count("wording"), merged.count("Second"), merged.count("\n")) == (1, 1, merged.count("\r\n"))
+
+
+def test_only_approved_parts_are_shipped(sandbox):
+    team = Team(sandbox, {"CLAUDE.md": ""})
+    files = {
+        "scripts/check.sh": "#!/bin/sh\necho ok\n",
+        "AGENT.md": "---\nname: a\ndescription: Checks.\n---\nCheck.\n",
+    }
+    stage(sandbox, team.repo, files=files | FRAGMENT, approve=False)
+    team.ship("use-pnpm")
+    assert team.changed() == skill(CLAUDE)
+    sandbox.run("library", "approve", "--yes", "use-pnpm")
+    team.ship("use-pnpm")
+    assert {".claude/agents/use-pnpm.md", "CLAUDE.md"} < set(team.changed())
+    assert team.there("ls-tree", team.branches()[0], f"{CLAUDE}/scripts/check.sh").startswith("100755")
+
+
+def test_a_dry_run_changes_nothing_and_a_plain_run_pushes_nothing(sandbox, capsys):
+    team = Team(sandbox)
+    stage(sandbox, team.repo)
+    before = sorted(team.repo.rglob("*"))
+    team.ship("use-pnpm", dry_run=True)
+    assert f"{CLAUDE}/SKILL.md" in capsys.readouterr().out
+    assert sorted(team.repo.rglob("*")) == before
+    team.ship("use-pnpm", push=False)
+    assert (team.branches(), len(team.git("branch", "--list", "rematch/*").split())) == ([], 1)
+
+
+def test_a_shallow_sparse_clone_ships_the_whole_tree(sandbox):
+    team = Team(sandbox, {"CLAUDE.md": "", "src/main.ts": "code"})
+    sandbox.git(sandbox.folder, "clone", "-q", "--depth=1", "--sparse", team.remote.as_uri(), "thin")
+    for body in (LAW, "Commit the lockfile.\n"):
+        stage(sandbox, None, body=body)
+        team.ship("use-pnpm", repo=sandbox.folder / "thin")
+    assert team.changed() == skill(CLAUDE)
+
+
+def test_a_rejected_push_gives_the_reason_and_can_be_tried_again(sandbox):
+    team = Team(sandbox)
+    stage(sandbox, team.repo)
+    (hook := team.remote / "hooks/pre-receive").write_text("#!/bin/sh\necho commits need an author; exit 1\n")
+    hook.chmod(0o755)
+    assert "commits need an author" in refusal(team, "use-pnpm")
+    hook.unlink()
+    team.ship("use-pnpm")
+    assert team.changed() == skill(AGENTS, CLAUDE)
+
+
+def test_the_users_own_commits_on_the_branch_are_never_lost(sandbox):
+    team = Team(sandbox)
+    stage(sandbox, team.repo)
+    team.ship("use-pnpm", push=False)
+    team.git("switch", "-q", branch := team.git("branch", "--list", "rematch/*"))
+    stage(sandbox, team.repo, body="Commit the lockfile.\n")
+    assert "switch to another branch" in refusal(team, "use-pnpm")
+    team.commit(team.repo, {"mine.txt": "mine"})
+    team.git("switch", "-q", "main")
+    assert "commits of yours" in refusal(team, "use-pnpm")
+    assert (team.git("show", f"{branch}:mine.txt"), team.branches()) == ("mine", [])
+
+
+def test_with_no_id_it_takes_what_matched_in_two_repositories(sandbox):
+    team, other = Team(sandbox), sandbox.repo("other")
+    wide, narrow = stage(sandbox, None, **PNPM), stage(sandbox, team.repo, "narrow", "When adding, pin.", **PNPM)
+    sandbox.store_session(team.repo, ran("pnpm i"), offered=[wide.id, narrow.id])
+    work(sandbox, "count")
+    with pytest.raises(RematchError, match="2 or more repositories"):
+        team.ship()
+    sandbox.store_session(other, ran("pnpm i"), offered=[wide.id])
+    work(sandbox, "count")
+    team.ship(yes=True)
+    assert team.branches() == [f"rematch/use-pnpm-{wide.id[:6]}"]
+
+
+def test_what_must_not_be_shipped_is_refused_with_its_reason(sandbox, monkeypatch):
+    team = Team(sandbox, {f"{CLAUDE}/SKILL.md": "The team's own."})
+    stage(sandbox, team.repo)
+    assert "was not shipped from this entry" in refusal(team, "use-pnpm")
+    stage(sandbox, team.repo, "waived", body="The notes are in /home/zyx/notes.txt.\n")
+    assert "[task-path]" in refusal(team, "waived")
+    stage(sandbox, team.repo, "no-npm", "", hook=NO_NPM)
+    assert "only rematch can run" in refusal(team, "no-npm")
+    stage(sandbox, sandbox.repo("client"), "theirs")
+    monkeypatch.chdir(team.repo)
+    assert "belongs to another repository" in refusal(team, "theirs", repo=None)
+    assert "not in a git repository" in refusal(team, "theirs", repo=sandbox.home / "missing")
+    assert "no remote named upstream" in refusal(team, "theirs", remote="upstream")
+    assert team.branches() == []
+
+
+def test_a_work_machine_pushes_only_when_allowed_and_only_what_could_be_exported(sandbox):
+    team = Team(sandbox)
+    stage(sandbox, team.repo)
+    stage(sandbox, team.repo, "billing", "When deploying, ask our platform team.")
+    set_policy(sandbox, context="work")
+    with pytest.raises(RematchError, match="work machine"):
+        team.ship("use-pnpm", yes=True)
+    set_policy(sandbox, allow_export=True)
+    assert "[transfer]" in refusal(team, "billing", yes=True)
+    assert "no terminal" in refusal(team, "use-pnpm")
+    assert team.branches() == []
+    team.ship("use-pnpm", yes=True)
+    assert len(team.branches()) == 1
+
+
+def test_the_commit_names_the_user_only_on_request(sandbox):
+    team = Team(sandbox)
+    name_the_user(sandbox)
+    stage(sandbox, team.repo)
+    team.ship("use-pnpm", push=False)
+    team.ship("use-pnpm", as_me=True)
+    assert team.there("log", "--format=%an", f"main..{team.branches()[0]}") == "Zyx Quorble"
+
+
+def test_an_agent_cannot_push(sandbox):
+    team = Team(sandbox)
+    stage(sandbox, team.repo)
+    sandbox.env["CLAUDECODE"] = "1"
+    assert "not for an agent" in sandbox.run("ship", "use-pnpm", "--pr", cwd=team.repo, status=1).stderr
+    assert team.branches() == []
