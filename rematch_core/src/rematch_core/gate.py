@@ -1,9 +1,9 @@
 """The gate: the only code that changes an entry's content or status. Plugins ask; it checks, then journals."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from rematch_core.entry import Entry
 from rematch_core.errors import RematchError
@@ -11,25 +11,14 @@ from rematch_core.examine import examine, unreadable, verify
 from rematch_core.files import Json, fingerprint
 from rematch_core.library import Report
 from rematch_core.lint import FORMAT_RULE, Finding, Refused
-from rematch_core.state import ACTIVE, Actor, EntryState, Evidence, Revision, Standing
+from rematch_core.pseudonyms import pseudonym
+from rematch_core.state import TRANSITIONS, Actor, EntryState, Evidence, Revision
+from rematch_core.state import Action as Action
 from rematch_core.undo import reversal
 
 if TYPE_CHECKING:
     from rematch_core.app import App
-
-Action = Literal["keep", "probation", "drift", "fail", "retire", "disable", "enable", "revive"]
-
-#: For each action: the standings that it starts from, and where it leads. None is the standing held before.
-TRANSITIONS: dict[Action, tuple[frozenset[Standing], Standing | None]] = {
-    "keep": (frozenset({"provisional", "stale", "failed"}), "kept"),
-    "probation": (frozenset({"kept", "failed"}), "provisional"),
-    "drift": (frozenset({"kept"}), "stale"),
-    "fail": (ACTIVE, "failed"),
-    "retire": (ACTIVE | {"disabled", "failed"}, "retired"),
-    "disable": (ACTIVE, "disabled"),
-    "enable": (frozenset({"disabled"}), None),
-    "revive": (frozenset({"disabled", "retired", "failed"}), "provisional"),
-}
+    from rematch_core.arrivals import Arrival
 
 
 class Gate:
@@ -99,9 +88,7 @@ class Gate:
 
     @staticmethod
     def allows(state: EntryState, action: Action, actor: Actor) -> bool:
-        """A pinned entry can still earn `kept`, and only the user brings back what the user withdrew."""
-        permitted = actor == "user" or action == "keep" or not (state.pinned or action in ("enable", "revive"))
-        return permitted and state.standing in TRANSITIONS[action][0]
+        return state.allows(action, actor)
 
     def change(self, entry_id: str, action: Action, actor: Actor, cause: str) -> EntryState:
         with self._changing(entry_id) as state:
@@ -145,6 +132,19 @@ class Gate:
         with self._app.store.transaction():
             self._library.remove_folder(self._library.get(entry_id))
             self._write(entry_id, "erased", "user", "forgotten", {})
+
+    def receive(self, arrivals: Sequence["Arrival"], contents: Mapping[tuple[str, str], Entry]) -> None:
+        """Take in rows from the user's other machines, all or none.
+
+        `contents` has their revisions, by entry and hash. The caller has the user's word that the source is theirs.
+        """
+        from rematch_core.merging import merge, remove_vacated
+
+        with self._app.store.transaction():
+            self.refresh()
+            merge(self._app, arrivals, contents)
+        remove_vacated(self._app)
+        self.refresh()
 
     def refresh(self) -> None:
         """Take in edits made on disk, and check again what a missing or crashing plugin kept out."""
@@ -208,13 +208,15 @@ class Gate:
                 self._library.discard(state.id, old.hash)
 
     def _write(self, entry_id: str, event: str, actor: Actor, cause: str, data: Json) -> None:
+        if "revision" in data and event not in ("staged", "examined"):
+            data = data | {"parent": self._library.get(entry_id).current.hash}
         self._app.journal.append(entry_id, event, actor, cause, data)
 
 
 def _new(state: EntryState, evidence: Sequence[Evidence]) -> list[Evidence]:
     """A fork repeats its parent's records under the same ids, and one correction is one piece of evidence."""
-    known = {item.record for item in state.evidence}
-    return [item for item in evidence if item.record not in known]
+    known = {pseudonym(item.record) for item in state.evidence}
+    return [item for item in evidence if pseudonym(item.record) not in known]
 
 
 def _facts(revision: Revision | None, evidence: Sequence[Evidence]) -> Json:

@@ -11,8 +11,8 @@ CORE = Schema(
             """CREATE TABLE journal (
                 seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, machine TEXT NOT NULL, at REAL NOT NULL,
                 entry TEXT NOT NULL, event TEXT NOT NULL, actor TEXT NOT NULL, cause TEXT NOT NULL,
-                data TEXT NOT NULL)""",
-            "CREATE INDEX journal_by_entry ON journal (entry, seq)",
+                data TEXT NOT NULL, clock REAL NOT NULL)""",
+            "CREATE INDEX journal_by_entry ON journal (entry, clock, id)",
             "CREATE INDEX journal_by_event ON journal (event, entry)",
             "CREATE TRIGGER journal_no_update BEFORE UPDATE ON journal BEGIN SELECT RAISE(ABORT, 'append-only'); END",
             "CREATE TRIGGER journal_no_delete BEFORE DELETE ON journal BEGIN SELECT RAISE(ABORT, 'append-only'); END",
@@ -23,10 +23,12 @@ CORE = Schema(
             "CREATE INDEX entries_by_branch ON entries (branch, name)",
             "CREATE TABLE folders (entry TEXT PRIMARY KEY, revision TEXT, path TEXT, fingerprint TEXT)",
             """CREATE TABLE votes (
-                entry TEXT, voter TEXT, thread TEXT, vote TEXT, at REAL, model TEXT, PRIMARY KEY (entry, voter))""",
+                entry TEXT, voter TEXT, thread TEXT, vote TEXT, at REAL, model TEXT, pseudonym TEXT, machine TEXT,
+                PRIMARY KEY (entry, pseudonym))""",
             "CREATE INDEX votes_by_time ON votes (entry, at)",
             "CREATE INDEX votes_by_kind ON votes (entry, vote, at)",
             "CREATE TABLE counters (entry TEXT PRIMARY KEY, since REAL, counts TEXT)",
+            "CREATE TABLE vacated (path TEXT PRIMARY KEY)",
             "CREATE TABLE bookmarks (step TEXT PRIMARY KEY, seq INTEGER)",
             """CREATE TABLE sessions (
                 session TEXT PRIMARY KEY, harness TEXT, branch TEXT, cwd TEXT, transcript TEXT, thread TEXT,

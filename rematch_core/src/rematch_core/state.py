@@ -1,14 +1,30 @@
-"""An entry's state, as a pure fold of its journal rows."""
+"""An entry's state, as a pure fold of its journal rows, whichever machines wrote them."""
 
+from copy import copy
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Self
 
 from rematch_core.files import Json
+from rematch_core.pseudonyms import pseudonym
 
 Actor = Literal["user", "rematch"]
 #: `failed` is retirement by the counters. It shows as `retired`, but a replaced vote can reverse it.
 Standing = Literal["provisional", "kept", "stale", "disabled", "retired", "failed"]
 ACTIVE: frozenset[Standing] = frozenset({"provisional", "kept", "stale"})
+
+Action = Literal["keep", "probation", "drift", "fail", "retire", "disable", "enable", "revive"]
+
+#: For each action: the standings that it starts from, and where it leads. None is the standing held before.
+TRANSITIONS: dict[Action, tuple[frozenset[Standing], Standing | None]] = {
+    "keep": (frozenset({"provisional", "stale", "failed"}), "kept"),
+    "probation": (frozenset({"kept", "failed"}), "provisional"),
+    "drift": (frozenset({"kept"}), "stale"),
+    "fail": (ACTIVE, "failed"),
+    "retire": (ACTIVE | {"disabled", "failed"}, "retired"),
+    "disable": (ACTIVE, "disabled"),
+    "enable": (frozenset({"disabled"}), None),
+    "revive": (frozenset({"disabled", "retired", "failed"}), "provisional"),
+}
 
 
 class Evidence(NamedTuple):
@@ -55,6 +71,10 @@ class Row(NamedTuple):
     actor: Actor
     cause: str
     data: Json
+    #: Its place in the fold: its time, or just after every row of the entry that its machine had seen, if later.
+    clock: float = 0.0
+    id: str = ""
+    machine: str = ""
 
 
 @dataclass
@@ -85,6 +105,13 @@ class EntryState:
     last_good: str = ""
     #: When its standing or content last changed.
     changed: float = 0.0
+    #: Revisions that lost to a change which another machine made without having seen them. They are still stored.
+    overtaken: list[str] = field(default_factory=list)
+
+    def allows(self, action: Action, actor: Actor) -> bool:
+        """A pinned entry can still earn `kept`, and only the user brings back what the user withdrew."""
+        permitted = actor == "user" or action == "keep" or not (self.pinned or action in ("enable", "revive"))
+        return permitted and self.standing in TRANSITIONS[action][0]
 
     @property
     def kind(self) -> str:
@@ -142,9 +169,15 @@ def apply_row(state: EntryState | None, row: Row) -> EntryState | None:
         state = EntryState(row.entry, data["name"], data["branch"], data["origin"], row.at, revision, [], born_from)
     if state is None or row.event == "erased":
         return None
-    state.evidence += evidence
+    if evidence:
+        known = {pseudonym(item.record) for item in state.evidence}
+        state.evidence += [item for item in evidence if pseudonym(item.record) not in known]
+    if _overruled(state, row):
+        if row.event == "amended":
+            _overtake(state, data["revision"]["hash"], data.get("parent"))
+        return state
     if "revision" in data:
-        _revise(state, row.event, Revision(**data["revision"]))
+        _revise(state, row.event, Revision(**data["revision"]), data.get("parent"))
     if row.event == "approved":
         state.approvals.append(data["hash"])
         state.fallback = None
@@ -152,14 +185,18 @@ def apply_row(state: EntryState | None, row: Row) -> EntryState | None:
         state.approvals = [approved for approved in state.approvals if approved != data["revoked"]]
         state.fallback = None
     if "standing" in data:
-        state.earlier, state.standing, state.cause = state.standing, data["standing"], row.cause
+        if state.standing != data["standing"]:
+            state.earlier = state.standing
+        state.standing, state.cause = data["standing"], row.cause
         if data["standing"] == "retired" and row.actor == "user":
             state.approvals, state.fallback = [], None
     if data.get("recount"):
-        state.since = row.at
+        state.since = max(row.at, row.clock)
     for key in ("name", "branch", "pinned", "approvals", "trial"):
         if key in data:
-            setattr(state, key, data[key])
+            setattr(state, key, copy(data[key]))
+    if data.get("approvals") == []:
+        state.fallback = None
     if live := state.content_live:
         state.last_good = live.revision
     if "revision" in data or "standing" in data:
@@ -167,11 +204,27 @@ def apply_row(state: EntryState | None, row: Row) -> EntryState | None:
     return state
 
 
-def _revise(state: EntryState, event: str, revision: Revision) -> None:
-    before = state.content_live
+def _overruled(state: EntryState, row: Row) -> bool:
+    """Whether the gate would have refused `row` had it known of the rows before it, which came from other machines."""
+    if row.event in TRANSITIONS:
+        return not state.allows(row.event, row.actor)
+    if row.event == "examined":
+        return bool(row.data["revision"]["hash"] != state.current.hash)
+    return state.pinned and row.actor != "user" and row.event in ("amended", "moved")
+
+
+def _overtake(state: EntryState, loser: str, continued: str | None) -> None:
+    """A revision that another was made from is not lost, and nor is the current one."""
+    candidates = dict.fromkeys([*state.overtaken, loser])
+    state.overtaken = [revision for revision in candidates if revision not in (continued, state.current.hash)]
+
+
+def _revise(state: EntryState, event: str, revision: Revision, parent: str | None) -> None:
+    before, replaced = state.content_live, state.current.hash
     state.current = revision
     if event == "examined":
         return
+    _overtake(state, replaced, parent or replaced)
     state.fallback = None
     # An amendment takes over by itself only if that withdraws nothing that was live.
     if event == "amended" and before and not state.approved and (before.parts != ["text"] or not state.content_live):

@@ -1,12 +1,14 @@
 """Sessions' votes on entries. Each is a journal row, and a later one from the same voter replaces it."""
 
 import json
+import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
 from rematch_core.journal import VOTE, Journal
+from rematch_core.pseudonyms import pseudonym
 from rematch_core.state import EntryState
 from rematch_core.store import Store
 
@@ -17,7 +19,7 @@ _SELECT = "SELECT voter, thread, vote, at, model FROM votes WHERE entry = ? AND 
 
 
 class Ballot(NamedTuple):
-    #: A session's key.
+    #: A session's key, or its pseudonym if another machine counted it.
     voter: str
     thread: str
     vote: Vote
@@ -29,10 +31,10 @@ class Ballot(NamedTuple):
 def by_thread(ballots: Iterable[Ballot]) -> list[Ballot]:
     """One ballot for each thread, oldest first, so the order of counting does not matter."""
     threads: dict[str, Ballot] = {}
-    for ballot in sorted((b for b in ballots if b.vote != "none"), key=lambda ballot: (ballot.at, ballot.voter)):
-        first = threads.setdefault(ballot.thread, ballot)
+    for ballot in sorted((b for b in ballots if b.vote != "none"), key=lambda b: (b.at, pseudonym(b.voter))):
+        first = threads.setdefault(thread := pseudonym(ballot.thread), ballot)
         if _WEIGHT[ballot.vote] > _WEIGHT[first.vote]:
-            threads[ballot.thread] = ballot._replace(at=first.at)
+            threads[thread] = ballot._replace(at=first.at)
     return list(threads.values())
 
 
@@ -52,9 +54,15 @@ class Votes:
 
     def cast(self, entry: str, ballot: Ballot, cause: str) -> bool:
         """Record `ballot` unless it changes nothing. Returns whether it did."""
-        before = self._store.value("SELECT vote FROM votes WHERE entry = ? AND voter = ?", entry, ballot.voter)
-        if ballot.vote == (before or "none"):
+        query = "SELECT vote FROM votes WHERE entry = ? AND pseudonym = ?"
+        if ballot.vote == (self._store.value(query, entry, pseudonym(ballot.voter)) or "none"):
             return False
+        state = self._journal.state(entry)
+        if state is None or pseudonym(ballot.thread) in state.born_from:
+            return False
+        # A machine whose clock is ahead restarted the counters, and this vote comes after that.
+        if state.since > time.time():
+            ballot = ballot._replace(at=max(ballot.at, state.since))
         self._journal.append(entry, VOTE, "rematch", cause, ballot._asdict())
         return True
 
