@@ -46,8 +46,9 @@ def maintain(sandbox):
 
 
 def timed(sandbox, command):
-    """Wall and CPU seconds, with a new `App`."""
+    """Wall and CPU seconds, with a new `App`. Starting Python and finding the plugins are left out."""
     with sandbox.app() as app, contextlib.redirect_stdout(io.StringIO()):
+        assert app.plugins.found
         began, used = time.perf_counter(), time.process_time()
         command(app)
         return time.perf_counter() - began, time.process_time() - used
@@ -74,6 +75,7 @@ def measure_lake(scale):
             wall, cpu = timed(sandbox, command)
             goal = f" (target {TARGETS[name] * scale * 1000:,.0f} ms)" if name in TARGETS else ""
             print(f"  {name}: {wall * 1000:,.0f} ms, {cpu * 1000:,.0f} ms of CPU{goal}", flush=True)
+        report("  report --lake, as a whole command", median_seconds(lambda: sandbox.run("report", "--lake"), 3))
         size = sum(path.stat().st_size for path in (sandbox.root.path / "lake").rglob("*.gz"))
         print(f"  {size / 1e6:.1f} MB of files")
 

@@ -2,6 +2,7 @@
 
 import os
 import time
+from itertools import pairwise
 from unittest.mock import patch
 
 import pytest
@@ -86,6 +87,9 @@ def test_nothing_overflows(visit, width):
     page, _ = visit(viewport={"width": width, "height": 800})
     assert UNBROKEN in page.locator("q").all_inner_texts()
     assert (page.evaluate("document.documentElement.scrollWidth"), page.evaluate(OVERFLOWING)) == (width, [])
+    for chart in page.locator(".bars").all():
+        labels = [label.bounding_box() for label in chart.locator("span").all()]
+        assert all(left["x"] + left["width"] + 2 < right["x"] for left, right in pairwise(labels))
 
 
 @pytest.mark.parametrize("theme", ["light", "dark"])

@@ -249,6 +249,19 @@ def test_a_damaged_file_is_named_adds_nothing_and_is_read_once_it_is_whole(sandb
     assert take_in(second, lake).rows == 1
 
 
+def test_deleted_files_are_written_again_and_an_absurd_time_harms_nothing(sandbox, second, shop, lake, ask):
+    for at in (-5e12, 4e9, 1e18, 0):
+        sandbox.store_session(shop, [typed("go"), *ran("ls"), typed("no, that is the wrong folder")], at=at)
+    work(sandbox, "reflect")
+    first = export(sandbox, lake, quotes=True)
+    for name in ("events", "quotes"):
+        shutil.rmtree(lake / "v1" / name)
+    assert export(sandbox, lake, quotes=True) == {name: first[name] for name in ("events", "quotes", "sessions")}
+    assert take_in(second, lake).damaged == []
+    for found in (ask(sandbox, report, html=lake / "a.html"), ask(second, report, lake=True, html=lake / "b.html")):
+        assert (found["totals"]["sessions"], len(found["trend"]["periods"]), found["repeated"][0]["times"]) == (4, 1, 4)
+
+
 def test_what_is_no_lake_or_a_newer_one_is_refused(sandbox, lake, ask):
     with pytest.raises(RematchError, match="does not exist"):
         ask(sandbox, commands.import_lake, lake)

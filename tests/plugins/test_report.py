@@ -111,6 +111,12 @@ def test_text_that_lint_refused_is_not_on_the_page(sandbox, shop):
     assert [(entry["status"], entry["description"]) for entry in figures(sandbox)["entries"]] == [("refused", "")]
 
 
+def test_the_demo_writes_its_page_and_says_that_it_is_scripted(sandbox):
+    sandbox.run("demo", "--html", "demo.html")
+    page = (sandbox.home / "demo.html").read_text(encoding="utf-8")
+    assert ("on scripted sessions" in page, "0 in 4" in page, "no earlier session" in page) == (True, True, True)
+
+
 @needs_shared
 def test_real_histories_give_the_count_that_learn_gives(sandbox):
     learned = sandbox.json("learn", "--no-model", SHARED / "histories" / "claude-code")

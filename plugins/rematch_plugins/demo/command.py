@@ -46,7 +46,7 @@ def demo(
             counters = ", ".join(f"{count} {name}" for name, count in tally(own.votes.of(state)).items())
             say(f"  {state.name} is {state.status}: {counters}")
         if write_page:
-            write_page(app, own, html)
+            write_page(app, own, html, "demo, on scripted sessions")
             say(f"\n4. The report on these sessions is in {html}.")
     say("\nThese sessions were scripted, to show the mechanism. Now try your own:\n")
     say("  rematch learn                 find the corrections in your history")

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple, Protocol
 
@@ -18,6 +19,7 @@ from rematch_core.api import (
     Schema,
     apply_row,
     by_thread,
+    load_target,
     pseudonym,
 )
 
@@ -26,8 +28,13 @@ Machine = Annotated[str, Option("--machine", metavar="ID", help="Answer from the
 
 #: How many of an entry's latest votes a report shows.
 RECENT_VOTES = 24
+#: The year 3000, beyond which Windows cannot show a time.
+LAST_TIME = 32_503_680_000
 #: The step that searches sessions for corrections.
 _FLAG_STEP = "flag"
+
+#: The entries that have votes.
+VOTED = "SELECT entry FROM entries e WHERE EXISTS (SELECT 1 FROM votes WHERE entry = e.entry)"
 
 #: Mistakes and opportunities before each entry. `stamp` changes with whatever they were worked out from.
 BASELINES = Schema(
@@ -125,6 +132,17 @@ class Lake(Ledger, Protocol):
     def casts(self, entry: str) -> list[Cast]: ...
     def quotes(self, entry: str, until: float) -> list[Json]:
         """The evidence: `at`, `session` and `text`, which is empty unless the export asked for quotes."""
+
+
+def open_lake(app: App, machine: str) -> AbstractContextManager[Lake]:
+    """Not by `app.provide`, which validates the policy, and that takes longer than the report."""
+    opened: AbstractContextManager[Lake] = load_target(app.plugins.choose("lake").target)(app, machine)
+    return opened
+
+
+def plausible(at: float) -> float:
+    """Hosts' files can hold any time. One that no calendar can show becomes 0, which means unknown."""
+    return float(at) if 0 <= at < LAST_TIME else 0.0
 
 
 def replay(rows: Iterable[Row]) -> Iterator[tuple[Row, EntryState, Transition]]:

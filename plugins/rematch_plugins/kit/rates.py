@@ -2,9 +2,12 @@
 
 import math
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from rematch_core.api import SHARED, App, Ballot, EntryState, Json, Matcher, Report, pseudonym
-from rematch_plugins.kit.scanning import Search, scan
+from rematch_core.api import SHARED, App, Ballot, EntryState, Json, pseudonym
+
+if TYPE_CHECKING:
+    from rematch_core.api import Report
 
 #: Fewer opportunities than this, on either side, say nothing.
 ENOUGH = 5
@@ -47,12 +50,16 @@ def rate_of(ballots: Iterable[Ballot]) -> Json:
     return rate(sum(ballot.vote == "recurrence" for ballot in measured), len(measured))
 
 
-def effect(app: App, state: EntryState, report: Report, ballots: Iterable[Ballot]) -> Json:
+def effect(app: App, state: EntryState, report: "Report", ballots: Iterable[Ballot]) -> Json:
     return compare(rate(*baseline(app, state, report)), rate_of(ballots))
 
 
-def baseline(app: App, state: EntryState, report: Report) -> tuple[int, int]:
+def baseline(app: App, state: EntryState, report: "Report") -> tuple[int, int]:
     """Mistakes and opportunities. The session that it was born from is left out: it was chosen for the mistake."""
+    # Imported here: `report` uses only the arithmetic above, and has no time for patterns.
+    from rematch_core.api import Matcher
+    from rematch_plugins.kit.scanning import Search, scan
+
     if not (report.mistake or Matcher(report.when).describes_calls):
         return 0, 0
     # A session that was offered the entry did not come before it, whatever its clock said.

@@ -39,7 +39,7 @@ def export_lake(
         writer = Writer(folder, app.journal.machine, dry_run=dry_run)
         from_journal = rows.journal(app, outbound)
         if not dry_run:
-            remember_lake(app, path)
+            remember_lake(app, path, words=quotes or traces)
             from_journal[FORGOTTEN.name] += scrub_lake(app, folder)
         for table in (FORGOTTEN, EVIDENCE, JOURNAL, VOTES):
             writer.add_new(table, from_journal[table.name])
@@ -71,10 +71,10 @@ def _unquoted(app: App, writer: Writer) -> dict[str, set[str]]:
 
 def _add_sessions(app: App, outbound: Outbound, writer: Writer, sessions: Mapping[str, Json], traces: bool) -> None:
     """A session's row names the batch that has its events, and is written after them."""
-    held, same_events, grown = writer.held(SESSIONS), [], []
+    held, batches, same_events, grown = writer.held(SESSIONS), writer.batches(EVENTS), [], []
     for key, row in sessions.items():
         old = held.get(SESSIONS.identity(row))
-        if old and old["size"] == row["size"] and old["traces"] >= traces:
+        if old and old["size"] == row["size"] and old["traces"] >= traces and old["events_batch"] in batches:
             same_events.append(row | {name: old[name] for name in ("events_batch", "traces")})
         else:
             grown.append(key)
@@ -90,4 +90,4 @@ def _add_sessions(app: App, outbound: Outbound, writer: Writer, sessions: Mappin
             keys = grown[start : start + _SESSIONS_IN_BATCH]
             writer.next_batch()
             writer.add(EVENTS, events(keys, advance))
-            writer.add(SESSIONS, (sessions[key] | {"events_batch": writer.batch, "traces": traces} for key in keys))
+            writer.add_new(SESSIONS, (sessions[key] | {"events_batch": writer.batch, "traces": traces} for key in keys))

@@ -32,8 +32,8 @@ class File(NamedTuple):
     def rows(self, *, check: bool = True) -> Iterator[Json]:
         try:
             with gzip.open(self.path, "rt", encoding="utf-8", newline="\n") as lines:
-                while line := lines.readline(LINE_LIMIT):
-                    if len(line) == LINE_LIMIT:
+                while line := lines.readline(LINE_LIMIT if check else -1):
+                    if check and len(line) == LINE_LIMIT:
                         raise ValueError(f"a line is over {LINE_LIMIT:,} characters")
                     row = _decode(line)
                     if not isinstance(row, dict):

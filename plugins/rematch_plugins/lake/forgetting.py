@@ -7,17 +7,18 @@ from pathlib import Path
 from rematch_core.api import App, Json, RematchError, Run, Schema, pseudonym
 from rematch_plugins.kit.outbound import Outbound
 from rematch_plugins.lake import rows
-from rematch_plugins.lake.files import Folder
+from rematch_plugins.lake.files import Folder, own_lake
 from rematch_plugins.lake.index import Index, branch_forms, index_path
 from rematch_plugins.lake.tables import ERASED, FORGOTTEN, JOURNAL, OF_SESSIONS, SESSIONS
 from rematch_plugins.lake.writer import Writer
 
-_SCHEMA = Schema("lake", [["CREATE TABLE lakes (path BLOB PRIMARY KEY)"]])
+_SCHEMA = Schema("lake", [["CREATE TABLE lakes (path BLOB PRIMARY KEY, words INTEGER)"]])
 
 
-def remember_lake(app: App, path: Path) -> None:
+def remember_lake(app: App, path: Path, *, words: bool) -> None:
     app.store.ensure(_SCHEMA)
-    app.store.put("lakes", path=os.fsencode(path.resolve()))
+    query = "INSERT INTO lakes VALUES (?, ?) ON CONFLICT (path) DO UPDATE SET words = max(words, excluded.words)"
+    app.store.execute(query, os.fsencode(path.resolve()), words)
 
 
 def scrub_lake(app: App, folder: Folder) -> list[Json]:
@@ -49,14 +50,15 @@ def scrub_lake(app: App, folder: Folder) -> list[Json]:
 
 def forget_everywhere(app: App, run: Run) -> None:
     app.store.ensure(_SCHEMA)
-    for (stored,) in app.store.execute("SELECT path FROM lakes").fetchall():
+    for stored, words in app.store.execute("SELECT path, words FROM lakes").fetchall():
         path = Path(os.fsdecode(stored))
         failure = f"The lake in {path} may still hold what was forgotten, until `rematch lake export --to` reaches it"
         with app.warning_on_failure(failure):
             folder = Folder(path)
-            if not folder.tables.is_dir():
+            if folder.tables.is_dir():
+                _tell_readers(app, folder, scrub_lake(app, folder))
+            elif words and path != own_lake(app):
                 raise RematchError("it is not there now.")
-            _tell_readers(app, folder, scrub_lake(app, folder))
     if index_path(app).exists():
         with Index(app) as index:
             index.catch_up()

@@ -5,17 +5,16 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 from rematch_core.api import Json, Vote
+from rematch_plugins.kit.ledger import LAST_TIME
 
 FORMAT = 1
-#: The year 3000, beyond which Windows cannot show a time.
-_LAST_TIME = 32_503_680_000
 _VOTES = get_args(Vote)
 
 _CHECKS: dict[str, Callable[[Any], bool]] = {
     "text": lambda value: type(value) is str,
     "count": lambda value: type(value) is int and 0 <= value < 2**53,
     "flag": lambda value: type(value) is bool,
-    "time": lambda value: type(value) in (float, int) and 0 <= value < _LAST_TIME,
+    "time": lambda value: type(value) in (float, int) and 0 <= value < LAST_TIME,
     "vote": lambda value: value in _VOTES,
 }
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from rematch_core.api import Json
+from rematch_plugins.kit.ledger import plausible
 from rematch_plugins.lake.files import Folder
 from rematch_plugins.lake.tables import EVENTS, INDEXED, Table
 
@@ -16,12 +17,15 @@ class Writer:
         self._held: dict[str, dict[tuple[Any, ...], Json]] = {}
         #: The rows written, by table.
         self.written = Counter[str]()
-        self.batch = max((file.batch for t in (*INDEXED, EVENTS) for file in folder.files(t, machine)), default=0)
+        self.batch = max((batch for table in (*INDEXED, EVENTS) for batch in self.batches(table)), default=0)
         self.next_batch()
 
     def next_batch(self) -> None:
         """Milliseconds, so that batches in two folders are in order too. It rises whatever the clock does."""
         self.batch = max(self.batch + 1, time.time_ns() // 1_000_000)
+
+    def batches(self, table: Table) -> set[int]:
+        return {file.batch for file in self._folder.files(table, self._machine)}
 
     def held(self, table: Table) -> dict[tuple[Any, ...], Json]:
         """This machine's latest row for each key. Only the keys, for rows that never change."""
@@ -35,7 +39,9 @@ class Writer:
 
     def add_new(self, table: Table, rows: Iterable[Json]) -> None:
         held, new = self.held(table), []
+        times = [name for name, kind in table.columns.items() if kind == "time"]
         for row in rows:
+            row = row | {name: plausible(row[name]) for name in times}
             key, kept = table.identity(row), row if table.changes else {}
             if held.get(key) != kept:
                 held[key] = kept

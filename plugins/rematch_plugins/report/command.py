@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from rematch_core.api import App, Json, RematchError, say
-from rematch_plugins.kit.ledger import FromLake, Machine
+from rematch_plugins.kit.ledger import FromLake, Machine, open_lake
 from rematch_plugins.kit.options import AsJson
 from rematch_plugins.report.figures import gather
 from rematch_plugins.report.own import OwnLedger
@@ -34,9 +34,9 @@ def report(
         show(figures)
 
 
-def write_own_page(app: App, subject: App, path: Path) -> None:
+def write_own_page(app: App, subject: App, path: Path, title: str) -> None:
     """For the user of `app`, the page about `subject`, which may have another root."""
-    _write_page(app, _own(subject, True), path)
+    _write_page(app, _own(subject, True), path, title)
 
 
 def _own(app: App, quotes: bool) -> Json:
@@ -45,13 +45,13 @@ def _own(app: App, quotes: bool) -> Json:
 
 
 def _from_lake(app: App, machine: str, quotes: bool) -> Json:
-    with app.provide("lake")(app, machine) as ledger:
+    with open_lake(app, machine) as ledger:
         if not ledger.machines:
             raise RematchError("The lake is empty. Fill it with `rematch lake export` or `rematch lake import DIR`.")
         return gather(ledger, quotes=quotes)
 
 
-def _write_page(app: App, figures: Json, path: Path) -> None:
+def _write_page(app: App, figures: Json, path: Path, title: str = "report") -> None:
     # Imported here: jinja2 takes as long to load as the figures do to gather.
     from rematch_plugins.report.page import render
 
@@ -59,6 +59,6 @@ def _write_page(app: App, figures: Json, path: Path) -> None:
         raise RematchError(f"{path} is inside rematch's own folder. Name a file outside it.")
     if path.is_dir():
         raise RematchError(f"{path} is a folder. Name a file, such as {path / 'report.html'}.")
-    page = render(figures)
+    page = render(figures, title)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(page, encoding="utf-8")

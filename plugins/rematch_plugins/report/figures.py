@@ -18,7 +18,10 @@ def gather(ledger: Ledger, *, quotes: bool = True) -> Json:
     sittings, repeats = ledger.sittings(), ledger.repeats()
     entries = sorted((_entry(ledger, chronicle) for chronicle in ledger.chronicles()), key=_prominence)
     by_id = {entry["id"]: entry for entry in entries}
-    times = [sitting.started for sitting in sittings if sitting.started]
+    # A session with no time, or from a clock that was far ahead, has no place on a chart.
+    tomorrow = time.time() + DAY
+    dated = [sitting for sitting in sittings if 0 < sitting.started < tomorrow]
+    times = [sitting.started for sitting in dated]
     read = [sitting for sitting in sittings if sitting.read]
     return {
         "format": FORMAT,
@@ -39,7 +42,7 @@ def gather(ledger: Ledger, *, quotes: bool = True) -> Json:
             "entries": dict(Counter(entry["status"] for entry in entries)),
         },
         "repeated": [_repeat(repeat, by_id, quotes) for repeat in repeats[:_REPEATS_LISTED]],
-        "trend": _trend([sitting for sitting in read if sitting.started]),
+        "trend": _trend([sitting for sitting in dated if sitting.read]),
         "branches": _branches(read),
         "entries": entries,
         "spend": _spend(ledger.calls()),

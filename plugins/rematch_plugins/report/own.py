@@ -6,6 +6,7 @@ from rematch_core.api import LEDGER, App, Ballot, EntryState, Json
 from rematch_plugins.kit.ledger import (
     BASELINES,
     RECENT_VOTES,
+    VOTED,
     Chronicle,
     Repeat,
     Sitting,
@@ -16,6 +17,8 @@ from rematch_plugins.kit.ledger import (
 from rematch_plugins.kit.rates import is_disable, rate
 from rematch_plugins.kit.repeat_index import refresh_repeats
 
+_NO_VOTES, _NO_RATE = Counter[str](), rate(0, 0)
+
 
 class OwnLedger:
     machines = ()
@@ -25,6 +28,7 @@ class OwnLedger:
         self._states: dict[str, EntryState] = {}
         app.store.ensure(BASELINES)
         app.store.ensure(LEDGER)
+        self._voted = {entry for (entry,) in app.store.execute(VOTED)}
 
     def chronicles(self) -> list[Chronicle]:
         execute = self._app.store.execute
@@ -50,9 +54,9 @@ class OwnLedger:
 
     def standing(self, entry: Chronicle) -> tuple[Counter[str], Json, list[Ballot]]:
         app, state = self._app, self._states[entry.id]
+        if entry.id not in self._voted:
+            return _NO_VOTES, _NO_RATE, []
         counts = app.votes.counts(state)
-        if not counts:
-            return counts, rate(0, 0), []
         query = "SELECT voter, thread, vote, at FROM votes WHERE entry = ? AND vote = 'harm' AND at >= ?"
         disables = sum(is_disable(Ballot(*row)) for row in app.store.execute(query, state.id, state.since))
         sessions = counts.total() - counts["unmeasured"] - disables

@@ -8,6 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from rematch_core.api import Json, one_line, plural, printable
+from rematch_plugins.kit.ledger import plausible
 from rematch_plugins.kit.rates import ENOUGH
 from rematch_plugins.report import wording
 
@@ -28,7 +29,7 @@ _EVENTS = {
 }
 
 
-def render(figures: Json) -> str:
+def render(figures: Json, title: str) -> str:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
@@ -51,7 +52,7 @@ def render(figures: Json) -> str:
     }
     helpers = {"cautions": wording.cautions, "spent": wording.spent, "ceiling": _ceiling, "ENOUGH": ENOUGH}
     environment.globals |= helpers
-    return environment.get_template("report.html").render(figures)
+    return environment.get_template("report.html").render(figures, title=title)
 
 
 def _steps(timeline: list[Json]) -> list[Json]:
@@ -70,7 +71,7 @@ def _steps(timeline: list[Json]) -> list[Json]:
 
 
 def _day(at: float) -> str:
-    day = date.fromtimestamp(at)
+    day = date.fromtimestamp(plausible(at))
     return day.strftime(f"%b {day.day}, %Y")
 
 

@@ -10,7 +10,7 @@ _BAR = 24
 def show(figures: Json) -> None:
     totals = figures["totals"]
     if not totals["sessions"] and not figures["entries"]:
-        say("There is nothing to report yet. `rematch learn` reads your history.")
+        say("There is nothing to report yet. `rematch learn` reads your history; --lake shows imported ones.")
         return
     if figures["machines"]:
         say(f"From the lake: {', '.join(figures['machines'])}")

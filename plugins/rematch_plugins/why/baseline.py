@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 
 from rematch_core.api import OWN_HARNESS, SHARED, App, Run
-from rematch_plugins.kit.ledger import BASELINES
+from rematch_plugins.kit.ledger import BASELINES, VOTED
 from rematch_plugins.kit.rates import baseline
 
 
@@ -12,7 +12,7 @@ def store_baselines(app: App, run: Run) -> None:
     """Keep the baseline of each skill that has votes, so that a report need read no trace."""
     app.store.ensure(BASELINES)
     stamps = dict(app.store.execute("SELECT entry, stamp FROM baselines").fetchall())
-    voted = app.store.execute("SELECT entry FROM entries e WHERE EXISTS (SELECT 1 FROM votes WHERE entry = e.entry)")
+    voted = app.store.execute(VOTED)
     states = [state for (entry,) in voted.fetchall() if (state := app.library.get(entry)).kind == "skill"]
     ends = _session_ends(app) if states else {}
     for state in states:

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Option
 
 from rematch_core.api import App, EntryState, Json, RematchError, one_line, say, say_json
-from rematch_plugins.kit.ledger import FromLake, Machine
+from rematch_plugins.kit.ledger import FromLake, Machine, open_lake
 from rematch_plugins.kit.options import AsJson, EntryId
 from rematch_plugins.kit.rates import ENOUGH
 from rematch_plugins.why.answer import find_in, from_journal, from_lake
@@ -50,7 +50,7 @@ def _in_library(app: App, text: str) -> EntryState | None:
 
 
 def _ask_lake(app: App, text: str, machine: str, until: float) -> Json:
-    with app.provide("lake")(app, machine) as lake:
+    with open_lake(app, machine) as lake:
         if entry := find_in(lake, text):
             return from_lake(lake, entry, until)
         elsewhere = ", and `rematch report --lake`" if lake.machines else ""
