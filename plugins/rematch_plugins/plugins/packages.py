@@ -3,16 +3,14 @@
 import subprocess
 import sys
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from rematch_core.api import App, RematchError, python_command, say
+from rematch_plugins.kit.hosts import DryRun
 from rematch_plugins.plugins import environment
 from rematch_plugins.plugins.listing import describe_plugins
-
-DryRun = Annotated[bool, Option("--dry-run", help="Say what would change, and change nothing.")]
 
 
 def install(
@@ -51,10 +49,9 @@ def uninstall(
 
 
 def run_tests(
-    folder: Annotated[Path, Argument(exists=True, file_okay=False, help="The plugin's folder.")] = Path(),
-    options: Annotated[list[str] | None, Argument(metavar="[-- OPTION...]", help="For pytest.")] = None,
+    arguments: Annotated[list[str] | None, Argument(metavar="[FOLDER]", help="By default, this one.")] = None,
 ) -> None:
-    """Run an installed plugin's tests, with pytest, in rematch's own environment."""
+    """Run an installed plugin's tests in rematch's own environment. Options after `--` go to pytest."""
     if not find_spec("pytest"):
         raise RematchError("pytest is not in rematch's environment. Run `rematch plugins install pytest`.")
-    raise Exit(subprocess.run([*python_command("pytest"), *(options or ())], cwd=folder).returncode)
+    raise Exit(subprocess.run([*python_command("pytest"), *(arguments or ())]).returncode)

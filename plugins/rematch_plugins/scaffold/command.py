@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from rematch_core.api import App, RematchError, say
+from rematch_plugins.kit.hosts import DryRun
 from rematch_plugins.scaffold.package import Kind, name_package
 
 
@@ -13,7 +14,7 @@ def new(
     name: Annotated[str, Argument(metavar="NAME", help="Of the rule, mode or host, such as no-sudo.")],
     kind: Annotated[Kind, Option("--kind", help="What the plugin adds.")],
     out: Annotated[Path | None, Option("--out", metavar="DIR", help="Where to write it; by default, NAME.")] = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="List the files, and write none.")] = False,
+    dry_run: DryRun = False,
 ) -> None:
     """Write a small plugin that works, with its tests, as the package rematch-NAME."""
     files, folder = name_package(app, name, kind).files(), out or Path(name)
