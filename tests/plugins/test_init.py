@@ -5,6 +5,7 @@ import pytest
 
 from rematch_core.api import Harness, load_target
 from support.claude_files import Transcript
+from support.keys import press_when_asked
 from support.tmux import open_terminal
 
 HOSTS = ("claude-code", "codex", "omp", "opencode", "pi")
@@ -72,7 +73,7 @@ def test_in_a_terminal_it_asks_at_each_step(sandbox, shop):
             terminal.press(*keys)
         for last_line, key in [('"min_stems": 2', "a"), ('"repeats": 3', "d"), ('"keep": 1200', "s")]:
             terminal.see(f"{last_line}\n+  }}\n+}}\n[a] approve")
-            terminal.press(key)
+            press_when_asked(terminal, key)
         terminal.see("Learn from your history now?")
         terminal.press("Enter")
         terminal.see("exit 0")

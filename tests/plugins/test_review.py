@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from rematch_core.api import Entry, Reply, find_project
 from rematch_core.testing.sandbox import wait_for
 from rematch_plugins.kit.pending import entry_diff
+from support.keys import press_when_asked
 from support.records import NO_NPM, ran, typed, work
 from support.tmux import open_terminal
 
@@ -41,7 +42,7 @@ class Review:
         self._asked += 1
         wait_for(lambda: self.terminal.screen().count("[q] quit") >= self._asked, "a question", 30)
         shown = self.terminal.screen().split("[q] quit")[-2]
-        self.terminal.press(key)
+        press_when_asked(self.terminal, key)
         return shown
 
 
@@ -105,10 +106,11 @@ def test_corrections_are_adopted_reworded_or_dismissed_and_an_ignored_lesson_is_
     assert sandbox.run("review").stdout == "Nothing waits for you.\n"
 
 
-def test_an_entry_that_changes_while_it_is_on_the_screen_is_not_approved(sandbox, shop):
+def test_neither_an_early_key_nor_a_change_behind_the_screen_gets_anything_approved(sandbox, shop):
     state = stage(sandbox, shop, "no-npm", hook=NO_NPM)
     spec = sandbox.root.library / state.branch / state.name / "entry.json"
     with reviewing(sandbox, shop) as review:
+        review.terminal.press("a")
         review.terminal.see("[q] quit")
         spec.write_text(spec.read_text().replace("Use pnpm.", "Use yarn."))
         review.answer("a")

@@ -13,7 +13,7 @@ from rematch_codex.configuration import SERVER, Configuration
 from rematch_codex.history import HISTORY, codex_home
 from rematch_codex.install import REVIEW
 from rematch_codex.vocabulary import STATUS_SKILL
-from rematch_core.api import Check, Json, Root, plural
+from rematch_core.api import Check, Json, Root
 from rematch_harness_kit.checkup import HostCheckup, hook_call
 from rematch_harness_kit.launcher import launcher_path
 from rematch_harness_kit.runner import json_lines
@@ -50,7 +50,7 @@ class CodexCheckup(HostCheckup):
             text = f"Codex does not trust {len(skipped)} of rematch's {len(reviews)} hooks, and skips them in silence."
             return Check("trust", "problem", text, _TRUST)
         if off := sum(review.get("enabled") is False for review in reviews.values()):
-            text = f"{plural(off, 'hook')} of rematch's is switched off in Codex."
+            text = f"Codex has {off} of rematch's {len(reviews)} hooks switched off."
             return Check("trust", "problem", text, "codex  # then switch rematch's hooks on in /hooks")
         return Check("trust", "ok", f"You have trusted all {len(reviews)} of rematch's hooks.")
 

@@ -1,5 +1,6 @@
 """Questions that one keypress answers."""
 
+import sys
 from collections.abc import Mapping
 
 import typer
@@ -18,6 +19,11 @@ def ask_key(choices: Mapping[str, str]) -> str:
     """One of `choices`, or `SKIP`. Keys pressed before the question are dropped, so none answers what is unseen."""
     choices = {**choices, SKIP: "skip", QUIT: "quit"}
     say("  ".join(f"[{key}] {label}" for key, label in choices.items()), "bold")
+    if sys.platform == "win32":  # elsewhere, `getchar` drops them
+        import msvcrt
+
+        while msvcrt.kbhit():
+            msvcrt.getwch()
     while (key := typer.getchar().lower()) not in choices:
         if not key:  # the terminal has gone
             raise Quit

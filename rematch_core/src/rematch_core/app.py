@@ -1,5 +1,6 @@
 """What commands, steps and sections are given: one root, with its parts opened as they are first used."""
 
+import errno
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -22,6 +23,14 @@ if TYPE_CHECKING:
     from rematch_core.store import Store
     from rematch_core.traces import Traces
     from rematch_core.votes import Votes
+
+_REMEDIES = {
+    errno.ENOSPC: ". Free some room on the disk, then try again.",
+    **dict.fromkeys(
+        (errno.EACCES, errno.EPERM, errno.EROFS),
+        ". Check its permissions. An agent's sandbox may not allow it: use a terminal of your own.",
+    ),
+}
 
 
 class App:
@@ -167,7 +176,7 @@ class App:
         """Tell the user, unless they know. Returns False for a bug, whose traceback is logged under `what`."""
         if isinstance(error, RematchError | OSError):
             if not self._policy_problem or str(error) != self._policy_problem:
-                self.warn(f"{lead}{error}")
+                self.warn(f"{lead}{error}{_REMEDIES.get(getattr(error, 'errno', 0), '')}")
             return True
         from rematch_core.store import explain_failure
 
