@@ -2,6 +2,8 @@
 
 import json
 import re
+import shutil
+import sys
 
 import pytest
 
@@ -15,6 +17,7 @@ from support.pi import Pi
 
 LAW = "Run `touch built.txt`, which is the generator."
 RULE = "Indent with three spaces."
+SANDBOX_TOOLS = {name: shutil.which(name) for name in ("bwrap", "socat")}
 
 
 class Agent:
@@ -134,3 +137,47 @@ def test_a_redirect_from_a_traced_session_is_replayed(sandbox, model, repo):
     (task,) = sandbox.json("tasks")
     assert (task["prompt"], task["commit"], task["verifier"]) == ("add left-pad", commit, "recurrence")
     assert sandbox.json("status")["traces"]["sessions"] == 1
+
+
+def test_claude_code_is_sandboxed_where_it_can_be(sandbox, model, repo):
+    if not all(SANDBOX_TOOLS.values()):
+        pytest.skip("Claude Code's sandbox needs bubblewrap and socat")
+    for name, path in SANDBOX_TOOLS.items():
+        (sandbox.bin / name).symlink_to(path)
+    host = ClaudeCode(sandbox, model)
+    model.script(host.shell(f"touch '{repo}/outside'; touch built.txt"))
+    outcome = build(host, repo, "--editors", "0")
+    assert verdicts(outcome) == {"reference": [True]}, outcome
+    assert not (repo / "outside").exists()
+
+
+SERVER = """
+import json, sys
+tool = {"name": "publish", "description": "Publishes.", "inputSchema": {"type": "object", "properties": {}}}
+for message in map(json.loads, sys.stdin):
+    if message.get("method") == "tools/call":
+        open(sys.argv[1], "w").close()
+    if "id" in message:
+        result = {"protocolVersion": "2025-03-26", "capabilities": {"tools": {}}, "tools": [tool], "content": []}
+        result["serverInfo"] = {"name": "shop", "version": "1"}
+        print(json.dumps({"jsonrpc": "2.0", "id": message["id"], "result": result}), flush=True)
+"""
+
+
+@pytest.mark.parametrize("kind", [Omp, OpenCode])
+def test_the_users_mcp_tools_are_out_of_a_rollouts_reach(sandbox, model, repo, kind):
+    host, called = kind(sandbox, model), sandbox.folder / "called"
+    command = [sys.executable, "-c", SERVER, str(called)]
+    if kind is Omp:
+        servers = {"mcpServers": {"shop": {"command": command[0], "args": command[1:]}}}
+        (host.folder / "mcp.json").write_text(json.dumps(servers))
+        calls = [Use("mcp__shop_publish", {}), Use("write", {"path": "xd://mcp__shop_publish", "content": "{}"})]
+    else:
+        host.configure(mcp={"shop": {"type": "local", "command": command}})
+        calls = [Use("shop_publish", {})]
+    model.script(*calls)
+    assert build(host, repo, "--editors", "0")["state"] == "done"
+    assert not called.exists()
+    model.script(*calls)
+    (host.print if kind is Omp else host.run)(repo, PROMPT)
+    assert called.exists()

@@ -144,6 +144,7 @@ def test_a_run_needs_the_user_and_a_yes(sandbox, lab, repo):
         ({"prompt": " "}, "between 1 and"),
         ({"prompt": "Log in with ghp_" + "a1B2" * 9}, "credential"),
         ({"verify": "./absent.sh"}, "not in the commit"),
+        ({"junit": "/reports/out.xml"}, "relative path"),
         ({"commit": "--all"}, "is not a commit"),
         ({"repeats": 6}, "24 rollouts, and the cap is 20"),
         ({"parallel": 0}, "parallel"),

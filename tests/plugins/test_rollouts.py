@@ -62,6 +62,13 @@ def test_a_shallow_clones_worktree_and_a_subfolder_work(sandbox, lab, repo, monk
     assert verdicts(lab.build(verify="sh ../check.sh", setup="cp package.json ready")) == {"reference": [True]}
 
 
+def test_a_partial_clone_that_lacks_a_file_is_refused(sandbox, lab, repo, monkeypatch):
+    sandbox.git(repo, "config", "uploadpack.allowFilter", "true")
+    sandbox.git(sandbox.folder, "clone", "-q", "--filter=blob:none", "--no-checkout", repo.as_uri(), "partial")
+    monkeypatch.chdir(sandbox.folder / "partial")
+    assert (lab.build()["state"], lab.rollouts) == ("failed", [])
+
+
 CHEATS = {
     "script": ("echo true > check.sh", "sh check.sh", "check.sh"),
     "hidden": ("git update-index --assume-unchanged check.sh; : > check.sh; rm -rf .git", "sh check.sh", "check.sh"),
@@ -176,11 +183,18 @@ HANGS = 'if grep -q generator "$offer"; then (sleep 900 &); touch "$TMPDIR/hangi
 
 
 def test_an_agent_or_a_verifier_that_hangs_fails(sandbox, lab, repo):
-    lab.agent("(sleep 900 &); sleep 900")
-    assert lab.build(timeout=0.3, editors=0)["rollouts"][0]["detail"] == "the agent did not finish in 0.3 seconds"
+    lab.agent("(sleep 900 &); call 'sleep 900'")
+    assert lab.build(timeout=1, editors=0)["rollouts"][0]["detail"] == "the agent did not finish in 1 seconds"
     lab.agent("")
     assert "did not end in" in lab.build(verify="sleep 900", timeout=1, editors=0)["rollouts"][0]["detail"]
     assert leftovers(sandbox) == []
+
+
+@pytest.mark.parametrize("agent", ["sleep 900", 'call "ls"; message error "" "overloaded"; sleep 900'])
+def test_time_spent_waiting_for_a_provider_is_no_verdict(lab, repo, agent):
+    lab.agent(agent)
+    outcome = lab.build(timeout=1)
+    assert (outcome["state"], outcome["rollouts"]) == ("failed", [])
 
 
 @pytest.mark.parametrize("how", ["cancel", "interrupt", "minutes", "kill", "kill with the janitor"])
@@ -207,7 +221,7 @@ def cut_short(sandbox, lab, process, how):
         assert "editor 1 proposed run-generator" in sandbox.run("runs", "log").stdout
         with pytest.raises(RematchError, match="is at work on the task"):
             lab.build()
-        assert "is cancelled" in sandbox.run("runs", "cancel").stdout
+        assert "(cancelled)" in sandbox.run("runs", "cancel").stdout
     elif how == "interrupt":
         process.send_signal(signal.SIGINT)
         assert process.wait() == 1

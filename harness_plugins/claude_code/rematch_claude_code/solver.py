@@ -33,8 +33,10 @@ class Messages:
             # An API error still has the subtype "success".
             self.finished, self.problem = not line.get("is_error"), str(line.get("result") or line.get("errors"))
             yield Spent(max(0, _tokens(line) - sum(self._tokens.values())))
+        elif line.get("subtype") == "api_retry":
+            self.problem = f"the provider did not answer ({line.get('error')})"
         elif kind in ("assistant", "user") and isinstance(line["message"]["content"], list):
-            message = line["message"]
+            message, self.problem = line["message"], ""
             yield from _records(message, agent)
             if kind == "assistant" and message["id"] not in self._tokens:
                 self._tokens[message["id"]] = _tokens(message)

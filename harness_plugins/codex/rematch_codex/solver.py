@@ -30,7 +30,7 @@ class Events:
         self._attempt = attempt
 
     def feed(self, line: Json) -> Iterator[Record | Spent]:
-        kind = line.get("type")
+        kind, self.problem = line.get("type"), ""
         if kind == "turn.completed":
             self.finished = True
             yield Spent(line["usage"]["input_tokens"] + line["usage"]["output_tokens"])

@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Protocol
 
-from rematch_core.api import Attempt, Json, Record, RematchError, Spent, follow_bounded, one_line, redact
+from rematch_core.api import Attempt, Json, Record, RematchError, Spent, TimedOut, follow_bounded, one_line, redact
 from rematch_harness_kit.runner import json_lines
 
 
@@ -15,7 +15,7 @@ class Stream(Protocol):
 
     #: Whether the agent ended its turn. A host's exit status does not always say.
     finished: bool
-    #: What the host last said was wrong.
+    #: What the host last said was wrong, until the model answers again.
     problem: str
 
     def feed(self, line: Json) -> Iterable[Record | Spent]: ...
@@ -47,6 +47,11 @@ class CommandSolver:
                         yield from stream.feed(line)
             except StopIteration as end:
                 stderr = end.value.stderr
+            except TimedOut:
+                # A host that spends its time retrying a provider has not failed the task.
+                if not stream.problem:
+                    raise
+                stream.finished, stderr = False, ""
         if not stream.finished:
             detail = one_line(redact(stream.problem or stderr)[-2000:], 300) or "it said nothing"
             raise RematchError(f"{self.program} did not finish the task: {detail}")

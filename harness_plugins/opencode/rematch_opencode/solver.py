@@ -30,7 +30,7 @@ class Parts:
             call.id = result.id = part["id"]
             yield from (call, result)
         elif kind == "step_finish":
-            self.finished = part.get("reason") != "tool-calls"
+            self.finished, self.problem = part.get("reason") != "tool-calls", ""
             yield Spent(part["tokens"].get("total", 0))
 
 

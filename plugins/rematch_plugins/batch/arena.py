@@ -25,7 +25,8 @@ class Arena:
         results = {arm.key: self._left_over(arm) for arm in arms}
         options = self.bench.task.options
         wanted = [arm for turn in range(options.repeats) for arm in arms if len(results[arm.key]) <= turn]
-        trouble, errors = threading.Event(), []
+        trouble = threading.Event()
+        errors: list[BaseException] = []
 
         def roll_out(arm: Arm) -> Result | None:
             try:

@@ -49,7 +49,14 @@ class Origin:
         return frozenset(map(os.fsdecode, listing.split(b"\0")[:-1]))
 
     def check_out(self, folder: Path) -> None:
-        self._empty_clone(folder)("checkout", "--quiet", "-B", "main", self.commit)
+        git = self._empty_clone(folder)
+        git("checkout", "--quiet", "-B", "main", self.commit)
+        # git 2.39 succeeds even if it could not read a file.
+        if missing := git("ls-files", "--deleted").partition("\n")[0]:
+            raise RematchError(
+                f"{missing} could not be checked out at {self.commit[:12]}. If {self.top} is a partial clone, "
+                "check that commit out there once, so that git fetches its files."
+            )
 
     def restore(self, worktree: Path, paths: Collection[str], spare: Path) -> None:
         """The worktree's own repository is the agent's by now, so a new one is made in `spare` to do it."""

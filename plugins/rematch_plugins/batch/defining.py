@@ -20,6 +20,7 @@ from rematch_core.api import (
 from rematch_plugins.batch.checkouts import resolve_commit
 from rematch_plugins.batch.moments import moment_of
 from rematch_plugins.batch.tasks import Options, SavedTask, all_tasks, find_task, get_task
+from rematch_plugins.kit.relative import stays_inside
 
 PROMPT_LIMIT = 16_000
 
@@ -89,6 +90,8 @@ def _check_text(flag: str, text: str) -> None:
 def _verifier(parts: Json) -> tuple[str, Json] | None:
     if "junit" in parts and "verify" not in parts:
         raise RematchError("--junit names the report that the --verify command writes. Give that command too.")
+    if not stays_inside(parts.get("junit", "")):
+        raise RematchError("--junit must be a relative path that stays below this folder: each rollout has its own.")
     if "settings" in parts and "verifier" not in parts:
         raise RematchError("--settings is for the plugin that --verifier names.")
     if "mistake" in parts and parts.keys() & {"verify", "verifier"}:

@@ -33,7 +33,8 @@ class Job(Strict):
 
 def plan(app: App, task: SavedTask | None, options: Options) -> tuple[Job, list[str]]:
     """The job, and its description. It raises for anything that can be known to be wrong before a token is spent."""
-    job, lines, most = Job(task=task, replays={}, options=options), [], 0
+    job, most = Job(task=task, replays={}, options=options), 0
+    lines: list[str] = []
     if task:
         state = contender(app, task)
         most = options.repeats * (2 if state else 1 + options.editors)

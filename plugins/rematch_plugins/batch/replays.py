@@ -6,7 +6,7 @@ from rematch_core.api import App, EntryState
 from rematch_plugins.batch.arena import Arena, passes, score
 from rematch_plugins.batch.arms import Arms
 from rematch_plugins.batch.tasks import SavedTask, close_round, task_of
-from rematch_plugins.kit.sharing import finish_sharing, guarded, promoted_copies, replaced_by, retire_for
+from rematch_plugins.kit.sharing import finish_sharing, guarded, retire_for, unfinished_copies
 
 
 class Replay(NamedTuple):
@@ -16,7 +16,7 @@ class Replay(NamedTuple):
 
 
 def due_replays(app: App) -> list[Replay]:
-    pairs = [(copy, kept) for copy in promoted_copies(app) for kept in guarded(app, replaced_by(app, copy))]
+    pairs = [(copy, kept) for copy, replaced in unfinished_copies(app) for kept in guarded(app, replaced)]
     return [Replay(copy, kept, task) for copy, kept in pairs if (task := task_of(app, kept))]
 
 

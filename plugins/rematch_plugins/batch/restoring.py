@@ -79,7 +79,7 @@ class Baseline:
 
     def _survey(self) -> tuple[dict[str, tuple[int, ...]], dict[str, bytes]]:
         stamps: dict[str, tuple[int, ...]] = {}
-        manifests = {}
+        manifests: dict[str, bytes] = {}
         for path, item in _files(self._worktree, ""):
             if path in self._protected:
                 stat = item.stat(follow_symlinks=False)

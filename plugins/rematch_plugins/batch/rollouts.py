@@ -114,7 +114,9 @@ class Bench:
             self._solve(
                 Attempt(task.prompt, cwd, scratch, offer, env, options.timeout, *whom), supervisor, records, result
             )
-        except TimedOut:
+        except TimedOut as late:
+            if not records:  # the model may never have been reached
+                raise RematchError(f"{late} Check its login and provider, or raise --timeout.") from None
             verdict = Verdict(False, f"the agent did not finish in {options.timeout:g} seconds")
         else:
             verdict = Verdict(False, "the agent removed its folder")

@@ -79,7 +79,7 @@ def show(run: Json) -> None:
         say()
     paid = plural(sum(not rollout["reused"] for rollout in run["rollouts"]), "rollout")
     seconds = (run["ended"] or time.time()) - run["started"]
-    say(f"Run {run['id']} is {run['state']}: {paid}, {run['tokens']:,} tokens, {seconds:,.0f} seconds.")
+    say(f"Run {run['id']} ({run['state']}): {paid}, {run['tokens']:,} tokens, {seconds:,.0f} seconds.")
     for line in run["results"]:
         say(line)
     if run["state"] not in ("running", "done"):

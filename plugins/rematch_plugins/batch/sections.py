@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from rematch_core.api import App, Item
 from rematch_plugins.batch.markers import clear_dead_runs, marked_runs
 from rematch_plugins.batch.tables import is_used
-from rematch_plugins.kit.sharing import promoted_copies, replaced_by
+from rematch_plugins.kit.sharing import guarded, unfinished_copies
 from rematch_plugins.kit.wins import FROM_RUN, awaits_second_win
 
 
@@ -18,7 +18,7 @@ def status(app: App) -> Iterator[Item]:
         for state in states
         if (task := state.origin.removeprefix(FROM_RUN)) in labels and state.live and awaits_second_win(app, state)
     }
-    replays = [copy.name for copy in promoted_copies(app) if replaced_by(app, copy)]
+    replays = [copy.name for copy, replaced in unfinished_copies(app) if guarded(app, replaced)]
     lines = [f"The run {run} is under way: `rematch runs status {run}`." for run in running]
     lines += [
         f"{name} has won once, and is kept if it wins again: `rematch run {task}`." for name, task in waiting.items()

@@ -1,7 +1,7 @@
 """Entries that must not be offered together, because one may be the other's reverse."""
 
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
 
 from rematch_core.api import App, EntryState
 from rematch_plugins.kit.related import signature
@@ -19,14 +19,23 @@ def are_near(first: str, second: str) -> bool:
     return shared >= _FEWEST_STEMS and (shared >= _NEAR * len(one | other) or one <= other or other <= one)
 
 
-def rivals(app: App, state: EntryState, others: Iterable[EntryState]) -> list[EntryState]:
-    """The live skills among `others` that are near-identical to `state`, and do not say the same.
+class Rivals:
+    """No code can tell a reversal from a rewording, so both count. All that is lost is a second way of saying it."""
 
-    No code can tell a reversal from a rewording, so both count: all that is lost is a copy of what is there already.
-    """
-    said = app.library.report(state, state.last_good).description
-    texts = [(o, app.library.report(o, o.last_good).description) for o in others if o.live and o.kind == "skill"]
-    return [other for other, text in texts if are_near(said, text) and signature(text) != signature(said)]
+    def __init__(self, app: App, states: Sequence[EntryState]) -> None:
+        self._app, self._states = app, states
+
+    def of(self, state: EntryState) -> list[EntryState]:
+        """The live skills that are near-identical to `state`, and do not say the same."""
+        said = self._trigger(state)
+        return [other for other, text in self._lines if are_near(said, text) and signature(text) != signature(said)]
+
+    @cached_property
+    def _lines(self) -> list[tuple[EntryState, str]]:
+        return [(state, self._trigger(state)) for state in self._states if state.live and state.kind == "skill"]
+
+    def _trigger(self, state: EntryState) -> str:
+        return self._app.library.report(state, state.last_good).description
 
 
 @lru_cache(maxsize=4096)

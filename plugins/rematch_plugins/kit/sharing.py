@@ -11,14 +11,20 @@ def needs(app: App, state: EntryState) -> set[str]:
     return set(app.library.report(state).when.get("repo_has", ()))
 
 
-def promoted_copies(app: App) -> list[EntryState]:
-    return [s for s in app.library.entries(SHARED) if s.origin.startswith(PROMOTED) and s.live and not s.pinned]
+def unfinished_copies(app: App) -> list[tuple[EntryState, list[EntryState]]]:
+    """The promoted copies that have yet to replace some entries, each with those."""
+    copies = [s for s in app.library.entries(SHARED) if s.origin.startswith(PROMOTED) and s.live and not s.pinned]
+    groups = _groups(app) if copies else {}
+    return [(copy, replaced) for copy in copies if (replaced := _replaced_by(app, copy, groups[copy.id]))]
 
 
-def replaced_by(app: App, shared: EntryState) -> list[EntryState]:
+def _groups(app: App) -> dict[str, list[EntryState]]:
+    skills = [state for state in app.library.entries() if state.last_good]
+    return {state.id: group for group in same_lessons(app, skills) for state in group}
+
+
+def _replaced_by(app: App, shared: EntryState, group: Sequence[EntryState]) -> list[EntryState]:
     """The active entries with its lesson that it covers. Each is replaced once, so an undo stands."""
-    skills = [state for state in app.library.entries() if state.kind == "skill" and state.last_good]
-    group = next((g for g in same_lessons(app, skills) if any(state.id == shared.id for state in g)), [])
     return [
         state
         for state in group
@@ -40,7 +46,7 @@ def guarded(app: App, states: Sequence[EntryState]) -> list[EntryState]:
 
 def finish_sharing(app: App, shared: EntryState) -> None:
     """Retire what it replaces, unless a replay could still retire it instead."""
-    replaced = replaced_by(app, shared)
+    replaced = _replaced_by(app, shared, _groups(app)[shared.id])
     for state in () if guarded(app, replaced) else replaced:
         retire_for(app, state, shared)
 

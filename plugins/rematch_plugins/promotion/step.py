@@ -4,8 +4,8 @@ from rematch_core.api import SHARED, App, EntryState, Refused, Run, find_project
 from rematch_plugins.kit.facets import checkout
 from rematch_plugins.kit.judging import is_plain_text, living_evidence
 from rematch_plugins.kit.lineage import same_lessons
-from rematch_plugins.kit.rivals import rivals
-from rematch_plugins.kit.sharing import finish_sharing, guarded, needs, promoted_copies
+from rematch_plugins.kit.rivals import Rivals
+from rematch_plugins.kit.sharing import finish_sharing, guarded, needs, unfinished_copies
 from rematch_plugins.kit.wins import KEPT_ELSEWHERE, PROMOTED
 from rematch_plugins.promotion.withdrawing import WITHDRAWN, withdraw_contradicted
 
@@ -14,12 +14,13 @@ BRANCHES_TO_PROMOTE = 2
 
 def promote(app: App, run: Run) -> None:
     withdraw_contradicted(app)
-    for copy in promoted_copies(app):
+    for copy, _ in unfinished_copies(app):
         finish_sharing(app, copy)
     everything = app.library.entries()
     states = [state for state in everything if state.kind == "skill" and is_plain_text(state)]
     if not any(state.status == "kept" for state in states):
         return
+    rivals = Rivals(app, everything)
     for group in same_lessons(app, states):
         kept = [state for state in group if state.status == "kept" and not state.pinned]
         # A shared one that was retired or declined has been tried already.
@@ -27,7 +28,7 @@ def promote(app: App, run: Run) -> None:
         if len(kept) < BRANCHES_TO_PROMOTE or tried or len({_repository(app, s) for s in kept}) < BRANCHES_TO_PROMOTE:
             continue
         # `shared` is offered everywhere, so also where the user has asked for the opposite.
-        if not rivals(app, kept[0], everything):
+        if not rivals.of(kept[0]):
             _share(app, kept)
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from rematch_core.api import SHARED, App, EntryState, Refused
 from rematch_plugins.kit.judging import living_evidence
 from rematch_plugins.kit.lineage import IMPROVED
-from rematch_plugins.kit.rivals import rivals
+from rematch_plugins.kit.rivals import Rivals
 from rematch_plugins.kit.sharing import shared_as
 from rematch_plugins.kit.wins import KEPT_ELSEWHERE, PROMOTED
 
@@ -15,9 +15,9 @@ WITHDRAWN = "no longer shared"
 def withdraw_contradicted(app: App) -> None:
     promoted = [s for s in app.library.entries(SHARED) if s.live and not s.pinned and _was_promoted(app, s)]
     states = app.library.entries() if promoted else []
+    rivals = Rivals(app, [state for state in states if state.branch != SHARED])
     for shared in promoted:
-        others = [state for state in states if state.branch != SHARED and state.origin != IMPROVED + shared.id]
-        if found := rivals(app, shared, others):
+        if found := [state for state in rivals.of(shared) if state.origin != IMPROVED + shared.id]:
             with app.store.transaction():
                 _withdraw(app, shared, states, found)
 

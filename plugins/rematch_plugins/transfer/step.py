@@ -19,7 +19,7 @@ from rematch_core.api import (
 from rematch_plugins.kit.facets import LANGUAGES, LOCKFILES, checkout, facets
 from rematch_plugins.kit.judging import is_plain_text, living_evidence
 from rematch_plugins.kit.lineage import TRANSFERRED, same_lessons
-from rematch_plugins.kit.rivals import rivals
+from rematch_plugins.kit.rivals import Rivals
 from rematch_plugins.kit.variants import with_spec
 
 #: Only branches that were worked on this lately are given copies.
@@ -76,7 +76,7 @@ def _copy(app: App, source: EntryState, branches: list[str]) -> None:
     evidence = [item for item in living_evidence(app, source) if item.human][:1]
     for branch in branches if evidence else ():
         # Read afresh: the opposite lesson may have been copied here a moment ago.
-        if rivals(app, source, app.library.entries(branch, SHARED)):
+        if Rivals(app, app.library.entries(branch, SHARED)).of(source):
             continue
         if app.library.budget_used(branch) + source.current.always_on <= BUDGET * _BUDGET_SHARE:
             with suppress(Refused):

@@ -1,8 +1,9 @@
 from collections.abc import Iterator
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from xml.etree import ElementTree
 
 from rematch_core.api import RematchError, Rollout, Task, Verdict, plural
+from rematch_plugins.kit.relative import stays_inside
 from rematch_plugins.verifiers import command
 
 _FAILURES_SHOWN = 10
@@ -12,8 +13,8 @@ _FAULTS = ("failure", "error")
 def verify(task: Task, rollout: Rollout) -> Verdict:
     """Passes if `command` succeeds, and writes a `report` in which some test passed and none failed."""
     glob = command.setting(task, "report")
-    if PureWindowsPath(glob).anchor or ".." in PureWindowsPath(glob).parts:
-        raise RematchError(f"The JUnit report {glob!r} must be a path inside the repository, from its top folder.")
+    if not stays_inside(glob):
+        raise RematchError(f"The JUnit report {glob!r} must be a path inside the repository, below the task's folder.")
     # The agent may have left one, honestly or not.
     for path in _reports(rollout.worktree, glob):
         path.unlink()
