@@ -24,7 +24,7 @@ from rematch_core.api import (
 )
 
 FromLake = Annotated[bool, Option("--lake", help="Answer from the lake, for every machine in it.")]
-Machine = Annotated[str, Option("--machine", metavar="ID", help="Answer from the lake, for this machine only.")]
+Machine = Annotated[str | None, Option("--machine", metavar="ID", help="Answer from the lake, for this machine only.")]
 
 #: How many of an entry's latest votes a report shows.
 RECENT_VOTES = 24
@@ -134,9 +134,9 @@ class Lake(Ledger, Protocol):
         """The evidence: `at`, `session` and `text`, which is empty unless the export asked for quotes."""
 
 
-def open_lake(app: App, machine: str) -> AbstractContextManager[Lake]:
+def open_lake(app: App, machine: str | None) -> AbstractContextManager[Lake]:
     """Not by `app.provide`, which validates the policy, and that takes longer than the report."""
-    opened: AbstractContextManager[Lake] = load_target(app.plugins.choose("lake").target)(app, machine)
+    opened: AbstractContextManager[Lake] = load_target(app.plugins.choose("lake").target)(app, machine or "")
     return opened
 
 

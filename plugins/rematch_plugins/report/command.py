@@ -17,7 +17,7 @@ def report(
     html: Annotated[Path | None, Option(metavar="FILE", help="Write one self-contained page.")] = None,
     no_quotes: Annotated[bool, Option("--no-quotes", help="Leave out what you typed.")] = False,
     lake: FromLake = False,
-    machine: Machine = "",
+    machine: Machine = None,
     as_json: AsJson = False,
 ) -> None:
     """Show the corrections that you repeat, corrections per session over time, what each entry did, and spend."""
@@ -44,7 +44,7 @@ def _own(app: App, quotes: bool) -> Json:
     return gather(OwnLedger(app), quotes=quotes)
 
 
-def _from_lake(app: App, machine: str, quotes: bool) -> Json:
+def _from_lake(app: App, machine: str | None, quotes: bool) -> Json:
     with open_lake(app, machine) as ledger:
         if not ledger.machines:
             raise RematchError("The lake is empty. Fill it with `rematch lake export` or `rematch lake import DIR`.")

@@ -18,7 +18,7 @@ def why(
     entry_id: EntryId,
     asof: Annotated[str | None, Option(metavar="TIME", help="An ISO time or date, or epoch seconds.")] = None,
     lake: FromLake = False,
-    machine: Machine = "",
+    machine: Machine = None,
     as_json: AsJson = False,
 ) -> None:
     """Show the quotes behind an entry, each vote and transition, and mistakes per opportunity before and after it.
@@ -49,7 +49,7 @@ def _in_library(app: App, text: str) -> EntryState | None:
     return None
 
 
-def _ask_lake(app: App, text: str, machine: str, until: float) -> Json:
+def _ask_lake(app: App, text: str, machine: str | None, until: float) -> Json:
     with open_lake(app, machine) as lake:
         if entry := find_in(lake, text):
             return from_lake(lake, entry, until)
