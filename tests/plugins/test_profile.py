@@ -10,6 +10,7 @@ from rematch_core.snapshot import Snapshot
 from rematch_plugins.kit.outbound import Outbound
 from rematch_plugins.profile import commands, restoring, syncing
 from support.machines import Machine, bare_remote, everything_in, lesson
+from support.places import posix_only
 from support.records import NO_NPM, PNPM, ran, typed
 
 YEAR = 365 * 86400
@@ -62,6 +63,7 @@ def test_a_second_machine_gets_the_lesson_with_its_counters_and_is_asked_about_t
     assert [text for text in private if text in sent] == []
 
 
+@posix_only
 def test_whatever_needs_approval_waits_again_on_the_other_machine(pair):
     first, second = pair
     agent = "---\nname: rule\ndescription: Reviews.\n---\nReview.\n"
@@ -118,6 +120,11 @@ def test_a_work_machine_takes_in_but_sends_only_what_the_user_cleared(sandbox, p
     home.sync()
     before = everything_in(sandbox, remote)
     assert "work machine" in work.sync().parcel.closed
+    with work.app() as app:
+        commands.leave(app)
+    with pytest.raises(RematchError, match="work machine"):
+        work.join(empty := bare_remote(sandbox, "empty.git"), create=True)
+    assert (everything_in(sandbox, empty), bool(work.join(remote).parcel)) == ("", False)
     assert work.get(from_home.id).status == "provisional"
     with work.app() as app:
         app.save_settings({"context": "work", "allow_export": True})
@@ -187,6 +194,11 @@ def test_two_machines_may_stage_one_name(pair):
     assert (second.get(older.id).name, second.get(newer.id).name) == ("rule", f"rule-{newer.id[:6]}")
 
 
+def count(machine):
+    with machine.app() as app:
+        return run_phases(app, ["count"], Run()).tally["votes"]
+
+
 def copy_session(key, source, target):
     shutil.copytree(source.root.traces / key, target.root.traces / key)
     with target.app() as app:
@@ -199,11 +211,10 @@ def test_a_session_that_both_machines_have_votes_once_and_their_votes_add_up(san
     keys = [sandbox.store_session(shop, ran("pnpm i"), offered=[state.id]) for _ in range(3)]
     for key in keys[:2]:
         copy_session(key, first, second)
-    with second.app() as app:
-        assert run_phases(app, ["count"], Run()).tally["votes"] == 2
+    assert (count(second), count(first)) == (2, 3)
     sync(first, second, first)
     copy_session(keys[2], first, second)
-    sync(second)
+    assert count(second) == 0
     assert first.counts(state.id) == second.counts(state.id) == {"clean": 3}
     second.vote(state.id, keys[0], "unmeasured")
     second.vote(state.id, keys[2], "unmeasured")
@@ -274,6 +285,7 @@ def test_a_sync_with_no_news_and_a_dry_run_change_nothing(sandbox, pair, remote)
     with second.app() as app:
         assert (syncing.sync(app, dry_run=True).received, app.library.entries()) == (2, [])
     before = everything_in(sandbox, remote)
+    (second.root.run / "profile-clone-killed" / "objects").mkdir(parents=True)
     sync(second, first, second)
     assert everything_in(sandbox, remote) == before
     assert list(second.root.run.glob("profile-clone-*")) == []

@@ -14,6 +14,7 @@ from rematch_core.store import Store
 from rematch_plugins.kit.git import Git
 from rematch_plugins.profile.remote import Clone
 from support.machines import Machine, bare_remote, lesson
+from support.places import posix_only
 
 EXAMPLES = int(os.environ.get("REMATCH_TEST_EXAMPLES", "2"))
 SKEWS = (0, -3 * 365 * 86400, 400 * 86400, 3600)
@@ -123,7 +124,7 @@ class History:
             self.erased |= {state.id} if machine.get(state.id) is None else set()
 
 
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="the kill needs fork")
+@posix_only
 @pytest.mark.parametrize("seed", range(EXAMPLES))
 def test_three_machines_converge_with_nothing_lost(sandbox, seed):
     chance, remote = random.Random(seed), bare_remote(sandbox)

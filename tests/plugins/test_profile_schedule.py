@@ -10,7 +10,9 @@ from rematch_core.api import Root
 from rematch_plugins.profile import commands
 from rematch_plugins.profile.link import find_link
 from support.machines import Machine, bare_remote
+from support.places import posix_only
 
+pytestmark = posix_only
 ANALYZE = shutil.which("systemd-analyze")
 
 

@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
 
-from rematch_core.api import App, Arrival, Entry, NewerFormat, RematchError, exclusive, honour_tombstones
+from rematch_core.api import App, Arrival, Entry, NewerFormat, RematchError, exclusive, honour_tombstones, progress_bar
 from rematch_plugins.kit.outbound import local_branch
 from rematch_plugins.profile import layout
-from rematch_plugins.profile.ledger import Key, Ledger, revisions_in
+from rematch_plugins.profile.ledger import FEW, Key, Ledger, revisions_in
 from rematch_plugins.profile.remote import Clone
 
 
@@ -54,12 +54,12 @@ def take_in(app: App, ledger: Ledger, clone: Clone, news: Incoming) -> None:
             data.parent = own.get((row.entry, data.parent), data.parent)
     before = {state.id for state in app.library.entries()}
     if news.files:
-        gate = app.gate
-        with exclusive(app), _blaming_the_remote():
-            gate.receive(rows, news.contents)
+        gate, entries = app.gate, len({row.entry for row in rows})
+        with exclusive(app), progress_bar("Taking in", entries * (entries > FEW)) as advance, _blaming_the_remote():
+            gate.receive(rows, news.contents, advance)
     # The files, and not only the new rows, so that a run which was killed here is finished by the next.
-    told = any(row.event == "erased" for batch in news.files.values() for row in batch)
-    honour_tombstones(app, erased=told or not before <= {state.id for state in app.library.entries()})
+    told = any(row.event in ("erased", "forgot") for batch in news.files.values() for row in batch)
+    honour_tombstones(app, news=told or not before <= {state.id for state in app.library.entries()})
     ledger.note(clone.tip, clone.files, news.files)
 
 

@@ -18,6 +18,8 @@ SCHEMA = Schema(
         ]
     ],
 )
+#: Work on fewer entries than this is over before a progress bar could be read.
+FEW = 20
 #: An entry's id, and the hash of one of its revisions.
 Key = tuple[str, str]
 

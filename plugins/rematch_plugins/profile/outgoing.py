@@ -4,11 +4,22 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from rematch_core.api import App, Arrival, Entry, EntryState, Json, RematchError, Row, check_portable, validate
+from rematch_core.api import (
+    App,
+    Arrival,
+    Entry,
+    EntryState,
+    Json,
+    RematchError,
+    Row,
+    check_portable,
+    progress_bar,
+    validate,
+)
 from rematch_plugins.kit.allowed import EVENTS
 from rematch_plugins.kit.outbound import Outbound, Withheld
 from rematch_plugins.profile import layout
-from rematch_plugins.profile.ledger import Key, Ledger, revisions_in
+from rematch_plugins.profile.ledger import FEW, Key, Ledger, revisions_in
 
 #: Each machine stages built-in entries of its own. Of an erased entry, only the erasure is of interest.
 _UNSENT = f"""id NOT IN (SELECT id FROM profile_rows) AND event IN ({", ".join("?" * len(EVENTS))}) AND (
@@ -61,12 +72,14 @@ class _Packer:
         unsent: dict[str, list[Row]] = {}
         for row in app.journal.select(_UNSENT, *EVENTS):
             unsent.setdefault(row.entry, []).append(row)
-        for entry_id, rows in unsent.items():
-            if entry_id in states:
-                self._add_entry(states[entry_id], rows)
-            else:
-                news = [row for row in rows if row.entry or row.data["names"] or row.data["branch"]]
-                parcel.rows += [_checked(row) for row in map(self._outbound.row, news) if row]
+        with progress_bar("Checking", len(unsent) * (len(unsent) > FEW)) as advance:
+            for entry_id, rows in unsent.items():
+                if entry_id in states:
+                    self._add_entry(states[entry_id], rows)
+                else:  # an erasure, or tombstones, of which an empty one only cleaned up here
+                    news = [row for row in rows if row.entry or row.data["names"] or row.data["branch"]]
+                    parcel.rows += [_checked(row) for row in map(self._outbound.row, news) if row]
+                advance(1)
         own = {(entry, sent): revision for (entry, revision), sent in self._aliases.items()}
         for key in self._named - self._stored:
             if key[0] in states:  # its file has been deleted from the remote

@@ -2,10 +2,9 @@
 
 import io
 import os
-import shutil
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from urllib.parse import urlsplit
@@ -107,9 +106,11 @@ class Remote:
 @contextmanager
 def visit(root: Root, url: str) -> Iterator[Remote]:
     """Only under the profile's lock, since it also removes what a killed run left."""
-    for leftover in root.run.glob(f"{_SCRATCH}*"):
-        shutil.rmtree(leftover, ignore_errors=True)
-    with TemporaryDirectory(prefix=_SCRATCH, dir=root.run) as scratch:
+    leftovers = list(root.run.glob(f"{_SCRATCH}*"))
+    with TemporaryDirectory(prefix=_SCRATCH, dir=root.run, ignore_cleanup_errors=True) as scratch:
+        for leftover in leftovers:
+            with suppress(OSError):
+                leftover.rename(Path(scratch, leftover.name))
         yield Remote(url, Path(scratch))
 
 

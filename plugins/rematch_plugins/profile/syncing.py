@@ -56,13 +56,13 @@ def join(app: App, url: str, *, create: bool, dry_run: bool) -> Outcome:
             ledger.clear()
         if dry_run:
             return Outcome(parcel=pack(app, ledger)) if fresh else _rehearse(app, ledger, clone)
-        link = Link(url, clone.branch)
         if fresh:
             clone.push({layout.MARKER: layout.MARKER_TEXT}, [], "Start a rematch profile")
-        else:
-            read_news(app, clone, {})  # a profile that cannot be read is not joined
+        received = _receive(app, ledger, clone)  # a profile that cannot be read is not joined
+        link = Link(url, clone.branch)
         link.save(app.root)
-        return _sync(app, link, remote)
+        outcome = _sync(app, link, remote)
+        return Outcome(received + outcome.received, outcome.parcel)
 
 
 def _check_purpose(url: str, clone: Clone, *, create: bool, joined: bool) -> None:
@@ -110,11 +110,8 @@ def _exchange(app: App, link: Link, remote: Remote) -> Outcome:
     for _ in range(_ATTEMPTS):
         clone = remote.clone(link.branch) if tip != ledger.tip else None
         if clone:
-            news = read_news(app, clone, ledger.files())
-            take_in(app, ledger, clone, news)
-            outcome.received += len(news.rows)
-        # Votes from several machines may add up to a verdict. This also takes in edits on disk.
-        run_phases(app, ["count"], Run())
+            outcome.received += _receive(app, ledger, clone)
+        app.take_in_edits()
         outcome.parcel = pack(app, ledger)
         if not outcome.parcel:
             return outcome
@@ -130,6 +127,13 @@ def _exchange(app: App, link: Link, remote: Remote) -> Outcome:
                     f"{link.remote} refused the push. The next sync tries again.\n{error.stderr}"
                 ) from None
     raise RematchError(f"Other machines pushed first {_ATTEMPTS} times in a row. Nothing is lost: sync again.")
+
+
+def _receive(app: App, ledger: Ledger, clone: Clone) -> int:
+    news = read_news(app, clone, ledger.files())
+    take_in(app, ledger, clone, news)
+    run_phases(app, ["count"], Run())  # votes from several machines may add up to a verdict
+    return len(news.rows)
 
 
 def _tip(remote: Remote, link: Link) -> str:

@@ -1,7 +1,7 @@
 """The gate: the only code that changes an entry's content or status. Plugins ask; it checks, then journals."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -133,16 +133,19 @@ class Gate:
             self._library.remove_folder(self._library.get(entry_id))
             self._write(entry_id, "erased", "user", "forgotten", {})
 
-    def receive(self, arrivals: Sequence["Arrival"], contents: Mapping[tuple[str, str], Entry]) -> None:
+    def receive(
+        self, arrivals: Sequence["Arrival"], contents: Mapping[tuple[str, str], Entry], advance: Callable[[int], None]
+    ) -> None:
         """Take in rows from the user's other machines, all or none.
 
         `contents` has their revisions, by entry and hash. The caller has the user's word that the source is theirs.
+        `advance` is told of each entry that has been examined.
         """
         from rematch_core.merging import merge, remove_vacated
 
         with self._app.store.transaction():
             self.refresh()
-            merge(self._app, arrivals, contents)
+            merge(self._app, arrivals, contents, advance)
         remove_vacated(self._app)
         self.refresh()
 

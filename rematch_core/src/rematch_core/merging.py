@@ -2,7 +2,7 @@
 
 import shutil
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 from operator import attrgetter
 from typing import TYPE_CHECKING
@@ -21,13 +21,14 @@ if TYPE_CHECKING:
 Contents = Mapping[tuple[str, str], Entry]
 
 
-def merge(app: "App", arrivals: Sequence[Arrival], contents: Contents) -> None:
+def merge(app: "App", arrivals: Sequence[Arrival], contents: Contents, advance: Callable[[int], None]) -> None:
     """Call it in a transaction, with every folder settled. Folders are written afterwards, from the journal."""
     before = {state.id: state for state in app.library.entries()}
     new = {a.id: a for a in arrivals if not app.store.value("SELECT 1 FROM journal WHERE id = ?", a.id)}
     rows: list[Row] = []
     for entry_id, group in groupby(sorted(new.values(), key=attrgetter("entry", "clock", "id")), attrgetter("entry")):
         rows += _localise(app, list(group), before.get(entry_id), contents)
+        advance(1)
     app.journal.join(rows)
     _erase_forgotten(app)
     _name_apart(app)
@@ -38,14 +39,14 @@ def merge(app: "App", arrivals: Sequence[Arrival], contents: Contents) -> None:
     _make_way(app, before)
 
 
-def honour_tombstones(app: "App", *, erased: bool) -> None:
-    """Forget the stored sessions that another machine has forgotten. `erased` entries leave nothing behind either."""
+def honour_tombstones(app: "App", *, news: bool) -> None:
+    """Forget the stored sessions that another machine has forgotten. With `news` of an erasure, clean up anyway."""
     tombstones = app.sessions.tombstones
-    if not (tombstones.names or tombstones.branches or erased):
+    if not (tombstones.names or tombstones.branches or news):
         return
     stored = [app.sessions.get(key) for (key,) in app.store.execute("SELECT session FROM sessions").fetchall()]
     covered = [session for session in stored if session and tombstones.cover(session)]
-    if covered or erased:
+    if covered or news:
         forget(app, covered)
 
 

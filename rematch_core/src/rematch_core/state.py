@@ -141,7 +141,7 @@ class EntryState:
         now = self.current
         if self.standing not in ACTIVE or self.approved or not now.sound:
             return []
-        return [part for part in now.parts if part != "text" or now.findings or not now.quoted]
+        return [part for part in now.parts if part != "text" or now.findings or not now.quoted or self.fallback]
 
     @property
     def status(self) -> str:
