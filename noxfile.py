@@ -32,12 +32,30 @@ def lint(session: nox.Session) -> None:
 def types(session: nox.Session) -> None:
     session.install("-e", ".", *GROUPS["types"])
     session.run("mypy")
+    session.run("mypy", "--platform", "win32")
 
 
 @nox.session
 def tests(session: nox.Session) -> None:
     session.install("-e", ".", *GROUPS["tests"])
-    session.run("pytest", "-q", "-n", "auto", "--ignore=tests/hosts", "--ignore=tests/optional", *session.posargs)
+    others = [f"--ignore=tests/{folder}" for folder in ("browser", "hosts", "optional", "routes")]
+    session.run("pytest", "-q", "-n", "auto", *others, *session.posargs)
+
+
+@nox.session
+def routes(session: nox.Session) -> None:
+    """Installs with pip, pipx and uv, outside the checkout. It needs the package index."""
+    session.install("-e", ".", *GROUPS["tests"], "pipx", "uv")
+    session.run("pytest", "-q", "-n", "auto", "tests/routes", *session.posargs)
+
+
+@nox.session
+def browser(session: nox.Session) -> None:
+    """The HTML report in headless Chromium, which must be on the PATH."""
+    if not shutil.which("chromium"):
+        session.error("chromium is not on the PATH.")
+    session.install("-e", ".", *GROUPS["tests"], "playwright")
+    session.run("pytest", "-q", "tests/browser", *session.posargs)
 
 
 @nox.session
@@ -59,6 +77,13 @@ def bench(session: nox.Session) -> None:
     install_hosts(session, "claude-code")
     with session.chdir("tests"):
         run_isolated(session, "-m", "benchmarks", *session.posargs)
+
+
+@nox.session
+def fuzz(session: nox.Session) -> None:
+    """Mutated input for the history readers, the entry loader and the session child."""
+    session.install("-e", ".", *GROUPS["tests"])
+    session.run("pytest", "-q", "-n", "auto", "tests/optional/test_fuzz.py", *session.posargs)
 
 
 @nox.session

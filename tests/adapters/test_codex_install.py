@@ -8,6 +8,7 @@ import pytest
 from rematch_codex.install import INSTALLER
 from rematch_core.api import RematchError
 from rematch_core.testing.conformance import tree
+from support.places import posix_only
 
 THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "their-guard é"}]}
 HOOKS = {
@@ -120,6 +121,7 @@ def test_installing_again_adds_a_new_providers_variable_and_keeps_the_users_own_
     assert (home / "config.toml").read_text() == '# about the provider\n[model_providers.p]\nenv_key = "NEW"\n'
 
 
+@posix_only
 def test_a_chain_of_links_stays_and_the_real_file_keeps_its_mode(sandbox, home):
     (dotfiles := sandbox.home / "dot files").mkdir()
     (real := dotfiles / "real.toml").write_bytes(SETTINGS["comments"])

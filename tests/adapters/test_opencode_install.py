@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from rematch_core.testing.conformance import tree
 from rematch_opencode.dialogs import paginate
 from rematch_opencode.jsonc import add_plugin, as_json, remove_plugin
+from support.places import posix_only
 
 COMMENTED = '{\n  // my "plugin": [] note\n  "theme": "a//b", /* , */\n  "plugin": [\n    "theirs", // keep\n  ],\n}\n'
 FILES = [
@@ -59,6 +60,7 @@ def test_what_the_user_changed_since_survives_uninstall(sandbox, folder, text):
     assert (file.read_text(), list(folder.iterdir())) == (text.replace("// keep", "// changed"), [file])
 
 
+@posix_only
 def test_a_linked_file_in_a_moved_folder_stays_linked_and_keeps_its_mode(sandbox):
     base, real = sandbox.folder / "my config", sandbox.folder / "dot files" / "tui.json"
     for path in (base / "opencode", real.parent):

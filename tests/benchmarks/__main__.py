@@ -5,7 +5,22 @@ from importlib import import_module
 
 from benchmarks.measuring import bare_python
 
-NAMES = ("host", "child", "importing", "commands", "flagging", "reflecting", "verdicts")
+NAMES = (
+    "host",
+    "child",
+    "importing",
+    "commands",
+    "flagging",
+    "reflecting",
+    "verdicts",
+    "starting",
+    "authoring",
+    "batch",
+    "lake",
+    "sharing",
+    "syncing",
+    "scale",
+)
 
 if __name__ == "__main__":
     print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores")

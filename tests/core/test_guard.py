@@ -2,7 +2,10 @@ import pytest
 
 from rematch_core.api import ToolCall
 from rematch_core.session.guard import Guard
+from support.places import posix_only
 from support.records import edit, shell
+
+pytestmark = posix_only
 
 USER_ONLY = ["library approve", "off", "config set"]
 

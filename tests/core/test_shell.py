@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from rematch_core.shell import SimpleCommand, simple_commands, syntax_error
 from rematch_core.shell.script import MAX_COMMANDS, MAX_TOKENS
+from support.places import posix_only
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 
@@ -180,6 +181,7 @@ def test_quoted_arguments_come_back_through_nested_shells(arguments, depth):
         max_size=6,
     )
 )
+@posix_only
 def test_finds_what_bash_runs(lines):
     parts = "\n".join(lines).split("@")
     source = parts[0] + "".join(f"p{index}{part}" for index, part in enumerate(parts[1:]))

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from rematch_core.api import write_atomic, write_folder
+from support.places import posix_only
 from support.records import NO_NPM, PNPM, ran
 
 TRIGGER = "When adding packages, use pnpm."
@@ -15,6 +16,7 @@ def offered_files(sandbox):
     return {path.name: path for path in sandbox.root.offered.rglob("*") if path.is_file()}
 
 
+@posix_only
 def test_ls_has_the_documented_shape(sandbox, shop):
     sandbox.create(shop, "use-pnpm", TRIGGER, **PNPM)
     (entry,) = sandbox.json("library", "ls")
@@ -35,6 +37,7 @@ def test_an_id_may_be_a_name_or_a_prefix_but_must_be_unique(sandbox, shop):
     assert "No entry is named" in sandbox.run("library", "show", "nothing", status=1).stderr
 
 
+@posix_only
 def test_a_script_is_executable_and_offered_only_while_its_content_is_approved(sandbox, shop):
     entry = sandbox.create(shop, "check", TRIGGER, files=SCRIPT | {"AGENTS.fragment.md": "Be brief."})
     script = Path(entry["path"], "scripts", "check.sh")
@@ -87,6 +90,7 @@ def test_terminal_escapes_cannot_hide_part_of_an_approval(sandbox, shop):
     assert r"echo hidden # \x1b[2K\r[bold]\u202e" in sandbox.run("library", "show", "--pending", "check").stdout
 
 
+@posix_only
 def test_each_change_can_be_undone_in_turn(sandbox, shop):
     entry = sandbox.create(shop, "use-pnpm", TRIGGER, files=SCRIPT)
     sandbox.env["EDITOR"] = "sed -i.bak~ s/adding/installing/"

@@ -72,7 +72,11 @@ class Child:
     def command_hook(self, event, **fields):
         payload = json.dumps({**self.common, "hook_event_name": event, **fields})
         done = subprocess.run(
-            [self.launcher, "hook"], input=payload, env=self.sandbox.env, capture_output=True, text=True
+            ["sh", "-c", '"$0" hook; exit $?', self.launcher],
+            input=payload,
+            env=self.sandbox.env,
+            capture_output=True,
+            text=True,
         )
         assert (done.returncode, done.stderr) == (0, "")
         return json.loads(done.stdout or "{}")

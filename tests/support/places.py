@@ -18,3 +18,6 @@ def host_programs(name):
     if not HOSTS:
         pytest.skip("the real hosts are run by `nox -s hosts`")
     return Path(HOSTS) / name / "node_modules" / ".bin"
+
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="it needs POSIX file modes, signals or a POSIX shell")

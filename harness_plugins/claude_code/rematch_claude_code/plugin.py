@@ -21,3 +21,6 @@ def rematch_harnesses() -> Iterator[Harness]:
 @hookimpl
 def rematch_providers() -> Iterator[Provider]:
     yield Provider(NAME, "runner", "rematch_claude_code.runner:ClaudeRunner")
+    yield Provider(NAME, "solver", "rematch_claude_code.solver:SOLVER")
+    yield Provider(NAME, "checkup", "rematch_claude_code.checkup:CHECKUP")
+    yield Provider(NAME, "team-layout", "rematch_claude_code.layout:LAYOUT")

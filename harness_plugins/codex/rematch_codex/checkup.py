@@ -1,7 +1,6 @@
 """What `init` and `doctor` know about Codex."""
 
 import json
-import shutil
 import subprocess
 import threading
 from collections.abc import Iterable
@@ -13,7 +12,7 @@ from rematch_codex.configuration import SERVER, Configuration
 from rematch_codex.history import HISTORY, codex_home
 from rematch_codex.install import REVIEW
 from rematch_codex.vocabulary import STATUS_SKILL
-from rematch_core.api import Check, Json, Root
+from rematch_core.api import Check, Json, Root, find_program
 from rematch_harness_kit.checkup import HostCheckup, hook_call
 from rematch_harness_kit.launcher import launcher_path
 from rematch_harness_kit.runner import json_lines
@@ -44,7 +43,7 @@ class CodexCheckup(HostCheckup):
         """The settings show a review that was never done. Only Codex can say that a hook has changed since."""
         reviews = config.reviews()
         skipped = {key for key, review in reviews.items() if "trusted_hash" not in review}
-        if not skipped and (program := shutil.which(self.program)):
+        if not skipped and (program := find_program(self.program)):
             skipped = {hook["key"] for hook in _listed(program) if hook["trustStatus"] != "trusted"} & reviews.keys()
         if skipped:
             text = f"Codex does not trust {len(skipped)} of rematch's {len(reviews)} hooks, and skips them in silence."

@@ -23,3 +23,6 @@ def rematch_harnesses() -> Iterator[Harness]:
 @hookimpl
 def rematch_providers() -> Iterator[Provider]:
     yield Provider(NAME, "runner", "rematch_codex.runner:CodexRunner")
+    yield Provider(NAME, "solver", "rematch_codex.solver:SOLVER")
+    yield Provider(NAME, "checkup", "rematch_codex.checkup:CHECKUP")
+    yield Provider(NAME, "team-layout", "rematch_codex.layout:LAYOUT")

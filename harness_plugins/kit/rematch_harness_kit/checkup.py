@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +18,7 @@ from rematch_core.api import (
     Root,
     Source,
     Start,
+    find_program,
     one_line,
     run_bounded,
 )
@@ -65,10 +65,10 @@ class HostCheckup:
 
     def is_present(self) -> bool:
         """An editor's extension or a desktop app leaves history, but puts no program on the PATH."""
-        return bool(shutil.which(self.program)) or any(self._files({}))
+        return bool(find_program(self.program)) or any(self._files({}))
 
     def version(self) -> Check:
-        path = shutil.which(self.program)
+        path = find_program(self.program)
         if path is None:
             text = f"`{self.program}` is not on the PATH, so its version is unknown and it cannot be the model runner."
             return Check("version", "note", text)

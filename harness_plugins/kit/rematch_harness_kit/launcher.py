@@ -39,7 +39,10 @@ def write_launcher(root: Root, harness: str, stand_in: str = "") -> Path:
     """`stand_in` is shell code that answers the host when Python cannot."""
     command = [*python_command("rematch_core.session"), str(root.path), harness]
     if os.name == "nt":
-        script = f"@{subprocess.list2cmdline(command).replace('%', '%%')} %* 2>nul\r\n@exit /b 0\r\n"
+        # cmd reads its scripts in the OEM code page, in which a home such as José's would be lost.
+        script = (
+            f"@chcp 65001 >nul\r\n@{subprocess.list2cmdline(command).replace('%', '%%')} %* 2>nul\r\n@exit /b 0\r\n"
+        )
     else:
         script = _SCRIPT.format(command=shlex.join(command), serve=SERVE, stand_in=stand_in)
     path = launcher_path(root, harness)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,6 +14,7 @@ from rematch_core.api import (
     ModelReply,
     Policy,
     RematchError,
+    find_program,
     one_line,
     redact,
     run_bounded,
@@ -30,7 +30,7 @@ class CommandRunner:
         self.policy = policy
 
     def available(self) -> bool:
-        return shutil.which(self.program) is not None
+        return find_program(self.program) is not None
 
     def ask(self, call: ModelCall) -> ModelReply:
         # Hosts read instructions from the current folder, and some attach files that the prompt names.
@@ -45,7 +45,7 @@ class CommandRunner:
         self, arguments: Sequence[str], call: ModelCall, cwd: Path, env: Mapping[str, str] | None = None
     ) -> subprocess.CompletedProcess[str]:
         """Run the program with the prompt on its standard input, and rematch switched off inside it."""
-        command = [shutil.which(self.program) or self.program, *arguments]
+        command = [find_program(self.program) or self.program, *arguments]
         variables = {**os.environ, "PWD": str(cwd), OFF_VARIABLE: "1", **(env or {})}
         return run_bounded(command, stdin=call.prompt, cwd=cwd, env=variables, seconds=call.seconds)
 

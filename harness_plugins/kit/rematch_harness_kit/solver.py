@@ -1,12 +1,22 @@
 """A host's own command line as a solver."""
 
-import shutil
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Protocol
 
-from rematch_core.api import Attempt, Json, Record, RematchError, Spent, TimedOut, follow_bounded, one_line, redact
+from rematch_core.api import (
+    Attempt,
+    Json,
+    Record,
+    RematchError,
+    Spent,
+    TimedOut,
+    find_program,
+    follow_bounded,
+    one_line,
+    redact,
+)
 from rematch_harness_kit.runner import json_lines
 
 
@@ -27,13 +37,13 @@ class CommandSolver:
     program: str
 
     def available(self) -> bool:
-        return shutil.which(self.program) is not None
+        return find_program(self.program) is not None
 
     def follow(
         self, attempt: Attempt, arguments: Sequence[str], stream: Stream, env: Mapping[str, str] | None = None
     ) -> Generator[Record | Spent, None, None]:
         lines = follow_bounded(
-            [shutil.which(self.program) or self.program, *arguments],
+            [find_program(self.program) or self.program, *arguments],
             stdin=attempt.prompt,
             cwd=attempt.worktree,
             env={**attempt.env, **(env or {})},

@@ -21,3 +21,6 @@ def rematch_harnesses() -> Iterator[Harness]:
 @hookimpl
 def rematch_providers() -> Iterator[Provider]:
     yield Provider(OMP, "runner", "rematch_omp.runner:OmpRunner")
+    yield Provider(OMP, "solver", "rematch_omp.solver:SOLVER")
+    yield Provider(OMP, "checkup", "rematch_omp.checkup:CHECKUP")
+    yield Provider(OMP, "team-layout", "rematch_omp.layout:LAYOUT")

@@ -23,3 +23,6 @@ def rematch_harnesses() -> Iterator[Harness]:
 @hookimpl
 def rematch_providers() -> Iterator[Provider]:
     yield Provider(NAME, "runner", "rematch_opencode.runner:OpenCodeRunner")
+    yield Provider(NAME, "solver", "rematch_opencode.solver:SOLVER")
+    yield Provider(NAME, "checkup", "rematch_opencode.checkup:CHECKUP")
+    yield Provider(NAME, "team-layout", "rematch_opencode.layout:LAYOUT")

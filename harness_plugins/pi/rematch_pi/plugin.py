@@ -21,3 +21,6 @@ def rematch_harnesses() -> Iterator[Harness]:
 @hookimpl
 def rematch_providers() -> Iterator[Provider]:
     yield Provider(PI, "runner", "rematch_pi.runner:PiRunner")
+    yield Provider(PI, "solver", "rematch_pi.solver:SOLVER")
+    yield Provider(PI, "checkup", "rematch_pi.checkup:CHECKUP")
+    yield Provider(PI, "team-layout", "rematch_pi.layout:LAYOUT")

@@ -35,13 +35,14 @@ from rematch_core.api import (
     run_bounded,
 )
 from rematch_plugins.batch.arms import Arm
-from rematch_plugins.batch.checkouts import Origin, remove_tree
+from rematch_plugins.batch.checkouts import Origin
 from rematch_plugins.batch.protected import Protected
 from rematch_plugins.batch.restoring import Baseline, package_scripts
 from rematch_plugins.batch.supervising import Supervisor
 from rematch_plugins.batch.tasks import SavedTask
 from rematch_plugins.kit.excerpts import describe_call
 from rematch_plugins.kit.git import Git
+from rematch_plugins.kit.trees import remove_tree
 
 _DETAIL_LIMIT = 4000
 _STEPS_KEPT = 40

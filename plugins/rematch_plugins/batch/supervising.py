@@ -11,10 +11,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from rematch_core.api import App, RematchError, Root, kill_marked, python_command
-from rematch_plugins.batch.checkouts import remove_tree
+from rematch_core.api import App, RematchError, Root, kill_marked, start_module
 from rematch_plugins.batch.markers import marked_runs, marker
 from rematch_plugins.batch.tables import is_used
+from rematch_plugins.kit.trees import remove_tree
 
 #: Everything that a run starts inherits it, with the run's id.
 _MARK = "REMATCH_RUN"
@@ -88,15 +88,7 @@ def supervised(app: App, minutes: float, max_tokens: int) -> Iterator[Supervisor
 
 
 def start_detached(module: str, root: Root, *arguments: str) -> "subprocess.Popen[bytes]":
-    return subprocess.Popen(
-        [*python_command(f"{__package__}.{module}"), str(root.path), *arguments],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        cwd=root.run,
-        start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0) | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-    )
+    return start_module(f"{__package__}.{module}", root, *arguments, streams=subprocess.PIPE)
 
 
 def run_lock(root: Root, run: str) -> FileLock:

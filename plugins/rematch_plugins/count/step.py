@@ -90,5 +90,7 @@ class Electorate:
             names = (state.name, state.id, original.name, original.id)
             guards = {hook for hook, enforced in self._enforces.items() if enforced in names}
             matchers = Matcher(report.when), Matcher(report.mistake)
-            self._subjects[state.id] = Subject(state.id, *matchers, state.kind == "skill", guards, built_in, original.id)
+            self._subjects[state.id] = Subject(
+                state.id, *matchers, state.kind == "skill", guards, built_in, original.id
+            )
         return self._subjects[state.id]

@@ -70,7 +70,7 @@ def _ask_and_amend(app: App, state: EntryState, asker: Asker) -> None:
     data = {"line": content.description, "text": clip(document.body, 2000), "said": said, "findings": []}
     for _ in ("first try", "one retry"):
         line = asker.ask(PROMPT, data, lambda reply: " ".join(reply.description.split()))
-        skill = render_document(document.fields | {"description": line}, document.body)
+        skill = render_document({**document.fields, "description": line}, document.body)
         try:
             entry = Entry(state.name, {**content.files, SKILL: skill.encode(errors="replace")})
             app.gate.amend(state.id, entry, evidence, cause="reworded")

@@ -38,9 +38,7 @@ def import_history(
         app.provide("skill-importer")(app, forge, resolve_branch(app, branch), as_json=as_json)
         return
     if forge or branch or not history:
-        raise RematchError(
-            "Say what to import: `rematch import --history [PATH...]` or `rematch import --forge DIR`."
-        )
+        raise RematchError("Say what to import: `rematch import --history [PATH...]` or `rematch import --forge DIR`.")
     run = history_run(app, paths, harness, skip_profiles)
     tally = run_phases(app, ["import"], run).tally
     if as_json:

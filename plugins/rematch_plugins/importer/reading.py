@@ -73,11 +73,14 @@ class _Writer:
         self.scrubber = Scrubber(project, setting.excluded, job.saved.get("sealed", ()))
         self.summary = Session(key, job.harness, branch=start.branch, started=start.at)
         self.wanted = not is_excluded(start.cwd, setting.excluded) and not setting.tombstones.cover(self.summary)
+        traces = Traces(Root(setting.root))
+        if 0 < start.at <= setting.tombstones.trimmed and not traces.parts(key):
+            self.wanted = False
         self._pauses = setting.tombstones.pauses
         #: What waits for a record from outside a pause, so that a session which has none leaves no trace.
         self._held: list[Record] = []
         name = hashlib.sha256(str(job.path).encode(errors="replace")).hexdigest()[:12]
-        self._part = Traces(Root(setting.root)).part(key, f"history-{name}")
+        self._part = traces.part(key, f"history-{name}")
         self._seen: set[tuple[str, str]] = set()
         self._batch: list[Record] = []
 

@@ -5,7 +5,8 @@ from typing import Annotated
 from typer import Argument, Context
 
 from rematch_core.api import App, Change, Harness, Planner, RematchError, say
-from rematch_plugins.kit.hosts import DryRun, describe_copies, install_into, installer_of, planner_of, say_changes
+from rematch_plugins.kit.hosts import describe_copies, install_into, installer_of, planner_of, say_changes
+from rematch_plugins.kit.options import DryRun
 
 
 def _hosts(ctx: Context) -> list[str]:

@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import BinaryIO, cast
 
 from rematch_core.api import RematchError, redact
 
@@ -78,7 +79,7 @@ class Git:
             given.seek(0)
             status, out, err = Runner().execute(
                 [*command, *map(str, arguments)],
-                istream=given,
+                istream=cast(BinaryIO, given),
                 env=dict(self.env),
                 with_extended_output=True,
                 with_exceptions=False,

@@ -6,9 +6,6 @@ import sys
 import textwrap
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
-
-from typer import Option
 
 from rematch_core.api import (
     SHARED,
@@ -25,8 +22,6 @@ from rematch_core.api import (
     say,
 )
 from rematch_plugins.kit.pending import say_diff
-
-DryRun = Annotated[bool, Option("--dry-run", help="Show what would change, and change nothing.")]
 
 
 def installer_of(app: App, name: str) -> Installer:

@@ -10,10 +10,18 @@ from typer import Argument, Option
 
 from rematch_core.api import App, Harness, RematchError, Run, Session, find_project, progress_bar
 
+
+def _entry_names(ctx: typer.Context) -> list[str]:
+    return sorted({state.name for state in ctx.obj.library.entries()}) if ctx.obj.root.database.exists() else []
+
+
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Show what would change, and change nothing.")]
 NoModel = Annotated[bool, Option("--no-model", help="Call no model; only explicit rules become entries.")]
-EntryId = Annotated[str, Argument(metavar="ID", help="An entry's id or name, or the start of either.")]
+EntryId = Annotated[
+    str, Argument(metavar="ID", help="An entry's id or name, or the start of either.", autocompletion=_entry_names)
+]
 HarnessName = Annotated[str | None, Option("--harness", metavar="NAME", help="Only this host's history.")]
 HistoryPaths = Annotated[list[Path] | None, Argument(metavar="[PATH]...", help="History files or folders.")]
 SkipProfiles = Annotated[list[str] | None, Option("--skip-profile", metavar="NAME", help="Leave this profile out.")]

@@ -8,6 +8,7 @@ FROM_RUN = "run:"
 PROMOTED = "promotion:"
 #: The starts of the causes with which such entries are kept.
 WON_AGAIN, KEPT_ELSEWHERE = "won again", "kept in"
+_CLEAN_SESSIONS = 4
 
 
 def is_kept_without_votes(app: App, state: EntryState) -> bool:
@@ -20,3 +21,8 @@ def is_kept_without_votes(app: App, state: EntryState) -> bool:
 def awaits_second_win(app: App, state: EntryState) -> bool:
     """Clean sessions cannot keep such an entry. One that drifted or was revived starts afresh, like any other."""
     return state.origin.startswith(FROM_RUN) and not state.since and not is_kept_without_votes(app, state)
+
+
+def is_kept_by_use(origin: str, clean: int) -> bool:
+    """For a kept entry: whether sessions have borne it out, and not only batch runs."""
+    return not origin.startswith(FROM_RUN) or clean >= _CLEAN_SESSIONS

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from rematch_core.api import App, RematchError, python_command, say
-from rematch_plugins.kit.hosts import DryRun
+from rematch_plugins.kit.options import DryRun
 from rematch_plugins.plugins import environment
 from rematch_plugins.plugins.listing import describe_plugins
 

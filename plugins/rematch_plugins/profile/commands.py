@@ -4,8 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from rematch_core.api import App, Json, plural, say, say_json, write_atomic
-from rematch_plugins.kit.hosts import DryRun
-from rematch_plugins.kit.options import AsJson
+from rematch_plugins.kit.options import AsJson, DryRun
 from rematch_plugins.kit.wording import describe_standing
 from rematch_plugins.profile import scheduling, syncing
 from rematch_plugins.profile.ledger import Ledger

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from rematch_core.api import DAY, Json, counters
 from rematch_plugins.kit.ledger import Chronicle, Ledger, Repeat, Sitting
 from rematch_plugins.kit.rates import compare, rate
+from rematch_plugins.kit.wins import is_kept_by_use
 from rematch_plugins.report.periods import Periods
 
 FORMAT = 1
@@ -38,7 +39,11 @@ def gather(ledger: Ledger, *, quotes: bool = True) -> Json:
             "unconfirmed": sum(sitting.unconfirmed for sitting in sittings),
             "repeated": len(repeats),
             "said_again": sum(repeat.times - 1 for repeat in repeats),
-            "skills_kept": sum(entry["kind"] == "skill" and entry["status"] == "kept" for entry in entries),
+            "skills_kept": sum(
+                is_kept_by_use(e["origin"], e["counters"]["clean"])
+                for e in entries
+                if (e["kind"], e["status"]) == ("skill", "kept")
+            ),
             "entries": dict(Counter(entry["status"] for entry in entries)),
         },
         "repeated": [_repeat(repeat, by_id, quotes) for repeat in repeats[:_REPEATS_LISTED]],

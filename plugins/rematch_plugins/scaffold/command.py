@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from rematch_core.api import App, RematchError, say
-from rematch_plugins.kit.hosts import DryRun
+from rematch_plugins.kit.options import DryRun
 from rematch_plugins.scaffold.package import Kind, name_package
 
 

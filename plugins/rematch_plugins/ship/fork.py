@@ -3,11 +3,21 @@
 import hashlib
 import os
 import shlex
-import shutil
 import tempfile
 from pathlib import Path
 
-from rematch_core.api import AGENT, SKILL, Entry, RematchError, Shipment, ShipOrder, clip, redact, run_bounded
+from rematch_core.api import (
+    AGENT,
+    SKILL,
+    Entry,
+    RematchError,
+    Shipment,
+    ShipOrder,
+    clip,
+    find_program,
+    redact,
+    run_bounded,
+)
 from rematch_plugins.ship.branch import Branch
 from rematch_plugins.ship.rendering import check_settings, rendered
 from rematch_plugins.ship.tree import Tree, check_path
@@ -64,7 +74,7 @@ def _build(tree: Tree, order: ShipOrder) -> str:
         raise RematchError("The build command is empty, or has a quote that is not closed.") from None
     with tempfile.TemporaryDirectory() as scratch:
         tree.check_out(folder := Path(scratch))
-        command = [program if os.path.dirname(program) else shutil.which(program) or program, *arguments]
+        command = [program if os.path.dirname(program) else find_program(program) or program, *arguments]
         done = run_bounded(command, stdin="", cwd=folder, env=os.environ, seconds=_BUILD_SECONDS)
         if done.returncode or not (folder / artifact).is_file():
             what = f"exited with {done.returncode}" if done.returncode else f"made no file {artifact}"

@@ -3,11 +3,10 @@
 import json
 import os
 import re
-import shutil
 from pathlib import Path
 from urllib.parse import quote
 
-from rematch_core.api import RematchError, one_line, redact, run_bounded
+from rematch_core.api import RematchError, find_program, one_line, redact, run_bounded
 
 #: A remote's host and path, without its credentials or port.
 _HOSTED = re.compile(r"(?:\w+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/@]+@)?([^/\\:]{2,}):(?!//))/?(.+?)(?:\.git)?/?")
@@ -29,7 +28,7 @@ def open_request(folder: Path, remote_url: str, base: str, head: str, title: str
         if "." in host
         else f"Ask for {head} to be merged into {base} at {redact(remote_url)}"
     )
-    if page or not (program := shutil.which("gh")):
+    if page or not (program := find_program("gh")):
         return by_hand
     # Left to choose, gh would address a fork's request to its upstream. A host with no dot is an ssh alias.
     repo = ["--repo", f"{host}/{path}" if "." in host else path] if hosted else []

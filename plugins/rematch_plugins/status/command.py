@@ -2,6 +2,7 @@ from collections import Counter
 
 from rematch_core.api import App, EntryState, plural, say, say_json
 from rematch_plugins.kit.options import AsJson
+from rematch_plugins.kit.wins import is_kept_by_use
 from rematch_plugins.kit.wording import describe_traces
 
 #: The origins of entries that come from a correction. The others were written, imported or recovered.
@@ -13,6 +14,7 @@ def status(app: App, as_json: AsJson = False) -> None:
     app.take_in_edits()
     states = app.library.entries()
     kept = [state for state in states if state.kind == "skill" and state.status == "kept"]
+    kept = [state for state in kept if is_kept_by_use(state.origin, app.votes.counts(state)["clean"])]
     by_id = {state.id: state for state in states}
     learned = sum(_is_learned(state, by_id) for state in kept)
     statuses = Counter(state.status for state in states)

@@ -51,6 +51,7 @@ from rematch_core.errors import NewerFormat as NewerFormat
 from rematch_core.errors import RematchError as RematchError
 from rematch_core.errors import Unavailable as Unavailable
 from rematch_core.files import Json as Json
+from rematch_core.files import find_program as find_program
 from rematch_core.files import fingerprint as fingerprint
 from rematch_core.files import parse_object as parse_object
 from rematch_core.files import pretty_json as pretty_json
@@ -200,3 +201,4 @@ from rematch_core.votes import by_thread as by_thread
 from rematch_core.votes import counters as counters
 from rematch_core.votes import tally as tally
 from rematch_core.wake import python_command as python_command
+from rematch_core.wake import start_module as start_module

@@ -5,7 +5,7 @@ import io
 import os
 import sys
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 import typer
@@ -24,7 +24,26 @@ EXIT_FAILURE, EXIT_BUG = 1, 3
 _CONTEXT = {"help_option_names": ["-h", "--help"], "max_content_width": 120}
 
 
-class Group(TyperGroup):
+class _Lean:
+    """typer 0.35 imports pydantic to check even an option that was not given, which is a third of a quick command."""
+
+    def get_params(self, ctx: Any) -> list[Any]:
+        parameters: list[Any] = super().get_params(ctx)  # type: ignore[misc]
+        for parameter in parameters:
+            if not parameter.required and (parameter.name == "help" or not parameter.callback):
+                vars(parameter)["process_value"] = partial(_process_if_given, parameter)
+        return parameters
+
+
+def _process_if_given(parameter: Any, ctx: Any, value: Any) -> Any:
+    return None if value is None else type(parameter).process_value(parameter, ctx, value)
+
+
+class _Command(_Lean, TyperCommand):
+    pass
+
+
+class Group(_Lean, TyperGroup):
     """The commands whose names continue `path`. If `path` is a command too, that one runs when none is named."""
 
     def __init__(self, app: App, path: str) -> None:
@@ -77,7 +96,9 @@ def _build(app: App, command: Command) -> Any:
     parameters = [parameter for name, parameter in signature.parameters.items() if name not in given]
     vars(run)["__signature__"] = signature.replace(parameters=parameters)
     single = typer.Typer(add_completion=False, rich_markup_mode=None)
-    single.command(command.name.split()[-1], help=function.__doc__ or command.help, context_settings=_CONTEXT)(run)
+    single.command(
+        command.name.split()[-1], help=function.__doc__ or command.help, context_settings=_CONTEXT, cls=_Command
+    )(run)
     return typer.main.get_command(single)
 
 
@@ -85,7 +106,9 @@ def main() -> None:
     """The one place where errors become messages."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    # Windows would look for `git` in the current folder first, and that is someone's repository.
+    os.environ.update({"NoDefaultCurrentDirectoryInExePath": "1"} if os.name == "nt" else {})
     completing = COMPLETION_VARIABLE in os.environ
     # A warning would land in the middle of the line that the user is typing.
     app = App(Root.from_environment(), (lambda text: None) if completing else warn)

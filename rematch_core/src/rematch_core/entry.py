@@ -58,6 +58,7 @@ class Entry:
             if size > SIZE_LIMIT or count > FILE_LIMIT:
                 raise RematchError(
                     f"{folder} is too large for an entry: over {SIZE_LIMIT:,} bytes or {FILE_LIMIT} files."
+                    " Use a copy without its large files."
                 )
             if item.is_file(follow_symlinks=False):
                 files[path] = Path(item.path).read_bytes()

@@ -3,6 +3,8 @@
 import hashlib
 import json
 import os
+import time
+from contextlib import suppress
 from pathlib import Path
 from stat import S_ISDIR
 from typing import Any
@@ -19,9 +21,19 @@ def write_atomic(path: Path, data: str | bytes, mode: int = 0o600) -> None:
     try:
         scratch.write_bytes(data.encode() if isinstance(data, str) else data)
         scratch.chmod(mode)
-        scratch.replace(path)
+        _replace(scratch, path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def _replace(scratch: Path, path: Path) -> None:
+    # Windows refuses while any reader has the file open, and sessions reread the snapshot at any moment.
+    for _ in range(50 if os.name == "nt" else 0):
+        with suppress(PermissionError):
+            scratch.replace(path)
+            return
+        time.sleep(0.02)
+    scratch.replace(path)
 
 
 def parse_object(data: bytes, name: object) -> Json:
@@ -44,6 +56,13 @@ def parse_object(data: bytes, name: object) -> Json:
 
 def pretty_json(value: object) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+
+
+def find_program(name: str) -> str | None:
+    """On the PATH only. Windows would look in the current folder first, and that is someone's repository."""
+    endings = os.environ.get("PATHEXT", ".EXE").split(";") if os.name == "nt" else [""]
+    paths = (Path(folder, name + end) for folder in os.get_exec_path() if os.path.isabs(folder) for end in endings)
+    return next((str(path) for path in paths if path.is_file() and os.access(path, os.X_OK)), None)
 
 
 def fingerprint(path: Path | str) -> str:

@@ -1,7 +1,9 @@
 """Markdown with YAML frontmatter: read as leniently as the hosts do, written strictly."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import yaml
@@ -13,7 +15,7 @@ _KEY = re.compile(r"""^["']?([^\s:#"'-][^:"']*)["']?:(?:\s+(.*))?$""")
 @dataclass(frozen=True)
 class Document:
     #: Every scalar is a string, so `description: no` is not a boolean.
-    fields: dict[str, Any]
+    fields: Mapping[str, Any]
     body: str
     #: The line of the file on which the body starts.
     body_line: int = 1
@@ -24,6 +26,7 @@ class Document:
         return " ".join(value.split()) if isinstance(value, str) else ""
 
 
+@lru_cache(maxsize=16)  # each lint rule asks for it
 def parse_document(text: str) -> Document:
     block = _BLOCK.match(text)
     if not block:

@@ -176,7 +176,9 @@ class Library:
         live = state.live
         mode = 0o755 if live and live.revision == state.current.hash and "scripts" in live.parts else 0o644
         scripts = [self.path(state) / script for script in self.content(state).scripts]
-        wrong = [path for path in scripts if path.is_file() and path.stat().st_mode & 0o777 != mode]
+        wrong = [
+            path for path in scripts if os.name == "posix" and path.is_file() and path.stat().st_mode & 0o777 != mode
+        ]
         for path in wrong:
             path.chmod(mode)
         return bool(wrong)

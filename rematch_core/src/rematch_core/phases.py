@@ -1,5 +1,6 @@
 """Running the phases. The worker, `learn` and the single-phase commands all come through here."""
 
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -16,6 +17,7 @@ from rematch_core.wake import is_requested, start_worker, take_request, worker_l
 ALL_PHASES: tuple[Phase, ...] = ("import", "reflect", "count", "maintain")
 #: A host may write the end of its transcript after its last event.
 _SETTLE_SECONDS = 600
+_SILENT_SECONDS = 2
 
 #: Opens a bar with a title and a total, and gives the function that advances it.
 Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
@@ -55,10 +57,19 @@ class Run:
 @contextmanager
 def exclusive(app: App) -> Iterator[None]:
     """Wait for the worker, and keep it out meanwhile."""
+    from filelock import Timeout
+
+    lock = worker_lock(app.root)
     try:
-        with worker_lock(app.root):
-            yield
+        lock.acquire(timeout=_SILENT_SECONDS)
+    except Timeout:
+        if sys.stderr.isatty():
+            app.warn("Waiting for the work that is going on in the background.")
+        lock.acquire()
+    try:
+        yield
     finally:
+        lock.release()
         if is_requested(app.root):
             start_worker(app.root)
 
@@ -117,6 +128,7 @@ def index_live_sessions(app: App) -> Iterator[Session]:
             if session := app.sessions.index(marker.name.replace(".", "/")):
                 yield session
             elif time.time() - marker.stat().st_mtime > _SETTLE_SECONDS:
+                app.traces.erase(marker.name.replace(".", "/"))  # a full disk can leave an empty file
                 marker.unlink()
 
 

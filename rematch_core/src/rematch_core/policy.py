@@ -45,9 +45,11 @@ class Policy(Strict):
     exclude: list[str] = []
     skip_profiles: list[str] = []
     model: ModelPolicy = Field(default_factory=ModelPolicy)
-    #: On a `work` machine nothing leaves for the user's own machines until `allow_export` is set.
+    #: On a `work` machine nothing leaves until `allow_export` is set.
     context: Literal["home", "work"] = "home"
     allow_export: bool = False
+    #: Past this size, the oldest traces that hold no correction and back no entry are deleted.
+    trace_megabytes: float = Field(default=5000, gt=0)
     #: The provider to use for a kind, such as `{"keep-policy": "strict"}`.
     providers: dict[str, str] = {}
     #: Plugins' own settings, under the plugin's name.

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Generator, Iterator, Mapping, Sequence
@@ -101,7 +102,7 @@ def _started(
         with suppress(psutil.Error):
             descendants = psutil.Process(process.pid).children(recursive=True) if process.poll() is None else []
         kill_marked(_MARK, mark)
-        if hasattr(os, "killpg"):
+        if sys.platform != "win32":
             with suppress(OSError):
                 os.killpg(process.pid, signal.SIGKILL)
         _kill(descendants)

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -65,7 +66,13 @@ def find_project(cwd: str, remote: str = "") -> Project:
 
 
 def is_inside(path: str, folder: str) -> bool:
+    path, folder = _comparable(path), _comparable(folder)
     return path == folder or path.startswith(folder.rstrip("/\\") + os.sep)
+
+
+def _comparable(path: str) -> str:
+    """macOS and Windows ignore case by default."""
+    return path.casefold() if sys.platform == "darwin" else os.path.normcase(path)
 
 
 def is_excluded(cwd: str, excluded: Sequence[str]) -> bool:

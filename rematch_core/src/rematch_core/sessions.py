@@ -30,6 +30,8 @@ class Tombstones:
     names: frozenset[str]
     branches: dict[str, float]
     pauses: Sequence[tuple[float, float]] = ()
+    #: Sessions that started up to this time have made room for newer ones. Those that are left can still grow.
+    trimmed: float = 0.0
 
     def cover(self, session: Session) -> bool:
         by_branch = session.branch in self.branches and session.started <= self.branches[session.branch]
@@ -50,7 +52,8 @@ class Sessions:
         branches = {row.data["branch"]: row.at for row in rows if row.data["branch"]}
         switches = [row.at for row in self._journal.rows("", _SWITCHED)]
         pauses = list(zip_longest(switches[::2], switches[1::2], fillvalue=math.inf))
-        return Tombstones(frozenset(name for row in rows for name in row.data["names"]), branches, pauses)
+        trimmed = max((row.data["until"] for row in self._journal.rows("", "trimmed")), default=0.0)
+        return Tombstones(frozenset(name for row in rows for name in row.data["names"]), branches, pauses, trimmed)
 
     def note_switch(self, *, enabled: bool) -> None:
         """Journal it if rematch has been switched off or on since the last time."""
@@ -87,9 +90,6 @@ class Sessions:
     def mark_done(self, session: Session, step: str) -> None:
         self._store.put("progress", session=session.key, step=step, size=session.size)
 
-    def reopen(self, key: str, step: str) -> None:
-        self._store.execute("DELETE FROM progress WHERE session = ? AND step = ?", key, step)
-
     def totals(self) -> dict[str, int]:
         sums = ", ".join(f"coalesce(sum({name}), 0) AS {name}" for name in COUNTS)
         query = f"SELECT count(*) AS sessions, {sums} FROM sessions WHERE harness != ?"
@@ -118,6 +118,12 @@ class Sessions:
     def erase(self, key: str) -> None:
         self._traces.erase(key)
         self._store.purge("session", key)
+
+    def trim(self, sessions: Sequence[Session]) -> None:
+        """Erase old sessions to make room. What they voted stays."""
+        self._journal.append("", "trimmed", "rematch", "no room", {"until": max(s.started for s in sessions)})
+        for session in sessions:
+            self.erase(session.key)
 
     def record_request(self, text: str, branch: str = SHARED, *, human: bool = True) -> Evidence:
         """Store what the user gave to a command as a trace of its own, to be the evidence for an entry."""

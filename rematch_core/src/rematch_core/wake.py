@@ -61,10 +61,15 @@ def start_worker(root: Root) -> None:
             pass
     except Timeout:
         return
-    subprocess.Popen(
-        [*python_command("rematch_core.worker"), str(root.path)],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
+    start_module("rematch_core.worker", root)
+
+
+def start_module(module: str, root: Root, *words: str, streams: int = subprocess.DEVNULL) -> "subprocess.Popen[bytes]":
+    """Start one of our modules so that it outlives this process and its terminal."""
+    return subprocess.Popen(
+        [*python_command(module), str(root.path), *words],
+        stdin=streams,
+        stdout=streams,
         stderr=subprocess.DEVNULL,
         cwd=root.run,
         start_new_session=True,

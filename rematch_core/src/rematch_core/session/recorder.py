@@ -45,12 +45,13 @@ class Recorder:
             self._note(record)
         now = time.time()
         self._lost, gap = True, [Gap(at=now)] if self._lost else []
-        self._offset += append(self._path, gap + clean)
-        self._lost = False
+        # The marker goes first, so that there is never a trace that the worker does not know of.
         if now - self._queued > _QUEUE_SECONDS:
             self._marker.parent.mkdir(exist_ok=True)
             self._marker.touch()
             self._queued = now
+        self._offset += append(self._path, gap + clean)
+        self._lost = False
 
     def forget_context(self) -> None:
         self.told.clear()

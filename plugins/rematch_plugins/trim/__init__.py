@@ -1,0 +1,1 @@
+"""Keeping the traces within their bound."""

@@ -1,0 +1,35 @@
+import time
+from collections.abc import Iterator
+
+from rematch_core.api import COUNT_STEP, App, Item, Run, Session
+
+#: Trimming goes this far below the bound, so that it is seldom needed.
+_TARGET = 0.9
+
+
+def trim(app: App, run: Run) -> None:
+    size, bound = app.store.value("SELECT coalesce(sum(size), 0) FROM sessions"), app.policy.trace_megabytes * 1e6
+    doomed = []
+    for session in _expendable(app) if size > bound else ():
+        if size > bound * _TARGET:
+            doomed.append(session)
+            size -= session.size
+    if doomed:
+        app.sessions.trim(doomed)
+
+
+def _expendable(app: App) -> Iterator[Session]:
+    """Oldest first."""
+    needed = {item.session for state in app.library.entries() for item in state.evidence}
+    needed |= {redirect.session for redirect in app.redirects.all()}
+    needed |= {session.key for session in app.sessions.pending(COUNT_STEP)}
+    return (session for session in reversed(app.sessions.recent()) if session.key not in needed)
+
+
+def notice(app: App) -> Iterator[Item]:
+    if until := app.sessions.tombstones.trimmed:
+        text = (
+            f"Traces outgrew `trace_megabytes`, so those up to {time.strftime('%Y-%m-%d', time.localtime(until))}"
+            " that held no correction were deleted."
+        )
+        yield Item(text, f"trimmed-{until:.0f}")
