@@ -22,7 +22,7 @@ def test_a_forgotten_session_is_in_no_file_and_does_not_come_back(sandbox, shop)
     sandbox.run("digest")
     assert len(sandbox.files_holding(WORDS)) >= 4
     assert "Erased with it: keep-it-short" in sandbox.run("forget", private.id[:8], "--yes").stdout
-    assert sandbox.files_holding(WORDS) == []
+    assert sandbox.files_holding(WORDS) == sandbox.files_holding("keep-it-short") == []
 
     private.prompt(f"more about {WORDS}").save(history(sandbox))
     private.id = str(uuid.uuid4())

@@ -1,10 +1,11 @@
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from rematch_core.api import write_atomic, write_folder
+from rematch_core.api import Entry, write_atomic, write_folder
 from support.places import posix_only
 from support.records import NO_NPM, PNPM, ran
 
@@ -205,3 +206,15 @@ def test_rewriting_an_entry_spares_the_users_git_folder_and_backups(tmp_path):
         write_atomic(tmp_path / name, "mine")
     write_folder(tmp_path, {"SKILL.md": b""}, executable=False)
     assert sorted(path.name for path in tmp_path.rglob("*")) == [".git", "HEAD", "SKILL.md", "SKILL.md~"]
+
+
+def test_a_change_that_is_rolled_back_leaves_the_folders_as_they_were(sandbox, shop):
+    first = sandbox.create(shop, "first", "When working, mind it.")
+    with sandbox.app() as app:
+        evidence, new = [app.sessions.record_request("a")], Entry.read(sandbox.write_entry("new", "When a, do b."))
+        with suppress(OSError), app.store.transaction():
+            app.gate.stage(new, "shared", "test", evidence)
+            app.gate.move(app.gate.amend(first["id"], new, evidence).id, "shared", "user", "moved")
+            raise OSError("no room")
+    assert sandbox.entries()["first"]["status"] == "provisional"
+    assert list(sandbox.root.library.glob("*/*")) == [Path(first["path"])]

@@ -72,9 +72,9 @@ class Child:
     def command_hook(self, event, **fields):
         payload = json.dumps({**self.common, "hook_event_name": event, **fields})
         done = subprocess.run(
-            ["sh", "-c", '"$0" hook; exit $?', self.launcher],
+            ["sh", "-c", '"$CHILD" hook; exit $?'],
             input=payload,
-            env=self.sandbox.env,
+            env=self.sandbox.env | {"CHILD": self.launcher},
             capture_output=True,
             text=True,
         )

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
 from rematch_core.entry import Entry
@@ -41,7 +42,7 @@ class Gate:
             self._library.save(entry_id, entry, report)
             data = {"name": self._library.free_name(branch, entry.name), "branch": branch, "origin": origin}
             self._write(entry_id, "staged", "rematch", origin, data | _facts(revision, evidence))
-        return self._settle(entry_id)
+        return self._write_out(entry_id)
 
     def amend(
         self,
@@ -65,7 +66,7 @@ class Gate:
                 raise Refused(state.name, report.findings)
             self._library.save(state.id, entry, report)
             self._write(state.id, "amended", actor, cause, _facts(revision, _new(state, evidence)))
-        return self._settle(entry_id)
+        return self._write_out(entry_id)
 
     def add_evidence(self, entry_id: str, evidence: Sequence[Evidence]) -> EntryState:
         evidence = verify(self._app, evidence)
@@ -84,7 +85,7 @@ class Gate:
             if not state.pending:
                 raise RematchError(f"{state.name} has nothing to approve: it is {state.status}.")
             self._write(state.id, "approved", "user", "+".join(state.pending), {"hash": revision})
-        return self._settle(entry_id)
+        return self._write_out(entry_id)
 
     @staticmethod
     def allows(state: EntryState, action: Action, actor: Actor) -> bool:
@@ -98,26 +99,26 @@ class Gate:
                 self._library.restore_folder(state)
             data = {"standing": TRANSITIONS[action][1] or state.earlier, "recount": action in ("drift", "revive")}
             self._write(state.id, action, actor, cause, data)
-        return self._settle(entry_id)
+        return self._write_out(entry_id)
 
     def pin(self, entry_id: str, *, pinned: bool) -> EntryState:
         with self._changing(entry_id) as state:
             if state.pinned != pinned:
                 self._write(state.id, "pinned", "user", "pinned" if pinned else "unpinned", {"pinned": pinned})
-        return self._settle(entry_id)
+        return self._write_out(entry_id)
 
     def set_trial(self, entry_id: str, actor: Actor, cause: str, *, running: bool) -> EntryState:
         """Start or end withholding the entry from a random half of its sessions."""
         with self._changing(entry_id) as state:
             self._write(state.id, "trial", actor, cause, {"trial": os.urandom(8).hex() if running else ""})
-        return self._settle(entry_id)
+        return self._write_out(entry_id)
 
     def move(self, entry_id: str, branch: str, actor: Actor, cause: str) -> EntryState:
         with self._changing(entry_id, actor) as state:
             if state.branch != branch:
                 name = self._library.free_name(branch, state.name)
                 self._write(state.id, "moved", actor, cause, {"branch": branch, "name": name})
-        return self._settle(entry_id)
+        return self._write_out(entry_id)
 
     def undo(self, entry_id: str) -> EntryState:
         """Reverse the entry's latest change that has not been reversed yet."""
@@ -125,11 +126,12 @@ class Gate:
             cause, data = reversal(self._app, state)
             self._library.restore_folder(state)
             self._write(state.id, "undone", "user", cause, data)
-        return self._settle(entry_id)
+        return self._write_out(entry_id)
 
     def erase(self, entry_id: str) -> None:
-        """Remove an entry with all of its text. The journal keeps only its name and what became of it."""
+        """Remove an entry with all of its text. The journal keeps only what became of it."""
         with self._app.store.transaction():
+            self._app.store.after_commit.pop(entry_id, None)
             self._library.remove_folder(self._library.get(entry_id))
             self._write(entry_id, "erased", "user", "forgotten", {})
 
@@ -156,12 +158,19 @@ class Gate:
 
     @contextmanager
     def _changing(self, entry_id: str, actor: Actor = "user") -> Iterator[EntryState]:
-        self._settle(entry_id)
+        if entry_id not in self._app.store.after_commit:
+            self._settle(entry_id)
         with self._app.store.transaction():
             state = self._library.get(entry_id)
             if state.pinned and actor != "user":
                 raise RematchError(f"{state.name} is pinned, so rematch leaves it alone.")
             yield state
+
+    def _write_out(self, entry_id: str) -> EntryState:
+        """A folder that got ahead of a caller's transaction would pass for the user's own edit if that failed."""
+        with self._app.store.transaction():
+            self._app.store.after_commit[entry_id] = partial(self._settle, entry_id)
+        return self._library.get(entry_id)
 
     def _settle(self, entry_id: str) -> EntryState:
         """Make the folder and the journal agree: the journal's news is written out, then the folder's is read in."""

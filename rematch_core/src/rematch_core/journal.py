@@ -48,7 +48,7 @@ class Journal:
             elif state := apply_row(self.state(entry), row):
                 self._keep(state)
             elif entry:
-                self._store.purge("entry", entry, spare=["journal"])
+                self._erase(entry)
 
     def join(self, rows: Iterable[Row]) -> None:
         """For the gate: add other machines' rows, which may belong anywhere in an entry's history."""
@@ -97,7 +97,7 @@ class Journal:
     def _fold(self, entry: str) -> None:
         rows, state = list(self.rows(entry)), None
         if any(row.event == "erased" for row in rows):
-            self._store.purge("entry", entry, spare=["journal"])
+            self._erase(entry)
             return
         self._store.execute("DELETE FROM votes WHERE entry = ?", entry)
         for row in rows:
@@ -107,6 +107,16 @@ class Journal:
                 state = apply_row(state, row)
         if state:
             self._keep(state)
+
+    def _erase(self, entry: str) -> None:
+        self._store.purge("entry", entry, spare=["journal"])
+        # The one change that is ever made to a row: a name is often the user's own words.
+        self._store.execute(
+            "UPDATE journal SET data = json_replace(data, '$.name', 'erased')"
+            " WHERE entry = ?1 AND json_extract(data, '$.name') != 'erased'"
+            " AND EXISTS (SELECT 1 FROM journal WHERE event = 'erased' AND entry = ?1)",
+            entry,
+        )
 
     def _count(self, row: Row) -> None:
         ballot = [row.data[field] for field in ("voter", "thread", "vote", "at", "model")]

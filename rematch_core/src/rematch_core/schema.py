@@ -14,7 +14,9 @@ CORE = Schema(
                 data TEXT NOT NULL, clock REAL NOT NULL)""",
             "CREATE INDEX journal_by_entry ON journal (entry, clock, id)",
             "CREATE INDEX journal_by_event ON journal (event, entry)",
-            "CREATE TRIGGER journal_no_update BEFORE UPDATE ON journal BEGIN SELECT RAISE(ABORT, 'append-only'); END",
+            """CREATE TRIGGER journal_no_update BEFORE UPDATE ON journal
+                WHEN NOT EXISTS (SELECT 1 FROM journal WHERE event = 'erased' AND entry = old.entry)
+                BEGIN SELECT RAISE(ABORT, 'append-only'); END""",
             "CREATE TRIGGER journal_no_delete BEFORE DELETE ON journal BEGIN SELECT RAISE(ABORT, 'append-only'); END",
             """CREATE TABLE contents (
                 entry TEXT, revision TEXT, path TEXT, body BLOB, PRIMARY KEY (entry, revision, path))""",

@@ -1,7 +1,7 @@
 """The SQLite database: its connection, transactions and migrations."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -49,6 +49,8 @@ class Store:
         root.create()
         self._root = root
         self._ready: set[str] = set()
+        #: Work on files, by name, that waits for the open transaction and is dropped if that is rolled back.
+        self.after_commit: dict[str, Callable[[], object]] = {}
         self._db = sqlite3.connect(root.database, timeout=BUSY_SECONDS, isolation_level=None)
         self._db.row_factory = sqlite3.Row
         try:
@@ -78,8 +80,13 @@ class Store:
             yield
             return
         self._db.execute("BEGIN IMMEDIATE")
-        with self._db:
-            yield
+        try:
+            with self._db:
+                yield
+        finally:
+            actions, self.after_commit = self.after_commit, {}
+        for action in actions.values():
+            action()
 
     def ensure(self, schema: Schema) -> None:
         """Bring `schema`'s tables up to date. Call it outside a transaction."""
