@@ -139,6 +139,23 @@ def test_what_was_changed_on_the_way_meets_the_local_gate(sandbox, shop, out):
     assert not [path for path in home.rglob("*") if path.is_file() and secret.encode() in path.read_bytes()]
 
 
+def test_what_was_withdrawn_or_forgotten_leaves_the_export_and_other_machines_entries_do_not(sandbox, shop, out):
+    retired, erased, _ = (stage(sandbox, shop, name) for name in ("retired", "erased", "good"))
+    send(sandbox, out)
+    with App(Root(sandbox.folder / "another"), sandbox.warnings.append) as app:
+        export(app, to=out, yes=True)
+    with sandbox.app() as app:
+        app.gate.change(retired.id, "retire", "user", "declined")
+        app.gate.erase(erased.id)
+    send(sandbox, out, dry_run=True)
+    assert len(list(out.iterdir())) == 4
+    send(sandbox, out)
+    assert (sorted(path.name for path in out.iterdir()), list(receive(sandbox, out))) == (
+        ["good", "rematch-export.json"],
+        ["good"],
+    )
+
+
 def test_a_newer_export_is_refused(sandbox, out):
     out.mkdir()
     (out / "rematch-export.json").write_text('{"format": 2, "entries": []}')

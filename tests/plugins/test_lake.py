@@ -23,6 +23,7 @@ from rematch_plugins.why.command import why
 from support.lakes import CORRECTION, contents, live_in, table
 from support.places import PROJECT
 from support.records import NO_NPM, ran, typed, work
+from support.sharing import stage
 
 PRIVATE = "zanzibar"
 
@@ -191,7 +192,8 @@ def test_forget_reaches_every_lake_the_index_and_those_who_imported(sandbox, sec
     with sandbox.app() as app:
         (said,) = app.redirects.of_session(key)
         evidence = app.sessions.record_request("x")._replace(session=key, record=said.record)
-        app.gate.stage(Entry.read(sandbox.write_entry("brief", "When replying, be brief.")), "shared", "x", [evidence])
+        entry = Entry.read(sandbox.write_entry(f"brief-{PRIVATE}", "When replying, be brief."))
+        app.gate.stage(entry, "shared", "x", [evidence])
     own = sandbox.root.path / "lake"
     for folder in (lake, own):
         export(sandbox, folder, traces=True)
@@ -204,6 +206,7 @@ def test_forget_reaches_every_lake_the_index_and_those_who_imported(sandbox, sec
     forget_session(sandbox, key)
     assert (holds(lake, PRIVATE), holds(own, PRIVATE), sandbox.files_holding(PRIVATE)) == ([], [], [])
     assert (holds(lake, "kept words"), len(table(lake, "sessions")), sandbox.warnings) == (["events", "quotes"], 1, [])
+    assert export(sandbox, lake, traces=True) == {}
     third = Sandbox(lake.with_name("third"))
     for machine in (sandbox, second, third):
         take_in(machine, lake)
@@ -225,11 +228,22 @@ def test_a_lake_that_is_away_is_named_and_scrubbed_when_it_is_back(sandbox, shop
 
 def test_forgetting_a_branch_here_erases_what_was_imported_about_it(sandbox, second, shop, lake):
     private_session(sandbox, shop)
+    stage(sandbox, shop, PRIVATE, said="x")
     export(sandbox, lake, quotes=True)
     take_in(second, lake)
     with second.app() as app:
         forget(app, [], find_project(str(shop)).branch)
-    assert (second.files_holding(PRIVATE), holds(lake, PRIVATE)) == ([], ["quotes"])
+    assert (second.files_holding(PRIVATE), holds(lake, PRIVATE)) == ([], ["journal", "quotes"])
+
+
+def test_a_trimmed_session_stays_in_the_lake_until_its_branch_is_forgotten(sandbox, shop, lake):
+    key = sandbox.store_session(shop, [typed(PRIVATE)])
+    export(sandbox, lake, traces=True)
+    with sandbox.app() as app:
+        app.sessions.trim([app.sessions.get(key)])
+        assert (export_lake(app, lake, traces=True), holds(lake, PRIVATE)) == ({}, ["events"])
+        forget(app, [], find_project(str(shop)).branch)
+    assert (holds(lake, PRIVATE), holds(lake, pseudonym(key))) == ([], ["forgotten"])
 
 
 def test_a_damaged_file_is_named_adds_nothing_and_is_read_once_it_is_whole(sandbox, second, shop, lake):

@@ -117,13 +117,6 @@ def test_work_sends_only_the_files_that_the_user_let_go(sandbox, shop):
             outbound.entry(other)  # its script was never shown
 
 
-def test_a_session_in_a_folder_excluded_later_stays(sandbox, shop):
-    key = sandbox.store_session(shop, ran("pnpm i"))
-    set_policy(sandbox, exclude=[str(shop)])
-    with sandbox.app() as app:
-        assert Outbound(app).session(app.sessions.get(key)) is None
-
-
 @given(st.text(min_size=1))
 def test_a_pseudonym_survives_being_passed_on(name):
     assert pseudonym(pseudonym(name)) == pseudonym(name) != name

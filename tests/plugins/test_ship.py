@@ -78,14 +78,17 @@ def test_shipping_again_grows_the_branch_and_keeps_a_reviewers_commit(sandbox):
 
 
 @pytest.mark.parametrize("how", ["--no-ff", "--squash"])
-def test_after_a_merge_only_a_change_is_shipped_and_it_merges_cleanly(sandbox, capsys, how):
+def test_after_a_merge_and_the_teams_edits_only_a_change_is_shipped_and_it_merges_cleanly(sandbox, capsys, how):
     team = Team(sandbox, {"CLAUDE.md": ""})
-    stage(sandbox, team.repo)
+    stage(sandbox, team.repo, files=FRAGMENT)
     team.ship("use-pnpm")
     teammate = team.merge(how)
+    improved = {path: (teammate / path).read_text().replace("pnpm", "pnpm 9") for path in (*skill(CLAUDE), "CLAUDE.md")}
+    team.commit(teammate, improved)
+    sandbox.git(teammate, "push", "-q")
     team.ship("use-pnpm")
     assert "nothing to ship" in capsys.readouterr().out
-    stage(sandbox, team.repo, body="Commit the lockfile.\n")
+    stage(sandbox, team.repo, body="Commit the lockfile.\n", files=FRAGMENT)
     team.ship("use-pnpm")
     sandbox.git(teammate, "pull", "-q", "--no-rebase", "origin", team.branches()[0])
     assert "Commit the lockfile." in (teammate / CLAUDE / "SKILL.md").read_text()

@@ -1,10 +1,11 @@
 import os
+import shutil
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from rematch_core.api import App, Entry, EntryState, RematchError, plural, say, write_folder
+from rematch_core.api import ACTIVE, App, Entry, EntryState, RematchError, plural, say, write_folder
 from rematch_plugins.carry.manifest import MANIFEST, Manifest, read_manifest
 from rematch_plugins.kit.leaving import ask_to_leave, live_candidate, show_leaving
 from rematch_plugins.kit.options import Yes
@@ -30,6 +31,7 @@ def export(
     in_use = [state for state in app.library.entries() if state.live and not state.origin.startswith(_BUILT_IN)]
     states = [app.library.find(name) for name in names] if names else in_use
     manifest = read_manifest(to) if (to / MANIFEST).exists() else Manifest()
+    _take_back(app, to, manifest, dry_run=dry_run)
     gone = withheld = 0
     for state in states:
         try:
@@ -54,6 +56,19 @@ def export(
         say("Copy that folder to the other machine, and give it to `rematch library import` there.")
     if names and withheld:
         raise Exit(1)
+
+
+def _take_back(app: App, to: Path, manifest: Manifest, *, dry_run: bool) -> None:
+    """What was retired, disabled or forgotten since an earlier export must not be imported from it."""
+    for entry_id, name in list(manifest.entries.items()):
+        state = app.journal.state(entry_id)
+        if state.standing not in ACTIVE if state else any(app.journal.rows(entry_id, "erased")):
+            say(f"{name} is no longer in use, so it {'would be' if dry_run else 'is'} removed from {to}.")
+            if not dry_run:
+                if (to / name).is_dir() and not (to / name).is_symlink():
+                    shutil.rmtree(to / name)
+                del manifest.entries[entry_id]
+                manifest.write(to)
 
 
 def _write(to: Path, manifest: Manifest, state: EntryState, entry: Entry) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from rematch_core.api import (
@@ -20,7 +21,7 @@ from rematch_core.api import (
     RematchError,
     Row,
     Session,
-    is_inside,
+    is_excluded,
     parse_object,
     pretty_json,
 )
@@ -48,8 +49,8 @@ class Outbound:
     `staying` is for what is only written locally, such as a git branch that is not pushed: the work rule is off.
     """
 
-    def __init__(self, app: App, *, staying: bool = False) -> None:
-        self._app, self._excluded = app, app.policy.excluded_folders()
+    def __init__(self, app: App, *, staying: bool = False, destination: Path | None = None) -> None:
+        self._app, self._excluded, self._destination = app, app.policy.excluded_folders(), destination
         self.at_work = app.policy.context == "work" and not staying
         if self.at_work and not app.policy.allow_export:
             raise RematchError(
@@ -104,7 +105,7 @@ class Outbound:
 
     def session(self, session: Session) -> Json | None:
         """None also for a session that was stored before its folder was excluded."""
-        if self.at_work or any(is_inside(session.cwd, folder) for folder in self._excluded):
+        if self.at_work or is_excluded(session.cwd, self._excluded):
             return None
         return self._pick(vars(session), allowed.SESSION)
 
@@ -171,7 +172,7 @@ class Outbound:
 
     @cached_property
     def _privacy(self) -> Privacy:
-        privacy = Privacy(self._app)
+        privacy = Privacy(self._app, self._destination)
         known = self._app.store.execute(
             "SELECT name FROM entries UNION SELECT branch FROM entries"
             " UNION SELECT json_extract(state, '$.origin') FROM entries UNION SELECT branch FROM sessions"

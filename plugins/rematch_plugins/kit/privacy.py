@@ -1,11 +1,13 @@
 """The last check of what leaves: secrets, local paths, session ids and the user's name. No waiver applies here."""
 
 import re
+import subprocess
 from collections.abc import Iterable
+from contextlib import chdir, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from rematch_core.api import App, Entry, Finding, LintContext, LintRule, load_target
+from rematch_core.api import App, Entry, Finding, LintContext, LintRule, find_project, load_target
 
 PRIVATE_RULES = ("secret", "session-id", "task-path", "user-name")
 #: A name of an entry, branch, tool or model. A model can also be a file's path, or an ARN with an account number.
@@ -21,23 +23,32 @@ def rule_findings(app: App, entry: Entry, rules: Iterable[str]) -> list[Finding]
 
 
 class Privacy:
-    def __init__(self, app: App) -> None:
+    """It knows the folders that the user has worked in, and `destination`, the repository that is to receive."""
+
+    def __init__(self, app: App, destination: Path | None = None) -> None:
         self._app = app
         self._safe: dict[str, bool] = {}
-        self._folders = [str(folder) for folder in (Path.home(), app.root.path) if len(folder.parts) > 1]
+        worked_in = [cwd for (cwd,) in app.store.execute("SELECT DISTINCT cwd FROM sessions WHERE cwd != ''")]
+        projects = [find_project(str(folder)) for folder in (*worked_in, destination) if folder]
+        # A folder such as `/app` reads like a route, and tells nothing.
+        self._folders = {project.top for project in projects if len(Path(project.top).parts) > 2}
+        self._folders |= {str(folder) for folder in (Path.home(), app.root.path) if len(folder.parts) > 1}
+        repositories = {project.branches: project.top for project in projects if Path(project.top, ".git").exists()}
+        identities = {_identity(folder): folder for folder in (*repositories.values(), ".")}
+        self._other_identities = [folder for identity, folder in identities.items() if identity and folder != "."]
 
     def findings(self, entry: Entry) -> list[Finding]:
         names = [*entry.files, entry.name]
         self.screen(part for name in names for part in re.split(r"[/\s]+", name))
-        found = rule_findings(self._app, entry, PRIVATE_RULES)
+        found = self._check(entry)
         for name in names:
             if not all(self.is_safe(part) for part in re.findall(r"\w[\w.@-]*", name)):
                 found.append(Finding("This name is private. Rename it.", name, rule="user-name"))
-        return found + self._own_folders(entry)
+        message = "This file is not UTF-8 text, so it cannot be checked. Save it as UTF-8, or remove it."
+        return found + [Finding(message, path, rule="secret") for path, body in entry.files.items() if _opaque(body)]
 
     def text_findings(self, text: str) -> list[Finding]:
-        entry = Entry("text", {"text.md": text.encode(errors="replace")})
-        return rule_findings(self._app, entry, PRIVATE_RULES) + self._own_folders(entry)
+        return self._check(Entry("text", {"text.md": text.encode(errors="replace")}))
 
     def is_safe(self, label: str) -> bool:
         if label not in self._safe:
@@ -61,12 +72,32 @@ class Privacy:
             private = {finding.line for finding in found}
             self._safe |= {label: line not in private for line, label in enumerate(labels, 1)}
 
+    def _check(self, entry: Entry) -> list[Finding]:
+        found = rule_findings(self._app, entry, PRIVATE_RULES)
+        # The rule asks git who the user is, and git's answer can differ from one repository to the next.
+        for folder in self._other_identities:
+            with chdir(folder):
+                found += rule_findings(self._app, entry, ["user-name"])
+        return list(dict.fromkeys(found)) + self._own_folders(entry)
+
     def _own_folders(self, entry: Entry) -> list[Finding]:
         """The rule knows the usual places. This machine's may be anywhere."""
-        pattern = "|".join(rf"(?<![\w./-]){re.escape(folder)}(?![\w-])" for folder in self._folders)
         message = "This is a folder of this machine. Remove it."
         return [
             Finding(message, path, text.count("\n", 0, hit.start()) + 1, rule="task-path")
-            for path in entry.files
-            if pattern and (hit := re.search(pattern, text := entry.text(path)))
+            for path, text in zip(entry.files, map(entry.text, entry.files), strict=True)
+            for folder in self._folders
+            if folder in text
+            for hit in re.finditer(rf"(?<![\w./-]){re.escape(folder)}(?![\w-])", text)
         ]
+
+
+def _identity(folder: str) -> bytes:
+    with suppress(OSError, subprocess.TimeoutExpired):
+        command = ["git", "-C", folder, "config", "--get-regexp", r"^user\."]
+        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=5).stdout
+    return b""
+
+
+def _opaque(body: bytes) -> bool:
+    return b"\0" in body or body.decode(errors="replace").encode() != body

@@ -1,5 +1,6 @@
 """`forget`, in every lake that this machine has written to, and in the index."""
 
+import json
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -7,8 +8,8 @@ from pathlib import Path
 from rematch_core.api import App, Json, RematchError, Run, Schema, pseudonym
 from rematch_plugins.kit.outbound import Outbound
 from rematch_plugins.lake import rows
-from rematch_plugins.lake.files import Folder, own_lake
-from rematch_plugins.lake.index import Index, branch_forms, index_path
+from rematch_plugins.lake.files import Folder, as_text, own_lake
+from rematch_plugins.lake.index import Index, branch_forms, erased_entries, index_path
 from rematch_plugins.lake.tables import ERASED, FORGOTTEN, JOURNAL, OF_SESSIONS, SESSIONS
 from rematch_plugins.lake.writer import Writer
 
@@ -28,6 +29,7 @@ def scrub_lake(app: App, folder: Folder) -> list[Json]:
     """
     machine = app.journal.machine
     folder.remove_scraps(machine)
+    _blank_names(folder, machine, erased_entries(app))
     tombstones = app.sessions.tombstones
     doomed = set(map(pseudonym, tombstones.names))
     # A tombstone that a profile brought names a branch or a thread, and not this machine's sessions in it.
@@ -46,6 +48,21 @@ def scrub_lake(app: App, folder: Folder) -> list[Json]:
             folder.write(file.table, machine, file.batch, kept)
             file.path.unlink()
     return [{"session": session} for session in sorted(found)]
+
+
+def _blank_names(folder: Folder, machine: str, erased: set[str]) -> None:
+    """As the journal does, since a name is often the user's own words."""
+
+    def blank(row: Json) -> Json:
+        if row["entry"] not in erased:
+            return row
+        data = json.loads(row["data"])
+        return row | {"name": ERASED, "data": as_text(data | {"name": ERASED} if "name" in data else data)}
+
+    for file in folder.files(JOURNAL, machine) if erased else ():
+        if any(row["entry"] in erased and row["name"] != ERASED for row in file.rows()):
+            folder.write(JOURNAL, machine, file.batch, map(blank, file.rows()))
+            file.path.unlink()
 
 
 def forget_everywhere(app: App, run: Run) -> None:

@@ -10,7 +10,7 @@ from typing import Self
 
 from rematch_core.api import App, Json, NewerFormat, RematchError, progress_bar, pseudonym
 from rematch_plugins.lake.files import Damaged, File, Folder, own_lake
-from rematch_plugins.lake.tables import CORRECTIONS, INDEXED, QUOTES, SESSIONS
+from rematch_plugins.lake.tables import CORRECTIONS, ERASED, INDEXED, QUOTES, SESSIONS
 
 _VERSION = 1
 _BUSY_SECONDS = 60
@@ -25,6 +25,10 @@ def index_path(app: App) -> Path:
 def branch_forms(branch: str) -> tuple[str, str]:
     """A branch may have left without its label, but never without its hash."""
     return branch, f"project-{branch.rpartition('-')[2]}"
+
+
+def erased_entries(app: App) -> set[str]:
+    return {row.entry for row in app.journal.rows(event="erased")}
 
 
 @dataclass
@@ -91,12 +95,12 @@ class Index:
     def machines(self) -> list[Json]:
         query = """SELECT machine, max(batch) / 1000.0,
             (SELECT count(*) FROM sessions WHERE machine = f.machine),
-            (SELECT count(DISTINCT entry) FROM journal WHERE machine = f.machine)
+            (SELECT count(DISTINCT entry) FROM journal WHERE machine = f.machine AND status != ?)
             FROM files f GROUP BY machine"""
         own = self._app.journal.machine
         return [
             {"machine": machine, "own": machine == own, "exported": at, "sessions": sessions, "entries": entries}
-            for machine, at, sessions, entries in self.db.execute(query)
+            for machine, at, sessions, entries in self.db.execute(query, (ERASED,))
         ]
 
     def _read(self, file: File, intake: Intake) -> None:
@@ -130,6 +134,18 @@ class Index:
             for branch, at in tombstones.branches.items():
                 query = f"DELETE FROM {table} WHERE branch IN (?, ?) AND {when} <= ?"
                 self.db.execute(query, (*branch_forms(branch), at))
+        self._forget_entries(tombstones.branches)
+
+    def _forget_entries(self, branches: dict[str, float]) -> None:
+        """Only the row of an erasure stays, to meet older files that are imported later."""
+        for entry in erased_entries(self._app):
+            self.db.execute("DELETE FROM journal WHERE entry = ?", (entry,))
+        theirs = "SELECT entry, machine FROM journal WHERE status = ?1"
+        self.db.execute(f"DELETE FROM journal WHERE status != ?1 AND (entry, machine) IN ({theirs})", (ERASED,))
+        for branch, at in branches.items():
+            placed = "SELECT entry, branch, max(clock) FROM journal WHERE at <= ?3 GROUP BY entry"
+            query = f"DELETE FROM journal WHERE entry IN (SELECT entry FROM ({placed}) WHERE branch IN (?1, ?2))"
+            self.db.execute(query, (*branch_forms(branch), at))
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:

@@ -71,7 +71,7 @@ QUOTES = _table("quotes", "session record", "session record branch at:time text"
 INDEXED = (FORGOTTEN, JOURNAL, VOTES, EVIDENCE, BASELINES, CALLS, SESSIONS, CORRECTIONS, QUOTES)
 #: What a forgotten session leaves. Votes and evidence only refer to it, and stay, as they do in the journal.
 OF_SESSIONS = (QUOTES, EVENTS, CORRECTIONS, SESSIONS)
-#: The `status` of an entry's last row, once it is forgotten.
+#: Once an entry is forgotten: the `status` of its last row, and the `name` in all.
 ERASED = "erased"
 #: The `kind` of a correction that turned out to be none.
 WITHDRAWN = "none"

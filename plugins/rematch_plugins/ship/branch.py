@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from rematch_core.api import RematchError, Shipment, ShipOrder
+from rematch_core.api import RematchError, Shipment, ShipOrder, shipping_mark
 from rematch_plugins.kit.git import ANONYMOUS, NO_PROMPTS, Git, GitFailure
 from rematch_plugins.ship.requests import open_request
 from rematch_plugins.ship.tree import Tree
@@ -102,12 +102,15 @@ class Branch:
         return self._git.maybe("rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}") or ""
 
     def _is_merged(self) -> bool:
-        """A squash or a rebase leaves other commits, so the files decide."""
-        changed = self._names_changed(f"{self.base}...{self._pushed}")
-        return not changed & self._names_changed(f"{self.base}..{self._pushed}")
+        """A squash or a rebase leaves other commits, so the marks decide, which outlast the team's edits; else the files."""
+        own, apart = f"{self.base}...{self._pushed}", f"{self.base}..{self._pushed}"
+        by_mark = f"-G{shipping_mark(self._order.id)}"
+        if marked := self._names_changed(own, by_mark):
+            return not marked & self._names_changed(apart, by_mark)
+        return not self._names_changed(own) & self._names_changed(apart)
 
-    def _names_changed(self, commits: str) -> set[str]:
-        return set(self._git("diff", "--name-only", "--no-renames", "-z", commits, "--").split("\0")[:-1])
+    def _names_changed(self, *arguments: str) -> set[str]:
+        return set(self._git("diff", "--name-only", "--no-renames", "-z", *arguments, "--").split("\0")[:-1])
 
     def _commit(self, message: str) -> str:
         git, tree = self._git, self.tree.store()

@@ -26,7 +26,7 @@ def send(
 ) -> Iterator[tuple[EntryState, Shipment | RematchError]]:
     """One entry's failure does not stop the others."""
     target = load_target(app.plugins.get(ShippingTarget, scope).target)
-    outbound = Outbound(app, staying=not template.push)
+    outbound = Outbound(app, staying=not template.push, destination=template.folder)
     app.take_in_edits()
     branches, matched_in = find_project(str(template.folder)).branches, repositories(app)
     states = [app.library.find(name) for name in names] or proven(app, branches, matched_in)

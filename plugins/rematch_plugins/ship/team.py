@@ -38,13 +38,19 @@ def ship(entry: Entry, order: ShipOrder) -> Shipment:
     if SKILL in entry.files:
         files = {path: body for path, body in rendered(entry, order).items() if path not in (AGENT, FRAGMENT)}
         for folder in _skill_folders(tree, entry, order, layouts):
-            tree.write_folder(f"{folder}/{entry.name}", files, order.id)
+            path = tree.resolve(f"{folder}/{entry.name}")
+            tree.write_folder(path, files, order.id, only_add=_has_revision(tree, path, order))
     if AGENT in entry.files:
         notes += _write_subagent(tree, entry, order, layouts)
     notes += _write_fragment(tree, entry, order, layouts)
     if conditions := [key for key in _CONDITIONS if getattr(entry.spec.when, key, None)]:
         notes.append(f"Hosts offer it in every session: they do not apply its {', '.join(conditions)}.")
     return branch.send(f"Add the {entry.spec.kind} {entry.name}", f"{entry.description}\n\n{order.evidence}", notes)
+
+
+def _has_revision(tree: Tree, path: str, order: ShipOrder) -> bool:
+    """Then whatever differs there is the team's edit, and stands."""
+    return tree.is_marked(path, order.id, order.revision)
 
 
 def _team_layouts(tree: Tree, order: ShipOrder) -> dict[str, TeamLayout]:
@@ -74,7 +80,8 @@ def _write_subagent(tree: Tree, entry: Entry, order: ShipOrder, layouts: dict[st
     for name, layout in layouts.items():
         if layout.subagent:
             path, text = layout.subagent(entry.name, document.text_field("description"), marked(document.body, order))
-            tree.write(tree.claim(path, order.id), text.encode())
+            if not _has_revision(tree, path := tree.claim(path, order.id), order):
+                tree.write(path, text.encode())
         else:
             yield f"{name} has no subagents, so it gets none."
     if SKILL not in entry.files and (entry.units or entry.scripts):
@@ -104,7 +111,8 @@ def _write_fragment(tree: Tree, entry: Entry, order: ShipOrder, layouts: dict[st
             wanted.add(name)
     forbidden = {name for layout in order.layouts.values() for name in layout.never_create} - present
     for name in sorted({tree.resolve(name) for name in wanted} - forbidden):
-        _place_block(tree, name, f"## {entry.name}\n{fragment}", order)
+        if not _has_revision(tree, name, order):
+            _place_block(tree, name, f"## {entry.name}\n{fragment}", order)
 
 
 def _place_block(tree: Tree, path: str, text: str, order: ShipOrder) -> None:

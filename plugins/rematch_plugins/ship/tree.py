@@ -57,10 +57,10 @@ class Tree:
         mode, blob = self._item(path)
         return self._git.raw("cat-file", "blob", blob) if mode in (_FILE, _PROGRAM) else None
 
-    def is_marked(self, path: str, entry_id: str) -> bool:
-        """Whether the file, or one at the top of the folder, was shipped from this entry."""
+    def is_marked(self, path: str, entry_id: str, revision: str = "") -> bool:
+        """Whether the file, or one at the top of the folder, was shipped from this entry, or this revision of it."""
         inside = [f"{path}/{name}" for name in self._listing(path) if name.endswith((".md", ".json"))]
-        return any(shipping_mark(entry_id).encode() in (self.read(file) or b"") for file in [path, *inside])
+        return any(shipping_mark(entry_id, revision).encode() in (self.read(file) or b"") for file in [path, *inside])
 
     def write(self, path: str, body: bytes, *, executable: bool = False) -> None:
         path = self.resolve(path)
@@ -80,16 +80,17 @@ class Tree:
             )
         return path
 
-    def write_folder(self, folder: str, files: Mapping[str, bytes], entry_id: str) -> None:
+    def write_folder(self, folder: str, files: Mapping[str, bytes], entry_id: str, *, only_add: bool = False) -> None:
         """Units and scripts that the entry no longer has are removed. Other files stay."""
         folder = self.claim(folder, entry_id)
         for path in [path for part in ("units", "scripts") for path in self._below(f"{folder}/{part}")]:
-            if path.removeprefix(f"{folder}/") not in files:
+            if not only_add and path.removeprefix(f"{folder}/") not in files:
                 self.changes[path] = None
         for name, body in files.items():
             if self.resolve(path := f"{folder}/{name}") != path:
                 raise RematchError(f"{path} is behind a link, which would lead the entry out of its folder.")
-            self.write(path, body, executable=name.startswith("scripts/"))
+            if not (only_add and self.has(path)):
+                self.write(path, body, executable=name.startswith("scripts/"))
 
     def store(self) -> str:
         """Write the changed tree to the object store, and return its id."""
