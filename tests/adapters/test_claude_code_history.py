@@ -1,24 +1,16 @@
-import csv
 import json
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from rematch_claude_code.history import HISTORY
 from rematch_core.api import Input, Source, ToolCall
 from support.claude_files import Transcript
+from support.histories import reference_counts
 from support.places import SHARED, needs_shared
 
 COUNTS = ("prompts", "tool_calls", "tool_errors", "aborts")
 REJECTED = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
-
-
-def expected_rows():
-    if not SHARED.is_dir():
-        return []
-    with (SHARED / "histories" / "expected.tsv").open() as file:
-        return [row for row in csv.DictReader(file, delimiter="\t") if row["file"].startswith("claude-code/")]
 
 
 def records(path, cursor=None):
@@ -30,21 +22,12 @@ def inputs(path):
 
 
 @needs_shared
-@pytest.mark.parametrize("row", expected_rows(), ids=lambda row: row["file"][12:40])
-def test_each_real_file_gives_the_reference_counts(sandbox, row):
-    done = sandbox.run("import", "--history", "--json", SHARED / "histories" / row["file"])
-    assert json.loads(done.stdout) == {"sessions": 1, "skipped": 0} | {name: int(row[name]) for name in COUNTS}
-    assert done.stderr == ""
-    with sandbox.app() as app:
-        assert app.sessions.recent()[0].commands == int(row["commands"])
-
-
-@needs_shared
 def test_learning_from_real_history_shows_corrections_stages_no_junk_and_is_idempotent(sandbox):
     history = SHARED / "histories" / "claude-code"
     first = sandbox.run("learn", "--no-model", history).stdout
     assert "no, that is overkill" in first
-    totals = {"sessions": 11} | {name: sum(int(row[name]) for row in expected_rows()) for name in COUNTS}
+    rows = [row for row in reference_counts() if row["file"].startswith("claude-code/")]
+    totals = {"sessions": 11} | {name: sum(int(row[name]) for row in rows) for name in COUNTS}
     assert sandbox.json("status")["traces"] == totals
     assert sandbox.entries() == {}
     traces = {path: path.read_bytes() for path in sandbox.root.traces.rglob("*.jsonl")}

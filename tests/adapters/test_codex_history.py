@@ -1,4 +1,3 @@
-import csv
 import json
 import shutil
 import uuid
@@ -90,23 +89,6 @@ def day(sandbox):
 
 def run(command):
     return f"await tools.exec_command({{cmd: {json.dumps(command)}}});"
-
-
-def expected_rows():
-    if not SHARED.is_dir():
-        return []
-    rows = csv.DictReader((HISTORIES / "expected.tsv").read_text().splitlines(), delimiter="\t")
-    return [pytest.param(row, id=row["file"]) for row in rows if row["file"].startswith("codex/")]
-
-
-@needs_shared
-@pytest.mark.parametrize("row", expected_rows())
-def test_each_real_history_gives_the_reference_counts(sandbox, row):
-    assert imported(sandbox, HISTORIES / row["file"]) == ((1, *(int(row[name]) for name in COUNTS)), "")
-    assert len(read(HISTORIES / row["file"], UserCommand)) == int(row["commands"])
-    start = read(HISTORIES / row["file"])[0]
-    assert start.cwd.startswith("/")
-    assert start.at
 
 
 @needs_shared

@@ -1,6 +1,5 @@
 """OpenCode's stores. The constructed ones have only the columns that are read; the host tests cover the real schema."""
 
-import csv
 import json
 import sqlite3
 from contextlib import closing
@@ -73,17 +72,6 @@ def converted(*messages, kind=object):
 @pytest.fixture
 def data(sandbox):
     return sandbox.home / ".local" / "share" / "opencode"
-
-
-@needs_shared
-@pytest.mark.parametrize("name", ["1.3.7-child-session", "1.4.3-compaction", "1.14.30-orchestrated"])
-def test_a_published_export_gives_its_reference_counts(sandbox, name):
-    with (SHARED / "histories" / "expected.tsv").open() as file:
-        row = next(row for row in csv.DictReader(file, delimiter="\t") if row["file"] == f"opencode/{name}.json")
-    counts = {key: int(row[key]) for key in ("prompts", "tool_calls", "tool_errors", "aborts")}
-    path = SHARED / "histories" / row["file"]
-    assert sandbox.json("import", "--history", path) == {"sessions": 1, "skipped": 0, **counts}
-    assert imported(sandbox, path) == {}
 
 
 @needs_shared

@@ -1,6 +1,5 @@
 """Importing Pi's and omp's session files. The fixtures were recorded from the real hosts, on a scripted model."""
 
-import csv
 import json
 import random
 import shutil
@@ -56,25 +55,6 @@ def calling(call_id, command="ls"):
 
 def result(call_id, text, *, failed):
     return {"role": "toolResult", "toolCallId": call_id, "content": [{"type": "text", "text": text}], "isError": failed}
-
-
-@needs_shared
-@pytest.mark.parametrize(
-    "file",
-    [
-        "pi/v1-corrections-and-aborts.jsonl",
-        "pi/v3-review.jsonl",
-        "pi/v3-rewind-branch.jsonl",
-        "omp/v3-title-slot-abort.jsonl",
-    ],
-)
-def test_a_published_history_has_its_reference_counts_wherever_it_lies(sandbox, file):
-    with (SHARED / "histories/expected.tsv").open() as table:
-        expected = next(row for row in csv.DictReader(table, delimiter="\t") if row["file"] == file)
-    copy = shutil.copy(SHARED / "histories" / file, sandbox.home / "session.jsonl")
-    assert imported(sandbox, copy) == (1, *(int(expected[name]) for name in COUNTS))
-    assert [(s.harness, s.commands) for s in sessions(sandbox)] == [(file.split("/")[0], int(expected["commands"]))]
-    assert imported(sandbox, copy) == (0, 0, 0, 0, 0)
 
 
 @needs_shared

@@ -19,6 +19,9 @@ _COMMANDS = {
 }
 #: The model sees this only if the hook that answers the command did not run.
 _UNANSWERED = "Tell the user that rematch did not answer this command, and that `rematch status` may say why.\n"
+_EXPIRY = (
+    "Claude Code deletes transcripts after `cleanupPeriodDays`, 30 by default. `rematch learn` reads those that remain."
+)
 _START_SECONDS, _USER_COMMAND_SECONDS = 10, 30
 
 
@@ -65,7 +68,7 @@ class ClaudeInstaller:
             write_atomic(plugin / name, text)
         placements.notes["skills"] = str(place.parent)
         placements.link(place, plugin)
-        return [f"Linked {place} to {plugin}.", "It takes effect in the next Claude Code session."]
+        return [f"Linked {place} to {plugin}.", "It takes effect in the next Claude Code session.", _EXPIRY]
 
     def uninstall(self, root: Root) -> Iterable[str]:
         return [f"Removed {place}." for place in Placements(root, NAME).remove_all()]

@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator
 
 from rematch_codex.code_mode import INNER, literal_calls, next_id, signature
-from rematch_codex.vocabulary import added, shell_line, tool_call
+from rematch_codex.vocabulary import shell_line, tool_call
 from rematch_core.api import Abort, Json, Record, ToolCall, ToolResult
 from rematch_harness_kit.jsonl import text_of
+from rematch_harness_kit.patches import added_lines
 
 CALLS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call", "tool_search_call")
 OUTPUTS = ("function_call_output", "custom_tool_call_output", "tool_search_output")
@@ -131,6 +132,6 @@ def _finished_call(item: Json) -> ToolCall:
         return ToolCall(tool="shell", command=shell_line(item["command"]))
     changes = item["changes"].values()
     moved = [change["move_path"] for change in changes if change.get("move_path")]
-    texts = [c["content"] if c["type"] == "add" else added(c.get("unified_diff", "")) for c in changes]
+    texts = [c["content"] if c["type"] == "add" else "\n".join(added_lines(c.get("unified_diff", ""))) for c in changes]
     tool = "write" if all(change["type"] == "add" for change in changes) else "edit"
     return ToolCall(tool=tool, paths=[*item["changes"], *moved], content="\n".join(texts))

@@ -19,8 +19,9 @@ from rematch_core.api import (
     ToolResult,
     TurnEnd,
 )
-from rematch_harness_kit.hooks import deny_unoffered_subagent, hook_output, run_hooks
+from rematch_harness_kit.hooks import hook_output, run_hooks
 from rematch_harness_kit.jsonl import text_of
+from rematch_harness_kit.subagents import deny_unoffered_subagent
 
 #: Before the names of rendered subagents, which share one list with the user's own.
 PREFIX = "rematch-"

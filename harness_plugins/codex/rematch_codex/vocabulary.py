@@ -4,6 +4,7 @@ import re
 import shlex
 
 from rematch_core.api import Json, ToolCall
+from rematch_harness_kit.patches import added_lines, patched_files
 
 STATUS_SKILL = "rematch-status"
 _TOOLS = {
@@ -14,7 +15,6 @@ _TOOLS = {
     **dict.fromkeys(("grep_files", "list_dir"), "search"),
     "web_search": "fetch",
 }
-_PATCH_FILE = re.compile(r"^\*\*\* (Add File|Update File|Delete File|Move to): (.+?)\s*$", re.MULTILINE)
 _SHELL_OPTION = re.compile(r"-l?c|-Command|/c", re.IGNORECASE)
 _IDE_CONTEXT, _IDE_REQUEST = ("# Context from my IDE", "# Files mentioned by the user"), "## My request for Codex:"
 _STATUS_REQUEST = re.compile(rf"\${STATUS_SKILL}|\[\${STATUS_SKILL}\]\(.*\)")
@@ -42,13 +42,9 @@ def shell_line(command: object) -> str:
 
 
 def patch_call(patch: str) -> ToolCall:
-    files = _PATCH_FILE.findall(patch)
+    files, added = patched_files(patch), "\n".join(added_lines(patch))
     only_adds = bool(files) and all(action == "Add File" for action, _ in files)
-    return ToolCall(tool="write" if only_adds else "edit", paths=[path for _, path in files], content=added(patch))
-
-
-def added(diff: str) -> str:
-    return "\n".join(line[1:] for line in diff.split("\n") if line.startswith("+"))
+    return ToolCall(tool="write" if only_adds else "edit", paths=[path for _, path in files], content=added)
 
 
 def typed_text(prompt: str) -> str:

@@ -3,7 +3,8 @@
 import html
 import os
 
-from rematch_core.api import Abort, Input, Json, LiveSession, Output, Reply, Request, Start, TurnEnd
+from rematch_core.api import Abort, Answer, Input, Json, LiveSession, Output, Reply, Request, Start, TurnEnd
+from rematch_harness_kit.subagents import deny_unoffered_subagent
 from rematch_opencode import vocabulary as words
 from rematch_opencode.settings import AGENT_PREFIX
 from rematch_opencode.vocabulary import seconds
@@ -57,18 +58,16 @@ class Thread:
     def call(self, session: LiveSession, message: Json) -> Json:
         call = words.tool_call(message["tool"], message.get("args", {}), session.cwd)
         wanted = str(call.input.get("subagent_type", "")) if call.tool == "task" else ""
-        offered = [AGENT_PREFIX + entry.agent["name"] for entry in session.entries if entry.agent]
-        deny = ""
+        answer = Answer()
         # A subagent that the user starts with a command comes under its part's id, which the database does not repeat.
         if not (wanted and message["callID"].startswith("prt_")):
             call.id = self._calls[message["callID"]] = words.call_id(self._message, message["callID"])
             call.agent, cwd = self._agent, session.cwd
             if call.tool == "shell":  # the guard resolves a command's paths from here
                 session.cwd = os.path.normpath(os.path.join(cwd, str(call.input.get("workdir") or "")))
-            deny, session.cwd = session.handle(call).deny, cwd
-        if wanted.startswith(AGENT_PREFIX) and wanted not in offered:
-            deny = f"The subagent {wanted} is not approved for this session. Use another."
-        return {"deny": deny}
+            answer, session.cwd = session.handle(call), cwd
+        deny_unoffered_subagent(session, answer, wanted, AGENT_PREFIX)
+        return {"deny": answer.deny}
 
     def compacting(self, session: LiveSession, message: Json) -> Json:
         """The next request is for a summary, and gets nothing added."""

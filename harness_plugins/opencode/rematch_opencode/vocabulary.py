@@ -4,6 +4,7 @@ import os
 import re
 
 from rematch_core.api import Json, ToolCall, ToolResult
+from rematch_harness_kit.patches import added_lines, patched_files
 
 _TOOLS = {
     "bash": "shell",
@@ -12,7 +13,6 @@ _TOOLS = {
     **dict.fromkeys(("webfetch", "websearch", "codesearch"), "fetch"),
     **{name: name for name in ("read", "write", "task")},
 }
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.+?)\s*$", re.MULTILINE)
 #: `opencode run` sends an argument that has a space in it like this.
 _QUOTED = re.compile(r'"((?:[^"\\]++|\\.)*+)"', re.DOTALL)
 _REJECTED = ("The user rejected permission to use this specific tool call", "The user dismissed this question")
@@ -45,10 +45,10 @@ def tool_call(name: str, arguments: Json, cwd: str) -> ToolCall:
     paths = [rest.pop(field) for field in ("filePath", "path") if isinstance(rest.get(field), str)]
     if call.tool in ("edit", "write"):
         patch = str(rest.pop("patchText", ""))
-        paths += _PATCHED_FILE.findall(patch)
+        paths += [path for _, path in patched_files(patch)]
         edits = [dict(edit) for edit in rest.pop("edits", None) or () if isinstance(edit, dict)]
         written = [str(item.pop(f)) for item in (rest, *edits) for f in ("content", "newString") if f in item]
-        call.content = "\n".join(written + [line[1:] for line in patch.split("\n") if line.startswith("+")])
+        call.content = "\n".join(written + added_lines(patch))
     call.paths = [path if os.path.isabs(path) else os.path.normpath(os.path.join(cwd, path)) for path in paths]
     return call
 

@@ -85,7 +85,7 @@ def describe(result: Json, search: Search) -> Iterator[str]:
     where = "all branches" if result["branch"] == SHARED else result["branch"]
     yield f"{result['name']}, over {plural(result['sessions'], 'stored session')} of {where}:"
     calls, sessions = plural(result["applied"], "call"), plural(result["applied_sessions"], "session")
-    if result["applied"] or Matcher(search.when).describes_calls:
+    if result["applied"] > result["fired"] or Matcher(search.when).describes_calls:
         yield f"Its situation came up in {calls}, in {sessions}."
     if search.mode and "deny" in search.mode.needs:
         found = f"It would have denied {plural(result['fired'], 'call')}"
@@ -93,7 +93,8 @@ def describe(result: Json, search: Search) -> Iterator[str]:
         found = f"{'It would have fired' if search.mode else 'The mistake was made'} {plural(result['fired'], 'time')}"
     else:
         return
-    yield f"{found}. Your next prompt was a correction after {result['corrected']} of them."
+    corrected = f" Your next prompt was a correction after {result['corrected']} of them."
+    yield f"{found}.{corrected if result['fired'] else ''}"
     for call in result["calls"]:
         session = call["session"].partition("/")[2][:8]
         yield f"  {day(call['at'])}  {session}  {call['call']}{'  <- corrected' * call['corrected']}"

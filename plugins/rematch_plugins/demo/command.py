@@ -49,8 +49,8 @@ def demo(
             write_page(app, own, html, "demo, on scripted sessions")
             say(f"\n4. The report on these sessions is in {html}.")
     say("\nThese sessions were scripted, to show the mechanism. Now try your own:\n")
-    say("  rematch learn                 find the corrections in your history")
-    say("  rematch install claude-code   learn and apply them as you work")
+    say("  rematch learn --no-model   find the corrections in your history, and change nothing in your agents")
+    say("  rematch init               set up your agents, to learn and apply them as you work")
 
 
 def _learn(app: App, history: Path) -> Run:

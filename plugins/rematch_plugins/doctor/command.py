@@ -20,8 +20,8 @@ from rematch_core.api import (
 )
 from rematch_plugins.doctor.hosts import check_host
 from rematch_plugins.doctor.own import check_plugins, check_policy, guarded
-from rematch_plugins.kit.hosts import say_wrapped
 from rematch_plugins.kit.options import AsJson
+from rematch_plugins.kit.screen import say_wrapped
 
 _OWN = "rematch"
 _REPAIR = "rematch doctor --repair"

@@ -9,11 +9,12 @@ from typer import Option
 
 from rematch_core.api import ALL_PHASES, App, RematchError, plural, progress_bar, run_phases, say
 from rematch_plugins.init.hosts import Host, find_hosts
-from rematch_plugins.kit.hosts import describe_copies, install_into, say_changes, say_wrapped
+from rematch_plugins.kit.hosts import describe_copies, install_into, say_changes
 from rematch_plugins.kit.keys import Quit, approve_shown, ask_key, decline
 from rematch_plugins.kit.options import DryRun, Yes, history_run
 from rematch_plugins.kit.outcome import gather, show, show_repeated
 from rematch_plugins.kit.pending import say_pending
+from rematch_plugins.kit.screen import say_wrapped
 
 _INTRODUCTION = (
     "rematch watches your agent's sessions, turns your corrections into small entries, and offers them to later "

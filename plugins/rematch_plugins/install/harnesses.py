@@ -21,8 +21,8 @@ def harnesses(
 ) -> None:
     """List the hosts, and what works in each, as their adapters declare it."""
     features = {harness.name: _features(app, harness) for harness in app.plugins.all(Harness)}
+    installed = {harness.name for harness in app.installed_harnesses()}
     if as_json:
-        installed = {harness.name for harness in app.installed_harnesses()}
         say_json([{"name": name, "installed": name in installed, "features": has} for name, has in features.items()])
         return
     header = ["", *features]
@@ -31,7 +31,8 @@ def harnesses(
     if markdown:
         say("\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows]))
     else:
-        say_table(header, rows)
+        rows.append(["rematch is installed", *("yes" if name in installed else "no" for name in features)])
+        say_table(header, [[name.replace("`", ""), *cells] for name, *cells in rows])
 
 
 def _features(app: App, harness: Harness) -> Json:

@@ -1,9 +1,6 @@
 """Installing adapters, for `install`, `init` and `doctor`."""
 
 import os
-import shutil
-import sys
-import textwrap
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -48,13 +45,6 @@ def install_into(app: App, name: str) -> list[str]:
     lines = list(installer.install(app.root))
     app.publish()
     return lines
-
-
-def say_wrapped(lead: str, text: str, colour: str = "") -> None:
-    """A paragraph that hangs from `lead` in a terminal, and is one line anywhere else."""
-    width = min(shutil.get_terminal_size().columns, 120) if sys.stdout.isatty() else sys.maxsize
-    wrapper = textwrap.TextWrapper(width, lead, " " * len(lead), break_long_words=False, break_on_hyphens=False)
-    say(wrapper.fill(text), colour)
 
 
 def say_changes(changes: Iterable[Change], *, diffs: bool) -> None:

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 
-from rematch_core.api import COUNTS, FLAGGED, App, Json, Redirect, Run, one_line, plural, say
+from rematch_core.api import COUNTS, FLAGGED, App, Json, Redirect, Run, plural, say
 from rematch_plugins.kit.repeats import LONG_PROMPT, repeated, wordings
+from rematch_plugins.kit.screen import clipped, say_wrapped
 from rematch_plugins.kit.wording import day, describe_traces, entry_json
 
 _SHOWN = 15
@@ -54,14 +55,15 @@ def show(outcome: Json, *, with_repeated: bool = True) -> None:
         + (f"; the clearest {len(shown)}:" if found > len(shown) else ":" if found else ".")
     )
     for item in shown:
-        say(f"  {day(item['at'])}  {item['branch'].rpartition('-')[0]}: {one_line(item['quote'], _QUOTE_LENGTH)}")
+        _say_quote(f"  {day(item['at'])}  {item['branch'].rpartition('-')[0]}: ", item["quote"])
     if with_repeated:
         show_repeated(outcome)
     say("\nLearned:" if outcome["entries"] else "\nNo new entries.")
     for entry in outcome["entries"]:
-        say(f"  {entry['name']} ({entry['status']}, in {entry['branch']}): {entry['description']}")
+        say_wrapped("  ", f"{entry['name']} ({entry['status']}, in {entry['branch']}): {entry['description']}")
     for note in outcome["notes"]:
-        say(f"\n{note}")
+        say()
+        say_wrapped("", note)
 
 
 def show_repeated(outcome: Json) -> None:
@@ -69,4 +71,8 @@ def show_repeated(outcome: Json) -> None:
         say("\nYou keep repeating:", "bold")
     for item in outcome["repeated"]:
         where = plural(item["branches"], "repository", "repositories")
-        say(f"  You said this {item['times']} times in {where}: {one_line(item['quote'], _QUOTE_LENGTH)}")
+        _say_quote(f"  You said this {item['times']} times in {where}: ", item["quote"])
+
+
+def _say_quote(lead: str, quote: str) -> None:
+    say(lead + clipped(quote, len(lead), _QUOTE_LENGTH))

@@ -2,7 +2,7 @@
 
 import difflib
 
-from rematch_core.api import App, Entry, EntryState, say, visible
+from rematch_core.api import App, Entry, EntryState, HookMode, say, visible
 
 #: The digest cuts a diff here. Approval shows all of it.
 DIFF_LIMIT = 4096
@@ -17,6 +17,8 @@ def describe_pending(app: App, state: EntryState, *, cut: bool = False) -> tuple
     lines = [f"{state.name} ({state.branch}, id {state.id}) waits for approval: {'+'.join(state.pending)}"]
     if report.hook:
         lines.append(f"Pass condition: {report.hook['condition']}")
+        if unable := _hosts_without(app, report.hook["mode"]):
+            lines.append(f"It cannot run in: {', '.join(unable)}.")
     lines += [f"Receipt: {line}" for line in report.receipt]
     if "text" in state.pending and not state.current.quoted:
         lines.append("No correction of yours stands behind this text.")
@@ -27,6 +29,12 @@ def describe_pending(app: App, state: EntryState, *, cut: bool = False) -> tuple
         note = f"\n[cut at {DIFF_LIMIT:,} of {len(diff):,} bytes; approval shows all of it]"
         diff = diff[:DIFF_LIMIT].decode(errors="ignore").encode() + note.encode()
     return "\n".join([*map(visible, lines), diff.decode()]), whole
+
+
+def _hosts_without(app: App, mode: str) -> list[str]:
+    """The installed hosts that lack something that this hook mode needs."""
+    needs = {need for known in app.plugins.all(HookMode) if known.name == mode for need in known.needs}
+    return [harness.name for harness in app.installed_harnesses() if not needs <= harness.capabilities]
 
 
 def pending_diff(app: App, state: EntryState) -> str:

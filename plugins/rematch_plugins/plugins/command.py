@@ -1,6 +1,10 @@
 from rematch_core.api import App, say_json, say_table
 from rematch_plugins.kit.options import AsJson
+from rematch_plugins.kit.screen import clipped
 from rematch_plugins.plugins.listing import describe_plugins
+
+_COLUMNS = ("name", "distribution", "version")
+_LONGEST = 1000
 
 
 def ls(app: App, as_json: AsJson = False) -> None:
@@ -9,5 +13,9 @@ def ls(app: App, as_json: AsJson = False) -> None:
     if as_json:
         say_json(rows)
         return
-    cells = [(r["name"], r["distribution"], r["version"], ", ".join(r["provides"]) or r["state"]) for r in rows]
-    say_table(["NAME", "DISTRIBUTION", "VERSION", "PROVIDES"], cells)
+    used = sum(max(len(key), *(len(row[key]) for row in rows)) + 2 for key in _COLUMNS)
+    cells = [
+        [*(row[key] for key in _COLUMNS), clipped(", ".join(row["provides"]), used, _LONGEST) or row["state"]]
+        for row in rows
+    ]
+    say_table([*map(str.upper, _COLUMNS), "PROVIDES"], cells)

@@ -38,7 +38,7 @@ def review(
         say_table(["KIND", "WHAT"], [(row["kind"], _subject(row)) for row in (describe(app, item) for item in items)])
         say("Run `rematch review` in a terminal to decide on them.")
     if more := len(unlearned[limit:]):
-        say(f"{plural(more, 'more correction')} can follow: dismiss some, or raise --limit.")
+        say(f"Not shown: {plural(more, 'more correction')}. Decide on these first, or raise --limit.")
 
 
 def _subject(row: Json) -> str:

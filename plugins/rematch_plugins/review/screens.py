@@ -19,6 +19,7 @@ from rematch_core.api import (
 )
 from rematch_plugins.kit.keys import SKIP, approve_shown, ask_key, decline
 from rematch_plugins.kit.pending import entry_diff, pending_diff, say_diff, say_pending
+from rematch_plugins.kit.screen import say_wrapped
 from rematch_plugins.kit.wording import day, describe_standing
 from rematch_plugins.review.corrections import Correction, adopt, dismiss, draft, exchange_of
 from rematch_plugins.review.waiting import kind_of
@@ -96,7 +97,7 @@ def _show_correction(app: App, correction: Correction, exchange: Exchange, edit:
     say(f"In {where}, {f'{times} times, last ' * (times > 1)}on {day(exchange.input.at)}:")
     for call in exchange.before[-_CALLS:]:
         say(f"  The agent: {visible(one_line(call.command or ' '.join([call.tool, *call.paths]), 100))}")
-    say(f"  You: {visible(one_line(exchange.input.text, _QUOTE_LENGTH))}", "yellow")
+    say_wrapped("  You: ", visible(one_line(exchange.input.text, _QUOTE_LENGTH)), "yellow")
     if edit is None:
         say("As it stands this cannot be a rule: it is too long, or a later one says the opposite.")
     elif edit.proposal is None:

@@ -61,7 +61,7 @@ class Translator:
         self._agents: dict[str, Agent] = {}
         self._main: LiveSession | None = None
         self._ended: set[str] = set()
-        #: A model started this host, so whoever writes to it is not the user.
+        #: A model started this host. The variables show that even when its own host is not traced.
         self._unattended = any(name in os.environ for name in SHELL_MARKS.values())
         self._handlers: dict[str, Callable[[Agent, Json], Json | None]] = {
             **dict.fromkeys(("session_start", "session_switch", "session_branch"), self._start),
@@ -211,5 +211,5 @@ class Translator:
         return {"text": tool_text(agent.session, self.runtime.root, str(event["input"].get("name") or ""))}
 
     def _dialogs(self, agent: Agent, modes: tuple[str, ...] = ("tui", "rpc")) -> Dialogs:
-        can_ask = agent.place.get("mode") in modes and not self._unattended
+        can_ask = agent.place.get("mode") in modes and not (self._unattended or self.runtime.nested)
         return Dialogs(agent.session, self.runtime.root, can_ask=can_ask, screen=agent.place.get("screen"))

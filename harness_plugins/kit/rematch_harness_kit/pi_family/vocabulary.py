@@ -5,6 +5,7 @@ import shlex
 
 from rematch_core.api import Json, ToolCall, ToolResult
 from rematch_harness_kit.jsonl import text_of
+from rematch_harness_kit.patches import added_lines, patched_files
 
 _TOOLS = {
     **dict.fromkeys(("bash", "powershell"), "shell"),
@@ -18,11 +19,8 @@ _CONTENT_FIELDS = ("content", "newText", "new_string", "new_text", "diff", "out"
 _INTENT_FIELD = "i"
 #: What omp lets follow a path, such as `:10-20` or `:raw`.
 _SELECTOR = re.compile(r":(?:raw|conflicts|img|-?L?\d[\d,.+L-]*)$")
-#: The lines of omp's patch formats that name a file.
-_PATCHED = re.compile(
-    r"^(?:\[(.+)#[0-9A-Fa-f]{4}\]|MV (.+)|\*\*\* (?:(?:Add|Update|Delete|Edit) File|Move to): (.+))[ \r]*$",
-    re.MULTILINE,
-)
+#: The lines of omp's own patch format that name a file.
+_HASHLINE_FILE = re.compile(r"^(?:\[(.+)#[0-9A-Fa-f]{4}\]|MV (.+))[ \r]*$", re.MULTILINE)
 _STOPPED_ENDINGS = ("Command aborted", "Operation aborted", "[Command aborted]")
 _STOPPED_OPENINGS = ("Skipped due to ", "[Command cancelled]", "Tool execution was aborted", "Tool was not executed ")
 _SKILL_END = "\n</skill>"
@@ -65,8 +63,9 @@ def _take_content(call: ToolCall) -> None:
     paths = [*call.paths, *(str(part["rename"]) for part in parts if part.get("rename"))]
     if isinstance(call.input.get("input"), str):
         patch = call.input.pop("input")
-        paths += ["".join(groups).strip('" \r') for groups in _PATCHED.findall(patch)]
-        texts += [line[1:] for line in patch.split("\n") if line.startswith("+")] or [patch]
+        named = [*map("".join, _HASHLINE_FILE.findall(patch)), *(path for _, path in patched_files(patch))]
+        paths += [path.strip('" \r') for path in named]
+        texts += added_lines(patch) or [patch]
     call.paths, call.content = list(dict.fromkeys(paths)), "\n".join(texts)
 
 
