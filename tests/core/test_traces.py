@@ -12,6 +12,7 @@ from rematch_core.api import (
     ToolCall,
     ToolResult,
     Traces,
+    TurnEnd,
     append,
     session_key,
 )
@@ -86,3 +87,9 @@ def test_half_an_emoji_or_a_huge_number_costs_no_record(tmp_path):
     traces = Traces(Root(tmp_path))
     append(traces.part("a/b"), [ToolCall(id="\ud83d", tool="x"), ToolCall(id="2", tool="x", input={"n": 2**70})])
     assert [(call.id, call.input) for call in traces.read("a/b")] == [("?", {}), ("2", {"n": 2**70})]
+
+
+def test_fields_of_the_wrong_type_leave_a_session_readable(sandbox, shop):
+    key = sandbox.store_session(shop, [ToolCall(id=["a"], tool={}, agent=1), TurnEnd(provider=None, model=["m"])])
+    with sandbox.app() as app:
+        assert (app.sessions.get(key).tool_calls, app.sessions.get(key).model) == (1, "['m']")

@@ -67,7 +67,7 @@ def test_a_damaged_history_is_read_or_refused_and_what_is_stored_can_be_used(san
         text = "".join(json.dumps(row) + "\n" for row in changed).encode()
         path.write_bytes(text if data.draw(st.integers(0, 4)) else spliced(data, text))
         outcome = read_file(setting, Job(path, len(text)))
-        assert "its reader failed" not in outcome.problem
+        assert "its reader failed" not in outcome.problem, outcome.problem
         for key, summary in outcome.sessions.items():
             app.sessions.save(summary)
             app.sessions.save(summarise(app.traces, key))

@@ -124,3 +124,10 @@ def test_a_huge_string_keeps_its_ends_and_what_is_around_it(filler, shift):
     (row,), whole = parse_line(json.dumps({"a": 1, "text": text, "b": ["x"]}, ensure_ascii=False).encode())
     assert (whole, row["a"], row["b"], len(row["text"]) < 300_000) == (True, 1, ["x"], True)
     assert (row["text"][:32_000], row["text"][-32_000:]) == (text[:32_000], text[-32_000:])
+
+
+def test_a_field_of_the_wrong_type_costs_only_its_record(sandbox, shop):
+    session = Transcript(shop).prompt("go").shell("ls").call("Read", {"file_path": "a"}).prompt("thanks")
+    session.rows[1]["message"]["content"][0]["id"] = ["not", "text"]
+    done = sandbox.json("import", "--history", session.save(sandbox.home / "history"))
+    assert (done["prompts"], done["tool_calls"], done["skipped"]) == (2, 2, 0)

@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Argument
 
 from rematch_core import api
-from rematch_core.api import App, RematchError, Run, plural, run_phases, say
+from rematch_core.api import App, RematchError, Run, Session, plural, run_phases, say
 from rematch_plugins.kit.options import BranchName, Yes, confirm, find_session, resolve_branch
 
 
@@ -17,7 +17,7 @@ def forget(
     if (session is None) == (branch is None):
         raise RematchError("Give either a session's id or --branch.")
     run_phases(app, [], Run())  # a session that has only just run is not in the index yet
-    found = [find_session(app, session)] if session else []
+    found = [_find(app, session)] if session else []
     name = resolve_branch(app, branch) if branch is not None else ""
     what = found[0].key if found else f"{name}, with its {plural(len(app.sessions.of_branch(name)), 'session')}"
     confirm(f"Forget {what}? This cannot be undone.", yes=yes)
@@ -25,3 +25,11 @@ def forget(
     say(f"Forgot {what}. The host's own transcripts were not touched.")
     if erased:
         say(f"Erased with it: {', '.join(erased)}.")
+
+
+def _find(app: App, text: str) -> Session:
+    """A trimmed session may still be in a lake, or on another machine. Its whole key still names it."""
+    harness, _, name = text.partition("/")
+    if harness and name and app.sessions.tombstones.trimmed and not app.sessions.starting_with(text):
+        return Session(text, harness, thread=text)
+    return find_session(app, text)

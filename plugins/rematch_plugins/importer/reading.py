@@ -22,6 +22,7 @@ from rematch_core.api import (
     find_project,
     is_excluded,
     load_target,
+    plural,
     session_key,
 )
 
@@ -83,6 +84,7 @@ class _Writer:
         self._part = traces.part(key, f"history-{name}")
         self._seen: set[tuple[str, str]] = set()
         self._batch: list[Record] = []
+        self.malformed = 0
 
     def add(self, record: Record) -> None:
         for kept in self._outside_pauses(record) if self._pauses else (record,):
@@ -99,9 +101,14 @@ class _Writer:
         return () if self._held else (gap,)
 
     def _store(self, record: Record) -> None:
-        if self.wanted and (identity := (record.kind, record.id)) not in self._seen:
+        if self.wanted and (identity := (record.kind, str(record.id))) not in self._seen:
             self._seen.add(identity)
-            self._batch.append(self.scrubber.clean(record))
+            try:
+                record = self.scrubber.clean(record)
+            except (TypeError, AttributeError):  # the host wrote something else where text belongs
+                self.malformed += 1
+                record = Gap(id=f"gap-{record.id}", at=record.at)
+            self._batch.append(record)
             self.summary.add(record)
             if len(self._batch) >= _BATCH:
                 self.flush()
@@ -144,7 +151,7 @@ def _read(setting: Setting, job: Job, outcome: Outcome) -> None:
         if isinstance(record, Start) and session_id not in writers:
             if writer:
                 writer.flush()
-            key = session_key(job.harness, session_id)
+            key = session_key(job.harness, str(session_id))
             writers[session_id] = _Writer(setting, job, key, record)
             if writers[session_id].wanted:
                 outcome.sessions[key] = None
@@ -156,6 +163,8 @@ def _read(setting: Setting, job: Job, outcome: Outcome) -> None:
     for writer in kept:
         writer.flush()
         outcome.sessions[writer.summary.key] = writer.summary
+    if malformed := sum(writer.malformed for writer in kept):
+        problems.append(f"{plural(malformed, 'record')} had a field of the wrong type. The rest was read.")
     sealed = {call for writer in kept for call in writer.scrubber.sealed} or job.saved.get("sealed", ())
     # The cursor of a forgotten or excluded session may hold its text.
     job.saved = {"cursor": source.cursor, "sealed": sorted(sealed)} if kept or not writers or source.many else {}

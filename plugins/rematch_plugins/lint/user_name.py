@@ -22,6 +22,8 @@ _GENERIC = re.compile(
 _WORD = re.compile(
     r"mark|will|max|min|bill|grant|rob|pat|sue|ray|art|dean|frank|jack|chase|drew|may|june|rose|page|lane|dev|rich|ruby"
     r"|ada|sam|tim|don|ben|dan|jan|lin|hugo|julia|jasmine|mac|long|young|white|black|brown|green|gray|hope|case|cook"
+    r"|best|read|field|fields|key|price|bell|hall|park|wood|stone|hill|king|day|west|north|love|power|small|short|strong"
+    r"|walker|hunter|porter|carter|baker|miller|marshall|ward|hook|lock|post|cross|fox|wolf|bloom|swift|rust|law|sharp"
 )
 
 
@@ -46,7 +48,7 @@ def _own_names() -> list[str]:
         names.update(line.partition(" ")[2] for line in settings.decode(errors="replace").splitlines())
     names = {name.encode(errors="replace").decode().replace("\\", " ").strip() for name in names}
     names = {name for name in names if not _GENERIC.fullmatch(name)}
-    names |= {name.split()[0] for name in names}
+    names |= {name.split()[at] for name in names for at in (0, -1)}
     return sorted(name for name in names if len(name.encode()) > 2 and not _GENERIC.fullmatch(name))
 
 

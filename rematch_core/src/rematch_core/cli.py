@@ -17,7 +17,10 @@ from rematch_core.errors import RematchError
 from rematch_core.output import warn
 from rematch_core.root import Root
 
-HELP = "Correct your coding agent once, and it stays corrected. Start with `rematch init`, or see `rematch demo`."
+HELP = (
+    "Correct your coding agent once, and it stays corrected. Start with `rematch init`, or see `rematch demo`."
+    " `rematch --version` prints the version."
+)
 #: Set by the shell's completion script.
 COMPLETION_VARIABLE = "_REMATCH_COMPLETE"
 EXIT_FAILURE, EXIT_BUG = 1, 3

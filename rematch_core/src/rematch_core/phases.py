@@ -4,7 +4,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -118,13 +118,9 @@ def run_steps(app: App, phase: Phase, run: Run) -> None:
                 app.publish()
 
 
-def _marker(app: App, key: str) -> Path:
-    return app.root.queue / key.replace("/", ".")
-
-
 def index_live_sessions(app: App) -> Iterator[Session]:
     for marker in app.root.queue.glob("*"):
-        with app.warning_on_failure(f"Could not read the trace of {marker.name}"):
+        with app.warning_on_failure(f"Could not read the trace of {marker.name}"), suppress(FileNotFoundError):
             if session := app.sessions.index(marker.name.replace(".", "/")):
                 yield session
             elif time.time() - marker.stat().st_mtime > _SETTLE_SECONDS:
@@ -134,6 +130,7 @@ def index_live_sessions(app: App) -> Iterator[Session]:
 
 def _release_settled(app: App, sessions: list[Session]) -> None:
     for session in sessions:
-        marker = _marker(app, session.key)
-        if session.finished and time.time() - max(session.last, marker.stat().st_mtime) > _SETTLE_SECONDS:
-            marker.unlink()
+        marker = app.root.marker(session.key)
+        with suppress(FileNotFoundError):  # a command takes its own marker away
+            if session.finished and time.time() - max(session.last, marker.stat().st_mtime) > _SETTLE_SECONDS:
+                marker.unlink()

@@ -93,9 +93,8 @@ def _check_hook(
     elif corrected:
         receipt.lines.append("It lets the corrected call through.")
     elsewhere = sum(record.id not in offending for record in fired)
-    receipt.lines.append(
-        f"Replayed over {len(sessions)} stored sessions ({calls} calls), it fires {elsewhere} times elsewhere."
-    )
+    replayed = f"Replayed over {len(sessions)} stored sessions ({calls} calls), it fires {elsewhere} times elsewhere."
+    receipt.lines.append(replayed if sessions else "No session was stored yet to replay it over.")
 
 
 def _check_script(receipt: Receipt, path: str, entry: Entry) -> None:

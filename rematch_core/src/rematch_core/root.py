@@ -41,6 +41,10 @@ class Root:
         """The folder that an adapter may fill as it likes."""
         return self.path / "harnesses" / name
 
+    def marker(self, session: str) -> Path:
+        """A session's file in the queue."""
+        return self.queue / session.replace("/", ".")
+
     def log(self, message: str) -> None:
         """Note a problem where no user is watching. Never raises, and keeps at most two files of `LOG_LIMIT`."""
         with suppress(OSError):

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from rematch_core.project import Project, is_inside
-from rematch_core.records import Input, Record, Reply, Start, ToolCall, ToolResult, UserCommand
+from rematch_core.records import Input, Record, Reply, Start, ToolCall, ToolResult, TurnEnd, UserCommand
 from rematch_core.redact import names_credential_file, redact
 
 #: Characters kept, half from each end.
@@ -54,6 +54,8 @@ class Scrubber:
 
     def clean(self, record: Record) -> Record:
         """Returns a clean record. A call is copied; other records are changed in place."""
+        # A host's field of the wrong type must not make the whole trace unreadable.
+        record.id, record.agent = str(record.id), str(record.agent)
         if isinstance(record, ToolCall):
             return self._clean_call(record)
         if isinstance(record, ToolResult):
@@ -64,6 +66,9 @@ class Scrubber:
             record.text = redact_and_clip(record.text, PROMPT_LIMIT)
         elif isinstance(record, Start):
             record.remote, record.cwd = redact(record.remote), redact(record.cwd)
+            record.model, record.transcript = str(record.model), str(record.transcript)
+        elif isinstance(record, TurnEnd):
+            record.provider, record.model = str(record.provider), str(record.model)
         return record
 
     def _clean_call(self, call: ToolCall) -> ToolCall:
@@ -76,7 +81,7 @@ class Scrubber:
             id=call.id,
             at=call.at,
             agent=call.agent,
-            tool=call.tool,
+            tool=str(call.tool),
             command=command and redact_and_clip(command, COMMAND_LIMIT),
             paths=tuple(redact_and_clip(self.project.relative(path), FIELD_LIMIT) for path in call.paths[:ITEM_LIMIT]),
             content=call.content and (WITHHELD if sealed else redact_and_clip(call.content, CONTENT_LIMIT)),

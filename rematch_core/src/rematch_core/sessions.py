@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from itertools import zip_longest
 
+from rematch_core.files import write_atomic
 from rematch_core.journal import Journal
 from rematch_core.project import SHARED, find_project
 from rematch_core.pseudonyms import pseudonym
@@ -132,8 +133,11 @@ class Sessions:
         name, now, cwd = os.urandom(8).hex(), time.time(), os.getcwd()
         key, scrubber = session_key(OWN_HARNESS, name), Scrubber(find_project(cwd))
         records = [Start(at=now, cwd=cwd, branch=branch), Input(id=name, at=now, text=text, human=human), End(at=now)]
+        marker = self._store.root.marker(key)
+        write_atomic(marker, "")  # after a kill, the worker indexes it
         append(self._traces.part(key), map(scrubber.clean, records))
         self.index(key)
+        marker.unlink(missing_ok=True)
         return Evidence(key, name)
 
     def _select(self, where: str, *values: object) -> list[Session]:

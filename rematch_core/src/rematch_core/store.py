@@ -47,7 +47,7 @@ def explain_failure(root: Root, error: BaseException) -> str:
 class Store:
     def __init__(self, root: Root) -> None:
         root.create()
-        self._root = root
+        self.root = root
         self._ready: set[str] = set()
         #: Work on files, by name, that waits for the open transaction and is dropped if that is rolled back.
         self.after_commit: dict[str, Callable[[], object]] = {}
@@ -96,7 +96,7 @@ class Store:
         if self.value("SELECT 1 FROM sqlite_master WHERE name = '_sqlite_migrations'"):
             applied = self.value("SELECT count(*) FROM _sqlite_migrations WHERE migration_set = ?", schema.name)
         if applied > len(schema.migrations):
-            raise NewerFormat(self._root.database)
+            raise NewerFormat(self.root.database)
         if applied < len(schema.migrations):
             self._migrate(schema)
         self._ready.add(schema.name)
@@ -114,8 +114,8 @@ class Store:
                     db.execute(statement)
 
             migrations(name=str(number))(migrate)
-        connection = sqlite3.connect(self._root.database, timeout=BUSY_SECONDS)
-        with FileLock(self._root.run / "migrate.lock"), closing(connection):
+        connection = sqlite3.connect(self.root.database, timeout=BUSY_SECONDS)
+        with FileLock(self.root.run / "migrate.lock"), closing(connection):
             database = Database(connection, execute_plugins=False)
             database.enable_wal()
             migrations.apply(database)

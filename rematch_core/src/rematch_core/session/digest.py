@@ -52,7 +52,7 @@ class Digest:
     def show(self) -> str:
         """The text for the user's own request."""
         items = self.items()
-        for item in items:
+        for item in () if self._runtime.nested else items:
             mark_shown(self._root, item)
         return "\n\n".join([self.heading(), *(item.text for item in items)])
 

@@ -24,7 +24,7 @@ class Recorder:
         self.started = False
         self.model = ""
         self._path = Traces(root).part(key)
-        self._marker = root.queue / key.replace("/", ".")
+        self._marker = root.marker(key)
         self._offset = 0
         self._queued = 0.0
         self._lost = False

@@ -74,6 +74,8 @@ class Runtime:
 
     def run_as_user(self, *arguments: str) -> tuple[bool, str]:
         """Run a rematch command, and return its success and output. Only for what the host says that the user did."""
+        if self.nested:
+            return False, "That is for the user, and an agent started this session. Use a terminal of your own."
         return self._run("rematch_core", arguments, seconds=25)
 
     def _differing(self, branches: list[str]) -> dict[str, str]:
