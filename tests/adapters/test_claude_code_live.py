@@ -230,9 +230,11 @@ def test_a_correction_typed_after_an_interrupt_goes_live(sandbox, shop):
 
 
 @pytest.mark.parametrize("nested", [False, True])
-def test_the_prompts_of_a_host_that_an_agent_started_are_not_the_users(installed, shop, nested):
+def test_a_host_that_an_agent_started_gives_no_evidence_and_no_approval(installed, shop, nested):
     with Child(installed, shop, nested=nested) as child:
         child.prompt("remember: be brief")
+        for action in ("approve", "decline") * nested:
+            assert "for the user" in typed_command(child, f"rematch-{action}", "stuck-detector")
     with installed.app() as app:
         (prompt,) = (record for record in app.traces.read(f"claude-code/{child.id}") if record.kind == "input")
     assert prompt.human is (False if nested else None)

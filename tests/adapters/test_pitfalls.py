@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from rematch_core.api import Harness, Input, Root, Run, find_project, load_target, run_phases
+from rematch_core.api import Harness, Input, NewerFormat, Root, Run, find_project, load_target, run_phases
 from rematch_harness_kit import jsonl, launcher
 from support.claude_files import Transcript
 from support.histories import import_history
@@ -106,6 +106,19 @@ def test_codexs_history_is_found_in_a_relocated_folder(sandbox, monkeypatch):
     monkeypatch.setenv("CODEX_HOME", str(sandbox.home / "else where"))
     write_rollout(sandbox.home / "else where" / "archived_sessions", "/work")
     assert import_history(sandbox)["prompts"] == 1
+
+
+def test_an_installation_made_by_a_newer_rematch_is_left_alone(sandbox):
+    with sandbox.app() as app:
+        installer = load_target(app.plugins.get(Harness, "pi").installer)
+    installer.install(sandbox.root)
+    placed = sandbox.root.harness("pi") / "placed.json"
+    saved = json.loads(placed.read_bytes())
+    placed.write_text(json.dumps(saved | {"format": saved["format"] + 1}))
+    for act in (installer.install, installer.uninstall):
+        with pytest.raises(NewerFormat):
+            act(sandbox.root)
+    assert (sandbox.home / ".pi" / "agent" / "extensions" / "rematch-pi.js").exists()
 
 
 @posix_only

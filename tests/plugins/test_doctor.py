@@ -112,6 +112,14 @@ def test_an_unreviewed_codex_hook_is_found_with_no_codex_on_the_path(sandbox):
     assert "does not trust 8 of rematch's 8 hooks" in checks(sandbox, "codex")["trust"].text
 
 
+def test_a_file_that_does_not_parse_is_one_problem_that_says_what_to_do(sandbox):
+    install(sandbox, "codex")
+    (sandbox.home / ".codex" / "hooks.json").write_text("{")
+    [problem] = [check for check in checks(sandbox, "codex").values() if check.state == "problem"]
+    assert "hooks.json is not valid JSON" in problem.text
+    assert problem.text.endswith(". Correct that file, then try again.")
+
+
 def test_a_plugin_that_fails_at_once_or_only_when_used_is_found_and_the_fix_works(sandbox):
     site = sandbox.folder / "site"
     (info := site / "extras-1.0.dist-info").mkdir(parents=True)

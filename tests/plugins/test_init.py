@@ -26,12 +26,15 @@ def history(sandbox, shop):
 @pytest.mark.usefixtures("history")
 def test_unattended_it_installs_learns_and_ends_on_what_is_repeated(sandbox):
     sandbox.program("codex", "echo codex-cli 0.9.0")
+    for program in sandbox.bin.glob("rematch*"):
+        program.unlink()
     output = sandbox.run("init", "--yes").stdout
     assert output.endswith("You said this 2 times in 1 repository: no, use pnpm here, not npm\n")
     assert "200,000 tokens a day" in output
     left = output.partition("Left to do")[2]
     assert "Hooks need review" in left
     assert "codex 0.9.0 is too old" in left
+    assert "to your PATH" in left
     assert sandbox.json("status")["installed"] == ["claude-code", "codex"]
     pending = {name: entry["pending"] for name, entry in sandbox.entries().items()}
     assert pending == dict.fromkeys(BUILTINS, "hook") | {"use-pnpm": None}

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from rematch_core.api import SHARED, Change, Entry, Json, Offered, RematchError, Root, write_atomic
+from rematch_core.api import SHARED, Change, Entry, Json, NewerFormat, Offered, RematchError, Root, write_atomic
 
+FORMAT = 1
 _CONDITIONS = {"repo_has", "harness", "model", "except_model", "os"}
 
 
@@ -48,6 +49,8 @@ class Placements:
         self._file = self._folder / "placed.json"
         try:
             saved = dict(json.loads(self._file.read_bytes())) if self._file.exists() else {}
+            if saved.get("format", FORMAT) > FORMAT:
+                raise NewerFormat(self._file)
         except (ValueError, TypeError):
             raise RematchError(f"{self._file} is damaged. Delete it, then run `rematch install {harness}`.") from None
         #: Each place that links to one of our files, with its source.
@@ -148,7 +151,13 @@ class Placements:
         heir.save()
 
     def save(self) -> None:
-        saved = {"links": self.links, "copies": self._copies, "created": self._created, "notes": self.notes}
+        saved = {
+            "format": FORMAT,
+            "links": self.links,
+            "copies": self._copies,
+            "created": self._created,
+            "notes": self.notes,
+        }
         write_atomic(self._file, json.dumps(saved))
 
     def _is_ours(self, place: Path, source: Path) -> bool:

@@ -30,7 +30,10 @@ class UserConfig:
         # Beside the file and not under the root, since it may hold credentials.
         self._backup = path.with_name(f"{path.name}.before-rematch")
         self._before = self._real.read_bytes() if self._real.exists() else b""
-        self.data = self._load(self._before)
+        try:
+            self.data = self._load(self._before)
+        except RematchError as error:
+            raise RematchError(f"{str(error).rstrip('.')}. Correct that file, then try again.") from error
 
     @property
     def changed(self) -> bool:

@@ -34,7 +34,9 @@ def check_host(app: App, name: str, policy: Policy | None, tombstones: Tombstone
     if checkup is None:
         yield from [*checks, Check("events", "note", "This adapter has no checks of its own.")]
         return
-    checks += guarded("settings", checkup.checks(app.root), "Put that right, then run `rematch doctor` again.")
+    # A file that does not parse stops both kinds of check, and is one problem.
+    own = guarded("settings", checkup.checks(app.root), "Put that right, then run `rematch doctor` again.")
+    checks += [check for check in own if check.text not in {earlier.text for earlier in checks}]
     version = checkup.version()
     broken = [check for check in (*checks, version) if check.state == "problem"]
     events = guarded("events", _events(app, name, checkup, policy, tombstones, broken))

@@ -1,4 +1,5 @@
 import sys
+import sysconfig
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from functools import partial
@@ -7,7 +8,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from rematch_core.api import ALL_PHASES, App, RematchError, plural, progress_bar, run_phases, say
+from rematch_core.api import ALL_PHASES, App, RematchError, find_program, plural, progress_bar, run_phases, say
 from rematch_plugins.init.hosts import Host, find_hosts
 from rematch_plugins.kit.hosts import describe_copies, install_into, say_changes
 from rematch_plugins.kit.keys import Quit, approve_shown, ask_key, decline
@@ -152,6 +153,8 @@ def _say_next(app: App, hosts: list[Host]) -> None:
         return
     left = [line for host in hosts for line in host.left]
     left += ["rematch is switched off. Run `rematch on` to start."] * (not app.policy.enabled)
+    if not find_program("rematch"):
+        left.append(f"Add {sysconfig.get_path('scripts')} to your PATH, so that `rematch` is found by its name.")
     say("\nLeft to do", "bold")
     for line in left:
         say_wrapped("  ", line, "yellow")

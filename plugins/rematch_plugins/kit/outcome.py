@@ -44,7 +44,7 @@ def _correction(app: App, redirect: Redirect) -> Json:
 
 def show(outcome: Json, *, with_repeated: bool = True) -> None:
     if not outcome["stored_sessions"]:
-        say("No sessions were found. Name a history file or folder: `rematch learn PATH`.")
+        say("No sessions were found. If you have history elsewhere, name it: `rematch learn PATH`.")
         return
     imported = outcome["imported"]
     is_new = any(imported[name] for name in ("sessions", *COUNTS))

@@ -58,9 +58,8 @@ def _ask_lake(app: App, text: str, machine: str | None, until: float) -> Json:
 
 
 def _show(answer: Json, when: str) -> None:
-    # A hook is described by its pass condition, which is worded to follow a colon.
-    about = answer["description"][:1].upper() + answer["description"][1:]
-    say(f"{answer['name']} is {answer['status']} in {answer['branch']}{when}. {about}".rstrip())
+    about = f": {answer['description']}" if answer["description"] else "."
+    say(f"{answer['name']} is {answer['status']} in {answer['branch']}{when}{about}")
     say("Sessions: " + ", ".join(f"{count} {name}" for name, count in answer["counters"].items()))
     say("\nEvidence:")
     for quote in answer["quotes"]:
