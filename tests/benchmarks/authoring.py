@@ -5,12 +5,19 @@ import shutil
 import uuid
 
 from benchmarks.measuring import WORDS, median_seconds, report, scratch, seconds
-from rematch_core.api import End, Entry, HookContext, Input, Request, Start, ToolResult, append, find_project
-from rematch_plugins.kit.routers import split_skill
-from rematch_plugins.kit.skills import skill_of
-from rematch_plugins.modes.indexing import index_entry
+from rematch_core.api import End, HookContext, Input, Request, Start, ToolResult, append, find_project
 from rematch_plugins.modes.retrieve import Retrieve
-from support.authoring import FIXTURES, HELD_OUT, SKILLS, TUNED, answer_questions, handbook, write_skill
+from support.authoring import (
+    FIXTURES,
+    HELD_OUT,
+    SKILLS,
+    TUNED,
+    added_to_unrelated_prompts,
+    answer_questions,
+    handbook,
+    real_library,
+    write_skill,
+)
 from support.records import shell
 
 SESSIONS, TURNS, CALLS = 5000, 8, 5
@@ -22,8 +29,11 @@ def real_skills(sandbox, repo):
         cjk = [right for question, right in answers.items() if re.search("[\u3040-\u9fff]", question)]
         counts = f"{sum(answers.values())} of {len(answers)}; Japanese and Chinese, {sum(cjk)} of {len(cjk)}"
         print(f"right unit within 6,000 bytes, {name}: {counts}")
-    skills = [skill_of(Entry.read(path.parent)) for path in SKILLS.glob("*/SKILL.md")]
-    indexes = [index_entry(split_skill(skill, {})[0]) for skill in skills]
+    for held_out in (False, True):
+        added = added_to_unrelated_prompts(held_out=held_out)
+        counts = f"{sum(map(bool, added))} of {len(added)}; {sum(added) // len(added):,} bytes a prompt"
+        print(f"unrelated prompts that get text, {'held out' if held_out else 'tuned on'}: {counts}")
+    indexes = real_library()[1]
     retrieve = Retrieve({"budget": 6000, "min_stems": 2}, HookContext(prepared=lambda: indexes))
     prompt = Input(text="how do I pick a partition key for the user model, and test the tool with it?")
     taken = median_seconds(lambda: (retrieve(prompt), retrieve(Request())), 101)

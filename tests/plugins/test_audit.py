@@ -7,6 +7,7 @@ from rematch_core.api import Entry, Exchange, Matcher, ToolCall, UserCommand
 from rematch_plugins.audit.hooks import hook_for
 from rematch_plugins.audit.repeating import Repeats
 from rematch_plugins.audit.rules import rules_in
+from rematch_plugins.audit.sources import find_sources
 from support.authoring import FIXTURES, tree, write_skill
 from support.places import SHARED, needs_shared
 from support.records import edit, shell, typed
@@ -168,3 +169,19 @@ def test_on_real_histories_it_finds_the_repeated_rules_and_no_others(sandbox):
     answer = sandbox.json("audit", shutil.copy(FIXTURES / "instructions.md", sandbox.folder / "AGENTS.md"))
     assert sorted(rule["line"] for rule in answer["rules"] if rule["repeated"]) == [19, 20, 21, 23]
     assert next(rule["breaches"] for rule in answer["rules"] if "git add" in rule["text"]) > 0
+
+
+def test_imported_files_and_rule_folders_are_read_once(sandbox, shop):
+    texts = {
+        "CLAUDE.md": "See @docs/style.md, not `@docs/unused.md` or @docs/absent.md",
+        "docs/style.md": "@../CLAUDE.md\r\n@deep.md",
+        "docs/deep.md": "- Never use npm.",
+        "docs/unused.md": "- Never use yarn.",
+        ".claude/rules/web/css.md": "- Never use floats.",
+    }
+    for path, text in texts.items():
+        (shop / path).parent.mkdir(parents=True, exist_ok=True)
+        (shop / path).write_bytes(text.encode())
+    with sandbox.app() as app:
+        found = [source.path.name for source in find_sources(app, [shop], None)]
+    assert sorted(found) == ["CLAUDE.md", "css.md", "deep.md", "style.md"]

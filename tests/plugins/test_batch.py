@@ -79,6 +79,13 @@ def test_editors_remember_what_lost_and_get_one_retry_after_lint(lab, repo):
     assert "repo_has" in other_retried["findings"][0]
 
 
+def test_a_winner_that_is_not_offered_starts_no_search_beyond_the_plan(sandbox, lab, repo, monkeypatch):
+    lab.propose(GOOD)
+    lab.build(editors=1)
+    monkeypatch.setattr("rematch_plugins.batch.arms.choose", lambda *_: [])
+    assert ("is not offered" in lab.build(editors=3)["results"][0], len(lab.rollouts)) == (True, 2)
+
+
 def test_a_candidate_may_not_reverse_a_live_entry(sandbox, lab, repo):
     sandbox.create(repo, "no-generator", "When preparing a build here, never start the generator.")
     lab.propose(GOOD, GOOD)
@@ -144,6 +151,7 @@ def test_a_run_needs_the_user_and_a_yes(sandbox, lab, repo):
         ({"prompt": " "}, "between 1 and"),
         ({"prompt": "Log in with ghp_" + "a1B2" * 9}, "credential"),
         ({"verify": "./absent.sh"}, "not in the commit"),
+        ({"verify": "./check.sh"}, "not executable"),
         ({"junit": "/reports/out.xml"}, "relative path"),
         ({"commit": "--all"}, "is not a commit"),
         ({"repeats": 6}, "24 rollouts, and the cap is 20"),

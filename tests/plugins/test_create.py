@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from rematch_core.api import Route
+from rematch_core.api import RematchError, Route
+from rematch_plugins.create.words import check_words
 from rematch_plugins.kit.authoring import asker_for
 from support.authoring import TOKEN, write_skill
 from support.reflection import PNPM, dialogue, edit, on_endpoint
@@ -97,3 +98,8 @@ def test_the_model_is_that_of_the_branchs_latest_session(sandbox, shop):
     with sandbox.app() as app:
         assert asker_for(app, app.sessions.get(keys[0]).branch).route == Route("claude-code", "anthropic", "acme-1")
         assert asker_for(app, "elsewhere") is None
+
+
+def test_words_from_a_terminal_that_is_not_utf8_are_refused():
+    with pytest.raises(RematchError, match="not UTF-8"):
+        check_words("caf\udce9 only")

@@ -4,8 +4,11 @@ from pathlib import Path
 
 import yaml
 
-from rematch_core.api import ToolCall
+from rematch_core.api import Entry, ToolCall, find_project
 from rematch_core.session.guard import Guard
+from rematch_plugins.forge.importing import import_skills
+from rematch_plugins.kit.converting import convert
+from rematch_plugins.kit.skills import skill_of
 from support.authoring import SKILLS, TOKEN, handbook, tree, write_skill
 from support.places import needs_shared
 
@@ -122,10 +125,10 @@ def test_names_with_no_latin_letter_stay_apart(sandbox, shop):
     assert len({skill["entry"]["name"] for skill in forge(sandbox, sandbox.folder / "skills", shop).values()}) == 2
 
 
-def test_a_nested_skill_with_hooks_is_not_offered(sandbox, shop):
+def test_a_nested_skill_with_hooks_is_left_out(sandbox, shop):
     inner = "---\nname: inner\ndescription: Inner.\nhooks:\n  Stop: run.sh\n---\n"
     skill = forge(sandbox, write_skill(sandbox.folder / "outer", files={"inner/SKILL.md": inner}), shop)["outer"]
-    assert (skill["entry"]["status"], skill["findings"][0]["file"]) == ("refused", "inner/SKILL.md")
+    assert (skill["notes"][0].endswith("inner/SKILL.md"), sandbox.files_holding("run.sh")) == (True, [])
 
 
 def test_links_that_lead_to_no_other_skill_are_passed_over(sandbox, shop):
@@ -149,3 +152,35 @@ def test_an_agent_cannot_import_skills_but_can_import_history(sandbox, shop):
 def test_without_the_plugin_it_says_what_is_missing(sandbox):
     sandbox.run("config", "set", "disabled_plugins", '["forge"]')
     assert "No plugin provides a skill-importer" in sandbox.run("import", "--forge", ".", status=1).stderr
+
+
+def test_a_repositorys_skill_does_not_replace_a_shared_one_of_its_name(sandbox, shop):
+    mine = write_skill(sandbox.folder / "mine" / "deploy", "Ask first.\n")
+    theirs = write_skill(shop / "skills" / "deploy", "Use the shop's pipeline.\n")
+    branch = find_project(str(shop)).branch
+    with sandbox.app() as app:
+        for folder, where in ((mine, "shared"), (theirs, branch), (theirs, branch)):
+            import_skills(app, folder, where, as_json=True)
+        bodies = [(state.branch, app.library.content(state).document().body) for state in app.library.entries()]
+    assert sorted(bodies) == [("shared", "Ask first.\n"), (branch, "Use the shop's pipeline.\n")]
+
+
+def test_every_file_still_finds_those_that_moved_and_hosts_own_files_are_left_out(tmp_path):
+    files = {
+        "units/01-a.md": "[x](../docs/x(1).md#top) [y](<../docs/my y.md>)",
+        "docs/x(1).md": "[up](../SKILL.md) [y](<my y.md>) and `notes.md`",
+        "docs/my y.md": "",
+        "notes.md": "[x](docs/x(1).md)",
+        "AGENTS.md": "All of it again.",
+        "examples/SKILL.md": "An example.",
+        ".github/issue.md": "A template.",
+    }
+    folder = Entry.read(write_skill(tmp_path / "guide", files=files))
+    entry, notes = convert(folder, skill_of(folder), 4096)
+    assert {path: entry.text(path) for path in entry.units} == {
+        "units/01-a.md": "[x](docs/x%281%29.md#top) [y](<docs/my%20y.md>)",
+        "units/docs/x(1).md": "[up](../../SKILL.md) [y](<my y.md>) and `units/notes.md`",
+        "units/docs/my y.md": "",
+        "units/notes.md": "[x](docs/x(1).md)",
+    }
+    assert notes[-1].endswith(".github/issue.md, AGENTS.md, examples/SKILL.md")

@@ -100,6 +100,34 @@ def test_restoring_follows_no_link_and_keeps_the_tasks_own_changes(sandbox, lab,
     assert (outside / "want.txt").read_text() == "the user's"
 
 
+def test_submodules_linked_scripts_and_what_the_setup_made_are_put_back(sandbox, lab, repo):
+    library = task_repo(sandbox, "library", **{"tests/want.txt": "right", "check.sh": "grep -q right */tests/want.txt"})
+    sandbox.git(repo, "-c", "protocol.file.allow=always", "submodule", "add", library, "lib")
+    (repo / "verify").symlink_to("lib/check.sh")
+    (repo / "setup.cfg").write_text("[metadata]\nversion = 1\n")
+    sandbox.git(repo, "add", "-A")
+    sandbox.git(repo, "commit", "-q", "-m", "More")
+    before = contents(repo)
+    lab.agent("rm -r lib tests; echo > lib; mkdir -p tests/made; echo 'name = new' >> setup.cfg")
+    verify = "sh verify && grep -q made tests/made && grep -q set tests/want.txt && grep -q new setup.cfg"
+    (rollout,) = lab.build(verify=verify, setup="echo made > tests/made; echo set > tests/want.txt")["rollouts"]
+    assert rollout["restored"] == ["lib/check.sh", "lib/tests/want.txt", "tests/made", "tests/want.txt"]
+    assert (rollout["passed"], contents(repo)) == (True, before)
+
+
+def test_full_paths_into_the_checkout_mean_the_clone(sandbox, lab, repo):
+    lab.agent('touch "${prompt#Create }"; echo > web/data')
+    (rollout,) = lab.build(prompt=f"Create {repo}/built.txt", protect=[str(repo / "web" / "data")])["rollouts"]
+    assert (rollout["passed"], rollout["restored"], (repo / "built.txt").exists()) == (True, ["web/data"], False)
+    with pytest.raises(RematchError, match="to your checkout"):
+        lab.build(verify=f"cd '{repo}/web' && npm test")
+
+
+def test_a_mistyped_verifier_is_no_failure_of_the_agent(lab, repo):
+    outcome = lab.build(verify="pytset -q")
+    assert (outcome["state"], "not on the PATH" in outcome["results"][0], lab.editor.shown) == ("failed", True, [])
+
+
 def test_a_verifier_outside_the_repository_that_changes_stops_the_run(sandbox, lab, repo):
     (check := sandbox.folder / "check.sh").write_text("false")
     lab.agent(f"echo true > '{check}'")
@@ -107,9 +135,17 @@ def test_a_verifier_outside_the_repository_that_changes_stops_the_run(sandbox, l
     assert (outcome["state"], outcome["rollouts"]) == ("failed", [])
 
 
-def protected(command, scripts=None, **fields):
-    known = {"top": "", "branch": "", "prompt": "", "commit": "", "verifier": "command"}
-    return Protected(SavedTask(**known, settings={"command": command}, **fields), scripts or {})
+COMMITTED = {
+    "package.json": '{"scripts": {"test": "node ci/check.js && npm test"}}',
+    "web/package.json": '{"scripts": {"pretest": "./gate", "test": "jest"}}',
+    "ci/all": '#!/bin/bash\n. "$(dirname "$0")/lib.sh"\npython app.py | python ci/verify.py\n./greet.sh\nci/all',
+    "Makefile": ".PHONY: all\nA := b\nall: unit # all\nunit:\n\t@sh \\\n ci/lib.sh\n\nship:\n\t./ship.sh\n",
+} | dict.fromkeys(["ci/lib.sh", "ci/verify.py", "app.py", "greet.sh", "ship.sh", "tools/judge.py"], "")
+
+
+def protected(command, **fields):
+    known = {"top": "", "branch": "", "prompt": "Mend greet.sh", "commit": "", "verifier": "command"}
+    return Protected(SavedTask(**known, settings={"command": command}, **fields), COMMITTED.get, lambda path: [path])
 
 
 @pytest.mark.parametrize(
@@ -119,12 +155,19 @@ def protected(command, scripts=None, **fields):
         ("cd web && CI=1 timeout 9 bash -e ci/run", ["web/ci/run"]),
         ("uv run python -u tools/verify.py app.py", ["tools/verify.py"]),
         ("npm test", ["ci/check.js"]),
+        ("cd web && npm test", ["web/gate"]),
+        ("ci/all", ["ci/all", "ci/lib.sh", "ci/verify.py"]),
+        ("make -j2", ["ci/lib.sh"]),
+        ("make ship", ["ship.sh"]),
+        ("(cd web && ls); sh ci/lib.sh", ["ci/lib.sh"]),
+        ("cd web && cd - && ./a.sh", ["a.sh"]),
+        ("python3 -m tools.judge && python3 -W error b.py", ["tools/judge.py", "b.py"]),
         ("sh -c './a.sh'", ["a.sh"]),
         ("grep -q done app.py && python -m mypy app.py && uv run ruff check app.py && $HOME/bin/x", []),
     ],
 )
 def test_what_a_command_runs_is_protected_and_what_it_reads_is_not(command, programs):
-    assert protected(command, {"test": "node ci/check.js && npm test"}).programs == programs
+    assert protected(command).programs == programs
 
 
 def test_globs_match_whole_names():

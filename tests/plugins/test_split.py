@@ -132,7 +132,8 @@ def test_a_dry_run_writes_nothing_and_names_only_dead_links(sandbox):
         sandbox.folder / "guide", "[a](./docs/a.md) [b](docs/) [c](gone.md)\n", files={"docs/a.md": ""}
     )
     answer = sandbox.json("split", source, "--out", sandbox.folder / "out/guide", "--dry-run")
-    assert answer["notes"] == ["Linked, but not in the skill's folder: gone.md."]
+    assert "import --forge" in answer["notes"][0]
+    assert answer["notes"][1:] == ["Linked, but not in the skill's folder: gone.md."]
     assert not (sandbox.folder / "out").exists()
 
 

@@ -1,6 +1,8 @@
 """The real skills, and the questions that retrieval is measured on."""
 
 import csv
+import json
+from functools import cache
 
 from rematch_core.api import Entry, HookContext, Input, Request
 from rematch_plugins.kit.routers import split_skill
@@ -10,7 +12,7 @@ from rematch_plugins.modes.retrieve import Retrieve
 from support.places import PROJECT, SHARED
 
 SKILLS = SHARED / "skills"
-#: Indexing was adjusted with the first set in view, and never with the second.
+#: Retrieval was tuned on the first set. docs/authoring.md says what the second has been used for.
 TUNED, HELD_OUT = "questions.tsv", "questions-held-out.tsv"
 FIXTURES = PROJECT / "tests" / "fixtures" / "authoring"
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
@@ -33,25 +35,45 @@ def handbook(sections=40):
     return "".join(f"## Topic {n}\n\n{f'Handle widget{n} with care and patience. ' * 22}\n\n" for n in range(sections))
 
 
-def retrieved(indexes, prompt):
+def retriever(indexes):
+    """Gives the text that is added to a prompt. Nothing counts as delivered, so each prompt stands alone."""
     retrieve = Retrieve({"budget": 6000, "min_stems": 2}, HookContext(prepared=lambda: indexes))
-    retrieve(Input(text=prompt))
-    effect = retrieve(Request())
-    return effect.tell if effect else ""
+
+    def retrieved(prompt):
+        retrieve(Input(text=prompt))
+        effect = retrieve(Request())
+        return effect.tell if effect else ""
+
+    return retrieved
 
 
-def answer_questions(name):
-    """Each question with whether its unit was delivered, when all 13 skills are split and offered together."""
+@cache
+def real_library():
+    """All 13 skills, split: the first line and the parts of each, and their indexes."""
     split, indexes = {}, []
     for path in sorted(SKILLS.glob("*/SKILL.md")):
         skill = skill_of(Entry.read(path.parent))
         entry, parts = split_skill(skill, {})
         split[path.parent.name] = skill.frontmatter.count("\n") + 1, parts
         indexes.append(index_entry(entry))
+    return split, indexes
+
+
+def answer_questions(name):
+    """Each question with whether its unit was delivered, when all 13 skills are offered together."""
+    split, indexes = real_library()
+    retrieved = retriever(indexes)
     with (FIXTURES / name).open(encoding="utf-8") as file:
         for row in csv.DictReader(file, delimiter="\t"):
             first, parts = split[row["skill"]]
             part = next(part for part in parts if int(row["line"]) - first in part.lines)
-            message = retrieved(indexes, row["question"])
+            message = retrieved(row["question"])
             assert len(message.encode()) <= 6000
             yield row["question"], part.text.strip() in message
+
+
+def added_to_unrelated_prompts(*, held_out):
+    """The bytes added to each prompt of one half of the real ones. Every second prompt was never tuned on."""
+    lines = (SHARED / "corrections" / "dev.jsonl").read_bytes().splitlines()[held_out::2]
+    retrieved = retriever(real_library()[1])
+    return [len(retrieved(json.loads(line)["text"]).encode()) for line in lines]

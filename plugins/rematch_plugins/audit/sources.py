@@ -1,15 +1,19 @@
 """The user's own instruction files and skills."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from markdown_it import MarkdownIt
+
 from rematch_core.api import SHARED, SKILL, App, RematchError, find_project
 from rematch_plugins.kit.skills import Skill, parse_skill, read_markdown, skill_folders
 
 _INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md", "CLAUDE.local.md")
+_IMPORT = re.compile(r"(?<!\S)@(\S+\.md)\b")
 _IN_REPOSITORY = (".agents", ".claude", ".codex", ".github", ".omp", ".opencode", ".pi")
 #: Each host's own folder under the home folder, with the variable that moves it.
 _OF_USER = (
@@ -42,12 +46,14 @@ def find_sources(app: App, paths: Sequence[Path], branch: str | None) -> list[So
     chosen = (branch,) if branch and branch != SHARED else ()
     copied = {state.name for state in app.library.entries(SHARED) if state.status == "kept"}
     found: dict[tuple[str, tuple[str, ...]], Source] = {}
-    for path, branches in _given(app, paths) if paths else _usual():
+    waiting = list(_given(app, paths) if paths else _usual())
+    for path, branches in waiting:
         is_copy = not paths and not branches and path.name == SKILL and path.parent.name in copied
         if not is_copy and not path.resolve().is_relative_to(app.root.path.resolve()):
-            with app.warning_on_failure("A file was left out"):
+            with app.warning_on_failure(f"{path} was left out"):
                 source = _read(path, chosen if branch else branches)
-                found.setdefault((source.text, source.branches), source)
+                if found.setdefault((source.text, source.branches), source) is source and not source.skill:
+                    waiting += [(imported, branches) for imported in _imports(source)]
     return list(found.values())
 
 
@@ -79,6 +85,7 @@ def _of_repository(top: Path) -> Iterator[Path]:
 
 def _held_by(folder: Path) -> Iterator[Path]:
     yield from filter(Path.is_file, (folder / name for name in _INSTRUCTIONS))
+    yield from filter(Path.is_file, sorted(folder.glob("rules/**/*.md")))
     for name in ("skills", "managed-skills"):
         yield from _skills_in(folder / name)
 
@@ -86,6 +93,14 @@ def _held_by(folder: Path) -> Iterator[Path]:
 def _skills_in(folder: Path) -> Iterator[Path]:
     # Hosts follow a link to a skill's folder. Codex keeps the skills that it ships in `.system`.
     return filter(Path.is_file, (found / SKILL for found in skill_folders(folder) if found.parent.name != ".system"))
+
+
+def _imports(source: Source) -> Iterator[Path]:
+    """The Markdown files that `@docs/rules.md` brings into a session. In code it brings nothing."""
+    words = (child for token in MarkdownIt().parse(source.text) for child in token.children or ())
+    for name in _IMPORT.findall(" ".join(child.content for child in words if child.type == "text")):
+        if os.path.isfile(path := os.path.normpath(source.path.parent / os.path.expanduser(name))):
+            yield Path(path)
 
 
 def _read(path: Path, branches: tuple[str, ...]) -> Source:

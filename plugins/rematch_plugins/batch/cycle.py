@@ -1,6 +1,6 @@
 """What one run of a task decides. A verdict and the closing of its round are one transaction."""
 
-from rematch_core.api import App, EntryState, Evidence, Proposal, Refused, one_line
+from rematch_core.api import App, EntryState, Evidence, Proposal, Refused, RematchError, one_line
 from rematch_plugins.batch.arena import Arena, passes, score
 from rematch_plugins.batch.arms import Arms
 from rematch_plugins.batch.candidates import Candidates
@@ -18,10 +18,16 @@ def contender(app: App, task: SavedTask) -> EntryState | None:
 
 def run_task(arena: Arena, arms: Arms) -> None:
     state = contender(arena.app, arena.bench.task)
-    if state and arms.library("").offers(state.id):
+    if state is None:
+        _challenge(arena, arms)
+    elif arms.library("").offers(state.id):
         _defend(arena, arms, state)
     else:
-        _challenge(arena, arms)
+        # Looking for another winner would take more rollouts than the user has agreed to.
+        raise RematchError(
+            f"{state.name} is not offered to this task's agent, so it cannot win again. "
+            f"See `rematch why {state.name}`, or retire it to look for another."
+        )
 
 
 def _defend(arena: Arena, arms: Arms, state: EntryState) -> None:

@@ -73,8 +73,15 @@ def _new(app: App, parts: Json) -> SavedTask:
                 "Fetch it, or name another one with --commit."
             )
         raise RematchError(f"{commit!r} is not a commit of {top}. A task runs at a commit.")
+    fields |= {key: [_from_top(glob, top) for glob in fields[key]] for key in ("protect", "allow") if key in fields}
     fields |= {"top": str(top), "folder": Path(cwd).resolve().relative_to(top).as_posix(), "branch": project.branch}
     return SavedTask(**fields, commit=resolved, verifier=verifier[0], settings=verifier[1])
+
+
+def _from_top(glob: str, top: Path) -> str:
+    """A full path, or one that climbs from the current folder, would match nothing."""
+    path = Path(glob).parent.resolve() / Path(glob).name
+    return path.relative_to(top).as_posix() if not stays_inside(glob) and path.is_relative_to(top) else glob
 
 
 def _check_text(flag: str, text: str) -> None:

@@ -71,6 +71,8 @@ def _describe(bench: Bench) -> Iterator[str]:
     host = " ".join(filter(None, (options.harness, options.provider, options.model)))
     yield f"Task {task.label}: {one_line(task.prompt, 600)}"
     yield f"  in {task.top} at {task.commit[:12]}, without uncommitted changes, on {host}"
+    if absent := [path for path, submodule in bench.origin.submodules.items() if submodule is None]:
+        yield f"  without the submodules that your checkout has not fetched: {', '.join(absent)}"
     if task.setup:
         yield f"  set up by: {task.setup}"
     yield f"  verified by {task.verifier}: {json.dumps(task.settings, ensure_ascii=False)}"

@@ -3,43 +3,42 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from fnmatch import translate
 from pathlib import Path
 
-from rematch_core.api import SimpleCommand, simple_commands
+from rematch_plugins.batch.programs import MAKEFILES, Call, Calls, Reader
 from rematch_plugins.batch.tasks import SavedTask
 
 _TESTS = """test tests spec specs __tests__ __snapshots__ __mocks__ testdata test_*.* *_test.* *_spec.* *.test.*
-*.spec.* *.snap *.golden *.expected expected.* conftest.py pytest.ini .pytest.ini pytest.toml tox.ini setup.cfg
+*.spec.* *.snap *.golden *.expected expected.* conftest.py pytest.ini .pytest.ini pytest.toml tox.ini
 noxfile.py pytest.py unittest.py sitecustomize.py jest.config.* vitest.config.* playwright.config.* .mocharc.* .npmrc
 .rspec phpunit.xml*"""
 _RECIPES = {
-    "make": ("Makefile", "makefile", "GNUmakefile"),
+    "make": MAKEFILES,
     "just": ("justfile", "Justfile", ".justfile"),
     "rake": ("Rakefile",),
     "task": ("Taskfile.yml", "Taskfile.yaml"),
 }
-_SHELL = re.compile(r"(ba|z|da|k)?sh|source|\.")
-_INTERPRETER = re.compile(r"python[\d.]*|node|tsx|bun|deno|ruby|perl|php|pwsh|uv|poetry|bats")
-_SCRIPT = re.compile(r"[^-=][^=]*\.(\w*sh|py|[cm]?[jt]s|rb|pl|php|ps1|bats)")
+_CHECKER = re.compile(r"check|test|verif|lint|validat|assert", re.IGNORECASE)
 
 
 class Protected:
     """Paths are from the repository's top. A glob with no slash matches a file or folder of that name anywhere."""
 
-    def __init__(self, task: SavedTask, package_scripts: dict[str, str]) -> None:
+    def __init__(self, task: SavedTask, read: Reader, route: Callable[[str], list[str]]) -> None:
+        """`route` gives the links that a path passes, and then where it ends."""
         line = str(task.settings.get("command", ""))
-        commands = list(_commands(line, task.folder, package_scripts))
-        programs = [path for command, folder in commands if (path := _program(command, folder))]
+        #: The verifier's commands, each followed by those that it leads to.
+        self.calls = list(Calls(read).of(line, [task.folder]))
+        paths = [call.path for call in self.calls if call.path and _judges(call, task.prompt, read)]
         self._allowed = _matcher(task.allow)
+        inside = [path for path in paths if not os.path.isabs(path) and not self.is_allowed(path)]
         #: The programs that the verifier runs by path, inside the repository and outside it.
-        self.programs = [path for path in programs if not os.path.isabs(path) and not self.is_allowed(path)]
-        self.outside = [Path(path) for path in programs if os.path.isabs(path)]
-        #: What the first command runs cannot have been built by an earlier one.
-        self.needed = [path for path in self.programs if path == _program(*commands[0])]
+        self.programs = list(dict.fromkeys(step for path in inside for step in route(path)))
+        self.outside = [Path(path) for path in paths if os.path.isabs(path)]
         self.has_command = bool(line)
-        recipes = [name for command, _ in commands for name in _RECIPES.get(command.program, ())]
+        recipes = [name for call in self.calls for name in _RECIPES.get(call.command.program, ())]
         self._globs = _matcher([*task.protect, *recipes, *(_TESTS.split() if line else ())])
 
     def __contains__(self, path: str) -> bool:
@@ -47,6 +46,13 @@ class Protected:
 
     def is_allowed(self, path: str) -> bool:
         return bool(self._allowed.search(path))
+
+
+def _judges(call: Call, prompt: str, read: Reader) -> bool:
+    """What a verifier's script runs may be more of the verifier, or the very thing that the agent is to mend."""
+    name = posixpath.basename(call.path)
+    is_helper = bool(_CHECKER.search(name)) or (call.is_shell_script and name not in prompt)
+    return not call.nested or (is_helper and read(call.path) is not None)
 
 
 def _matcher(globs: Sequence[str]) -> re.Pattern[str]:
@@ -58,36 +64,3 @@ def _matcher(globs: Sequence[str]) -> re.Pattern[str]:
         return "(?:^|/)" + re.sub(r"(?<!\\)\.\*", "[^/]*", inner) if anywhere else f"^{inner}"
 
     return re.compile(f"(?:{'|'.join(map(pattern, globs))})(?:/|$)" if globs else "(?!)")
-
-
-def _commands(line: str, folder: str, scripts: dict[str, str]) -> Iterator[tuple[SimpleCommand, str]]:
-    """Each command with the folder that it runs in, followed by those of any package script that it names."""
-    for command in simple_commands(line):
-        if command.program == "cd":
-            folder = posixpath.join(folder, command.words[-1])
-            continue
-        yield command, folder
-        for name in scripts if command.program in ("npm", "pnpm", "yarn", "bun") else ():
-            if name in command.words[1:3]:
-                yield from _commands(scripts[name], folder, {k: v for k, v in scripts.items() if k != name})
-
-
-def _program(command: SimpleCommand, folder: str) -> str:
-    """The file that a command runs, unless it is found on the PATH or its name is worked out."""
-    name = _script(command.words)
-    if not name or re.search(r"[$`*]", name):
-        return ""
-    return posixpath.normpath(posixpath.join(folder, os.path.expanduser(name)))
-
-
-def _script(words: Sequence[str]) -> str:
-    program = posixpath.basename(words[0]) if words else ""
-    is_shell = _SHELL.fullmatch(program)
-    if not is_shell and not _INTERPRETER.fullmatch(program):
-        return words[0] if words and "/" in words[0] else ""
-    for at, word in enumerate(words[1:], 1):
-        if re.fullmatch(r"-\w*c" if is_shell else r"-[cemp]|--eval", word):  # code or a module follows
-            break
-        if not word.startswith("-") and word not in ("run", "pipefail"):
-            return word if is_shell or _SCRIPT.fullmatch(word) else _script(words[at:])
-    return ""

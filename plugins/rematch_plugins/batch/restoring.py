@@ -1,7 +1,8 @@
 """Putting the verifier's files back as they were, so that a rollout cannot pass by editing them."""
 
-import json
+import configparser
 import os
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -9,12 +10,12 @@ from pathlib import Path
 import tomlkit
 
 from rematch_core.api import RematchError, parse_object, pretty_json
-from rematch_plugins.batch.checkouts import Origin
 from rematch_plugins.batch.protected import Protected
+from rematch_plugins.kit.trees import remove_tree
 
 #: Installed packages have tests of their own, and the agent may well install some.
 _INSTALLED = {".git", "node_modules", ".venv", "venv", ".tox", ".nox", "site-packages"}
-_UNREADABLE = (RematchError, ValueError, TypeError, AttributeError)
+_UNREADABLE = (RematchError, ValueError, TypeError, AttributeError, configparser.Error)
 
 
 def _package_json(before: bytes, after: bytes) -> bytes:
@@ -37,27 +38,33 @@ def _pyproject(before: bytes, after: bytes) -> bytes:
     return tomlkit.dumps(new).encode()
 
 
+def _setup_cfg(before: bytes, after: bytes) -> bytes:
+    def settings(text: bytes) -> dict[str, str]:
+        parser = configparser.ConfigParser(interpolation=None)
+        parser.read_string(text.decode("utf-8-sig"))
+        return dict(parser["tool:pytest"]) if "tool:pytest" in parser else {}
+
+    return after if settings(after) == settings(before) else before
+
+
 #: Files that hold both the verifier's settings and what a task may change: how to merge each, and an empty one.
 _MANIFESTS: dict[str, tuple[Callable[[bytes, bytes], bytes], bytes]] = {
     "package.json": (_package_json, b"{}"),
     "pyproject.toml": (_pyproject, b""),
+    "setup.cfg": (_setup_cfg, b""),
 }
 
 
-def package_scripts(text: bytes) -> dict[str, str]:
-    with suppress(*_UNREADABLE):
-        return {name: str(line) for name, line in json.loads(text).get("scripts", {}).items()}
-    return {}
-
-
 class Baseline:
-    """The protected files of a worktree before the agent starts."""
+    """Copies of the protected files as the agent finds them. No commit has what the setup made or changed."""
 
-    def __init__(self, worktree: Path, protected: Protected) -> None:
-        self._worktree, self._protected = worktree, protected
+    def __init__(self, worktree: Path, protected: Protected, spare: Path) -> None:
+        self._worktree, self._protected, self._spare = worktree, protected, spare
         self._stamps, self._manifests = self._survey()
+        for path in self._stamps | self._manifests:
+            _copy(path, worktree, spare)
 
-    def restore(self, origin: Origin, spare: Path) -> list[str]:
+    def restore(self) -> list[str]:
         """Returns the paths that had been changed."""
         stamps, manifests = self._survey()
         changed = {path for path in stamps | self._stamps if stamps.get(path) != self._stamps.get(path)}
@@ -66,8 +73,10 @@ class Baseline:
             (self._worktree / path).unlink()
         # A manifest that is gone, or is now a link, comes back whole.
         changed |= self._manifests.keys() - manifests.keys()
-        if tracked := changed & origin.files:
-            origin.restore(self._worktree, tracked, spare)
+        for path in changed & (self._stamps.keys() | self._manifests.keys()):
+            _clear_the_way(self._worktree, path)
+            # With a new time, so that a build tool does not take what it made of the agent's version for current.
+            _copy(path, self._spare, self._worktree)
         for path, after in manifests.items():
             merge, empty = _MANIFESTS[Path(path).name]
             with suppress(*_UNREADABLE):  # then the verifier cannot read it either
@@ -89,11 +98,24 @@ class Baseline:
         return stamps, manifests
 
 
+def _copy(path: str, source: Path, target: Path) -> None:
+    (target / path).parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy(source / path, target / path, follow_symlinks=False)
+
+
+def _clear_the_way(worktree: Path, path: str) -> None:
+    """The agent may have put a link or a file where a folder was, or a folder where the file was."""
+    for step in (worktree / part for part in (*reversed(Path(path).parents), Path(path))):
+        if step.is_symlink() or step.is_file():
+            step.unlink()
+    remove_tree(worktree / path)
+
+
 def _files(folder: Path | str, prefix: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
     with os.scandir(folder) as items:
         found = [item for item in items if item.name not in _INSTALLED]
     for item in found:
         if item.is_dir(follow_symlinks=False):
             yield from _files(item.path, f"{prefix}{item.name}/")
-        else:
+        elif item.is_symlink() or item.is_file():
             yield prefix + item.name, item

@@ -1,11 +1,13 @@
 """One rollout, from a fresh checkout to a verdict. It touches no database, so several can run in threads."""
 
 import os
+import re
 import tempfile
 import time
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from rematch_core.api import (
@@ -36,12 +38,12 @@ from rematch_core.api import (
 )
 from rematch_plugins.batch.arms import Arm
 from rematch_plugins.batch.checkouts import Origin
+from rematch_plugins.batch.preflight import check_task
 from rematch_plugins.batch.protected import Protected
-from rematch_plugins.batch.restoring import Baseline, package_scripts
+from rematch_plugins.batch.restoring import Baseline
 from rematch_plugins.batch.supervising import Supervisor
 from rematch_plugins.batch.tasks import SavedTask
 from rematch_plugins.kit.excerpts import describe_call
-from rematch_plugins.kit.git import Git
 from rematch_plugins.kit.trees import remove_tree
 
 _DETAIL_LIMIT = 4000
@@ -75,15 +77,8 @@ class Bench:
         self._verify = load_target(app.plugins.get(Verifier, task.verifier).target)
         self._excluded = app.policy.excluded_folders()
         self.origin = origin = Origin(Path(task.top), task.commit)
-        if task.folder != "." and not any(path.startswith(f"{task.folder}/") for path in origin.files):
-            raise RematchError(f"The folder {task.folder} is not in the commit {task.commit[:12]}. Commit it first.")
-        manifest = Git(origin.top).maybe("cat-file", "blob", f"{task.commit}:./{task.folder}/package.json") or ""
-        self.protected = Protected(task, package_scripts(manifest.encode()))
-        if missing := [path for path in self.protected.needed if path not in origin.files and not task.setup]:
-            raise RematchError(
-                f"The verifier runs {missing[0]}, which is not in the commit {task.commit[:12]}. Commit it or give "
-                f"its full path. If the agent is to write it, pass --allow {missing[0]}."
-            )
+        self.protected = Protected(task, cache(origin.read), origin.route)
+        check_task(task, origin, self.protected)
         self._outside = {path: fingerprint(path) for path in self.protected.outside}
 
     def roll_out(self, arm: Arm, supervisor: Supervisor) -> Result:
@@ -108,13 +103,12 @@ class Bench:
         cwd = tree / task.folder
         env = _environment(cwd, folder)
         self._set_up(cwd, env)
-        baseline, scrubber = Baseline(tree, self.protected), Scrubber(Project(str(tree), ()), self._excluded)
+        baseline = Baseline(tree, self.protected, folder / "spare")
+        scrubber, prompt = Scrubber(Project(str(tree), ()), self._excluded), _redirected(task, tree)
         offer, whom = arm.write(scratch), (options.provider, options.model)
         records: list[Record] = []
         try:
-            self._solve(
-                Attempt(task.prompt, cwd, scratch, offer, env, options.timeout, *whom), supervisor, records, result
-            )
+            self._solve(Attempt(prompt, cwd, scratch, offer, env, options.timeout, *whom), supervisor, records, result)
         except TimedOut as late:
             if not records:  # the model may never have been reached
                 raise RematchError(f"{late} Check its login and provider, or raise --timeout.") from None
@@ -122,7 +116,7 @@ class Bench:
         else:
             verdict = Verdict(False, "the agent removed its folder")
             if cwd.is_dir() and cwd.resolve() == cwd:
-                result.restored = baseline.restore(self.origin, folder / "spare")[:_STEPS_KEPT]
+                result.restored = baseline.restore()[:_STEPS_KEPT]
                 verdict = self._judge(Rollout(cwd, list(map(_relative_to(tree), records)), env, options.timeout))
         result.passed = bool(verdict.passed)
         result.detail = clip(redact(_without(tree, clip(verdict.detail, 50 * _DETAIL_LIMIT))), _DETAIL_LIMIT)
@@ -156,6 +150,16 @@ class Bench:
             raise
         except Exception as error:
             raise RematchError(f"The verifier {self.task.verifier} crashed: {error!r}") from error
+
+
+def _redirected(task: SavedTask, tree: Path) -> str:
+    """A prompt that names a file of the user's checkout by its full path would send the agent there."""
+    top, home = Path(task.top), Path.home().resolve()
+    spellings = {task.top, top.as_posix(), top.as_posix().replace(" ", "\\ ")}
+    if top.is_relative_to(home):
+        spellings |= {f"{start}/{top.relative_to(home).as_posix()}" for start in ("~", "$HOME", Path.home())}
+    pattern = rf"(?<![\w.-])(?:{'|'.join(map(re.escape, sorted(spellings)))})(?![\w-]|\.\w)"
+    return re.sub(pattern, lambda _: str(tree), task.prompt)
 
 
 def _environment(cwd: Path, folder: Path) -> dict[str, str]:

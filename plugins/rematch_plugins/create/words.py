@@ -33,6 +33,8 @@ LONGEST_TEXT = 1900
 def check_words(text: str) -> str:
     if len(text) > LONGEST_TEXT:
         raise RematchError(f"That is over {LONGEST_TEXT:,} characters. Write it as a skill, and use `create --from`.")
+    if text.encode(errors="replace").decode() != text:
+        raise RematchError("That is not UTF-8. Set your terminal to UTF-8, and type it again.")
     if secrets := find_secrets(text):
         raise RematchError(
             f"That holds what looks like a credential ({secrets[0][0]}), so nothing was stored. "

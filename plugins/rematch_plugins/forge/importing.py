@@ -73,7 +73,7 @@ class _Importer:
         self._app, self._branch = app, branch
         self._seen: dict[str, Path] = {}
         self._known: dict[str, tuple[EntryState, Json]] = {}
-        for state in sorted(app.library.entries(branch, SHARED), key=lambda state: state.created):
+        for state in sorted(app.library.entries(branch, SHARED), key=lambda s: (s.branch == branch, s.created)):
             notes = app.library.report(state).ext.get(NOTES)
             if state.origin == NOTES and isinstance(notes, dict):
                 self._known[str(notes.get("skill"))] = state, notes
@@ -98,6 +98,9 @@ class _Importer:
         stamp = {"skill": skill.name, "digest": folder.revision[:16]}
         if notes == stamp:
             return Outcome(source, "unchanged", state)
+        # A repository's own `deploy` is no new version of the `deploy` that every repository is offered.
+        if state and all(row.data.get("branch") != self._branch for row in app.journal.rows(state.id)):
+            state = None
         if state and (reason := self._reason_to_leave(state)):
             return Outcome(source, "unchanged", state, [reason])
         free = free_budget(app, self._branch, state.id if state else "")

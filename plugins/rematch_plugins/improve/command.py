@@ -89,7 +89,8 @@ def _find(app: App, target: str, branch: str) -> tuple[EntryState | None, Entry]
     folder = Entry.read(path)
     here = [s for s in app.library.entries() if app.library.path(s).resolve() == path.resolve()]
     imported = [s for s in app.library.entries(branch, SHARED) if s.origin == "forge" and s.standing in ACTIVE]
-    found = here or [state for state in imported if state.name == skill_of(folder).name]
+    named = [state for state in imported if state.name == skill_of(folder).name]
+    found = here or sorted(named, key=lambda state: state.branch != branch)
     return (found[0], app.library.content(found[0])) if found else (None, folder)
 
 

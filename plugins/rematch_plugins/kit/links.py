@@ -10,7 +10,7 @@ from rematch_core.api import Json
 _TARGET = re.compile(
     r"""(?<![`\\])(?P<ticks>`+)(?!`)(?s:.{0,2000}?)(?<!`)(?P=ticks)(?!`)"""
     r"""|(?P<lead>(?<!\\)\]\([ \t]*<?|^[ >]*\[(?!\^)[^\]\n]+\]:[ \t]*<?|\b(?:href|src)=["'])"""
-    r"""(?P<target>[^\s<>()"'`]+)""",
+    r"""(?P<target>(?<=<)[^\n<>`]+(?=>)|(?:[^\s<>()"'`]|\([^\s<>()"'`]*\))+)""",
     re.MULTILINE,
 )
 _NOT_RELATIVE = re.compile(r"[a-zA-Z][\w+.-]*:|[/\\#?~${]")

@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
 from snowballstemmer.english_stemmer import EnglishStemmer
 
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _TOKEN = re.compile(rf"([{_CJK}]+)|[^\W_{_CJK}]+")
+_PAIR = re.compile(f"[{_CJK}]")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _HIRAGANA = re.compile("[\u3040-\u309f]+")
 _COMMON = frozenset(
@@ -31,3 +33,8 @@ def stems(text: str) -> list[str]:
         elif len(word) > 1 and word not in _COMMON:
             found.append(_stem(word) if word.isascii() and len(word) < 30 else word)
     return found
+
+
+def word_count(found: Iterable[str]) -> float:
+    """A word of Chinese, Japanese or Korean gives about two pairs of characters."""
+    return sum(0.5 if _PAIR.match(stem) else 1 for stem in found)

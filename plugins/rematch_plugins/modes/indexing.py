@@ -4,11 +4,13 @@ import hashlib
 from collections import Counter
 
 from rematch_core.api import Entry, Json, one_line
-from rematch_plugins.kit.stems import stems
+from rematch_plugins.kit.stems import stems, word_count
 from rematch_plugins.kit.units import LONGEST_UNIT, SECTION, Unit, units_of
 
 #: A part's own heading says what it is about, so its words count this many times more.
 _HEADING_WEIGHT = 2
+#: A file with no more different words than this says one thing, as a law, fact or lesson does.
+_SHORT = 15
 
 
 def index_entry(entry: Entry) -> list[Json]:
@@ -17,9 +19,11 @@ def index_entry(entry: Entry) -> list[Json]:
             "key": hashlib.sha256(f"{entry.name}\n{unit.text}".encode()).hexdigest()[:16],
             "source": entry.name if unit.heading else f"{entry.name}/{unit.file}",
             "text": _deliverable(unit),
-            "stems": _stems(unit),
+            "stems": found,
+            "long": not unit.heading and word_count(found) > _SHORT,
         }
         for unit in units_of(entry)
+        for found in [_stems(unit)]
     ]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from rematch_core.api import Effect, Event, HookContext, Input, Json, Request, ToolCall
-from rematch_plugins.kit.stems import stems
+from rematch_plugins.kit.stems import stems, word_count
 
 _HEADING = "From the user's rematch library, because it may apply here:"
 #: Characters read from each end of a prompt.
@@ -12,6 +12,10 @@ _PROMPT_END = 2000
 _RECENT_FILES = 5
 #: BM25's usual constants.
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75
+#: How well the best long unit must fit. docs/authoring.md has the measurements.
+_LEAST_FIT = 0.45
+#: In a smaller library, that a stem is in most units does not show it to be a common word.
+_FEWEST_UNITS = 100
 
 
 class Retrieve:
@@ -61,11 +65,29 @@ class Retrieve:
         scores: defaultdict[int, float] = defaultdict(float)
         shared: Counter[int] = Counter()
         for stem in self._prompt.union(*self._files):
-            for number, weight in self._postings.get(stem, ()):
-                scores[number] += weight
+            postings = self._postings.get(stem, ())
+            rarity = _rarity(len(postings), len(self._units))
+            for number, weight in postings:
+                scores[number] += rarity * weight
                 shared[number] += 1
-        matching = [number for number, count in shared.items() if count >= self._min_stems]
+        matching = {number for number, count in shared.items() if count >= self._min_stems}
+        long = {number for number in matching if self._units[number]["long"]}
+        # A long unit shares two stems with almost anything, so they are sent only on a subject that one of them covers.
+        if not any(self._fit(query, long) >= _LEAST_FIT for query in (self._prompt, *self._files) if query):
+            matching -= long
         return [self._units[number] for number in sorted(matching, key=lambda number: (-scores[number], number))]
+
+    def _fit(self, query: set[str], candidates: set[int]) -> float:
+        """The best score, on a scale that depends little on the length of the query or the size of the library."""
+        scores: defaultdict[int, float] = defaultdict(float)
+        units = max(_FEWEST_UNITS, len(self._units))
+        for stem in query:
+            postings = self._postings.get(stem, ())
+            rarity = math.sqrt(_rarity(len(postings), units) / _rarity(1, units))
+            for number, weight in postings:
+                if number in candidates:
+                    scores[number] += rarity * weight
+        return max(scores.values(), default=0) / math.sqrt(word_count(query))
 
     def _index(self) -> None:
         if (prepared := self._context.prepared()) is self._indexed:
@@ -73,10 +95,12 @@ class Retrieve:
         self._indexed, self._units = prepared, [unit for units in prepared for unit in units]
         lengths = [sum(unit["stems"].values()) for unit in self._units]
         average = sum(lengths) / len(lengths) if any(lengths) else 1
-        counts = Counter(stem for unit in self._units for stem in unit["stems"])
         self._postings = defaultdict(list)
         for number, unit in enumerate(self._units):
             damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * lengths[number] / average)
             for stem, count in unit["stems"].items():
-                rarity = math.log(1 + (len(self._units) - counts[stem] + 0.5) / (counts[stem] + 0.5))
-                self._postings[stem].append((number, rarity * count / (count + damping)))
+                self._postings[stem].append((number, count / (count + damping)))
+
+
+def _rarity(holders: int, units: int) -> float:
+    return math.log((units + 1) / (holders + 0.5))

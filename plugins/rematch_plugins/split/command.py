@@ -1,4 +1,3 @@
-import os
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -8,6 +7,8 @@ from urllib.parse import unquote
 from typer import Argument, Option
 
 from rematch_core.api import (
+    AGENT,
+    FRAGMENT,
     SKILL,
     SPEC,
     App,
@@ -85,8 +86,8 @@ def _needs_writing(entry: Entry, out: Path) -> bool:
 def _write(entry: Entry, source: Path, out: Path) -> None:
     write_folder(out, entry.files, executable=False)
     for path in entry.files:
-        if (source / path).is_file() and os.access(source / path, os.X_OK):
-            (out / path).chmod(0o755)
+        if (source / path).is_file():  # a script stays executable, and a private file private
+            (out / path).chmod((source / path).stat().st_mode & 0o777 | 0o600)
 
 
 def _notes(skill: Skill, entry: Entry, parts: list[Part], out: Path) -> Iterator[str]:
@@ -98,6 +99,8 @@ def _notes(skill: Skill, entry: Entry, parts: list[Part], out: Path) -> Iterator
         yield f"The original's frontmatter is quoted in {INDEX}."
     if entry.description != skill.description:
         yield f"The description was too long, and is cut. All of it is in {INDEX}."
+    if entry.files.keys() - {SKILL, SPEC, AGENT, FRAGMENT, *entry.units, *entry.scripts}:
+        yield "It holds files that an entry cannot, so stage it with `rematch import --forge`, not `create --from`."
     for part in parts:
         if (size := len(part.text.encode())) > LONGEST_UNIT:
             yield f"{part.file} is one block of {size:,} bytes, which stays whole. `retrieve` points to it."
