@@ -156,6 +156,13 @@ def test_what_was_withdrawn_or_forgotten_leaves_the_export_and_other_machines_en
     )
 
 
+def test_an_export_goes_neither_into_the_root_nor_onto_a_file(sandbox, shop):
+    stage(sandbox, shop)
+    for place, reason in ((sandbox.root.library, "own folder"), (shop / "pnpm-lock.yaml", "is a file")):
+        with pytest.raises(RematchError, match=reason):
+            send(sandbox, place)
+
+
 def test_a_newer_export_is_refused(sandbox, out):
     out.mkdir()
     (out / "rematch-export.json").write_text('{"format": 2, "entries": []}')

@@ -10,14 +10,17 @@ from unittest.mock import patch
 
 import duckdb
 import pytest
+from typer import Exit
 
 from rematch_core.api import Entry, NewerFormat, Redirect, RematchError, append, find_project, forget, pseudonym
 from rematch_core.testing.sandbox import Sandbox
+from rematch_plugins.forget.command import forget as forget_command
 from rematch_plugins.lake import commands
 from rematch_plugins.lake.exporting import export_lake
 from rematch_plugins.lake.files import LINE_LIMIT, Folder
 from rematch_plugins.lake.index import Index
 from rematch_plugins.lake.tables import EVENTS, INDEXED
+from rematch_plugins.library.changing import disable
 from rematch_plugins.report.command import report
 from rematch_plugins.why.command import why
 from support.lakes import CORRECTION, contents, live_in, table
@@ -92,14 +95,15 @@ def test_a_second_machine_answers_why_asof_and_its_library_stays_empty(sandbox, 
             assert there[key] == here[key]
         assert [quote["text"] for quote in there["quotes"]] == [""] * len(here["quotes"])
     assert there["effect"]["before"] == home["effect"]["before"]
-    assert "use-pnpm is kept" in second.run("why", "use-p", "--asof", time.strftime("%Y-%m-%d")).stdout
+    assert ask(second, why, "use-p", asof=time.strftime("%Y-%m-%d"))["status"] == "kept"
     with second.app() as app:
         assert (app.journal.head, app.sessions.recent(), second.root.library.exists()) == (0, [], False)
 
 
 def test_the_report_from_the_lake_has_the_figures_of_the_machine_itself(sandbox, second, shop, lake, ask):
     entry = live_in(sandbox, shop)
-    sandbox.run("library", "disable", entry.id)
+    with sandbox.app() as app:
+        disable(app, entry.id)
     export(sandbox, lake, quotes=True)
     machine = ask(second, commands.import_lake, lake)["machines"][0]["machine"]
     here, there = ask(sandbox, report), ask(second, report, machine=machine[:6], html=second.home / "page.html")
@@ -113,13 +117,13 @@ def test_the_report_from_the_lake_has_the_figures_of_the_machine_itself(sandbox,
 
 def test_by_default_no_text_path_session_id_or_approval_leaves(sandbox, second, shop, lake, ask):
     key = private_session(sandbox, shop)
-    hook = sandbox.create(shop, "no-npm", hook=NO_NPM, approve=True)
+    hook = stage(sandbox, shop, "no-npm", "", hook=NO_NPM)
     export(sandbox, lake)
     for private in (PRIVATE, "Use pnpm", str(sandbox.folder), key.partition("/")[2], "approv"):
         assert holds(lake, private) == []
     assert holds(lake, pseudonym(key)) == ["corrections", "events", "sessions"]
     take_in(second, lake)
-    assert [row["status"] for row in ask(second, why, hook["id"])["transitions"]] == ["pending", "provisional"]
+    assert [row["status"] for row in ask(second, why, hook.id)["transitions"]] == ["pending", "provisional"]
     assert export(sandbox, lake, quotes=True) == {"quotes": 2}
     assert holds(lake, PRIVATE) == ["quotes"]
     export(sandbox, lake, traces=True)
@@ -236,17 +240,18 @@ def test_forgetting_a_branch_here_erases_what_was_imported_about_it(sandbox, sec
     assert (second.files_holding(PRIVATE), holds(lake, PRIVATE)) == ([], ["journal", "quotes"])
 
 
-def test_a_trimmed_session_stays_in_the_lake_until_its_branch_is_forgotten(sandbox, shop, lake):
+@pytest.mark.parametrize("by", ["branch", "session"])
+def test_a_trimmed_session_stays_in_the_lake_until_it_is_forgotten(sandbox, shop, lake, by):
     key = sandbox.store_session(shop, [typed(PRIVATE)])
     export(sandbox, lake, traces=True)
     with sandbox.app() as app:
         app.sessions.trim([app.sessions.get(key)])
         assert (export_lake(app, lake, traces=True), holds(lake, PRIVATE)) == ({}, ["events"])
-        forget(app, [], find_project(str(shop)).branch)
+        forget_command(app, **{by: str(shop) if by == "branch" else key}, yes=True)
     assert (holds(lake, PRIVATE), holds(lake, pseudonym(key))) == ([], ["forgotten"])
 
 
-def test_a_damaged_file_is_named_adds_nothing_and_is_read_once_it_is_whole(sandbox, second, shop, lake):
+def test_a_damaged_file_is_named_adds_nothing_and_is_read_once_it_is_whole(sandbox, second, shop, lake, ask):
     live_in(sandbox, shop, before=2, after=1)
     export(sandbox, lake)
     (path,) = (lake / "v1" / "votes").iterdir()
@@ -257,8 +262,10 @@ def test_a_damaged_file_is_named_adds_nothing_and_is_read_once_it_is_whole(sandb
     for damaged in [whole[:-9], b"text", *(gzip.compress(f"{json.dumps(row)}\n{line}\n".encode()) for line in lines)]:
         path.write_bytes(damaged)
         assert [path.name in problem for problem in take_in(second, lake).damaged] == [True]
-    assert "use-pnpm" not in second.run("lake", "import", lake, status=1).stderr
-    assert second.json("why", "use-pnpm")["votes"] == []
+    with pytest.raises(Exit):
+        ask(second, commands.import_lake, lake)
+    assert path.name in second.warnings.pop()
+    assert ask(second, why, "use-pnpm")["votes"] == []
     path.write_bytes(whole)
     assert take_in(second, lake).rows == 1
 

@@ -37,6 +37,7 @@ def test_no_route_lets_a_secret_a_path_a_name_or_a_prompt_out(sandbox):
     planted = [
         lesson(TOKEN, "secret"),
         lesson("Zyx", "named"),
+        lesson("Quorble", "surname"),
         lesson("Wumpa", "named-in-one-repository"),
         lesson("the tests", "ask-zyx"),
         lesson("the tests", "path", fork_path=f"{sandbox.home}/a"),

@@ -2,16 +2,20 @@
 
 import shutil
 import time
+from contextlib import suppress
 
 import pytest
 
 from rematch_core.api import Ballot, Evidence, RematchError, Run, find_project, run_phases
 from rematch_core.snapshot import Snapshot
 from rematch_plugins.kit.outbound import Outbound
+from rematch_plugins.lake.exporting import export_lake
 from rematch_plugins.profile import commands, restoring, syncing
+from support.lakes import contents
 from support.machines import Machine, bare_remote, everything_in, lesson
 from support.places import posix_only
 from support.records import NO_NPM, PNPM, ran, typed
+from support.sharing import stage
 
 YEAR = 365 * 86400
 SHOP = "shop-0123abcd"
@@ -43,10 +47,10 @@ def shared(first, second, entry, branch="shared"):
 
 
 def test_a_second_machine_gets_the_lesson_with_its_counters_and_is_asked_about_the_hook(sandbox, shop, remote):
-    skill = sandbox.create(shop, "use-pnpm", "When adding packages, use pnpm, never npm.", **PNPM)
-    sandbox.create(shop, "no-npm", hook=NO_NPM, approve=True)
+    skill = stage(sandbox, shop, **PNPM)
+    stage(sandbox, shop, "no-npm", "", hook=NO_NPM)
     sessions = [
-        sandbox.store_session(shop, [typed("my very prompt"), *ran("pnpm i")], offered=[skill["id"]]) for _ in "1234"
+        sandbox.store_session(shop, [typed("my very prompt"), *ran("pnpm i")], offered=[skill.id]) for _ in "1234"
     ]
     assert "sent 7 changes" in sandbox.run("profile", "init", remote.name, cwd=remote.parent).stdout
     sandbox.env["REMATCH_HOME"] = str(sandbox.folder / "laptop")
@@ -230,11 +234,14 @@ def test_what_is_forgotten_goes_everywhere_and_does_not_come_back(sandbox, shop,
     first.skew = -YEAR
     key = sandbox.store_session(shop, [typed("words to forget", id="said")])
     copy_session(key, first, second)
-    known = first.gate("stage", lesson("zebras"), "shared", "test", [Evidence(key, "said")])
+    known = first.gate("stage", lesson("zebras", "zebras"), "shared", "test", [Evidence(key, "said")])
     survivor = first.gate("stage", lesson("survivors"), "shared", "test", [Evidence(key, "said")])
     sync(first, second)
     second.gate("add_evidence", survivor.id, second.stage(lesson("other")).evidence)
     sync(second, first)
+    with second.app() as app:
+        export_lake(app, lake := sandbox.folder / "lake", traces=True)
+    assert "zebras" in str(contents(lake))
     first.forget([key])
     second.amend(known.id, lesson("zebras again"))
     unknown = second.gate("stage", lesson("zebras too"), "shared", "test", [Evidence(key, "said")])
@@ -243,10 +250,11 @@ def test_what_is_forgotten_goes_everywhere_and_does_not_come_back(sandbox, shop,
     late = Machine(sandbox, "late")
     late.join(remote)
     for machine in (first, second, late):
-        assert (machine.get(known.id), machine.get(unknown.id), machine.get(survivor.id).name) == (None, None, "rule-2")
+        assert (machine.get(known.id), machine.get(unknown.id), machine.get(survivor.id).name) == (None, None, "rule")
         assert copy_session(key, Machine(sandbox, "kept"), machine) is None
         files = [path for path in machine.root.path.rglob("*") if path.is_file()]
         assert [path for path in files if b"zebras" in path.read_bytes() or b"to forget" in path.read_bytes()] == []
+    assert [text for text in contents(lake).values() if "zebras" in text or "to forget" in text] == []
     assert known.id not in sandbox.git(remote, "ls-tree", "-r", "HEAD")
 
 
@@ -311,6 +319,20 @@ def test_a_refused_push_and_an_absent_remote_lose_nothing(sandbox, pair, remote)
     first.join(remote, create=True)
     second.sync()
     assert second.get(state.id).status == "provisional"
+
+
+def test_a_change_that_was_rolled_back_is_not_sent_and_a_trimmed_session_keeps_its_vote(sandbox, shop, pair):
+    first, second = pair
+    state, key = shared(first, second, lesson("tests")), sandbox.store_session(shop, ran("ls"))
+    first.vote(state.id, key)
+    with first.app() as app:
+        app.sessions.trim([app.sessions.get(key)])
+        with suppress(KeyError), app.store.transaction():
+            app.gate.amend(state.id, lesson("a half-made change"), state.evidence)
+            raise KeyError
+    sync(first, second)
+    assert first.view() == second.view()
+    assert (second.get(state.id).current.hash, second.counts(state.id)["clean"]) == (state.current.hash, 1)
 
 
 def test_a_copied_root_is_one_more_machine(sandbox, pair):

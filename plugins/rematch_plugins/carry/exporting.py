@@ -9,7 +9,7 @@ from rematch_core.api import ACTIVE, App, Entry, EntryState, RematchError, plura
 from rematch_plugins.carry.manifest import MANIFEST, Manifest, read_manifest
 from rematch_plugins.kit.leaving import ask_to_leave, live_candidate, show_leaving
 from rematch_plugins.kit.options import Yes
-from rematch_plugins.kit.outbound import Outbound, Withheld
+from rematch_plugins.kit.outbound import Outbound, Withheld, check_destination
 
 #: Every rematch has these already.
 _BUILT_IN = "built-in:"
@@ -27,6 +27,7 @@ def export(
     Only those that pass the `transfer` rule go, each after you have seen its diff. No counter or quote goes with them.
     """
     outbound = Outbound(app)
+    check_destination(app, to := to.expanduser())
     app.take_in_edits()
     in_use = [state for state in app.library.entries() if state.live and not state.origin.startswith(_BUILT_IN)]
     states = [app.library.find(name) for name in names] if names else in_use

@@ -182,6 +182,13 @@ class Outbound:
         return privacy
 
 
+def check_destination(app: App, folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise RematchError(f"{folder} is a file. Name a folder with --to.")
+    if folder.resolve().is_relative_to(app.root.path):
+        raise RematchError(f"{folder} is inside rematch's own folder. Name one outside it with --to.")
+
+
 def local_branch(app: App, arrived: str) -> str:
     """This machine's name for a branch that may have left another without its label."""
     label, _, mark = arrived.rpartition("-")

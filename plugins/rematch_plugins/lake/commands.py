@@ -5,6 +5,7 @@ from typer import Argument, Exit, Option
 
 from rematch_core.api import App, RematchError, plural, require_user, say, say_json, say_table
 from rematch_plugins.kit.options import AsJson
+from rematch_plugins.kit.outbound import check_destination
 from rematch_plugins.kit.wording import day
 from rematch_plugins.lake.exporting import export_lake
 from rematch_plugins.lake.files import Folder, own_lake
@@ -24,10 +25,8 @@ def export(
     if quotes or traces:
         require_user(app, f"lake export --{'traces' if traces else 'quotes'}")
     path = (to or own_lake(app)).expanduser()
-    if path.exists() and not path.is_dir():
-        raise RematchError(f"{path} is a file. Name a folder.")
-    if path.resolve() != own_lake(app).resolve() and path.resolve().is_relative_to(app.root.path):
-        raise RematchError(f"{path} is inside rematch's own folder. Name one outside it, or leave out --to.")
+    if path.resolve() != own_lake(app).resolve():
+        check_destination(app, path)
     written, machine = export_lake(app, path, quotes=quotes, traces=traces, dry_run=dry_run), app.journal.machine
     if as_json:
         say_json({"path": str(path), "machine": machine, "rows": written, "dry_run": dry_run})

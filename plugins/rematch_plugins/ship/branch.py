@@ -102,7 +102,7 @@ class Branch:
         return self._git.maybe("rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}") or ""
 
     def _is_merged(self) -> bool:
-        """A squash or a rebase leaves other commits, so the marks decide, which outlast the team's edits; else the files."""
+        """A squash or a rebase leaves other commits. The marks decide, as they outlast edits; else the files."""
         own, apart = f"{self.base}...{self._pushed}", f"{self.base}..{self._pushed}"
         by_mark = f"-G{shipping_mark(self._order.id)}"
         if marked := self._names_changed(own, by_mark):

@@ -1,0 +1,144 @@
+"""Files that the first release wrote open whole. If a change breaks this, add a migration: leave the files alone."""
+
+import json
+import shutil
+import sqlite3
+import time
+from contextlib import closing
+
+import pytest
+
+from rematch_core.api import DAY, App, Root, Snapshot
+from rematch_harness_kit.placement import Placements
+from rematch_plugins.batch import run_commands, task_commands
+from rematch_plugins.carry.importing import import_
+from rematch_plugins.lake.commands import import_lake
+from rematch_plugins.lake.files import Folder
+from rematch_plugins.lake.tables import EVENTS
+from rematch_plugins.library.reading import ls, show
+from rematch_plugins.profile import commands as profile
+from rematch_plugins.report.command import report
+from rematch_plugins.why.command import why
+from support.batch import PROMPT
+from support.lakes import CORRECTION
+from support.machines import Machine, bare_remote
+from support.places import PROJECT
+from support.record_formats import PLACE, create_every_table
+
+RELEASED = PROJECT / "tests" / "fixtures" / "formats" / "1"
+RECORDED = json.loads((RELEASED / "root" / "profile.json").read_bytes())["last_sync"]
+BUILT_IN = ("context-unit-retrieval", "stuck-detector", "tool-output-truncation")
+#: Each entry's status, the parts that wait, whether it is pinned, and its clean sessions.
+LIBRARY = {
+    "battery": ("provisional", None, False, 1),
+    "be-brief": ("provisional", None, False, 0),
+    "cafe": ("provisional", None, True, 0),
+    "no-npm": ("provisional", None, False, 0),
+    "run-generator": ("provisional", None, False, 0),
+    "sort": ("disabled", None, False, 0),
+    "tabs": ("retired", None, False, 0),
+    "tidy": ("provisional", "scripts", False, 0),
+    "use-pnpm": ("kept", None, False, 4),
+}
+
+
+@pytest.fixture(autouse=True)
+def the_day_after(monkeypatch):
+    started = time.monotonic()
+    monkeypatch.setattr(time, "time", lambda: RECORDED + DAY + time.monotonic() - started)
+
+
+@pytest.fixture
+def ask(sandbox, capsys):
+    """Call a command in this process, for its JSON."""
+
+    def call(command, *arguments, **options):
+        capsys.readouterr()
+        with sandbox.app() as app:
+            command(app, *arguments, **options, as_json=True)
+        assert sandbox.warnings == []
+        return json.loads(capsys.readouterr().out)
+
+    return call
+
+
+@pytest.fixture
+def root(sandbox):
+    shutil.copytree(RELEASED / "root", sandbox.root.path)
+    for path in sandbox.root.path.glob("harnesses/*/placed.json"):
+        path.write_text(path.read_text().replace(PLACE, sandbox.folder.as_posix()))
+    with closing(sqlite3.connect(sandbox.root.database)) as database:
+        database.execute("PRAGMA journal_mode = WAL")
+        database.executescript((sandbox.root.path / "journal.sql").read_text(encoding="utf-8"))
+    return sandbox.root
+
+
+def library(ask):
+    own = [entry for entry in ask(ls) if entry["name"] not in BUILT_IN]
+    return {e["name"]: (e["status"], e["pending"], e["pinned"], e["counters"]["clean"]) for e in own}
+
+
+def check_the_story_of_use_pnpm(ask, quote):
+    told = ask(why, "use-pnpm")
+    assert (told["status"], told["counters"]) == ("kept", {"matched": 4, "clean": 4, "recurrence": 0, "harm": 0})
+    assert [said["text"] for said in told["quotes"]] == [quote] * 2
+    assert [vote["vote"] for vote in told["votes"]] == ["clean"] * 4
+    assert ask(why, "use-pnpm", asof=repr(told["votes"][0]["at"]))["status"] == "provisional"
+    return told
+
+
+def test_a_root_opens_whole(sandbox, root, ask):
+    with sandbox.app() as app:
+        head = app.journal.head
+    assert library(ask) == LIBRARY
+    assert check_the_story_of_use_pnpm(ask, CORRECTION)["effect"]["before"]["mistakes"] == 1
+    assert ask(show, "tidy")["files"]["scripts/tidy.sh"] == "true\n"
+    assert ask(report)["totals"]["sessions"] == 8
+    assert [task["prompt"] for task in ask(task_commands.ls)] == [PROMPT]
+    assert [rollout["passed"] for rollout in ask(run_commands.status)["rollouts"]] == [False, True]
+    assert (ask(profile.status)["remote"], ask(profile.status)["unsent"]) == (f"{PLACE}/profile.git", 0)
+    assert list(Placements(root, "claude-code").links) == [f"{sandbox.home.as_posix()}/.claude/skills/rematch"]
+    with sandbox.app() as app:
+        assert (app.journal.head, app.policy.model.runner) == (head, "none")
+        assert [name.startswith("claude-code/") for name in app.sessions.tombstones.names].count(True) == 1
+        states = app.library.entries()
+        app.journal.rebuild()
+        assert app.library.entries() == states
+        app.publish()
+    offered = {entry.name: entry for entry in Snapshot.read(root).entries}
+    assert (bool(offered["no-npm"].hook), bool(offered["use-pnpm"].trial), "sort" in offered) == (True, True, False)
+
+
+def test_its_tables_migrate_to_those_of_a_new_root(sandbox, root):
+    def tables(where):
+        with App(where, sandbox.warnings.append) as app:
+            create_every_table(app)
+            return {name: sql and sql.split() for name, sql in app.store.execute("SELECT name, sql FROM sqlite_master")}
+
+    assert tables(root) == tables(Root(sandbox.folder / "new"))
+
+
+def test_a_lake_opens_whole(ask):
+    taken = ask(import_lake, RELEASED / "lake")
+    assert (taken["damaged"], [(m["sessions"], m["entries"]) for m in taken["machines"]]) == (0, [(8, 12)])
+    assert check_the_story_of_use_pnpm(ask, CORRECTION)["effect"]["before"]["mistakes"] == 1
+    statuses = {entry["name"]: entry["status"] for entry in ask(report, lake=True)["entries"]}
+    assert {name: statuses[name] for name in LIBRARY} == {name: facts[0] for name, facts in LIBRARY.items()}
+    events = [row for file in Folder(RELEASED / "lake").files(EVENTS) for row in file.rows()]
+    assert [json.loads(event["data"]).get("text") for event in events].count(CORRECTION) == 2
+
+
+def test_a_profile_opens_whole_and_brings_no_approval(sandbox, ask):
+    files, remote = shutil.copytree(RELEASED / "profile", sandbox.folder / "files"), bare_remote(sandbox)
+    for step in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Restore"], ["push", "-q", remote, "HEAD"]):
+        sandbox.git(files, *step)
+    Machine(sandbox, sandbox.root.path).join(remote)
+    assert library(ask) == LIBRARY | {"no-npm": ("pending", "hook", False, 0)}
+    check_the_story_of_use_pnpm(ask, "")
+
+
+def test_an_export_opens_whole(sandbox, ask):
+    with sandbox.app() as app:
+        import_(app, RELEASED / "export", yes=True)
+    assert library(ask) == {"cafe": ("provisional", None, False, 0), "no-npm": ("pending", "hook", False, 0)}
+    assert ask(show, "cafe")["description"] == "When naming things, write café with its accent."
