@@ -74,7 +74,7 @@ def hosts(session: nox.Session) -> None:
 def bench(session: nox.Session) -> None:
     """Timings beside their baselines. Name benchmarks after `--` to run only those."""
     session.install(".", *GROUPS["tests"])
-    install_hosts(session, "claude-code")
+    install_hosts(session, *VERSIONS)
     with session.chdir("tests"):
         run_isolated(session, "-m", "benchmarks", *session.posargs)
 

@@ -8,7 +8,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rematch_core.api import Abort, End, Gap, Input, Run, Source, Start, ToolCall, ToolResult, UserCommand, run_phases
+from rematch_core.api import (
+    Abort,
+    End,
+    Gap,
+    Input,
+    RematchError,
+    Run,
+    Source,
+    Start,
+    ToolCall,
+    ToolResult,
+    UserCommand,
+    run_phases,
+)
 from rematch_core.traces import Traces, append
 from rematch_opencode.history import HISTORY
 from rematch_opencode.transcript import Transcript
@@ -268,3 +281,9 @@ def test_a_large_database_is_read_in_shares_with_the_same_result(sandbox, monkey
     *first, size = imported()
     write_database(path, session("ses_1", user(0, "hello from ses_1"), assistant(10, tool()), user(20, "more")))
     assert (first, imported(), sandbox.warnings) == ([5, 5, 0], (0, 1, 0, size), [])
+
+
+def test_an_export_with_no_list_of_messages_is_refused_by_name(sandbox):
+    (path := sandbox.home / "export.json").write_text(json.dumps(session("ses_1") | {"messages": 1}))
+    with pytest.raises(RematchError, match="list of `messages`"):
+        HISTORY.read(Source(path))

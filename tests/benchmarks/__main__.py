@@ -8,12 +8,12 @@ from benchmarks.measuring import bare_python
 NAMES = (
     "host",
     "child",
+    "live",
     "importing",
     "commands",
     "flagging",
     "reflecting",
     "verdicts",
-    "starting",
     "authoring",
     "batch",
     "lake",

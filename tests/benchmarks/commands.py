@@ -9,6 +9,14 @@ from rematch_core.api import End, Scrubber, Start, append, find_project
 from support.records import ran, typed
 
 SIZES = ((10, 1000), (500, 1000), (5000, 1000))
+#: Commands with no target, run once each. `ship`, `profile`, `run` and `split` have benchmarks of their own.
+OTHERS = [
+    *("learn --no-model", "import --history", "reflect --no-model", "digest", "review --json", "audit", "report"),
+    *("library show entry-5", "library pin entry-5", "library disable entry-6", "library undo", "trial entry-7"),
+    *("lint {folder}", "create --from {folder}", "library retire brief", "builtins ls", "harnesses", "plugins ls"),
+    *("config", "off", "on", "init --dry-run", "install claude-code", "doctor", "doctor --repair"),
+    *("uninstall claude-code", "tasks", "runs", "lake export", "lake index", "forget {session} --yes"),
+]
 
 
 def add_sessions(sandbox, repo, count, chance):
@@ -58,6 +66,12 @@ def measure(sessions, entries):
             add_sessions(sandbox, repo, 1, chance)
             counting.append(seconds(lambda: sandbox.run("count")))
         report("  count, with one new session", statistics.median(counting))
+        names = {"folder": sandbox.write_entry("brief", "When replying, be brief.")}
+        with sandbox.app() as app:
+            names["session"] = app.sessions.recent(limit=1)[0].key
+        for command in OTHERS:
+            words = [word.format(**names) for word in command.split()]
+            print(f"  {command}: {seconds(lambda words=words: sandbox.run(*words, cwd=repo)):.2f} s", flush=True)
 
 
 def main():

@@ -10,6 +10,7 @@ import statistics
 import sys
 import time
 from contextlib import ExitStack
+from functools import partial
 from itertools import pairwise
 
 from benchmarks.measuring import fill_library, scratch
@@ -21,8 +22,8 @@ EVENTS = ("PreToolUse", "PostToolBatch")
 SESSIONS, TURNS, CALLS = 4, 12, 10
 
 
-def with_rematch(sandbox, repo):
-    sandbox.run("install", "claude-code")
+def with_rematch(harness, sandbox, repo):
+    sandbox.run("install", harness)
     fill_library(sandbox, repo, entries=200, hooks=50)
 
 
@@ -33,9 +34,6 @@ def with_command_hook(sandbox, repo):
     (sandbox.home / ".claude" / "settings.json").write_text(json.dumps(settings))
 
 
-SETUPS = {"bare": lambda sandbox, repo: None, "rematch": with_rematch, "command hook": with_command_hook}
-
-
 def gaps(host, chat, files):
     arrivals = []
     host.model.aside = lambda request: arrivals.append(time.perf_counter())
@@ -44,19 +42,20 @@ def gaps(host, chat, files):
     return [later - earlier for earlier, later in pairwise(arrivals)]
 
 
-def main():
+def added_to_a_call(kind, setups, sessions=SESSIONS):
+    """The bare host's time for a tool call, and what each other setup adds to it, in seconds."""
     names = [f"src/file{number}.py" for number in range(TURNS * CALLS)]
     with ExitStack() as stack:
         hosts = {}
-        for name, setup in SETUPS.items():
+        for name, setup in {"bare": lambda sandbox, repo: None, **setups}.items():
             sandbox = stack.enter_context(scratch())
             repo = sandbox.repo("shop", *names)
             for file in names:
                 (repo / file).write_text(f"print({file!r})\n" * 20)
+            hosts[name] = kind(sandbox, stack.enter_context(ScriptedModel(dict(WIRES)))), repo
             setup(sandbox, repo)
-            hosts[name] = ClaudeCode(sandbox, stack.enter_context(ScriptedModel(dict(WIRES)))), repo
         times = {name: [] for name in hosts}
-        for _ in range(SESSIONS):
+        for _ in range(sessions):
             with ExitStack() as running:
                 chats = {name: running.enter_context(host.session(repo)) for name, (host, repo) in hosts.items()}
                 for name, (host, _) in hosts.items():
@@ -65,12 +64,18 @@ def main():
                 for turn in range(TURNS):
                     for name, (host, repo) in hosts.items():
                         times[name] += gaps(host, chats[name], [repo / file for file in names[turn * CALLS :][:CALLS]])
-        traced = hosts["rematch"][0].sandbox.json("status")["traces"]["tool_calls"]
-    cost = {
-        name: statistics.median(t - bare for t, bare in zip(times[name], times["bare"], strict=True)) / len(EVENTS)
-        for name in ("rematch", "command hook")
-    }
-    print(f"a tool call in the bare host: {statistics.median(times['bare']) * 1000:.1f} ms ({traced} calls each)")
+        for host, _ in hosts.values():
+            if host.sandbox.root.harness(kind.name).exists():
+                with host.sandbox.app() as app:
+                    assert app.sessions.recent()[0].tool_calls == TURNS * CALLS, "the session was not traced"
+    added = {name: [t - bare for t, bare in zip(times[name], times["bare"], strict=True)] for name in setups}
+    return statistics.median(times["bare"]), {name: statistics.median(values) for name, values in added.items()}
+
+
+def main():
+    setups = {"rematch": partial(with_rematch, "claude-code"), "command hook": with_command_hook}
+    bare, cost = added_to_a_call(ClaudeCode, setups)
+    print(f"a tool call in the bare host: {bare * 1000:.1f} ms ({SESSIONS * TURNS * CALLS} calls each)")
     for name, added in cost.items():
-        print(f"added to each event by {name}: {added * 1000:.2f} ms")
+        print(f"added to each event by {name}: {added / len(EVENTS) * 1000:.2f} ms")
     print(f"rematch / command hook: {cost['rematch'] / cost['command hook']:.3f} (target 0.1)")

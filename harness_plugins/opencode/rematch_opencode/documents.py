@@ -25,8 +25,10 @@ def read_export(source: Source) -> Iterator[Found]:
     if source.path.stat().st_size > EXPORT_LIMIT:
         raise RematchError(f"it is over {EXPORT_LIMIT >> 20} MB. Import OpenCode's database instead.")
     export = parse_object(source.path.read_bytes(), "it")
-    session = export["info"]
-    return _read(source, session.get("parentID") or session["id"], session, export.get("messages") or ())
+    session, messages = export.get("info"), export.get("messages") or []
+    if not (isinstance(session, dict) and "id" in session and isinstance(messages, list)):
+        raise RematchError("it lacks an export's `info` or its list of `messages`. Export the session again.")
+    return _read(source, str(session.get("parentID") or session["id"]), session, messages)
 
 
 def is_tree_session(path: Path) -> bool:
