@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from rematch_core.api import Entry, parse_document
+from rematch_plugins.kit.links import relink
 from rematch_plugins.kit.routers import split_skill
-from rematch_plugins.kit.sections import cut_body, rebuild
+from rematch_plugins.kit.sections import _DEFINITIONS, cut_body
 from rematch_plugins.kit.skills import Skill, skill_of
 from support.authoring import SKILLS, handbook, tree, write_skill
 from support.places import needs_shared
@@ -28,6 +29,21 @@ BLOCKS = [
         "[h](units/01-title.md)",
     ),
 ]
+
+
+def rebuild(texts):
+    """The body that was cut, from the text of each part by its file."""
+    names = {file.removeprefix("units/") for file in texts}
+
+    def original(_line, target):
+        name, mark, fragment = target.partition("#")
+        return mark + fragment if name in names else target.removeprefix("../")
+
+    pieces = []
+    for file in sorted(texts):
+        rest = texts[file].partition("\n")[2]
+        pieces.append(rest[len(_DEFINITIONS) :].partition("\n\n")[2] if rest.startswith(_DEFINITIONS) else rest[1:])
+    return relink("".join(pieces), original)
 
 
 def fences(text):

@@ -1,9 +1,9 @@
-"""Cutting Markdown into parts small enough to retrieve, and putting it together again."""
+"""Cutting Markdown into parts small enough to retrieve."""
 
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from textwrap import shorten
@@ -119,21 +119,6 @@ def cut_body(body: str, taken: Collection[str] = ()) -> list[Part]:
         header = f"{SECTION}{' > '.join(path) or 'Opening'}\n{definitions}\n"
         parts.append(Part(f"units/{name}", path, range(start, end), header + text))
     return parts
-
-
-def rebuild(texts: Mapping[str, str]) -> str:
-    """The body that was cut, from the text of each part by its file."""
-    names = {file.removeprefix("units/") for file in texts}
-
-    def original(_line: int, target: str) -> str:
-        name, mark, fragment = target.partition("#")
-        return mark + fragment if name in names else target.removeprefix("../")
-
-    pieces = []
-    for file in sorted(texts):
-        rest = texts[file].partition("\n")[2]
-        pieces.append(rest[len(_DEFINITIONS) :].partition("\n\n")[2] if rest.startswith(_DEFINITIONS) else rest[1:])
-    return relink("".join(pieces), original)
 
 
 def _name(number: int, count: int, path: tuple[str, ...], taken: Collection[str]) -> str:
