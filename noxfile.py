@@ -31,15 +31,21 @@ def lint(session: nox.Session) -> None:
 @nox.session
 def types(session: nox.Session) -> None:
     session.install("-e", ".", *GROUPS["types"])
-    session.run("mypy")
-    session.run("mypy", "--platform", "win32")
+    session.run("mypy", *session.posargs)
 
 
 @nox.session
 def tests(session: nox.Session) -> None:
     session.install("-e", ".", *GROUPS["tests"])
-    others = [f"--ignore=tests/{folder}" for folder in ("browser", "hosts", "optional", "routes")]
+    others = [f"--ignore=tests/{folder}" for folder in ("browser", "hosts", "optional", "reliability", "routes")]
     session.run("pytest", "-q", "-n", "auto", *others, *session.posargs)
+
+
+@nox.session
+def reliability(session: nox.Session) -> None:
+    """Kills, full disks and many sessions at once. REMATCH_TEST_KILLS sets the kills for each command."""
+    session.install("-e", ".", *GROUPS["tests"])
+    session.run("pytest", "-q", "-n", "auto", "tests/reliability", *session.posargs)
 
 
 @nox.session

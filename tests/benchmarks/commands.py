@@ -14,7 +14,7 @@ OTHERS = [
     *("learn --no-model", "import --history", "reflect --no-model", "digest", "review --json", "audit", "report"),
     *("library show entry-5", "library pin entry-5", "library disable entry-6", "library undo", "trial entry-7"),
     *("lint {folder}", "create --from {folder}", "library retire brief", "builtins ls", "harnesses", "plugins ls"),
-    *("config", "off", "on", "init --dry-run", "install claude-code", "doctor", "doctor --repair"),
+    *("config", "off", "on", "init --dry-run --harness pi", "install claude-code", "doctor", "doctor --repair"),
     *("uninstall claude-code", "tasks", "runs", "lake export", "lake index", "forget {session} --yes"),
 ]
 

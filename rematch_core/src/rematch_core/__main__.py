@@ -1,4 +1,15 @@
-from rematch_core.cli import main
+import gc
+
+
+def main() -> None:
+    # Imports make many objects and no garbage, so the collector need not walk them, now or at exit.
+    gc.disable()
+    from rematch_core import cli
+
+    gc.freeze()
+    gc.enable()
+    cli.main()
+
 
 if __name__ == "__main__":
     main()

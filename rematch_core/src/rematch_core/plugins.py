@@ -27,10 +27,16 @@ class PluginInfo:
     provides: list[Declaration] = field(default_factory=list)
 
 
+class _Manager(pluggy.PluginManager):
+    def parse_hookimpl_opts(self, plugin: object, name: str) -> pluggy.HookimplOpts | None:
+        """Most of a plugin's attributes are Python's own, and examining them is a tenth of `--help`."""
+        return None if name.startswith("__") else super().parse_hookimpl_opts(plugin, name)
+
+
 class Plugins:
     def __init__(self, disabled: Collection[str], warn: Callable[[str], None]) -> None:
         self._warn = warn
-        self._manager = pluggy.PluginManager(GROUP)
+        self._manager = _Manager(GROUP)
         self._manager.add_hookspecs(hookspecs)
         self._registry: dict[type[Declaration], dict[str, Declaration]] = {kind: {} for kind in hookspecs.HOOKS}
         self._owners: dict[tuple[type[Declaration], str], str] = {}
