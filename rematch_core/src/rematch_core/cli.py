@@ -4,9 +4,9 @@ import inspect
 import io
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial, wraps
-from typing import Any
+from typing import Any, get_type_hints
 
 import typer
 from typer.core import TyperCommand, TyperGroup
@@ -28,18 +28,26 @@ _CONTEXT = {"help_option_names": ["-h", "--help"], "max_content_width": 120}
 
 
 class _Lean:
-    """typer 0.35 imports pydantic to check even an option that was not given, which is a third of a quick command."""
+    """typer 0.35 imports pydantic to check even plain text and absent options, which is a third of a quick command."""
+
+    #: The names of the parameters that take any text.
+    texts: Collection[str] = ()
 
     def get_params(self, ctx: Any) -> list[Any]:
         parameters: list[Any] = super().get_params(ctx)  # type: ignore[misc]
         for parameter in parameters:
-            if not parameter.required and (parameter.name == "help" or not parameter.callback):
-                vars(parameter)["process_value"] = partial(_process_if_given, parameter)
+            if parameter.name == "help" or not parameter.callback:
+                vars(parameter)["process_value"] = partial(_process_if_needed, parameter)
         return parameters
 
 
-def _process_if_given(parameter: Any, ctx: Any, value: Any) -> Any:
-    return None if value is None else type(parameter).process_value(parameter, ctx, value)
+def _process_if_needed(parameter: Any, ctx: Any, value: Any) -> Any:
+    as_typed = isinstance(value, str) and parameter.name in ctx.command.texts
+    return (
+        value
+        if as_typed or (value is None and not parameter.required)
+        else type(parameter).process_value(parameter, ctx, value)
+    )
 
 
 class _Command(_Lean, TyperCommand):
@@ -102,7 +110,9 @@ def _build(app: App, command: Command) -> Any:
     single.command(
         command.name.split()[-1], help=function.__doc__ or command.help, context_settings=_CONTEXT, cls=_Command
     )(run)
-    return typer.main.get_command(single)
+    built = typer.main.get_command(single)
+    vars(built)["texts"] = [name for name, kind in get_type_hints(function).items() if kind in (str, str | None)]
+    return built
 
 
 def main() -> None:
