@@ -29,7 +29,7 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - {os: ubuntu-latest, python: "3.11", sessions: lint types tests routes}
+          - {os: ubuntu-latest, python: "3.11", sessions: lint types tests reliability routes}
           - {os: ubuntu-latest, python: "3.13", sessions: tests}
           - {os: macos-latest, python: "3.13", sessions: tests routes}
           - {os: windows-latest, python: "3.13", sessions: types tests routes}

@@ -265,7 +265,9 @@ class AdapterConformance:
     def test_the_agent_carries_on_when_python_is_gone(self, host: Host, repo: Path) -> None:
         launcher = host.sandbox.root.harness(host.name) / "launch"
         launcher.write_text(re.sub(r"\S*python\S* -I", "/deleted/python -I", launcher.read_text()))
-        assert "rematch" not in host.once(repo, "add a", host.shell("pnpm add a")).replace(str(host.sandbox.folder), "")
+        # The sandbox's own path may hold the word, and some hosts also spell that path with dashes.
+        folder = re.sub(r"[\W_]", ".", str(host.sandbox.folder))
+        assert "rematch" not in re.sub(folder, "", host.once(repo, "add a", host.shell("pnpm add a")))
         assert ran(host) == ["pnpm add a"]
         assert host.sandbox.json("status")["traces"]["sessions"] == 0
         wait_for(lambda: not host.sandbox.processes(), "every process to exit", 20)
