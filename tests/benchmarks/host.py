@@ -19,7 +19,7 @@ from rematch_core.testing.wires import WIRES
 from support.claude_code import ClaudeCode
 
 EVENTS = ("PreToolUse", "PostToolBatch")
-SESSIONS, TURNS, CALLS = 4, 12, 10
+SESSIONS, TURNS, CALLS = 12, 12, 10
 
 
 def with_rematch(harness, sandbox, repo):

@@ -5,7 +5,6 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
@@ -25,9 +24,9 @@ def median_seconds(action, runs=9):
     return statistics.median(seconds(action) for _ in range(runs))
 
 
-@cache
 def bare_python():
-    return median_seconds(lambda: subprocess.run([sys.executable, "-I", "-S", "-c", "pass"], check=True), 41)
+    """Taken anew beside each figure, since a machine's speed drifts."""
+    return median_seconds(lambda: subprocess.run([sys.executable, "-I", "-S", "-c", "pass"], check=True), 21)
 
 
 def bytes_in(folder):

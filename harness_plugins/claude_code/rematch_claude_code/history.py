@@ -25,7 +25,8 @@ from rematch_core.api import (
     offered_in,
     redact,
 )
-from rematch_harness_kit.jsonl import JsonlHistory, TranscriptReader, digest_of, text_of, timestamp
+from rematch_harness_kit.fields import digest_of, text_of, timestamp
+from rematch_harness_kit.jsonl import JsonlHistory, TranscriptReader
 from rematch_harness_kit.placement import configured_folder
 
 _TURN_ENDS = ("end_turn", "stop_sequence", "max_tokens", "refusal")

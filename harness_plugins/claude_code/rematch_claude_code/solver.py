@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator
 
 from rematch_claude_code.vocabulary import tool_call
 from rematch_core.api import Attempt, Json, Record, Reply, Spent, ToolResult, TurnEnd
-from rematch_harness_kit.jsonl import text_of
+from rematch_harness_kit.fields import text_of
 from rematch_harness_kit.solver import CommandSolver, offer_file
 
 _UNATTENDED = (

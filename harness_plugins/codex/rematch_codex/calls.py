@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from rematch_codex.code_mode import INNER, literal_calls, next_id, signature
 from rematch_codex.vocabulary import shell_line, tool_call
 from rematch_core.api import Abort, Json, Record, ToolCall, ToolResult
-from rematch_harness_kit.jsonl import text_of
+from rematch_harness_kit.fields import text_of
 from rematch_harness_kit.patches import added_lines
 
 CALLS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call", "tool_search_call")

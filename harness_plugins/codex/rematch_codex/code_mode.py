@@ -11,7 +11,7 @@ from pathlib import PureWindowsPath
 
 from rematch_codex.vocabulary import patch_call
 from rematch_core.api import Json, ToolCall
-from rematch_harness_kit.jsonl import digest_of
+from rematch_harness_kit.fields import digest_of
 
 #: How the host's id starts for a call that a script made.
 INNER = "exec-"

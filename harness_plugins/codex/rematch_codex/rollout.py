@@ -7,7 +7,8 @@ from pathlib import Path
 from rematch_codex.calls import CALLS, OUTPUTS, Calls
 from rematch_codex.vocabulary import asks_for_status, typed_text
 from rematch_core.api import Abort, Delivery, Input, Json, Record, Reply, TurnEnd, UserCommand, offered_in, redact
-from rematch_harness_kit.jsonl import TranscriptReader, digest_of, text_of, timestamp
+from rematch_harness_kit.fields import digest_of, text_of, timestamp
+from rematch_harness_kit.jsonl import TranscriptReader
 
 _INJECTED = re.compile(
     r"\s*(# AGENTS\.md instructions|<(environment_context|user_instructions|turn_aborted|skill|user_action"

@@ -1,12 +1,11 @@
 """Reading transcripts that are JSON lines: streaming, incremental, and tolerant of damage."""
 
-import hashlib
 from collections.abc import Iterable, Iterator
-from datetime import datetime
 from pathlib import Path
 from typing import IO
 
 from rematch_core.api import Found, Gap, Json, Record, Source, Start, redact
+from rematch_harness_kit.fields import digest_of
 from rematch_harness_kit.lines import parse_line
 
 #: A longer line is skipped, and reported.
@@ -15,22 +14,6 @@ LINE_LIMIT = 256 * 1024 * 1024
 HEAD_LINES, HEAD_BYTES = 50, 32 * 1024 * 1024
 _ANCHOR_BYTES = 256
 _BAD_SHAPE = (KeyError, TypeError, AttributeError, ValueError, IndexError)
-
-
-def timestamp(text: object) -> float:
-    return datetime.fromisoformat(text).timestamp() if isinstance(text, str) else 0.0
-
-
-def text_of(content: object) -> str:
-    """The text in a message's content, which is a string or a list of blocks."""
-    if isinstance(content, list):
-        return "\n".join(block["text"] for block in content if isinstance(block, dict) and "text" in block)
-    return content if isinstance(content, str) else ""
-
-
-def digest_of(*parts: object) -> str:
-    """An id for a record that the host gave none."""
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:24]
 
 
 class TranscriptReader:

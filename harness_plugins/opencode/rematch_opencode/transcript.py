@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from rematch_core.api import Abort, Gap, Input, Json, Record, Reply, Start, TurnEnd, UserCommand
-from rematch_harness_kit.jsonl import digest_of
+from rematch_harness_kit.fields import digest_of
 from rematch_opencode import vocabulary as words
 from rematch_opencode.vocabulary import seconds
 

@@ -6,7 +6,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from rematch_core.api import Abort, Delivery, Input, Json, Record, Reply, TurnEnd, UserCommand, offered_in
-from rematch_harness_kit.jsonl import JsonlHistory, TranscriptReader, digest_of, text_of, timestamp
+from rematch_harness_kit.fields import digest_of, text_of, timestamp
+from rematch_harness_kit.jsonl import JsonlHistory, TranscriptReader
 from rematch_harness_kit.pi_family import SESSION_FOLDER_VARIABLE
 from rematch_harness_kit.pi_family.files import enclosing_session, host_of, is_header, owner_of
 from rematch_harness_kit.pi_family.vocabulary import is_prompt, prompt_text, skill_prompt, tool_call, tool_result

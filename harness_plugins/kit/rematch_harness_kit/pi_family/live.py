@@ -23,7 +23,7 @@ from rematch_core.api import (
     UserCommand,
     session_key,
 )
-from rematch_harness_kit.jsonl import text_of
+from rematch_harness_kit.fields import text_of
 from rematch_harness_kit.pi_family import SHELL_MARKS
 from rematch_harness_kit.pi_family.dialogs import Dialogs
 from rematch_harness_kit.pi_family.files import enclosing_session, named_session

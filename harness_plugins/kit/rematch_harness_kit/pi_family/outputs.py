@@ -3,7 +3,7 @@
 from typing import Any
 
 from rematch_core.api import Json, Output, Request
-from rematch_harness_kit.jsonl import text_of
+from rematch_harness_kit.fields import text_of
 
 #: For each message: its role and, for a tool's result, something that changes when its content does.
 Outline = list[list[Any]]

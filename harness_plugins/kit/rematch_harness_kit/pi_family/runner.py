@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from rematch_core.api import ModelCall, ModelReply
-from rematch_harness_kit.jsonl import text_of
+from rematch_harness_kit.fields import text_of
 from rematch_harness_kit.runner import CommandRunner, json_lines
 
 _SEALED = ("-p", "--mode", "json", "--no-tools", "--no-extensions", "--no-skills", "--no-session")

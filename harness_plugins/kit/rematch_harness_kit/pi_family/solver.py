@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterator
 
 from rematch_core.api import Attempt, Json, Record, Reply, Spent, TurnEnd
-from rematch_harness_kit.jsonl import text_of
+from rematch_harness_kit.fields import text_of
 from rematch_harness_kit.pi_family.vocabulary import tool_call, tool_result
 from rematch_harness_kit.solver import CommandSolver, model_option, offer_file
 

@@ -4,7 +4,7 @@ import re
 import shlex
 
 from rematch_core.api import Json, ToolCall, ToolResult
-from rematch_harness_kit.jsonl import text_of
+from rematch_harness_kit.fields import text_of
 from rematch_harness_kit.patches import added_lines, patched_files
 
 _TOOLS = {

@@ -1,5 +1,6 @@
 """What a host starts: `python -m rematch_core.session ROOT HARNESS [ARGUMENT...]`."""
 
+import gc
 import sys
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from rematch_core.session.runtime import Runtime
 def main(path: str, harness: str, *arguments: str) -> None:
     root = Root(Path(path))
     try:
+        gc.set_threshold(20_000)  # starting makes many objects and no garbage
         runtime = Runtime(root, harness)
         load_target(runtime.snapshot.harnesses[harness]["live"])(runtime, list(arguments))
     except (KeyboardInterrupt, BrokenPipeError):

@@ -1,0 +1,20 @@
+"""Values that live events and transcripts both hold. A session child imports this, and no reader."""
+
+import hashlib
+from datetime import datetime
+
+
+def timestamp(text: object) -> float:
+    return datetime.fromisoformat(text).timestamp() if isinstance(text, str) else 0.0
+
+
+def text_of(content: object) -> str:
+    """The text in a message's content, which is a string or a list of blocks."""
+    if isinstance(content, list):
+        return "\n".join(block["text"] for block in content if isinstance(block, dict) and "text" in block)
+    return content if isinstance(content, str) else ""
+
+
+def digest_of(*parts: object) -> str:
+    """An id for a record that the host gave none."""
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:24]
