@@ -22,27 +22,25 @@ def timed(sandbox, what, size, *arguments):
     print(f"{what}: {taken:.1f} s, {size / taken / 1e6:.0f} MB/s, largest process {peak / 1000:.0f} MB", flush=True)
 
 
+def write_long_line(folder, cwd, size):
+    """With one emoji, which makes Python's copy of a text four times its size."""
+    path = Transcript(cwd).prompt("go").shell("cat log", "<text>").save(folder)
+    path.write_bytes(path.read_bytes().replace(b"<text>", "🙂".encode() + b"some output\\n" * (size // 13)))
+
+
 def measure(share):
     with scratch() as sandbox:
         folder = sandbox.folder / "history"
         for harness in HARNESSES:
             write_history(folder / harness, harness, int(1000 * share))
-        write_long_session(folder / "long.jsonl", int(2.4e9 * share))
+        write_long_session(folder / "long.jsonl", int(2.46e9 * share))
+        write_long_line(folder, sandbox.home, int(1e8 * share))
         size = bytes_in(folder)
         timed(sandbox, f"{5000 * share:.0f} sessions in {size / 1e9:.2f} GB", size, "import", "--history", folder)
         report("  unchanged re-import", median_seconds(lambda: sandbox.run("import", "--history", folder), 3), 100)
         timed(sandbox, "  learn --no-model after it", size, "learn", "--no-model", folder)
 
 
-def long_line(what, text):
-    with scratch() as sandbox:
-        path = Transcript(sandbox.home).prompt("go").shell("cat log", "<text>").save(sandbox.folder / "history")
-        path.write_bytes(path.read_bytes().replace(b"<text>", text.encode()))
-        timed(sandbox, f"a 100 MB line of {what} (target 400 MB)", path.stat().st_size, "import", "--history", path)
-
-
 def main():
-    long_line("ASCII", "some output\\n" * (10**8 // 13))
-    long_line("ASCII with one emoji", "🙂" + "some output\\n" * (10**8 // 13))
     for share in (0.01, 0.1, 1):
         measure(share)

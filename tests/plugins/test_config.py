@@ -1,6 +1,9 @@
 import json
+import subprocess
 
 import pytest
+
+from support.places import posix_only
 
 
 def test_a_setting_can_be_set_read_and_unset(sandbox):
@@ -50,3 +53,9 @@ def test_a_broken_policy_stops_learning_with_a_message(sandbox, text, cause):
     assert "policy.json" in message
     assert cause in message
     assert sandbox.root.policy.read_text() == text
+
+
+@posix_only
+def test_a_reader_that_has_gone_costs_no_traceback(sandbox):
+    done = subprocess.run("rematch config | true", shell=True, env=sandbox.env, capture_output=True)
+    assert done.stderr == b""

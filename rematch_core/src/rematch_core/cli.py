@@ -5,6 +5,7 @@ import io
 import os
 import sys
 from collections.abc import Callable, Collection
+from contextlib import ExitStack
 from functools import partial, wraps
 from typing import Any, get_type_hints
 
@@ -126,7 +127,9 @@ def main() -> None:
     # A warning would land in the middle of the line that the user is typing.
     app = App(Root.from_environment(), (lambda text: None) if completing else warn)
     try:
-        with app:
+        # Flushed here, or a reader that has gone, as `head` does, would cost a traceback at exit.
+        with ExitStack() as stack, app:
+            stack.callback(sys.stdout.flush)
             if completing:
                 from typer.completion import completion_init  # type: ignore[attr-defined]
 
