@@ -73,7 +73,7 @@ class Retrieve:
         matching = {number for number, count in shared.items() if count >= self._min_stems}
         long = {number for number in matching if self._units[number]["long"]}
         # A long unit shares two stems with almost anything, so they are sent only on a subject that one of them covers.
-        if not any(self._fit(query, long) >= _LEAST_FIT for query in (self._prompt, *self._files) if query):
+        if long and not any(self._fit(query, long) >= _LEAST_FIT for query in (self._prompt, *self._files) if query):
             matching -= long
         return [self._units[number] for number in sorted(matching, key=lambda number: (-scores[number], number))]
 
