@@ -169,6 +169,16 @@ def test_bad_input_is_refused_before_anything_is_spent(lab, repo, options, messa
     assert lab.rollouts == []
 
 
+def test_a_worktree_of_an_excluded_repository_is_refused(sandbox, lab, repo, monkeypatch):
+    sandbox.git(repo, "worktree", "add", tree := sandbox.folder / "tree")
+    with sandbox.app() as app:
+        app.save_settings(app.settings | {"exclude": [str(repo)]})
+    monkeypatch.chdir(tree)
+    with pytest.raises(RematchError, match="under `exclude`"):
+        lab.build(editors=0)
+    assert lab.rollouts == []
+
+
 def corrected_session(sandbox, repo, commit):
     records = [Start(commit=commit), Input(text="add left-pad"), *ran("npm install left-pad")]
     records += [Input(id=f"said-{commit}", text="no, use pnpm, not npm"), *ran("pnpm add left-pad"), TurnEnd()]

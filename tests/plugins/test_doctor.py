@@ -88,6 +88,9 @@ def test_the_latest_real_session_decides_whether_events_arrive(sandbox, shop):
     install(sandbox, "claude-code")
     stored_session(sandbox, private)
     assert "Not proven yet" in checks(sandbox, "claude-code")["events"].text
+    sandbox.git(private, "worktree", "add", tree := sandbox.folder / "tree")
+    stored_session(sandbox, tree)
+    assert "Not proven yet" in checks(sandbox, "claude-code")["events"].text
     with Child(sandbox, shop) as child:
         child.start()
         stored_session(sandbox, shop, child.id)

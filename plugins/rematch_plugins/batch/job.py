@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Callable, Iterator
 
-from rematch_core.api import App, RematchError, Strict, is_inside, one_line, plural
+from rematch_core.api import App, RematchError, Strict, is_excluded, one_line, plural
 from rematch_plugins.batch.arena import Arena
 from rematch_plugins.batch.arms import Arms
 from rematch_plugins.batch.cycle import contender, run_task
@@ -61,7 +61,7 @@ def plan(app: App, task: SavedTask | None, options: Options) -> tuple[Job, list[
 
 
 def _bench(app: App, task: SavedTask) -> Bench:
-    if any(is_inside(task.top, folder) for folder in app.policy.excluded_folders()):
+    if is_excluded(task.top, app.policy.excluded_folders()):
         raise RematchError(f"{task.top} is under `exclude` in the policy, so rematch keeps out of it.")
     return Bench(app, task)
 

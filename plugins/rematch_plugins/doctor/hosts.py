@@ -15,7 +15,7 @@ from rematch_core.api import (
     Start,
     Tombstones,
     find_project,
-    is_inside,
+    is_excluded,
     read_part,
     session_key,
 )
@@ -91,8 +91,7 @@ def _events(
 
 def _was_wanted(key: str, start: Start, policy: Policy, tombstones: Tombstones) -> bool:
     """A session leaves no trace if it was excluded or forgotten, or if rematch was off."""
-    folders = (start.cwd, str(Path(start.cwd).resolve()))
-    excluded = any(is_inside(folder, out) for folder in folders for out in policy.excluded_folders())
+    excluded = is_excluded(start.cwd, policy.excluded_folders())
     paused = any(off <= start.at <= on for off, on in tombstones.pauses)
     session = Session(key, key.partition("/")[0], find_project(start.cwd).branch, started=start.at)
     return not (excluded or paused or tombstones.cover(session))
