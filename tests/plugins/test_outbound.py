@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rematch_core.api import Ballot, Input, RematchError, Reply, ToolResult, TurnEnd, apply_row, find_project
+from rematch_core.api import TRAVELS, Ballot, Input, RematchError, Reply, ToolResult, TurnEnd, apply_row, find_project
 from rematch_plugins.kit import allowed
 from rematch_plugins.kit.leaving import live_candidate
 from rematch_plugins.kit.outbound import Outbound, Withheld, local_branch, pseudonym
@@ -124,4 +124,4 @@ def test_a_pseudonym_survives_being_passed_on(name):
 
 def test_the_manual_names_every_event_and_key_that_leaves():
     manual = (PROJECT / "docs/sharing.md").read_text()
-    assert [name for name in [*allowed.EVENTS, *allowed.SPEC_KEYS, *allowed.SESSION] if f"`{name}`" not in manual] == []
+    assert [name for name in [*TRAVELS, *allowed.SPEC_KEYS, *allowed.SESSION] if f"`{name}`" not in manual] == []

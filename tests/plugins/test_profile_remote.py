@@ -7,8 +7,6 @@ import shutil
 import pytest
 
 from rematch_core.api import Entry, NewerFormat, RematchError
-from rematch_core.arrivals import _KEYS
-from rematch_plugins.kit.allowed import EVENTS
 from rematch_plugins.profile import layout
 from rematch_plugins.profile.link import find_link
 from rematch_plugins.profile.remote import address
@@ -125,10 +123,6 @@ def test_what_a_remote_says_of_a_revision_is_not_believed(sandbox):
     state = scene.receiver.get(scene.state.id)
     assert (state.live, state.pending, state.current.findings) == (None, ["hook"], ["network"])
     assert [item.human for item in state.evidence] == [False]
-
-
-def test_every_event_that_may_leave_may_arrive():
-    assert EVENTS.keys() == _KEYS.keys()
 
 
 def test_any_bytes_survive_the_journey():

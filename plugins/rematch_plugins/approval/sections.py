@@ -3,8 +3,7 @@
 import time
 from collections.abc import Iterator
 
-from rematch_core.api import App, EntryState, Item, printable
-from rematch_plugins.kit.lineage import TRANSFERRED
+from rematch_core.api import App, EntryState, Item, Origin, printable
 from rematch_plugins.kit.pending import describe_pending
 
 _NEWS_SECONDS = 7 * 24 * 3600
@@ -47,6 +46,6 @@ def _news_of(app: App, state: EntryState) -> str:
         return f"{state.name} is kept: {state.cause}."
     typed_in = all(item.session.startswith("rematch/") for item in state.evidence)
     if state.status == "provisional" and not state.pending and not typed_in:
-        verb = "brought from a similar repository" if state.origin.startswith(TRANSFERRED) else "learned"
+        verb = "brought from a similar repository" if state.made_by is Origin.TRANSFER else "learned"
         return f"{state.name} was {verb}: {app.library.report(state).description}"
     return ""

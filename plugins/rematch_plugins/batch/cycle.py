@@ -1,18 +1,17 @@
 """What one run of a task decides. A verdict and the closing of its round are one transaction."""
 
-from rematch_core.api import App, EntryState, Evidence, Proposal, Refused, RematchError, one_line
+from rematch_core.api import App, EntryState, Evidence, Origin, Proposal, Reason, Refused, RematchError, one_line
 from rematch_plugins.batch.arena import Arena, passes, score
 from rematch_plugins.batch.arms import Arms
 from rematch_plugins.batch.candidates import Candidates
 from rematch_plugins.batch.editors import Editors, editors_route
 from rematch_plugins.batch.rollouts import Result
 from rematch_plugins.batch.tasks import SavedTask, close_round
-from rematch_plugins.kit.wins import FROM_RUN, WON_AGAIN
 
 
 def contender(app: App, task: SavedTask) -> EntryState | None:
     """The entry that has won the task once, or that has gone stale since it won."""
-    own = [state for state in app.library.entries() if state.origin == FROM_RUN + task.id]
+    own = [state for state in app.library.entries() if state.made_from(Origin.RUN, task.id)]
     return min((s for s in own if s.status in ("provisional", "stale")), key=lambda s: s.created, default=None)
 
 
@@ -34,7 +33,8 @@ def _defend(arena: Arena, arms: Arms, state: EntryState) -> None:
     app, task = arena.app, arena.bench.task
     reference, own = arena.play(arms.library("reference", [state.id]), arms.library(state.name))
     won, scores = passes(own) > passes(reference), f"{score(own)} against {score(reference)}"
-    cause = f"{WON_AGAIN if won else 'did not win again'} on the task {task.id}: {scores}"
+    reason = Reason.WON_AGAIN if won else Reason.DID_NOT_WIN_AGAIN
+    cause = reason.cause(note=f"{scores} on the task {task.id}")
     with app.store.transaction():
         now = app.library.get(state.id)
         # The user may have edited, pinned or withdrawn it meanwhile.
@@ -77,7 +77,7 @@ def _gather(arena: Arena, arms: Arms, reference: list[Result]) -> tuple[list[Pro
 def _stage(app: App, task: SavedTask, proposal: Proposal, scores: str) -> str:
     try:
         state = app.gate.stage(
-            proposal.to_entry(), task.branch, FROM_RUN + task.id, [Evidence(task.session, task.record)]
+            proposal.to_entry(), task.branch, Origin.RUN.of(task.id), [Evidence(task.session, task.record)]
         )
     except Refused as refusal:
         return f"{proposal.name} won ({scores}), but no longer passes lint: {refusal.findings[0]}"

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from rematch_core.api import App, EntryState
+from rematch_core.api import App, EntryState, Reason
 from rematch_plugins.batch.arena import Arena, passes, score
 from rematch_plugins.batch.arms import Arms
 from rematch_plugins.batch.tasks import SavedTask, close_round, task_of
@@ -32,7 +32,8 @@ def replay(arena: Arena, arms: Arms, due: Replay) -> None:
             finish_sharing(app, copy)
             outcome = f"passed the replay ({score(results)}), and replaces {kept.name} in {kept.branch}"
         else:
-            why = f"failed the replay of the task {due.task.id} ({score(results) if results else 'not offered'})"
+            result = score(results) if results else "not offered"
+            why = Reason.FAILED_REPLAY.cause(note=f"{result} on the task {due.task.id}")
             if app.gate.allows(app.library.get(copy.id), "retire", "rematch"):
                 app.gate.change(copy.id, "retire", "rematch", why)
             outcome = f"{why}, and is {app.library.get(copy.id).status}. {kept.name} stays in {kept.branch}"

@@ -4,7 +4,7 @@ from rematch_core.api import App, Item
 from rematch_plugins.batch.markers import clear_dead_runs, marked_runs
 from rematch_plugins.batch.tables import is_used
 from rematch_plugins.kit.sharing import guarded, unfinished_copies
-from rematch_plugins.kit.wins import FROM_RUN, awaits_second_win
+from rematch_plugins.kit.wins import awaits_second_win
 
 
 def status(app: App) -> Iterator[Item]:
@@ -14,9 +14,9 @@ def status(app: App) -> Iterator[Item]:
     running, states = marked_runs(app.root), app.library.entries()
     labels = dict(app.store.execute("SELECT id, coalesce(nullif(name, ''), id) FROM batch_tasks").fetchall())
     waiting = {
-        state.name: labels[task]
+        state.name: labels[state.source]
         for state in states
-        if (task := state.origin.removeprefix(FROM_RUN)) in labels and state.live and awaits_second_win(app, state)
+        if state.source in labels and state.live and awaits_second_win(app, state)
     }
     replays = [copy.name for copy, replaced in unfinished_copies(app) if guarded(app, replaced)]
     lines = [f"The run {run} is under way: `rematch runs status {run}`." for run in running]

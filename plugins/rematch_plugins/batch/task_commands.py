@@ -2,12 +2,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from rematch_core.api import App, Json, one_line, say, say_json, say_table
+from rematch_core.api import App, Json, Origin, one_line, say, say_json, say_table
 from rematch_plugins.batch.markers import clear_dead_runs
 from rematch_plugins.batch.runs import refuse_if_running
 from rematch_plugins.batch.tasks import all_tasks, find_task, remove_task
 from rematch_plugins.kit.options import AsJson
-from rematch_plugins.kit.wins import FROM_RUN
 from rematch_plugins.kit.wording import day
 
 
@@ -15,9 +14,12 @@ def ls(app: App, as_json: AsJson = False) -> None:
     clear_dead_runs(app)
     states = app.library.entries()
     tasks: list[Json] = [
-        {"id": task.id, **task.model_dump(), "entries": {s.name: s.status for s in states if s.origin == origin}}
+        {
+            "id": task.id,
+            **task.model_dump(),
+            "entries": {s.name: s.status for s in states if s.made_from(Origin.RUN, task.id)},
+        }
         for task in all_tasks(app)
-        for origin in [FROM_RUN + task.id]
     ]
     if as_json:
         say_json(tasks)

@@ -6,9 +6,8 @@ import time
 
 from pydantic import Field
 
-from rematch_core.api import App, EntryState, Json, RematchError, Strict, Task, validate
+from rematch_core.api import App, EntryState, Json, Origin, RematchError, Strict, Task, validate
 from rematch_plugins.batch.tables import ensure_tables, is_used
-from rematch_plugins.kit.wins import FROM_RUN
 
 _IDENTITY = {"branch", "folder", "prompt", "commit", "verifier", "settings", "setup", "protect", "allow"}
 
@@ -114,4 +113,4 @@ def close_round(app: App, task: SavedTask) -> None:
 
 def task_of(app: App, state: EntryState) -> SavedTask | None:
     """The task that an entry won, if it is still saved."""
-    return get_task(app, state.origin.removeprefix(FROM_RUN)) if state.origin.startswith(FROM_RUN) else None
+    return get_task(app, state.source) if state.made_by is Origin.RUN else None

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from rematch_core.api import ACTIVE, App, RematchError, run_setup, say, say_json, say_table
+from rematch_core.api import ACTIVE, App, Reason, RematchError, run_setup, say, say_json, say_table
 from rematch_plugins.builtins.staging import HOOKS, content, stage, staged
 from rematch_plugins.kit.options import AsJson
 from rematch_plugins.kit.wording import describe_standing, entry_json
@@ -27,7 +27,7 @@ def reinstall(app: App, name: Annotated[str | None, Argument(help="By default, a
     for wanted in [name] if name else HOOKS:
         state = known.get(wanted) or stage(app, wanted)
         if state.standing not in ACTIVE:
-            state = app.gate.change(state.id, "revive", "user", "reinstalled")
+            state = app.gate.change(state.id, "revive", "user", Reason.REINSTALLED)
         if state.current.hash != content(wanted).revision:
             state = app.gate.amend(state.id, content(wanted), state.evidence[:1], actor="user")
         say(describe_standing(state))

@@ -1,8 +1,7 @@
 """Staging the built-in entries. They are ordinary entries from then on."""
 
-from rematch_core.api import SHARED, SPEC, App, Entry, EntryState, HookMode, Json, Run, pretty_json
+from rematch_core.api import SHARED, SPEC, App, Entry, EntryState, HookMode, Json, Origin, Run, pretty_json
 
-ORIGIN = "built-in"
 HOOKS: dict[str, Json] = {
     "context-unit-retrieval": {"mode": "retrieve", "budget": 6000, "min_stems": 2},
     "stuck-detector": {"mode": "stuck", "repeats": 3},
@@ -16,13 +15,13 @@ def content(name: str) -> Entry:
 
 
 def staged(app: App) -> dict[str, EntryState]:
-    origins = {state.origin: state for state in app.library.entries()}
-    return {name: origins[f"{ORIGIN}:{name}"] for name in HOOKS if f"{ORIGIN}:{name}" in origins}
+    found = {state.source: state for state in app.library.entries() if state.made_by is Origin.BUILT_IN}
+    return {name: found[name] for name in HOOKS if name in found}
 
 
 def stage(app: App, name: str) -> EntryState:
     evidence = app.sessions.record_request(f"built-in entry {name}", human=False)
-    return app.gate.stage(content(name), SHARED, f"{ORIGIN}:{name}", [evidence])
+    return app.gate.stage(content(name), SHARED, Origin.BUILT_IN.of(name), [evidence])
 
 
 def stage_missing(app: App, run: Run) -> None:

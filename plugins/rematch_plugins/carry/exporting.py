@@ -5,14 +5,13 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from rematch_core.api import ACTIVE, App, Entry, EntryState, RematchError, plural, say, write_folder
+from rematch_core.api import ACTIVE, App, Entry, EntryState, Origin, RematchError, plural, say, write_folder
 from rematch_plugins.carry.manifest import MANIFEST, Manifest, read_manifest
 from rematch_plugins.kit.leaving import ask_to_leave, live_candidate, show_leaving
 from rematch_plugins.kit.options import Yes
 from rematch_plugins.kit.outbound import Outbound, Withheld, check_destination
 
 #: Every rematch has these already.
-_BUILT_IN = "built-in:"
 
 
 def export(
@@ -29,7 +28,7 @@ def export(
     outbound = Outbound(app)
     check_destination(app, to := to.expanduser())
     app.take_in_edits()
-    in_use = [state for state in app.library.entries() if state.live and not state.origin.startswith(_BUILT_IN)]
+    in_use = [state for state in app.library.entries() if state.live and state.made_by is not Origin.BUILT_IN]
     states = [app.library.find(name) for name in names] if names else in_use
     manifest = read_manifest(to) if (to / MANIFEST).exists() else Manifest()
     _take_back(app, to, manifest, dry_run=dry_run)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Exit, Option
 
-from rematch_core.api import ACTIVE, SHARED, App, Entry, EntryState, RematchError, say
+from rematch_core.api import ACTIVE, SHARED, App, Entry, EntryState, Origin, RematchError, say
 from rematch_plugins.carry.manifest import MANIFEST, read_manifest
 from rematch_plugins.kit.authoring import summarise_findings
 from rematch_plugins.kit.options import BranchName, resolve_branch
@@ -13,9 +13,6 @@ from rematch_plugins.kit.pending import describe_pending
 from rematch_plugins.kit.privacy import rule_findings
 from rematch_plugins.kit.variants import with_spec
 from rematch_plugins.kit.wording import describe_standing
-
-#: The start of an imported entry's origin. Its id on the machine that it left follows.
-IMPORTED = "import:"
 
 
 def import_(
@@ -31,7 +28,8 @@ def import_(
     manifest, where = read_manifest(source), resolve_branch(app, branch)
     app.gate.refresh()
     states = app.library.entries()
-    known = {state.id: state for state in states} | {s.origin.removeprefix(IMPORTED): s for s in states}
+    known = {state.id: state for state in states}
+    known |= {state.source: state for state in states if state.made_by is Origin.IMPORT}
     failed = False
     for source_id, name in manifest.entries.items():
         try:
@@ -60,7 +58,7 @@ def _take(app: App, folder: Path, source_id: str, known: EntryState | None, bran
     evidence = [app.sessions.record_request(f"library import {folder.name}", branch, human=False)]
     if known:
         return app.gate.amend(known.id, entry, evidence, actor="user", hold=True)
-    return app.gate.stage(entry, branch, IMPORTED + source_id, evidence, hold=True)
+    return app.gate.stage(entry, branch, Origin.IMPORT.of(source_id), evidence, hold=True)
 
 
 def _as_arriving(folder: Path, branch: str) -> Entry:
@@ -75,7 +73,7 @@ def _as_arriving(folder: Path, branch: str) -> Entry:
 
 def _review(app: App, state: EntryState, *, yes: bool) -> EntryState:
     """`--yes` never approves what runs, and waives nothing."""
-    if not state.pending or not state.origin.startswith(IMPORTED):
+    if not state.pending or state.made_by is not Origin.IMPORT:
         return state
     if yes or not sys.stdin.isatty():
         for line in summarise_findings(app.library.report(state).findings):

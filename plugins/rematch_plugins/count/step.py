@@ -6,6 +6,8 @@ from rematch_core.api import (
     Ballot,
     EntryState,
     Matcher,
+    Origin,
+    Reason,
     Report,
     Run,
     Session,
@@ -15,7 +17,6 @@ from rematch_core.api import (
     suits_model,
 )
 from rematch_plugins.kit.judging import judge, keep_policy
-from rematch_plugins.kit.lineage import IMPROVED
 from rematch_plugins.kit.options import finish
 from rematch_plugins.kit.voting import Subject, cast_vote, read_story
 from rematch_plugins.kit.wording import describe_standing
@@ -72,7 +73,7 @@ class Electorate:
                 vote, cause = cast_vote(self._subject(state), story, redirects, situations, strict=self._strict)
                 # A host may name its model only after the first offer.
                 if not suits_model(self._report(state).when, session.model):
-                    vote, cause = "none", "it is for another model"
+                    vote, cause = "none", Reason.OTHER_MODEL
                 ballots[entry_id] = Ballot(session.key, session.thread, vote, exposure.first, session.model), cause
         with app.store.transaction():
             app.sessions.mark_done(session, COUNT_STEP)
@@ -85,8 +86,10 @@ class Electorate:
 
     def _subject(self, state: EntryState) -> Subject:
         if state.id not in self._subjects:
-            report, built_in = self._report(state), state.origin.startswith("built-in")
-            original = self._states.get(state.origin.removeprefix(IMPROVED), state)
+            report, built_in = self._report(state), state.made_by is Origin.BUILT_IN
+            original = state
+            if state.made_by is Origin.IMPROVE:
+                original = self._states.get(state.source, state)
             names = (state.name, state.id, original.name, original.id)
             guards = {hook for hook, enforced in self._enforces.items() if enforced in names}
             matchers = Matcher(report.when), Matcher(report.mistake)

@@ -15,6 +15,7 @@ from rematch_core.api import (
     Entry,
     EntryState,
     Evidence,
+    Origin,
     Refused,
     RematchError,
     say,
@@ -77,7 +78,7 @@ def _from_folder(app: App, source: Path, branch: str | None, *, hold: bool) -> E
     with _request(app, f"create --from {source.name}", where) as evidence:
         if state:
             return app.gate.amend(state.id, entry, [evidence], actor="user", hold=hold)
-        return app.gate.stage(entry, where, "create", [evidence], hold=hold)
+        return app.gate.stage(entry, where, Origin.CREATE, [evidence], hold=hold)
 
 
 @contextmanager

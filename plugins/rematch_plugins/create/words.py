@@ -17,6 +17,7 @@ from rematch_core.api import (
     Finding,
     Input,
     LintContext,
+    Reason,
     Refused,
     RematchError,
     find_project,
@@ -66,7 +67,7 @@ def from_words(
             raise Refused(edit.proposal.name, findings)
     with app.store.transaction():
         state: EntryState = app.provide("edit-applier")(app, edit, branch, "create", [evidence])
-        return state if state.standing in ACTIVE else app.gate.change(state.id, "revive", "user", "created again")
+        return state if state.standing in ACTIVE else app.gate.change(state.id, "revive", "user", Reason.CREATED_AGAIN)
 
 
 def _by_model(app: App, asker: Asker, exchange: Exchange, evidence: Evidence, branch: str, *, stay: bool) -> Edit:

@@ -5,7 +5,7 @@ from datetime import date
 from functools import cache, partial
 from pathlib import Path
 
-from rematch_core.api import SHARED, App, EntryState, Run, Schema, repository_has, suits_model
+from rematch_core.api import SHARED, App, EntryState, Reason, Run, Schema, repository_has, suits_model
 from rematch_plugins.kit.facets import checkout
 from rematch_plugins.kit.models import family
 
@@ -46,7 +46,7 @@ def _old_facts(text: str) -> Iterator[tuple[str, str]]:
         with suppress(ValueError):
             periods = ((date.today() - date.fromisoformat(stated)).days - 1) // FACT_DAYS
             if periods > 0:
-                yield f"fact {stated} {periods}", f"a fact from {stated} is over {FACT_DAYS} days old"
+                yield f"fact {stated} {periods}", Reason.OLD_FACT.cause(date=stated, count=FACT_DAYS)
 
 
 def _ruling_model(app: App, branch: str) -> str:
@@ -64,10 +64,10 @@ def _new_family(app: App, state: EntryState, model: str) -> Iterator[tuple[str, 
 def _lost_files(app: App, state: EntryState, top: Path, text: str, noticed: set[str]) -> Iterator[tuple[str, str]]:
     for glob in app.library.report(state, state.last_good).when.get("repo_has", ()):
         if not repository_has(top, glob):
-            yield f"lost {glob}", "a file that its predicate needs is gone"
+            yield f"lost {glob}", Reason.NEEDED_FILE_GONE
     for name in set(_NAMED_FILE.findall(text)):
         if (top / name[:200]).exists():
             if f"has {name}" not in noticed:
                 app.store.put("drift", entry=state.id, fact=f"has {name}")
         elif f"has {name}" in noticed:
-            yield f"lost {name}", "a file that it names is gone"
+            yield f"lost {name}", Reason.NAMED_FILE_GONE

@@ -3,7 +3,7 @@
 import hashlib
 import os
 
-from rematch_core.api import ACTIVE, SHARED, SUPERSEDED, Edit, EntryState, Exchange, Json, Library, find_project
+from rematch_core.api import ACTIVE, SHARED, Edit, EntryState, Exchange, Json, Library, Reason, find_project
 from rematch_plugins.embedded.rules import Rule, borne_out, on_trust
 from rematch_plugins.embedded.wording import statements
 from rematch_plugins.embedded.writing import propose_remembered, propose_rule
@@ -44,7 +44,7 @@ def edit(library: Library, branch: str, exchange: Exchange) -> Edit | None:
     # History is read newest first, and an old correction must not overturn a later one.
     overruled = any(state.pinned or max(item.at for item in state.evidence) > exchange.input.at for state in rivals)
     # What was retired is not proposed again, unless it only gave way to a lesson that now gives way in turn.
-    if standing := [state for state in same if overruled or not state.cause.startswith(SUPERSEDED)]:
+    if standing := [state for state in same if overruled or state.reason is not Reason.SUPERSEDED]:
         return Edit("repeat", None, standing[0].id, ext={}, **calls)
     if overruled:
         return None

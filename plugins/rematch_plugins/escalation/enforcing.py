@@ -9,6 +9,7 @@ from rematch_core.api import (
     Evidence,
     HookMode,
     Matcher,
+    Origin,
     Report,
     Run,
     one_line,
@@ -44,4 +45,4 @@ def _propose(app: App, state: EntryState, report: Report, session: str) -> None:
     call = next(matching(Matcher(report.mistake), exposure.calls if exposure else ()), "")
     if evidence := [Evidence(session, call, offending=call)] * bool(call) + living_evidence(app, state):
         entry = Entry(f"enforce-{state.name}", {SPEC: pretty_json(spec).encode()})
-        app.gate.stage(entry, state.branch, f"escalation:{state.id}", evidence, hold=True)
+        app.gate.stage(entry, state.branch, Origin.ESCALATION.of(state.id), evidence, hold=True)

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 
-from rematch_core.api import ACTIVE, FRAGMENT, App, Entry, Item, RematchError, printable, say
+from rematch_core.api import ACTIVE, FRAGMENT, App, Entry, Item, Reason, RematchError, printable, say
 from rematch_plugins.kit.options import EntryId
 from rematch_plugins.kit.wording import describe_standing
+
+_IGNORED = (Reason.RECURRED, Reason.RECURRED_LATELY)
 
 
 def not_working(app: App) -> Iterator[Item]:
     for state in app.library.entries():
-        ignored = state.standing == "failed" and state.kind == "skill" and "recurrence" in state.cause
+        ignored = state.standing == "failed" and state.kind == "skill" and state.reason in _IGNORED
         if ignored and not (report := app.library.report(state, state.last_good)).mistake:
             text = (
                 f"rematch: the lesson {state.name} is not working: you have had to repeat it. {report.description}\n"
@@ -32,7 +34,7 @@ def make_fragment(app: App, entry_id: EntryId) -> None:
     evidence = app.sessions.record_request(f"library fragment {state.name}", state.branch)
     with app.store.transaction():
         if state.standing not in ACTIVE:
-            app.gate.change(state.id, "revive", "user", "made a fragment")
+            app.gate.change(state.id, "revive", "user", Reason.MADE_FRAGMENT)
         entry = Entry(state.name, {**content.files, FRAGMENT: fragment.encode()})
         state = app.gate.amend(state.id, entry, [evidence], actor="user")
     say(describe_standing(state))

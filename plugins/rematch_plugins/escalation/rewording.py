@@ -13,6 +13,7 @@ from rematch_core.api import (
     Models,
     NotNow,
     Prompt,
+    Reason,
     Refused,
     Run,
     Schema,
@@ -73,7 +74,7 @@ def _ask_and_amend(app: App, state: EntryState, asker: Asker) -> None:
         skill = render_document({**document.fields, "description": line}, document.body)
         try:
             entry = Entry(state.name, {**content.files, SKILL: skill.encode(errors="replace")})
-            app.gate.amend(state.id, entry, evidence, cause="reworded")
+            app.gate.amend(state.id, entry, evidence, cause=Reason.REWORDED)
         except Refused as refusal:
             data["findings"] = [finding.message for finding in refusal.findings]
         else:

@@ -1,7 +1,7 @@
 from collections import Counter, defaultdict
 from contextlib import suppress
 
-from rematch_core.api import ACTIVE, App, Ballot, EntryState, Refused, Run
+from rematch_core.api import ACTIVE, App, Ballot, EntryState, Origin, Reason, Refused, Run
 from rematch_plugins.kit.judging import is_plain_text, judge, living_evidence
 from rematch_plugins.kit.models import family, family_pattern
 from rematch_plugins.kit.variants import with_spec
@@ -41,11 +41,11 @@ def _split(app: App, state: EntryState, failing: str) -> None:
         return
     excepted = "|".join(filter(None, [app.library.report(state).when.get("except_model"), pattern]))
     copy = with_spec(content, name=f"{state.name[:40]}-{failing}", when={"model": pattern})
-    app.gate.stage(copy, state.branch, f"split:{state.id}", evidence)
+    app.gate.stage(copy, state.branch, Origin.SPLIT.of(state.id), evidence)
     app.gate.amend(
         state.id, with_spec(content, when={"except_model": excepted}), evidence, cause=f"split from {failing}"
     )
     for ballot in app.votes.of(state):
         if family(ballot.model) == failing:
-            app.votes.cast(state.id, ballot._replace(vote="none"), "it is for another model")
+            app.votes.cast(state.id, ballot._replace(vote="none"), Reason.OTHER_MODEL)
     judge(app, state.id)

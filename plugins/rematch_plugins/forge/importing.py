@@ -16,6 +16,7 @@ from rematch_core.api import (
     EntryState,
     Finding,
     Json,
+    Origin,
     RematchError,
     progress_bar,
     say,
@@ -29,7 +30,7 @@ from rematch_plugins.kit.skills import skill_folders, skill_of
 from rematch_plugins.kit.variants import with_spec
 from rematch_plugins.kit.wording import entry_json
 
-#: The origin of an imported entry, and the key under `ext` that says what it was imported from.
+#: The key under `ext` that says what an entry was imported from.
 NOTES = "forge"
 #: Imports are squeezed so as to leave this much of the budget for the lessons to come.
 _KEPT_FREE = BUDGET // 4
@@ -75,7 +76,7 @@ class _Importer:
         self._known: dict[str, tuple[EntryState, Json]] = {}
         for state in sorted(app.library.entries(branch, SHARED), key=lambda s: (s.branch == branch, s.created)):
             notes = app.library.report(state).ext.get(NOTES)
-            if state.origin == NOTES and isinstance(notes, dict):
+            if state.made_by is Origin.FORGE and isinstance(notes, dict):
                 self._known[str(notes.get("skill"))] = state, notes
 
     def take(self, source: Path, remaining: int) -> Outcome:
@@ -117,7 +118,9 @@ class _Importer:
         if state:
             state = app.gate.amend(state.id, entry, evidence, actor="user", hold=True)
             return Outcome(source, "updated", state, changes)
-        return Outcome(source, "imported", app.gate.stage(entry, self._branch, NOTES, evidence, hold=True), changes)
+        return Outcome(
+            source, "imported", app.gate.stage(entry, self._branch, Origin.FORGE, evidence, hold=True), changes
+        )
 
     def _reason_to_leave(self, state: EntryState) -> str:
         if state.standing not in ACTIVE:

@@ -13,6 +13,7 @@ from rematch_core.api import (
     EntryState,
     Finding,
     LintContext,
+    Origin,
     RematchError,
     plural,
     run_lint,
@@ -23,7 +24,6 @@ from rematch_plugins.improve.evidence import Case, gather
 from rematch_plugins.improve.revising import by_model, with_own_words
 from rematch_plugins.kit.authoring import asker_for, free_budget, secret_in, summarise_findings
 from rematch_plugins.kit.converting import convert
-from rematch_plugins.kit.lineage import IMPROVED
 from rematch_plugins.kit.options import AsJson, BranchName, resolve_branch
 from rematch_plugins.kit.routers import ROUTER_BYTES
 from rematch_plugins.kit.skills import skill_of
@@ -50,8 +50,8 @@ def improve(
     original, folder = _find(app, target, home)
     skill = skill_of(folder)
     name, home = (original.name, original.branch) if original else (skill.name, home)
-    origin = IMPROVED + (original.id if original else name)
-    _check(app, original, origin, home)
+    source = original.id if original else name
+    _check(app, original, source, home)
     case = gather(app, name, original, app.sessions.recent(None if home == SHARED else home))
     if not (case.corrections or case.strikes):
         raise RematchError(
@@ -71,7 +71,9 @@ def improve(
     # Text that was never live, or that a model wrote from tool calls alone, has no human's word behind it.
     vouched = original.content_live is not None if original else not skill.manual
     evidence = [app.sessions.record_request(f"improve {name}", home, human=vouched and not modelled)]
-    state = app.gate.stage(sibling, home, origin, evidence + (case.evidence if vouched else []), hold=True)
+    state = app.gate.stage(
+        sibling, home, Origin.IMPROVE.of(source), evidence + (case.evidence if vouched else []), hold=True
+    )
     if as_json:
         say_json(entry_json(app, state) | {"original": original and original.id, "notes": notes})
     else:
@@ -88,13 +90,13 @@ def _find(app: App, target: str, branch: str) -> tuple[EntryState | None, Entry]
         return state, app.library.content(state)
     folder = Entry.read(path)
     here = [s for s in app.library.entries() if app.library.path(s).resolve() == path.resolve()]
-    imported = [s for s in app.library.entries(branch, SHARED) if s.origin == "forge" and s.standing in ACTIVE]
+    imported = [s for s in app.library.entries(branch, SHARED) if s.made_by is Origin.FORGE and s.standing in ACTIVE]
     named = [state for state in imported if state.name == skill_of(folder).name]
     found = here or sorted(named, key=lambda state: state.branch != branch)
     return (found[0], app.library.content(found[0])) if found else (None, folder)
 
 
-def _check(app: App, original: EntryState | None, origin: str, branch: str) -> None:
+def _check(app: App, original: EntryState | None, source: str, branch: str) -> None:
     if original and original.pinned:
         raise RematchError(f"{original.name} is pinned. To improve it, run `rematch library unpin {original.name}`.")
     if original and (original.kind != "skill" or original.standing == "retired"):
@@ -102,7 +104,7 @@ def _check(app: App, original: EntryState | None, origin: str, branch: str) -> N
             f"Only a skill in use can be improved. {original.name} is a {original.status} {original.kind}."
         )
     for state in app.library.entries(branch):
-        if state.origin == origin and state.standing in ACTIVE:
+        if state.made_from(Origin.IMPROVE, source) and state.standing in ACTIVE:
             raise RematchError(f"It already has a sibling, {state.name} ({state.status}). Improve or retire that one.")
 
 

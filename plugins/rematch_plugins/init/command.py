@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from rematch_core.api import ALL_PHASES, App, RematchError, find_program, plural, progress_bar, run_phases, say
+from rematch_core.api import ALL_PHASES, App, Origin, RematchError, find_program, plural, progress_bar, run_phases, say
 from rematch_plugins.init.hosts import Host, find_hosts
 from rematch_plugins.kit.hosts import describe_copies, install_into, say_changes
 from rematch_plugins.kit.keys import Quit, approve_shown, ask_key, decline
@@ -110,7 +110,7 @@ def _install(app: App, host: Host) -> None:
 
 
 def _offer_builtins(app: App, *, ask: bool, approve: bool) -> None:
-    waiting = [state for state in app.library.entries() if state.pending and state.origin.startswith("built-in")]
+    waiting = [state for state in app.library.entries() if state.pending and state.made_by is Origin.BUILT_IN]
     if waiting and (ask or approve):
         say(f"\nrematch comes with {plural(len(waiting), 'hook')}. None runs until you approve it.", "bold")
     with suppress(Quit):

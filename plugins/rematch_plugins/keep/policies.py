@@ -2,13 +2,15 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rematch_core.api import Standing
+from rematch_core.api import Reason, Standing
 
 CLEAN_TO_KEEP = 4
 STRIKES_TO_RETIRE = 2
 #: A kept entry is retired by this many strikes of one kind among its latest matches. In simulation a window of 20
 #: leaves 4.9% of useless entries kept, against a target of 5%; 21 leaves room on both sides.
 WATCH_STRIKES, WATCH_MATCHES = 4, 21
+_STRUCK = {"harm": Reason.HARMED, "recurrence": Reason.RECURRED}
+_STRUCK_LATELY = {"harm": Reason.HARMED_LATELY, "recurrence": Reason.RECURRED_LATELY}
 
 
 @dataclass(frozen=True)
@@ -23,10 +25,13 @@ class Thresholds:
             if vote == "clean":
                 kept = kept or counts[vote] >= CLEAN_TO_KEEP
             elif not kept and counts[vote] >= STRIKES_TO_RETIRE:
-                return "failed", f"{STRIKES_TO_RETIRE} sessions with {vote}"
+                return "failed", _STRUCK[vote].cause(count=STRIKES_TO_RETIRE)
             elif kept and votes[max(0, position - WATCH_MATCHES) : position].count(vote) >= WATCH_STRIKES:
-                return "failed", f"{WATCH_STRIKES} of its last {min(position, WATCH_MATCHES)} sessions had {vote}"
-        return ("kept", f"{CLEAN_TO_KEEP} clean sessions") if kept else ("provisional", "a vote was replaced")
+                watched = min(position, WATCH_MATCHES)
+                return "failed", _STRUCK_LATELY[vote].cause(count=WATCH_STRIKES, total=watched)
+        if kept:
+            return "kept", Reason.CLEAN_SESSIONS.cause(count=CLEAN_TO_KEEP)
+        return "provisional", Reason.VOTE_REPLACED
 
 
 DEFAULT = Thresholds(counts_any_harm=False)

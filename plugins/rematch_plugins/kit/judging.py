@@ -1,6 +1,6 @@
 """Asking the keep policy for a verdict, and the gate to act on it."""
 
-from rematch_core.api import Action, App, EntryState, Evidence, KeepPolicy
+from rematch_core.api import Action, App, EntryState, Evidence, KeepPolicy, Reason
 from rematch_plugins.kit.wins import awaits_second_win, is_kept_without_votes
 
 _ACTIONS: dict[str, Action] = {"kept": "keep", "failed": "fail", "provisional": "probation"}
@@ -15,7 +15,7 @@ def judge(app: App, entry_id: str, changed_since: float = 0.0) -> None:
     votes = [ballot.vote for ballot in (recent if settled else app.votes.of(state)) if ballot.vote != "unmeasured"]
     standing, cause = policy.verdict(votes, kept=settled or is_kept_without_votes(app, state))
     if standing == "kept" and awaits_second_win(app, state):
-        standing, cause = "provisional", "it has yet to win a second run"
+        standing, cause = "provisional", Reason.AWAITS_SECOND_WIN
     if app.gate.allows(state, _ACTIONS[standing], "rematch"):
         app.gate.change(state.id, _ACTIONS[standing], "rematch", cause)
 

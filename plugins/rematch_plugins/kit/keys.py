@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import typer
 
-from rematch_core.api import App, EntryState, say
+from rematch_core.api import App, EntryState, Reason, say
 from rematch_plugins.kit.wording import describe_standing
 
 SKIP, QUIT = "s", "q"
@@ -38,4 +38,4 @@ def approve_shown(app: App, state: EntryState) -> None:
 
 
 def decline(app: App, state: EntryState) -> None:
-    say(f"Declined. {describe_standing(app.gate.change(state.id, 'retire', 'user', 'declined'))}")
+    say(f"Declined. {describe_standing(app.gate.change(state.id, 'retire', 'user', Reason.DECLINED))}")

@@ -6,11 +6,6 @@ from collections.abc import Callable, Iterable
 from rematch_core.api import App, EntryState
 from rematch_plugins.kit.related import signature
 
-#: The start of the origin of an entry that was copied from another branch. The original's id follows.
-TRANSFERRED = "transfer:"
-#: The same for a sibling that is to replace its original.
-IMPROVED = "improve:"
-
 
 def same_lessons(app: App, states: list[EntryState]) -> list[list[EntryState]]:
     """Groups of entries that say and match the same, oldest first, whether they were copied or learned apart."""

@@ -12,11 +12,13 @@ from rematch_core.api import (
     SHARED,
     SKILL,
     SPEC,
+    TRAVELS,
     App,
     Entry,
     EntryState,
     Finding,
     Json,
+    Origin,
     Record,
     RematchError,
     Row,
@@ -24,6 +26,7 @@ from rematch_core.api import (
     is_excluded,
     parse_object,
     pretty_json,
+    read_origin,
 )
 from rematch_core.api import pseudonym as pseudonym
 from rematch_plugins.kit import allowed
@@ -94,13 +97,14 @@ class Outbound:
 
     def row(self, row: Row) -> Row | None:
         """A journal row as it may leave, or None. At work, a row that is held back now may leave after a `clear`."""
-        fields = allowed.EVENTS.get(row.event)
-        if fields is None or "revoked" in row.data:
+        keys = TRAVELS.get(row.event)
+        if keys is None or "revoked" in row.data:
             return None
         if self.at_work and (row.entry not in self._cleared or row.event in allowed.NOT_FROM_WORK):
             return None
+        fields = {key: allowed.ROW_DATA[key] for key in keys.needed + keys.optional}
         data = self._pick(row.data, fields, row.entry)
-        cause = data.get("origin") or (row.cause if allowed.CAUSES.fullmatch(row.cause) else row.event)
+        cause = data.get("origin") or row.public_cause
         return row._replace(cause=cause, data=data)
 
     def session(self, session: Session) -> Json | None:
@@ -161,7 +165,14 @@ class Outbound:
             return self._pick(value, allowed.REVISION)
         if way == "name":
             return value if self._privacy.is_safe(value) else f"entry-{entry}"
-        return value if _ORIGIN.fullmatch(value) and self._privacy.is_safe(value) else "withheld"
+        return self._origin(value)
+
+    def _origin(self, stored: str) -> str:
+        """Other machines decide by the origin too, so it leaves even where its source may not."""
+        if _ORIGIN.fullmatch(stored) and self._privacy.is_safe(stored):
+            return stored
+        origin = read_origin(stored)[0]
+        return "withheld" if origin is Origin.OTHER else origin.of("withheld")
 
     @cached_property
     def _cleared(self) -> dict[str, list[Json]]:

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from rematch_core.api import ACTIVE, SHARED, App, EntryState, load_target
+from rematch_core.api import ACTIVE, SHARED, App, EntryState, Origin, Reason, load_target
 from rematch_plugins.kit.lineage import same_lessons
-from rematch_plugins.kit.wins import FROM_RUN, PROMOTED
 
 
 def needs(app: App, state: EntryState) -> set[str]:
@@ -13,7 +12,7 @@ def needs(app: App, state: EntryState) -> set[str]:
 
 def unfinished_copies(app: App) -> list[tuple[EntryState, list[EntryState]]]:
     """The promoted copies that have yet to replace some entries, each with those."""
-    copies = [s for s in app.library.entries(SHARED) if s.origin.startswith(PROMOTED) and s.live and not s.pinned]
+    copies = [s for s in app.library.entries(SHARED) if s.made_by is Origin.PROMOTION and s.live and not s.pinned]
     groups = _groups(app) if copies else {}
     return [(copy, replaced) for copy in copies if (replaced := _replaced_by(app, copy, groups[copy.id]))]
 
@@ -33,13 +32,13 @@ def _replaced_by(app: App, shared: EntryState, group: Sequence[EntryState]) -> l
         and not state.pinned
         and state.current.parts == shared.current.parts
         and needs(app, shared) <= needs(app, state)
-        and not any(row.cause == shared_as(shared) for row in app.journal.rows(state.id, "retire"))
+        and not any(row.successor == shared.id for row in app.journal.rows(state.id, "retire"))
     ]
 
 
 def guarded(app: App, states: Sequence[EntryState]) -> list[EntryState]:
     """The kept ones that have a task to replay."""
-    winners = [state for state in states if state.status == "kept" and state.origin.startswith(FROM_RUN)]
+    winners = [state for state in states if state.status == "kept" and state.made_by is Origin.RUN]
     providers = app.plugins.providers("replay-task") if winners else []
     return [state for state in winners if any(load_target(provider.target)(app, state) for provider in providers)]
 
@@ -53,8 +52,4 @@ def finish_sharing(app: App, shared: EntryState) -> None:
 
 def retire_for(app: App, state: EntryState, shared: EntryState) -> None:
     if app.library.get(shared.id).live and app.gate.allows(app.library.get(state.id), "retire", "rematch"):
-        app.gate.change(state.id, "retire", "rematch", shared_as(shared))
-
-
-def shared_as(shared: EntryState) -> str:
-    return f"shared as {shared.id}"
+        app.gate.change(state.id, "retire", "rematch", Reason.SHARED_AS.cause(entry=shared.id))

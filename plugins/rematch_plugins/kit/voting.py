@@ -12,6 +12,7 @@ from rematch_core.api import (
     Gap,
     Input,
     Matcher,
+    Reason,
     Record,
     Redirect,
     Reply,
@@ -131,30 +132,30 @@ def cast_vote(
     mistakes = set(matching(subject.mistake, exposure.calls))
     saves = {call for call in mistakes if story.denials.get(call, set()) & subject.guards}
     if mistakes - saves:
-        return "recurrence", "the mistake happened again"
+        return "recurrence", Reason.MISTAKE_AGAIN
     if any(redirect.lesson in (subject.id, subject.original or subject.id) for redirect in since):
-        return "recurrence", "the user repeated the lesson"
+        return "recurrence", Reason.USER_REPEATED
     if any(subject.id in redirect.concerns for redirect in since):
-        return "harm", "the user objected to what it led to"
+        return "harm", Reason.USER_OBJECTED
     needs_reading = subject.is_text and not subject.mistake.describes_calls
     acted_on = mistakes | {call for call, hooks in story.denials.items() if subject.id in hooks}
     # With no matcher keys, the situation is any session; but only a reader can tell that of a lesson in words.
     everywhere = story.prompted and not subject.when.describes_calls and (situations is None or not needs_reading)
     named = subject.id in (situations or ())
     if not (acted_on or everywhere or named or any(matching(subject.when, exposure.calls))):
-        return "none", "its situation did not come up"
+        return "none", Reason.DID_NOT_COME_UP
     if needs_reading and situations is None:
-        return "unmeasured", "no classifier has read the session"
+        return "unmeasured", Reason.UNREAD_SESSION
     troubled = [call for call in exposure.calls if call.id in story.troubled]
     if acted_on & story.troubled or any(matching(subject.when, troubled)):
-        return "harm", "a call that it matched was part of an error cluster or a takeover"
+        return "harm", Reason.TROUBLED_CALL
     if strict and (troubled or story.taken_over):
-        return "harm", "the session had an error cluster or a takeover"
+        return "harm", Reason.TROUBLED_SESSION
     if strict and subject.built_in and any(redirect.kind != FLAGGED for redirect in since):
-        return "harm", "the user corrected the agent"
+        return "harm", Reason.USER_CORRECTED
     if story.gap:
-        return "none", "the trace has a gap"
-    return "clean", "its hook denied the mistake" if saves else "its situation came up, and nothing went wrong"
+        return "none", Reason.TRACE_GAP
+    return "clean", Reason.HOOK_DENIED if saves else Reason.WENT_WELL
 
 
 def matching(matcher: Matcher, calls: Iterable[ToolCall]) -> Iterator[str]:

@@ -5,7 +5,20 @@ from typing import Annotated
 
 from typer import Argument
 
-from rematch_core.api import AGENT, SKILL, SPEC, App, Ballot, EntryState, Refused, RematchError, Vote, changed_last, say
+from rematch_core.api import (
+    AGENT,
+    SKILL,
+    SPEC,
+    App,
+    Ballot,
+    EntryState,
+    Reason,
+    Refused,
+    RematchError,
+    Vote,
+    changed_last,
+    say,
+)
 from rematch_plugins.kit.options import BranchName, EntryId, resolve_branch
 from rematch_plugins.kit.wording import describe_standing
 
@@ -33,20 +46,20 @@ def edit(
 def disable(app: App, entry_id: EntryId) -> None:
     """Withdraw an entry until it is enabled. This counts as one session with harm."""
     with app.store.transaction():
-        state = app.gate.change(app.library.find(entry_id).id, "disable", "user", "disabled")
-        app.votes.cast(state.id, _disabling(state.changed, "harm"), "the user disabled it")
+        state = app.gate.change(app.library.find(entry_id).id, "disable", "user", Reason.DISABLED)
+        app.votes.cast(state.id, _disabling(state.changed, "harm"), Reason.USER_DISABLED)
     _report(state)
 
 
 def enable(app: App, entry_id: EntryId) -> None:
-    _report(app.gate.change(app.library.find(entry_id).id, "enable", "user", "enabled"))
+    _report(app.gate.change(app.library.find(entry_id).id, "enable", "user", Reason.ENABLED))
 
 
 def pin(app: App, entry_id: EntryId) -> None:
     """Keep rematch from changing or retiring an entry. One that the counters have retired comes back."""
     state = app.gate.pin(app.library.find(entry_id).id, pinned=True)
     if state.standing == "failed":
-        state = app.gate.change(state.id, "revive", "user", "pinned")
+        state = app.gate.change(state.id, "revive", "user", Reason.PINNED)
     say(f"Pinned. {describe_standing(state)}")
 
 
@@ -62,11 +75,11 @@ def move(
 ) -> None:
     if not (to or branch):
         raise RematchError("Say where to: `rematch library move ID BRANCH`.")
-    _report(app.gate.move(app.library.find(entry_id).id, resolve_branch(app, to or branch), "user", "moved"))
+    _report(app.gate.move(app.library.find(entry_id).id, resolve_branch(app, to or branch), "user", Reason.MOVED))
 
 
 def retire(app: App, entry_id: EntryId) -> None:
-    _report(app.gate.change(app.library.find(entry_id).id, "retire", "user", "retired by the user"))
+    _report(app.gate.change(app.library.find(entry_id).id, "retire", "user", Reason.RETIRED_BY_USER))
 
 
 def undo(
@@ -80,7 +93,7 @@ def undo(
         raise RematchError("There is nothing to undo.")
     state = app.gate.undo(app.library.find(wanted).id)
     row = list(app.journal.rows(state.id, "undone"))[-1]
-    app.votes.cast(state.id, _disabling(row.data["undoes"], "none"), "the user took it back")
+    app.votes.cast(state.id, _disabling(row.data["undoes"], "none"), Reason.USER_TOOK_BACK)
     say(f"{row.cause.capitalize()}. {describe_standing(state)}")
 
 

@@ -2,7 +2,7 @@
 
 import os
 
-from rematch_core.api import SHARED, App, Run, find_project
+from rematch_core.api import SHARED, App, Reason, Run, find_project
 
 
 def follow_remotes(app: App, run: Run) -> None:
@@ -12,4 +12,4 @@ def follow_remotes(app: App, run: Run) -> None:
         for state in app.library.entries(branch) if branch in names[1:] else ():
             # A pinned entry stays where it is, and is still offered under the old name.
             if not state.pinned:
-                app.gate.move(state.id, names[0], "rematch", "its repository has a remote now")
+                app.gate.move(state.id, names[0], "rematch", Reason.GOT_REMOTE)

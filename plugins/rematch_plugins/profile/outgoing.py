@@ -5,25 +5,27 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from rematch_core.api import (
+    TRAVELS,
     App,
     Arrival,
     Entry,
     EntryState,
     Json,
+    Origin,
     RematchError,
     Row,
     check_portable,
     progress_bar,
     validate,
 )
-from rematch_plugins.kit.allowed import EVENTS
 from rematch_plugins.kit.outbound import Outbound, Withheld
 from rematch_plugins.profile import layout
 from rematch_plugins.profile.ledger import FEW, Key, Ledger, revisions_in
 
 #: Each machine stages built-in entries of its own. Of an erased entry, only the erasure is of interest.
-_UNSENT = f"""id NOT IN (SELECT id FROM profile_rows) AND event IN ({", ".join("?" * len(EVENTS))}) AND (
-    entry = '' OR entry IN (SELECT entry FROM entries WHERE json_extract(state, '$.origin') NOT LIKE 'built-in:%')
+_UNSENT = f"""id NOT IN (SELECT id FROM profile_rows) AND event IN ({", ".join("?" * len(TRAVELS))}) AND (
+    entry = '' OR entry IN (
+        SELECT entry FROM entries WHERE json_extract(state, '$.origin') NOT LIKE '{Origin.BUILT_IN.of("%")}')
     OR event = 'erased' AND entry IN (SELECT about FROM profile_rows WHERE revision != ''))"""
 
 
@@ -70,7 +72,7 @@ class _Packer:
         app, parcel = self._app, self._parcel
         states = {state.id: state for state in app.library.entries()}
         unsent: dict[str, list[Row]] = {}
-        for row in app.journal.select(_UNSENT, *EVENTS):
+        for row in app.journal.select(_UNSENT, *TRAVELS):
             unsent.setdefault(row.entry, []).append(row)
         with progress_bar("Checking", len(unsent) * (len(unsent) > FEW)) as advance:
             for entry_id, rows in unsent.items():

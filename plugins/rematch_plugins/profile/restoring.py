@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from rematch_core.api import App, RematchError, say
+from rematch_core.api import App, Reason, RematchError, say
 from rematch_plugins.kit.options import EntryId, Yes, confirm
 from rematch_plugins.kit.pending import entry_diff, say_diff
 from rematch_plugins.kit.wording import describe_standing
@@ -27,4 +27,4 @@ def restore(
     say_diff(entry_diff(app.library.content(state), entry))
     confirm(f"Make this change to {state.name}?", yes=yes)
     request = app.sessions.record_request(f"profile restore {state.name}", state.branch)
-    say(describe_standing(app.gate.amend(state.id, entry, [request], actor="user", hold=True, cause="edited")))
+    say(describe_standing(app.gate.amend(state.id, entry, [request], actor="user", hold=True, cause=Reason.EDITED)))

@@ -1,13 +1,12 @@
 from contextlib import suppress
 
-from rematch_core.api import SHARED, App, EntryState, Refused, Run, find_project
+from rematch_core.api import SHARED, App, EntryState, Origin, Reason, Refused, Run, find_project
 from rematch_plugins.kit.facets import checkout
 from rematch_plugins.kit.judging import is_plain_text, living_evidence
 from rematch_plugins.kit.lineage import same_lessons
 from rematch_plugins.kit.rivals import Rivals
 from rematch_plugins.kit.sharing import finish_sharing, guarded, needs, unfinished_copies
-from rematch_plugins.kit.wins import KEPT_ELSEWHERE, PROMOTED
-from rematch_plugins.promotion.withdrawing import WITHDRAWN, withdraw_contradicted
+from rematch_plugins.promotion.withdrawing import withdraw_contradicted
 
 BRANCHES_TO_PROMOTE = 2
 
@@ -24,7 +23,7 @@ def promote(app: App, run: Run) -> None:
     for group in same_lessons(app, states):
         kept = [state for state in group if state.status == "kept" and not state.pinned]
         # A shared one that was retired or declined has been tried already.
-        tried = any(state.branch == SHARED and not state.cause.startswith(WITHDRAWN) for state in group)
+        tried = any(state.branch == SHARED and state.reason is not Reason.NO_LONGER_SHARED for state in group)
         if len(kept) < BRANCHES_TO_PROMOTE or tried or len({_repository(app, s) for s in kept}) < BRANCHES_TO_PROMOTE:
             continue
         # `shared` is offered everywhere, so also where the user has asked for the opposite.
@@ -40,11 +39,12 @@ def _repository(app: App, state: EntryState) -> str:
 
 def _share(app: App, kept: list[EntryState]) -> None:
     """Where a replay could still fail, a copy goes instead, and every kept entry stays until then."""
-    chosen, cause = min(kept, key=lambda state: len(needs(app, state))), f"{KEPT_ELSEWHERE} {len(kept)} repositories"
+    chosen = min(kept, key=lambda state: len(needs(app, state)))
+    cause = Reason.KEPT_IN_REPOSITORIES.cause(count=len(kept))
     if not guarded(app, kept):
         with app.store.transaction():
             finish_sharing(app, app.gate.move(chosen.id, SHARED, "rematch", cause))
     elif evidence := living_evidence(app, chosen):
         with suppress(Refused), app.store.transaction():
-            copy = app.gate.stage(app.library.content(chosen), SHARED, PROMOTED + chosen.id, evidence)
+            copy = app.gate.stage(app.library.content(chosen), SHARED, Origin.PROMOTION.of(chosen.id), evidence)
             finish_sharing(app, app.gate.change(copy.id, "keep", "rematch", cause))

@@ -2,14 +2,9 @@
 
 from contextlib import suppress
 
-from rematch_core.api import SHARED, App, EntryState, Refused
+from rematch_core.api import SHARED, App, EntryState, Origin, Reason, Refused
 from rematch_plugins.kit.judging import living_evidence
-from rematch_plugins.kit.lineage import IMPROVED
 from rematch_plugins.kit.rivals import Rivals
-from rematch_plugins.kit.sharing import shared_as
-from rematch_plugins.kit.wins import KEPT_ELSEWHERE, PROMOTED
-
-WITHDRAWN = "no longer shared"
 
 
 def withdraw_contradicted(app: App) -> None:
@@ -17,7 +12,7 @@ def withdraw_contradicted(app: App) -> None:
     states = app.library.entries() if promoted else []
     rivals = Rivals(app, [state for state in states if state.branch != SHARED])
     for shared in promoted:
-        if found := [state for state in rivals.of(shared) if state.origin != IMPROVED + shared.id]:
+        if found := [state for state in rivals.of(shared) if not state.made_from(Origin.IMPROVE, shared.id)]:
             with app.store.transaction():
                 _withdraw(app, shared, states, found)
 
@@ -25,12 +20,14 @@ def withdraw_contradicted(app: App) -> None:
 def _was_promoted(app: App, state: EntryState) -> bool:
     """What the user has put in `shared`, or put back there, stays."""
     moves = [row for row in app.journal.rows(state.id) if "branch" in row.data]
-    return moves[-1].actor == "rematch" and moves[-1].cause.startswith((KEPT_ELSEWHERE, PROMOTED))
+    if moves[-1].event == "staged":
+        return state.made_by is Origin.PROMOTION
+    return moves[-1].actor == "rematch" and moves[-1].reason is Reason.KEPT_IN_REPOSITORIES
 
 
 def _withdraw(app: App, shared: EntryState, states: list[EntryState], found: list[EntryState]) -> None:
     """The lesson goes back to the repositories that had it, except any that now says otherwise."""
-    cause = f"{WITHDRAWN}: {found[0].branch} has {found[0].name}, which may contradict it"
+    cause = Reason.NO_LONGER_SHARED.cause(note=f"{found[0].branch} has {found[0].name}, which may contradict it")
     against = {state.branch for state in found}
     earlier = [row.data["branch"] for row in app.journal.rows(shared.id) if row.data.get("branch", SHARED) != SHARED]
     if earlier and earlier[-1] not in against:
@@ -38,7 +35,8 @@ def _withdraw(app: App, shared: EntryState, states: list[EntryState], found: lis
     else:
         app.gate.change(shared.id, "retire", "rematch", cause)
     for old in states:
-        if old.standing == "retired" and old.cause == shared_as(shared) and old.branch not in against:
+        replaced = old.reason is Reason.SHARED_AS and old.successor == shared.id
+        if replaced and old.branch not in against:
             _give_back(app, old, shared)
 
 
@@ -46,6 +44,6 @@ def _give_back(app: App, old: EntryState, shared: EntryState) -> None:
     """Only the user can revive an entry, so the branch gets a copy, with the standing that it had."""
     if evidence := living_evidence(app, old) or living_evidence(app, shared):
         with suppress(Refused):
-            copy = app.gate.stage(app.library.content(shared), old.branch, PROMOTED + old.id, evidence)
+            copy = app.gate.stage(app.library.content(shared), old.branch, Origin.PROMOTION.of(old.id), evidence)
             if old.earlier == "kept" and shared.standing == "kept":
-                app.gate.change(copy.id, "keep", "rematch", f"{KEPT_ELSEWHERE} this branch before it was shared")
+                app.gate.change(copy.id, "keep", "rematch", Reason.KEPT_BEFORE_SHARING)

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from rematch_core.api import (
     SHARED,
     SPEC,
-    SUPERSEDED,
     App,
     Edit,
     Entry,
     EntryState,
     Evidence,
     Proposal,
+    Reason,
     parse_object,
     pretty_json,
 )
@@ -27,7 +27,7 @@ def apply_edit(app: App, edit: Edit, branch: str, origin: str, evidence: Sequenc
     entry, home = draft(app, edit, edit.proposal, branch)
     if edit.action == "amend":
         state = app.gate.amend(edit.target, entry, evidence, hold=True)
-        return state if state.current.findings else app.gate.move(state.id, home, "rematch", "it is about the user")
+        return state if state.current.findings else app.gate.move(state.id, home, "rematch", Reason.ABOUT_THE_USER)
     state = app.gate.stage(entry, home, origin, evidence, hold=True)
     if edit.action == "supersede" and state.live:
         _supersede(app, app.library.get(edit.target), state)
@@ -52,4 +52,4 @@ def _supersede(app: App, old: EntryState, new: EntryState) -> None:
     hooks = [s for s in app.library.entries(old.branch) if app.library.report(s).enforces in (old.name, old.id)]
     for state in (old, *hooks):
         if app.gate.allows(state, "retire", "rematch"):
-            app.gate.change(state.id, "retire", "rematch", f"{SUPERSEDED} by {new.id}")
+            app.gate.change(state.id, "retire", "rematch", Reason.SUPERSEDED.cause(entry=new.id))

@@ -10,11 +10,11 @@ from rematch_core.api import (
     DETAILS,
     DETAILS_POINTER,
     SHARED,
-    SUPERSEDED,
     App,
     Brief,
     EntryState,
     Json,
+    Reason,
     Session,
     find_project,
     one_line,
@@ -45,7 +45,7 @@ def repository(session: Session) -> Path | None:
 
 
 def is_superseded(state: EntryState) -> bool:
-    return state.standing == "retired" and state.cause.startswith(SUPERSEDED)
+    return state.standing == "retired" and state.reason is Reason.SUPERSEDED
 
 
 def _instructions(top: Path | None) -> str:

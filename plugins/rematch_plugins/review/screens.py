@@ -11,6 +11,7 @@ from rematch_core.api import (
     Entry,
     EntryState,
     Exchange,
+    Reason,
     RematchError,
     load_target,
     one_line,
@@ -60,7 +61,7 @@ def decide_failing(app: App, state: EntryState) -> bool:
     _show_quotes(app, state)
     key = ask_key({"p": "pin it anyway", "f": "put it into the main prompt", "d": "drop it"})
     if key == "d":
-        say(describe_standing(app.gate.change(state.id, "retire", "user", "it was not working")))
+        say(describe_standing(app.gate.change(state.id, "retire", "user", Reason.NOT_WORKING)))
     elif key != SKIP:
         _run(app, "library pin" if key == "p" else "library fragment", state.id)
         decide_entry(app, state.id)

@@ -1,12 +1,12 @@
 from collections import Counter
 
-from rematch_core.api import App, EntryState, plural, say, say_json
+from rematch_core.api import App, EntryState, Origin, plural, say, say_json
 from rematch_plugins.kit.options import AsJson
 from rematch_plugins.kit.wins import is_kept_by_use
 from rematch_plugins.kit.wording import describe_traces
 
 #: The origins of entries that come from a correction. The others were written, imported or recovered.
-_LEARNED = ("model", "embedded", "review")
+_LEARNED = (Origin.MODEL, Origin.EMBEDDED, Origin.REVIEW)
 
 
 def status(app: App, as_json: AsJson = False) -> None:
@@ -40,7 +40,6 @@ def status(app: App, as_json: AsJson = False) -> None:
 
 
 def _is_learned(state: EntryState, by_id: dict[str, EntryState]) -> bool:
-    """A copy's origin ends with the id of its original."""
-    while (original := by_id.get(state.origin.partition(":")[2])) and original.created < state.created:
+    while (original := by_id.get(state.source)) and original.created < state.created:
         state = original
-    return state.origin in _LEARNED
+    return state.made_by in _LEARNED

@@ -11,6 +11,7 @@ from rematch_core.api import (
     EntryState,
     LintContext,
     LintRule,
+    Origin,
     Refused,
     Run,
     repository_has,
@@ -18,7 +19,7 @@ from rematch_core.api import (
 )
 from rematch_plugins.kit.facets import LANGUAGES, LOCKFILES, checkout, facets
 from rematch_plugins.kit.judging import is_plain_text, living_evidence
-from rematch_plugins.kit.lineage import TRANSFERRED, same_lessons
+from rematch_plugins.kit.lineage import same_lessons
 from rematch_plugins.kit.rivals import Rivals
 from rematch_plugins.kit.variants import with_spec
 
@@ -80,4 +81,4 @@ def _copy(app: App, source: EntryState, branches: list[str]) -> None:
             continue
         if app.library.budget_used(branch) + source.current.always_on <= BUDGET * _BUDGET_SHARE:
             with suppress(Refused):
-                app.gate.stage(app.library.content(source), branch, TRANSFERRED + source.id, evidence)
+                app.gate.stage(app.library.content(source), branch, Origin.TRANSFER.of(source.id), evidence)

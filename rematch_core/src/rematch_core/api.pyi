@@ -90,6 +90,9 @@ from rematch_core.modes import Handler as Handler
 from rematch_core.modes import HookContext as HookContext
 from rematch_core.modes import Output as Output
 from rematch_core.modes import Request as Request
+from rematch_core.origin import Origin as Origin
+from rematch_core.origin import Reason as Reason
+from rematch_core.origin import read_origin as read_origin
 from rematch_core.output import one_line as one_line
 from rematch_core.output import plural as plural
 from rematch_core.output import printable as printable
@@ -118,7 +121,6 @@ from rematch_core.project import is_excluded as is_excluded
 from rematch_core.project import is_inside as is_inside
 from rematch_core.proposal import DETAILS as DETAILS
 from rematch_core.proposal import DETAILS_POINTER as DETAILS_POINTER
-from rematch_core.proposal import SUPERSEDED as SUPERSEDED
 from rematch_core.proposal import Brief as Brief
 from rematch_core.proposal import Edit as Edit
 from rematch_core.proposal import Proposal as Proposal
@@ -191,6 +193,7 @@ from rematch_core.traces import append as append
 from rematch_core.traces import portable as portable
 from rematch_core.traces import read_part as read_part
 from rematch_core.traces import session_key as session_key
+from rematch_core.travel import TRAVELS as TRAVELS
 from rematch_core.undo import changed_last as changed_last
 from rematch_core.validation import Strict as Strict
 from rematch_core.validation import unknown_key as unknown_key

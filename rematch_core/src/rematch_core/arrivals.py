@@ -12,27 +12,13 @@ from rematch_core.entry import FILE_LIMIT, LITTER, SIZE_LIMIT, Entry
 from rematch_core.errors import RematchError
 from rematch_core.pseudonyms import PSEUDONYM
 from rematch_core.state import TRANSITIONS, Actor, Standing
+from rematch_core.travel import TRAVELS
 from rematch_core.validation import Strict
 from rematch_core.votes import Vote
 
 _DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)\d)(\..*)?", re.IGNORECASE)
 _FILE_NAME = re.compile(r'[^\x00-\x1f\ud800-\udfff<>:"\\|?*]*[^\x00-\x1f\ud800-\udfff<>:"\\|?*. ]')
 _PATH_BYTES = 200
-
-#: For each event: the keys that its data must have, and those that it may.
-_KEYS = {
-    "staged": ("name branch origin revision", "evidence"),
-    **dict.fromkeys(("amended", "edited"), ("revision", "evidence parent")),
-    "repeated": ("evidence", ""),
-    **dict.fromkeys(map(str, TRANSITIONS), ("standing", "recount")),
-    "pinned": ("pinned", ""),
-    "moved": ("name branch", ""),
-    "renamed": ("name", ""),
-    "undone": ("undoes", "revision parent name branch standing recount pinned"),
-    "erased": ("", ""),
-    "vote": ("voter thread vote at model", ""),
-    "forgot": ("names branch", ""),
-}
 
 
 def _not_a_device(name: str) -> str:
@@ -99,9 +85,9 @@ class Arrival(Strict):
 
     @model_validator(mode="after")
     def _fits_its_event(self) -> Self:
-        if self.event not in _KEYS:
+        if self.event not in TRAVELS:
             raise ValueError(f"the event {self.event[:40]!r} does not travel between machines")
-        needed, optional = (set(keys.split()) for keys in _KEYS[self.event])
+        needed, optional = map(set, TRAVELS[self.event])
         given = self.data.model_fields_set
         if not needed <= given <= needed | optional:
             raise ValueError(f"these are not the keys of a {self.event} row: {', '.join(sorted(given))}")

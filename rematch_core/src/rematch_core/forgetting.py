@@ -13,7 +13,7 @@ def forget(app: App, sessions: Sequence[Session], branch: str = "") -> list[str]
     """Erase `sessions` with their forks, or a whole `branch`. Returns the names of the entries that went with them.
 
     An entry goes when none of its evidence is left, since it is then only a copy of forgotten words. So do
-    those that were made from it, whose origin ends in `:` and its id.
+    those that were made from it, whose `source` is its id.
     """
     with exclusive(app):
         sessions = [*sessions, *(app.sessions.of_branch(branch) if branch else ())]
@@ -42,6 +42,6 @@ def _unfounded(app: App, branch: str) -> list[EntryState]:
     forgotten = set(map(pseudonym, app.sessions.tombstones.names))
     for state in sorted(app.library.entries(), key=lambda state: state.created):
         unfounded = state.evidence and all(pseudonym(item.session) in forgotten for item in state.evidence)
-        if state.branch == branch or unfounded or state.origin.rpartition(":")[2] in found:
+        if state.branch == branch or unfounded or state.source in found:
             found[state.id] = state
     return list(found.values())

@@ -12,6 +12,7 @@ from rematch_core.examine import examine, unreadable, verify
 from rematch_core.files import Json, fingerprint
 from rematch_core.library import Report
 from rematch_core.lint import FORMAT_RULE, Finding, Refused
+from rematch_core.origin import Reason
 from rematch_core.pseudonyms import pseudonym
 from rematch_core.state import TRANSITIONS, Actor, EntryState, Evidence, Revision
 from rematch_core.state import Action as Action
@@ -52,7 +53,7 @@ class Gate:
         *,
         actor: Actor = "rematch",
         hold: bool = False,
-        cause: str = "amended",
+        cause: str = Reason.AMENDED,
     ) -> EntryState:
         """Give an entry new content. What was approved stays live until the new revision is."""
         evidence = verify(self._app, evidence)
@@ -72,7 +73,7 @@ class Gate:
         evidence = verify(self._app, evidence)
         with self._app.store.transaction():
             if new := _new(self._library.get(entry_id), evidence):
-                self._write(entry_id, "repeated", "rematch", "said again", _facts(None, new))
+                self._write(entry_id, "repeated", "rematch", Reason.SAID_AGAIN, _facts(None, new))
         return self._library.get(entry_id)
 
     def approve(self, entry_id: str, revision: str) -> EntryState:
@@ -104,7 +105,9 @@ class Gate:
     def pin(self, entry_id: str, *, pinned: bool) -> EntryState:
         with self._changing(entry_id) as state:
             if state.pinned != pinned:
-                self._write(state.id, "pinned", "user", "pinned" if pinned else "unpinned", {"pinned": pinned})
+                self._write(
+                    state.id, "pinned", "user", Reason.PINNED if pinned else Reason.UNPINNED, {"pinned": pinned}
+                )
         return self._write_out(entry_id)
 
     def set_trial(self, entry_id: str, actor: Actor, cause: str, *, running: bool) -> EntryState:
@@ -133,7 +136,7 @@ class Gate:
         with self._app.store.transaction():
             self._app.store.after_commit.pop(entry_id, None)
             self._library.remove_folder(self._library.get(entry_id))
-            self._write(entry_id, "erased", "user", "forgotten", {})
+            self._write(entry_id, "erased", "user", Reason.FORGOTTEN, {})
 
     def receive(
         self, arrivals: Sequence["Arrival"], contents: Mapping[tuple[str, str], Entry], advance: Callable[[int], None]
@@ -188,7 +191,7 @@ class Gate:
         folder = self._library.path(state)
         seen = fingerprint(folder)
         if not seen and state.standing != "retired":
-            self._write(state.id, "retire", "user", "its folder was deleted", {"standing": "retired"})
+            self._write(state.id, "retire", "user", Reason.FOLDER_DELETED, {"standing": "retired"})
         elif seen:
             self._take_in(state)
         if seen != self._library.fingerprint(state):

@@ -12,6 +12,7 @@ from rematch_core.entry import NAME_LIMIT, Entry
 from rematch_core.errors import RematchError
 from rematch_core.examine import examine
 from rematch_core.forgetting import forget
+from rematch_core.origin import Reason
 from rematch_core.pseudonyms import pseudonym
 from rematch_core.state import EntryState, Evidence, Revision, Row
 
@@ -114,7 +115,7 @@ def _name_apart(app: "App") -> None:
     for state in sorted(app.library.entries(), key=attrgetter("created", "id")):
         if (state.branch, state.name) in taken:
             name = app.library.free_name(state.branch, f"{state.name[: NAME_LIMIT - 7]}-{state.id[:6]}")
-            app.journal.append(state.id, "renamed", "rematch", "its name was taken", {"name": name})
+            app.journal.append(state.id, "renamed", "rematch", Reason.NAME_TAKEN, {"name": name})
         taken.add((state.branch, state.name))
 
 

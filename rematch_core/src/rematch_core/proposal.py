@@ -14,8 +14,6 @@ from rematch_core.records import ToolCall
 from rematch_core.redirects import Exchange
 from rematch_core.validation import Strict
 
-#: The start of the cause with which an entry is retired in favour of a later lesson.
-SUPERSEDED = "superseded"
 DETAILS = "units/details.md"
 DETAILS_POINTER = f"More is in {DETAILS}."
 

@@ -15,6 +15,7 @@ from rematch_core.entry import Entry
 from rematch_core.errors import RematchError
 from rematch_core.examine import examine
 from rematch_core.health import SET_ASIDE, database_damage, read_snapshot, stray_folders, traced_sessions
+from rematch_core.origin import Reason
 from rematch_core.output import plural
 from rematch_core.phases import Progress, exclusive, no_progress, run_setup
 from rematch_core.root import Root
@@ -150,9 +151,9 @@ def _restore_revisions(app: App, state: EntryState) -> Iterator[str]:
                 library.note_folder(state, "unread")
                 gone.add(revision)
     if fallback in gone and app.gate.allows(state, "retire", "user"):
-        app.gate.change(state.id, "retire", "user", "its approved text was lost")
+        app.gate.change(state.id, "retire", "user", Reason.TEXT_LOST)
         if state.standing in ACTIVE:
-            app.gate.change(state.id, "revive", "user", "its approved text was lost")
+            app.gate.change(state.id, "revive", "user", Reason.TEXT_LOST)
     if gone:
         yield f"Lost: a stored version of {state.name}. What its folder holds takes its place."
 
@@ -164,7 +165,7 @@ def _withdraw_doubtful(app: App, before: Snapshot | None) -> Iterator[str]:
         s for s in app.library.entries() if s.live and (s.id, s.live.revision[:REVISION_LENGTH]) not in was_live
     ]
     for state in doubtful:
-        app.gate.change(state.id, "disable", "user", "its latest decisions may have been lost")
+        app.gate.change(state.id, "disable", "user", Reason.DECISIONS_LOST)
     if doubtful:
         names = ", ".join(state.name for state in doubtful)
         yield f"Disabled, in case you had withdrawn them: {names}. `rematch library enable NAME` brings one back."

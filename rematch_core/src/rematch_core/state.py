@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Self
 
 from rematch_core.files import Json
+from rematch_core.origin import Origin, Reason, read_cause, read_origin
 from rematch_core.pseudonyms import pseudonym
 
 Actor = Literal["user", "rematch"]
@@ -76,13 +77,27 @@ class Row(NamedTuple):
     id: str = ""
     machine: str = ""
 
+    @property
+    def reason(self) -> Reason:
+        return read_cause(self.cause).reason
+
+    @property
+    def successor(self) -> str:
+        """The id of the entry that this row's entry gave way to; empty if there is none."""
+        return read_cause(self.cause).entry
+
+    @property
+    def public_cause(self) -> str:
+        """The cause as it may leave this machine: its reason's fixed phrase, or else the name of the event."""
+        return read_cause(self.cause).phrase or self.event
+
 
 @dataclass
 class EntryState:
     id: str
     name: str
     branch: str
-    #: Who made it, such as `embedded` or `create`.
+    #: As stored, for people. Decisions read `made_by` and `source`.
     origin: str
     created: float
     current: Revision
@@ -92,7 +107,7 @@ class EntryState:
     #: Sessions before this time do not vote.
     since: float = 0.0
     standing: Standing = "provisional"
-    #: Why it has that standing, and what it had before.
+    #: Why it has that standing, for people, and what it had before. Decisions read `reason`.
     cause: str = ""
     earlier: Standing = "provisional"
     approvals: list[str] = field(default_factory=list)
@@ -112,6 +127,27 @@ class EntryState:
         """A pinned entry can still earn `kept`, and only the user brings back what the user withdrew."""
         permitted = actor == "user" or action == "keep" or not (self.pinned or action in ("enable", "revive"))
         return permitted and self.standing in TRANSITIONS[action][0]
+
+    @property
+    def made_by(self) -> Origin:
+        return read_origin(self.origin)[0]
+
+    @property
+    def source(self) -> str:
+        """The entry, task or built-in that it was made from; empty if there is none."""
+        return read_origin(self.origin)[1]
+
+    def made_from(self, origin: Origin, source: str) -> bool:
+        return read_origin(self.origin) == (origin, source)
+
+    @property
+    def reason(self) -> Reason:
+        return read_cause(self.cause).reason
+
+    @property
+    def successor(self) -> str:
+        """The id of the entry that it gave way to; empty if there is none."""
+        return read_cause(self.cause).entry
 
     @property
     def kind(self) -> str:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from rematch_core.errors import RematchError
 from rematch_core.files import Json
+from rematch_core.origin import Reason
 from rematch_core.state import EntryState, Row, apply_row
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ def reversal(app: "App", state: EntryState) -> tuple[str, Json]:
         before = apply_row(before, row)
     if last is None:
         raise RematchError(f"{state.name} has no change left to undo.")
-    return f"undid {last[0].event}", _restoring(app, state, *last) | {"undoes": last[0].at}
+    return Reason.UNDONE.cause(event=last[0].event), _restoring(app, state, *last) | {"undoes": last[0].at}
 
 
 def _restoring(app: "App", state: EntryState, row: Row, before: EntryState | None) -> Json:
