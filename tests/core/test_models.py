@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from rematch_core.api import Asker, ModelCall, ModelReply, Models, NotNow, Prompt, RematchError, Route, Strict
 from rematch_core.asking import check_quote
-from rematch_core.models import check_identity, same_model
+from rematch_core.model_names import check_identity, same_model
 from support.reflection import configure, dialogue
 
 
@@ -27,6 +27,15 @@ PROMPT = Prompt("number-1", "Give a number.", Number)
         ("us.anthropic.claude-haiku-4-5-20251001-v1:0", "claude-haiku-4-5@20251001"),
         ("anthropic/claude-sonnet-4.5", "claude-sonnet-4-5"),
         ("gpt-5.1", "gpt-5.1-2025-11-13"),
+        ("anthropic/claude-sonnet-4.6", "anthropic/claude-4.6-sonnet-20260217"),
+        ("anthropic/claude-opus-4", "anthropic/claude-4-opus-20250522"),
+        ("qwen/qwen3-coder:free", "qwen/qwen3-coder"),
+        ("global.anthropic.claude-opus-4-6-v1[1m]", "claude-opus-4-6"),
+        ("us-gov.anthropic.claude-3-5-haiku-20241022-v1:0:200k", "claude-3-5-haiku-latest"),
+        ("arn:aws:bedrock:eu-west-1:1:inference-profile/eu.anthropic.claude-opus-4-6-v1", "claude-opus-4-6"),
+        ("openai.gpt-oss-120b-1:0", "openai/gpt-oss-120b"),
+        ("us.deepseek.r1-v1:0", "deepseek-r1"),
+        ("claude-3-5-sonnet-v2@20241022", "claude-3-5-sonnet-20241022"),
         ("llama3.2", "llama3.2:latest"),
         ("Qwen3-8B", "C:\\models\\qwen3-8b.gguf"),
     ],
@@ -42,6 +51,9 @@ def test_an_alias_is_the_same_model(asked, answered):
         ("claude-3-5-sonnet-20240620", "claude-3-5-sonnet-20241022"),
         ("claude-opus-4-6", "claude-haiku-4-5+claude-opus-4-6"),
         ("gpt-5", "gpt-5-mini"),
+        ("deepseek-v2", "deepseek-v3"),
+        ("anthropic/claude-sonnet-4.6", "anthropic/claude-4.5-sonnet-20250929"),
+        ("anthropic/claude-sonnet-4.6", "anthropic/claude-4.6-opus"),
         ("qwen3:8b", "qwen3:0.6b"),
         ("gpt-5", ""),
         ("", ""),

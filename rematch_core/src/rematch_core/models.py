@@ -1,49 +1,58 @@
-"""Which model may read a session, whether the one that answered is that one, and what calls may cost."""
+"""Which model may read a session, how large a call to it may be, and making that call."""
 
-import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Protocol, TypeVar, runtime_checkable
 
 from rematch_core.app import App
 from rematch_core.contracts import ModelCall, ModelReply, ModelRunner
 from rematch_core.declarations import load_target
 from rematch_core.errors import RematchError
 from rematch_core.files import Json
+from rematch_core.model_errors import Cause, NoAnswer, NotNow, Outage, TooLarge, no_answer
+from rematch_core.model_names import check_identity, model_family
+from rematch_core.processes import TimedOut
 from rematch_core.project import is_inside
-from rematch_core.store import Schema
+from rematch_core.spending import DAY, Ledger, Rest
 from rematch_core.summary import Session
 
 T = TypeVar("T")
 
-DAY = 24 * 3600
 #: History may use this much of the daily cap. The rest is kept for what the user is working on.
 HISTORY_SHARE = 0.75
 #: A model that has not been used for this long may have been withdrawn.
 _MODEL_LIFE = 30 * DAY
-#: After this many failures in a row the fault is the model's, and not one session's, so the model is rested.
-_FAILURES_TO_REST = 3
-_REST_SECONDS = 1800
-
-#: It names no session, so forgetting one gives no tokens back, and it holds no text from one.
-LEDGER = Schema(
-    "models",
-    [
-        [
-            """CREATE TABLE model_calls (
-                id INTEGER PRIMARY KEY, at REAL, purpose TEXT, route TEXT, tokens INTEGER, outcome TEXT)""",
-            "CREATE INDEX model_calls_by_time ON model_calls (at)",
-        ]
-    ],
-)
-
-_DECORATION = re.compile(r"\[\w+\]$|\.gguf$|[:@-]latest$|-v\d+:\d+$|^(?:[a-z]+\.)?anthropic\.")
-_SNAPSHOT = re.compile(r"[-@](20\d\d-?\d\d-?\d\d|[01]\d{2,3})$")
+#: Thinking shares the output with the answer. It gets its room once the input has `_AMPLE_INPUT`.
+_MOST_OUTPUT = 8000
+_AMPLE_INPUT = 16_000
+_USUAL_OUTPUT = 4000
 
 
-class NotNow(RematchError):
-    """No call was made, and none is charged: the day's cap is spent, or the model is being rested."""
+@dataclass(frozen=True)
+class Capacity:
+    """What a runner's model can take."""
+
+    #: Input and output together; None if unknown.
+    context_tokens: int | None = None
+    calls_at_once: int = 4
+
+
+@runtime_checkable
+class StatesCapacity(Protocol):
+    """A `ModelRunner` may also have this method."""
+
+    def capacity(self, model: str) -> Capacity:
+        """It makes no model call, and does not raise."""
+
+
+@dataclass(frozen=True)
+class RequestLimits:
+    """How large one call may be, as `estimate_tokens` counts, and how many may run together."""
+
+    input_tokens: int
+    output_tokens: int
+    calls_at_once: int
 
 
 @dataclass(frozen=True)
@@ -58,46 +67,23 @@ class Route:
         return " ".join(filter(None, (self.runner, self.provider, self.model)))
 
 
-def same_model(asked: str, answered: str) -> bool:
-    """Names may differ by a folder or vendor before them, a default tag, or a snapshot date that only one has."""
-    (first, first_date), (second, second_date) = _name_and_date(asked), _name_and_date(answered)
-    return bool(first) and first == second and (first_date == second_date or not (first_date and second_date))
-
-
-def _name_and_date(model: str) -> tuple[str, str]:
-    name = _DECORATION.sub("", re.split(r"[/\\]", model.strip().lower())[-1])
-    date = _SNAPSHOT.search(name)
-    name = name[: date.start()] if date else name
-    return name.replace(".", "-").removesuffix("-0"), date[1].replace("-", "") if date else ""
-
-
-def _family(model: str) -> str:
-    """A host that was pointed at a gateway still records its maker as the provider. Only the model's name shows it."""
-    return re.split(r"[^a-z]", _name_and_date(model)[0])[0]
-
-
-def check_identity(call: ModelCall, reply: ModelReply) -> None:
-    names = [name for name in (call.model, reply.resolved) if name] or [reply.model]
-    if not any(same_model(name, reply.model) for name in names):
-        wanted, answered = names[-1] or "a named model", reply.model or "a model that gave no name"
-        raise RematchError(f"{wanted} was asked for, but {answered} answered. See `model.name` in the policy.")
-    if call.provider and reply.provider.lower() != call.provider.lower():
-        raise RematchError(f"The provider {call.provider} was asked for, but {reply.provider or 'another'} answered.")
-
-
 def estimate_tokens(*texts: str) -> int:
     """On the high side: a token is about four bytes of English, and three of Chinese."""
     return sum(len(text.encode(errors="replace")) for text in texts) // 3 + 1
 
 
 class Models:
-    def __init__(self, app: App) -> None:
+    """Routes are found on the app's thread. Calls may be made from any, while that one is in no transaction."""
+
+    def __init__(self, app: App, *, agreed_tokens: int = 0) -> None:
+        """`agreed_tokens` is a cost that the user has just agreed to. It is spent outside the daily cap."""
         self.policy = app.policy.model
         self._app = app
         self._excluded = app.policy.excluded_folders()
         self._runners: dict[str, ModelRunner | None] = {}
         self._latest: dict[tuple[str, str, str], str] = {}
-        app.store.ensure(LEDGER)
+        self._capacities: dict[Route, Capacity] = {}
+        self._ledger = Ledger(app.store, self.policy.daily_tokens, agreed_tokens)
 
     def route(self, session: Session) -> Route | None:
         """None if no model may read the session, or none is there."""
@@ -122,75 +108,115 @@ class Models:
     def may_send(self, session: Session, route: Route) -> bool:
         """Whether the session's quotes may join a call. Naming a runner in the policy sends everything to it."""
         same_provider = (session.harness, session.provider) == (route.runner, route.provider)
-        same_provider = same_provider and _family(session.model) == _family(route.model)
+        same_provider = same_provider and model_family(session.model) == model_family(route.model)
         return not self._is_excluded(session) and (same_provider or bool(self.policy.runner))
 
     def spent(self) -> int:
-        """Tokens charged in the last 24 hours."""
-        return self._app.store.value("SELECT sum(tokens) FROM model_calls WHERE at > ?", time.time() - DAY) or 0
+        """Tokens charged to the daily cap in the last 24 hours."""
+        return self._ledger.spent()
+
+    def left(self, share: float = 1) -> int:
+        """Tokens that are left of `share` of the daily cap."""
+        return max(int(self.policy.daily_tokens * share) - self.spent(), 0)
 
     def calls(self) -> list[Json]:
         """The calls of the last 24 hours, newest first."""
-        query = "SELECT at, purpose, route, tokens, outcome FROM model_calls WHERE at > ? ORDER BY id DESC"
-        return [dict(row) for row in self._app.store.execute(query, time.time() - DAY)]
+        return self._ledger.calls()
+
+    def rest(self, route: Route) -> Rest | None:
+        """Until when the route is left alone, after an outage or three failures in a row."""
+        return self._ledger.rest(str(route))
 
     def is_resting(self, route: Route) -> bool:
-        query = "SELECT at, outcome FROM model_calls WHERE route = ? ORDER BY id DESC LIMIT ?"
-        latest = self._app.store.execute(query, str(route), _FAILURES_TO_REST).fetchall()
-        failed = sum(call["outcome"] != "ok" for call in latest)
-        return failed == _FAILURES_TO_REST and time.time() - latest[0]["at"] < _REST_SECONDS
+        return self.rest(route) is not None
+
+    def limits(self, route: Route) -> RequestLimits:
+        capacity = self._capacity(route)
+        total = min(self.policy.call_tokens, capacity.context_tokens or self.policy.call_tokens)
+        output = min(max(total // 4, total - _AMPLE_INPUT), _MOST_OUTPUT)
+        # The output is reserved in full, and a small daily cap must still admit a call.
+        output = min(output, max(self.policy.daily_tokens // 4, _USUAL_OUTPUT))
+        return RequestLimits(total - output, output, capacity.calls_at_once)
 
     def ask(self, route: Route, purpose: str, call: ModelCall, read: Callable[[str], T], *, share: float = 1) -> T:
         """Make one call within `share` of the daily cap. `read` raises `RematchError` for a reply that is unfit."""
         runner = self._runner(route.runner)
         if runner is None:
             raise NotNow(f"The model runner {route.runner} is not available.")
-        tokens = estimate_tokens(call.system, call.prompt)
-        row = self._reserve(route, purpose, tokens + call.output_tokens, share)
-        outcome = "no answer"
+        needed = estimate_tokens(call.system, call.prompt) + call.output_tokens
+        self._check_size(route, needed)
+        reservation = self._ledger.reserve(str(route), purpose, needed, share)
+        reported = None
+        outcome = NoAnswer.outcome
         try:
-            reply = runner.ask(call)
-            tokens, outcome = max(reply.tokens, 0) or tokens + estimate_tokens(reply.text), "wrong model"
+            reply = _answer(runner, call)
+            reported = reply.tokens if reply.tokens > 0 else None
+            outcome = "wrong model"
             check_identity(call, reply)
             outcome = "invalid reply"
             value = read(reply.text)
             outcome = "ok"
             return value
+        except NoAnswer as failure:
+            reported = failure.tokens
+            outcome = failure.outcome
+            raise
         finally:
-            self._app.store.execute("UPDATE model_calls SET tokens = ?, outcome = ? WHERE id = ?", tokens, outcome, row)
+            self._ledger.settle(reservation, reported, outcome)
 
-    def _reserve(self, route: Route, purpose: str, tokens: int, share: float) -> int | None:
-        """Charge the most that the call can cost, so that one that is killed halfway stays paid for."""
+    def _check_size(self, route: Route, tokens: int) -> None:
+        needs = f"The call needs up to {tokens:,} tokens"
         if tokens > self.policy.call_tokens:
-            raise RematchError(f"The call needs up to {tokens:,} tokens, which is over `model.call_tokens`.")
-        store, cap = self._app.store, self.policy.daily_tokens
-        with store.transaction():
-            if (spent := self.spent()) + tokens > cap * share:
-                kept = ", and a quarter is kept for live sessions" if share < 1 else ""
-                raise NotNow(f"The daily cap is reached: {spent:,} of {cap:,} tokens are spent{kept}.")
-            query = "INSERT INTO model_calls VALUES (NULL, ?, ?, ?, ?, 'unfinished')"
-            return store.execute(query, time.time(), purpose, str(route), tokens).lastrowid
+            raise TooLarge(f"{needs}, which is over `model.call_tokens`.", tokens=0)
+        context = self._capacity(route).context_tokens
+        if context and tokens > context:
+            remedy = "Give the server a larger context, or choose another model."
+            raise TooLarge(f"{needs}, and {route} takes {context:,}. {remedy}", tokens=0)
+
+    def _capacity(self, route: Route) -> Capacity:
+        runner = self._runner(route.runner)
+        if route not in self._capacities and isinstance(runner, StatesCapacity):
+            self._capacities[route] = runner.capacity(route.model)
+        return self._capacities.get(route, Capacity())
 
     def _is_excluded(self, session: Session) -> bool:
         return any(is_inside(session.cwd, folder) for folder in self._excluded)
 
     def _runner(self, name: str) -> ModelRunner | None:
         if name not in self._runners:
-            self._runners[name] = None
-            for provider in self._app.plugins.providers("runner"):
-                if provider.name == name:
-                    with self._app.warning_on_failure(f"The model runner {name} did not load"):
-                        runner: ModelRunner = load_target(provider.target)(self._app.policy)
-                        self._runners[name] = runner if runner.available() else None
+            self._runners[name] = self._load_runner(name)
         return self._runners[name]
+
+    def _load_runner(self, name: str) -> ModelRunner | None:
+        for provider in self._app.plugins.providers("runner"):
+            if provider.name == name:
+                with self._app.warning_on_failure(f"The model runner {name} did not load"):
+                    runner: ModelRunner = load_target(provider.target)(self._app.policy)
+                    return runner if runner.available() else None
+        return None
 
     def _current_model(self, session: Session) -> str:
         """The session's own model, or for old history the last of its family used with that harness and provider."""
         if session.model and time.time() - session.last < _MODEL_LIFE:
             return session.model
-        key = (session.harness, session.provider, _family(session.model))
+        key = (session.harness, session.provider, model_family(session.model))
         if key not in self._latest:
             query = "SELECT model FROM sessions WHERE harness = ? AND provider = ? AND model != '' ORDER BY last DESC"
             used = (model for (model,) in self._app.store.execute(query, *key[:2]).fetchall())
-            self._latest[key] = next((model for model in used if key[2] in ("", _family(model))), "")
+            self._latest[key] = next((model for model in used if key[2] in ("", model_family(model))), "")
         return self._latest[key]
+
+
+def _answer(runner: ModelRunner, call: ModelCall) -> ModelReply:
+    """However the runner reports a failure, it leaves here with a type."""
+    try:
+        return runner.ask(call)
+    except (NoAnswer, NotNow):
+        raise
+    except TimedOut as error:
+        # Hosts retry an unreachable provider for minutes, so this is how most outages look.
+        raise Outage(f"{error} If the model is only slow, raise `model.seconds`.", Cause.UNREACHABLE) from error
+    except RematchError as error:
+        raise no_answer(str(error)) from error
+    except OSError as error:
+        raise Outage(f"The model runner could not run: {error}", Cause.SETUP) from error
