@@ -16,7 +16,7 @@ def rematch_commands() -> Iterator[Command]:
     )
     yield Command("harnesses", f"{__package__}.harnesses:harnesses", "List the hosts, and what works in each.")
     yield Command("completion", f"{__package__}.commands:completion", "Print a shell's completion script.")
-    yield Command("on", f"{__package__}.commands:on", "Switch rematch back on.")
+    yield Command("on", f"{__package__}.commands:on", "Switch rematch back on.", user_only=True)
     yield Command(
         "off", f"{__package__}.commands:off", "Stop tracing, offering and hooks in every session.", user_only=True
     )

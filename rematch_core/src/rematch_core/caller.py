@@ -21,6 +21,9 @@ def require_user(app: App, command: str, among: Sequence[Harness] | None = None)
         return  # a session child, acting on a command that the host says the user typed
     harnesses = app.plugins.all(Harness) if among is None else among
     marked = any(name in os.environ for harness in harnesses for name in harness.agent_variables)
+    if not any(map(os.isatty, (0, 1, 2))):
+        shared = (name for harness in harnesses for name in harness.shared_variables)
+        marked = marked or any(name in os.environ for name in shared)
     # The environment can be cleared, but a host that is running a session child is still our ancestor.
     watched = {harness.name for harness in harnesses if SHELL_APPROVAL not in harness.capabilities}
     if marked or runs_under_host(app.root, watched):

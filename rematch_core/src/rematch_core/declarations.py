@@ -42,6 +42,8 @@ class Harness(Declaration):
     capabilities: frozenset[str] = frozenset()
     #: Environment variables, any of which marks a shell as the model's.
     agent_variables: tuple[str, ...] = ()
+    #: Variables that the user's terminals may have too. They mark only a shell with no terminal.
+    shared_variables: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
