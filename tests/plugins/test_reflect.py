@@ -182,6 +182,18 @@ session.handle(End())
     assert not sandbox.processes()
 
 
+def test_a_usage_limit_uses_none_of_a_sessions_attempts(sandbox, shop):
+    sandbox.program("claude", "echo 'Claude AI usage limit reached' >&2; exit 1")
+    configure(sandbox, runner="claude-code")
+    sandbox.store_session(shop, dialogue(EXPLICIT, provider="anthropic"), harness="claude-code")
+    for _ in range(4):
+        reflect(sandbox)
+        age_failures(sandbox)
+    status = model_status(sandbox)
+    assert [call["outcome"] for call in status["calls"]] == ["usage limit"] * 4
+    assert status["sessions"] == {"waiting": 1, "given_up": 0, "no_model": 0}
+
+
 def test_a_hung_model_is_killed_with_its_children_and_charged(sandbox, shop):
     started = sandbox.folder / "tmp" / "started"
     sandbox.program("claude", f"(sleep 300 &); sleep 300 & touch '{started}'; sleep 300")

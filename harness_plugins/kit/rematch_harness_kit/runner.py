@@ -12,9 +12,10 @@ from rematch_core.api import (
     Json,
     ModelCall,
     ModelReply,
+    NoAnswer,
     Policy,
-    RematchError,
     find_program,
+    no_answer,
     one_line,
     redact,
     run_bounded,
@@ -49,8 +50,10 @@ class CommandRunner:
         variables = {**os.environ, "PWD": str(cwd), OFF_VARIABLE: "1", **(env or {})}
         return run_bounded(command, stdin=call.prompt, cwd=cwd, env=variables, seconds=call.seconds)
 
-    def failure(self, detail: object) -> RematchError:
-        return RematchError(f"{self.program} gave no answer: {one_line(redact(str(detail)), 300) or 'it said nothing'}")
+    def failure(self, detail: object, *, status: int | None = None, tokens: int | None = None) -> NoAnswer:
+        """`status` is the provider's HTTP status and `tokens` the call's usage, where the host reports them."""
+        reason = one_line(redact(str(detail)), 300) or "it said nothing"
+        return no_answer(f"{self.program} gave no answer: {reason}", status=status, tokens=tokens)
 
 
 def json_lines(output: str) -> Iterator[Json]:

@@ -1,1 +1,1 @@
-"""An OpenAI-compatible server as a model runner."""
+"""Ollama, or an OpenAI-compatible server, as a model runner."""

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 
-from rematch_core.api import DAY, App, Asker, NotNow, RematchError, Route, Run, Session, give_way, plural
+from rematch_core.api import DAY, App, Asker, NotNow, Outage, RematchError, Route, Run, Session, give_way, plural
 from rematch_plugins.reflect.fixes import learn_from_fixes
 from rematch_plugins.reflect.flagging import pending
 from rematch_plugins.reflect.lessons import learn_from_redirects
@@ -68,6 +68,10 @@ class Backlog:
             for _ in _reflect(sitting):
                 if self._gives_way(session):
                     return
+        except Outage as outage:
+            notebook.fail(session, route, str(outage), attempts=0)
+            self._run.tally["model_failures"] += 1
+            self._closed[route, urgent] = notebook.last_error()
         except NotNow as reason:
             self._closed[route, urgent] = str(reason)
         except Exception as error:

@@ -40,6 +40,8 @@ class Attempts(NamedTuple):
 
     @property
     def due(self) -> bool:
+        if not self.failures:
+            return True
         return self.failures <= len(BACK_OFF) and time.time() >= self.at + BACK_OFF[self.failures - 1]
 
 
@@ -87,8 +89,9 @@ class Notebook:
     def last_error(self) -> str:
         return self._store.value("SELECT error FROM attempts ORDER BY at DESC") or ""
 
-    def fail(self, session: Session, route: Route, error: str) -> None:
-        failures = earlier.failures + 1 if (earlier := self.attempts(session, route)) else 1
+    def fail(self, session: Session, route: Route, error: str, *, attempts: int = 1) -> None:
+        earlier = self.attempts(session, route)
+        failures = attempts + (earlier.failures if earlier else 0)
         latest = Attempts(str(route), failures, time.time(), printable(one_line(redact(error), 400)))
         self._store.put("attempts", session=session.key, **latest._asdict())
 
