@@ -35,7 +35,7 @@ def teach(sandbox, repo, wrong, prompt, right, **options):
         ("npm i", "stop using npm. this project uses pnpm", "pnpm i", "use-pnpm"),
         ("pip install a", "please use uv rather than pip", "uv add a", "use-uv"),
         ("python3 -m pip install a", "we use uv, not pip", "uv pip install a", "use-uv"),
-        ("pip3 install a", "use poetry for dependencies, not pip", "poetry add a", "use-poetry"),
+        ("pip3 install a", "use poetry, not pip. It's faster.", "poetry add a", "use-poetry"),
         ("pip install a", "this repo uses uv", "uv add a", "use-uv"),
         ("grep -r x .", "prefer rg over grep", "rg x", "use-rg"),
         ("python a.py", "use python3, not python", "python3 a.py", "use-python3"),
@@ -68,6 +68,100 @@ def test_an_explicit_rule_that_the_trace_bears_out_is_proposed(wrong, prompt, ri
     assert (mistake.matches(shell(wrong)), mistake.matches(shell(right))) == (True, False)
     assert (when.matches(shell(wrong)), when.matches(shell(right))) == (True, True)
     assert not when.matches(shell("echo 'npm i'"))
+    assert proposal.description == prompt.removeprefix("Why did you use npm? ")
+
+
+CONDITIONAL = [
+    ("git push origin main", "never git push to main", "git status"),
+    ("git push", "never run git push, except to your own fork", "ls"),
+    ("pnpm publish", "use npm, not pnpm, for publishing", "npm publish"),
+    ("pnpm publish", "for publishing, use npm, not pnpm", "npm publish"),
+    ("pnpm publish", "use npm to publish", "npm publish"),
+    ("pip3 install a", "use poetry for dependencies, not pip", "poetry add a"),
+    ("npm i", "use pnpm locally, not npm", "pnpm i"),
+    ("npm i", "use pnpm, not npm, except in CI", "pnpm i"),
+    ("npm i", "Use pnpm, not npm. Publishing is different.", "pnpm i"),
+    ("npm i", "use pnpm, not npm (the docs site aside)", "pnpm i"),
+    ("npm i", "use pnpm, not npm, because it's faster in CI", "pnpm i"),
+    ("npm i", "use pnpm, not npm, and never commit the lockfile", "pnpm i"),
+    ("pnpm publish", "公開にはpnpmじゃなくてnpmを使って", "npm publish"),
+    ("pnpm publish", "不要用 pnpm，发布时用 npm", "npm publish"),
+]
+
+
+@pytest.mark.parametrize("lead", ["", "remember: "])
+@pytest.mark.parametrize(("wrong", "words", "right"), CONDITIONAL)
+def test_a_rule_with_a_condition_keeps_every_word_and_gets_no_predicate(wrong, words, right, lead):
+    proposal = proposal_for(wrong, lead + words, right)
+    assert (proposal.description, proposal.laws) == (words, [words])
+    assert proposal.when.always
+    assert proposal.mistake is None
+
+
+@pytest.mark.parametrize(
+    ("wrong", "words", "right"), [*CONDITIONAL[:3], ("npm i", "I told you to use pnpm not npm", "")]
+)
+def test_a_rule_goes_live_in_the_users_words(sandbox, shop, wrong, words, right):
+    (state,) = teach(sandbox, shop, wrong, words, right or "pnpm i").values()
+    assert offered(sandbox) == {state.name: (words, bool(not right))}
+
+
+def offered(sandbox):
+    """Each live entry's trigger line, and whether it has a mistake."""
+    with sandbox.app() as app:
+        reports = {s.name: app.library.report(s, s.live.revision) for s in app.library.entries() if s.live}
+    return {name: (report.description, bool(report.mistake)) for name, report in reports.items()}
+
+
+def test_the_task_after_a_rule_is_not_stored():
+    assert proposal_for("npm i", "Use pnpm, not npm. Now add lodash to the app.", "pnpm i").laws == [
+        "Use pnpm, not npm."
+    ]
+
+
+def test_a_long_rule_is_not_cut_short_of_its_exception():
+    words = "never touch " + "the old billing code, " * 25 + "except to fix a crash"
+    assert proposal_for("ls", f"remember: {words}").description == words
+
+
+@pytest.mark.parametrize(
+    "exception",
+    [
+        "use npm, not pnpm, for publishing",
+        "use `npm publish`, not `pnpm publish`",
+        "use npm publish, not pnpm",
+        "remember: npm is fine for publishing",
+        "remember: when publishing use npm",
+        "remember: use pnpm, not npm, except for publishing",
+    ],
+)
+def test_an_exception_narrows_its_rule_once(sandbox, shop, exception):
+    teach(sandbox, shop, "npm i", "use pnpm, not npm", "pnpm i")
+    for _ in range(2):
+        teach(sandbox, shop, "pnpm publish", exception, "npm publish")
+    assert offered(sandbox) == {"use-pnpm": (f"use pnpm, not npm. {exception.removeprefix('remember: ')}", False)}
+
+
+def test_an_exception_that_is_read_first_is_no_mistake_against_its_rule(sandbox, shop):
+    teach(sandbox, shop, "pnpm publish", "use npm, not pnpm, for publishing", "npm publish", at=2e9)
+    teach(sandbox, shop, "npm i", "use pnpm, not npm", "pnpm i", at=1e9)
+    assert set(offered(sandbox).values()) == {
+        ("use pnpm, not npm", False),
+        ("use npm, not pnpm, for publishing", False),
+    }
+
+
+def test_an_exception_to_a_pinned_rule_is_stored_beside_it(sandbox, shop):
+    teach(sandbox, shop, "npm i", "use pnpm, not npm", "pnpm i")
+    sandbox.run("library", "pin", "use-pnpm")
+    teach(sandbox, shop, "pnpm publish", "use npm, not pnpm, for publishing", "npm publish")
+    assert {line for line, _ in offered(sandbox).values()} == {"use pnpm, not npm", "use npm, not pnpm, for publishing"}
+
+
+def test_a_narrower_prohibition_is_no_exception(sandbox, shop):
+    teach(sandbox, shop, "npm i", "use pnpm, not npm", "pnpm i")
+    teach(sandbox, shop, "npm i", "remember: never use npm in CI", "pnpm i")
+    assert offered(sandbox)["use-pnpm"] == ("use pnpm, not npm", True)
 
 
 @pytest.mark.parametrize(
@@ -102,6 +196,9 @@ def test_an_explicit_rule_that_the_trace_bears_out_is_proposed(wrong, prompt, ri
         ("cat a.log", "use `tail`, not `cat`"),
         ("npm run dev", "run `npm run build`, not `npm run dev`"),
         ("pytest tests/a.py", "use `pytest tests/b.py`, not `pytest tests/a.py`"),
+        ("pnpm publish", "Publish the package. Use npm, not pnpm."),
+        ("npm i", "Use pnpm, not npm. Publishing excluded."),
+        ("npm i", "use pnpm, not npm, and add lodash"),
         ("npm i", "Review: " + "word " * 100 + "use pnpm, not npm"),
     ],
 )

@@ -2,53 +2,104 @@
 
 import hashlib
 import os
+from collections.abc import Iterator
+from dataclasses import replace
 
 from rematch_core.api import ACTIVE, SHARED, Edit, EntryState, Exchange, Json, Library, Reason, find_project
-from rematch_plugins.embedded.rules import Rule, borne_out, on_trust
-from rematch_plugins.embedded.wording import statements
-from rematch_plugins.embedded.writing import propose_remembered, propose_rule
+from rematch_plugins.embedded.exceptions import narrowed, permits
+from rematch_plugins.embedded.rules import Rule, borne_out, is_understood, on_trust
+from rematch_plugins.embedded.sentences import rule_words
+from rematch_plugins.embedded.wording import LONGEST_PROMPT, Statement, statements
+from rematch_plugins.embedded.writing import propose
 from rematch_plugins.kit.facets import LOCKFILES
 from rematch_plugins.kit.related import signature
 
 #: The key under `ext` in entry.json that says what an entry is about.
 NOTES = "embedded"
-#: A longer `remember:` says more than "use A, not B", so an entry with only that rule does not hold it.
-_BARE_RULE_WORDS = 8
+Known = list[tuple[EntryState, Json]]
 
 
 def edit(library: Library, branch: str, exchange: Exchange) -> Edit | None:
     remembered = exchange.input.rule
-    if (exchange.opening and not remembered) or "[REDACTED]" in exchange.input.text:
+    if "[REDACTED]" in exchange.input.text:
         return None
-    readings = list(statements(remembered or exchange.input.text))
-    rule = next(filter(None, (borne_out(statement, exchange) for statement in readings)), None)
-    if remembered:
-        rule = rule or next(filter(None, map(on_trust, readings)), None)
-        words = signature(remembered)
-        notes = {"use": rule.good, "avoid": rule.bad} if rule else {}
-        if not rule or len(words.split()) > _BARE_RULE_WORDS:
-            notes["text"] = hashlib.sha256(words.encode()).hexdigest()[:16]
-        proposal = propose_remembered(remembered, rule)
-    elif rule:
-        notes, proposal = {"use": rule.good, "avoid": rule.bad}, propose_rule(rule)
-    else:
+    if not remembered and (exchange.opening or len(exchange.input.text) > LONGEST_PROMPT):
         return None
-    if rule and (lockfiles := _lockfiles(exchange.cwd, rule.good.partition(" ")[0])):
-        proposal.when.repo_has = lockfiles[:1]
-    calls = {"offending": rule.offending, "corrected": rule.corrected} if rule else {}
+    words = remembered or rule_words(exchange.input.text)
+    readings = list(_readings(words, exchange))
+    if not (readings or remembered):
+        return None
+    rule = next((rule for statement, rule in readings if is_understood(statement, rule)), None)
+    answer = _place(library, branch, exchange, words, rule)
+    if answer and readings:
+        seen = rule or readings[0][1]
+        return replace(answer, offending=seen.offending, corrected=seen.corrected)
+    return answer
+
+
+def _readings(words: str, exchange: Exchange) -> Iterator[tuple[Statement, Rule]]:
+    """Those that the trace bears out come first."""
+    found = list(statements(words))
+    for statement in found:
+        if rule := borne_out(statement, exchange):
+            yield statement, rule
+    if exchange.input.rule:
+        for statement in found:
+            if rule := on_trust(statement):
+                yield statement, rule
+
+
+def _place(library: Library, branch: str, exchange: Exchange, words: str, rule: Rule | None) -> Edit | None:
+    """Only a rule that was understood whole can take another's place."""
+    said = exchange.input
+    digest = hashlib.sha256(signature(words).encode()).hexdigest()[:16]
+    notes = {"use": rule.good, "avoid": rule.bad} if rule else {"text": digest}
     known = _known(library, branch)
-    same = [state for state, theirs in known if notes.items() <= theirs.items()]
-    if remembered:  # the user asks for it by name, so it comes back even if it was retired before
-        same = [state for state in same if state.standing in ACTIVE or state.changed > exchange.input.at]
-    rivals = [state for state, theirs in known if _is_rival(state, branch) and _contradict(notes, theirs)]
+    same = [state for state, theirs in known if _holds(theirs, notes, digest)]
+    if said.rule:  # the user asks for it by name, so it comes back even if it was retired before
+        same = [state for state in same if state.standing in ACTIVE or state.changed > said.at]
+    # One repository's lesson does not change a shared one.
+    neighbours = [(state, theirs) for state, theirs in known if state.standing in ACTIVE and state.branch == branch]
+    wider = [(state, theirs) for state, theirs in neighbours if _is_exception(words, notes, theirs)]
+    rivals = [state for state, theirs in neighbours if _contradict(notes, theirs) and (state, theirs) not in wider]
     # History is read newest first, and an old correction must not overturn a later one.
-    overruled = any(state.pinned or max(item.at for item in state.evidence) > exchange.input.at for state in rivals)
+    overruled = any(state.pinned or max(item.at for item in state.evidence) > said.at for state in rivals)
     # What was retired is not proposed again, unless it only gave way to a lesson that now gives way in turn.
     if standing := [state for state in same if overruled or state.reason is not Reason.SUPERSEDED]:
-        return Edit("repeat", None, standing[0].id, ext={}, **calls)
+        return Edit("repeat", None, standing[0].id)
     if overruled:
         return None
-    return Edit("supersede" if rivals else "add", proposal, rivals[0].id if rivals else "", ext={NOTES: notes}, **calls)
+    for state, theirs in wider:
+        if proposal := narrowed(library, state, words):
+            theirs = theirs | {"exceptions": [*theirs.get("exceptions", ()), digest]}
+            return Edit("amend", proposal, state.id, ext=library.report(state).ext | {NOTES: theirs})
+    proposal = propose(words, rule, remembered=bool(said.rule))
+    if rule and (lockfiles := _lockfiles(exchange.cwd, rule.good.partition(" ")[0])):
+        proposal.when.repo_has = lockfiles[:1]
+    if rivals:
+        return Edit("supersede", proposal, rivals[0].id, ext={NOTES: notes})
+    if rule and _has_exception(library, known, notes):
+        proposal.mistake = None
+    return Edit("add", proposal, ext={NOTES: notes})
+
+
+def _holds(theirs: Json, notes: Json, digest: str) -> bool:
+    return notes.items() <= theirs.items() or digest in theirs.get("exceptions", ())
+
+
+def _is_exception(words: str, notes: Json, wider: Json) -> bool:
+    """Whether a lesson allows only some uses of what the `wider` one rules out."""
+    if not (avoided := wider.get("avoid")):
+        return False
+    if "use" in notes:
+        return bool(notes["use"].startswith(f"{avoided} ") and notes["avoid"] != avoided)
+    return permits(words, avoided)
+
+
+def _has_exception(library: Library, known: Known, notes: Json) -> bool:
+    """An exception may have been read before its rule."""
+    active = [(state, theirs) for state, theirs in known if theirs and state.standing in ACTIVE]
+    return any(_is_exception(library.report(state).description, theirs, notes) for state, theirs in active)
 
 
 def _lockfiles(cwd: str, program: str) -> list[str]:
@@ -56,13 +107,8 @@ def _lockfiles(cwd: str, program: str) -> list[str]:
     return [name for name in LOCKFILES.get(program, ()) if cwd and os.path.exists(f"{find_project(cwd).top}/{name}")]
 
 
-def _known(library: Library, branch: str) -> list[tuple[EntryState, Json]]:
+def _known(library: Library, branch: str) -> Known:
     return [(state, library.report(state).ext.get(NOTES, {})) for state in library.entries(branch, SHARED)]
-
-
-def _is_rival(state: EntryState, branch: str) -> bool:
-    """One repository's exception does not overturn a shared lesson."""
-    return state.standing in ACTIVE and state.branch == branch
 
 
 def _contradict(new: Json, old: Json) -> bool:

@@ -61,6 +61,11 @@ def on_trust(statement: Statement) -> Rule | None:
     return Rule(good, bad) if good != bad and {good, bad} <= _KNOWN else None
 
 
+def is_understood(statement: Statement, rule: Rule) -> bool:
+    """Unquoted words after a program may be a condition, as in "use pnpm locally", unless they were run."""
+    return statement.whole and (statement.exact or " " not in rule.good or bool(rule.corrected))
+
+
 def _about_commands(statement: Statement, before: Sequence[ToolCall], after: Sequence[ToolCall]) -> Rule | None:
     good = statement.good and _replacement(statement, after)
     if statement.good and not good:

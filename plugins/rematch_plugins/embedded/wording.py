@@ -65,7 +65,7 @@ _FORMS = [
     )
 ]
 _PASSING = re.compile(
-    r"\b(?:for now|this time|this once|just once|right now|yet|until|today|temporarily"
+    r"\b(?:for now|this time|this once|just once|right now|yet|until|today|temporar\w+|one-off"
     r"|for this (?:one|task|run|test|step)|maybe|perhaps|might|could|try|not sure|i think|i wonder"
     r"|if|unless|used to|either)\b|[?？]|今回|とりあえず|这次|暂时|이번",
     re.IGNORECASE,
@@ -81,6 +81,30 @@ _NOT_GIVEN = re.compile(
     r"|\b(?:other|another|their|upstream|readme|docs)\b[^.!]*$",
     re.IGNORECASE,
 )
+#: Words that limit a rule, or make an exception to it.
+QUALIFIER = re.compile(
+    r"\b(?:except\w*|unless|but|however|though|although|only|if|when\w*|while|where\w*|until|before|after|during"
+    r"|for|in|on|at|to|with|without|inside|outside|under|apart|aside|besides|other\w*|else\w*|still|different"
+    r"|fine|ok|okay|allowed|some\w*|most\w*|usually)\b",
+    re.IGNORECASE,
+)
+#: Words that change nothing about what a rule asks, or where.
+_HARMLESS = (
+    r"(?:in |for )?(?:this|our|the) (?:repo|repository|project|codebase)|from now on|going forward|i told you(?: to)?"
+    r"|i said|thank you|por favor|no|nope|and|but|so|again|wait|stop|hey|ok|actually|also|remember|we|you|should|be"
+    r"|must|just|always|only|please|pls|thanks|here|instead|anymore|ever|directly|everywhere"
+    r"|hier|bitte|wir|ici|aquí|aqui|siempre|sempre"
+)
+_CJK_HARMLESS = "を使(?:って|う|用して)(?:ください)?|请|[을를]? ?(?:써|사용해)(?:줘|요| ?주세요)?"
+_CJK_GRAMMAR = "ではなくて?|じゃなくて?|の代わりに|は使わず|を使わず|말고|대신|不要|别|而不是|不是|代替|不|使?用"
+_AROUND = re.compile(rf"\b(?:{_HARMLESS})\b|{_CJK_HARMLESS}", re.IGNORECASE)
+_WITHIN = re.compile(
+    rf"\b(?:{_AVOID}|{_NOT}|{_USE}|switch from|replace|to|{_HARMLESS})\b|{_CJK_GRAMMAR}|{_CJK_HARMLESS}", re.IGNORECASE
+)
+_REASON = re.compile(r"(?:\b(?:because|since)|(?:^|[,.;:!] )(?:it's|it is|that's|that is)) [^,.;:!?]*", re.IGNORECASE)
+#: No condition on a test runner, which does nothing else.
+_TESTS = re.compile(r"\b(?:for )?(?:the )?(?:tests|testing)\b", re.IGNORECASE)
+_TEST_RUNNERS = ("pytest", "unittest", "jest", "vitest", "mocha")
 
 
 @dataclass(frozen=True)
@@ -95,6 +119,8 @@ class Statement:
     lasting: bool
     #: It was worded as an order to run something, which is often only the task's next step.
     order: bool
+    #: Every other word of the text is known to leave the rule as it is.
+    whole: bool
 
 
 def statements(prompt: str) -> Iterator[Statement]:
@@ -104,13 +130,36 @@ def statements(prompt: str) -> Iterator[Statement]:
     plain = " ".join(part for part in re.split(r"(?<=[.!?？]) ", text) if not part.endswith(("?", "？")))
     if _PASSING.search(re.sub(r"`[^`]*`", "", plain)):
         return
-    lasting = bool(_LASTING.search(plain))
+    lasting = is_lasting(plain)
     for form in _FORMS:
         for found in form.finditer(plain):
             good, bad = found.groupdict().get("good", ""), found.groupdict().get("bad", "")
             if not _NOT_GIVEN.search(plain[: found.start()]):
                 order = bool(re.search(r"\brun ", re.sub(r"`[^`]*`", "", found[0]).replace(good or "`", ""), re.I))
-                yield Statement(_unquoted(good), _unquoted(bad), good[:1] in ("`", '"', "'"), lasting, order)
+                exact = good[:1] in ("`", '"', "'")
+                whole = plain == text and _is_whole(found)
+                yield Statement(_unquoted(good), _unquoted(bad), exact, lasting, order, whole)
+
+
+def is_lasting(text: str) -> bool:
+    return bool(_LASTING.search(text))
+
+
+def is_harmless(text: str) -> bool:
+    """Whether it is only courtesy, emphasis or a reason."""
+    rest = _REASON.sub(lambda reason: reason[0] if QUALIFIER.search(reason[0]) else " ", text)
+    return not re.search(r"\w", _AROUND.sub(" ", rest))
+
+
+def _is_whole(found: re.Match[str]) -> bool:
+    text = found.string
+    names = {position for side in found.groupdict() for position in range(*found.span(side))}
+    within = "".join(" " if position in names else text[position] for position in range(*found.span()))
+    if _unquoted(found.groupdict().get("bad", "")) in _TEST_RUNNERS:
+        within = _TESTS.sub(" ", within)
+    if re.search(r"\w", _WITHIN.sub(" ", within)):
+        return False
+    return is_harmless(text[: found.start()]) and is_harmless(text[found.end() :])
 
 
 def _unquoted(name: str) -> str:

@@ -1,4 +1,4 @@
-"""Writing a rule down as a proposal."""
+"""Writing a rule down as a proposal. Its text is never paraphrased."""
 
 import hashlib
 import re
@@ -9,28 +9,30 @@ from rematch_plugins.embedded.rules import Rule
 #: Programs that are as often run with `python -m`.
 _MODULES = ("pip", "pytest", "unittest", "black", "flake8", "isort", "mypy", "pylint", "ruff", "tox", "nox")
 _NAME_WORDS = 6
+#: As much as a trigger line can hold.
+LONGEST_LINE = 1024
 
 
-def propose_rule(rule: Rule) -> Proposal:
-    good, bad = (f"`{name}`" if re.search(r"\W", name) else name for name in (rule.good, rule.bad))
-    if not rule.good:
-        return _proposal(
-            f"avoid {rule.bad}", f"When running commands here, never run {bad}.", f"Never run {bad}.", rule
-        )
-    situation = f"writing {rule.extension} files" if rule.extension else rule.situation or "running commands"
-    description = f"When {situation} here, use {good}, never {bad}."
-    return _proposal(f"use {rule.good}", description, f"Use {good} instead of {bad}.", rule)
-
-
-def propose_remembered(text: str, rule: Rule | None) -> Proposal:
-    """The user's own words, as they stand."""
-    name = slug(" ".join(text.split()[:_NAME_WORDS])) or f"rule-{hashlib.sha256(text.encode()).hexdigest()[:6]}"
-    return _proposal(name, one_line(text, 400), text, rule)
-
-
-def _proposal(name: str, description: str, law: str, rule: Rule | None) -> Proposal:
+def propose(words: str, rule: Rule | None, *, remembered: bool) -> Proposal:
+    """The user's own words, as they stand. `rule` is what they mean, if they were understood whole."""
+    title = words
+    if rule and not remembered:
+        title = f"use {rule.good}" if rule.good else f"avoid {rule.bad}"
+    name = _name(title)
     predicates = _predicates(rule) if rule else {"when": {"always": True}}
-    return Proposal.model_validate({"name": slug(name), "description": description, "laws": [law], **predicates})
+    return Proposal.model_validate({"name": name, "description": _line(words), "laws": [words], **predicates})
+
+
+def _name(text: str) -> str:
+    return slug(" ".join(text.split()[:_NAME_WORDS])) or f"rule-{hashlib.sha256(text.encode()).hexdigest()[:6]}"
+
+
+def _line(words: str) -> str:
+    """Agents act on the line alone, so a part of a rule must not pass for all of it."""
+    line = " ".join(words.split())
+    if len(line) <= LONGEST_LINE:
+        return line
+    return f"Read this whole rule before you start. It begins: {one_line(line, 300)}"
 
 
 def _predicates(rule: Rule) -> Json:
