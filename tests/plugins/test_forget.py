@@ -84,6 +84,6 @@ def test_an_excluded_folder_is_known_by_any_spelling_and_in_its_worktrees(sandbo
     session = Transcript(shop).prompt("go").call("Read", {"file_path": "../big client/a"}, WORDS)
     for command in ("cat ~/diary/a", 'cat "$HOME/diary/a"', "cat '../big client/a'", "cd ../big\\ client && cat a"):
         session.shell(command, WORDS)
-    session.shell("cat docs/diary.md", "a public diary").save(history(sandbox))
+    session.shell(f"cd {shop}").shell("cat docs/diary.md", "a public diary").save(history(sandbox))
     sandbox.run("import", "--history")
     assert (sandbox.files_holding(WORDS), len(sandbox.files_holding("a public diary"))) == ([], 1)

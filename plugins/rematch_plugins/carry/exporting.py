@@ -31,7 +31,7 @@ def export(
     in_use = [state for state in app.library.entries() if state.live and state.made_by is not Origin.BUILT_IN]
     states = [app.library.find(name) for name in names] if names else in_use
     manifest = read_manifest(to) if (to / MANIFEST).exists() else Manifest()
-    _take_back(app, to, manifest, dry_run=dry_run)
+    _take_back(app, outbound, to, manifest, dry_run=dry_run)
     gone = withheld = 0
     for state in states:
         try:
@@ -58,11 +58,12 @@ def export(
         raise Exit(1)
 
 
-def _take_back(app: App, to: Path, manifest: Manifest, *, dry_run: bool) -> None:
-    """What was retired, disabled or forgotten since an earlier export must not be imported from it."""
+def _take_back(app: App, outbound: Outbound, to: Path, manifest: Manifest, *, dry_run: bool) -> None:
+    """What was retired, disabled, excluded or forgotten since an earlier export must not be imported from it."""
     for entry_id, name in list(manifest.entries.items()):
         state = app.journal.state(entry_id)
-        if state.standing not in ACTIVE if state else any(app.journal.rows(entry_id, "erased")):
+        ended = state.standing not in ACTIVE if state else any(app.journal.rows(entry_id, "erased"))
+        if ended or entry_id in outbound.excluded.entries:
             say(f"{name} is no longer in use, so it {'would be' if dry_run else 'is'} removed from {to}.")
             if not dry_run:
                 if (to / name).is_dir() and not (to / name).is_symlink():

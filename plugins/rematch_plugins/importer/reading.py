@@ -1,6 +1,7 @@
 """Reading one history file into traces. It touches no database, so it can run in any process."""
 
 import hashlib
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,11 +19,13 @@ from rematch_core.api import (
     Start,
     Tombstones,
     Traces,
+    Unrecorded,
     append,
     find_project,
     is_excluded,
     load_target,
     plural,
+    record_mark,
     session_key,
 )
 
@@ -38,6 +41,8 @@ class Setting:
     histories: dict[str, str]
     excluded: Sequence[str]
     tombstones: Tombstones
+    #: The marks of records that were written while rematch was off.
+    paused: frozenset[str] = frozenset()
 
 
 @dataclass
@@ -46,7 +51,7 @@ class Job:
     size: int
     #: Empty when it is still to be recognised.
     harness: str = ""
-    #: The reader's cursor, and the calls whose results are to be withheld.
+    #: The reader's cursor, the calls whose results are to be withheld, and where each shell is.
     saved: Json = field(default_factory=dict)
     #: The ids of the live sessions that the file is read for; empty if all of it was asked for.
     only: Sequence[str] = ()
@@ -72,12 +77,26 @@ class _Writer:
         project = find_project(start.cwd, start.remote)
         start.branch = project.branch
         self.scrubber = Scrubber(project, setting.excluded, job.saved.get("sealed", ()))
+        self.scrubber.exclusion.cwd = start.cwd
+        self.scrubber.exclusion.shells = job.saved.get("shells", {}).get(key, {})
         self.summary = Session(key, job.harness, branch=start.branch, started=start.at)
         self.wanted = not is_excluded(start.cwd, setting.excluded) and not setting.tombstones.cover(self.summary)
         traces = Traces(Root(setting.root))
         if 0 < start.at <= setting.tombstones.trimmed and not traces.parts(key):
             self.wanted = False
-        self._pauses = setting.tombstones.pauses
+        root = Root(setting.root)
+        off_until = Unrecorded(root, key).until()
+        if off_until == math.inf:
+            self.wanted = False
+        if start.parent:  # a fork opens with its parent's records
+            parent = Unrecorded(root, session_key(job.harness, start.parent))
+            off_until = max(off_until, parent.last_seen())
+        self._pauses = list(setting.tombstones.pauses)
+        if off_until > 0:
+            self._pauses.append((0, off_until))
+        self._marks = setting.paused
+        #: The latest record was left out.
+        self.in_pause = False
         #: What waits for a record from outside a pause, so that a session which has none leaves no trace.
         self._held: list[Record] = []
         name = hashlib.sha256(str(job.path).encode(errors="replace")).hexdigest()[:12]
@@ -87,11 +106,14 @@ class _Writer:
         self.malformed = 0
 
     def add(self, record: Record) -> None:
-        for kept in self._outside_pauses(record) if self._pauses else (record,):
+        for kept in self._outside_pauses(record) if self._pauses or self._marks else (record,):
             self._store(kept)
 
     def _outside_pauses(self, record: Record) -> Sequence[Record]:
         paused = next((start for start, end in self._pauses if start <= record.at < end), None)
+        if paused is None and self._marks and record_mark(record) in self._marks:
+            paused = 0
+        self.in_pause = paused is not None
         if paused is None:
             released, self._held = [*self._held, record], []
             return released
@@ -166,8 +188,14 @@ def _read(setting: Setting, job: Job, outcome: Outcome) -> None:
     if malformed := sum(writer.malformed for writer in kept):
         problems.append(f"{plural(malformed, 'record')} had a field of the wrong type. The rest was read.")
     sealed = {call for writer in kept for call in writer.scrubber.sealed} or job.saved.get("sealed", ())
-    # The cursor of a forgotten or excluded session may hold its text.
-    job.saved = {"cursor": source.cursor, "sealed": sorted(sealed)} if kept or not writers or source.many else {}
+    shells = job.saved.get("shells", {})
+    for writer in kept:
+        if writer.scrubber.exclusion.shells:
+            shells[writer.summary.key] = writer.scrubber.exclusion.shells
+    job.saved = {}
+    # The cursor of a forgotten, excluded or paused session may hold its text.
+    if source.many or not writers or not all(writer.in_pause for writer in kept):
+        job.saved = {"cursor": source.cursor, "sealed": sorted(sealed), "shells": shells}
     in_part = source.many and bool(job.only)
     outcome.stamp = "read in part" if in_part else outcome.stamp
     outcome.skipped = first_reading and not writers and not in_part

@@ -3,10 +3,10 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from rematch_core.api import App, History, Run, Schema
+from rematch_core.api import App, History, Run, Schema, history_files
 from rematch_plugins.importer.reading import Job, Outcome
 
 SCHEMA = Schema(
@@ -53,12 +53,12 @@ class Sources:
                 transcript = Path(session.transcript).resolve()
                 yield from (transcript, *self._histories[session.harness].companions(transcript))
         for path in run.paths:
-            yield from _files(path, self._histories.values())
+            yield from history_files(path, self._histories.values())
         if run.history and not run.paths:
             settings = self._app.policy.model_dump() | run.options
             for name, history in self._histories.items():
                 with self._app.warning_on_failure(f"Could not find the history of {name}"):
-                    yield from [file for place in history.locate(settings) for file in _files(place, [history])]
+                    yield from [file for place in history.locate(settings) for file in history_files(place, [history])]
 
     def _job(self, path: Path) -> Job | None:
         row = self._app.store.execute("SELECT * FROM sources WHERE path = ?", os.fsencode(path)).fetchone()
@@ -72,13 +72,3 @@ class Sources:
         if history is None or history.stamp(path) + self._exclusions == row["stamp"]:
             return None
         return Job(path, size, row["harness"], json.loads(row["saved"]))
-
-
-def _files(place: Path, histories: Iterable[History]) -> Iterator[Path]:
-    """A file is taken as given. In a folder, only files with a name that some host uses."""
-    place, histories = place.resolve(), list(histories)
-    if place.is_file():
-        yield place
-    for folder, _, names in os.walk(place):
-        paths = (Path(folder, name) for name in sorted(names))
-        yield from (path for path in paths if any(history.claims(path) for history in histories) and path.is_file())

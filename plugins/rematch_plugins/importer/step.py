@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from rematch_core.api import App, Harness, History, Run, Session, load_target, summarise
+from rematch_core.api import App, Harness, History, Pauses, Run, Session, load_target, summarise
 from rematch_plugins.importer.reading import Outcome, Setting, read_file
 from rematch_plugins.importer.shares import divide, join
 from rematch_plugins.importer.sources import Sources
@@ -19,7 +19,9 @@ def import_sources(app: App, run: Run) -> None:
     sources, before = Sources(app, histories), app.sessions.totals()
     jobs = sources.jobs(run)
     usable = {name: targets[name] for name in histories}
-    setting = Setting(app.root.path, usable, app.policy.excluded_folders(), app.sessions.tombstones)
+    excluded = app.policy.excluded_folders()
+    paused = Pauses(app).marks() if jobs else frozenset[str]()
+    setting = Setting(app.root.path, usable, excluded, app.sessions.tombstones, paused)
     size = sum(job.size for job in jobs)
     shares = [share for job in jobs for share in divide(job, histories)]
     with mapper(len(shares), size) as spread:

@@ -23,13 +23,13 @@ from rematch_core.api import (
     RematchError,
     Row,
     Session,
-    is_excluded,
     parse_object,
     pretty_json,
     read_origin,
 )
 from rematch_core.api import pseudonym as pseudonym
 from rematch_plugins.kit import allowed
+from rematch_plugins.kit.excluded import Excluded
 from rematch_plugins.kit.privacy import Privacy, rule_findings
 from rematch_plugins.kit.variants import with_spec
 
@@ -53,7 +53,8 @@ class Outbound:
     """
 
     def __init__(self, app: App, *, staying: bool = False, destination: Path | None = None) -> None:
-        self._app, self._excluded, self._destination = app, app.policy.excluded_folders(), destination
+        self._app = app
+        self._destination = destination
         self.at_work = app.policy.context == "work" and not staying
         if self.at_work and not app.policy.allow_export:
             raise RematchError(
@@ -70,6 +71,8 @@ class Outbound:
 
     def candidate(self, state: EntryState, revision: str = "", *, transfer: bool = False) -> Entry:
         """The same before the user's yes, for routes that then show it and ask. `transfer` adds that lint rule."""
+        if self.excluded.holds(state):
+            raise Withheld(state.name, ["It comes from a folder that is under `exclude` in the policy."])
         stored = self._app.library.content(state, revision)
         privacy = self._privacy
         try:
@@ -100,6 +103,8 @@ class Outbound:
         keys = TRAVELS.get(row.event)
         if keys is None or "revoked" in row.data:
             return None
+        if row.entry in self.excluded.entries or row.data.get("voter") in self.excluded.sessions:
+            return None
         if self.at_work and (row.entry not in self._cleared or row.event in allowed.NOT_FROM_WORK):
             return None
         fields = {key: allowed.ROW_DATA[key] for key in keys.needed + keys.optional}
@@ -109,13 +114,16 @@ class Outbound:
 
     def session(self, session: Session) -> Json | None:
         """None also for a session that was stored before its folder was excluded."""
-        if self.at_work or is_excluded(session.cwd, self._excluded):
+        if self.at_work or session.key in self.excluded.sessions:
             return None
         return self._pick(vars(session), allowed.SESSION)
 
     def figures(self, what: str, data: Mapping[str, Any], entry: str = "") -> Json | None:
         """One of `allowed.LAKE`. From work, only the `state` of an entry that is cleared."""
         if self.at_work and (what != "state" or entry not in self._cleared):
+            return None
+        excluded = self.excluded
+        if data.get("entry", entry) in excluded.entries or data.get("branch") in excluded.branches:
             return None
         return self._pick(data, allowed.LAKE[what], entry)
 
@@ -173,6 +181,10 @@ class Outbound:
             return stored
         origin = read_origin(stored)[0]
         return "withheld" if origin is Origin.OTHER else origin.of("withheld")
+
+    @cached_property
+    def excluded(self) -> Excluded:
+        return Excluded(self._app)
 
     @cached_property
     def _cleared(self) -> dict[str, list[Json]]:

@@ -110,6 +110,9 @@ from rematch_core.output import say as say
 from rematch_core.output import say_json as say_json
 from rematch_core.output import say_table as say_table
 from rematch_core.output import visible as visible
+from rematch_core.pauses import Pauses as Pauses
+from rematch_core.pauses import history_files as history_files
+from rematch_core.pauses import record_mark as record_mark
 from rematch_core.phases import ALL_PHASES as ALL_PHASES
 from rematch_core.phases import Run as Run
 from rematch_core.phases import exclusive as exclusive
@@ -207,6 +210,7 @@ from rematch_core.traces import read_part as read_part
 from rematch_core.traces import session_key as session_key
 from rematch_core.travel import TRAVELS as TRAVELS
 from rematch_core.undo import changed_last as changed_last
+from rematch_core.unrecorded import Unrecorded as Unrecorded
 from rematch_core.validation import Strict as Strict
 from rematch_core.validation import unknown_key as unknown_key
 from rematch_core.validation import validate as validate

@@ -7,7 +7,7 @@ from fnmatch import fnmatch
 from typing import Any
 
 from rematch_core.project import is_excluded, is_inside
-from rematch_core.records import ToolCall
+from rematch_core.records import ToolCall, ToolResult
 
 _WORD = re.compile(r"""[^\s;&|<>()=,`"'\[\]:]+""")
 _QUOTED = re.compile(r""""([^"\n]*)"|'([^'\n]*)'|((?:\\ |[^\s;&|<>()="'])+)""")
@@ -15,6 +15,7 @@ _HOME = re.compile(r"^(?:~[\w.-]*|\$HOME|\$\{HOME\})(?=/|$)")
 _CHANGES_FOLDER = re.compile(r"\b(?:cd|pushd|popd)\b")
 #: A `cd` in such a line may not outlast it, or may not be reached.
 _UNCERTAIN = re.compile(r"[(`]|sh -\w*c|\bif\b|\|\||<<")
+_RESET = re.compile(r"^Shell cwd was reset to (.+)\s*\Z", re.MULTILINE)
 _PATH_LENGTH = 1024
 #: Bounds on the work for one call. Past them, only a folder's name is looked for.
 _WORDS = 400
@@ -74,11 +75,13 @@ class Exclusion:
                 return True
         return False
 
-    def failed(self, call_id: str, agent: str) -> None:
-        """A `cd` that failed leaves the shell where it was."""
-        moved_by, before = self._before.get(agent, ("", []))
-        if moved_by == call_id and before:
-            self._move(agent, self._here(agent) + before)
+    def note_result(self, result: ToolResult) -> None:
+        """A `cd` that failed leaves the shell where it was, and a host may take it back."""
+        moved_by, before = self._before.get(result.agent, ("", []))
+        if reset := _RESET.search(result.output[-_PATH_LENGTH:]):
+            self._move(result.agent, [reset[1].strip()])
+        elif moved_by == result.id and (result.error or result.unmarked):
+            self._move(result.agent, self._here(result.agent) + before)
 
     def _here(self, agent: str) -> list[str]:
         here = self.shells.get(agent) or self.shells.get("") or [self.cwd]

@@ -16,11 +16,14 @@ from rematch_core.state import EntryState, Live
 
 if TYPE_CHECKING:
     from rematch_core.app import App
+    from rematch_core.pauses import Pauses
 
 _RANK = {"kept": 0, "provisional": 1, "stale": 2}
 
 
 def publish(app: "App") -> None:
+    if app.policy.enabled and app.root.pause.exists():
+        _pauses(app).end()
     # Sections may create their own tables, which cannot be done inside the transaction.
     digest = app.sections("digest")
     # The write lock keeps an older snapshot from replacing a newer one.
@@ -42,6 +45,14 @@ def publish(app: "App") -> None:
         write_atomic(app.root.snapshot, snapshot.to_json())
         _prune(app.root.offered, {entry.folder.partition("/")[0] for entry in snapshot.entries})
     app.journal.changed = False
+    if not app.policy.enabled and not app.root.pause.exists():
+        _pauses(app).begin()
+
+
+def _pauses(app: "App") -> "Pauses":
+    from rematch_core.pauses import Pauses
+
+    return Pauses(app)
 
 
 def _settings(app: "App") -> Snapshot:

@@ -24,6 +24,10 @@ class Root:
         self.seen = path / "seen"
         #: One empty file for each live session that the worker has yet to finish with.
         self.queue = path / "queue"
+        #: What is known of the times with rematch off, so that no import reads them. It holds no text.
+        self.unrecorded = path / "unrecorded"
+        #: While rematch is off: what the hosts' histories held when it went off.
+        self.pause = self.unrecorded / "pause.json"
         self.run = path / "run"
         self.log_file = path / "rematch.log"
 

@@ -1,11 +1,10 @@
 """The one way from a host's event to a record that may touch disk: seal, redact, then cut."""
 
-import os
-import re
 from collections.abc import Iterable
 from typing import Any
 
-from rematch_core.project import Project, is_inside
+from rematch_core.exclusion import Exclusion
+from rematch_core.project import Project
 from rematch_core.records import Input, Record, Reply, Start, ToolCall, ToolResult, TurnEnd, UserCommand
 from rematch_core.redact import names_credential_file, redact
 
@@ -24,8 +23,6 @@ WITHHELD = "[withheld]"
 _NAME_LENGTH = 300
 #: Longer than a private key. The inner edge of a redacted window may hold part of a secret, and is never kept.
 _MARGIN, _EDGE = 16_000, 4_000
-_WORD = re.compile(r""""([^"]*)"|'([^']*)'|(?:\\ |[^\s;&|<>()="'])+""")
-_HOME = re.compile(r"^(?:~|\$HOME|\$\{HOME\})(?=/|$)")
 
 
 def clip(text: str, limit: int) -> str:
@@ -49,8 +46,10 @@ class Scrubber:
 
     def __init__(self, project: Project, excluded: Iterable[str] = (), sealed: Iterable[str] = ()) -> None:
         self.project = project
-        self.excluded = tuple(excluded)
+        self.exclusion = Exclusion(project.top, excluded)
         self.sealed = set(sealed)
+        #: The turn has seen an excluded folder, so the agent's reply may quote from it.
+        self._saw_excluded = False
 
     def clean(self, record: Record) -> Record:
         """Returns a clean record. A call is copied; other records are changed in place."""
@@ -58,6 +57,8 @@ class Scrubber:
         record.id, record.agent = str(record.id), str(record.agent)
         if isinstance(record, ToolCall):
             return self._clean_call(record)
+        if self.exclusion.folders:
+            self._keep_out_excluded(record)
         if isinstance(record, ToolResult):
             record.output = WITHHELD if record.id in self.sealed else redact_and_clip(record.output, OUTPUT_LIMIT)
         elif isinstance(record, Reply):
@@ -71,7 +72,25 @@ class Scrubber:
             record.provider, record.model = str(record.provider), str(record.model)
         return record
 
+    def _keep_out_excluded(self, record: Record) -> None:
+        if isinstance(record, ToolResult):
+            if self.exclusion.shows_in(clip(record.output, OUTPUT_LIMIT), record.agent):
+                self.sealed.add(record.id)
+                self._saw_excluded = True
+            self.exclusion.note_result(record)
+        elif isinstance(record, Reply) and self._saw_excluded:
+            record.text = WITHHELD
+        elif isinstance(record, UserCommand):
+            if self.exclusion.reaches(ToolCall(tool="shell", command=record.text.lstrip("!"))):
+                record.text = WITHHELD
+        elif isinstance(record, Input) and record.how == "typed" and not record.agent:
+            self._saw_excluded = False
+
     def _clean_call(self, call: ToolCall) -> ToolCall:
+        if self.exclusion.reaches(call):
+            self._saw_excluded = True
+            self.sealed.add(call.id)
+            return _emptied(call)
         sealed = self._is_private(call)
         command = call.command
         if sealed:
@@ -91,25 +110,24 @@ class Scrubber:
 
     def _is_private(self, call: ToolCall) -> bool:
         if call.command:
-            return names_credential_file(call.command) or self._mentions_excluded(call.command)
-        if any(map(self._is_excluded, call.paths)):
-            return True
+            return names_credential_file(call.command)
         names = list(call.paths)
         if call.tool not in ("edit", "write", "task"):
             names += [value for value in call.input.values() if isinstance(value, str) and len(value) < _NAME_LENGTH]
         return any(map(names_credential_file, names))
 
-    def _mentions_excluded(self, command: str) -> bool:
-        if not any(os.path.basename(folder).partition(" ")[0] in command for folder in self.excluded):
-            return False
-        words = [found[found.lastindex or 0].replace("\\ ", " ") for found in _WORD.finditer(command)]
-        return any(folder in command for folder in self.excluded) or any(map(self._is_excluded, words))
 
-    def _is_excluded(self, path: str) -> bool:
-        if not self.excluded:
-            return False
-        full = os.path.normpath(os.path.join(self.project.top, _HOME.sub(lambda _: os.path.expanduser("~"), path)))
-        return any(is_inside(full, folder) for folder in self.excluded)
+def _emptied(call: ToolCall) -> ToolCall:
+    """Any argument of a call in an excluded folder may be its data: a message, a pattern, a file's name."""
+    return ToolCall(
+        id=call.id,
+        at=call.at,
+        agent=call.agent,
+        tool=str(call.tool),
+        command=call.command and WITHHELD,
+        content=call.content and WITHHELD,
+        sealed=True,
+    )
 
 
 def _without_data(command: str) -> str:

@@ -65,6 +65,10 @@ class Sessions:
     def get(self, key: str) -> Session | None:
         return next(iter(self._select("session = ?", key)), None)
 
+    def all(self) -> list[Session]:
+        """Hosts' sessions, and the traces of what was given to a command."""
+        return self._select("1")
+
     def starting_with(self, prefix: str) -> list[Session]:
         """Sessions whose key, or whose id in its host, starts with `prefix`."""
         return self._select("1 IN (instr(session, ?1), instr(substr(session, length(harness) + 2), ?1))", prefix)

@@ -17,6 +17,7 @@ from rematch_core.session.offer import choose, draw, offer_text, withdrawal_text
 from rematch_core.session.recorder import Recorder
 from rematch_core.snapshot import Offered, Snapshot
 from rematch_core.traces import session_key
+from rematch_core.unrecorded import Unrecorded
 
 if TYPE_CHECKING:
     from rematch_core.session.runtime import Runtime
@@ -50,6 +51,8 @@ class LiveSession:
         #: Set it whenever the host names the model: entries can depend on it.
         self.model = ""
         self.project = find_project(cwd)
+        self._opened_in = cwd
+        self._unrecorded = Unrecorded(runtime.root, self.key)
         self._runtime = runtime
         self._root = runtime.root
         self._recorder = Recorder(runtime.root, self.key, Scrubber(self.project))
@@ -97,8 +100,13 @@ class LiveSession:
         elif isinstance(event, Start):
             self._hidden = None
         self._recorder.catch_up()
+        if self._runtime.switched_off and isinstance(event, Start | Input | TurnEnd | Abort | End):
+            self._unrecorded.note_off(self.transcript)
         if not self.active:
             return
+        if isinstance(event, Start | Input):
+            self._unrecorded.note_on()
+        self._recorder.scrubber.exclusion.cwd = self.cwd
         if isinstance(event, Input) and self._runtime.nested:
             event.human = False
         now = time.time()
@@ -127,10 +135,10 @@ class LiveSession:
         if self._loaded_for[0] is snapshot and self._loaded_for[1] == model:
             return
         self._loaded_for = (snapshot, model)
-        excluded = is_excluded(self.cwd, snapshot.excluded)
+        excluded = is_excluded(self._opened_in, snapshot.excluded)
         refused = excluded or self._runtime.switched_off or self.key in snapshot.forgotten
         self._active = snapshot.enabled and not refused
-        self._recorder.scrubber.excluded = tuple(snapshot.excluded)
+        self._recorder.scrubber.exclusion.folders = tuple(snapshot.excluded)
         arguments = (self._root, snapshot, self.project, self._runtime.harness, model, self._hidden)
         chosen = choose(*arguments) if self._active else []
         self._trials = draw(chosen, self.key)
