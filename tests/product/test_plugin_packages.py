@@ -1,6 +1,8 @@
 """`plugins install` and `uninstall`, with the real pip and no index."""
 
 import json
+import shutil
+import subprocess
 
 import pytest
 
@@ -12,6 +14,42 @@ ERASE = """from rematch_core.api import Command, plugin_of
 print("a stray line")
 plugin = plugin_of(Command("erase", "os:getcwd", user_only=True))
 """
+NO_TODO = """import helper
+from rematch_core.api import Finding, LintRule, plugin_of
+def check(entry, context):
+    return [Finding("It says TODO.")] if "TODO" in entry.description else []
+plugin = plugin_of(LintRule("no-todo", "tidy:check"))
+"""
+
+
+def add_rule_and_lose_it(author):
+    """pip stands in for `uv tool upgrade`, which removes the packages that it did not install."""
+    helper = write_wheel(author.folder, "helper")
+    tidy = write_wheel(author.folder, "tidy", NO_TODO, requires="helper", target="tidy:plugin")
+    author.run("plugins", "install", helper, tidy)
+    helper.unlink()
+    tidy.unlink()
+    command = [author.python, "-m", "pip", "uninstall", "--yes", "tidy", "helper"]
+    subprocess.run(command, env=author.env, check=True, capture_output=True)
+
+
+def test_a_plugin_that_an_upgrade_removed_comes_back_with_its_libraries(author):
+    add_rule_and_lose_it(author)
+    done = author.run("lint", author.write_entry("brief", "When replying, be brief. TODO"), status=1)
+    assert "It says TODO" in done.stdout
+    assert "has been put back" in done.stderr
+    assert not author.run("plugins", "ls").stderr
+
+
+def test_nothing_passes_lint_while_an_added_rule_is_lost(author):
+    add_rule_and_lose_it(author)
+    shutil.rmtree(author.root.path / "plugins" / "tidy")
+    entry = author.write_entry("brief", "When replying, be brief.")
+    done = author.run("lint", entry, status=1)
+    assert "[no-todo] This required rule is missing" in done.stdout
+    assert "rematch plugins uninstall tidy" in done.stderr
+    author.run("plugins", "uninstall", "tidy")
+    author.run("lint", entry)
 
 
 def plugins(sandbox):

@@ -52,6 +52,11 @@ def _link(root: Root) -> tuple[Path, Path]:
     return config_folder() / "skills" / "rematch", root.harness(NAME) / "plugin"
 
 
+def _placed(root: Root) -> Placements:
+    place, _ = _link(root)
+    return Placements(root, NAME).with_links_at(place)
+
+
 class ClaudeInstaller:
     def plan_install(self, root: Root) -> Iterable[Change]:
         (place, plugin), launcher = _link(root), launcher_path(root, NAME)
@@ -59,7 +64,7 @@ class ClaudeInstaller:
         return Placements(root, NAME).plan_link(place, plugin, current=current)
 
     def plan_uninstall(self, root: Root) -> Iterable[Change]:
-        return Placements(root, NAME).plan_removal()
+        return _placed(root).plan_removal()
 
     def install(self, root: Root) -> Iterable[str]:
         (place, plugin), placements = _link(root), Placements(root, NAME)
@@ -71,7 +76,7 @@ class ClaudeInstaller:
         return [f"Linked {place} to {plugin}.", "It takes effect in the next Claude Code session.", _EXPIRY]
 
     def uninstall(self, root: Root) -> Iterable[str]:
-        return [f"Removed {place}." for place in Placements(root, NAME).remove_all()]
+        return [f"Removed {place}." for place in _placed(root).remove_all()]
 
     def render(self, root: Root, entries: Sequence[Offered]) -> Iterable[str]:
         agents = [entry.agent for entry in entries if entry.agent]

@@ -35,6 +35,11 @@ def _link(root: Root) -> tuple[Path, Path]:
     return codex_home() / "skills" / STATUS_SKILL, root.harness(NAME) / STATUS_SKILL
 
 
+def _placed(root: Root) -> Placements:
+    place, _ = _link(root)
+    return Placements(root, NAME).with_links_at(place)
+
+
 def _with_our_entries(root: Root, placements: Placements) -> Configuration:
     home = codex_home()
     config = Configuration(home, launcher_path(root, NAME))
@@ -69,7 +74,7 @@ class CodexInstaller:
         yield from config.settings.plan("Add the server that the hooks call to")
 
     def plan_uninstall(self, root: Root) -> Iterable[Change]:
-        placements = Placements(root, NAME)
+        placements = _placed(root)
         for file in _without_our_entries(root, placements):
             yield from file.plan("Take rematch out of")
         yield from placements.plan_removal()
@@ -96,11 +101,12 @@ class CodexInstaller:
         ]
 
     def uninstall(self, root: Root) -> Iterable[str]:
-        placements = Placements(root, NAME)
+        placements = _placed(root)
         lines = []
         for file in _without_our_entries(root, placements):
             lines += [f"Took rematch out of {file.path}."] * file.changed
-            file.restore(created=file.path.name in placements.notes.get("created", ()))
+            # With no record, a file that has no backup and holds nothing else is one that we made.
+            file.restore(created=file.path.name in placements.notes.get("created", [file.path.name]))
         return lines + [f"Removed {place}." for place in placements.remove_all()]
 
     def render(self, root: Root, entries: Sequence[Offered]) -> Iterable[str]:

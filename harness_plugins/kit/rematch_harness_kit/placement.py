@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Self
 
 from rematch_core.api import SHARED, Change, Entry, Json, NewerFormat, Offered, RematchError, Root, write_atomic
 
@@ -60,6 +61,15 @@ class Placements:
         self._created: list[str] = saved.get("created", [])
         #: The adapter's own notes, such as where it was installed: the worker's environment may not say.
         self.notes: Json = saved.get("notes", {})
+
+    def with_links_at(self, *places: Path) -> Self:
+        """Also count as ours the links there that lead into our folder: its record goes when the root is deleted."""
+        for place in places:
+            # Windows gives a link's target with a prefix.
+            source = os.readlink(place).removeprefix("\\\\?\\") if place.is_symlink() else ""
+            if Path(source).is_relative_to(self._folder):
+                self.links[str(place)] = str(place.readlink())
+        return self
 
     def check(self, place: Path, source: Path) -> None:
         """Refuse to replace something that is not ours. Call it before writing anything."""
@@ -131,7 +141,8 @@ class Placements:
             _delete(place)
         self.links.pop(str(place), None)
         self._copies.pop(str(place), None)
-        self.save()
+        if self._folder.exists():
+            self.save()
 
     def remove_all(self) -> list[str]:
         """Remove every placement, the folders made for them if they are empty, and the adapter's own folder."""

@@ -22,6 +22,9 @@ class OmpInstaller(FamilyInstaller):
     def agent_folder(self) -> Path:
         return agent_folder()
 
+    def agent_folders(self) -> list[Path]:
+        return [agent_folder(), config_root() / "agent", *config_root().glob("profiles/*/agent")]
+
     def install(self, root: Root) -> Iterable[str]:
         lines = list(super().install(root))
         if others := profiles_without(root):

@@ -25,6 +25,14 @@ def _place() -> Path:
     return config_folder() / "plugins" / "rematch.js"
 
 
+def _placed(root: Root) -> Placements:
+    placements = Placements(root, NAME).with_links_at(_place())
+    if placements.links and "settings" not in placements.notes:
+        # The record went with the root. A file that has no backup and holds nothing else is one that we made.
+        placements.notes["settings"] = {str(_terminal_settings().path): True}
+    return placements
+
+
 class OpenCodeInstaller:
     def plan_install(self, root: Root) -> Iterable[Change]:
         folder, settings = root.harness(NAME), _terminal_settings()
@@ -34,7 +42,7 @@ class OpenCodeInstaller:
         yield from settings.plan("List rematch's dialogs in") if settings.writable else ()
 
     def plan_uninstall(self, root: Root) -> Iterable[Change]:
-        placements = Placements(root, NAME)
+        placements = _placed(root)
         for settings in map(PluginList, map(Path, placements.notes.get("settings", {}))):
             settings.list_plugin((root.harness(NAME) / _TUI).as_uri(), wanted=False)
             yield from settings.plan("Take rematch's dialogs out of") if settings.writable else ()
@@ -59,7 +67,8 @@ class OpenCodeInstaller:
         return [f"Linked {place} to {folder / _SERVER}.", listed, "It takes effect when OpenCode next starts."]
 
     def uninstall(self, root: Root) -> Iterable[str]:
-        placements, dialogs = Placements(root, NAME), (root.harness(NAME) / _TUI).as_uri()
+        placements = _placed(root)
+        dialogs = (root.harness(NAME) / _TUI).as_uri()
         files = [(PluginList(Path(path)), made) for path, made in placements.notes.get("settings", {}).items()]
         lines = []
         for settings, made in files:

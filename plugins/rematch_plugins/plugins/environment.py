@@ -4,21 +4,17 @@ import json
 import re
 import subprocess
 import sys
+import sysconfig
 import tempfile
-from collections.abc import Sequence
-from importlib.metadata import distribution, entry_points
+from collections.abc import Mapping, Sequence
+from importlib.metadata import Distribution, distribution, entry_points
 from pathlib import Path
 
-from rematch_core.api import App, Json, RematchError, python_command
+from rematch_core.api import AddedPlugins, App, Json, LintRule, RematchError, python_command
 from rematch_plugins.plugins.listing import CORE, describe_plugins
 
 #: On the package index, this name is someone else's.
 _STRANGER = "rematch"
-#: By the file that marks a manager's environment: how to have that manager remember a plugin.
-_MANAGERS = {
-    "uv-receipt.toml": "`uv tool upgrade` removes plugins that uv was not given with `uv tool install --with`.",
-    "pipx_metadata.json": "`pipx reinstall` removes plugins that were not added with `pipx inject`.",
-}
 
 
 def install_packages(packages: Sequence[str], *, editable: bool, upgrade: bool, dry_run: bool) -> None:
@@ -43,6 +39,7 @@ def distribution_of(app: App, name: str) -> str:
     found = next((row["distribution"] for row in rows if row["name"] == name), "") or next(
         (p.dist.name for p in entry_points(group="rematch") if p.dist and _canonical(p.dist.name) == wanted), ""
     )
+    found = found or _kept_distribution(app, name)
     if not found:
         raise RematchError(f"No plugin or plugin package is named {name!r}. See `rematch plugins ls`.")
     if found == CORE:
@@ -70,8 +67,34 @@ def reload_plugins(app: App) -> list[Json]:
     return list(survey["plugins"])
 
 
-def manager_notes() -> list[str]:
-    return [note for marker, note in _MANAGERS.items() if Path(sys.prefix, marker).exists()]
+def installed_packages() -> dict[str, int]:
+    """Each package, with the time at which it was installed."""
+    records = Path(sysconfig.get_path("purelib")).glob("*.dist-info/RECORD")
+    return {str(record.parent): record.stat().st_mtime_ns for record in records}
+
+
+def keep_copies(app: App, before: Mapping[str, int], plugins: Sequence[Json]) -> None:
+    """Of each package that pip has written since `before`. `plugins` describes the plugins that there are now."""
+    added = AddedPlugins(app.root)
+    prefix = f"{LintRule.noun} "
+    for folder, written in installed_packages().items():
+        if before.get(folder) == written:
+            continue
+        package = Distribution.at(folder)
+        rules = {
+            row["name"]: [item.removeprefix(prefix) for item in row["provides"] if item.startswith(prefix)]
+            for row in plugins
+            if row["distribution"] == package.name
+        }
+        added.keep(package, rules)
+
+
+def _kept_distribution(app: App, name: str) -> str:
+    """A plugin that could not be put back is known only by its copy."""
+    for package in AddedPlugins(app.root).packages():
+        if name in package.plugins or (package.plugins and _canonical(package.name) == _canonical(name)):
+            return package.name
+    return ""
 
 
 def _canonical(name: str) -> str:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from rematch_core.api import App, RematchError, python_command, say
+from rematch_core.api import AddedPlugins, App, RematchError, python_command, say
 from rematch_plugins.kit.options import DryRun
 from rematch_plugins.plugins import environment
 from rematch_plugins.plugins.listing import describe_plugins
@@ -22,14 +22,17 @@ def install(
 ) -> None:
     """Install plugins into rematch's own environment, with pip. A plugin's code runs with all your rights."""
     before = describe_plugins(app)
+    packages_before = environment.installed_packages()
     environment.install_packages(packages, editable=editable, upgrade=upgrade, dry_run=dry_run)
     if dry_run:
         return
-    new = [row for row in environment.reload_plugins(app) if row not in before]
+    plugins = environment.reload_plugins(app)
+    environment.keep_copies(app, packages_before, plugins)
+    new = [row for row in plugins if row not in before]
     for row in new:
         say(f"{row['name']} {row['version']}: {', '.join(row['provides']) or row['state']}")
-    for note in environment.manager_notes() if new else ["No plugin is new. See `rematch plugins ls`."]:
-        say(note)
+    if not new:
+        say("No plugin is new. See `rematch plugins ls`.")
     if any(row["state"] not in ("active", "disabled") for row in new):
         raise Exit(1)
 
@@ -44,6 +47,8 @@ def uninstall(
     if dry_run:
         say(f"Would remove {', '.join(distributions)} from {sys.prefix}.")
         return
+    for name in distributions:
+        AddedPlugins(app.root).drop(name)
     environment.uninstall_packages(distributions)
     environment.reload_plugins(app)
 

@@ -1,5 +1,6 @@
 """The one import surface for plugins. This stub is its definition: `api.py` reads it."""
 
+from rematch_core.added_plugins import AddedPlugins as AddedPlugins
 from rematch_core.app import App as App
 from rematch_core.arrivals import Arrival as Arrival
 from rematch_core.arrivals import check_portable as check_portable

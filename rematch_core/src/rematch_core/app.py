@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
+from rematch_core.added_plugins import AddedPlugins
 from rematch_core.declarations import Harness, Place, Provider, Section, load_target
 from rematch_core.errors import RematchError
 from rematch_core.files import Json, fingerprint, parse_object
@@ -83,7 +84,11 @@ class App:
         except (RematchError, OSError) as error:
             disabled, self._policy_problem = [], str(error)
             self.warn(f"{str(error).rstrip('.')}. Correct the file: until then, commands that need a setting stop.")
-        return Plugins(disabled if isinstance(disabled, list) else [], self.warn)
+        added = AddedPlugins(self.root)
+        added.restore(self.warn)
+        plugins = Plugins(disabled if isinstance(disabled, list) else [], self.warn)
+        plugins.require_rules_of(added.rules())
+        return plugins
 
     def chosen(self, kind: str) -> Provider:
         """The provider that the policy names for `kind`, else the default one."""

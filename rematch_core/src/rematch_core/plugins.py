@@ -1,6 +1,6 @@
 """Finding plugins, and one registry for everything that they declare."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from importlib.metadata import EntryPoint, entry_points
 from typing import TypeVar, cast
@@ -55,6 +55,13 @@ class Plugins:
                 info.state = "disabled"
             else:
                 self._load(info)
+
+    def require_rules_of(self, added: Mapping[str, Collection[str]]) -> None:
+        """A plugin that is gone or broken must not take its lint rules with it. One that is disabled does."""
+        for name, rules in added.items():
+            state = self.found[name].state if name in self.found else "gone"
+            if state not in ("active", "disabled"):
+                self.required_rules = sorted({*self.required_rules, *rules})
 
     def _load(self, info: PluginInfo) -> None:
         try:

@@ -21,12 +21,22 @@ class FamilyInstaller:
     def agent_folder(self) -> Path:
         raise NotImplementedError
 
+    def agent_folders(self) -> list[Path]:
+        """Every folder that rematch may have been installed in."""
+        return [self.agent_folder()]
+
     def other_files(self, root: Root, entries: Sequence[Offered]) -> dict[str, Path]:
         """More files to copy, by their place in the agent folder."""
         return {}
 
+    def _place_in(self, agent_folder: Path) -> Path:
+        return agent_folder / "extensions" / f"rematch-{self.host}.js"
+
+    def _placed(self, root: Root) -> Placements:
+        return Placements(root, self.host).with_links_at(*map(self._place_in, self.agent_folders()))
+
     def _place(self) -> Path:
-        place = self.agent_folder() / "extensions" / f"rematch-{self.host}.js"
+        place = self._place_in(self.agent_folder())
         blocked = next((path for path in place.parents if os.path.lexists(path) and not path.is_dir()), None)
         if blocked:
             raise RematchError(f"{blocked} is not a folder, or links to none. Fix that, then try again.")
@@ -38,7 +48,7 @@ class FamilyInstaller:
         return Placements(root, self.host).plan_link(place, root.harness(self.host) / place.name, current=current)
 
     def plan_uninstall(self, root: Root) -> Iterable[Change]:
-        return Placements(root, self.host).plan_removal()
+        return self._placed(root).plan_removal()
 
     def install(self, root: Root) -> Iterable[str]:
         place, placements = self._place(), Placements(root, self.host)
@@ -48,7 +58,8 @@ class FamilyInstaller:
         return [f"Linked {place} to {shim}.", "It takes effect in the next session."]
 
     def uninstall(self, root: Root) -> Iterable[str]:
-        placements, sibling = Placements(root, self.host), Placements(root, PI if self.host == OMP else OMP)
+        placements = self._placed(root)
+        sibling = Placements(root, PI if self.host == OMP else OMP)
         removed = placements.remove_all()
         if sibling.links:
             placements.hand_over(sibling)
