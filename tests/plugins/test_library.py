@@ -111,12 +111,11 @@ def test_each_change_can_be_undone_in_turn(sandbox, shop):
     assert "is retired" in sandbox.run("library", "undo", "use-pnpm").stdout
 
 
-def test_deleting_an_entrys_folder_retires_it_and_undo_restores_it(sandbox, shop):
+def test_edit_writes_a_deleted_folder_again(sandbox, shop):
     folder = Path(sandbox.create(shop, "use-pnpm", TRIGGER)["path"])
     folder.rename(sandbox.home / "gone")
-    assert (sandbox.entries()["use-pnpm"]["status"], offered_files(sandbox)) == ("retired", {})
-    sandbox.run("library", "undo")
-    assert sandbox.entries()["use-pnpm"]["status"] == "provisional"
+    sandbox.env["EDITOR"] = "true"
+    sandbox.run("library", "edit", "use-pnpm")
     assert TRIGGER in (folder / "SKILL.md").read_text()
 
 

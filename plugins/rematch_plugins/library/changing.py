@@ -30,6 +30,7 @@ def edit(
 ) -> None:
     """Open an entry in $VISUAL or $EDITOR, then check it. What needs approval waits for it again."""
     state = app.library.find(entry_id)
+    app.gate.restore_folder(state.id)
     path = app.library.path(state) / (file or {"skill": SKILL, "agent": AGENT, "hook": SPEC}[state.kind])
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
     failed = subprocess.call([*shlex.split(editor, posix=os.name == "posix"), str(path)])

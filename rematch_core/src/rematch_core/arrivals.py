@@ -8,7 +8,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
-from rematch_core.entry import FILE_LIMIT, LITTER, SIZE_LIMIT, Entry
+from rematch_core.entry import FILE_LIMIT, SIZE_LIMIT, Entry
 from rematch_core.errors import RematchError
 from rematch_core.pseudonyms import PSEUDONYM
 from rematch_core.state import TRANSITIONS, Actor, Standing
@@ -18,6 +18,8 @@ from rematch_core.votes import Vote
 
 _DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)\d)(\..*)?", re.IGNORECASE)
 _FILE_NAME = re.compile(r'[^\x00-\x1f\ud800-\udfff<>:"\\|?*]*[^\x00-\x1f\ud800-\udfff<>:"\\|?*. ]')
+#: Names that git, an editor or the system would take for its own.
+_RESERVED = re.compile(r"\.ds_store|thumbs\.db|desktop\.ini|__pycache__|\.git|\._.*|\..*\.sw[op]|.*~")
 _PATH_BYTES = 200
 
 
@@ -106,7 +108,8 @@ def check_portable(entry: Entry) -> None:
         raise RematchError(f"An entry cannot have over {SIZE_LIMIT:,} bytes or {FILE_LIMIT} files.")
     for path in entry.files:
         bad = (
-            not _FILE_NAME.fullmatch(p) or _DEVICE.fullmatch(p) or LITTER.fullmatch(p.lower()) for p in path.split("/")
+            not _FILE_NAME.fullmatch(p) or _DEVICE.fullmatch(p) or _RESERVED.fullmatch(p.lower())
+            for p in path.split("/")
         )
         if any(bad) or len(path.encode()) > _PATH_BYTES:
             raise RematchError(f"{path[:100]!r} is not a file name that every system can hold. Rename it.")

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
@@ -21,8 +21,27 @@ SKILL, SPEC, AGENT, FRAGMENT = "SKILL.md", "entry.json", "AGENT.md", "AGENTS.fra
 SIZE_LIMIT = 2_000_000
 FILE_LIMIT = 500
 NAME_LIMIT = 56
-#: Left by file managers, editors and interpreters; never part of an entry.
-LITTER = re.compile(r"\.DS_Store|Thumbs\.db|desktop\.ini|__pycache__|\.git|\._.*|\..*\.sw[op]|.*~")
+#: Left by file managers, editors, merges, sync programs and interpreters; never part of an entry.
+LITTER = re.compile(
+    r"""
+    \.DS_Store | \._.* | \.AppleDouble | \.localized | Icon\r | __MACOSX | .*\.icloud
+    | (eh)?Thumbs\.db | desktop\.ini | .*:Zone\.Identifier | ~\$.*
+    | \.directory | \.nfs[0-9a-f]+ | \.fuse_hidden.* | \.Trash.* | @eaDir | \.goutputstream-.*
+    | \.git | \.gitkeep | \.idea | \.vscode | \.history | \.obsidian | \.ipynb_checkpoints
+    | __pycache__ | \.(mypy|ruff|pytest)_cache | .*\.pyc
+    | .*~ | \..*\.sw[a-px] | 4913 | \.\#.* | \#.*\# | \.~lock\..* | .*___jb_(tmp|old)___ | .*\.(kate-swp|crswap)
+    | .*\.(bak|backup|old|orig|rej|save|tmp|temp|swp|part|partial|crdownload)(\.?\d+)? | .*\.(md|json|sh|py)-e
+    | .*\.sync-conflict-.* | .*\(.*conflicted\ copy.*\).* | .*_(BACKUP|BASE|LOCAL|REMOTE)_\d+.*
+    | .*\ copy(\ \d+)?(\.\w+)? | .*\ \((copy|\d+)\)(\.\w+)?
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def is_part(path: str) -> bool:
+    """Whether rematch has a use for a file at this path in an entry."""
+    is_unit = path.startswith("units/") and path.endswith(".md")
+    return is_unit or path.startswith("scripts/") or path in (SKILL, SPEC, AGENT, FRAGMENT, "units", "scripts")
 
 
 def slug(text: str) -> str:
@@ -46,16 +65,18 @@ class Entry:
                 raise RematchError(f"{path!r} is not a path inside an entry.")
 
     @classmethod
-    def read(cls, folder: Path) -> Self:
+    def read(cls, folder: Path, wanted: Callable[[str], bool] = lambda path: True) -> Self:
         if not folder.is_dir():
             raise RematchError(f"{folder} is not a folder. An entry is a folder that holds {SKILL} and {SPEC}.")
         files: dict[str, bytes] = {}
         links: list[str] = []
         size = 0
-        for count, item in enumerate(_walk(folder), 1):
+        for item in _walk(folder):
             path = Path(item.path).relative_to(folder).as_posix()
+            if not wanted(path):
+                continue
             size += item.stat(follow_symlinks=False).st_size
-            if size > SIZE_LIMIT or count > FILE_LIMIT:
+            if size > SIZE_LIMIT or len(files) + len(links) >= FILE_LIMIT:
                 raise RematchError(
                     f"{folder} is too large for an entry: over {SIZE_LIMIT:,} bytes or {FILE_LIMIT} files."
                     " Use a copy without its large files."

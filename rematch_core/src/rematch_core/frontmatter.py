@@ -1,6 +1,7 @@
 """Markdown with YAML frontmatter: read as leniently as the hosts do, written strictly."""
 
 import re
+import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,8 +9,11 @@ from typing import Any
 
 import yaml
 
-_BLOCK = re.compile(r"\A\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTALL)
+_BLOCK = re.compile(r"\A\s*-{3,}[^\S\n]*\n(.*?\n)??(?:-{3,}|\.\.\.)[^\S\n]*(?:\n|\Z)", re.DOTALL)
 _KEY = re.compile(r"""^["']?([^\s:#"'-][^:"']*)["']?:(?:\s+(.*))?$""")
+#: The two keys that matter are known in any case, and with any spacing round the colon.
+_OWN_KEY = re.compile(r"""^["']?(name|description)["']?\s*[:：]\s*(.*)$""", re.IGNORECASE)
+_QUOTED_OR_BLOCK = re.compile(r"""\s*(?:["']|[|>][-+\d]*[ \t]*(?:#.*)?(?:\n|\Z))""")
 
 
 @dataclass(frozen=True)
@@ -31,26 +35,47 @@ def parse_document(text: str) -> Document:
     block = _BLOCK.match(text)
     if not block:
         return Document({}, text)
-    try:
-        fields = yaml.load(block[1] or "", Loader=yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError):
-        fields = None
-    if not isinstance(fields, dict):
-        fields = _fields_by_line(block[1] or "")
+    source = block[1] or ""
+    typed = _values_by_line(source)
+    fields = _load(source)
+    if not isinstance(fields, dict) or not typed.keys() <= fields.keys():
+        fields = {key: _as_typed(values[-1]) for key, values in typed.items()}
+    if "description" in typed:
+        fields["description"] = " ".join(map(_as_typed, typed["description"]))
     return Document(fields, text[block.end() :], block[0].count("\n") + 1)
 
 
-def _fields_by_line(source: str) -> dict[str, Any]:
-    """Hosts accept an unquoted `: ` in a description, which YAML does not."""
-    fields: dict[str, str] = {}
-    key = ""
-    for line in source.split("\n"):
-        if found := _KEY.match(line):
-            key = found[1].strip()
-            fields[key] = "" if re.fullmatch(r"[|>][+-]?\s*", found[2] or "") else found[2] or ""
-        elif key:
-            fields[key] += " " + line.strip()
-    return {key: re.sub(r"""^(["'])(.*)\1$""", r"\2", value.strip()) for key, value in fields.items()}
+def _load(source: str) -> Any:
+    try:
+        return yaml.load(source, Loader=yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError):
+        return None
+
+
+def _values_by_line(source: str) -> dict[str, list[str]]:
+    """Each key's values, untouched. Hosts accept much that YAML does not, such as an unquoted `: `."""
+    found: dict[str, list[str]] = {}
+    values = [""]
+    for line in textwrap.dedent(source).split("\n"):
+        if own := _OWN_KEY.match(line):
+            values = found.setdefault(own[1].lower(), [])
+            values.append(own[2])
+        elif other := _KEY.match(line):
+            values = found.setdefault(other[1].strip(), [])
+            values.append(other[2] or "")
+        elif not line.startswith("#"):
+            values[-1] += f"\n{line}"
+    return found
+
+
+def _as_typed(value: str) -> str:
+    """YAML reads only a quoted or block value. In any other it would take `#`, `!`, `&` and `[` for syntax."""
+    if _QUOTED_OR_BLOCK.match(value):
+        loaded = _load(f"key: {value}")
+        if isinstance(loaded, dict) and isinstance(loaded["key"], str):
+            return loaded["key"]
+        value = re.sub(r"\A[|>][-+\d]*\s*\n", "", value)
+    return re.sub(r"""^(["'])((?:(?!\1).|\b\1\b)*)\1$""", r"\2", " ".join(value.split()))
 
 
 def render_document(fields: dict[str, Any], body: str) -> str:

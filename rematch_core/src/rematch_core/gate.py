@@ -10,6 +10,7 @@ from rematch_core.entry import Entry
 from rematch_core.errors import RematchError
 from rematch_core.examine import examine, unreadable, verify
 from rematch_core.files import Json, fingerprint
+from rematch_core.folders import NoEditError
 from rematch_core.library import Report
 from rematch_core.lint import FORMAT_RULE, Finding, Refused
 from rematch_core.origin import Reason
@@ -27,6 +28,7 @@ class Gate:
     def __init__(self, app: "App") -> None:
         self._app = app
         self._library = app.library
+        self._warned = False
         # A change that could not be published must not be made, so a broken policy stops things here.
         _ = app.policy
 
@@ -154,6 +156,12 @@ class Gate:
         remove_vacated(self._app)
         self.refresh()
 
+    def restore_folder(self, entry_id: str) -> None:
+        """Write the entry's folder again, if it is gone."""
+        with self._app.store.transaction():
+            self._library.restore_folder(self._library.get(entry_id))
+        self._write_out(entry_id)
+
     def refresh(self) -> None:
         """Take in edits made on disk, and check again what a missing or crashing plugin kept out."""
         for state in self._library.unsettled():
@@ -190,10 +198,16 @@ class Gate:
     def _read_folder(self, state: EntryState) -> EntryState:
         folder = self._library.path(state)
         seen = fingerprint(folder)
-        if not seen and state.standing != "retired":
-            self._write(state.id, "retire", "user", Reason.FOLDER_DELETED, {"standing": "retired"})
-        elif seen:
+        try:
             self._take_in(state)
+        except NoEditError as error:
+            # A deleted folder looks the same as a library that is being moved, copied or synced.
+            if seen != self._library.fingerprint(state) and state.status != "retired" and not self._warned:
+                self._warned = True
+                self._app.warn(
+                    f"{folder} {error}. Entries stay as they are without their folders: `rematch doctor --repair` "
+                    f"writes them again, and `rematch library retire {state.name}` withdraws this one."
+                )
         if seen != self._library.fingerprint(state):
             self._app.journal.changed = True
         state = self._library.get(state.id)
@@ -203,8 +217,8 @@ class Gate:
     def _take_in(self, state: EntryState) -> None:
         old = state.current
         try:
-            entry = Entry.read(self._library.path(state))
-        except (RematchError, OSError) as error:
+            entry = self._library.edit_on_disk(state)
+        except RematchError as error:
             entry = Entry(state.name, {})
             revision = unreadable(entry.revision, quoted=old.quoted)
             report = Report([Finding(str(error), waivable=False, rule=FORMAT_RULE)])

@@ -98,6 +98,10 @@ def _index_faults(app: App) -> Iterator[str]:
         yield "The index of entries does not agree with the journal."
     elif strays := stray_folders(app):
         yield f"The journal knows nothing of {plural(len(strays), 'folder')} in the library, such as {strays[0]}."
+    if damaged := app.library.damaged():
+        state, fault = damaged[0]
+        count = plural(len(damaged), "entry", "entries")
+        yield f"The library lacks the files of {count}: {app.library.path(state)} {fault}."
     if votes != right_votes:
         yield "The index of votes does not agree with the journal."
     indexed = {key for (key,) in app.store.execute("SELECT session FROM sessions")}

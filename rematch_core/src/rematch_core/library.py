@@ -3,14 +3,15 @@
 import json
 import os
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
 
-from rematch_core.entry import LITTER, Entry, slug
+from rematch_core.entry import LITTER, Entry, is_part, slug
 from rematch_core.errors import RematchError
 from rematch_core.files import Json, fingerprint, write_atomic
+from rematch_core.folders import NoEditError, read_edit
 from rematch_core.journal import Journal
 from rematch_core.lint import Finding
 from rematch_core.project import SHARED
@@ -39,12 +40,19 @@ class Report:
         return cls([Finding(**finding) for finding in data.pop("findings")], **data)
 
 
-def write_folder(folder: Path, files: Mapping[str, bytes], *, executable: bool) -> None:
-    """Make `folder` hold exactly `files`, besides litter. A new folder appears whole or not at all."""
+def write_folder(
+    folder: Path, files: Mapping[str, bytes], *, executable: bool, owned: Callable[[str], bool] = lambda path: True
+) -> None:
+    """Make `folder` hold exactly `files`, besides litter and what is not `owned`.
+
+    A new folder appears whole or not at all.
+    """
     target = folder if folder.exists() else folder.with_name(f".{folder.name}.{os.getpid()}.tmp")
     target.mkdir(parents=True, exist_ok=True)
     for path in [path for path in target.rglob("*") if path.is_symlink() or not path.is_dir()]:
         relative = path.relative_to(target)
+        if not owned(relative.as_posix()):
+            continue
         if (path.is_symlink() or relative.as_posix() not in files) and not any(map(LITTER.fullmatch, relative.parts)):
             path.unlink()
     for name, body in files.items():
@@ -168,7 +176,8 @@ class Library:
                 old.rename(folder)
             self._store.execute("UPDATE folders SET path = ? WHERE entry = ?", f"{state.branch}/{state.name}", state.id)
         if not known or known["revision"] != state.current.hash:
-            write_folder(folder, self.content(state).files, executable=False)
+            ever = {path for (path,) in self._store.execute("SELECT path FROM contents WHERE entry = ?", state.id)}
+            write_folder(folder, self.content(state).files, executable=False, owned=lambda p: p in ever or is_part(p))
             self.note_folder(state, fingerprint(folder))
 
     def set_modes(self, state: EntryState) -> bool:
@@ -177,14 +186,33 @@ class Library:
         mode = 0o755 if live and live.revision == state.current.hash and "scripts" in live.parts else 0o644
         scripts = [self.path(state) / script for script in self.content(state).scripts]
         wrong = [
-            path for path in scripts if os.name == "posix" and path.is_file() and path.stat().st_mode & 0o777 != mode
+            path
+            for path in scripts
+            if os.name == "posix" and os.path.isfile(path) and path.stat().st_mode & 0o777 != mode
         ]
         for path in wrong:
             path.chmod(mode)
         return bool(wrong)
 
+    def edit_on_disk(self, state: EntryState) -> Entry:
+        """Raises `NoEditError` if the folder is missing, unreadable or half-copied."""
+        return read_edit(self.path(state), self.content(state), state.current)
+
+    def damaged(self) -> list[tuple[EntryState, NoEditError]]:
+        """Entries in use whose folders do not hold them."""
+        found = []
+        for state in self.entries():
+            try:
+                self.edit_on_disk(state)
+            except NoEditError as error:
+                if state.status != "retired":
+                    found.append((state, error))
+            except RematchError:
+                continue  # an edit, which the gate refuses
+        return found
+
     def restore_folder(self, state: EntryState) -> None:
-        """Have the next check-out write the folder again, if the user deleted it."""
+        """Have the next check-out write the folder again, if it is gone."""
         if not self.path(state).exists():
             self._store.execute("DELETE FROM folders WHERE entry = ?", state.id)
 

@@ -137,14 +137,14 @@ def _make_way(app: "App", before: Mapping[str, EntryState]) -> None:
             app.store.execute("DELETE FROM folders WHERE entry = ?", state.id)
             if library.path(old) not in wanted:
                 app.store.put("vacated", path=f"{old.branch}/{old.name}")
-        elif state.standing != "retired" and not library.path(old).exists():
+        elif old.standing == "retired" != state.standing and not library.path(old).exists():
             library.restore_folder(state)
     for entry_id in before.keys() - after.keys():
         app.store.put("vacated", path=f"{before[entry_id].branch}/{before[entry_id].name}")
 
 
 def remove_vacated(app: "App") -> None:
-    """Folders go only once the rows are committed: one that is missing too early would retire its entry."""
+    """Folders go only once the rows are committed: a merge that fails must leave them."""
     with app.store.transaction():
         unused = "SELECT path FROM vacated WHERE path NOT IN (SELECT branch || '/' || name FROM entries)"
         for (path,) in app.store.execute(unused).fetchall():

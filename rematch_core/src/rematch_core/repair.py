@@ -54,6 +54,7 @@ def repair(app: App, progress: Progress = no_progress) -> list[str]:
             folder.rename(aside / "library" / folder.parent.name / folder.name)
         for state in app.library.entries() if salvaged else ():
             lines += _restore_revisions(app, state)
+        lines += _restore_folders(app, aside / "incomplete")
         app.gate.refresh()
         lines += [lost, *_withdraw_doubtful(app, before)] if lost else []
         run_setup(app)
@@ -156,6 +157,19 @@ def _restore_revisions(app: App, state: EntryState) -> Iterator[str]:
             app.gate.change(state.id, "revive", "user", Reason.TEXT_LOST)
     if gone:
         yield f"Lost: a stored version of {state.name}. What its folder holds takes its place."
+
+
+def _restore_folders(app: App, aside: Path) -> Iterator[str]:
+    """What is left of a folder is set aside first, since it may hold the user's own files."""
+    for state, _ in app.library.damaged():
+        folder = app.library.path(state)
+        if not app.library.content(state).files:
+            continue
+        if os.path.lexists(folder):
+            (aside / state.branch).mkdir(parents=True, exist_ok=True)
+            shutil.move(folder, aside / state.branch / state.name)
+        app.gate.restore_folder(state.id)
+        yield f"Wrote {folder} again."
 
 
 def _withdraw_doubtful(app: App, before: Snapshot | None) -> Iterator[str]:
