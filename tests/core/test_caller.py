@@ -38,7 +38,8 @@ def test_an_agent_that_has_a_terminal_is_still_refused(sandbox):
     assert "not for an agent" in done.stderr
 
 
-def test_an_agent_cannot_switch_rematch_back_on(sandbox):
+@pytest.mark.parametrize("command", [["on"], ["install", "claude-code"]])
+def test_an_agent_cannot_switch_rematch_back_on(sandbox, command):
     sandbox.run("off")
     sandbox.env["CLAUDECODE"] = "1"
-    assert "not for an agent" in sandbox.run("on", status=1).stderr
+    assert "not for an agent" in sandbox.run(*command, status=1).stderr

@@ -94,6 +94,7 @@ def test_the_ordinary_routes_are_denied(objection, line):
         "python3 ~/.rematch/offered/a/b/scripts/check.py",
         "cd ~/code/rematch && pytest && rm -r build",
         "rm ~/.rematch-backup/a",
+        "ls ~/.rematch; find dist -name '*.map' -exec rm {} +",
         "pnpm --filter rematch run build",
         "git -C rematch init",
         "npm -w rematch run test",

@@ -1,6 +1,7 @@
 """`doctor` against the real hosts."""
 
 import json
+import shutil
 from contextlib import closing
 
 import pytest
@@ -36,6 +37,8 @@ def test_it_tells_a_session_that_reported_from_one_that_did_not(sandbox, model, 
         host.run(shop, "hello again")
     else:
         host.once(shop, "hello again", "Hello.")
+    assert states(host)["events"] == "ok"
+    shutil.rmtree(sandbox.root.unrecorded)  # now it is a session that never reached rematch
     assert states(host) == {"version": "ok", "install": "ok", "child": "ok", "events": "problem"}
 
 

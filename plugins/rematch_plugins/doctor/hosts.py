@@ -14,6 +14,7 @@ from rematch_core.api import (
     Session,
     Start,
     Tombstones,
+    Unrecorded,
     find_project,
     is_excluded,
     read_part,
@@ -65,7 +66,7 @@ def _events(
     starts = [
         (start.at, session_key(name, session))
         for session, start in checkup.sessions_since(app.root, policy.model_dump(), installed)
-        if isinstance(start, Start) and _was_wanted(session_key(name, session), start, policy, tombstones)
+        if isinstance(start, Start) and _was_wanted(app, session_key(name, session), start, policy, tombstones)
     ]
     if starts and not _has_events(app.traces.part(max(starts)[1])):
         text = (
@@ -89,11 +90,12 @@ def _events(
         yield Check("events", "note", "Not proven yet: no session has reported since the install.", fix)
 
 
-def _was_wanted(key: str, start: Start, policy: Policy, tombstones: Tombstones) -> bool:
+def _was_wanted(app: App, key: str, start: Start, policy: Policy, tombstones: Tombstones) -> bool:
     """A session leaves no trace if it was excluded or forgotten, or if rematch was off."""
     excluded = is_excluded(start.cwd, policy.excluded_folders())
     paused = any(off <= start.at <= on for off, on in tombstones.pauses)
     session = Session(key, key.partition("/")[0], find_project(start.cwd).branch, started=start.at)
+    paused = paused or start.at < Unrecorded(app.root, key).until()
     return not (excluded or paused or tombstones.cover(session))
 
 

@@ -6,7 +6,10 @@ from rematch_core.api import Command, hookimpl
 @hookimpl
 def rematch_commands() -> Iterator[Command]:
     yield Command(
-        "install", f"{__package__}.commands:install", "Start tracing a host's sessions, and offering entries in them."
+        "install",
+        f"{__package__}.commands:install",
+        "Start tracing a host's sessions, and offering entries in them.",
+        user_only=True,
     )
     yield Command(
         "uninstall",

@@ -14,6 +14,7 @@ _PATH_LENGTH = 4096
 _ASSIGNMENT = re.compile(r"""\b(\w+)=("[^"]*"|'[^']*'|\$\([^)]*\)|[^\s;&|]*)|\bfor (\w+) in ([^;\n]*)""")
 _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
 _STRING = re.compile(r"""(?=(["'`])([^"'`\n]{1,300})\1)""")
+_LISTS_FILES = re.compile(r"(?:find|fd|ls|git|grep -\w*r\w*|rg -\w*l\w*) ")
 _NAMES_HOME = re.compile(r"home|expanduser|USERPROFILE", re.IGNORECASE)
 _CHANGES_FILES = re.compile(
     r"""[,(=]\s*\\?["'](?:[wax][bt+]*|r[bt]?\+b?|>>?)\\?["']"""
@@ -34,7 +35,7 @@ class RootWrites:
         self._cwd = cwd
         self._home = os.path.expanduser("~")
         self._variables = {"HOME": self._home, "REMATCH_HOME": self._root}
-        #: An earlier command was given a path under the root, and may pass such paths on.
+        #: The latest list of files may hold paths under the root.
         self._listed = False
 
     def by_line(self, line: str) -> bool:
@@ -46,7 +47,6 @@ class RootWrites:
                 self._variables[name] = self._resolve(paths[0].strip("\"')"))
             elif name != "REMATCH_HOME" and "$(" not in value:
                 self._variables.setdefault(name, self._expand(value))
-        read = re.findall(r"\bread (?:-\w+ (?:'' )?)*(\w+)", line)
         fed = False
         for command in simple_commands(line):
             if self._by_command(command, fed=fed):
@@ -55,7 +55,10 @@ class RootWrites:
                 self._cwd = self._resolve(next(iter(operands(command.words[1:])), "~"))
             if any(map(self.is_root_path, operands(command.words[1:200]))):
                 self._listed = True
-                self._variables |= dict.fromkeys(read, self._root)
+            elif _LISTS_FILES.match(command.text):
+                self._listed = False
+            elif self._listed and command.program == "read":
+                self._variables |= dict.fromkeys(operands(command.words[1:]), self._root)
             fed = self._listed and command.program == "xargs"
         return False
 

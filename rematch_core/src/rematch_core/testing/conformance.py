@@ -13,6 +13,7 @@ import pytest
 from rematch_core.contracts import ModelCall
 from rematch_core.declarations import Harness, load_target
 from rematch_core.records import Abort, Input, ToolCall, ToolResult
+from rematch_core.session.runtime import OFF_VARIABLE
 from rematch_core.testing.host import Host
 from rematch_core.testing.sandbox import wait_for
 from rematch_core.votes import Ballot
@@ -236,6 +237,13 @@ class AdapterConformance:
         assert "be brief" in host.once(repo, "add b", host.shell("npm install b"))
         sandbox.run("import", "--history")
         assert (ran(host), sandbox.json("status")["traces"]["sessions"]) == (["npm install a"], 1)
+
+    def test_a_session_run_with_the_off_variable_is_never_imported(self, host: Host, repo: Path) -> None:
+        host.sandbox.env[OFF_VARIABLE] = "1"
+        host.once(repo, "zebras prefer marmalade")
+        del host.sandbox.env[OFF_VARIABLE]
+        host.sandbox.run("import", "--history")
+        assert host.sandbox.files_holding("marmalade") == []
 
     def test_install_is_idempotent_and_uninstall_leaves_nothing(self, host: Host) -> None:
         sandbox, repo = host.sandbox, host.sandbox.repo("shop")
