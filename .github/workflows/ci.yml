@@ -37,6 +37,7 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+          fetch-depth: 0 # the upgrade tests install the first release
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
@@ -59,6 +60,7 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+          fetch-depth: 0 # the upgrade tests install the first release
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"

@@ -10,12 +10,6 @@ def install_new(sandbox, name, kind):
     sandbox.run("plugins", "install", f"./{name}")
 
 
-def test_the_adapter_passes_the_conformance_suite_on_its_stand_in_host(sandbox):
-    install_new(sandbox, "acme", "harness")
-    output = sandbox.run("plugins", "test", "acme", "--", "-v").stdout
-    assert "test_a_correction_is_learned_offered_in_one_repository_and_kept PASSED" in output
-
-
 def test_the_hook_mode_denies_in_a_real_host(sandbox, model, shop):
     host = ClaudeCode(sandbox, model)
     install_new(sandbox, "limit", "hook-mode")

@@ -14,8 +14,15 @@ def test_each_kind_installs_and_passes_its_own_tests(author):
     said = author.run("plugins", "install", *(f"./my-{kind}" for kind in Kind)).stdout
     for kind in Kind:
         assert f"rematch-my-{kind} 0.1.0: {kind.replace('-', ' ')} my-{kind}\n" in said
-        # tests/hosts runs the adapter's slow conformance suite.
+        # The conformance suite has a test of its own.
         assert " passed" in author.run("plugins", "test", f"my-{kind}", "--", "-k", "not conformance").stdout
+
+
+def test_the_adapter_passes_the_conformance_suite_on_its_stand_in_host(author):
+    author.run("plugins", "new", "acme", "--kind", "harness")
+    author.run("plugins", "install", "./acme")
+    output = author.run("plugins", "test", "acme", "--", "-v").stdout
+    assert "test_a_correction_is_learned_offered_in_one_repository_and_kept PASSED" in output
 
 
 @pytest.mark.parametrize("kind", Kind)
