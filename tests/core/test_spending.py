@@ -89,6 +89,7 @@ def test_an_outage_is_told_from_a_hosts_words(message, cause):
     [
         ("Prompt is too long", TooLarge),
         ("Claude's response exceeded the 500 output token maximum.", CutOff),
+        ("Context limit reached", TooLarge),
         ("length", CutOff),
         ("API Error: 400 Output blocked by content filtering policy", NoAnswer),
     ],

@@ -56,7 +56,7 @@ class Outage(NoAnswer, NotNow):
 
 # Most hosts report a failure only as a sentence, so this is where it becomes a type.
 _STATUS = re.compile(r"(?i)(?:status\w*(?: code)?|error|http\S*|answer|code)\W{1,4}([45]\d\d)\b")
-_TOO_LARGE = re.compile(r"(?i)context.(?:length|window|size)|(?:prompt|input|request).(?:is )?too.(?:long|large)")
+_TOO_LARGE = re.compile(r"(?i)context.(?:length|window|size|limit)|(?:prompt|input|request).(?:is )?too.(?:long|large)")
 _CUT_OFF = re.compile(r"(?i)output token maximum|max_output_tokens|answer: (?:length|max_tokens)$")
 _LIMIT = re.compile(
     r"(?i)(?:usage|rate|session|hour|daily|weekly|monthly|spend\w*).?limit|limit (?:reached|exceeded)"
@@ -84,12 +84,14 @@ def no_answer(message: str, *, status: int | None = None, tokens: int | None = N
         status = int(stated[1])
     # A request that was turned away cost nothing, unless the host says otherwise.
     refused = tokens or 0
-    if status in (402, 429, 529) or _LIMIT.search(message):
+    if status in (402, 429, 529):
         return Outage(message, Cause.LIMIT, tokens=refused)
     if status == 413 or _TOO_LARGE.search(message):
         return TooLarge(message, tokens=refused)
     if _CUT_OFF.search(message):
         return CutOff(message, tokens=tokens or None)
+    if _LIMIT.search(message):
+        return Outage(message, Cause.LIMIT, tokens=refused)
     if status in (401, 403, 407) or _LOGIN.search(message):
         return Outage(message, Cause.LOGIN, tokens=refused)
     if status in (301, 302, 307, 308, 404, 405) or _NO_SUCH_MODEL.search(message):
