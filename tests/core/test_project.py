@@ -61,3 +61,9 @@ def test_the_commit_is_read_from_loose_and_packed_refs(sandbox):
     loose = find_project(str(repo)).commit()
     sandbox.git(repo, "pack-refs", "--all")
     assert loose == find_project(str(repo)).commit() == sandbox.git(repo, "rev-parse", "HEAD")
+
+
+def test_an_empty_git_folder_does_not_join_the_projects_below_it(sandbox):
+    for name in (".git", "a", "b"):
+        (sandbox.folder / name).mkdir()
+    assert branch(sandbox.folder / "a") != branch(sandbox.folder / "b")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from rematch_core.api import SHARED, App, RematchError, find_project, say, say_json
+from rematch_core.api import SHARED, App, RematchError, say, say_json
 from rematch_plugins.audit.findings import examine
 from rematch_plugins.audit.report import describe
 from rematch_plugins.audit.sources import find_sources
@@ -24,7 +24,7 @@ def audit(
     """
     chosen = branch and resolve_branch(app, branch)
     sources = find_sources(app, paths or (), chosen)
-    branches = [] if paths else [SHARED, *([chosen] if chosen else find_project(os.getcwd()).branches)]
+    branches = [] if paths else [SHARED, *([chosen] if chosen else app.projects.find(os.getcwd()).branches)]
     answer = examine(app, sources, branches)
     if as_json:
         say_json(answer)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 
-from rematch_core.api import SHARED, SKILL, App, RematchError, find_project
+from rematch_core.api import SHARED, SKILL, App, RematchError
 from rematch_plugins.kit.skills import Skill, parse_skill, read_markdown, skill_folders
 
 _INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md", "CLAUDE.local.md")
@@ -46,7 +46,7 @@ def find_sources(app: App, paths: Sequence[Path], branch: str | None) -> list[So
     chosen = (branch,) if branch and branch != SHARED else ()
     copied = {state.name for state in app.library.entries(SHARED) if state.status == "kept"}
     found: dict[tuple[str, tuple[str, ...]], Source] = {}
-    waiting = list(_given(app, paths) if paths else _usual())
+    waiting = list(_given(app, paths) if paths else _usual(app))
     for path, branches in waiting:
         is_copy = not paths and not branches and path.name == SKILL and path.parent.name in copied
         if not is_copy and not path.resolve().is_relative_to(app.root.path.resolve()):
@@ -57,10 +57,10 @@ def find_sources(app: App, paths: Sequence[Path], branch: str | None) -> list[So
     return list(found.values())
 
 
-def _usual() -> Iterator[tuple[Path, tuple[str, ...]]]:
+def _usual(app: App) -> Iterator[tuple[Path, tuple[str, ...]]]:
     for folder, variable in _OF_USER:
         yield from ((path, ()) for path in _held_by(Path(os.environ.get(variable) or Path.home() / folder)))
-    project = find_project(os.getcwd())
+    project = app.projects.find(os.getcwd())
     top, here = Path(project.top), Path.cwd()
     between = [folder / name for folder in (here, *here.parents) if top in folder.parents for name in _INSTRUCTIONS]
     yield from ((path, project.branches) for path in (*_of_repository(top), *filter(Path.is_file, between)))
@@ -71,7 +71,7 @@ def _given(app: App, paths: Sequence[Path]) -> Iterator[tuple[Path, tuple[str, .
     for path in (path.absolute() for path in paths):
         if not path.exists():
             raise RematchError(f"{path} does not exist.")
-        branches = find_project(str(path if path.is_dir() else path.parent)).branches
+        branches = app.projects.find(str(path if path.is_dir() else path.parent)).branches
         known = any(app.sessions.recent(branch, 1) for branch in branches)
         files = [*_of_repository(path), *_skills_in(path)] if path.is_dir() else [path]
         yield from ((file, branches if known else ()) for file in files)

@@ -9,7 +9,6 @@ from rematch_core.api import (
     Matcher,
     MatcherSpec,
     RematchError,
-    find_project,
     load_target,
     parse_object,
     plain,
@@ -62,7 +61,7 @@ def _new(app: App, parts: Json) -> SavedTask:
         fields["options"] = Options(harness=session.harness, provider=session.provider, model=session.model)
     if "prompt" not in fields or verifier is None:
         raise RematchError('A task needs a --prompt and a verifier, such as --verify "npm test".')
-    project = find_project(cwd)
+    project = app.projects.find(cwd)
     top = Path(project.top).resolve()
     if not (top / ".git").exists():
         raise RematchError(f"{cwd} is not in a git repository. A task runs at a commit of one.")

@@ -51,7 +51,7 @@ class Moment:
     def folder(self) -> str:
         """The session's own, else any checkout of its repository."""
         for cwd in (self.session.cwd, os.getcwd(), str(checkout(self._app, self.session.branch) or "")):
-            if os.path.isdir(cwd) and self.session.branch in find_project(cwd).branches:
+            if os.path.isdir(cwd) and self.session.branch in self._app.projects.find(cwd).branches:
                 return cwd if cwd == self.session.cwd else find_project(cwd).top
         raise RematchError(f"The session's folder, {self.session.cwd}, is gone. Run this in a clone of its repository.")
 

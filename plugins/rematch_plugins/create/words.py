@@ -20,7 +20,6 @@ from rematch_core.api import (
     Reason,
     Refused,
     RematchError,
-    find_project,
     find_secrets,
     repository_has,
     run_lint,
@@ -54,7 +53,7 @@ def from_words(
     typed = Input(id=evidence.record, at=time.time(), text=f"remember: {words}")
     exchange = Exchange(typed, opening=False, prev="", interrupted=False, before=[], cwd=os.getcwd())
     edit = None
-    if use_model and (asker := asker_for(app, find_project(exchange.cwd).branch if branch == SHARED else branch)):
+    if use_model and (asker := asker_for(app, app.projects.find(exchange.cwd).branch if branch == SHARED else branch)):
         try:
             edit = _by_model(app, asker, exchange, evidence, branch, stay=stay)
         except RematchError as error:
@@ -83,7 +82,7 @@ def _by_model(app: App, asker: Asker, exchange: Exchange, evidence: Evidence, br
         if edit is None or (target and (target.pinned or not target.live)):
             raise RematchError("The model wrote no entry.")
         faults = [f"[{finding.rule}] {finding.message}" for finding in _findings(app, edit, branch)]
-        if not (faults := faults + _missing_files(edit, exchange.cwd, branch)):
+        if not (faults := faults + _missing_files(app, edit, exchange.cwd, branch)):
             return edit
         brief = replace(brief, refused=edit, findings=faults)
     raise RematchError(f"The model's entry was refused twice: {faults[0]}")
@@ -96,8 +95,8 @@ def _findings(app: App, edit: Edit, branch: str) -> list[Finding]:
     return run_lint(app.plugins, edit.proposal.to_entry(edit.ext), LintContext(budget_used=used))
 
 
-def _missing_files(edit: Edit, cwd: str, branch: str) -> list[str]:
-    project = find_project(cwd)
+def _missing_files(app: App, edit: Edit, cwd: str, branch: str) -> list[str]:
+    project = app.projects.find(cwd)
     globs = edit.proposal.when.repo_has if edit.proposal and branch in project.branches else None
     missing = [glob for glob in globs or () if not repository_has(Path(project.top), glob)]
     return [f"`repo_has` names {glob}, which this repository lacks, so it would not be offered." for glob in missing]

@@ -76,10 +76,16 @@ def _examine(app: App, settings: list[Check], *, has_policy: bool) -> dict[str, 
 
 
 def _sections(app: App) -> Iterator[Check]:
-    """A plugin's item is a problem if its data has a `fix`."""
+    """A plugin's item is a problem if its data has a `fix`, and a note if it has a `next`."""
     for item in app.sections("doctor"):
-        fix = item.data.get("fix", "") if isinstance(item.data, dict) else ""
-        yield Check(item.key or "plugins", "problem" if fix else "ok", item.text, fix)
+        data = item.data if isinstance(item.data, dict) else {}
+        name = item.key or "plugins"
+        if data.get("fix"):
+            yield Check(name, "problem", item.text, data["fix"])
+        elif data.get("next"):
+            yield Check(name, "note", item.text, data["next"])
+        else:
+            yield Check(name, "ok", item.text)
 
 
 def _without_adapter(app: App, names: list[str]) -> Iterator[Check]:

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from rematch_core.api import App, find_project
+from rematch_core.api import App
 
 #: Files in the top folder that show a package manager. Its name is also its command.
 LOCKFILES = {
@@ -58,6 +58,6 @@ def facets(top: Path) -> set[str]:
 def checkout(app: App, branch: str) -> Path | None:
     """The top folder in which the branch was last worked on, if it is still there."""
     for session in app.sessions.recent(branch, _SESSIONS_TRIED):
-        if os.path.isdir(session.cwd) and branch in (project := find_project(session.cwd)).branches:
+        if os.path.isdir(session.cwd) and branch in (project := app.projects.find(session.cwd)).branches:
             return Path(project.top)
     return None

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from rematch_core.api import App, Harness, RematchError, Run, Session, find_project, progress_bar
+from rematch_core.api import App, Harness, RematchError, Run, Session, progress_bar
 
 
 def _entry_names(ctx: typer.Context) -> list[str]:
@@ -47,14 +47,14 @@ def resolve_branch(app: App, text: str | None) -> str:
     """The branch that the user means by its name, its name without the hash, or a folder. By default, this folder's."""
     known = app.library.branches()
     if text is None:
-        return find_project(os.getcwd()).branch
-    if text in known:
-        return text
+        return app.projects.find(os.getcwd()).branch
+    if text in known or text in app.projects.names.joins:
+        return app.projects.names.current(text)
     found = [branch for branch in known if branch.rpartition("-")[0] == text]
     if len(found) == 1:
         return found[0]
     if not found and os.path.isdir(text):
-        return find_project(os.path.abspath(text)).branch
+        return app.projects.find(os.path.abspath(text)).branch
     raise RematchError(f"{text!r} is not one branch or a folder. The branches are: {', '.join(found or known)}.")
 
 

@@ -16,7 +16,6 @@ from rematch_core.api import (
     LintContext,
     RematchError,
     compile_hook,
-    find_project,
     plural,
     redact,
     run_lint,
@@ -59,7 +58,7 @@ def _budget_used(app: App, folder: Path) -> int:
     for state in app.library.entries() if place.is_relative_to(app.root.library) else ():
         if app.library.path(state) == place:
             return app.library.budget_used(state.branch, state.id)
-    return app.library.budget_used(find_project(os.getcwd()).branch)
+    return app.library.budget_used(app.projects.find(os.getcwd()).branch)
 
 
 def _hook_findings(app: App, entry: Entry) -> list[Finding]:

@@ -1,6 +1,6 @@
 from contextlib import suppress
 
-from rematch_core.api import SHARED, App, EntryState, Origin, Reason, Refused, Run, find_project
+from rematch_core.api import SHARED, App, EntryState, Origin, Reason, Refused, Run
 from rematch_plugins.kit.facets import checkout
 from rematch_plugins.kit.judging import is_plain_text, living_evidence
 from rematch_plugins.kit.lineage import same_lessons
@@ -34,7 +34,7 @@ def promote(app: App, run: Run) -> None:
 def _repository(app: App, state: EntryState) -> str:
     """One repository has two branch names if it got its remote late."""
     top = checkout(app, state.branch)
-    return find_project(str(top)).branch if top else state.branch
+    return app.projects.find(str(top)).branch if top else state.branch
 
 
 def _share(app: App, kept: list[EntryState]) -> None:

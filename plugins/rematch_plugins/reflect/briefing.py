@@ -16,7 +16,6 @@ from rematch_core.api import (
     Json,
     Reason,
     Session,
-    find_project,
     one_line,
     redact,
 )
@@ -31,16 +30,16 @@ _RESTATABLE = re.compile(rf"|## (Laws|Facts|Lessons)|- .*|{re.escape(DETAILS_POI
 
 
 def background(app: App, session: Session, subject: str) -> Brief:
-    top = repository(session)
+    top = repository(app, session)
     files = sorted(path.name + "/" * path.is_dir() for path in top.iterdir() if path.name != ".git") if top else []
     return Brief(entries=_entries(app, session.branch, subject), instructions=_instructions(top), files=files)
 
 
-def repository(session: Session) -> Path | None:
+def repository(app: App, session: Session) -> Path | None:
     """The session's top folder, if it is still that repository."""
     if not os.path.isdir(session.cwd):
         return None
-    project = find_project(session.cwd)
+    project = app.projects.find(session.cwd)
     return Path(project.top) if session.branch in project.branches and os.access(project.top, os.R_OK) else None
 
 

@@ -78,7 +78,7 @@ def consult(sitting: Sitting, brief: Brief, at: float) -> Answer:
         edit = proposed and rule_on(app, proposed, session.branch, at, human=bool(brief.said))
         if edit is None or edit.proposal is None:
             return Answer(edit, overruled=edit is None and proposed is not None)
-        faults = misfits(edit, calls, repository(session))
+        faults = misfits(edit, calls, repository(app, session))
         if brief.refused:
             edit = replace(edit, proposal=without_misfits(edit.proposal, faults))
             return Answer(edit, refused=bool(_lint(sitting, brief, edit)))

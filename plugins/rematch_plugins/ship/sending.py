@@ -11,7 +11,6 @@ from rematch_core.api import (
     Shipment,
     ShipOrder,
     ShippingTarget,
-    find_project,
     load_target,
     plural,
 )
@@ -28,7 +27,7 @@ def send(
     target = load_target(app.plugins.get(ShippingTarget, scope).target)
     outbound = Outbound(app, staying=not template.push, destination=template.folder)
     app.take_in_edits()
-    branches, matched_in = find_project(str(template.folder)).branches, repositories(app)
+    branches, matched_in = app.projects.find(str(template.folder)).branches, repositories(app)
     states = [app.library.find(name) for name in names] or proven(app, branches, matched_in)
     if not states:
         raise RematchError(

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from rematch_core.journal import Journal
     from rematch_core.library import Library
     from rematch_core.policy import Policy
+    from rematch_core.projects import Projects
     from rematch_core.redirects import Redirects
     from rematch_core.sessions import Sessions
     from rematch_core.snapshot import Item
@@ -125,7 +126,13 @@ class App:
     def sessions(self) -> "Sessions":
         from rematch_core.sessions import Sessions
 
-        return Sessions(self.store, self.traces, self.journal)
+        return Sessions(self.store, self.traces, self.journal, self.projects)
+
+    @cached_property
+    def projects(self) -> "Projects":
+        from rematch_core.projects import Projects
+
+        return Projects(self.store, self.journal)
 
     @cached_property
     def redirects(self) -> "Redirects":

@@ -120,6 +120,8 @@ class Reason(StrEnum):
     # Upkeep.
     NAME_TAKEN = "its name was taken"
     GOT_REMOTE = "its repository has a remote now"
+    PROJECT_JOINED = "its project has another name now"
+    MISFILED = "it was filed under the wrong project"
     TEXT_LOST = "its approved text was lost"
     DECISIONS_LOST = "its latest decisions may have been lost"
 

@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -14,7 +14,8 @@ SHARED = "shared"
 
 _REMOTE = re.compile(r'^\s*\[remote "([^"]+)"\][^\[]*?^\s*url\s*=\s*"?(.+?)"?\s*$', re.MULTILINE)
 _HOSTED = re.compile(r"(?:\w[\w+]*://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/@]+@)?([^/\\:]{2,}):(?!//))(.+)")
-_WORKTREE_FOLDER = re.compile(r"[/\\](?:\.\w+[/\\]worktrees|\.worktrees)[/\\][^/\\]+")
+_WORKTREE_FOLDER = re.compile(r"[/\\](?:(\.\w+)[/\\]worktrees|\.worktrees)[/\\][^/\\]+")
+_HOME = re.compile(r"(?:[A-Za-z]:|/mnt/[a-z]|/var)?[/\\](?:(?:home|Users)[/\\][^/\\]+|root)")
 _CLONE_DEPTH = 4
 
 
@@ -22,12 +23,29 @@ _CLONE_DEPTH = 4
 class Project:
     #: The top folder of this checkout, or the folder itself outside git.
     top: str
-    #: The first is the branch. A second is the name it had before it got a remote.
+    #: The first is the branch. The others are names that it had before.
     branches: tuple[str, ...]
+    #: Tells this repository from all others, copies included, whatever its folder or its remotes.
+    mark: str = ""
+    #: Named after a remote, and not after a folder.
+    hosted: bool = False
 
     @property
     def branch(self) -> str:
         return self.branches[0]
+
+    @property
+    def born(self) -> float:
+        """When the repository was made or cloned. It needs a mark."""
+        return int(_birth(self.mark)) / 1e9
+
+    def was_at(self, commit: str, by: float) -> bool:
+        """Whether git's log of this checkout shows it at `commit` no later than the time `by`."""
+        with suppress(OSError):
+            log = _read(_git_folder(Path(self.top)) / "logs" / "HEAD")
+            times = re.findall(rf"^\w+ {re.escape(commit)} .*?> (\d+) ", log, re.MULTILINE)
+            return any(int(time) <= by for time in times)
+        return False
 
     def relative(self, path: str) -> str:
         """`path` as entries see it: relative to the top folder when inside it, with forward slashes."""
@@ -48,21 +66,104 @@ class Project:
         return ""
 
 
+@dataclass
+class Names:
+    """What is known of projects beyond what their folders say now."""
+
+    #: For each name that was joined to another, the project's name today.
+    joins: dict[str, str] = field(default_factory=dict)
+    #: For each repository's mark, the name that it was first seen under, if that is its own.
+    marks: dict[str, str] = field(default_factory=dict)
+
+    def current(self, branch: str) -> str:
+        return self.joins.get(branch, branch)
+
+    def earlier(self, branch: str) -> list[str]:
+        return [old for old, into in self.joins.items() if into == branch]
+
+    def join(self, old: str, into: str) -> None:
+        old = self.current(old)
+        into = self.current(into)
+        if old != into:
+            self.joins.update(dict.fromkeys([old, *self.earlier(old)], into))
+
+    def own_name(self, project: Project) -> str:
+        """A new repository in a folder that another has left does not take over its name."""
+        if project.hosted or not project.mark or not self._is_anothers(project.branch, project):
+            return project.branch
+        label = branch_label(project.branch)
+        return _branch_name(f"{project.branch}/{_birth(project.mark)}/{label}")
+
+    def resolve(self, project: Project) -> Project:
+        """`project` with every name that its entries may be under."""
+        own = self.current(self.own_name(project))
+        known = self.current(self.marks.get(project.mark) or own)
+        others = [self.current(b) for b in project.branches[1:] if not self._is_left(b, project)]
+        current = [own, known, *others]
+        earlier = [old for branch in current for old in self.earlier(branch)]
+        return replace(project, branches=tuple(dict.fromkeys([*current, *earlier])))
+
+    def _is_left(self, branch: str, project: Project) -> bool:
+        """The last of a project's names is its folder's, which an earlier tenant may have had."""
+        if branch != project.branches[-1]:
+            return False
+        return branch in self.joins or self._is_anothers(branch, project)
+
+    def _is_anothers(self, branch: str, project: Project) -> bool:
+        births = {_birth(mark) for mark, name in self.marks.items() if name == branch}
+        if births:
+            return _birth(project.mark) not in births
+        known = self.marks.get(project.mark, "")
+        return branch in self.joins and self.current(known) != self.current(branch)
+
+
 @lru_cache(maxsize=256)
 def find_project(cwd: str, remote: str = "") -> Project:
-    """The project of `cwd`. When the folder is gone, the recorded `remote` or the usual worktree layout decides."""
+    """The project of `cwd` by what is on disk, or by the recorded `remote` if the folder is gone.
+
+    `app.projects.find` also knows the project's other names.
+    """
     if not os.path.isdir(cwd):
-        worktree = _WORKTREE_FOLDER.search(cwd)
-        if worktree:
-            return Project(cwd[: worktree.end()], find_project(cwd[: worktree.start()], remote).branches)
-    elif top := _top_folder(Path(cwd).resolve()):
+        if worktree := _WORKTREE_FOLDER.search(cwd):
+            owner = cwd[: worktree.start()]
+            # Other managers keep the worktrees of many repositories in such a folder.
+            if not is_home(owner) and (worktree[1] == ".claude" or is_repository(owner)):
+                return replace(find_project(owner, remote), top=cwd[: worktree.end()])
+    elif found := _top_folder(Path(cwd).resolve()):
         # Hosts report paths as the user reached them, which may be through a link.
-        reached = next((p for p in (Path(cwd), *Path(cwd).parents) if p.resolve() == top), top)
+        reached = next((p for p in (Path(cwd), *Path(cwd).parents) if p.resolve() == found), found)
         with suppress(OSError):
-            return Project(str(reached), _repository_branches(top))
-    by_folder = _branch_name(os.path.realpath(cwd) if os.path.isdir(cwd) else cwd)
-    hosted = _hosted(remote)
-    return Project(cwd, (_branch_name(hosted), by_folder) if hosted else (by_folder,))
+            return replace(_repository(found), top=str(reached))
+    by_folder = folder_branch(os.path.realpath(cwd) if os.path.isdir(cwd) else cwd)
+    if by_remote := remote_branch(remote):
+        return Project(cwd, (by_remote, by_folder), hosted=True)
+    return Project(cwd, (by_folder,))
+
+
+def folder_branch(folder: str) -> str:
+    """The name of a project that is known only by its folder."""
+    return _branch_name(folder)
+
+
+def remote_branch(url: str) -> str:
+    """The name of a project with this remote; empty for a local path."""
+    hosted = _hosted(url)
+    return hosted and _branch_name(hosted)
+
+
+def branch_label(branch: str) -> str:
+    """A branch's name without its hash."""
+    return branch.rpartition("-")[0]
+
+
+def is_home(folder: str) -> bool:
+    """This user's home folder, or one on the machine that a history came from."""
+    return folder == str(Path.home()) or bool(_HOME.fullmatch(folder))
+
+
+def is_repository(folder: str | Path) -> bool:
+    """As for git, a `.git` folder without a HEAD is nothing."""
+    return os.path.isfile(f"{folder}/.git/HEAD") or os.path.isfile(f"{folder}/.git")
 
 
 def is_inside(path: str, folder: str) -> bool:
@@ -92,7 +193,7 @@ def _read(path: Path) -> str:
 def _top_folder(folder: Path) -> Path | None:
     # A home folder kept in git does not make every project under it one branch.
     home = Path.home().resolve()
-    return next((p for p in (folder, *folder.parents) if os.path.exists(p / ".git") and p != home), None)
+    return next((p for p in (folder, *folder.parents) if is_repository(p) and p != home), None)
 
 
 def _git_folder(top: Path) -> Path:
@@ -106,17 +207,34 @@ def _common_folder(own: Path) -> Path:
     return (own / _read(own / "commondir") if (own / "commondir").exists() else own).resolve()
 
 
-def _repository_branches(top: Path, depth: int = 0) -> tuple[str, ...]:
+def _repository(top: Path, depth: int = 0) -> Project:
     common = _common_folder(_git_folder(top))
     main = common.parent if common.name == ".git" else common
-    by_folder = _branch_name(str(main))
+    own = Project(str(top), (folder_branch(str(main)),), _mark(common))
     remotes = dict(_REMOTE.findall(_read(common / "config"))) if (common / "config").exists() else {}
     url = remotes.get("origin") or next(iter(remotes.values()), "")
-    if hosted := _hosted(url):
-        return (_branch_name(hosted), by_folder)
+    if by_remote := remote_branch(url):
+        # A fork keeps its parent's name. An upstream with another name may be a template.
+        parent = remote_branch(remotes.get("upstream", ""))
+        forked = parent != by_remote and branch_label(parent) == branch_label(by_remote)
+        parents = [parent] if forked else []
+        return replace(own, branches=(by_remote, *parents, own.branch), hosted=True)
     if url and depth < _CLONE_DEPTH:
-        return (_repository_branches((main / url.removeprefix("file://")).resolve(), depth + 1)[0], by_folder)
-    return (by_folder,)
+        source = _repository((main / url.removeprefix("file://")).resolve(), depth + 1)
+        return replace(own, branches=(source.branch, own.branch), hosted=True)
+    return own
+
+
+def _mark(common: Path) -> str:
+    """git writes `description` once. A move keeps its time and its inode, and a copy does not."""
+    with suppress(OSError):
+        stat = (common / "description").stat()
+        return f"{stat.st_mtime_ns}:{stat.st_ino}"
+    return ""
+
+
+def _birth(mark: str) -> str:
+    return mark.partition(":")[0]
 
 
 def _hosted(url: str) -> str:

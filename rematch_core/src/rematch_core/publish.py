@@ -71,6 +71,7 @@ def _settings(app: "App") -> Snapshot:
         user_only=[command.name for command in plugins.all(Command) if command.user_only]
         + [f"{command.name} {option}" for command in plugins.all(Command) for option in command.user_options],
         flagger=flagger,
+        names=app.projects.names,
         harnesses={
             h.name: {"live": h.live, "capabilities": sorted(h.capabilities), "layout": layouts.get(h.name, "")}
             for h in plugins.all(Harness)

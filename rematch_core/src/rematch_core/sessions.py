@@ -10,6 +10,7 @@ from itertools import zip_longest
 from rematch_core.files import write_atomic
 from rematch_core.journal import Journal
 from rematch_core.project import SHARED, find_project
+from rematch_core.projects import Projects
 from rematch_core.pseudonyms import pseudonym
 from rematch_core.records import (
     End,
@@ -42,7 +43,8 @@ class Tombstones:
 
 
 class Sessions:
-    def __init__(self, store: Store, traces: Traces, journal: Journal) -> None:
+    def __init__(self, store: Store, traces: Traces, journal: Journal, projects: Projects) -> None:
+        self._projects = projects
         self._store = store
         self._traces = traces
         self._journal = journal
@@ -51,6 +53,8 @@ class Sessions:
     def tombstones(self) -> Tombstones:
         rows = list(self._journal.rows("", "forgot"))
         branches = {row.data["branch"]: row.at for row in rows if row.data["branch"]}
+        for branch, at in list(branches.items()):
+            branches |= dict.fromkeys(self._projects.joined_by(branch, at), at)
         switches = [row.at for row in self._journal.rows("", _SWITCHED)]
         pauses = list(zip_longest(switches[::2], switches[1::2], fillvalue=math.inf))
         trimmed = max((row.data["until"] for row in self._journal.rows("", "trimmed")), default=0.0)
@@ -72,6 +76,10 @@ class Sessions:
     def starting_with(self, prefix: str) -> list[Session]:
         """Sessions whose key, or whose id in its host, starts with `prefix`."""
         return self._select("1 IN (instr(session, ?1), instr(substr(session, length(harness) + 2), ?1))", prefix)
+
+    def folders(self) -> list[str]:
+        """Every folder that a session began in."""
+        return [cwd for (cwd,) in self._store.execute("SELECT DISTINCT cwd FROM sessions ORDER BY cwd")]
 
     def of_thread(self, thread: str) -> list[Session]:
         return self._select("thread = ?", thread)
@@ -114,8 +122,11 @@ class Sessions:
         if self.tombstones.cover(session):
             self.erase(session.key)
             return None
-        row = astuple(session)
         with self._store.transaction():
+            if os.path.isdir(session.cwd):
+                self._projects.locate(session.cwd)
+            session.branch = self._projects.branch_of(session)
+            row = astuple(session)
             self._store.execute(f"INSERT OR REPLACE INTO sessions VALUES ({', '.join('?' * len(row))})", *row)
             self._store.execute("UPDATE sessions SET thread = ? WHERE thread = ?", session.thread, session.key)
         return session

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from rematch_core.errors import NewerFormat
 from rematch_core.files import Json
+from rematch_core.project import Names
 from rematch_core.root import Root
 
 FORMAT = 1
@@ -81,6 +82,7 @@ class Snapshot:
     #: By branch and then folder name: the entry's id, and the fingerprint that the gate last saw.
     folders: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     digest: list[Item] = field(default_factory=list)
+    names: Names = field(default_factory=Names)
 
     def to_json(self) -> str:
         return json.dumps(self, default=vars, separators=(",", ":"))
@@ -91,6 +93,7 @@ class Snapshot:
         if data["format"] > FORMAT:
             raise NewerFormat(root.snapshot)
         entries, digest = [Offered(**item) for item in data["entries"]], [Item(**item) for item in data["digest"]]
+        data["names"] = Names(**data.get("names", {}))
         return cls(**data | {"entries": entries, "digest": digest})
 
 

@@ -50,9 +50,10 @@ class LiveSession:
         self.transcript = transcript
         #: Set it whenever the host names the model: entries can depend on it.
         self.model = ""
-        self.project = find_project(cwd)
         self._opened_in = cwd
         self._unrecorded = Unrecorded(runtime.root, self.key)
+        self._on_disk = find_project(cwd)
+        self.project = runtime.snapshot.names.resolve(self._on_disk)
         self._runtime = runtime
         self._root = runtime.root
         self._recorder = Recorder(runtime.root, self.key, Scrubber(self.project))
@@ -136,6 +137,7 @@ class LiveSession:
             return
         self._loaded_for = (snapshot, model)
         excluded = is_excluded(self._opened_in, snapshot.excluded)
+        self.project = snapshot.names.resolve(self._on_disk)
         refused = excluded or self._runtime.switched_off or self.key in snapshot.forgotten
         self._active = snapshot.enabled and not refused
         self._recorder.scrubber.exclusion.folders = tuple(snapshot.excluded)

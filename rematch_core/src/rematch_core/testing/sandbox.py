@@ -156,7 +156,9 @@ class Sandbox:
     ) -> str:
         """Store a finished session as if it had been traced. Records get times, and ids if they have none."""
         key, project = session_key(harness, uuid.uuid4().hex), find_project(str(repo))
-        start = Start(cwd=str(repo), branch=project.branch, offered=dict.fromkeys(offered, "revision"))
+        with self.app() as app:
+            branch = app.projects.find(str(repo)).branch
+        start = Start(cwd=str(repo), branch=branch, offered=dict.fromkeys(offered, "revision"))
         trace, at = [start, *records, End()], at or time.time()
         for number, record in enumerate(trace):
             record.at = at + number / 1000
