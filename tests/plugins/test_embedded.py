@@ -2,7 +2,9 @@ import pytest
 
 from rematch_core.api import Matcher, exchanges, find_project
 from rematch_plugins.embedded.editor import edit as embedded_edit
-from support.records import edit, shell, typed, work
+from rematch_plugins.kit.lineage import same_lessons
+from rematch_plugins.kit.rivals import Rivals
+from support.records import NO_NPM, edit, shell, typed, work
 
 
 class EmptyLibrary:
@@ -156,6 +158,26 @@ def test_an_exception_to_a_pinned_rule_is_stored_beside_it(sandbox, shop):
     sandbox.run("library", "pin", "use-pnpm")
     teach(sandbox, shop, "pnpm publish", "use npm, not pnpm, for publishing", "npm publish")
     assert {line for line, _ in offered(sandbox).values()} == {"use pnpm, not npm", "use npm, not pnpm, for publishing"}
+
+
+def test_an_exception_withdraws_the_hook_that_would_deny_it(sandbox, shop):
+    teach(sandbox, shop, "npm i", "use pnpm, not npm", "pnpm i")
+    sandbox.create(shop, "no-npm", kind="hook", enforces="use-pnpm", hook=NO_NPM)
+    states = teach(sandbox, shop, "pnpm publish", "use npm, not pnpm, for publishing", "npm publish")
+    assert {name: states[name].status for name in ("use-pnpm", "no-npm")} == {
+        "use-pnpm": "provisional",
+        "no-npm": "retired",
+    }
+
+
+def test_two_wordings_of_a_rule_are_one_lesson_and_its_reverse_is_a_rival(sandbox):
+    teach(sandbox, sandbox.repo("a"), "npm i", "I told you to use pnpm not npm", "pnpm i")
+    teach(sandbox, sandbox.repo("b"), "npm i", "stop using npm. this project uses pnpm", "pnpm i")
+    teach(sandbox, sandbox.repo("c"), "pnpm i", "nutze npm statt pnpm", "npm i")
+    with sandbox.app() as app:
+        first, second, reverse = states = app.library.entries()
+        assert same_lessons(app, states) == [[first, second], [reverse]]
+        assert Rivals(app, states).of(first) == [reverse]
 
 
 def test_a_narrower_prohibition_is_no_exception(sandbox, shop):

@@ -1,6 +1,5 @@
 """The embedded editor. It prefers missing a lesson to staging a bad one."""
 
-import hashlib
 import os
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,7 +11,7 @@ from rematch_plugins.embedded.sentences import rule_words
 from rematch_plugins.embedded.wording import LONGEST_PROMPT, Statement, statements
 from rematch_plugins.embedded.writing import propose
 from rematch_plugins.kit.facets import LOCKFILES
-from rematch_plugins.kit.related import signature
+from rematch_plugins.kit.lineage import digest_of, note_meaning
 
 #: The key under `ext` in entry.json that says what an entry is about.
 NOTES = "embedded"
@@ -52,7 +51,7 @@ def _readings(words: str, exchange: Exchange) -> Iterator[tuple[Statement, Rule]
 def _place(library: Library, branch: str, exchange: Exchange, words: str, rule: Rule | None) -> Edit | None:
     """Only a rule that was understood whole can take another's place."""
     said = exchange.input
-    digest = hashlib.sha256(signature(words).encode()).hexdigest()[:16]
+    digest = digest_of(words)
     notes = {"use": rule.good, "avoid": rule.bad} if rule else {"text": digest}
     known = _known(library, branch)
     same = [state for state, theirs in known if _holds(theirs, notes, digest)]
@@ -72,15 +71,18 @@ def _place(library: Library, branch: str, exchange: Exchange, words: str, rule: 
     for state, theirs in wider:
         if proposal := narrowed(library, state, words):
             theirs = theirs | {"exceptions": [*theirs.get("exceptions", ()), digest]}
-            return Edit("amend", proposal, state.id, ext=library.report(state).ext | {NOTES: theirs})
+            return Edit("amend", proposal, state.id, ext=library.report(state).ext | {NOTES: theirs}, narrows=True)
     proposal = propose(words, rule, remembered=bool(said.rule))
     if rule and (lockfiles := _lockfiles(exchange.cwd, rule.good.partition(" ")[0])):
         proposal.when.repo_has = lockfiles[:1]
+    ext: Json = {NOTES: notes}
+    if rule:
+        ext |= note_meaning(proposal.description, f"use {rule.good}, never {rule.bad}")
     if rivals:
-        return Edit("supersede", proposal, rivals[0].id, ext={NOTES: notes})
+        return Edit("supersede", proposal, rivals[0].id, ext=ext)
     if rule and _has_exception(library, known, notes):
         proposal.mistake = None
-    return Edit("add", proposal, ext={NOTES: notes})
+    return Edit("add", proposal, ext=ext)
 
 
 def _holds(theirs: Json, notes: Json, digest: str) -> bool:

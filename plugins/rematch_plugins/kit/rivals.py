@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
 from rematch_core.api import App, EntryState
+from rematch_plugins.kit.lineage import meaning_of
 from rematch_plugins.kit.related import signature
 from rematch_plugins.kit.stems import stems
 
@@ -35,7 +36,7 @@ class Rivals:
         return [(state, self._trigger(state)) for state in self._states if state.live and state.kind == "skill"]
 
     def _trigger(self, state: EntryState) -> str:
-        return self._app.library.report(state, state.last_good).description
+        return meaning_of(self._app.library.report(state, state.last_good))
 
 
 @lru_cache(maxsize=4096)

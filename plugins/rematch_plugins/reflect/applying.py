@@ -27,10 +27,13 @@ def apply_edit(app: App, edit: Edit, branch: str, origin: str, evidence: Sequenc
     entry, home = draft(app, edit, edit.proposal, branch)
     if edit.action == "amend":
         state = app.gate.amend(edit.target, entry, evidence, hold=True)
+        if edit.narrows and not state.pending:
+            _retire_for(app, _hooks_of(app, state), state)
         return state if state.current.findings else app.gate.move(state.id, home, "rematch", Reason.ABOUT_THE_USER)
     state = app.gate.stage(entry, home, origin, evidence, hold=True)
     if edit.action == "supersede" and state.live:
-        _supersede(app, app.library.get(edit.target), state)
+        old = app.library.get(edit.target)
+        _retire_for(app, [old, *_hooks_of(app, old)], state)
     return state
 
 
@@ -47,9 +50,12 @@ def draft(app: App, edit: Edit, proposal: Proposal, branch: str) -> tuple[Entry,
     return Entry(target.name, files), SHARED if proposal.transfer else target.branch
 
 
-def _supersede(app: App, old: EntryState, new: EntryState) -> None:
-    """A hook that enforced the old lesson would deny what the user now asks for, so it goes too."""
-    hooks = [s for s in app.library.entries(old.branch) if app.library.report(s).enforces in (old.name, old.id)]
-    for state in (old, *hooks):
+def _hooks_of(app: App, old: EntryState) -> list[EntryState]:
+    """A hook that enforced a lesson before it was replaced or narrowed would deny what the user now asks for."""
+    return [s for s in app.library.entries(old.branch) if app.library.report(s).enforces in (old.name, old.id)]
+
+
+def _retire_for(app: App, states: Sequence[EntryState], new: EntryState) -> None:
+    for state in states:
         if app.gate.allows(state, "retire", "rematch"):
             app.gate.change(state.id, "retire", "rematch", Reason.SUPERSEDED.cause(entry=new.id))

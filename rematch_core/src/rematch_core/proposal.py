@@ -60,6 +60,8 @@ class Edit:
     ext: dict[str, Any] = field(default_factory=dict)
     #: The ids of the inputs that the editor quoted as saying this lesson.
     quoted: Sequence[str] = ()
+    #: The amendment makes an exception, which a hook that enforces the entry would deny.
+    narrows: bool = False
 
 
 @dataclass(frozen=True)
