@@ -1,5 +1,4 @@
 import json
-import time
 
 import pytest
 from hypothesis import given
@@ -8,7 +7,7 @@ from hypothesis import strategies as st
 from rematch_core.api import Asker, ModelCall, ModelReply, Models, NotNow, Prompt, RematchError, Route, Strict
 from rematch_core.asking import check_quote
 from rematch_core.model_names import check_identity, same_model
-from support.reflection import configure, dialogue
+from support.reflection import configure
 
 
 class Number(Strict):
@@ -74,74 +73,12 @@ def test_identity_is_checked_against_what_the_host_resolved_and_the_provider():
         check_identity(ModelCall("", "", {}), ModelReply("", "", ""))
 
 
-def stored(sandbox, repo, provider="anthropic", model="new-1", harness="claude-code", age=0):
-    records = dialogue(provider=provider)
-    records[-1].model = model
-    key = sandbox.store_session(repo, records, harness=harness, at=time.time() - age * 86400)
-    with sandbox.app() as app:
-        return app.sessions.get(key)
-
-
-def route_of(sandbox, session):
-    with sandbox.app() as app:
-        return Models(app).route(session)
-
-
-def test_a_session_goes_to_its_own_host_and_provider_or_to_none(sandbox, shop):
-    session = stored(sandbox, shop)
-    assert route_of(sandbox, session) is None
-    sandbox.program("claude")
-    assert route_of(sandbox, session) == Route("claude-code", "anthropic", "new-1")
-    assert route_of(sandbox, stored(sandbox, shop, harness="other")) is None
-    assert route_of(sandbox, stored(sandbox, shop, provider="")) is None
-    configure(sandbox, runner="none")
-    assert route_of(sandbox, session) is None
-
-
-def test_old_history_is_read_by_the_latest_model_of_its_provider(sandbox, shop):
-    sandbox.program("claude")
-    old = stored(sandbox, shop, model="new-0.9", age=200)
-    stored(sandbox, shop, model="gateway-1")
-    stored(sandbox, shop, age=3)
-    stored(sandbox, shop, provider="acme", model="acme-1")
-    assert route_of(sandbox, old) == Route("claude-code", "anthropic", "new-1")
-
-
-def test_another_providers_quotes_are_sent_only_if_the_policy_names_a_runner(sandbox, shop):
-    sandbox.program("claude")
-    ours, theirs = stored(sandbox, shop), stored(sandbox, shop, provider="acme", harness="other")
-    with sandbox.app() as app:
-        models = Models(app)
-        assert [models.may_send(session, models.route(ours)) for session in (ours, theirs)] == [True, False]
-    configure(sandbox, runner="claude-code", name="haiku")
-    assert route_of(sandbox, theirs) == route_of(sandbox, ours) == Route("claude-code", "", "haiku")
-
-
-def test_a_session_that_ran_through_a_gateway_is_not_sent_to_the_hosts_maker(sandbox, shop):
-    sandbox.program("claude", f"touch '{sandbox.folder}/ran'")
-    session = stored(sandbox, shop, model="gateway-1")
-    with sandbox.app() as app:
-        models = Models(app)
-        assert not models.may_send(session, Route("claude-code", "anthropic", "claude-opus-4-6"))
-        with pytest.raises(RematchError, match="through a gateway"):
-            Asker(models, models.route(session)).ask(PROMPT, {}, str)
-    assert not (sandbox.folder / "ran").exists()
-
-
 def test_a_quote_may_differ_only_in_case_spacing_and_punctuation():
     for quote in ("Don't use npm", "don’t\nuse `npm`", "???"):
         check_quote(quote, "don't use npm ???")
     for quote in ("use pnpm", "don't ... npm", "!", ""):
         with pytest.raises(RematchError, match="did not type"):
             check_quote(quote, "don't use npm ???")
-
-
-def test_a_folder_that_was_excluded_later_is_sent_nowhere(sandbox, shop):
-    sandbox.program("claude")
-    session = stored(sandbox, shop)
-    with sandbox.app() as app:
-        app.save_settings({"exclude": [str(shop)]})
-    assert route_of(sandbox, session) is None
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from rematch_core.api import FLAG_THRESHOLD
+from rematch_core.api import FLAG_THRESHOLD, Login, record_login
 from rematch_core.testing.sandbox import wait_for
 from rematch_core.testing.scripted import Say
 from rematch_plugins.flagger.score import score
@@ -107,7 +107,8 @@ def test_a_correction_reaches_the_next_prompt_of_its_own_session(host, shop, ref
 def test_history_from_a_withdrawn_model_is_read_by_the_default_one(host, shop, reflector):
     records = dialogue(QUIET, provider="anthropic")
     records[-1].model = "claude-withdrawn-1-20240101"
-    host.sandbox.store_session(shop, records, at=time.time() - 400 * 86400, harness=host.name)
+    key = host.sandbox.store_session(shop, records, at=time.time() - 400 * 86400, harness=host.name)
+    record_login(host.sandbox.root, key, Login("anthropic", host.model.url, "API key"))
     reflector.edits.append(edit("add", PNPM))
     wire = host.model.wires["/v1/messages"]
 

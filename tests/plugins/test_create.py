@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from rematch_core.api import RematchError, Route
+from rematch_core.api import Login, RematchError, Route, record_login
 from rematch_plugins.create.words import check_words
 from rematch_plugins.kit.authoring import asker_for
 from support.authoring import TOKEN, write_skill
@@ -92,11 +92,16 @@ def test_no_model_calls_none(sandbox, shop, model):
     assert editor.requests == []
 
 
-def test_the_model_is_that_of_the_branchs_latest_session(sandbox, shop):
+def test_the_model_is_that_of_the_branchs_latest_session(sandbox, shop, monkeypatch):
     sandbox.program("claude")
+    login = Login("anthropic", "https://gateway.example", "API key")
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", login.address)
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up")
     keys = [sandbox.store_session(shop, dialogue(provider="anthropic"), harness="claude-code")]
+    record_login(sandbox.root, keys[0], login)
     with sandbox.app() as app:
-        assert asker_for(app, app.sessions.get(keys[0]).branch).route == Route("claude-code", "anthropic", "acme-1")
+        asker = asker_for(app, app.sessions.get(keys[0]).branch)
+        assert asker.route == Route("claude-code", "anthropic", "acme-1", login)
         assert asker_for(app, "elsewhere") is None
 
 

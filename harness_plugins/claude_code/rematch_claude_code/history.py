@@ -29,6 +29,8 @@ from rematch_harness_kit.fields import digest_of, text_of, timestamp
 from rematch_harness_kit.jsonl import JsonlHistory, TranscriptReader
 from rematch_harness_kit.placement import configured_folder
 
+#: A transcript names no provider, but these clouds mark the ids of their replies.
+_CLOUD_IDS = {"msg_bdrk_": "bedrock", "msg_vrtx_": "vertex"}
 _TURN_ENDS = ("end_turn", "stop_sequence", "max_tokens", "refusal")
 _HOST_FLAGS = ("isSidechain", "isMeta", "isCompactSummary")
 
@@ -78,6 +80,7 @@ class Reader(TranscriptReader):
         if self.agent:
             return
         self.state["model"], self.state["in_turn"] = model, True
+        self.state["provider"] = _CLOUD_IDS.get(str(message.get("id"))[:9], "anthropic")
         if text := text_of(message["content"]):
             yield Reply(id=self.id, at=self.at, text=text)
             if message.get("stop_reason") in _TURN_ENDS:
@@ -86,7 +89,8 @@ class Reader(TranscriptReader):
     def _turn_end(self) -> Iterator[Record]:
         """Before about 2.1 no row marks it, so the next prompt does."""
         if self.state.pop("in_turn", False):
-            yield TurnEnd(id=f"{self.id}-end", at=self.at, provider="anthropic", model=self.state["model"])
+            provider = self.state.get("provider", "anthropic")
+            yield TurnEnd(id=f"{self.id}-end", at=self.at, provider=provider, model=self.state["model"])
 
     def _user(self, row: Json) -> Iterator[Record]:
         content = row["message"]["content"]

@@ -2,8 +2,10 @@
 
 import json
 import os
+from functools import cache
 from typing import Any
 
+from rematch_claude_code.logins import destination, session_login
 from rematch_claude_code.vocabulary import HOST_PREFIXES, REJECTED, is_slash_command, rejection_reason, tool_call
 from rematch_core.api import (
     Abort,
@@ -23,6 +25,7 @@ from rematch_core.api import (
 )
 from rematch_harness_kit.fields import text_of
 from rematch_harness_kit.hooks import hook_output, run_hooks
+from rematch_harness_kit.logins import note_login
 from rematch_harness_kit.subagents import deny_unoffered_subagent
 
 #: The host puts the plugin's name before its commands and subagents.
@@ -59,6 +62,7 @@ class Translator:
         self._runtime = runtime
         self._turn = ""
         self._failed: set[str] = set()
+        self._login = cache(session_login)
 
     def handle(self, payload: Json) -> Json:
         event = payload["hook_event_name"]
@@ -72,6 +76,8 @@ class Translator:
             return _user_command(session, payload["command_name"], payload["command_args"].strip())
         if event == "PreToolUse":
             return hook_output(event, _call(session, payload, agent))
+        if event == "UserPromptSubmit":
+            note_login(self._runtime.root, session, lambda: self._login(session.project.top))
         if event == "SubagentStart":
             return hook_output(event, Answer(offer=session.briefing(main=False)))
         return hook_output(event, session.handle(*self._events(event, payload, agent)))
@@ -89,7 +95,7 @@ class Translator:
         if event == "Stop":
             return [
                 Reply(text=payload["last_assistant_message"]),
-                TurnEnd(provider="anthropic", model=payload["model"]),
+                TurnEnd(provider=destination(os.environ)[0], model=payload["model"]),
             ]
         return [Abort()] if event == "Interrupt" else [End()] if event == "SessionEnd" else []
 

@@ -1,8 +1,10 @@
 """Codex's hook events, as records."""
 
 from contextlib import suppress
+from functools import cache
 
 from rematch_codex.code_mode import INNER, next_id
+from rematch_codex.logins import session_login
 from rematch_codex.vocabulary import asks_for_status, tool_call, typed_text
 from rematch_core.api import (
     Abort,
@@ -21,6 +23,7 @@ from rematch_core.api import (
 )
 from rematch_harness_kit.fields import text_of
 from rematch_harness_kit.hooks import hook_output, run_hooks
+from rematch_harness_kit.logins import note_login
 from rematch_harness_kit.subagents import deny_unoffered_subagent
 
 #: Before the names of rendered subagents, which share one list with the user's own.
@@ -54,6 +57,7 @@ class Translator:
         self._runtime = runtime
         self._turn, self._prompted = "", False
         self._seen: Json = {}
+        self._login = cache(session_login)
         #: Our ids for scripts' calls that are running, by the host's.
         self._ids: dict[str, str] = {}
 
@@ -86,6 +90,7 @@ class Translator:
     def _prompt(self, session: LiveSession, text: str) -> Json:
         if asks_for_status(text):  # blocking shows the reason, and calls no model
             return {"decision": "block", "reason": _with_directions(session, session.digest.show())}
+        note_login(self._runtime.root, session, lambda: self._login(session.transcript))
         busy, self._prompted = self._prompted, True
         # Only the rollout says whether a person or a schedule began the turn.
         prompt = Input(text=text or "[image]", how="busy" if busy else "typed", human=None)

@@ -1,13 +1,17 @@
 """Codex as a model runner."""
 
 import json
+import os
 import re
+from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 from rematch_codex.history import codex_home
-from rematch_core.api import Json, ModelCall, ModelReply, RematchError
+from rematch_codex.logins import KEY_VARIABLE, OPENAI, login_of, read_toml, settings_file, settings_with
+from rematch_core.api import Clue, Json, Login, ModelCall, ModelReply, RematchError, Session
+from rematch_harness_kit.logins import SAME_SHELL
 from rematch_harness_kit.runner import CommandRunner
-from rematch_harness_kit.user_config import TomlConfig
 
 _FEATURES = (
     *("hooks", "plugins", "apps", "shell_tool", "multi_agent", "view_image", "goals", "sleep_tool"),
@@ -24,7 +28,12 @@ _SEALED: Json = {
     "include_environment_context": False,
     "include_permissions_instructions": False,
     "notify": [],
+    "developer_instructions": "",
+    "model_reasoning_effort": "low",
+    "service_tier": "default",
+    "features.fast_mode": False,
 }
+_BUILT_IN = (OPENAI, "amazon-bedrock", "ollama", "lmstudio")
 _OPTIONS = ("--ephemeral", "--skip-git-repo-check", "--ignore-rules", "--sandbox", "read-only", "--color", "never")
 _MENTION = re.compile(r"\$([\w:-]{1,130})(?:\]\s*\((?:skill://)?([^)\n]{1,1000}))?", re.ASCII)
 _REROUTED = re.compile(r"model rerouted: (\S+) -> (\S+)")
@@ -34,16 +43,47 @@ _TOKENS = re.compile(r"^tokens used\s+(\d[\d,.\u202f\xa0]*)$", re.MULTILINE)
 class CodexRunner(CommandRunner):
     program = "codex"
 
+    def logins(self, provider: str, model: str, folders: Sequence[str]) -> list[Login]:
+        return list(_reachable(provider))
+
+    def clue(self, session: Session) -> Clue:
+        """A rollout names its provider. Only the built-in one can be led elsewhere under the same name."""
+        if session.provider != OPENAI:
+            return Clue(session.provider)
+        if self._redirected_at:
+            return Clue(OPENAI, sure=self._redirected_at < session.started)
+        return Clue(OPENAI, "")
+
+    @cached_property
+    def _redirected_at(self) -> float:
+        return settings_file().stat().st_mtime if read_toml(settings_file()).get("openai_base_url") else 0
+
+    def remedy(self, login: Login) -> str:
+        return (
+            "Run `rematch install codex` so that Codex passes on the provider's variables, and keep the provider "
+            f"in a configuration file. {SAME_SHELL.format(program=self.program)}"
+        )
+
+    def model_to_ask(self, login: Login, model: str) -> str:
+        return model or str(settings_with("").get("model", ""))
+
     def converse(self, call: ModelCall, scratch: Path) -> ModelReply:
         system, schema, answer = (scratch / name for name in ("system.txt", "schema.json", "answer.txt"))
         system.write_text(call.system, encoding="utf-8")
         arguments = ["exec", *_OPTIONS, "--output-last-message", str(answer)]
-        for key, value in _settings(call, system).items():
+        env = dict(os.environ)
+        profile = ""
+        if call.login:
+            profile, with_key = _reachable(call.login.provider)[call.login]
+            arguments += ["--profile", profile] if profile else []
+            if not with_key:  # `exec` would bill it in place of the saved login
+                env.pop(KEY_VARIABLE, None)
+        for key, value in _settings(call, system, profile).items():
             arguments += ["-c", f"{key}={_toml(value)}"]
         if call.schema and _is_strict(call.schema):
             schema.write_text(json.dumps(call.schema), encoding="utf-8")
             arguments += ["--output-schema", str(schema)]
-        done = self.run([*arguments, "-"], call, scratch)
+        done = self.run([*arguments, "-"], call, scratch, env, inherit=False)
         # Only this log says who answered. It also repeats the prompt and the reply, which could say anything.
         header, _, log = done.stderr.partition("\nuser\n")
         text = answer.read_text(encoding="utf-8").strip() if answer.exists() else ""
@@ -57,9 +97,25 @@ class CodexRunner(CommandRunner):
         return ModelReply(text, named.get("provider", ""), model, "" if call.model else model, int(tokens or 0))
 
 
-def _settings(call: ModelCall, system: Path) -> Json:
+def _reachable(provider: str) -> dict[Login, tuple[str, bool]]:
+    """Each login, with the profile that gives it and whether it takes `CODEX_API_KEY`."""
+    profiles = [file.name.removesuffix(".config.toml") for file in sorted(codex_home().glob("*.config.toml"))]
+    found: dict[Login, tuple[str, bool]] = {}
+    for profile in ["", *profiles]:
+        settings = settings_with(profile)
+        name = provider or settings.get("model_provider") or OPENAI
+        tables = settings.get("model_providers", {})
+        is_defined = name in tables or name in _BUILT_IN
+        key = tables.get(name, {}).get("env_key")
+        if is_defined and (not key or os.environ.get(key)):
+            for with_key in (False, True):
+                found.setdefault(login_of(settings, name, with_key=with_key), (profile, with_key))
+    return found
+
+
+def _settings(call: ModelCall, system: Path, profile: str) -> Json:
     # Settings are merged into the user's, so each of their servers has to be named.
-    servers = TomlConfig(codex_home() / "config.toml").data.get("mcp_servers", ())
+    servers = settings_with(profile).get("mcp_servers", ())
     # `$name` in a prompt attaches that skill, even with skills left out of the instructions.
     mentions = _MENTION.findall(call.prompt)
     skills = {("name", name) for name, _ in mentions} | {("path", p.strip()) for _, p in mentions if "SKILL.md" in p}

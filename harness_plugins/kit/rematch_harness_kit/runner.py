@@ -43,11 +43,18 @@ class CommandRunner:
         raise NotImplementedError
 
     def run(
-        self, arguments: Sequence[str], call: ModelCall, cwd: Path, env: Mapping[str, str] | None = None
+        self,
+        arguments: Sequence[str],
+        call: ModelCall,
+        cwd: Path,
+        env: Mapping[str, str] | None = None,
+        *,
+        inherit: bool = True,
     ) -> subprocess.CompletedProcess[str]:
         """Run the program with the prompt on its standard input, and rematch switched off inside it."""
         command = [find_program(self.program) or self.program, *arguments]
-        variables = {**os.environ, "PWD": str(cwd), OFF_VARIABLE: "1", **(env or {})}
+        inherited = dict(os.environ) if inherit else {}
+        variables = {**inherited, **(env or {}), "PWD": str(cwd), OFF_VARIABLE: "1"}
         return run_bounded(command, stdin=call.prompt, cwd=cwd, env=variables, seconds=call.seconds)
 
     def failure(self, detail: object, *, status: int | None = None, tokens: int | None = None) -> NoAnswer:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from rematch_core.api import ModelCall
 from rematch_harness_kit.pi_family.runner import FamilyRunner
+from rematch_omp.profiles import agent_folder
 
 #: Every source from which omp would start an MCP server. It has no option that turns them all off.
 _SOURCES = (
@@ -13,6 +14,7 @@ _SOURCES = (
 )
 _SETTINGS = {
     "retry": {"modelFallback": False},
+    "tier": {"openai": "none", "anthropic": "none", "google": "none"},
     # These would make model calls of their own with the prompt, or keep it.
     "memory": {"backend": "off"},
     "autolearn": {"enabled": False},
@@ -24,6 +26,9 @@ _SETTINGS = {
 
 class OmpRunner(FamilyRunner):
     program = "omp"
+
+    def model_files(self) -> list[Path]:
+        return [agent_folder() / name for name in ("models.yml", "models.yaml", "models.json")]
 
     def options(self, call: ModelCall, system: Path) -> list[str]:
         # One list disables both sources and model providers, and some names, such as `cursor`, are both.

@@ -1,9 +1,11 @@
 """The session child. The server plugin has one for each folder; the terminal plugin starts one for its dialogs."""
 
 from rematch_core.api import End, Json, LiveSession, Runtime
+from rematch_harness_kit.logins import note_login
 from rematch_harness_kit.shim import serve_shim
 from rematch_opencode.database import parent_of
 from rematch_opencode.dialogs import Dialogs, Review
+from rematch_opencode.logins import login_of
 from rematch_opencode.places import database_path
 from rematch_opencode.settings import allow_reading, subagents
 from rematch_opencode.thread import Thread
@@ -53,6 +55,9 @@ class Router:
         # A fork replays its parent's messages on the bus before it has a thread, so they are passed over.
         if (method := _HOOKS.get(hook) or _BUS.get(hook)) and name in self._threads:
             top, thread = self._threads[name]
+            if hook == "prompt" and top == name and "addresses" in message:
+                provider = message["info"]["model"]["providerID"]
+                note_login(self._runtime.root, self._session(top), lambda: login_of(provider, message["addresses"]))
             return method(thread, self._session(top), message)
         if hook == "session.created":
             self._created[name] = message["info"].get("parentID", "")

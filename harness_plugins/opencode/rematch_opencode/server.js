@@ -2,6 +2,7 @@
 // OpenCode's server plugin. One instance serves a folder and all its sessions.
 export const Rematch = async ({ client, directory, worktree }) => {
   const child = connect();
+  let addresses = {};
   const ask = (hook, payload) => child.ask({ hook, directory, ...payload });
   // Whatever a hook throws fails the user's turn.
   const safely = (hook) => async (input, output) => {
@@ -22,6 +23,9 @@ export const Rematch = async ({ client, directory, worktree }) => {
   return {
     config: safely(async (config) => {
       const { permission, agent } = config;
+      // Only the addresses: a provider's other options hold its key.
+      const addressOf = ({ options, api }) => options?.baseURL || options?.endpoint || api || "";
+      addresses = Object.fromEntries(Object.entries(config.provider ?? {}).map(([id, one]) => [id, addressOf(one)]));
       Object.assign(config, await ask("config", { permission, agent, worktree }));
     }),
     event: safely(async ({ event }) => {
@@ -32,7 +36,7 @@ export const Rematch = async ({ client, directory, worktree }) => {
     }),
     "command.execute.before": safely(({ sessionID }) => ask("command", { sessionID })),
     "chat.message": safely(({ sessionID }, { message, parts }) =>
-      ask("prompt", { sessionID, info: message, parts: parts.map(slim) }),
+      ask("prompt", { sessionID, info: message, parts: parts.map(slim), addresses }),
     ),
     "tool.execute.before": async (input, output) => {
       const { deny } = await ask("call", { ...input, args: output?.args });

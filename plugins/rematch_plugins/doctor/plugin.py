@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from rematch_core.api import Command, hookimpl
+from rematch_core.api import Command, Section, hookimpl
 
 
 @hookimpl
@@ -11,3 +11,10 @@ def rematch_commands() -> Iterator[Command]:
         "Check that events arrive, and say how to fix what is wrong.",
         user_options=("--repair",),
     )
+
+
+@hookimpl
+def rematch_sections() -> Iterator[Section]:
+    yield Section("routes", "status", f"{__package__}.routes:status")
+    yield Section("routes", "doctor", f"{__package__}.routes:doctor")
+    yield Section("routes", "digest", f"{__package__}.routes:digest")

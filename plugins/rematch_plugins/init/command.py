@@ -1,5 +1,6 @@
 import sys
 import sysconfig
+from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from functools import partial
@@ -8,7 +9,20 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from rematch_core.api import ALL_PHASES, App, Origin, RematchError, find_program, plural, progress_bar, run_phases, say
+from rematch_core.api import (
+    ALL_PHASES,
+    App,
+    Obstacle,
+    Origin,
+    RematchError,
+    Route,
+    Router,
+    find_program,
+    plural,
+    progress_bar,
+    run_phases,
+    say,
+)
 from rematch_plugins.init.hosts import Host, find_hosts
 from rematch_plugins.kit.hosts import describe_copies, install_into, say_changes
 from rematch_plugins.kit.keys import Quit, approve_shown, ask_key, decline
@@ -83,7 +97,7 @@ def _explain(app: App, hosts: list[Host], *, no_model: bool, diffs: bool) -> Non
             say_wrapped("  By hand: ", host.by_hand)
     say("\nSpending", "bold")
     policy = app.policy.model
-    through = f"the runner {policy.runner}" if policy.runner else "the host that ran it, on your own login"
+    through = f"the runner {policy.runner}" if policy.runner else "the host and login that ran it"
     if no_model or policy.runner == "none":
         say("  Nothing: with `model.runner` set to none, no model is called.")
         return
@@ -93,6 +107,27 @@ def _explain(app: App, hosts: list[Host], *, no_model: bool, diffs: bool) -> Non
         f"at {policy.daily_tokens:,} tokens a day, history included. `rematch config set model.daily_tokens N` moves "
         "the cap. With no model, only explicit rules are learned.",
     )
+    router = Router(app)
+    named = router.named()
+    for route in [named] if named else [Route(host.name) for host in hosts if router.runner(host.name)]:
+        say_wrapped("  As things are set now: ", f"{router.describe(route)}.")
+
+
+def _settle_routes(app: App, *, yes: bool) -> None:
+    """Name each model that is about to read history, and who pays for it."""
+    router = Router(app)
+    sessions = [session for session in app.sessions.recent() if session.prompts]
+    if not yes:
+        router.ask_about_history(sessions, typer.confirm)
+    counts: Counter[str] = Counter()
+    for stored, count in Counter(filter(None, map(router.of, sessions))).items():
+        found = router.model_for(stored)
+        if isinstance(found, Route):
+            counts[f"to {router.describe(found)}."] += count
+        elif found.reason is not Obstacle.SWITCHED_OFF:
+            counts[f"to no model. {found.text}"] += count
+    for where, count in counts.items():
+        say_wrapped("  ", f"{plural(count, 'session')}: {where}")
 
 
 def _install(app: App, host: Host) -> None:
@@ -134,6 +169,7 @@ def _learn(app: App, hosts: list[Host], wanted: list[Host], *, yes: bool) -> boo
         run.harness, run.progress = host.name, partial(_named_bar, host.name)
         run_phases(app, ["import"], run)
     run.harness, run.progress = None, progress_bar
+    _settle_routes(app, yes=yes)
     outcome = gather(app, run_phases(app, [phase for phase in ALL_PHASES if phase != "import"], run), before)
     show(outcome, with_repeated=False)
     _say_next(app, hosts)

@@ -92,7 +92,6 @@ from rematch_core.models import HISTORY_SHARE as HISTORY_SHARE
 from rematch_core.models import Capacity as Capacity
 from rematch_core.models import Models as Models
 from rematch_core.models import RequestLimits as RequestLimits
-from rematch_core.models import Route as Route
 from rematch_core.models import estimate_tokens as estimate_tokens
 from rematch_core.modes import Effect as Effect
 from rematch_core.modes import Event as Event
@@ -165,6 +164,16 @@ from rematch_core.redirects import Redirect as Redirect
 from rematch_core.redirects import exchanges as exchanges
 from rematch_core.repair import repair as repair
 from rematch_core.root import Root as Root
+from rematch_core.router import Router as Router
+from rematch_core.routes import Clue as Clue
+from rematch_core.routes import Login as Login
+from rematch_core.routes import NoModel as NoModel
+from rematch_core.routes import Obstacle as Obstacle
+from rematch_core.routes import Route as Route
+from rematch_core.routes import RoutedRunner as RoutedRunner
+from rematch_core.routes import StoredRoute as StoredRoute
+from rematch_core.routes import public_address as public_address
+from rematch_core.routes import record_login as record_login
 from rematch_core.scrub import Scrubber as Scrubber
 from rematch_core.scrub import clip as clip
 from rematch_core.session.digest import has_seen as has_seen

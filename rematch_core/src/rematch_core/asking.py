@@ -14,10 +14,11 @@ from rematch_core.contracts import ModelCall
 from rematch_core.errors import RematchError
 from rematch_core.files import Json
 from rematch_core.model_errors import NotNow
-from rematch_core.models import HISTORY_SHARE, Models, RequestLimits, Route, estimate_tokens
+from rematch_core.models import HISTORY_SHARE, Models, RequestLimits, estimate_tokens
 from rematch_core.output import one_line
 from rematch_core.redact import redact
 from rematch_core.replies import read_reply
+from rematch_core.routes import Route
 
 M = TypeVar("M", bound=BaseModel)
 T = TypeVar("T")

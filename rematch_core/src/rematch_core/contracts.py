@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 from rematch_core.files import Json
 from rematch_core.records import Record
 from rematch_core.root import Root
+from rematch_core.routes import Login
 from rematch_core.snapshot import Offered
 from rematch_core.state import Standing
 
@@ -94,6 +95,8 @@ class ModelCall:
     model: str = ""
     seconds: float = 120
     output_tokens: int = 4000
+    #: One of a `RoutedRunner`'s `logins`. None means the user's default.
+    login: Login | None = None
 
 
 @dataclass(frozen=True)

@@ -1,28 +1,25 @@
-"""Which model may read a session, how large a call to it may be, and making that call."""
+"""How large a call to a model may be, and making that call."""
 
-import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol, TypeVar, runtime_checkable
 
 from rematch_core.app import App
 from rematch_core.contracts import ModelCall, ModelReply, ModelRunner
-from rematch_core.declarations import load_target
 from rematch_core.errors import RematchError
 from rematch_core.files import Json
 from rematch_core.model_errors import Cause, NoAnswer, NotNow, Outage, TooLarge, no_answer
-from rematch_core.model_names import check_identity, model_family
+from rematch_core.model_names import check_identity
 from rematch_core.processes import TimedOut
-from rematch_core.project import is_inside
-from rematch_core.spending import DAY, Ledger, Rest
+from rematch_core.router import Router
+from rematch_core.routes import Route
+from rematch_core.spending import Ledger, Rest
 from rematch_core.summary import Session
 
 T = TypeVar("T")
 
 #: History may use this much of the daily cap. The rest is kept for what the user is working on.
 HISTORY_SHARE = 0.75
-#: A model that has not been used for this long may have been withdrawn.
-_MODEL_LIFE = 30 * DAY
 #: Thinking shares the output with the answer. It gets its room once the input has `_AMPLE_INPUT`.
 _MOST_OUTPUT = 8000
 _AMPLE_INPUT = 16_000
@@ -55,18 +52,6 @@ class RequestLimits:
     calls_at_once: int
 
 
-@dataclass(frozen=True)
-class Route:
-    """Whom to ask. An empty provider or model is the runner's default."""
-
-    runner: str
-    provider: str = ""
-    model: str = ""
-
-    def __str__(self) -> str:
-        return " ".join(filter(None, (self.runner, self.provider, self.model)))
-
-
 def estimate_tokens(*texts: str) -> int:
     """On the high side: a token is about four bytes of English, and three of Chinese."""
     return sum(len(text.encode(errors="replace")) for text in texts) // 3 + 1
@@ -78,38 +63,21 @@ class Models:
     def __init__(self, app: App, *, agreed_tokens: int = 0) -> None:
         """`agreed_tokens` is a cost that the user has just agreed to. It is spent outside the daily cap."""
         self.policy = app.policy.model
-        self._app = app
-        self._excluded = app.policy.excluded_folders()
-        self._runners: dict[str, ModelRunner | None] = {}
-        self._latest: dict[tuple[str, str, str], str] = {}
+        self.routes = Router(app)
         self._capacities: dict[Route, Capacity] = {}
         self._ledger = Ledger(app.store, self.policy.daily_tokens, agreed_tokens)
 
     def route(self, session: Session) -> Route | None:
-        """None if no model may read the session, or none is there."""
-        if self._is_excluded(session):
-            return None
-        if self.policy.runner not in (None, session.harness) or (self.policy.runner and self.policy.name):
-            return self.named_route()
-        # With no provider on record, the host's default could be one that never saw the session.
-        if not session.provider:
-            return self.named_route()
-        if not self._runner(session.harness):
-            return None
-        return Route(session.harness, session.provider, self._current_model(session))
+        """None if no model may read the session, or none is there. `routes` says why."""
+        stored = self.routes.of(session)
+        found = self.routes.model_for(stored) if stored else None
+        return found if isinstance(found, Route) else None
 
     def named_route(self) -> Route | None:
-        """The runner that the policy names, if it is there."""
-        policy = self.policy
-        if policy.runner and self._runner(policy.runner):
-            return Route(policy.runner, policy.provider or "", policy.name or "")
-        return None
+        return self.routes.named()
 
     def may_send(self, session: Session, route: Route) -> bool:
-        """Whether the session's quotes may join a call. Naming a runner in the policy sends everything to it."""
-        same_provider = (session.harness, session.provider) == (route.runner, route.provider)
-        same_provider = same_provider and model_family(session.model) == model_family(route.model)
-        return not self._is_excluded(session) and (same_provider or bool(self.policy.runner))
+        return self.routes.may_send(session, route)
 
     def spent(self) -> int:
         """Tokens charged to the daily cap in the last 24 hours."""
@@ -140,7 +108,7 @@ class Models:
 
     def ask(self, route: Route, purpose: str, call: ModelCall, read: Callable[[str], T], *, share: float = 1) -> T:
         """Make one call within `share` of the daily cap. `read` raises `RematchError` for a reply that is unfit."""
-        runner = self._runner(route.runner)
+        runner = self.routes.runner(route.runner)
         if runner is None:
             raise NotNow(f"The model runner {route.runner} is not available.")
         needed = estimate_tokens(call.system, call.prompt) + call.output_tokens
@@ -149,7 +117,7 @@ class Models:
         reported = None
         outcome = NoAnswer.outcome
         try:
-            reply = _answer(runner, call)
+            reply = _answer(runner, replace(call, login=route.login))
             reported = reply.tokens if reply.tokens > 0 else None
             outcome = "wrong model"
             check_identity(call, reply)
@@ -174,37 +142,10 @@ class Models:
             raise TooLarge(f"{needs}, and {route} takes {context:,}. {remedy}", tokens=0)
 
     def _capacity(self, route: Route) -> Capacity:
-        runner = self._runner(route.runner)
+        runner = self.routes.runner(route.runner)
         if route not in self._capacities and isinstance(runner, StatesCapacity):
             self._capacities[route] = runner.capacity(route.model)
         return self._capacities.get(route, Capacity())
-
-    def _is_excluded(self, session: Session) -> bool:
-        return any(is_inside(session.cwd, folder) for folder in self._excluded)
-
-    def _runner(self, name: str) -> ModelRunner | None:
-        if name not in self._runners:
-            self._runners[name] = self._load_runner(name)
-        return self._runners[name]
-
-    def _load_runner(self, name: str) -> ModelRunner | None:
-        for provider in self._app.plugins.providers("runner"):
-            if provider.name == name:
-                with self._app.warning_on_failure(f"The model runner {name} did not load"):
-                    runner: ModelRunner = load_target(provider.target)(self._app.policy)
-                    return runner if runner.available() else None
-        return None
-
-    def _current_model(self, session: Session) -> str:
-        """The session's own model, or for old history the last of its family used with that harness and provider."""
-        if session.model and time.time() - session.last < _MODEL_LIFE:
-            return session.model
-        key = (session.harness, session.provider, model_family(session.model))
-        if key not in self._latest:
-            query = "SELECT model FROM sessions WHERE harness = ? AND provider = ? AND model != '' ORDER BY last DESC"
-            used = (model for (model,) in self._app.store.execute(query, *key[:2]).fetchall())
-            self._latest[key] = next((model for model in used if key[2] in ("", model_family(model))), "")
-        return self._latest[key]
 
 
 def _answer(runner: ModelRunner, call: ModelCall) -> ModelReply:

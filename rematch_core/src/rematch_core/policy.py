@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
@@ -22,6 +22,8 @@ class ModelPolicy(Strict):
     name: str | None = None
     provider: str | None = None
     url: str | None = None
+    #: For history whose route cannot be told: the provider, address and kind of login that the user chose, or None.
+    history: dict[str, Annotated[list[str], Field(min_length=3, max_length=3)] | None] = {}
     #: Caps on any 24 hours and on one call, input and output together, and on one call's time.
     daily_tokens: int = Field(default=200_000, ge=0)
     call_tokens: int = Field(default=24_000, ge=6000)

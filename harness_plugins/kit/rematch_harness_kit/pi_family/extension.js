@@ -12,6 +12,8 @@ const light = (message) => ({ ...message, content: withoutImages(message.content
 const sizeOf = (message) => withoutImages(message.content).reduce((size, block) => size + block.text.length, 0);
 const keyOf = (message) => `${message.toolCallId} ${message.timestamp} ${sizeOf(message)}`;
 const outlineOf = (message) => [message.role, message.role === "toolResult" ? keyOf(message) : 0];
+const routeOf = ({ model, modelRegistry }) =>
+  model && { provider: model.provider, url: model.baseUrl, oauth: modelRegistry?.isUsingOAuth?.(model) };
 
 export default function rematch(pi) {
   // Both hosts may read one folder, and then each finds the other's copy of this file.
@@ -109,7 +111,7 @@ export default function rematch(pi) {
   on("context", async ({ type, messages }, ctx) => {
     const since = messages.findLastIndex((message) => message.role === "assistant") + 1;
     const recent = messages.slice(since).filter((message) => ["user", "custom"].includes(message.role));
-    const event = { type, recent: recent.map(light), outline: messages.map(outlineOf) };
+    const event = { type, recent: recent.map(light), outline: messages.map(outlineOf), route: routeOf(ctx) };
     let answer = await ask(ctx, event);
     if (answer.send) {
       const bodies = Object.fromEntries(answer.send.map((at) => [at, withoutImages(messages[at].content)]));

@@ -24,6 +24,7 @@ from rematch_core.api import (
     session_key,
 )
 from rematch_harness_kit.fields import text_of
+from rematch_harness_kit.logins import login_of_model, note_login
 from rematch_harness_kit.pi_family import SHELL_MARKS
 from rematch_harness_kit.pi_family.dialogs import Dialogs
 from rematch_harness_kit.pi_family.files import enclosing_session, named_session
@@ -153,6 +154,8 @@ class Translator:
 
     def _request(self, agent: Agent, event: Json) -> Json:
         session, modes = agent.session, self.runtime.snapshot.modes
+        if event.get("route") and not agent.name:
+            note_login(self.runtime.root, session, lambda: login_of_model(event["route"]))
         request, positions = Request(agent.name), list[int]()
         if any("rewrite-request" in modes[entry.hook["mode"]]["needs"] for entry in session.entries if entry.hook):
             if missing := agent.outputs.missing(event["outline"], event.get("bodies", {})):

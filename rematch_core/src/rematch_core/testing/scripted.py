@@ -31,6 +31,8 @@ class Say:
 class ModelRequest:
     path: str
     body: dict[str, Any]
+    #: By their names in lower case.
+    headers: dict[str, str] = field(default_factory=dict)
 
     @property
     def text(self) -> str:
@@ -87,7 +89,8 @@ class ScriptedModel:
 
             def do_POST(self) -> None:
                 body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-                reply = answer(ModelRequest(self.path, body))
+                headers = {name.lower(): value for name, value in self.headers.items()}
+                reply = answer(ModelRequest(self.path, body, headers))
                 with suppress(ConnectionError):  # an aborted host hangs up first
                     if reply is None:
                         self.send_error(404)

@@ -1,0 +1,190 @@
+"""Choosing a session's model. The `claude` here is a stand-in that is never run."""
+
+import json
+import os
+import time
+
+import pytest
+
+from rematch_core.api import Login, Models, Obstacle, Route, Router, public_address, record_login
+from support.reflection import configure, dialogue
+
+SUBSCRIPTION = Login("anthropic", "", "subscription")
+GATEWAY = Login("anthropic", "https://gateway.example", "bearer token")
+GATEWAY_VARIABLES = {"ANTHROPIC_BASE_URL": GATEWAY.address, "ANTHROPIC_AUTH_TOKEN": "made-up"}
+OPUS = "claude-opus-4-6"
+
+
+@pytest.fixture(autouse=True)
+def subscriber(sandbox):
+    sandbox.program("claude", "exit 1")
+    (sandbox.home / ".claude.json").write_text(json.dumps({"oauthAccount": {}}))
+
+
+@pytest.fixture
+def store(sandbox, shop):
+    def store(login=None, provider="anthropic", model=OPUS, harness="claude-code", age=0, repo=shop):
+        records = dialogue(provider=provider)
+        records[-1].model = model
+        key = sandbox.store_session(repo, records, harness=harness, at=time.time() - age * 86400)
+        if login:
+            record_login(sandbox.root, key, login)
+        with sandbox.app() as app:
+            return app.sessions.get(key)
+
+    return store
+
+
+@pytest.fixture
+def found(sandbox):
+    def found(session):
+        with sandbox.app() as app:
+            router = Router(app)
+            return router.model_for(router.of(session))
+
+    return found
+
+
+@pytest.fixture
+def behind_gateway(monkeypatch):
+    for name, value in GATEWAY_VARIABLES.items():
+        monkeypatch.setenv(name, value)
+
+
+def set_project(repo, env, age=0):
+    file = repo / ".claude" / "settings.json"
+    file.parent.mkdir()
+    file.write_text(json.dumps({"env": env}))
+    os.utime(file, (time.time() - age * 86400,) * 2)
+
+
+def answer(sandbox, *answers):
+    """Returns the questions."""
+    questions = []
+
+    def confirm(question):
+        questions.append(question)
+        return answers[len(questions) - 1]
+
+    with sandbox.app() as app:
+        Router(app).ask_about_history(app.sessions.recent(), confirm)
+    return questions
+
+
+def test_a_subscribers_session_ignores_the_gateway_that_the_worker_inherited(store, found, behind_gateway):
+    assert found(store(SUBSCRIPTION)) == Route("claude-code", "anthropic", OPUS, SUBSCRIPTION)
+
+
+@pytest.mark.parametrize(
+    "login", [GATEWAY, Login("anthropic", "", "API key"), Login("vertex", "acme", "cloud account")]
+)
+def test_a_route_that_differs_in_any_part_is_not_used(store, found, login):
+    assert found(store(login)).reason is Obstacle.UNREACHABLE
+
+
+def test_a_repositorys_key_pays_for_no_other_work(sandbox, store, found, monkeypatch):
+    client = sandbox.repo("client")
+    set_project(client, {"ANTHROPIC_API_KEY": "the-clients"})
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "the-clients")
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(client))
+    assert found(store(Login("anthropic", "", "API key"))).reason is Obstacle.UNREACHABLE
+
+
+def test_a_subscriber_is_not_billed_usage_credits(store, found):
+    assert found(store(SUBSCRIPTION, model="claude-fable-5")).model == "sonnet"
+
+
+def test_sessions_with_no_runner_or_no_provider_have_no_model(sandbox, store, found):
+    assert found(store(harness="other")).reason is Obstacle.NO_RUNNER
+    assert found(store(provider="")).reason is Obstacle.NO_RUNNER
+    configure(sandbox, runner="none")
+    assert found(store(SUBSCRIPTION)).reason is Obstacle.SWITCHED_OFF
+
+
+def test_quotes_cross_routes_only_if_the_policy_names_a_runner(sandbox, store, found, behind_gateway):
+    sessions = [store(SUBSCRIPTION), store(GATEWAY), store(provider="acme", harness="other")]
+    with sandbox.app() as app:
+        models = Models(app)
+        assert [models.may_send(session, found(sessions[0])) for session in sessions] == [True, False, False]
+    configure(sandbox, runner="claude-code", name="haiku")
+    assert {found(session) for session in sessions} == {Route("claude-code", "", "haiku")}
+
+
+def test_a_folder_that_was_excluded_later_is_sent_nowhere(sandbox, store, shop):
+    session = store(SUBSCRIPTION)
+    with sandbox.app() as app:
+        app.save_settings({"exclude": [str(shop)]})
+        assert Models(app).route(session) is None
+
+
+def test_history_with_one_possible_login_goes_unasked_to_its_latest_model(sandbox, store, found):
+    old = store(model="claude-old-1", age=200)
+    store(SUBSCRIPTION, age=3)
+    assert answer(sandbox) == []
+    assert found(old) == Route("claude-code", "anthropic", OPUS, SUBSCRIPTION)
+
+
+def test_history_is_not_sent_to_a_gateway_unasked(sandbox, store, found, behind_gateway):
+    (sandbox.home / ".claude.json").unlink()
+    assert found(store()).reason is Obstacle.UNKNOWN_ROUTE
+
+
+def test_history_is_in_doubt_in_a_shell_that_names_a_gateway(store, found, behind_gateway):
+    assert found(store()).reason is Obstacle.UNKNOWN_ROUTE
+
+
+def test_history_is_in_doubt_once_the_host_was_seen_on_another_route(store, found):
+    store(GATEWAY)
+    assert found(store()).reason is Obstacle.UNKNOWN_ROUTE
+
+
+def test_history_on_another_makers_model_is_never_offered_to_anthropic(sandbox, store, found):
+    assert found(store(model="glm-5")).reason is Obstacle.UNREACHABLE
+    assert answer(sandbox) == []
+
+
+def test_history_from_a_cloud_is_not_sent_to_the_personal_login(store, found):
+    assert found(store(provider="vertex")).reason in (Obstacle.UNKNOWN_ROUTE, Obstacle.UNREACHABLE)
+
+
+def test_a_repositorys_settings_decide_only_for_history_that_is_younger(store, found, shop):
+    set_project(shop, GATEWAY_VARIABLES, age=10)
+    assert found(store(age=5)).login.address == GATEWAY.address
+    assert found(store(age=20)).reason is Obstacle.UNKNOWN_ROUTE
+
+
+def test_the_user_is_asked_once_and_the_answer_holds(sandbox, store, found, behind_gateway):
+    sessions = [store(), store()]
+    [question] = answer(sandbox, True)
+    assert "2 sessions" in question
+    assert GATEWAY.address in question
+    assert answer(sandbox) == []
+    assert found(sessions[0]).login == GATEWAY
+
+
+def test_a_no_holds_too(sandbox, store, found, behind_gateway):
+    session = store()
+    answer(sandbox, False, False)
+    assert answer(sandbox) == []
+    assert found(session).reason is Obstacle.DECLINED
+
+
+def test_init_names_the_model_and_the_payer(sandbox):
+    (sandbox.home / ".claude").mkdir()
+    (sandbox.home / ".claude" / "settings.json").write_text(json.dumps({"model": "opus"}))
+    said = " ".join(sandbox.run("init", "--dry-run", "--harness", "claude-code").stdout.split())
+    assert "claude-code with opus, paid by your subscription for anthropic" in said
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://me:hunter2@gateway.example/v1",
+        "https://gateway.example/v1?key=hunter2",
+        "https://gateway.example/hunter2-0123456789abcdef/v1",
+        "me:hunter2@gateway.example",
+        "https://[hunter2",
+    ],
+)
+def test_an_address_holds_no_credential(url):
+    assert "hunter2" not in public_address(url) != ""
