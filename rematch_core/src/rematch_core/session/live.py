@@ -204,7 +204,11 @@ class LiveSession:
             before = {"interrupted": self._interrupted, "rejected": event.how == "rejection"}
             self._interrupted = False
             flagger = self._runtime.snapshot.flagger
-            score = load_target(flagger)(event.text, self._prev, **before) if flagger else 0
+            try:
+                score = load_target(flagger)(event.text, self._prev, **before) if flagger else 0
+            except ModuleNotFoundError:
+                # An upgrade moved it, or it was removed. The worker will write a new snapshot.
+                score = FLAG_THRESHOLD
             self._flagged = self._flagged or score >= FLAG_THRESHOLD or bool(event.rule)
         elif isinstance(event, Start | End) or (self._flagged and isinstance(event, TurnEnd | Abort)):
             from rematch_core.wake import wake
