@@ -3,7 +3,7 @@
 import hashlib
 import re
 
-from rematch_core.api import Json, Matcher, Proposal, ToolCall, one_line, slug
+from rematch_core.api import Json, Matcher, Proposal, ToolCall, name_from, one_line, slug
 from rematch_plugins.embedded.rules import Rule
 
 #: Programs that are as often run with `python -m`.
@@ -24,7 +24,7 @@ def propose(words: str, rule: Rule | None, *, remembered: bool) -> Proposal:
 
 
 def _name(text: str) -> str:
-    return slug(" ".join(text.split()[:_NAME_WORDS])) or f"rule-{hashlib.sha256(text.encode()).hexdigest()[:6]}"
+    return slug(name_from(text, _NAME_WORDS)) or f"rule-{hashlib.sha256(text.encode()).hexdigest()[:6]}"
 
 
 def _line(words: str) -> str:

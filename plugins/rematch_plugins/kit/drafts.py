@@ -2,7 +2,9 @@
 
 import re
 
-from rematch_core.api import Json, Proposal, Strict, plain, slug, validate
+from rematch_core.api import Json, Proposal, Strict, name_from, plain, slug, validate
+
+_NAME_WORDS = 12
 
 
 class Pattern(Strict):
@@ -32,7 +34,7 @@ class Draft(Strict):
         when: Json = _keys(self.when) | ({"repo_has": self.repo_has} if self.repo_has else {})
         mistake, unless = _keys(self.mistake), _keys(self.unless)
         fields = self.model_dump(include={"description", "laws", "lessons", "details", "transfer"}) | {
-            "name": slug(self.name) or "lesson",
+            "name": slug(name_from(slug(self.name).replace("-", " "), _NAME_WORDS)) or "lesson",
             "facts": [fact if re.search(r"\(as_of [\d-]+\)", fact) else f"{fact} (as_of {day})" for fact in self.facts],
             "when": when or {"always": True},
             "mistake": mistake | ({"unless": unless} if unless else {}) if mistake else None,

@@ -1,10 +1,10 @@
 """Parts of a trace, cut down to what a model needs."""
 
-from rematch_core.api import Exchange, Json, ToolCall, clip, one_line
+from rematch_core.api import Exchange, Json, ToolCall, clip, one_line, redact
 
 
 def describe_call(call: ToolCall, limit: int) -> str:
-    return one_line(f"{call.tool}: {call.command or ' '.join(call.paths)}".rstrip(": "), limit)
+    return one_line(f"{call.tool}: {redact(call.command) or ' '.join(call.paths)}".rstrip(": "), limit)
 
 
 def describe_input(exchange: Exchange, limit: int) -> Json:

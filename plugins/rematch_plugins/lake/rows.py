@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from rematch_core.api import LEDGER, App, EntryState, Input, Json, Row, Session, apply_row
+from rematch_core.api import LEDGER, App, EntryState, Input, Json, Row, Session, apply_row, redact_again
 from rematch_plugins.kit import ledger
 from rematch_plugins.kit.outbound import Outbound
 from rematch_plugins.kit.repeat_index import refresh_repeats
@@ -93,7 +93,8 @@ def sessions(app: App, outbound: Outbound) -> dict[str, Json]:
 
 
 def events(app: App, outbound: Outbound, key: str, name: str, *, traces: bool) -> Iterator[Json]:
-    for position, record in enumerate(app.traces.read(key)):
+    records = app.traces.read(key)
+    for position, record in enumerate(redact_again(records) if traces else records):
         if event := outbound.event(record, traces=traces):
             row = {column: event.pop(column, default) for column, default in _EVENT_COLUMNS.items()}
             data = as_text({field: value for field, value in event.items() if value})
@@ -115,7 +116,7 @@ def quotes(app: App, outbound: Outbound, wanted: Mapping[str, set[str]]) -> Iter
     sessions: Iterable[Session] = filter(None, map(app.sessions.get, wanted))
     for session in sessions:
         if public := outbound.session(session):
-            for record in app.traces.read(session.key):
+            for record in redact_again(app.traces.read(session.key)):
                 typed = isinstance(record, Input) and record.id in wanted[session.key]
                 if typed and (event := outbound.event(record, traces=True)):
                     said = {"record": event["id"], "at": float(event["at"]), "text": event["text"]}

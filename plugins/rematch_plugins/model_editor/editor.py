@@ -4,7 +4,19 @@ from collections.abc import Sequence
 from functools import partial
 from importlib.resources import files
 
-from rematch_core.api import Asker, Brief, Edit, Exchange, Json, Prompt, RematchError, ToolCall, check_quote, clip
+from rematch_core.api import (
+    Asker,
+    Brief,
+    Edit,
+    Exchange,
+    Json,
+    Prompt,
+    RematchError,
+    ToolCall,
+    check_quote,
+    clip,
+    redact,
+)
 from rematch_plugins.kit.excerpts import describe_input, without_empty
 from rematch_plugins.kit.wording import day
 from rematch_plugins.model_editor.reply import Reply
@@ -68,7 +80,7 @@ def _said(number: int, exchange: Exchange, numbers: dict[str, str], scale: int) 
 
 
 def _call(call: ToolCall, limit: int) -> Json:
-    command, content = clip(call.command, limit), clip(call.content, limit)
+    command, content = clip(redact(call.command), limit), clip(redact(call.content), limit)
     return without_empty({"tool": call.tool, "command": command, "path": call.paths[:3], "content": content})
 
 

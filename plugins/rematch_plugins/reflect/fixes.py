@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from rematch_core.api import Evidence, Record, ToolCall, ToolResult, simple_commands
+from rematch_core.api import Evidence, Record, ToolCall, ToolResult, redact_again, simple_commands
 from rematch_plugins.reflect.applying import apply_edit
 from rematch_plugins.reflect.briefing import background
 from rematch_plugins.reflect.lessons import ORIGIN, consult
@@ -39,6 +39,7 @@ def find_fixes(records: Iterable[Record]) -> Iterator[tuple[str, Fix]]:
         elif isinstance(record, ToolResult) and (call := calls.get(record.id)) and call.command and not call.sealed:
             for failed, result in reversed(latest) if not record.error else ():
                 if result.error and failed.agent == call.agent and (change := _change(failed.command, call.command)):
+                    redact_again([failed, result, call])
                     yield change, Fix(failed, result.output, call)
                     latest = []
                     break

@@ -153,6 +153,7 @@ from rematch_core.records import ToolResult as ToolResult
 from rematch_core.records import TurnEnd as TurnEnd
 from rematch_core.records import UserCommand as UserCommand
 from rematch_core.redact import find_secrets as find_secrets
+from rematch_core.redact import name_from as name_from
 from rematch_core.redact import redact as redact
 from rematch_core.redirects import COUNT_STEP as COUNT_STEP
 from rematch_core.redirects import FLAGGED as FLAGGED
@@ -176,6 +177,7 @@ from rematch_core.routes import public_address as public_address
 from rematch_core.routes import record_login as record_login
 from rematch_core.scrub import Scrubber as Scrubber
 from rematch_core.scrub import clip as clip
+from rematch_core.scrub import redact_again as redact_again
 from rematch_core.session.digest import has_seen as has_seen
 from rematch_core.session.digest import mark_seen as mark_seen
 from rematch_core.session.digest import mark_shown as mark_shown

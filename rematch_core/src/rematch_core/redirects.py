@@ -55,6 +55,8 @@ class Exchange:
 
 def exchanges(records: Iterable[Record]) -> Iterator[Exchange]:
     """Only what a human is known to have typed. Each is yielded once its `after` is complete."""
+    from rematch_core.redact import redact  # `status` imports this module, and must start quickly
+
     waiting: Exchange | None = None
     calls: list[ToolCall] = []
     cwd, prev, interrupted, opening = "", "", False, True
@@ -75,7 +77,9 @@ def exchanges(records: Iterable[Record]) -> Iterator[Exchange]:
                 yield waiting
             # Two inputs in a row answer the same calls.
             before = calls or (waiting.before if waiting else [])
-            waiting = Exchange(record, opening, prev, interrupted or record.how == "rejection", before, cwd=cwd)
+            # The trace may have been stored under fewer rules, and readers cut these texts short.
+            record.text = redact(record.text)
+            waiting = Exchange(record, opening, redact(prev), interrupted or record.how == "rejection", before, cwd=cwd)
             calls, interrupted, opening = waiting.after, False, False
     if waiting:
         yield waiting

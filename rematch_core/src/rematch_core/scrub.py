@@ -6,7 +6,8 @@ from typing import Any
 from rematch_core.exclusion import Exclusion
 from rematch_core.project import Project
 from rematch_core.records import Input, Record, Reply, Start, ToolCall, ToolResult, TurnEnd, UserCommand
-from rematch_core.redact import names_credential_file, redact
+from rematch_core.redact import REDACTED, names_credential_file, prints_secret, redact
+from rematch_core.redact.outputs import returns_secret, secrets_in_output
 
 #: Characters kept, half from each end.
 PROMPT_LIMIT = 16_000
@@ -50,6 +51,9 @@ class Scrubber:
         self.sealed = set(sealed)
         #: The turn has seen an excluded folder, so the agent's reply may quote from it.
         self._saw_excluded = False
+        #: The calls that print a secret, and what they printed, which is held in memory only.
+        self._printing: set[str] = set()
+        self._printed: list[str] = []
 
     def clean(self, record: Record) -> Record:
         """Returns a clean record. A call is copied; other records are changed in place."""
@@ -60,9 +64,11 @@ class Scrubber:
         if self.exclusion.folders:
             self._keep_out_excluded(record)
         if isinstance(record, ToolResult):
-            record.output = WITHHELD if record.id in self.sealed else redact_and_clip(record.output, OUTPUT_LIMIT)
+            if record.id in self._printing:
+                self._printed = [*self._printed, *secrets_in_output(record.output)][-ITEM_LIMIT:]
+            record.output = WITHHELD if record.id in self.sealed else self._clean_text(record.output, OUTPUT_LIMIT)
         elif isinstance(record, Reply):
-            record.text = redact_and_clip(record.text, 2 * REPLY_LIMIT)[-REPLY_LIMIT:]
+            record.text = self._clean_text(record.text, 2 * REPLY_LIMIT)[-REPLY_LIMIT:]
         elif isinstance(record, Input | UserCommand):
             record.text = redact_and_clip(record.text, PROMPT_LIMIT)
         elif isinstance(record, Start):
@@ -71,6 +77,11 @@ class Scrubber:
         elif isinstance(record, TurnEnd):
             record.provider, record.model = str(record.provider), str(record.model)
         return record
+
+    def _clean_text(self, text: str, limit: int) -> str:
+        for secret in self._printed:
+            text = text.replace(secret, REDACTED)
+        return redact_and_clip(text, limit)
 
     def _keep_out_excluded(self, record: Record) -> None:
         if isinstance(record, ToolResult):
@@ -91,7 +102,9 @@ class Scrubber:
             self._saw_excluded = True
             self.sealed.add(call.id)
             return _emptied(call)
-        sealed = self._is_private(call)
+        if _gives_secret(call):
+            self._printing.add(call.id)
+        sealed = call.id in self._printing or self._is_private(call)
         command = call.command
         if sealed:
             self.sealed.add(call.id)
@@ -101,9 +114,9 @@ class Scrubber:
             at=call.at,
             agent=call.agent,
             tool=str(call.tool),
-            command=command and redact_and_clip(command, COMMAND_LIMIT),
+            command=command and self._clean_text(command, COMMAND_LIMIT),
             paths=tuple(redact_and_clip(self.project.relative(path), FIELD_LIMIT) for path in call.paths[:ITEM_LIMIT]),
-            content=call.content and (WITHHELD if sealed else redact_and_clip(call.content, CONTENT_LIMIT)),
+            content=call.content and (WITHHELD if sealed else self._clean_text(call.content, CONTENT_LIMIT)),
             input={} if sealed else _clean_value(call.input, 0),
             sealed=sealed,
         )
@@ -115,6 +128,28 @@ class Scrubber:
         if call.tool not in ("edit", "write", "task"):
             names += [value for value in call.input.values() if isinstance(value, str) and len(value) < _NAME_LENGTH]
         return any(map(names_credential_file, names))
+
+
+def redact_again(records: Iterable[Record]) -> list[Record]:
+    """Change stored records in place before they leave. They may have met fewer rules."""
+    records = list(records)
+    printing = set()
+    for record in records:
+        if isinstance(record, ToolCall):
+            if _gives_secret(record):
+                printing.add(record.id)
+            record.command = redact(record.command)
+            record.content = redact(record.content)
+            record.input = _clean_value(record.input, 0)
+        elif isinstance(record, ToolResult):
+            record.output = WITHHELD if record.id in printing else redact(record.output)
+        elif isinstance(record, Input | UserCommand | Reply):
+            record.text = redact(record.text)
+    return records
+
+
+def _gives_secret(call: ToolCall) -> bool:
+    return prints_secret(call.command) if call.command else returns_secret(str(call.tool))
 
 
 def _emptied(call: ToolCall) -> ToolCall:
@@ -149,7 +184,7 @@ def _clean_value(value: Any, depth: int, key: str = "") -> Any:
         clean = redact_and_clip(value, FIELD_LIMIT)
         # A secret is often known only by the name that it goes under.
         named = f'"{key[:_NAME_LENGTH]}": "{clean}"'
-        return "[REDACTED]" if len(clean) < _NAME_LENGTH and redact(named) != named else clean
+        return REDACTED if len(clean) < _NAME_LENGTH and redact(named) != named else clean
     if isinstance(value, dict | list) and depth >= DEPTH_LIMIT:
         return WITHHELD
     if isinstance(value, dict):

@@ -102,7 +102,10 @@ class Traces:
 
     def quote(self, session: str, record_id: str) -> str:
         """What the user typed in one input; empty once the session is forgotten."""
-        return next((r.text for r in self.read(session) if isinstance(r, Input) and r.id == record_id), "")
+        from rematch_core.redact import redact  # `status` reads traces, and must start quickly
+
+        typed = (r.text for r in self.read(session) if isinstance(r, Input) and r.id == record_id)
+        return redact(next(typed, ""))
 
     def erase(self, session: str) -> None:
         if (self._folder / session).exists():

@@ -1,6 +1,7 @@
 """Commands that print a secret. What they print may have no shape or name to know it by."""
 
 from rematch_core.redact.rule import linear, regex
+from rematch_core.redact.values import is_literal, looks_random
 
 _NOUN = r"(?:token|secret|password|passphrase|credential|creds|(?:api|access|private)-?key)s?"
 _VARIABLE = (
@@ -48,6 +49,8 @@ _ORDINARY = (
 )
 _ORDINARY_SUBCOMMANDS = {"test", "install", "add", "remove", "build", "issue", "pr", "search", "grep", "delete"}
 _SUBCOMMANDS = 6
+_TOOL = rf"(?i)(?:get|read|reveal|fetch|create)[_-]?(?:[a-z]+[_-])?{_NOUN}(?:[_-]?value)?$"
+_OUTPUT_READ = 4000
 
 
 def prints_secret(command: str) -> bool:
@@ -57,6 +60,22 @@ def prints_secret(command: str) -> bool:
     from rematch_core.shell import simple_commands
 
     return any(_prints(part.program, part.words[1:]) for part in simple_commands(command))
+
+
+def returns_secret(tool: str) -> bool:
+    """The same for a tool, by its name."""
+    return bool(regex(_TOOL).search(tool[-64:]))
+
+
+def secrets_in_output(output: str) -> list[str]:
+    """The words of such a command's output that must not be kept where the agent repeats them."""
+    data = output[:_OUTPUT_READ].encode(errors="replace")
+    words = data.split()
+    if len(words) != 1 or len(words[0]) < 8:
+        # A commit's hash is often printed beside them.
+        words = [word for word in regex(rb"[\w+-]{20,}").findall(data) if len(word) != 40]
+        words = [word for word in words if regex(rb"[A-Za-z0-9]{14}").search(word)]
+    return [word.decode(errors="replace") for word in words if looks_random(word) and is_literal(word)]
 
 
 def _prints(program: str, arguments: tuple[str, ...]) -> bool:
