@@ -26,7 +26,7 @@ class Excluded:
         # Removed worktrees and trimmed sessions no longer lead to their repository.
         for folder in folders:
             for top in _repositories(folder):
-                self.branches.update(find_project(top).branches)
+                self.branches.update(app.projects.find(top).branches)
         self.branches.discard(SHARED)
         self.sessions.update(s.key for branch in self.branches for s in app.sessions.of_branch(branch))
         self.entries = {state.id for state in app.library.entries() if self.holds(state)}

@@ -1,11 +1,6 @@
 from collections.abc import Iterator
 
-from rematch_core.api import Command, Step, hookimpl
-
-
-@hookimpl
-def rematch_steps() -> Iterator[Step]:
-    yield Step("follow-remotes", "reflect", f"{__package__}.renaming:follow_remotes", order=5)
+from rematch_core.api import Command, hookimpl
 
 
 @hookimpl

@@ -128,9 +128,13 @@ from rematch_core.processes import kill_marked as kill_marked
 from rematch_core.processes import run_bounded as run_bounded
 from rematch_core.project import SHARED as SHARED
 from rematch_core.project import Project as Project
+from rematch_core.project import branch_label as branch_label
 from rematch_core.project import find_project as find_project
+from rematch_core.project import folder_branch as folder_branch
 from rematch_core.project import is_excluded as is_excluded
+from rematch_core.project import is_home as is_home
 from rematch_core.project import is_inside as is_inside
+from rematch_core.project import remote_branch as remote_branch
 from rematch_core.proposal import DETAILS as DETAILS
 from rematch_core.proposal import DETAILS_POINTER as DETAILS_POINTER
 from rematch_core.proposal import Brief as Brief

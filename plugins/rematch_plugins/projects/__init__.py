@@ -1,0 +1,1 @@
+"""Keeping a project whole when its names change."""
