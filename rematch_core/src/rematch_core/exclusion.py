@@ -20,6 +20,7 @@ _PATH_LENGTH = 1024
 #: Bounds on the work for one call. Past them, only a folder's name is looked for.
 _WORDS = 400
 _FOLDERS = 8
+_MOVES = 50
 
 
 def working_folder(call: ToolCall) -> str:
@@ -103,6 +104,8 @@ class Exclusion:
         for command in simple_commands(call.command):
             if command.program not in ("cd", "pushd", "popd"):
                 continue
+            if len(visited) > _MOVES:
+                break
             targets = [word for word in command.words[1:] if word == "-" or word[:1] != "-"]
             target = _with_variables(targets[0], call.command) if targets else "~"
             if command.program == "popd" or target in ("-", "$OLDPWD"):
@@ -126,7 +129,7 @@ class Exclusion:
         names = [os.path.basename(folder).casefold() for folder in self.folders]
         for index, word in enumerate(words):
             named = any(name in word.casefold() for name in names)
-            if len(word) > _PATH_LENGTH or (not named and (by_name or index > _WORDS)):
+            if len(word) > _PATH_LENGTH or (not named and (by_name or index * len(bases) > _WORDS)):
                 continue
             if any(self._holds(_join(base, word)) for base in (*bases, self._top)):
                 return True

@@ -47,7 +47,7 @@ class Guard:
         return self._check_paths(call.paths, cwd)
 
     def _may_concern(self, text: str) -> bool:
-        text = text.lower()
+        text = text.lower().replace("'", "").replace('"', "").replace("\\", "")
         return "rematch" in text or self._root.path.name.lower() in text
 
     def _check_paths(self, paths: Sequence[str], cwd: str) -> str:
@@ -83,4 +83,4 @@ class Guard:
                 return self._alteration
         if name in _SHELL_ARGUMENTS:
             return self._check_shell(text, cwd, user_only)
-        return self._alteration if writes.is_root_path(text) else ""
+        return self._alteration if writes.is_path_argument(text) else ""

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from rematch_core.project import is_inside
 from rematch_core.root import Root
@@ -11,10 +12,14 @@ from rematch_core.shell.programs import INTERPRETER, SHELL, launched, operands, 
 from rematch_core.shell.writes import possible_paths, written
 
 _PATH_LENGTH = 4096
+#: Each costs a look at the disk, so only this many strings, variables or folders of a call count.
+_LOOKS = 100
 _ASSIGNMENT = re.compile(r"""\b(\w+)=("[^"]*"|'[^']*'|\$\([^)]*\)|[^\s;&|]*)|\bfor (\w+) in ([^;\n]*)""")
 _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
 _STRING = re.compile(r"""(?=(["'`])([^"'`\n]{1,300})\1)""")
 _LISTS_FILES = re.compile(r"(?:find|fd|ls|git|grep -\w*r\w*|rg -\w*l\w*) ")
+#: The source of a copy is only read.
+_COPIED = re.compile(r"\b(?:copy|cp)\w*\([^,\n]{1,300},")
 _NAMES_HOME = re.compile(r"home|expanduser|USERPROFILE", re.IGNORECASE)
 _CHANGES_FILES = re.compile(
     r"""[,(=]\s*\\?["'](?:[wax][bt+]*|r[bt]?\+b?|>>?)\\?["']"""
@@ -39,7 +44,7 @@ class RootWrites:
         self._listed = False
 
     def by_line(self, line: str) -> bool:
-        for found in _ASSIGNMENT.finditer(line):
+        for found in islice(_ASSIGNMENT.finditer(line), _LOOKS):
             value = (found[2] or found[4] or "").strip("\"'")
             paths = [word for word in value.split() if self.is_root_path(word.strip("\"')"))]
             name = found[1] or found[3]
@@ -48,10 +53,12 @@ class RootWrites:
             elif name != "REMATCH_HOME" and "$(" not in value:
                 self._variables.setdefault(name, self._expand(value))
         fed = False
+        moves = 0
         for command in simple_commands(line):
             if self._by_command(command, fed=fed):
                 return True
-            if command.program in ("cd", "pushd"):
+            if command.program in ("cd", "pushd") and moves < _LOOKS:
+                moves += 1
                 self._cwd = self._resolve(next(iter(operands(command.words[1:])), "~"))
             if any(map(self.is_root_path, operands(command.words[1:200]))):
                 self._listed = True
@@ -66,22 +73,27 @@ class RootWrites:
         if not _CHANGES_FILES.search(code):
             return False
         from_home = bool(_NAMES_HOME.search(code))
-        for found in _STRING.finditer(code):
-            text = found[2].removesuffix("\\")
-            if text == "REMATCH_HOME" or self.is_root_path(text):
+        name = os.path.basename(self._root)
+        strings = (found[2].removesuffix("\\") for found in _STRING.finditer(_COPIED.sub("copy(", code)))
+        if not is_inside(self._cwd, self._root):
+            strings = (text for text in strings if name in text or "REMATCH_HOME" in text)
+        for text in islice(strings, _LOOKS):
+            if text == "REMATCH_HOME" or self.is_path_argument(text):
                 return True
-            if from_home and self.is_root_path("~/" + re.sub(r"^(\$?\{.*?\})?/", "", text)):
+            if from_home and self.is_path_argument("~/" + re.sub(r"^(\$?\{.*?\})?/", "", text)):
                 return True
             if re.match(r"(rm|mv|cp|tee|chmod|sed|echo) ", text) and self.by_line(text):
                 return True
         return False
 
     def is_root_path(self, word: str) -> bool:
-        """False for a sentence that only begins with such a path."""
         if not word or len(word) > _PATH_LENGTH or "\0" in word or "\n" in word:
             return False
-        path = self._resolve(word)
-        return is_inside(path, self._root) and path[len(self._root) :].count(" ") < 2
+        return is_inside(self._resolve(word), self._root)
+
+    def is_path_argument(self, word: str) -> bool:
+        """For what may as well be a sentence that begins with such a path."""
+        return self.is_root_path(word) and word.rpartition("/")[2].count(" ") < 2
 
     def _by_command(self, command: SimpleCommand, *, fed: bool) -> bool:
         if any(map(self.is_root_path, command.writes)):
@@ -109,14 +121,15 @@ class RootWrites:
             given_root = any(map(self.is_root_path, operands(arguments)))
             return self.by_code(text) or (given_root and bool(_CHANGES_FILES.search(text)))
         # An approved script may be run, by itself or by its interpreter.
-        runs_script = INTERPRETER.fullmatch(program) or SHELL.fullmatch(program)
-        if runs_script and arguments and is_inside(self._resolve(arguments[0]), self._offered):
-            arguments = arguments[1:]
+        runs_script = INTERPRETER.fullmatch(program) or SHELL.fullmatch(program) or program in ("source", ".")
+        given = operands(arguments)
+        if runs_script and given and is_inside(self._resolve(given[0]), self._offered):
+            arguments = given[1:]
         elif "/" in words[0] and is_inside(self._resolve(words[0]), self._offered):
             pass
         elif is_inside(self._cwd, self._root) or self.is_root_path(words[0]):
             return True
-        return any(map(self.is_root_path, possible_paths(arguments)))
+        return any(map(self.is_path_argument, possible_paths(arguments)))
 
     def _may_be_root_path(self, word: str) -> bool:
         if word.startswith(("$(", "`")):

@@ -2,24 +2,29 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise, takewhile
 
 from rematch_core.shell import SimpleCommand, simple_commands
 from rematch_core.shell.programs import INTERPRETER, SHELL, launched, operands, program_name
 
-_OURS = ("rematch", "rematch_core", "rematch-core")
+_OURS = ("rematch", "rematch_core", "rematch_core.__main__", "rematch-core")
 _SCHEDULERS = ("at", "batch", "crontab")
 #: These run their arguments, in another terminal or at another time.
-_RELAYS = ("tmux", "screen", "script", "expect", "ssh", "su", "watch", "systemd-run", "parallel")
+_RELAYS = ("tmux", "screen", "script", "expect", "ssh", "su", "systemd-run", "parallel")
+_OTHER_SHELLS = ("pwsh", "powershell", "cmd")
 _NAMING_OPTIONS = ("-s", "-t", "-n", "-S", "-L", "-l", "--unit")
 _GAP = r"""[\s"',\[]+"""
 _PROGRAM = r"\brematch(?:_core|-core|\.exe)?\)?"
 _STARTS_PROCESS = re.compile(
     r"subprocess|child_process|pexpect|\b(?:system|popen|spawn|exec)\w*\s*[(\"']"
-    r"|do (?:shell )?script|\$`|\bDeno\.Command|^\s*!",
+    r"|sys\.argv\s*=|do (?:shell )?script|\$`|\bDeno\.Command|^\s*!",
     re.MULTILINE,
 )
 #: The start of a string, or of a command inside one.
-_COMMAND_START = r"""(?:["'!;&|]|\$`|\buvx|\brun|-m)\s*(?:[\w.~/-]{0,200}/)?"""
+_COMMAND_START = (
+    r"""(?:(?<!,)(?<!, )["']|[!;&|]|\$`|(?:\b(?:uvx|uv run|pipx run)|-m|["']run["'])["', ]+)"""
+    r" ?(?:[\w.~/-]{0,200}/)?"
+)
 _DEPTH = 3
 
 
@@ -28,17 +33,19 @@ def run_by_line(line: str, user_only: Sequence[str], depth: int = 0) -> str:
     commands = simple_commands(line)
     piped = any(map(_runs_its_input, commands))
     for command in commands:
-        words = launched(command.words[:200])
-        if not words:
+        if not command.words:
             continue
-        program = program_name(_expanded(words[0], line))
+        words = launched([*_expanded(command.words[0], line), *command.words[1:200]])
+        program = program_name(words[0])
         found = ""
         if program in _OURS:
             found = _command_of(words[1:], user_only)
-        elif INTERPRETER.fullmatch(program):
+        elif program.endswith("awk") or (INTERPRETER.fullmatch(program) and program not in _OTHER_SHELLS):
             found = run_by_code(command.text, user_only)
-        elif piped and program in ("echo", "printf", "cat", *_SCHEDULERS):
+        elif piped and not command.writes and program in ("echo", "printf", "cat", *_SCHEDULERS):
             found = named_in(command.text, user_only)
+        elif depth < _DEPTH and " " in words[0]:  # watch 'rematch off'
+            found = run_by_line(words[0], user_only, depth + 1)
         elif depth < _DEPTH:
             scripts = _scripts(program, words[1:])
             runs = (run_by_line(script, user_only, depth + 1) for script in scripts)
@@ -62,7 +69,7 @@ def named_in(text: str, user_only: Sequence[str], after: str = "") -> str:
 
 
 def _command_of(arguments: Sequence[str], user_only: Sequence[str]) -> str:
-    if "--help" in arguments or "-h" in arguments:
+    if {"--help", "-h"} & set(takewhile(lambda word: word != "--", arguments)):
         return ""
     given = operands(arguments)
     for name in user_only:
@@ -73,27 +80,36 @@ def _command_of(arguments: Sequence[str], user_only: Sequence[str]) -> str:
     return ""
 
 
-def _expanded(word: str, line: str) -> str:
+def _expanded(word: str, line: str) -> list[str]:
     """`rematch`, for the `$R` of `R=rematch; $R off`."""
     variable = re.fullmatch(r"\$\{?(\w+)\}?", word)
-    value = variable and re.search(rf"""\b{variable[1]}=["']?(\$\([^)]*\)|[^\s;"']+)""", line)
-    return value[1] if value else word
+    value = variable and re.search(rf"""\b{variable[1]}=("[^"]*"|'[^']*'|\$\([^)]*\)|[^\s;]+)""", line)
+    if not value:
+        return [word]
+    text = value[1].strip("\"'")
+    return [text] if text.startswith("$(") else text.split() or [word]
 
 
 def _runs_its_input(command: SimpleCommand) -> bool:
     if command.program in _SCHEDULERS:
         return "-l" not in command.words
-    return bool(SHELL.fullmatch(command.program)) and not operands(command.words[1:])
+    if not SHELL.fullmatch(command.program):
+        return False
+    script = operands(command.words[1:])
+    return "-s" in command.words or not script or script[0].startswith(("$(", "<("))
 
 
 def _scripts(program: str, arguments: Sequence[str]) -> Iterator[str]:
     """The shell text that a relay, or a shell behind a launcher, is given."""
-    if program not in _RELAYS and not SHELL.fullmatch(program):
+    if program == "env":
+        yield from (script for option, script in pairwise(arguments) if option == "-S")
+    relays = program in _RELAYS or program in _OTHER_SHELLS
+    if not relays and not SHELL.fullmatch(program):
         return
     for index, word in enumerate(arguments):
         if index and arguments[index - 1] in _NAMING_OPTIONS:
             continue
         if " " in word:
             yield re.sub(r"^spawn ", "", word)
-        elif program in _RELAYS and program_name(word) in _OURS:
+        elif relays and program_name(word) in _OURS:
             yield " ".join(arguments[index:])

@@ -18,7 +18,7 @@ _LAUNCHERS = {
     **dict.fromkeys(("pipx", "poetry", "pdm", "hatch", "pipenv", "rye", "pixi"), ("run",)),
     **dict.fromkeys(("conda", "mamba", "micromamba", "devbox"), ("run",)),
     **dict.fromkeys(("flock", "taskset", "chrt"), ("*",)),
-    **dict.fromkeys(("uvx", "npx", "bunx", "unbuffer", "caffeinate", "strace", "busybox"), ("",)),
+    **dict.fromkeys(("uvx", "npx", "bunx", "unbuffer", "caffeinate", "strace", "watch", "busybox"), ("",)),
 }
 #: Launchers' options that take a value.
 _VALUED = frozenset(
@@ -61,6 +61,8 @@ def _inner(words: Sequence[str]) -> Sequence[str]:
         for index, word in enumerate(words[1:], 1):
             if re.fullmatch(r"-[A-Za-z]*m", word):
                 return words[index + 1 :]
+            if word.startswith("-m"):
+                return [word[2:], *words[index + 1 :]]
             if word == "-c":
                 break
         script = _past_options(words[1:])

@@ -23,7 +23,7 @@ _WRAPPERS = frozenset(
 )
 _CHANGERS = frozenset(
     {"rm", "rmdir", "unlink", "shred", "trash", "mv", "ln", "tee", "touch", "mkdir", "truncate"}
-    | {"chmod", "chown", "chgrp", "sponge", "patch", "gzip", "ed", "ex", "vi", "vim"}
+    | {"chmod", "chown", "chgrp", "sponge", "patch", "ed", "ex", "vi", "vim"}
 )
 #: Programs that only read, unless an argument matches.
 _WRITING_ARGUMENTS = {
@@ -44,7 +44,7 @@ _OUTPUT_OPTIONS = {
 _GIT_READS = ("diff", "log", "show", "status", "grep", "ls-files", "rev-parse", "check-ignore")
 _MESSAGE_OPTIONS = ("-m", "--message", "--body", "--title", "--grep", "-k")
 _SQL_CHANGE = re.compile(
-    r"\b(insert|update|delete|drop|alter|create|vacuum|reindex|replace\s+into)\b"
+    r"\b(insert|update|delete|drop|alter|create|replace)\s+\w|\b(vacuum|reindex)\b"
     r"|\bpragma\s+\w+\s*=|\.(import|restore|read)\b",
     re.IGNORECASE,
 )
@@ -59,6 +59,8 @@ def written(words: Sequence[str], text: str) -> Sequence[str] | None:
         return ()
     if program in _CHANGERS:
         return paths + _values(arguments, ("--target-directory",))
+    if program.endswith("awk") and (targets := re.findall(r'>\s*"([^"]+)"', " ".join(arguments))):
+        return targets
     if program in _WRITING_ARGUMENTS:
         if any(re.match(_WRITING_ARGUMENTS[program], word) for word in arguments):
             return paths
@@ -71,6 +73,10 @@ def written(words: Sequence[str], text: str) -> Sequence[str] | None:
         return _values(arguments, ("-t", "--target-directory")) or paths[-1:]
     if program in ("rsync", "scp") and "--remove-source-files" not in arguments:
         return operands(arguments, ("--exclude", "--include", "-e"))[-1:]
+    if program in ("gzip", "gunzip", "xz", "zstd"):
+        return () if any(re.fullmatch(r"-\w*[clt]\w*|--stdout", word) for word in arguments) else paths
+    if program in ("sh", "bash") and "-n" in arguments:
+        return ()
     if program == "zip" and "-m" not in arguments:
         return paths[:1]
     if program == "tar" and arguments and "--remove-files" not in arguments:
