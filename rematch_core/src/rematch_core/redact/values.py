@@ -17,7 +17,8 @@ _PLACEHOLDER = (
 #: Names of encodings, algorithms, sizes and versions mix letters and digits as passwords do.
 _TERM = (
     rb"(?i)(?:(?:base|b|sha|md|aes|rsa|hs|rs|es|ps|ed|x|p|utf|ucs|uuid|uuidv|oauth|argon|pbkdf|pkcs"
-    rb"|blake|chacha|poly|crc|u?int|[uif]|float|ipv|v|rfc|iso|fido|http|tls|ssl|secp|nistp|ec|s|k)"
+    rb"|blake|chacha|poly|crc|u?int|[uif]|float|ipv|v|rfc|iso|fido|http|tls|ssl|secp|nistp|ec|s|k"
+    rb"|python|pip|node|java|php|sqlite|psycopg|urllib|boto|jinja|flake|log|vue|web|win|arm|amd)"
     rb"[-#]?\d{1,5}(?:\.\d+)*(?:url|id|[a-z]\d?)?|[a-z]+(?=[-/]))"
     rb"(?:[-_/+](?:[a-z]+|\d{2,3}|(?:sha|base|aes|poly)\d+))*$"
     rb"|\d{1,4}[-+]?(?:bits?|bytes?|char[a-z]*|digits?|hex|[smhd]|ms|min[a-z]*|hours?|days?|[km]b?)"
