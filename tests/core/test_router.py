@@ -90,6 +90,12 @@ def test_a_repositorys_key_pays_for_no_other_work(sandbox, store, found, monkeyp
     assert found(store(Login("anthropic", "", "API key"))).reason is Obstacle.UNREACHABLE
 
 
+def test_a_gateway_that_an_administrator_has_since_imposed_is_not_sent_older_sessions(sandbox, store, found):
+    (sandbox.home / "managed").mkdir()
+    (sandbox.home / "managed" / "managed-settings.json").write_text(json.dumps({"env": GATEWAY_VARIABLES}))
+    assert found(store(SUBSCRIPTION)).reason is Obstacle.UNREACHABLE
+
+
 def test_a_subscriber_is_not_billed_usage_credits(store, found):
     assert found(store(SUBSCRIPTION, model="claude-fable-5")).model == "sonnet"
 

@@ -214,6 +214,25 @@ def test_codex_is_asked_at_low_effort_on_the_default_tier(sandbox, model, shop):
     assert "pirate" not in request.text
 
 
+def test_codex_behind_a_proxy_is_asked_through_it_by_the_worker(sandbox, model, other, shop):
+    host = install(Codex(sandbox, model))
+    sandbox.env["HTTP_PROXY"] = other.url
+    with host.on_path():
+        talk(host, shop)
+    assert reflected(other)
+    assert not model.requests
+
+
+def test_codex_passes_on_what_bedrock_needs(sandbox, model, shop):
+    host = install(Codex(sandbox, model))
+    aws = {"AWS_PROFILE": "work", "AWS_REGION": "eu-west-1", "AWS_BEARER_TOKEN_BEDROCK": "made-up"}
+    sandbox.env |= aws
+    with host.session(shop) as chat:
+        chat.say("hello", "Hello.")
+        [child] = [process for process in sandbox.processes() if "rematch_core.session" in process.cmdline()]
+        assert aws.items() <= child.environ().items()
+
+
 def test_codex_records_an_address_given_on_its_command_line(sandbox, model, other, shop):
     host = install(Codex(sandbox, model))
     override = f"model_providers.scripted.base_url={other.url}/v1"

@@ -1,6 +1,7 @@
 """Where Claude Code sends its requests, given its environment and settings. Seen in 2.1.358."""
 
 import os
+import sys
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -29,6 +30,10 @@ _SWITCHES = {f"CLAUDE_CODE_USE_{name}" for name in _CLOUDS}
 _CLOUD_PREFIXES = ("AWS_", "GOOGLE_", "CLOUD_ML_", "VERTEX_", "CLAUDE_CODE_SKIP_")
 #: The desktop app lends its login to its own process only. With these, even a login on disk is refused.
 _DESKTOP = ("CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST", "CLAUDE_CODE_HOST_", "CLAUDE_CODE_SDK_HAS_")
+_MANAGED_FOLDERS = {
+    "darwin": "/Library/Application Support/ClaudeCode",
+    "win32": r"C:\Program Files\ClaudeCode",
+}
 #: The host remembers a key that the user declined by this many of its last characters.
 _KEY_END = 20
 
@@ -78,6 +83,16 @@ def project_variables(folder: str) -> dict[str, str]:
     for file in project_files(folder):
         found |= variables_in(read_settings(file))
     return {name: value for name, value in found.items() if chooses_route(name) or name.startswith(_CLOUD_PREFIXES)}
+
+
+def _managed_variables() -> dict[str, str]:
+    """An administrator's. The host puts them over everything that it is given."""
+    default = _MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code")
+    folder = configured_folder("CLAUDE_CODE_MANAGED_SETTINGS_PATH", default)
+    found: dict[str, str] = {}
+    for file in [folder / "managed-settings.json", *sorted(folder.glob("managed-settings.d/*.json"))]:
+        found |= variables_in(read_settings(file))
+    return found
 
 
 class Account:
@@ -139,6 +154,7 @@ class Account:
         return bool(key) and key[-_KEY_END:] not in declined
 
     def _usable(self, env: dict[str, str]) -> dict[str, str]:
+        env |= _managed_variables()
         if not self._has_key(env):  # under `-p` the host would bill a declined key
             env.pop("ANTHROPIC_API_KEY", None)
         return {name: value for name, value in env.items() if not name.startswith(_DESKTOP)}

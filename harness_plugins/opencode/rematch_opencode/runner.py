@@ -56,7 +56,10 @@ class OpenCodeRunner(CommandRunner):
         default_provider, _, default_model = configuration.get("model", "").partition("/")
         provider = provider or default_provider
         self._default_model = default_model if provider == default_provider else ""
-        return [login_of(provider, addresses_in(configuration))] if provider else []
+        # With no model to name, a call would go to the default provider.
+        if not provider or not (model or self._default_model):
+            return []
+        return [login_of(provider, addresses_in(configuration))]
 
     def clue(self, session: Session) -> Clue:
         # Calls are made with no repository's configuration, so one that has ever named an address is in doubt.

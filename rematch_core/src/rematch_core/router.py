@@ -41,6 +41,7 @@ class Router:
         self._routed_runners: dict[str, RoutedRunner | None] = {}
         self._stored: dict[tuple[str, int], StoredRoute] = {}
         self._models: dict[StoredRoute, Route | NoModel] = {}
+        self._defaults: dict[Route, Login | None] = {}
         #: What was last found in the way of each route. Only the worker knows what the worker can reach.
         self._findings_file = app.root.run / "waiting.json"
 
@@ -56,6 +57,7 @@ class Router:
     def model_for(self, stored: StoredRoute) -> Route | NoModel:
         """It may start the host, once for each route, to learn where a call would go."""
         if stored not in self._models:
+            vars(self).pop("_sessions", None)  # the route may be that of a session that has only just begun
             self._models[stored] = self._without_runner(stored) or self._find(stored)
         return self._models[stored]
 
@@ -83,12 +85,12 @@ class Router:
         own = self.model_for(stored) if stored.runner == route.runner else None
         if not isinstance(own, Route):
             return False
-        same_login = (own.provider, own.login) == (route.provider, route.login)
+        same_login = (own.provider, own.login) == (route.provider, self._login_of(route))
         return same_login and model_family(own.model) == model_family(route.model)
 
     def describe(self, route: Route) -> str:
         """The model and who pays, for the user."""
-        login = route.login or next(iter(self._logins(route.runner, route.provider, route.model)), None)
+        login = self._login_of(route)
         runner = self._routed(route.runner)
         model = route.model or (runner.model_to_ask(login, "") if runner and login else "") or "its default model"
         if login:
@@ -221,6 +223,12 @@ class Router:
         own = (s.cwd for s in self._sessions if s.harness == stored.runner and self.of(s) == stored)
         folders = list(dict.fromkeys(islice(own, _FOLDERS)))
         return self._logins(stored.runner, stored.provider, self._latest_model(stored), folders)
+
+    def _login_of(self, route: Route) -> Login | None:
+        if route.login is None and route not in self._defaults:
+            logins = self._logins(route.runner, route.provider, route.model)
+            self._defaults[route] = next(iter(logins), None)
+        return route.login or self._defaults[route]
 
     def _logins(self, name: str, provider: str, model: str, folders: Sequence[str] = ()) -> Sequence[Login]:
         if runner := self._routed(name):

@@ -22,6 +22,7 @@ def cleared_environment(home: Path, programs: Path, scratch: Path) -> dict[str, 
         "TMPDIR": str(scratch),
         "LANG": "C.UTF-8",
         "GIT_CONFIG_NOSYSTEM": "1",
+        "CLAUDE_CODE_MANAGED_SETTINGS_PATH": str(home / "managed"),
     }
     if os.name == "nt":
         # A linked program would not find its DLLs, so Git for Windows' own folders go on the PATH instead.
