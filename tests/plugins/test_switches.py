@@ -111,6 +111,16 @@ def test_the_shells_folder_is_remembered_from_one_import_to_the_next(sandbox, sh
     assert sandbox.files_holding(WORDS) == []
 
 
+def test_a_reply_that_is_imported_after_its_call_is_withheld_too(sandbox, shop):
+    sandbox.run("config", "set", "exclude", "~/clients")
+    session = Transcript(shop).prompt("go").shell("cat ~/clients/a", WORDS)
+    session.save(history(sandbox))
+    sandbox.run("import", "--history")
+    session.reply(WORDS).save(history(sandbox))
+    assert prompts(sandbox) == ["go"]
+    assert sandbox.files_holding(WORDS) == []
+
+
 @pytest.fixture
 def excluded_later(sandbox, shop):
     """`public` is of another repository. `spread` is shared, and was learned in the excluded one."""

@@ -78,13 +78,13 @@ class _Writer:
         start.branch = project.branch
         self.scrubber = Scrubber(project, setting.excluded, job.saved.get("sealed", ()))
         self.scrubber.exclusion.cwd = start.cwd
-        self.scrubber.exclusion.shells = job.saved.get("shells", {}).get(key, {})
+        self.scrubber.exclusion.resume(job.saved.get("exclusion", {}).get(key, {}))
         self.summary = Session(key, job.harness, branch=start.branch, started=start.at)
         self.wanted = not is_excluded(start.cwd, setting.excluded) and not setting.tombstones.cover(self.summary)
-        traces = Traces(Root(setting.root))
+        root = Root(setting.root)
+        traces = Traces(root)
         if 0 < start.at <= setting.tombstones.trimmed and not traces.parts(key):
             self.wanted = False
-        root = Root(setting.root)
         off_until = Unrecorded(root, key).until()
         if off_until == math.inf:
             self.wanted = False
@@ -188,14 +188,12 @@ def _read(setting: Setting, job: Job, outcome: Outcome) -> None:
     if malformed := sum(writer.malformed for writer in kept):
         problems.append(f"{plural(malformed, 'record')} had a field of the wrong type. The rest was read.")
     sealed = {call for writer in kept for call in writer.scrubber.sealed} or job.saved.get("sealed", ())
-    shells = job.saved.get("shells", {})
-    for writer in kept:
-        if writer.scrubber.exclusion.shells:
-            shells[writer.summary.key] = writer.scrubber.exclusion.shells
+    states = job.saved.get("exclusion", {}) | {w.summary.key: w.scrubber.exclusion.saved() for w in kept}
+    exclusion = {key: state for key, state in states.items() if state}
     job.saved = {}
     # The cursor of a forgotten, excluded or paused session may hold its text.
     if source.many or not writers or not all(writer.in_pause for writer in kept):
-        job.saved = {"cursor": source.cursor, "sealed": sorted(sealed), "shells": shells}
+        job.saved = {"cursor": source.cursor, "sealed": sorted(sealed), "exclusion": exclusion}
     in_part = source.many and bool(job.only)
     outcome.stamp = "read in part" if in_part else outcome.stamp
     outcome.skipped = first_reading and not writers and not in_part

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatch
 from typing import Any
 
+from rematch_core.files import Json
 from rematch_core.project import is_excluded, is_inside
 from rematch_core.records import ToolCall, ToolResult
 
@@ -38,9 +39,19 @@ class Exclusion:
         self.cwd = top
         #: By agent: every folder that its shell may be in, after a `cd`.
         self.shells: dict[str, list[str]] = {}
+        #: The turn has seen an excluded folder, so the agent's reply may quote from it.
+        self.seen = False
         self._top = top
         #: By agent: the latest call that changed folder, and where its shell was before.
         self._before: dict[str, tuple[str, list[str]]] = {}
+
+    def saved(self) -> Json:
+        """What a later reading of the same session needs; empty if nothing."""
+        return {"shells": self.shells, "seen": self.seen} if self.shells or self.seen else {}
+
+    def resume(self, saved: Json) -> None:
+        self.shells = saved.get("shells", {})
+        self.seen = saved.get("seen", False)
 
     def reaches(self, call: ToolCall) -> bool:
         """Call it once for each call, in order."""

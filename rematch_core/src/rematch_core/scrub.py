@@ -49,8 +49,6 @@ class Scrubber:
         self.project = project
         self.exclusion = Exclusion(project.top, excluded)
         self.sealed = set(sealed)
-        #: The turn has seen an excluded folder, so the agent's reply may quote from it.
-        self._saw_excluded = False
         #: The calls that print a secret, and what they printed, which is held in memory only.
         self._printing: set[str] = set()
         self._printed: list[str] = []
@@ -87,19 +85,19 @@ class Scrubber:
         if isinstance(record, ToolResult):
             if self.exclusion.shows_in(clip(record.output, OUTPUT_LIMIT), record.agent):
                 self.sealed.add(record.id)
-                self._saw_excluded = True
+                self.exclusion.seen = True
             self.exclusion.note_result(record)
-        elif isinstance(record, Reply) and self._saw_excluded:
+        elif isinstance(record, Reply) and self.exclusion.seen:
             record.text = WITHHELD
         elif isinstance(record, UserCommand):
             if self.exclusion.reaches(ToolCall(tool="shell", command=record.text.lstrip("!"))):
                 record.text = WITHHELD
         elif isinstance(record, Input) and record.how == "typed" and not record.agent:
-            self._saw_excluded = False
+            self.exclusion.seen = False
 
     def _clean_call(self, call: ToolCall) -> ToolCall:
         if self.exclusion.reaches(call):
-            self._saw_excluded = True
+            self.exclusion.seen = True
             self.sealed.add(call.id)
             return _emptied(call)
         if _gives_secret(call):
