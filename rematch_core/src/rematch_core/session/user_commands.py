@@ -72,10 +72,11 @@ def _command_of(arguments: Sequence[str], user_only: Sequence[str]) -> str:
     if {"--help", "-h"} & set(takewhile(lambda word: word != "--", arguments)):
         return ""
     given = operands(arguments)
+    names = {argument.partition("=")[0] for argument in arguments}
     for name in user_only:
         path = operands(name.split())
         options = set(name.split()) - set(path)
-        if given[: len(path)] == path and options <= set(arguments):
+        if given[: len(path)] == path and options <= names:
             return name
     return ""
 
