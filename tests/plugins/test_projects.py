@@ -2,6 +2,7 @@
 
 import random
 import shutil
+import time
 
 import pytest
 
@@ -119,6 +120,25 @@ def test_a_change_made_before_the_upgrade_is_followed(sandbox, remote, change):
     released_session(sandbox, "b", repo, find_project(str(repo)).branch)
     work(sandbox)
     assert branches(sandbox) == {find_project(str(repo)).branch}
+
+
+def test_a_created_lesson_follows_a_remote_that_changed_before_the_upgrade(sandbox, monkeypatch):
+    monkeypatch.chdir(repo := sandbox.repo("shop", remote=OLD))
+    with sandbox.app() as app:
+        app.projects.locate = lambda folder: None
+        app.sessions.record_request("tidy up", find_project(str(repo)).branch)
+    time.sleep(0.05)  # file times are coarser than the clock
+    rename_remote(sandbox, repo)
+    work(sandbox)
+    assert branches(sandbox) == {find_project(str(repo)).branch}
+
+
+def test_a_lesson_created_for_another_project_joins_nothing(sandbox, shop):
+    other = sandbox.repo("other", remote=OLD)
+    sandbox.run("create", "--no-model", "--branch", other, "use pnpm, not npm", cwd=shop)
+    sandbox.git(shop, "config", "core.autocrlf", "false")
+    work(sandbox)
+    assert offered(sandbox, shop) == []
 
 
 def test_what_the_release_joined_in_error_is_taken_apart(sandbox):

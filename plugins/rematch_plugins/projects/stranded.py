@@ -41,5 +41,6 @@ def stranded(app: App) -> Iterator[Item]:
             data = {"fix": f"rematch join {branch} {shlex.quote(heirs.popitem()[1])}"}
             text += " If the project has ended, retire them with `rematch library retire`."
         else:
+            text += " If it has moved, start a session in its new folder, or join the two."
             data = {"next": f"rematch join {branch} FOLDER"}
         yield Item(text, "projects", data)

@@ -4,6 +4,7 @@ import math
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 
 from rematch_core.api import SHARED, App, Project, Session, Start, branch_label
 
@@ -21,6 +22,7 @@ def join_successors(app: App, present: Mapping[str, Project]) -> None:
         # An imported session of a folder that is gone recorded no commit.
         traced = (s for s in app.sessions.recent(branch) if s.live or s.cwd in present)
         if (latest := next(traced, None)) is None:
+            _follow_commands(app, branch, present)
             continue
         if latest.cwd in present:
             candidates = {present[latest.cwd]} & repositories
@@ -42,6 +44,25 @@ def _follow_earlier_names(app: App, projects: Iterable[Project]) -> None:
         for heir in sorted(heirs[old] - {old}):
             if len(heirs[old]) == 1 or branch_label(heir) == branch_label(old):
                 app.projects.join(old, heir, "rematch")
+
+
+def _follow_commands(app: App, branch: str, present: Mapping[str, Project]) -> None:
+    """Follow a branch that only `create` has used, if its remote changed before its mark was seen.
+
+    A command can be given any branch, so the folder that it ran in is not enough.
+    """
+    sessions = app.sessions.of_branch(branch)
+    places = [present.get(session.cwd) for session in sessions]
+    project = places[0] if places else None
+    if not project or not project.mark or any(not p or p.mark != project.mark for p in places):
+        return
+    last = max(session.last for session in sessions)
+    if any(other.started < last for other in app.sessions.of_branch(project.branch)):
+        return
+    with suppress(OSError):
+        configured = os.path.getmtime(os.path.join(project.top, ".git", "config"))
+        if project.born <= last < configured <= app.projects.first_seen(project.mark):
+            app.projects.join(branch, project.branch, "rematch")
 
 
 def _succeeds(app: App, project: Project, session: Session) -> bool:

@@ -1,5 +1,6 @@
 """Which branches are one project, and which repository each was seen in. The journal holds both."""
 
+import math
 import os
 from pathlib import PurePath
 
@@ -48,6 +49,11 @@ class Projects:
             if row.at <= at:
                 names.join(row.data["old"], row.data["into"])
         return names.earlier(branch)
+
+    def first_seen(self, mark: str) -> float:
+        """When a repository's mark was noted."""
+        rows = self._journal.rows("", _LOCATED)
+        return next((row.at for row in rows if row.data["mark"] == mark), math.inf)
 
     def join(self, old: str, into: str, actor: Actor) -> None:
         """Make two branches one project, and file the sessions of `old` under `into`."""
