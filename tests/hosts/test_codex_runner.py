@@ -30,6 +30,10 @@ def test_it_reports_who_answered_and_what_it_cost(ask):
     assert default.model == default.resolved != ""
 
 
+def test_input_that_codex_leaves_out_of_its_figure_is_charged(ask):
+    assert ask("word " * 2000, '{"n": 1}').tokens > 2000
+
+
 def test_a_rerouted_call_fails_closed(ask):
     with pytest.raises(RematchError, match=r"asked for gpt-5\.5, but other answered"):
         ask("Data", Say('{"n": 1}', model="other"), model="gpt-5.5")

@@ -251,3 +251,16 @@ def test_the_pi_family_is_asked_at_low_effort(kind, sandbox, model, shop):
     with host.on_path():
         assert isinstance(ask(sandbox), Route)
     assert model.requests[-1].body["reasoning_effort"] == "low"
+
+
+def test_opencode_is_asked_at_low_effort(sandbox, model, shop):
+    host = OpenCode(sandbox, model)
+    file = host.folder / "opencode.json"
+    settings = json.loads(file.read_text())
+    settings["provider"]["lab"]["models"]["scripted"] = {"reasoning": True, "options": {"reasoningEffort": "high"}}
+    file.write_text(json.dumps(settings))
+    talk(install(host), shop)
+    assert model.requests[-1].body["reasoning_effort"] == "high"
+    with host.on_path():
+        ask(sandbox)
+    assert model.requests[-1].body["reasoning_effort"] == "low"

@@ -34,6 +34,7 @@ _SEALED: Json = {
     "features.fast_mode": False,
 }
 _BUILT_IN = (OPENAI, "amazon-bedrock", "ollama", "lmstudio")
+_BYTES_IN_A_TOKEN = 4
 _OPTIONS = ("--ephemeral", "--skip-git-repo-check", "--ignore-rules", "--sandbox", "read-only", "--color", "never")
 _MENTION = re.compile(r"\$([\w:-]{1,130})(?:\]\s*\((?:skill://)?([^)\n]{1,1000}))?", re.ASCII)
 _REROUTED = re.compile(r"model rerouted: (\S+) -> (\S+)")
@@ -93,8 +94,15 @@ class CodexRunner(CommandRunner):
         if done.returncode or not text:
             raise self.failure((log or header).strip()[-300:])
         named = dict(re.findall(r"^(model|provider): (.+?)\s*$", header, re.MULTILINE))
-        model, tokens = named.get("model", ""), re.sub(r"\D", "", "".join(_TOKENS.findall(log)[-1:]))
-        return ModelReply(text, named.get("provider", ""), model, "" if call.model else model, int(tokens or 0))
+        model = named.get("model", "")
+        return ModelReply(text, named.get("provider", ""), model, "" if call.model else model, _used(call, text, log))
+
+
+def _used(call: ModelCall, reply: str, log: str) -> int:
+    """The log's figure leaves out cached input, so it is never taken below what the texts amount to."""
+    reported = int(re.sub(r"\D", "", "".join(_TOKENS.findall(log)[-1:])) or 0)
+    at_least = len(f"{call.system}{call.prompt}{reply}".encode(errors="replace")) // _BYTES_IN_A_TOKEN
+    return max(reported, at_least) if reported else 0
 
 
 def _reachable(provider: str) -> dict[Login, tuple[str, bool]]:
