@@ -130,6 +130,7 @@ def _make_way(app: "App", before: Mapping[str, EntryState]) -> None:
         # The journal has no copy of a stray folder, nor of one that could not be read as an entry.
         if placed and folder not in owned and folder.exists():
             _set_aside(app, state)
+            shutil.rmtree(folder, ignore_errors=True)  # a check-out would leave its files beside the entry's
         if (placed or old.current.hash != state.current.hash) and not library.content(old).files:
             _set_aside(app, old)
         # A folder is renamed only between two places that no other entry has a part in. Otherwise it is written anew.
