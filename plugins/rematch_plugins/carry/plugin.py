@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from rematch_core.api import Command, hookimpl
+from rematch_core.api import Command, Provider, hookimpl
 
 
 @hookimpl
@@ -17,3 +17,8 @@ def rematch_commands() -> Iterator[Command]:
         "Take in the entries of an export, each after you have read it.",
         user_only=True,
     )
+
+
+@hookimpl
+def rematch_providers() -> Iterator[Provider]:
+    yield Provider("export", "copies", f"{__package__}.forget:name_copies")

@@ -1,9 +1,10 @@
+from collections.abc import Sequence
 from typing import Annotated
 
 from typer import Argument
 
 from rematch_core import api
-from rematch_core.api import App, RematchError, Run, Session, plural, run_phases, say
+from rematch_core.api import App, EntryState, RematchError, Run, Session, load_target, plural, run_phases, say
 from rematch_plugins.kit.options import BranchName, Yes, confirm, find_session, resolve_branch
 
 
@@ -21,10 +22,23 @@ def forget(
     name = resolve_branch(app, branch) if branch is not None else ""
     what = found[0].key if found else f"{name}, with its {plural(len(app.sessions.of_branch(name)), 'session')}"
     confirm(f"Forget {what}? This cannot be undone.", yes=yes)
+    before = app.library.entries()
+    sessions = found or app.sessions.of_branch(name)
     erased = api.forget(app, found, name)
-    say(f"Forgot {what}. The host's own transcripts were not touched.")
+    say(f"Forgot {what}.")
     if erased:
         say(f"Erased with it: {', '.join(erased)}.")
+    left = {state.id for state in app.library.entries()}
+    _reach_copies(app, [state for state in before if state.id not in left], sessions)
+    say("The host's own transcripts were not touched. Delete them in the host.")
+
+
+def _reach_copies(app: App, erased: Sequence[EntryState], sessions: Sequence[Session]) -> None:
+    """Each way out of the root erases its copies, or says where they are and what to do."""
+    for provider in app.plugins.providers("copies"):
+        with app.warning_on_failure(f"Copies made by {provider.name} may remain"):
+            for line in load_target(provider.target)(app, erased, sessions):
+                say(line)
 
 
 def _find(app: App, text: str) -> Session:

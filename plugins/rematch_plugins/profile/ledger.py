@@ -44,6 +44,10 @@ class Ledger:
         query = "SELECT DISTINCT about, revision FROM profile_rows WHERE revision != ''"
         return {(entry, revision) for entry, revision in self._store.execute(query)}
 
+    def files_about(self, entries: set[str]) -> set[str]:
+        rows = self._store.execute("SELECT DISTINCT about, path FROM profile_rows")
+        return {path for entry, path in rows if entry in entries}
+
     def aliases(self) -> dict[Key, str]:
         return {(entry, own): sent for entry, own, sent in self._store.execute("SELECT * FROM profile_aliases")}
 

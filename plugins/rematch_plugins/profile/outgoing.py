@@ -35,6 +35,8 @@ class Parcel:
     #: Revisions' files, by path.
     added: dict[str, bytes] = field(default_factory=dict)
     removed: list[str] = field(default_factory=list)
+    #: The ids of all erased entries.
+    erased: set[str] = field(default_factory=set)
     aliases: dict[Key, str] = field(default_factory=dict)
     #: `id`, `name` and `reasons` of each entry whose present text stays on this machine.
     withheld: list[Json] = field(default_factory=list)
@@ -88,7 +90,13 @@ class _Packer:
                 with suppress(RematchError):
                     self._attach(key[0], self._content(states[key[0]], own.get(key, key[1])))
         folder = f"machines/{app.journal.machine}/"
-        parcel.removed = [p for p, (entry, _) in self._files.items() if p.startswith(folder) and entry not in states]
+        parcel.erased = {row.entry for row in app.journal.rows(event="erased")}
+        # An erased entry's files go whoever wrote them, since that machine may never sync again.
+        parcel.removed = [
+            path
+            for path, (entry, _) in self._files.items()
+            if entry in parcel.erased or (path.startswith(folder) and entry not in states)
+        ]
         return parcel
 
     def _add_entry(self, state: EntryState, rows: list[Row]) -> None:

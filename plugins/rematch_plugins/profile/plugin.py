@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from rematch_core.api import Command, Section, hookimpl
+from rematch_core.api import Command, Provider, Section, hookimpl
 
 
 @hookimpl
@@ -23,3 +23,8 @@ def rematch_commands() -> Iterator[Command]:
 def rematch_sections() -> Iterator[Section]:
     yield Section("profile", "digest", f"{__package__}.sections:digest", order=70)
     yield Section("profile", "status", f"{__package__}.sections:status", order=70)
+
+
+@hookimpl
+def rematch_providers() -> Iterator[Provider]:
+    yield Provider("profile", "copies", f"{__package__}.forget:erase_copies")

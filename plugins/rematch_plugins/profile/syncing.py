@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from filelock import FileLock, Timeout
 
-from rematch_core.api import App, RematchError, Run, plural, run_phases
+from rematch_core.api import App, Arrival, RematchError, Run, plural, run_phases
 from rematch_plugins.kit.git import GitFailure
 from rematch_plugins.profile import layout
 from rematch_plugins.profile.incoming import read_news, take_in
@@ -18,6 +18,7 @@ from rematch_plugins.profile.outgoing import Parcel, pack, why_closed
 from rematch_plugins.profile.remote import Clone, Remote, visit
 
 _ATTEMPTS = 5
+_ERASED = "erased"
 _LOCK_SECONDS = 120
 #: What a hosting service offers to put in a new repository.
 _STARTERS = ("README", "LICENSE", ".gitignore")
@@ -146,7 +147,23 @@ def _tip(remote: Remote, link: Link) -> str:
 
 def _send(app: App, ledger: Ledger, clone: Clone, parcel: Parcel) -> None:
     batches = list(layout.write_rows(app.journal.machine, parcel.rows))
+    removed = list(parcel.removed)
+    if removed or any(row.event in ("erased", "forgot") for row in parcel.rows):
+        for path, rows in _without_names(ledger, clone, parcel.erased):
+            removed.append(path)
+            batches += layout.write_rows(PurePosixPath(path).parts[1], rows)
     added = parcel.added | {path: body for path, body, _ in batches}
     ledger.note_aliases(parcel.aliases)
-    clone.push(added, parcel.removed, f"Add {plural(len(parcel.rows), 'row')} from {app.journal.machine}")
+    clone.push(added, removed, f"Add {plural(len(parcel.rows), 'row')} from {app.journal.machine}")
     ledger.note(clone.tip, clone.files, {path: rows for path, _, rows in batches})
+
+
+def _without_names(ledger: Ledger, clone: Clone, erased: set[str]) -> Iterator[tuple[str, list[Arrival]]]:
+    """Each file that names an erased entry, with that name taken out: it is often the user's words."""
+    for path, body in clone.read(ledger.files_about(erased)).items():
+        rows = layout.read_rows(path, body)
+        named = [row for row in rows if row.entry in erased and row.data.name not in ("", _ERASED)]
+        for row in named:
+            row.data.name = _ERASED
+        if named:
+            yield path, rows

@@ -18,6 +18,7 @@ from rematch_plugins.kit.leaving import ask_to_leave, live_candidate, show_leavi
 from rematch_plugins.kit.options import confirm
 from rematch_plugins.kit.outbound import Outbound
 from rematch_plugins.ship.evidence import REPOSITORIES_TO_SHIP, describe, proven, repositories
+from rematch_plugins.ship.shipped import note_shipped
 
 
 def send(
@@ -47,11 +48,10 @@ def send(
             if outbound.at_work and sending and not ask_to_leave(outbound, state, entry, yes=yes):
                 continue
             foreign = not repo_named and state.branch not in (SHARED, *branches)
-            yield (
-                state,
-                target(
-                    entry, replace(template, id=state.id, revision=revision[:12], evidence=evidence, foreign=foreign)
-                ),
-            )
+            order = replace(template, id=state.id, revision=revision[:12], evidence=evidence, foreign=foreign)
+            shipment = target(entry, order)
+            if not order.dry_run:
+                note_shipped(app, state, order.folder)
+            yield state, shipment
         except RematchError as error:
             yield state, error

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from rematch_core.app import App
 from rematch_core.phases import Run, exclusive, run_steps
 from rematch_core.pseudonyms import pseudonym
+from rematch_core.set_aside import erase_set_aside
 from rematch_core.state import EntryState
 from rematch_core.summary import Session
 
@@ -23,6 +24,7 @@ def forget(app: App, sessions: Sequence[Session], branch: str = "") -> list[str]
         app.journal.append("", "forgot", "user", "forgotten", {"names": names, "branch": branch})
         app.publish()
         erased = _unfounded(app, branch)
+        erase_set_aside(app, list(doomed), branch, [state.name for state in erased])
         # Newest first, so that after a kill what was derived has not outlived its original.
         for state in reversed(erased):
             app.gate.erase(state.id)
