@@ -5,7 +5,6 @@ import os
 from functools import cache
 from typing import Any
 
-from rematch_claude_code.logins import destination, session_login
 from rematch_claude_code.vocabulary import HOST_PREFIXES, REJECTED, is_slash_command, rejection_reason, tool_call
 from rematch_core.api import (
     Abort,
@@ -15,6 +14,7 @@ from rematch_core.api import (
     Input,
     Json,
     LiveSession,
+    Login,
     Reply,
     Request,
     Runtime,
@@ -57,12 +57,24 @@ def _unpacked(value: Any) -> Any:
     return json.loads(value or "{}") if isinstance(value, str) else value
 
 
+def _login_in(folder: str) -> Login:
+    from rematch_claude_code.logins import session_login  # the hooks for a session's start and end do without it
+
+    return session_login(folder)
+
+
+def _provider() -> str:
+    from rematch_claude_code.logins import destination
+
+    return destination(os.environ)[0]
+
+
 class Translator:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._turn = ""
         self._failed: set[str] = set()
-        self._login = cache(session_login)
+        self._login = cache(_login_in)
 
     def handle(self, payload: Json) -> Json:
         event = payload["hook_event_name"]
@@ -95,7 +107,7 @@ class Translator:
         if event == "Stop":
             return [
                 Reply(text=payload["last_assistant_message"]),
-                TurnEnd(provider=destination(os.environ)[0], model=payload["model"]),
+                TurnEnd(provider=_provider(), model=payload["model"]),
             ]
         return [Abort()] if event == "Interrupt" else [End()] if event == "SessionEnd" else []
 

@@ -4,7 +4,6 @@ from contextlib import suppress
 from functools import cache
 
 from rematch_codex.code_mode import INNER, next_id
-from rematch_codex.logins import session_login
 from rematch_codex.vocabulary import asks_for_status, tool_call, typed_text
 from rematch_core.api import (
     Abort,
@@ -14,6 +13,7 @@ from rematch_core.api import (
     Input,
     Json,
     LiveSession,
+    Login,
     Reply,
     Request,
     Runtime,
@@ -50,6 +50,12 @@ def main(runtime: Runtime, arguments: list[str]) -> None:
     run_hooks(runtime, arguments, Translator(runtime).handle)
 
 
+def _login_of(transcript: str) -> Login:
+    from rematch_codex.logins import session_login  # the child's start does not wait for psutil and TOML
+
+    return session_login(transcript)
+
+
 class Translator:
     """Codex starts a child for each thread, so one of these sees one agent."""
 
@@ -57,7 +63,7 @@ class Translator:
         self._runtime = runtime
         self._turn, self._prompted = "", False
         self._seen: Json = {}
-        self._login = cache(session_login)
+        self._login = cache(_login_of)
         #: Our ids for scripts' calls that are running, by the host's.
         self._ids: dict[str, str] = {}
 
