@@ -63,6 +63,9 @@ CREATE USER a IDENTIFIED BY §;
 """)
 IN_CONFIGURATION = lines(r"""
 requirepass §
+smtp_password = §
+let pwd = "§";
+"adminPassword": { "value": "§" }
 storePassword '§'
 #define WIFI_PASSWORD "§"
 if (password === "§") {
@@ -137,6 +140,8 @@ mkdir -p login && ssh -p 2222 host
 echo "$TOKEN" | docker login --password-stdin
 echo y | sudo apt install jq
 echo done | tee log
+story key: `2-2-seed-the-changelog`
+echo "ok" | grep login
 use --password-stdin, not --password
 the cache key is user-profile-v2
 select value from kv where key = 'row:17155ce2-0000-4d9f-a28e-06512cf00000'
@@ -160,6 +165,11 @@ def test_a_redacted_command_is_left_alone(place):
 @pytest.mark.parametrize("place", RANDOM_PLACES, ids=ascii)
 def test_a_random_value_needs_less_of_a_sign(place):
     assert redact(place.replace("§", RANDOM * 2)) == place.replace("§", "[REDACTED]")
+
+
+@pytest.mark.parametrize("place", ["tool --password §", "setPassword('§')", "the token is §", "mapsKey=§"])
+def test_a_long_secret_goes_to_its_end(place):
+    assert redact(place.replace("§", RANDOM * 40)) == place.replace("§", "[REDACTED]")
 
 
 def test_a_kubernetes_secret_loses_its_data():

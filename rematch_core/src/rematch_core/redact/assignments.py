@@ -5,17 +5,19 @@ from functools import partial
 from rematch_core.redact.rule import WINDOW, Rule, Span, linear, regex
 from rematch_core.redact.values import (
     generated,
-    is_literal,
     is_term,
     literal,
     looks_generated,
     looks_random,
     value_pattern,
+    whole_value,
 )
 
 _PASSWORD_NAME = (
-    r"(?:(?i:pass(?:word|wd|phrase|code)|[_.-]pass|_pwd?|(?:\b|_)psk|(?:pre_?shared_?|wpa_)key)"
-    r"|;P(?:wd|WD)|[a-z]P(?:ass|wd)|(?:SSH|DB|PG|SQL|ROOT|ADMIN|USER|SMTP|FTP|KEY|STORE)PASS"
+    r"(?:(?i:pass(?:word|wd|phrase|code|wort)|contraseña|senha"
+    r"|[_.-]pass|_pwd?|(?:\b|_)psk|(?:pre_?shared_?|wpa_)key)"
+    r"|;P(?:wd|WD)|[a-z]P(?:ass|wd)|(?:SSH|DB|PG|SQL|ROOT|ADMIN|USER|SMTP|FTP|KEY|STORE"
+    r"|SUDO|VNC)PASS"
     r"|REDISCLI_AUTH|(?:DB|ROOT|ADMIN)PWD?)"
 )
 _SECRET_NAME = (
@@ -36,7 +38,7 @@ _STRING = r"(?:\"[^\"\n]*\"|'[^'\n]*')"
 #: What can stand between a name and its quoted value, other than a sign of assignment.
 _PAIRED = "|".join(
     (
-        rf"{_QUOTE},?\s+(?:{_QUOTE})?[Vv]alue(?:{_QUOTE})? ?[:=] ?",  # name and value as two fields
+        rf"{_QUOTE}(?:,|: ?\{{)?\s+(?:{_QUOTE})?[Vv]alue(?:{_QUOTE})? ?[:=] ?",  # name and value as two fields
         rf"(?:{_QUOTE}[\])])? *(?:\|\||\?\?|\bor\b) *",  # a fallback
         r" *[!=]==? *",
         r"\" *\{[^{}]*?default *= *",  # a Terraform variable
@@ -64,8 +66,7 @@ _LABEL = rb"(?i)^[\s,)+]|\bpass(?:word|phrase)\b.* | .*\bpass(?:word|phrase)\b|:
 
 def _value(data: bytes, name: int, at: int, *, shortest: int, words: bool) -> Span | None:
     """Read the value given to a secret's name. With `words`, it need not look random."""
-    pattern = value_pattern(data, at)
-    found = pattern.match(data, at, at + WINDOW)
+    found = value_pattern(data, at).match(data, at, at + WINDOW)
     if not found or len(value := found[1]) < shortest:
         return None
     if found.start(1) > at:
@@ -73,8 +74,7 @@ def _value(data: bytes, name: int, at: int, *, shortest: int, words: bool) -> Sp
         secret = not regex(_LABEL).search(value) and (wordy or looks_random(value))
     else:
         secret = _is_bare_secret(data[name:at], value, data[found.end() : found.end() + 2], words)
-    whole = pattern.match(data, at) if secret and is_literal(value) else None
-    return whole.span(1) if whole else None
+    return whole_value(data, found) if secret else None
 
 
 def _is_bare_secret(before: bytes, value: bytes, after: bytes, words: bool) -> bool:
@@ -105,21 +105,21 @@ def _is_bare_secret(before: bytes, value: bytes, after: bytes, words: bool) -> b
 
 def _quoted(data: bytes, _name: int, at: int) -> Span | None:
     """In code, only a string can be the secret itself."""
-    found = value_pattern(data, at).match(data, at)
+    found = value_pattern(data, at).match(data, at, at + WINDOW)
     if not found or found.start(1) == at or len(found[1]) < 3:
         return None
     if regex(_LABEL).search(found[1][:WINDOW]) or regex(rb"[A-Z]+(?:_[A-Z]+)+$").match(found[1]):
         return None
-    return literal(data, *found.span(1))
+    return whole_value(data, found)
 
 
 def _long_key(data: bytes, _name: int, at: int) -> Span | None:
     """Most things that are called a key are no secret."""
-    found = value_pattern(data, at).match(data, at)
+    found = value_pattern(data, at).match(data, at, at + WINDOW)
     if not found or not regex(rb"(?:base64:)?[\w+/=.-]{20,}$").match(found[1]):
         return None
     is_key = looks_generated(found[1]) or regex(rb"[a-f0-9]{32}$").match(found[1])
-    return literal(data, *found.span(1)) if is_key else None
+    return whole_value(data, found) if is_key else None
 
 
 def _inserted(data: bytes, start: int, end: int) -> Span | None:
@@ -151,7 +151,7 @@ RULES = (
     Rule("secret", rf"{_SECRET_NAME}{_ASSIGNED}|_TOKEN=|aws_secret_access_key +=? *", _secret),
     Rule("token", rf"(?i:token|credentials?|creds|authorization|_pat){_ASSIGNED}", _random),
     Rule("password", rf"\b(?i:pass|pwd?){_ASSIGNED}", partial(_value, shortest=6, words=False)),
-    Rule("password", r"[{,]\s*\"?(?:pass|pwd)\"?: *", _quoted),
+    Rule("password", r"[{,]\s*\"?(?:pass|pwd)\"?: *|\bpwd *= *", _quoted),
     Rule("key", rf"(?:_KEY|_AUTH|_SALT|_PEPPER|-Key|\"auth){_ASSIGNED}", partial(_value, shortest=12, words=False)),
     Rule("key", r"(?i:key|salt|session_?id|\bsid)\\*[\"']?[ \t]*[:=][ \t]*", _long_key),
     Rule("password", rf"{_NAME}(?:{_PAIRED})", _quoted, rf"(?:{_HINT})\w*(?:[\\\"']| *[|?]| or | *[!=]=)"),
@@ -169,6 +169,9 @@ RULES = (
     ),
     Rule("password", r"(?i)INSERT INTO [^\s(]+ ?\([^()]*\)\s*VALUES\s*\(", _inserted, "(?i)INSERT INTO"),
     Rule("key", r"[A-Z]\w*\([\"']([A-Za-z0-9]{24,})[\"']\)", generated, r"\([\"'][A-Za-z0-9]+[\"']\)"),
+    Rule("key", r"\b[A-Z][A-Z_0-9]+=[\"']?([A-Za-z0-9]{24,})(?:$|[\s\"'])", generated, r"[A-Z]=[\"']?\w{4}"),
+    # In code this would name a variable, but code is seldom unindented, and an INI file always is.
+    Rule("password", rf"(?m)^[\w-]*{_PASSWORD_NAME} = ([a-z]{{5,}})\r?$", literal, r"(?i)pass\w* = "),
     Rule("password", r"ConvertTo-SecureString +(?:-String +)?", _quoted),
     Rule("password", rf"\$\{{\w*{_NAME}:[-=]?([^\s}}?+$-][^\s}}]{{2,}})\}}", literal, r"\$\{\w+:"),
     Rule(

@@ -3,8 +3,8 @@
 These are patterns and not a parse, since commands also turn up in prose, scripts and JSON.
 """
 
-from rematch_core.redact.rule import Rule, Span, regex
-from rematch_core.redact.values import generated, literal, looks_random, random, value_pattern
+from rematch_core.redact.rule import WINDOW, Rule, Span, regex
+from rematch_core.redact.values import generated, literal, looks_random, random, value_pattern, whole_value
 
 _GAP = r"(?:[ \t]|\\+\r?\n)+"
 _WORD = r"(?:[^\s|;&\"'`]|\"[^\"\n]*\"|'[^'\n]*')+"
@@ -82,14 +82,14 @@ _LEAD = r"(?:[^\s|;&]+ +){0,8}?"
 
 
 def _argument(data: bytes, _program: int, at: int) -> Span | None:
-    found = value_pattern(data, at, _BARE_WORD).match(data, at)
+    found = value_pattern(data, at, _BARE_WORD).match(data, at, at + WINDOW)
     if not found:
         return None
     if found.start(1) == at and regex(_NO_VALUE).match(found[1]):
         return None
     if found.start(1) > at and found[1].startswith(b" "):  # the closing quote of something else
         return None
-    return literal(data, *found.span(1))
+    return whole_value(data, found)
 
 
 def _random_argument(data: bytes, program: int, at: int) -> Span | None:
@@ -106,7 +106,9 @@ def _token_argument(data: bytes, program: int, at: int) -> Span | None:
     return None
 
 
-def _fed(data: bytes, start: int, _end: int) -> Span | None:
+def _fed(data: bytes, start: int, end: int) -> Span | None:
+    if regex(rb" *\| *(?:[ef]?grep|rg|tee|sed|awk|xargs)\b").match(data, end):
+        return None
     span = _argument(data, start, start)
     if span and data[span[0] : span[1]].lower() in (b"y", b"n"):
         return None
@@ -120,7 +122,7 @@ RULES = (
     ),
     *(Rule("password", rf"\b(?:{programs}){before}", _argument, programs) for programs, before in _POSITIONS),
     Rule("password", r"(?:\s|^|\W)--(?:[a-z-]*(?:pass(?:word|wd|phrase)|-pass|-pwd?)|pass|pwd?)(?:=| +)", _argument),
-    Rule("password", r"\s-(?:(?:src|dest)?(?:store|key)pass|[pP]assword|pw) +", _argument),
+    Rule("password", r"\s-(?:(?:src|dest)?(?:store|key)pass|[pP]assword|passwd|pw) +", _argument),
     Rule("password", r"\s-pass(?:in|out|word)? +[\"']?pass:", _argument),
     Rule("secret", r"--[a-z-]*(?:token|secret|api-?key|(?:access|secret|account|auth)-?key)(?:=| +)", _token_argument),
     Rule(

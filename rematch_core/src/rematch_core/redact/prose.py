@@ -34,7 +34,7 @@ _IS = (
     r"|(?:는|은|가|이)\s+| (?:[–—]|->|→) "
 )
 _COLON = r"\**[ \u00a0\u202f]?[:：＝]\**[ \t\u00a0\u3000]*"
-_LOOSE = r" (?:to|auf|a|en|para|на|[-=]) |\s*[をが]\s*|[를을] |[:：]\s+(?:```\w*\s+)?|[ \u3000]?"
+_LOOSE = r" (?:to|auf|a|en|para|на|[-=]) |\s*[をが]\s*|[를을] |[:：]\s+(?:```\w*\s+)?|[ \t\u3000]?"
 _VALUE = (
     r"(?:(?:\*\*|\\?[\"'`“‘„«「『]) ?(?P<quoted>[^\n\"'`“”’»」』*\\]{3,80}?) ?(?:\*\*|\\?[\"'`“”’»」』])"
     r"|(?P<bare>[!#-&(-+\--:<-\[\]-_a-~À-ž]{4,}+))"
@@ -48,8 +48,9 @@ _CLAUSE_END = (
 )
 #: What people say of a password, in the languages whose words could be taken for one.
 _DESCRIPTION = (
-    r"(?i)(?:anonymous@|\w{2,}(?:ed|ing|ly|ble|ive|ous|ful|less|ional|ent|ant|ary|ory|ic|tion|ig|lich|iert"
-    r"|isch|case|dad|ción|[ai]d[ao]s?|ée?s?|oire|ori[ao]|óri[ao]|[áí]vel)|ge\w{3,}(?:t|en)"
+    r"(?i)(?:anonymous@|\w{2,}(?:ed|ing|ly|ble|ive|ous|ful|less|ional|ent|ant|ary|ory|ic"
+    r"|tion|ig|lich|iert"
+    r"|isch|age|case|dad|ción|[ai]d[ao]s?|ée?s?|oire|ori[ao]|óri[ao]|[áí]vel)|ge\w{3,}(?:t|en)"
     r"|(?:ver|ab|un)\w{3,}(?:t|en)"
     r"|(?:in|un)?(?:correct[aoe]?|corret[ao]|valid[aeo]?|safe|secure|set|known|used|seen|kept|sent)"
     r"|wrong|right|empty|blank|weak|strong|long|short|fine|good|okay|same|different|private|public"
@@ -105,7 +106,7 @@ def _is_unlike_a_word(value: str, *, words: bool) -> bool:
     """`words` is for passwords, which are shorter than tokens and may be all digits."""
     if words and regex(r"\d{6,}$").match(value):
         return True
-    if not words and regex(r"[a-z]+\d{0,2}(?:[-_/.][a-z]*\d{0,4})+$|[A-Za-z]+:").match(value):
+    if not words and regex(r"[a-z]*\d{0,2}(?:[-_/.][a-z]*+\d{0,4})+$|[A-Za-z]+:").match(value):
         return False
     return len(value) >= (6 if words else 10) and looks_random(value.encode())
 
@@ -122,6 +123,8 @@ def _gives_value(data: bytes, noun: int, at: int, found: re.Match[str]) -> bool:
     if found.re is regex(_MENTION):
         if found[0].startswith(" to "):
             return bool(regex(rb"(?i)\b(?:changed?|(?:re)?set|updated?) (?:\S+ ){0,3}$").search(before))
+        if found[0].startswith(" = "):
+            return bool(regex(rb"(?i)\b(?:the|my|our) (?:\w+ )?$").search(before))
         # A Latin word stands out in another script.
         foreign = not data[noun : noun + 1].isascii()
         return foreign or bool(regex(rb"(?i)\b(?:user(?:name)?:? (?!and |or )\S+(?: and)?|with) $").search(before))

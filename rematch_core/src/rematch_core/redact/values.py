@@ -7,7 +7,7 @@ from rematch_core.redact.rule import WINDOW, Span, regex
 
 _PLACEHOLDER = (
     rb"(?i)\$(?:[{(]|(?-i:[A-Z_][A-Z_0-9]*|[a-z_]+(?:[A-Z][a-z]+)*)\b|\d$)"
-    rb"|\{(?:\{|[\w.\[\]()!:]*(?:\}|$))|%[s(]|%\w+%|<[a-z _-]+(?:>|$)|\[[a-z _-]+\]|#\{|!!?[a-z]+$"
+    rb"|\{(?:\{|[\w.\[\]()!:]*(?:\}|$))|%[s(]|%\w+%|<[a-z _-]+(?:>|$)|\[[a-z _-]+\]|#\{|\*\*|!!?[a-z]+$"
     rb"|(?-i:~?\.*/[a-z.]+/)|\w+://|urn:|arn:|\W*$|(?:\w+-)*your"
     rb"|.*(?:\.\.\.|\xe2\x80\xa6|xxxx|\*\*\*|redacted|withheld|placeholder|[_-]here$|\$\{)"
     rb"|(?:none|null|nil|true|false|undefined|str|string|bytes|bool|boolean|int|number|any|required"
@@ -72,6 +72,12 @@ def value_pattern(data: bytes, at: int, bare: bytes = _BARE_VALUE) -> re.Pattern
     """Return the pattern whose group 1 is the value that starts at `at`, without its quotes."""
     quote = regex(rb"[bruNE@$]?(\\{0,7})([\"'`])").match(data, at)
     return _quoted_value(len(quote[1]), quote[2]) if quote else regex(bare)
+
+
+def whole_value(data: bytes, start: re.Match[bytes]) -> Span | None:
+    """A value is judged by its start, and read to its end only once it is taken for a secret."""
+    found = start.re.match(data, start.start()) if is_literal(start[1]) else None
+    return found.span(1) if found else None
 
 
 @cache
