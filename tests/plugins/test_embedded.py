@@ -83,6 +83,7 @@ CONDITIONAL = [
     ("npm i", "use pnpm locally, not npm", "pnpm i"),
     ("npm i", "use pnpm, not npm, except in CI", "pnpm i"),
     ("npm i", "Use pnpm, not npm. Publishing is different.", "pnpm i"),
+    ("npm i", "use pnpm, not npm, that's the frontend rule", "pnpm i"),
     ("npm i", "use pnpm, not npm (the docs site aside)", "pnpm i"),
     ("npm i", "use pnpm, not npm, because it's faster in CI", "pnpm i"),
     ("npm i", "use pnpm, not npm, and never commit the lockfile", "pnpm i"),

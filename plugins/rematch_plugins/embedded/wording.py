@@ -101,7 +101,11 @@ _AROUND = re.compile(rf"\b(?:{_HARMLESS})\b|{_CJK_HARMLESS}", re.IGNORECASE)
 _WITHIN = re.compile(
     rf"\b(?:{_AVOID}|{_NOT}|{_USE}|switch from|replace|to|{_HARMLESS})\b|{_CJK_GRAMMAR}|{_CJK_HARMLESS}", re.IGNORECASE
 )
-_REASON = re.compile(r"(?:\b(?:because|since)|(?:^|[,.;:!] )(?:it's|it is|that's|that is)) [^,.;:!?]*", re.IGNORECASE)
+_REASON = re.compile(
+    r"\b(?:because|since) [^,.;:!?]*"
+    r"|\b(?:it|that)(?:'s| is) (?:much |way |too )?(?:faster|better|safer|slow(?:er)?|broken|deprecated|wrong)\b",
+    re.IGNORECASE,
+)
 #: No condition on a test runner, which does nothing else.
 _TESTS = re.compile(r"\b(?:for )?(?:the )?(?:tests|testing)\b", re.IGNORECASE)
 _TEST_RUNNERS = ("pytest", "unittest", "jest", "vitest", "mocha")
