@@ -38,7 +38,7 @@ def check_state(app: App) -> Iterator[Check]:
         except Timeout:
             yield Check("indexes", "note", "rematch is at work in the background, so its indexes were not checked.")
     if (aside := root.path / SET_ASIDE).exists():
-        text = f"A repair set files aside in {aside}. They can hold your words, and `rematch forget` leaves them."
+        text = f"A repair set files aside in {aside}. The next `rematch forget` deletes them."
         yield Check("database", "note", text, "Delete that folder once you have what you need.")
 
 

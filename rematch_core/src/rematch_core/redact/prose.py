@@ -71,7 +71,7 @@ _DESCRIPTION = (
     r"|identique|inconnu|fraca|forte|curta|longa|vazia|essa|outra)$"
 )
 _SETTING = rb"(?i)pass(?:word|wd)|pwd?|api-?key"
-_CODE = r"[\w.]+[(\[<]|[a-z_]+(?:\.[A-Za-z_]\w*)+$|[A-Z]+(?:_[A-Z0-9]+)+$|[-(\[{<=/.]|@\w+/"
+_CODE = r"[\w.-]+[(\[\]<]|[a-z_]+(?:\.[A-Za-z_]\w*)+$|[A-Z]+(?:_[A-Z0-9]+)+$|[-(\[{<=/.]|@\w+/"
 
 
 def _stated(data: bytes, noun: int, at: int, *, words: bool) -> Span | None:
