@@ -1,12 +1,15 @@
-"""Choosing a session's model. The `claude` here is a stand-in that is never run."""
+"""Choosing a session's model. The `claude` here is a stand-in that only fails."""
 
 import json
 import os
 import time
+from contextlib import suppress
 
 import pytest
+import typer
 
 from rematch_core.api import Login, Models, Obstacle, Route, Router, public_address, record_login
+from rematch_plugins.learn.command import learn
 from support.reflection import configure, dialogue
 
 SUBSCRIPTION = Login("anthropic", "", "subscription")
@@ -166,6 +169,22 @@ def test_the_user_is_asked_once_and_the_answer_holds(sandbox, store, found, behi
     assert GATEWAY.address in question
     assert answer(sandbox) == []
     assert found(sessions[0]).login == GATEWAY
+
+
+def test_learn_asks_in_a_terminal(sandbox, store, found, behind_gateway, monkeypatch):
+    session = store()
+    monkeypatch.setattr("sys.stdin.isatty", lambda: True)
+    monkeypatch.setattr("typer.confirm", lambda question: GATEWAY.address in question)
+    with sandbox.app() as app, suppress(typer.Exit):
+        learn(app)
+    assert found(session).login == GATEWAY
+
+
+def test_status_starts_no_host(sandbox, store):
+    sandbox.program("pi", f"touch '{sandbox.folder}/started'")
+    store(Login("lab", "", "API key"), harness="pi")
+    assert sandbox.json("status")["model"]["sessions"]["waiting"] == 1
+    assert not (sandbox.folder / "started").exists()
 
 
 def test_a_no_holds_too(sandbox, store, found, behind_gateway):

@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 
-from rematch_core.api import App, Item, Json, Session, plural
+from rematch_core.api import App, Item, Json, Obstacle, Session, plural
 from rematch_plugins.reflect.readers import STEP, Readers
 
 _LISTED = 5
@@ -13,7 +13,8 @@ _LISTED = 5
 def status(app: App) -> Iterator[Item]:
     readers, policy = Readers(app), app.policy.model
     calls, spent = readers.models.calls(), readers.models.spent()
-    sessions = Counter(_standing(readers, session) for session in app.sessions.pending(STEP))
+    exhausted = readers.notebook.exhausted()
+    sessions = Counter(_standing(readers, session, exhausted) for session in app.sessions.pending(STEP))
     data: Json = {
         "runner": policy.runner,
         "daily_tokens": policy.daily_tokens,
@@ -26,9 +27,16 @@ def status(app: App) -> Iterator[Item]:
     yield Item("\n".join(_lines(data, _why_no_model(app, readers))), "model", data)
 
 
-def _standing(readers: Readers, session: Session) -> str:
-    route = readers.route(session)
-    return "no_model" if route is None else "given_up" if readers.gave_up(session, route) else "waiting"
+def _standing(readers: Readers, session: Session, exhausted: dict[str, str]) -> str:
+    """Finding a session's model can start its host, so this goes by what the worker last found."""
+    routes = readers.models.routes
+    stored = None if readers.missing else routes.of(session)
+    if stored is None:
+        return "no_model"
+    if obstacle := routes.obstacle(stored):
+        return "no_model" if obstacle.reason in (Obstacle.SWITCHED_OFF, Obstacle.NO_RUNNER) else "off_route"
+    route = readers.route(session) if session.key in exhausted else None
+    return "given_up" if route and readers.gave_up(session, route) else "waiting"
 
 
 def _why_no_model(app: App, readers: Readers) -> str:
