@@ -140,6 +140,7 @@ mkdir -p login && ssh -p 2222 host
 echo "$TOKEN" | docker login --password-stdin
 echo y | sudo apt install jq
 echo done | tee log
+/Users/jB2/Q3/B2B/v2App/x86/e2e/i18n
 - [Shard Key Choice](21-shard-key-choice.md)
 story key: `2-2-seed-the-changelog`
 echo "ok" | grep login

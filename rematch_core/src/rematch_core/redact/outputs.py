@@ -35,12 +35,12 @@ _OTHER_FORMS = (
 _PRINTS = f"{_OTHERS}|{_OTHER_FORMS}"
 #: Enough to tell that a line need not be parsed.
 _HINT = (
-    r"(?i)token|secret|pass|cred|key|_pwd|_pat\b|auth|_dsn|env\b|(?:set|export|declare)"
-    r"(?: -[px])? *(?:$|[|;&\n])"
-    r"|\b(?:op|bw|vault|sops|gpg2?|age|output|state|heroku|railway|supabase|chamber|whoami"
-    r"|openssl|wg"
-    r"|pwgen)\b|get-parameter|assume-role|decrypt|rbac|connection-string|--raw|login:ci"
-    r"|compose config"
+    r"(?i:token|secret|pass(?:word|wd|phrase)|credential|creds|(?:api|access|private)-?key)"
+    r"|_(?:PASS|PWD|KEY|PAT|AUTH|DSN)|key(?:s |ring|chain|gen|-string|:gen)|printenv|env:|Env|pass "
+    r"|\b(?:env|set|export|declare)(?: -[px])? *(?:$|[|;&\n)>\"']|2>)|auth status|compose config"
+    r"|\b(?:op|bw|vault|sops|gpg2?|age|terraform|tofu|terragrunt|heroku|railway|supabase|chamber"
+    r"|whoami|openssl|wg|pwgen)\b|get-parameter|assume-role|decrypt|rbac|connection-string|--raw"
+    r"|login:ci|config(?:ure)? (?:--)?get"
 )
 #: Their arguments are text, paths or the names of packages and tests.
 _ORDINARY = (

@@ -82,7 +82,7 @@ RULES = (
     ),
     Rule("access token", f"{_EDGE}({'|'.join(_SHAPES)})", _random_token, _SHAPE_HINT),
     Rule("access token", r"/bot(\d{8,10}:[\w-]{30,})", _token, r"/bot\d"),
-    Rule("access token", r"^\s*([\w+/-]{32,}=*)\s*$", generated, r"^\s*[\w+/-]+=*\s*$"),
+    Rule("access token", r"^\s*([\w+][\w+/-]{31,}=*)\s*$", generated, r"^\s*[\w+/-]+=*\s*$"),
     Rule("private key", _PRIVATE_KEY, whole, "PRIVATE KEY"),
     Rule("private key", r"Private-Lines: \d+\s+((?:[\w+/=]{16,}\s*)+)", whole, "Private-Lines"),
     Rule("private key", r"(LS0tLS1CRUdJTi[\w+/]{0,16}(?:BQUklW|UFJJVkFU|SSVZBVE)[\w+/=]+)", whole, "LS0tLS1C"),
