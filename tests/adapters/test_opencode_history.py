@@ -22,7 +22,7 @@ from rematch_core.api import (
     UserCommand,
     run_phases,
 )
-from rematch_core.traces import Traces, append
+from rematch_core.traces.files import Traces, append
 from rematch_opencode.history import HISTORY
 from rematch_opencode.transcript import Transcript
 from support.opencode_files import store, write_database

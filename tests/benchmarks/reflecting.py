@@ -21,7 +21,7 @@ from rematch_core.api import (
     exchanges,
     run_phases,
 )
-from rematch_core.models import estimate_tokens
+from rematch_core.services.models import estimate_tokens
 from rematch_plugins.classifier import classify
 from rematch_plugins.kit.outcome import gather
 

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from rematch_core.frontmatter import parse_document, render_document
+from rematch_core.base.frontmatter import parse_document, render_document
 
 
 def description(lines):

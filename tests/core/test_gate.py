@@ -6,9 +6,9 @@ from contextlib import suppress
 import pytest
 
 from rematch_core.api import Entry, Evidence, LintRule, NewerFormat, Proposal, Refused, RematchError, Schema
-from rematch_core.gate import TRANSITIONS
-from rematch_core.snapshot import Snapshot
-from rematch_core.validation import validate
+from rematch_core.base.validation import validate
+from rematch_core.gate.gate import TRANSITIONS
+from rematch_core.session.snapshot import Snapshot
 from support.records import NO_NPM, shell, typed
 
 GOOD, BAD = "When working, mind rule {}.", "When working, read /home/someone/rule-{}."

@@ -1,7 +1,7 @@
 import pytest
 
 from rematch_core.api import BadPattern, Matcher, ToolCall
-from rematch_core.match import repository_has
+from rematch_core.traces.matcher import repository_has
 from support.records import edit, shell
 
 PUSH = {"command": "^git push", "unless": {"command": "--dry-run"}}

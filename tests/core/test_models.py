@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rematch_core.api import Asker, ModelCall, ModelReply, Models, NotNow, Prompt, RematchError, Route, Strict
-from rematch_core.asking import check_quote
-from rematch_core.model_names import check_identity, same_model
+from rematch_core.services.model_names import check_identity, same_model
+from rematch_core.services.prompts import check_quote
 from support.reflection import configure
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from rematch_core.origin import Cause, Origin, Reason, read_cause, read_origin
+from rematch_core.entries.origin import Cause, Origin, Reason, read_cause, read_origin
 
 ENTRY = "0123456789ab"
 SLOTS = {"count": 4, "total": 21, "date": "2025-01-02", "event": "retire", "entry": ENTRY}

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rematch_core.redact import find_secrets, names_credential_file, redact
+from rematch_core.base.redact import find_secrets, names_credential_file, redact
 
 # Made-up secrets are put together here so that no scanner finds one in this file.
 RANDOM = "q7Zk" + "2Lw9" + "Xv4B" + "n8Rt"

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from rematch_core.redact import name_from, prints_secret, redact
+from rematch_core.base.redact import name_from, prints_secret, redact
 
 WORD = "zebra" + "fish"
 MIXED = "Plum" + "7tree!x"

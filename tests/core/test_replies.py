@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rematch_core.api import RematchError, Strict
-from rematch_core.asking import _reply_schema
-from rematch_core.replies import read_reply
+from rematch_core.services.prompts import _reply_schema
+from rematch_core.services.replies import read_reply
 
 
 class Label(Strict):

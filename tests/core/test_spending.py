@@ -21,7 +21,7 @@ from rematch_core.api import (
     TooLarge,
     no_answer,
 )
-from rematch_core.processes import TimedOut
+from rematch_core.services.processes import TimedOut
 from support.reflection import configure
 
 

@@ -9,8 +9,8 @@ from unittest.mock import patch
 import pytest
 
 from rematch_core.api import ModelCall, Models, Obstacle, Route
-from rematch_core.routes import recorded_login
 from rematch_core.testing.scripted import ScriptedModel
+from rematch_core.traces.routes import recorded_login
 from support.claude_code import KEY, ClaudeCode
 from support.codex import Codex
 from support.omp import Omp

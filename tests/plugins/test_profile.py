@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 
 from rematch_core.api import Ballot, Evidence, RematchError, Run, find_project, run_phases
-from rematch_core.snapshot import Snapshot
+from rematch_core.session.snapshot import Snapshot
 from rematch_plugins.kit.outbound import Outbound
 from rematch_plugins.lake.exporting import export_lake
 from rematch_plugins.profile import commands, restoring, syncing

@@ -10,7 +10,7 @@ from unittest.mock import patch
 import pytest
 
 from rematch_core.api import RematchError, pseudonym
-from rematch_core.store import Store
+from rematch_core.store.database import Store
 from rematch_plugins.kit.git import Git
 from rematch_plugins.profile.remote import Clone
 from support.machines import Machine, bare_remote, lesson

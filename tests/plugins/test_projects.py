@@ -7,8 +7,8 @@ import time
 import pytest
 
 from rematch_core.api import Run, ToolCall, find_project, run_phases
-from rematch_core.records import End, Start
-from rematch_core.traces import append
+from rematch_core.traces.files import append
+from rematch_core.traces.records import End, Start
 from rematch_plugins.projects.command import join
 from rematch_plugins.projects.stranded import stranded
 from support.claude_files import Transcript

@@ -9,8 +9,8 @@ from dataclasses import replace
 import pytest
 
 from rematch_core.api import Input, TurnEnd, append
+from rematch_core.session.wake import wake
 from rematch_core.testing.sandbox import wait_for
-from rematch_core.wake import wake
 from support.reflection import PNPM, QUIET, configure, dialogue, edit, model_status, on_endpoint, reflect, skills
 
 EXPLICIT = "no, use pnpm here, not npm"

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from rematch_core.wake import python_command
+from rematch_core.session.wake import python_command
 from support.places import PROJECT, posix_only
 from support.used_root import fill, observe
 

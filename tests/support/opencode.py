@@ -9,11 +9,11 @@ from urllib.request import Request, urlopen
 
 import psutil
 
-from rematch_core.records import Firing, TurnEnd
 from rematch_core.testing.host import Conversation, Host
 from rematch_core.testing.sandbox import wait_for
 from rematch_core.testing.scripted import Use
-from rematch_core.traces import Traces, read_part
+from rematch_core.traces.files import Traces, read_part
+from rematch_core.traces.records import Firing, TurnEnd
 from support.places import host_programs
 from support.tmux import open_terminal
 

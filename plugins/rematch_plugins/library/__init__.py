@@ -1,1 +1,1 @@
-"""Looking at entries, and changing them by hand."""
+"""Looking at entries, approving them, and changing them by hand."""

@@ -1,1 +1,1 @@
-"""The lint rules."""
+"""The `lint` command, the rules, and the readers of text that the rules share."""

@@ -1,1 +1,1 @@
-"""The hook modes."""
+"""The hook modes, and the hooks that come with rematch."""

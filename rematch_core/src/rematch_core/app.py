@@ -6,25 +6,25 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
-from rematch_core.added_plugins import AddedPlugins
+from rematch_core.base.added_plugins import AddedPlugins
+from rematch_core.base.errors import RematchError
+from rematch_core.base.files import Json, fingerprint, parse_object
+from rematch_core.base.root import Root
 from rematch_core.declarations import Harness, Place, Provider, Section, load_target
-from rematch_core.errors import RematchError
-from rematch_core.files import Json, fingerprint, parse_object
 from rematch_core.plugins import Plugins
-from rematch_core.root import Root
 
 if TYPE_CHECKING:
-    from rematch_core.gate import Gate
-    from rematch_core.journal import Journal
-    from rematch_core.library import Library
-    from rematch_core.policy import Policy
-    from rematch_core.projects import Projects
-    from rematch_core.redirects import Redirects
-    from rematch_core.sessions import Sessions
-    from rematch_core.snapshot import Item
-    from rematch_core.store import Store
-    from rematch_core.traces import Traces
-    from rematch_core.votes import Votes
+    from rematch_core.base.policy import Policy
+    from rematch_core.gate.gate import Gate
+    from rematch_core.session.snapshot import Item
+    from rematch_core.store.corrections import Redirects
+    from rematch_core.store.database import Store
+    from rematch_core.store.journal import Journal
+    from rematch_core.store.library import Library
+    from rematch_core.store.projects import Projects
+    from rematch_core.store.sessions import Sessions
+    from rematch_core.store.votes import Votes
+    from rematch_core.traces.files import Traces
 
 _REMEDIES = {
     errno.ENOSPC: ". Free some room on the disk, then try again.",
@@ -64,13 +64,13 @@ class App:
 
     @cached_property
     def policy(self) -> "Policy":
-        from rematch_core.policy import parse_policy
+        from rematch_core.base.policy import parse_policy
 
         return parse_policy(self.root, self.settings)
 
     def save_settings(self, settings: Json) -> None:
         """Validate and write the policy, and let sessions know."""
-        from rematch_core.policy import write_settings
+        from rematch_core.base.policy import write_settings
 
         write_settings(self.root, settings)
         for name in ("settings", "policy", "plugins"):
@@ -103,8 +103,8 @@ class App:
 
     @cached_property
     def store(self) -> "Store":
-        from rematch_core.schema import CORE
-        from rematch_core.store import Store
+        from rematch_core.store.database import Store
+        from rematch_core.store.schema import CORE
 
         store = Store(self.root)
         store.ensure(CORE)
@@ -112,49 +112,49 @@ class App:
 
     @cached_property
     def traces(self) -> "Traces":
-        from rematch_core.traces import Traces
+        from rematch_core.traces.files import Traces
 
         return Traces(self.root)
 
     @cached_property
     def journal(self) -> "Journal":
-        from rematch_core.journal import Journal
+        from rematch_core.store.journal import Journal
 
         return Journal(self.store)
 
     @cached_property
     def sessions(self) -> "Sessions":
-        from rematch_core.sessions import Sessions
+        from rematch_core.store.sessions import Sessions
 
         return Sessions(self.store, self.traces, self.journal, self.projects)
 
     @cached_property
     def projects(self) -> "Projects":
-        from rematch_core.projects import Projects
+        from rematch_core.store.projects import Projects
 
         return Projects(self.store, self.journal)
 
     @cached_property
     def redirects(self) -> "Redirects":
-        from rematch_core.redirects import Redirects
+        from rematch_core.store.corrections import Redirects
 
         return Redirects(self.store)
 
     @cached_property
     def library(self) -> "Library":
-        from rematch_core.library import Library
+        from rematch_core.store.library import Library
 
         return Library(self.root, self.store, self.journal)
 
     @cached_property
     def votes(self) -> "Votes":
-        from rematch_core.votes import Votes
+        from rematch_core.store.votes import Votes
 
         return Votes(self.store, self.journal)
 
     @cached_property
     def gate(self) -> "Gate":
-        from rematch_core.gate import Gate
+        from rematch_core.gate.gate import Gate
 
         return Gate(self)
 
@@ -190,7 +190,7 @@ class App:
             if not self._policy_problem or str(error) != self._policy_problem:
                 self.warn(f"{lead}{error}{_REMEDIES.get(getattr(error, 'errno', 0), '')}")
             return True
-        from rematch_core.store import explain_failure
+        from rematch_core.store.database import explain_failure
 
         if explanation := explain_failure(self.root, error):
             self.warn(lead + explanation)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import psutil
 
-from rematch_core.ancestry import runs_under_host, session_harness
 from rematch_core.app import App
+from rematch_core.base.errors import RematchError
 from rematch_core.declarations import Harness
-from rematch_core.errors import RematchError
+from rematch_core.session.ancestry import runs_under_host, session_harness
 
 #: The capability of a host whose user approves from its own shell, which only variables tell from the model's.
 SHELL_APPROVAL = "shell-approval"

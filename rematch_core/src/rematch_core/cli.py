@@ -13,10 +13,10 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from rematch_core.app import App
+from rematch_core.base.errors import RematchError
+from rematch_core.base.output import warn
+from rematch_core.base.root import Root
 from rematch_core.declarations import Command, load_target
-from rematch_core.errors import RematchError
-from rematch_core.output import warn
-from rematch_core.root import Root
 
 HELP = (
     "Correct your coding agent once, and it stays corrected. Start with `rematch init`, or see `rematch demo`."

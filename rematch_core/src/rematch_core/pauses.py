@@ -10,12 +10,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from rematch_core.contracts import Found, History, Source
+from rematch_core.base.files import write_atomic
+from rematch_core.contracts.harness import Found, History, Source
 from rematch_core.declarations import Harness, load_target
-from rematch_core.files import write_atomic
-from rematch_core.records import Record
-from rematch_core.traces import session_key
-from rematch_core.unrecorded import Unrecorded
+from rematch_core.traces.files import session_key
+from rematch_core.traces.records import Record
+from rematch_core.traces.unrecorded import Unrecorded
 
 if TYPE_CHECKING:
     from rematch_core.app import App

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rematch_core.app import App
+from rematch_core.base.files import Json
 from rematch_core.declarations import Phase, Step, load_target
-from rematch_core.files import Json
-from rematch_core.summary import Session
-from rematch_core.wake import is_requested, start_worker, take_request, worker_lock
+from rematch_core.session.wake import is_requested, start_worker, take_request, worker_lock
+from rematch_core.traces.summary import Session
 
 ALL_PHASES: tuple[Phase, ...] = ("import", "reflect", "count", "maintain")
 #: A host may write the end of its transcript after its last event.

@@ -8,8 +8,8 @@ from typing import TypeVar, cast
 import pluggy
 
 from rematch_core import hookspecs
+from rematch_core.base.errors import Unavailable
 from rematch_core.declarations import API_VERSION, Declaration, Provider
-from rematch_core.errors import Unavailable
 
 GROUP = "rematch"
 #: Names lint rules that the gate must have. It is metadata, so it holds even when the rule's plugin cannot load.

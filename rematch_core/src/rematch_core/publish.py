@@ -6,13 +6,13 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rematch_core.base.errors import Unavailable
+from rematch_core.base.files import write_atomic
 from rematch_core.declarations import Command, Harness, HookMode, load_target
-from rematch_core.entry import AGENT, FRAGMENT, SKILL, Entry
-from rematch_core.errors import Unavailable
-from rematch_core.files import write_atomic
-from rematch_core.library import write_folder
-from rematch_core.snapshot import REVISION_LENGTH, Offered, Snapshot
-from rematch_core.state import EntryState, Live
+from rematch_core.entries.entry import AGENT, FRAGMENT, SKILL, Entry
+from rematch_core.entries.state import EntryState, Live
+from rematch_core.session.snapshot import REVISION_LENGTH, Offered, Snapshot
+from rematch_core.store.library import write_folder
 
 if TYPE_CHECKING:
     from rematch_core.app import App
@@ -116,7 +116,7 @@ def _name_agents_apart(entries: list[Offered]) -> None:
 
 def _skill_files(entry: Entry, *, scripts: bool) -> dict[str, bytes]:
     """Only what the gate passed, under frontmatter of our own making: no host finds a key that lint did not."""
-    from rematch_core.frontmatter import render_document
+    from rematch_core.base.frontmatter import render_document
 
     skill = render_document({"name": entry.name, "description": entry.description}, entry.document().body)
     others = entry.units + (entry.scripts if scripts else [])

@@ -7,9 +7,9 @@ from pathlib import Path
 from filelock import Timeout
 
 from rematch_core.app import App
+from rematch_core.base.root import Root
 from rematch_core.phases import ALL_PHASES, Run, run_locked
-from rematch_core.root import Root
-from rematch_core.wake import is_requested, take_request, worker_lock
+from rematch_core.session.wake import is_requested, take_request, worker_lock
 
 #: A session that checks whether the lock is free holds it for a moment.
 _LOCK_SECONDS = 0.5

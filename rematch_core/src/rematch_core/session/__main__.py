@@ -4,8 +4,8 @@ import gc
 import sys
 from pathlib import Path
 
+from rematch_core.base.root import Root
 from rematch_core.declarations import load_target
-from rematch_core.root import Root
 from rematch_core.session.runtime import Runtime
 
 

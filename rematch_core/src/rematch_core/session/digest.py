@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from rematch_core.project import SHARED
-from rematch_core.root import Root
-from rematch_core.snapshot import Item
-from rematch_core.traces import portable
+from rematch_core.base.project import SHARED
+from rematch_core.base.root import Root
+from rematch_core.session.snapshot import Item
+from rematch_core.traces.files import portable
 
 if TYPE_CHECKING:
     from rematch_core.session.live import LiveSession

@@ -4,10 +4,10 @@ import os
 import re
 from collections.abc import Sequence
 
-from rematch_core.exclusion import working_folder
-from rematch_core.project import is_inside
-from rematch_core.records import ToolCall
-from rematch_core.root import Root
+from rematch_core.base.project import is_inside
+from rematch_core.base.root import Root
+from rematch_core.traces.exclusion import working_folder
+from rematch_core.traces.records import ToolCall
 
 _READING_TOOLS = ("read", "search", "fetch", "task")
 _PATH_LENGTH = 4096

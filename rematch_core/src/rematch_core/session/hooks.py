@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence, Set
 from functools import partial
 from typing import Any
 
+from rematch_core.base.files import Json
+from rematch_core.base.root import Root
 from rematch_core.declarations import load_target
-from rematch_core.files import Json
-from rematch_core.modes import Effect, Event, Handler, HookContext
-from rematch_core.records import End, Start
-from rematch_core.root import Root
-from rematch_core.snapshot import Offered, Snapshot
+from rematch_core.entries.modes import Effect, Event, Handler, HookContext
+from rematch_core.session.snapshot import Offered, Snapshot
+from rematch_core.traces.records import End, Start
 
 #: Hooks that have not had their turn by then are skipped for this event; hosts stop waiting at two seconds.
 EVENT_SECONDS = 1.0

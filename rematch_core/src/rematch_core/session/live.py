@@ -5,19 +5,19 @@ import time
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+from rematch_core.base.project import SHARED, find_project, is_excluded, is_inside
 from rematch_core.declarations import load_target
-from rematch_core.modes import Event, Request
-from rematch_core.project import SHARED, find_project, is_excluded, is_inside
-from rematch_core.records import Abort, Delivery, End, Firing, Input, Record, Reply, Start, ToolCall, TurnEnd
-from rematch_core.scrub import Scrubber
+from rematch_core.entries.modes import Event, Request
 from rematch_core.session.digest import Digest
 from rematch_core.session.guard import Guard
 from rematch_core.session.hooks import Hooks
 from rematch_core.session.offer import choose, draw, offer_text, withdrawal_text
 from rematch_core.session.recorder import Recorder
-from rematch_core.snapshot import Offered, Snapshot
-from rematch_core.traces import session_key
-from rematch_core.unrecorded import Unrecorded
+from rematch_core.session.snapshot import Offered, Snapshot
+from rematch_core.traces.files import session_key
+from rematch_core.traces.records import Abort, Delivery, End, Firing, Input, Record, Reply, Start, ToolCall, TurnEnd
+from rematch_core.traces.scrub import Scrubber
+from rematch_core.traces.unrecorded import Unrecorded
 
 if TYPE_CHECKING:
     from rematch_core.session.runtime import Runtime
@@ -211,7 +211,7 @@ class LiveSession:
                 score = FLAG_THRESHOLD
             self._flagged = self._flagged or score >= FLAG_THRESHOLD or bool(event.rule)
         elif isinstance(event, Start | End) or (self._flagged and isinstance(event, TurnEnd | Abort)):
-            from rematch_core.wake import wake
+            from rematch_core.session.wake import wake
 
             self._flagged = False
             wake(self._root)

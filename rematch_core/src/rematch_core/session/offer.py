@@ -9,13 +9,13 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from rematch_core.base.errors import RematchError
+from rematch_core.base.project import SHARED, Project
+from rematch_core.base.root import Root
 from rematch_core.declarations import load_target
-from rematch_core.entry import SKILL
-from rematch_core.errors import RematchError
-from rematch_core.match import applies, repository_has
-from rematch_core.project import SHARED, Project
-from rematch_core.root import Root
-from rematch_core.snapshot import REVISION_LENGTH, Offered, Snapshot
+from rematch_core.entries.entry import SKILL
+from rematch_core.session.snapshot import REVISION_LENGTH, Offered, Snapshot
+from rematch_core.traces.matcher import applies, repository_has
 
 #: Always-on bytes for a branch together with `shared`.
 BUDGET = 8192

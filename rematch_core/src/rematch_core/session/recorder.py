@@ -4,10 +4,10 @@ import os
 import time
 from collections.abc import Sequence
 
-from rematch_core.records import Delivery, End, Gap, Record, Start, ToolCall
-from rematch_core.root import Root
-from rematch_core.scrub import Scrubber
-from rematch_core.traces import Traces, append, read_part
+from rematch_core.base.root import Root
+from rematch_core.traces.files import Traces, append, read_part
+from rematch_core.traces.records import Delivery, End, Gap, Record, Start, ToolCall
+from rematch_core.traces.scrub import Scrubber
 
 #: The worker drops a session from its queue only after far longer than this without a touch.
 _QUEUE_SECONDS = 60

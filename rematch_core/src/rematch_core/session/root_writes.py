@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
-from rematch_core.project import is_inside
-from rematch_core.root import Root
+from rematch_core.base.project import is_inside
+from rematch_core.base.root import Root
 from rematch_core.shell import SimpleCommand, simple_commands
 from rematch_core.shell.programs import INTERPRETER, SHELL, launched, operands, program_name
 from rematch_core.shell.writes import possible_paths, written

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 
-from rematch_core.files import fingerprint
-from rematch_core.root import Root
+from rematch_core.base.files import fingerprint
+from rematch_core.base.root import Root
 from rematch_core.session.live import LiveSession
-from rematch_core.snapshot import Snapshot
+from rematch_core.session.snapshot import Snapshot
 
 #: Set in the environment of a host that rematch itself runs, so that the run is neither traced nor steered.
 OFF_VARIABLE = "REMATCH_OFF"
@@ -49,7 +49,7 @@ class Runtime:
     @cached_property
     def nested(self) -> bool:
         """The host was started by an agent, so its prompts are that agent's words."""
-        from rematch_core.ancestry import is_nested
+        from rematch_core.session.ancestry import is_nested
 
         return is_nested(self.root, self._snapshot.harnesses)
 
@@ -95,7 +95,7 @@ class Runtime:
     def _run(self, module: str, arguments: Iterable[str], seconds: float) -> tuple[bool, str]:
         import subprocess
 
-        from rematch_core.wake import python_command
+        from rematch_core.session.wake import python_command
 
         try:
             done = subprocess.run(

@@ -10,13 +10,13 @@ from typing import Any
 
 import pytest
 
-from rematch_core.contracts import ModelCall
+from rematch_core.contracts.harness import ModelCall
 from rematch_core.declarations import Harness, load_target
-from rematch_core.records import Abort, Input, ToolCall, ToolResult
 from rematch_core.session.runtime import OFF_VARIABLE
+from rematch_core.store.votes import Ballot
 from rematch_core.testing.host import Host
 from rematch_core.testing.sandbox import wait_for
-from rematch_core.votes import Ballot
+from rematch_core.traces.records import Abort, Input, ToolCall, ToolResult
 
 TRIGGER = "use pnpm, never npm"
 NO_NPM = {"mode": "block", "match": {"command": "^npm "}, "message": "This repository uses pnpm: run pnpm add."}

@@ -14,18 +14,18 @@ from typing import Any
 import psutil
 
 from rematch_core.app import App
+from rematch_core.base.frontmatter import render_document
+from rematch_core.base.project import find_project
+from rematch_core.base.root import Root
 from rematch_core.declarations import Harness
-from rematch_core.entry import SKILL, SPEC, Entry
-from rematch_core.frontmatter import render_document
-from rematch_core.lint import Finding, LintContext, run_lint
-from rematch_core.project import find_project
-from rematch_core.records import End, Record, Start
-from rematch_core.root import Root
-from rematch_core.scrub import Scrubber
+from rematch_core.entries.entry import SKILL, SPEC, Entry
+from rematch_core.entries.lint import Finding, LintContext, run_lint
 from rematch_core.session.live import LiveSession
 from rematch_core.session.runtime import Runtime
 from rematch_core.testing.environment import cleared_environment
-from rematch_core.traces import append, session_key
+from rematch_core.traces.files import append, session_key
+from rematch_core.traces.records import End, Record, Start
+from rematch_core.traces.scrub import Scrubber
 
 
 def wait_for(condition: Callable[[], object], what: str, seconds: float = 60) -> None:

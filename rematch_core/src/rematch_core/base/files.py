@@ -1,0 +1,77 @@
+"""Reading and replacing small files."""
+
+import hashlib
+import json
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+from stat import S_ISDIR
+from typing import Any
+
+from rematch_core.base.errors import RematchError
+
+Json = dict[str, Any]
+
+
+def write_atomic(path: Path, data: str | bytes, mode: int = 0o600) -> None:
+    """Replace `path` so that a reader, or a kill, finds the old content or the new and never a mix."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        scratch.write_bytes(data.encode() if isinstance(data, str) else data)
+        scratch.chmod(mode)
+        _replace(scratch, path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def _replace(scratch: Path, path: Path) -> None:
+    # Windows refuses while any reader has the file open, and sessions reread the snapshot at any moment.
+    for _ in range(50 if os.name == "nt" else 0):
+        with suppress(PermissionError):
+            scratch.replace(path)
+            return
+        time.sleep(0.02)
+    scratch.replace(path)
+
+
+def parse_object(data: bytes, name: object) -> Json:
+    """Parse a JSON object that a person may have edited; errors name the file and the place."""
+    try:
+        value = json.loads(data)
+    except json.JSONDecodeError as error:
+        before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+        stray = (before.endswith(",") and after[:1] in ("}", "]")) or "trailing comma" in error.msg
+        cause = "remove the comma before the closing bracket" if stray else error.msg
+        raise RematchError(f"{name} is not valid JSON (line {error.lineno}, column {error.colno}): {cause}") from None
+    except UnicodeDecodeError as error:
+        raise RematchError(f"{name} is not UTF-8 (byte {error.start}). Save it as UTF-8.") from None
+    except RecursionError:
+        raise RematchError(f"{name} is nested too deeply.") from None
+    if not isinstance(value, dict):
+        raise RematchError(f"{name} must hold a JSON object, such as {{}}.")
+    return value
+
+
+def pretty_json(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+
+
+def find_program(name: str) -> str | None:
+    """On the PATH only. Windows would look in the current folder first, and that is someone's repository."""
+    endings = os.environ.get("PATHEXT", ".EXE").split(";") if os.name == "nt" else [""]
+    paths = (Path(folder, name + end) for folder in os.get_exec_path() if os.path.isabs(folder) for end in endings)
+    return next((str(path) for path in paths if path.is_file() and os.access(path, os.X_OK)), None)
+
+
+def fingerprint(path: Path | str) -> str:
+    """A cheap value that changes whenever the file, or anything in the folder, does. Empty if there is none."""
+    try:
+        stat = os.lstat(path)
+        if not S_ISDIR(stat.st_mode):
+            return f"{stat.st_size}.{stat.st_mtime_ns}.{stat.st_ctime_ns}"
+        inside = [f"{name}:{fingerprint(f'{path}/{name}')}" for name in sorted(os.listdir(path))]
+    except OSError:
+        return ""
+    return hashlib.sha256(repr(inside).encode()).hexdigest()[:16]

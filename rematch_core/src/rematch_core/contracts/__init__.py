@@ -1,0 +1,1 @@
+"""What plugins implement, and the values that they are given."""

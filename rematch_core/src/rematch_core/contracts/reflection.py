@@ -1,0 +1,84 @@
+"""What an editor may propose. It has no score, status or approval field, and one that carries any is invalid."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pydantic import Field
+
+from rematch_core.base.files import Json, pretty_json
+from rematch_core.base.frontmatter import render_document
+from rematch_core.base.validation import Strict
+from rematch_core.entries.entry import SKILL, SPEC, Entry
+from rematch_core.entries.spec import MatcherSpec, WhenSpec, plain
+from rematch_core.store.corrections import Exchange
+from rematch_core.traces.records import ToolCall
+
+DETAILS = "units/details.md"
+DETAILS_POINTER = f"More is in {DETAILS}."
+
+
+class Proposal(Strict):
+    name: str = Field(pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$", max_length=64)
+    description: str = Field(min_length=1, max_length=1024)
+    laws: list[str] = []
+    facts: list[str] = []
+    lessons: list[str] = []
+    when: WhenSpec
+    mistake: MatcherSpec | None = None
+    transfer: bool = False
+    #: Text that is loaded on demand, and so is outside the budget.
+    details: str = ""
+
+    def to_entry(self, ext: dict[str, Any] | None = None) -> Entry:
+        body = "".join(
+            f"\n## {heading}\n" + "".join(f"- {' '.join(unit.split())}\n" for unit in units)
+            for heading, units in (("Laws", self.laws), ("Facts", self.facts), ("Lessons", self.lessons))
+            if units
+        )
+        details = self.details.strip()
+        body += f"\n{DETAILS_POINTER}\n" if details else ""
+        skill = render_document({"name": self.name, "description": " ".join(self.description.split())}, body)
+        optional = {"mistake": plain(self.mistake), "transfer": self.transfer, "ext": ext}
+        spec = {"kind": "skill", "when": plain(self.when)} | {key: value for key, value in optional.items() if value}
+        texts = {SKILL: skill, SPEC: pretty_json(spec)} | ({DETAILS: f"{details}\n"} if details else {})
+        return Entry(self.name, {path: text.encode(errors="replace") for path, text in texts.items()})
+
+
+@dataclass(frozen=True)
+class Edit:
+    """An editor's answer to one redirect. `repeat` only adds evidence to `target`."""
+
+    action: Literal["add", "amend", "supersede", "repeat"]
+    proposal: Proposal | None = None
+    #: The entry that is amended, superseded or repeated.
+    target: str = ""
+    #: The ids of the call that went wrong and of the one that put it right.
+    offending: str = ""
+    corrected: str = ""
+    #: The editor's own notes, for `ext` in `entry.json`.
+    ext: dict[str, Any] = field(default_factory=dict)
+    #: The ids of the inputs that the editor quoted as saying this lesson.
+    quoted: Sequence[str] = ()
+    #: The amendment makes an exception, which a hook that enforces the entry would deny.
+    narrows: bool = False
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What a `model-editor` provider is given. Its target is `(Asker, Brief) -> Edit | None`."""
+
+    #: The redirect, then earlier ones that may say the same. Empty when the lesson is in `fixes`.
+    said: Sequence[Exchange] = ()
+    #: Each command that failed, with its output and the command that then worked.
+    fixes: Sequence[tuple[ToolCall, str, ToolCall]] = ()
+    #: The classifier's view: "repository", "user" or empty.
+    about: str = ""
+    #: The branch's entries and the shared ones, the most closely related first.
+    entries: Sequence[Json] = ()
+    #: The repository's `AGENTS.md`, and the names in its top folder.
+    instructions: str = ""
+    files: Sequence[str] = ()
+    #: On the one retry: the edit that was refused, and why.
+    refused: Edit | None = None
+    findings: Sequence[str] = ()

@@ -1,0 +1,81 @@
+"""The checks that the gate makes: is the evidence real, and what do lint and the receipt say."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from rematch_core.base.errors import RematchError
+from rematch_core.base.project import SHARED
+from rematch_core.entries.entry import Entry
+from rematch_core.entries.lint import FORMAT_RULE, LintContext, run_lint
+from rematch_core.entries.receipts import make_receipt
+from rematch_core.entries.state import Evidence, Revision
+from rematch_core.store.library import Report
+from rematch_core.traces.files import OWN_HARNESS
+from rematch_core.traces.records import Input
+
+if TYPE_CHECKING:
+    from rematch_core.app import App
+
+#: A hook's receipt replays its evidence, and this many of the branch's latest sessions.
+REPLAYED_SESSIONS = 100
+
+
+def verify(app: "App", evidence: Sequence[Evidence]) -> list[Evidence]:
+    """`evidence` with the facts that its traces give. What the proposer claimed about it is ignored."""
+    if not evidence:
+        raise RematchError("There is no proposal without a trace: give at least one piece of evidence.")
+    verified = []
+    for item in evidence:
+        session = app.sessions.get(item.session)
+        # One row of a transcript can give several records, which then share its id.
+        found = [r for r in app.traces.read(item.session) if r.id and r.id == item.record]
+        record = max(found, key=lambda r: isinstance(r, Input), default=None)
+        if session is None or record is None:
+            raise RematchError(f"The evidence {item.record!r} is not in the trace of {item.session}.")
+        human = isinstance(record, Input) and record.human is True and not record.agent
+        verified.append(item._replace(thread=session.thread, at=record.at, human=human))
+    return verified
+
+
+def examine(
+    app: "App",
+    entry: Entry,
+    branch: str,
+    evidence: Sequence[Evidence],
+    *,
+    quoted: bool,
+    replaces: str = "",
+    alone: bool = False,
+) -> tuple[Revision, Report]:
+    """With `alone`, the budget is the entry's own, and an overfull branch is cut by rank when it is offered."""
+    typed = [item for item in evidence if item.human and not item.session.startswith(f"{OWN_HARNESS}/")]
+    quotes = tuple(filter(None, (app.traces.quote(item.session, item.record) for item in typed[-5:])))
+    used = 0 if alone else app.library.budget_used(branch, replaces)
+    report = Report(run_lint(app.plugins, entry, LintContext(quotes, used)))
+    if any(finding.rule == FORMAT_RULE for finding in report.findings):
+        return unreadable(entry.revision, quoted=quoted), report
+    _describe(report, entry)
+    keys = []
+    if entry.spec.hook is not None:
+        recent = app.sessions.recent(None if branch == SHARED else branch, REPLAYED_SESSIONS)
+        keys = [item.session for item in evidence if item.offending and app.traces.parts(item.session)] + [
+            session.key for session in recent
+        ]
+    receipt = make_receipt(app.plugins, entry, evidence, {key: app.traces.read(key) for key in keys})
+    report.findings += receipt.failures
+    report.receipt, report.hook = receipt.lines, receipt.hook
+    rules = [finding.rule for finding in report.findings]
+    sound = all(finding.waivable for finding in report.findings)
+    return Revision(entry.revision, entry.spec.kind, list(entry.parts), rules, sound, quoted, entry.always_on), report
+
+
+def unreadable(revision: str, *, quoted: bool) -> Revision:
+    return Revision(revision, "skill", [], [FORMAT_RULE], sound=False, quoted=quoted, always_on=0)
+
+
+def _describe(report: Report, entry: Entry) -> None:
+    from rematch_core.entries.spec import plain
+
+    spec = entry.spec
+    report.description, report.when, report.mistake = entry.description, plain(spec.when), plain(spec.mistake)
+    report.enforces, report.transfer, report.ext = spec.enforces or "", spec.transfer, spec.ext

@@ -1,0 +1,73 @@
+"""Working out the journal row that reverses an entry's latest change."""
+
+from copy import deepcopy
+from typing import TYPE_CHECKING
+
+from rematch_core.base.errors import RematchError
+from rematch_core.base.files import Json
+from rematch_core.entries.origin import Reason
+from rematch_core.entries.state import EntryState, Row, apply_row
+
+if TYPE_CHECKING:
+    from rematch_core.app import App
+
+_REVERSIBLE = {
+    "staged",
+    "amended",
+    "edited",
+    "approved",
+    "retire",
+    "fail",
+    "disable",
+    "enable",
+    "revive",
+    "pinned",
+    "moved",
+}
+
+
+def changed_last(app: "App") -> str:
+    """The entry with the latest change that can still be reversed; empty if there is none."""
+    rows = app.store.execute(
+        "SELECT entry, event, at, json_extract(data, '$.undoes') FROM journal JOIN entries USING (entry)"
+        " WHERE event != 'vote' ORDER BY seq DESC"
+    )
+    undone = set()
+    for entry, event, at, undoes in rows:
+        if event in _REVERSIBLE and (entry, at) not in undone:
+            return str(entry)
+        undone.add((entry, undoes))
+    return ""
+
+
+def reversal(app: "App", state: EntryState) -> tuple[str, Json]:
+    rows = list(app.journal.rows(state.id))
+    undone = {row.data["undoes"] for row in rows if row.event == "undone"}
+    last: tuple[Row, EntryState | None] | None = None
+    before: EntryState | None = None
+    for row in rows:
+        if row.event in _REVERSIBLE and row.at not in undone:
+            last = (row, deepcopy(before))
+        before = apply_row(before, row)
+    if last is None:
+        raise RematchError(f"{state.name} has no change left to undo.")
+    return Reason.UNDONE.cause(event=last[0].event), _restoring(app, state, *last) | {"undoes": last[0].at}
+
+
+def _restoring(app: "App", state: EntryState, row: Row, before: EntryState | None) -> Json:
+    if before is None:
+        return {"standing": "retired"}
+    if row.event in ("amended", "edited"):
+        if not app.library.content(state, before.current.hash).files:
+            raise RematchError(f"The earlier text of {state.name} was refused by lint, so it was not kept.")
+        return {"revision": before.current._asdict()}
+    if row.event == "approved":
+        return {"revoked": row.data["hash"]}
+    if row.event == "pinned":
+        return {"pinned": before.pinned}
+    if row.event == "moved":
+        return {"branch": before.branch, "name": app.library.free_name(before.branch, before.name)}
+    if row.event == "retire":
+        return {"standing": before.standing, "approvals": before.approvals}
+    # The votes that retired it would do so again at once, so it starts with fresh counters.
+    return {"standing": "provisional", "recount": True} if row.event == "fail" else {"standing": before.standing}

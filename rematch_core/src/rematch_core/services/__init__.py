@@ -1,0 +1,1 @@
+"""What the core offers to plugins and does not use itself: model calls and processes."""

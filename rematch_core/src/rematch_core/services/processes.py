@@ -1,0 +1,121 @@
+"""Running another program for a bounded time, and leaving nothing of it behind."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+import psutil
+
+from rematch_core.base.errors import RematchError
+
+_OUTPUT_LIMIT = 8 * 1024 * 1024
+#: Every descendant inherits it, so one that has left the process tree can still be found.
+_MARK = "REMATCH_PROCESS"
+_POLL_SECONDS = 0.05
+
+
+class TimedOut(RematchError):
+    def __init__(self, program: str, seconds: float) -> None:
+        super().__init__(f"{Path(program).name} gave no answer in {seconds:g} seconds.")
+
+
+def run_bounded(
+    command: Sequence[str] | str, *, stdin: str, cwd: Path, env: Mapping[str, str], seconds: float
+) -> subprocess.CompletedProcess[str]:
+    """Raises `TimedOut` when time runs out. Either way, the program and its descendants are gone afterwards.
+
+    A `command` that is one string is a line for the system's shell.
+    """
+    # Files, not pipes: a descendant that holds a pipe open would make us wait for it.
+    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+        with _started(command, stdin, cwd, env, out, err) as process:
+            try:
+                process.wait(seconds)
+            except subprocess.TimeoutExpired:
+                raise TimedOut("The command" if isinstance(command, str) else command[0], seconds) from None
+        return subprocess.CompletedProcess(command, process.returncode, _text(out), _text(err))
+
+
+def follow_bounded(
+    command: Sequence[str], *, stdin: str, cwd: Path, env: Mapping[str, str], seconds: float, log: Path
+) -> Generator[str, None, subprocess.CompletedProcess[str]]:
+    """Like `run_bounded`, but yields each line of output as it comes, by way of the file `log`."""
+    deadline, unfinished = time.monotonic() + seconds, b""
+    with log.open("wb") as out, log.open("rb") as lines, tempfile.TemporaryFile() as err:
+        with _started(command, stdin, cwd, env, out, err) as process:
+            while True:
+                over, late = process.poll() is not None, time.monotonic() > deadline
+                while chunk := lines.read(_OUTPUT_LIMIT):
+                    *whole, unfinished = (unfinished + chunk).split(b"\n")
+                    yield from (line.decode(errors="replace") for line in whole)
+                    if not over:
+                        break
+                if over:
+                    break
+                if late:
+                    raise TimedOut(command[0], seconds)
+                time.sleep(_POLL_SECONDS)
+        if unfinished:
+            yield unfinished.decode(errors="replace")
+        return subprocess.CompletedProcess(command, process.returncode, "", _text(err))
+
+
+def kill_marked(variable: str, value: str) -> None:
+    """End every other process that was started with this in its environment, and their descendants."""
+    doomed: list[psutil.Process] = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.pid != os.getpid() and process.environ().get(variable) == value:
+                doomed += [process, *process.children(recursive=True)]
+    _kill(doomed)
+
+
+@contextmanager
+def _started(
+    command: Sequence[str] | str, stdin: str, cwd: Path, env: Mapping[str, str], out: IO[bytes], err: IO[bytes]
+) -> Iterator["subprocess.Popen[bytes]"]:
+    mark = os.urandom(8).hex()
+    with tempfile.TemporaryFile() as given:
+        given.write(stdin.encode(errors="replace"))
+        given.seek(0)
+        process = subprocess.Popen(
+            command,
+            shell=isinstance(command, str),
+            stdin=given,
+            stdout=out,
+            stderr=err,
+            cwd=cwd,
+            env={**env, _MARK: mark},
+            start_new_session=True,
+        )
+    try:
+        yield process
+    finally:
+        descendants = []
+        with suppress(psutil.Error):
+            descendants = psutil.Process(process.pid).children(recursive=True) if process.poll() is None else []
+        kill_marked(_MARK, mark)
+        if sys.platform != "win32":
+            with suppress(OSError):
+                os.killpg(process.pid, signal.SIGKILL)
+        _kill(descendants)
+        process.kill()
+        process.wait()
+
+
+def _kill(processes: Sequence[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.kill()
+
+
+def _text(stream: IO[bytes]) -> str:
+    stream.seek(0)
+    return stream.read(_OUTPUT_LIMIT).decode(errors="replace")

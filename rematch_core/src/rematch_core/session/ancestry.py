@@ -1,0 +1,42 @@
+"""Finding the traced hosts that this process runs under."""
+
+from collections.abc import Collection
+from contextlib import suppress
+
+import psutil
+
+from rematch_core.base.root import Root
+
+SESSION_MODULE = "rematch_core.session"
+
+
+def session_harness(root: Root, process: psutil.Process) -> str:
+    """The harness that `process` is a session child of, for this root; empty for any other process."""
+    with suppress(psutil.Error, ValueError, IndexError):
+        words = process.cmdline()
+        at = words.index(SESSION_MODULE)
+        if words[at - 1] == "-m" and words[at + 1] == str(root.path):
+            return words[at + 2]
+    return ""
+
+
+def runs_under_host(root: Root, harnesses: Collection[str], besides: int = 0) -> bool:
+    """Whether an ancestor, other than the one with the pid `besides`, is running a session child."""
+    ancestors = {process.pid for process in psutil.Process().parents()} - {besides}
+    children = (process for process in psutil.process_iter() if session_harness(root, process) in harnesses)
+    return any(_host_of(root, child) in ancestors for child in children)
+
+
+def is_nested(root: Root, harnesses: Collection[str]) -> bool:
+    """For a session child: whether its host was started from inside another one."""
+    return runs_under_host(root, harnesses, besides=_host_of(root, psutil.Process()))
+
+
+def _host_of(root: Root, child: psutil.Process) -> int:
+    """The process that started a session child, past its launcher."""
+    launchers = str(root.harness(""))
+    with suppress(psutil.Error):
+        for process in child.parents():
+            if not any(word.startswith(launchers) or word == SESSION_MODULE for word in process.cmdline()):
+                return process.pid if process.pid > 1 else 0
+    return 0

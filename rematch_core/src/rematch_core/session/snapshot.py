@@ -1,0 +1,102 @@
+"""Everything that a session needs, precompiled into one file that it reads without a database or plugins."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from rematch_core.base.errors import NewerFormat
+from rematch_core.base.files import Json
+from rematch_core.base.project import Names
+from rematch_core.base.root import Root
+
+FORMAT = 1
+REVISION_LENGTH = 12
+_OFFERED_PATH = re.compile(rf"offered[/\\]+([0-9a-f]{{12}})-([0-9a-f]{{{REVISION_LENGTH}}})")
+
+
+@dataclass
+class Offered:
+    """The live parts of one entry. A part that is not live is empty."""
+
+    id: str
+    name: str
+    branch: str
+    status: str
+    revision: str
+    when: Json
+    #: Bytes that count against the budget.
+    always_on: int = 0
+    #: See `EntryState.trial`.
+    trial: str = ""
+    description: str = ""
+    #: The folder with the skill that the agent may open, relative to the root's `offered`.
+    folder: str = ""
+    fragment: str = ""
+    #: `name`, which no other live subagent has, `description` and `prompt`.
+    agent: Json = field(default_factory=dict)
+    #: `mode`, `settings` and `condition`.
+    hook: Json = field(default_factory=dict)
+
+    def skill_folder(self, root: Root) -> Path:
+        return root.offered / self.folder
+
+    def prepared_file(self, root: Root, mode: str) -> Path:
+        return root.prepared / f"{mode}-{self.folder.replace('/', '-')}.json"
+
+
+@dataclass
+class Item:
+    """One piece of a report."""
+
+    text: str
+    #: In the digest, an item is shown until the user has seen this key. Elsewhere, `--json` puts `data` under it.
+    key: str = ""
+    data: Any = None
+    #: Shown only in sessions of this branch, and in all of them if it is empty or `shared`.
+    branch: str = ""
+    #: For something to approve: the entry and its revision, and whether `text` shows all of it.
+    entry: str = ""
+    revision: str = ""
+    whole: bool = True
+
+
+@dataclass
+class Snapshot:
+    format: int = FORMAT
+    #: The journal's last row, and the fingerprint of the policy file, when this was made.
+    journal: int = 0
+    policy: str = ""
+    enabled: bool = False
+    excluded: list[str] = field(default_factory=list)
+    forgotten: list[str] = field(default_factory=list)
+    user_only: list[str] = field(default_factory=list)
+    flagger: str = ""
+    #: By name: `live`, `capabilities`, `layout`, and `listed`, the skills that the host lists by itself.
+    harnesses: dict[str, Json] = field(default_factory=dict)
+    #: By name: `handler`, `listens` and `needs`.
+    modes: dict[str, Json] = field(default_factory=dict)
+    #: Best first.
+    entries: list[Offered] = field(default_factory=list)
+    #: By branch and then folder name: the entry's id, and the fingerprint that the gate last saw.
+    folders: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    digest: list[Item] = field(default_factory=list)
+    names: Names = field(default_factory=Names)
+
+    def to_json(self) -> str:
+        return json.dumps(self, default=vars, separators=(",", ":"))
+
+    @classmethod
+    def read(cls, root: Root) -> Self:
+        data = json.loads(root.snapshot.read_bytes())
+        if data["format"] > FORMAT:
+            raise NewerFormat(root.snapshot)
+        entries, digest = [Offered(**item) for item in data["entries"]], [Item(**item) for item in data["digest"]]
+        data["names"] = Names(**data.get("names", {}))
+        return cls(**data | {"entries": entries, "digest": digest})
+
+
+def offered_in(text: str) -> dict[str, str]:
+    """The entries that an offer's text names, by id, so that a host's transcript can show what was offered."""
+    return dict(_OFFERED_PATH.findall(text))

@@ -1,0 +1,164 @@
+"""What reflection has found in sessions. Flaggers, classifiers, editors and counters meet through these records."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from rematch_core.store.database import Store
+from rematch_core.traces.records import Abort, Input, Record, Reply, Start, ToolCall
+from rematch_core.traces.summary import Session
+
+FLAGGED = "flagged"
+#: The name under which counting keeps its progress. A new reading reopens it, and any step named `count:...`.
+COUNT_STEP = "count"
+
+
+@dataclass
+class Redirect:
+    """A human input that corrects the agent, or may. Its text stays in the trace."""
+
+    #: The input's id. A fork's copy has the same one, so it is stored once.
+    record: str
+    session: str
+    branch: str
+    at: float
+    #: The flagger's score.
+    score: float = 0.0
+    #: `flagged` until a classifier has given it a class.
+    kind: str = FLAGGED
+    durable: bool = False
+    #: "repository" or "user".
+    about: str = ""
+    #: The offered entries that the classifier ties it to.
+    concerns: Sequence[str] = ()
+    #: The entry that holds its lesson.
+    lesson: str = ""
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """A human input with what surrounds it."""
+
+    input: Input
+    #: The session's first input, which corrects nothing.
+    opening: bool
+    #: The end of the agent's last message.
+    prev: str
+    #: The user had just stopped the agent or rejected a call.
+    interrupted: bool
+    #: The calls since the previous input, and up to the next.
+    before: list[ToolCall]
+    after: list[ToolCall] = field(default_factory=list)
+    #: Where the session began.
+    cwd: str = ""
+
+
+def exchanges(records: Iterable[Record]) -> Iterator[Exchange]:
+    """Only what a human is known to have typed. Each is yielded once its `after` is complete."""
+    from rematch_core.base.redact import redact  # `status` imports this module, and must start quickly
+
+    waiting: Exchange | None = None
+    calls: list[ToolCall] = []
+    cwd, prev, interrupted, opening = "", "", False, True
+    for record in records:
+        if isinstance(record, ToolCall):
+            calls.append(record)
+            interrupted, opening = interrupted and bool(record.agent), False
+        elif record.agent:
+            continue
+        elif isinstance(record, Start):
+            cwd = cwd or record.cwd
+        elif isinstance(record, Reply):
+            prev, interrupted, opening = record.text, False, False
+        elif isinstance(record, Abort):
+            interrupted = True
+        elif isinstance(record, Input) and record.human is True and record.id:
+            if waiting:
+                yield waiting
+            # Two inputs in a row answer the same calls.
+            before = calls or (waiting.before if waiting else [])
+            # The trace may have been stored under fewer rules, and readers cut these texts short.
+            record.text = redact(record.text)
+            waiting = Exchange(record, opening, redact(prev), interrupted or record.how == "rejection", before, cwd=cwd)
+            calls, interrupted, opening = waiting.after, False, False
+    if waiting:
+        yield waiting
+
+
+@dataclass(frozen=True)
+class Question:
+    """What a `classifier` provider is given. Its target is `(Asker, Question) -> Iterable[Reading]`."""
+
+    follow_ups: Sequence[Exchange]
+    #: The session's opening prompt.
+    task: str = ""
+    #: The trigger line of each offered entry, by its id.
+    entries: Mapping[str, str] = field(default_factory=dict)
+    #: The session's calls, when only a reader can tell whether some entry's situation came up. Otherwise None.
+    calls: Sequence[ToolCall] | None = None
+
+
+@dataclass(frozen=True)
+class Label:
+    """A classifier's view of one follow-up."""
+
+    #: "correction", "failure" or "none".
+    kind: str
+    durable: bool = False
+    about: str = ""
+    #: The lesson in one English sentence, so that other wordings and languages can be matched with it.
+    gist: str = ""
+    #: The offered entry whose lesson it repeats, and those whose effect it objects to.
+    repeats: str = ""
+    concerns: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The answer to one batch of a `Question`."""
+
+    #: By the input's id.
+    labels: Mapping[str, Label]
+    #: The offered entries whose situation came up.
+    situations: Sequence[str] = ()
+
+
+class Redirects:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def get(self, record: str) -> Redirect | None:
+        return next(iter(self._select("record = ?", record)), None)
+
+    def of_session(self, key: str) -> list[Redirect]:
+        return self._select("session = ? ORDER BY at", key)
+
+    def all(self) -> list[Redirect]:
+        """Newest first."""
+        return self._select("1 ORDER BY at DESC")
+
+    def save(self, redirect: Redirect) -> None:
+        self._store.put("redirects", **vars(redirect) | {"concerns": json.dumps(list(redirect.concerns))})
+        self._recount(redirect.session)
+
+    def remove(self, redirect: Redirect) -> None:
+        self._store.execute("DELETE FROM redirects WHERE record = ?", redirect.record)
+        self._recount(redirect.session)
+
+    def save_reading(self, session: Session, situations: Iterable[str]) -> None:
+        """Note that a classifier has read the whole session, and the entries whose situation it saw come up."""
+        self._store.put("readings", session=session.key, size=session.size, situations=json.dumps(sorted(situations)))
+        self._recount(session.key)
+
+    def situations(self, session: Session) -> set[str] | None:
+        """None until a classifier has read the session as it now stands."""
+        query = "SELECT situations FROM readings WHERE session = ? AND size = ?"
+        stored = self._store.value(query, session.key, session.size)
+        return None if stored is None else set(json.loads(stored))
+
+    def _recount(self, key: str) -> None:
+        self._store.execute("DELETE FROM progress WHERE session = ? AND step LIKE ?", key, f"{COUNT_STEP}%")
+
+    def _select(self, where: str, *values: object) -> list[Redirect]:
+        rows = self._store.execute(f"SELECT * FROM redirects WHERE {where}", *values)
+        return [Redirect(**dict(row) | {"concerns": json.loads(row["concerns"])}) for row in rows]

@@ -1,0 +1,139 @@
+"""The SQLite database: its connection, transactions and migrations."""
+
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from rematch_core.base.errors import NewerFormat
+from rematch_core.base.root import Root
+
+BUSY_SECONDS = 60
+_REMEDIES = {
+    sqlite3.SQLITE_BUSY: "Another rematch process is holding it. Try again when that has finished.",
+    **dict.fromkeys((sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR), "Check that the disk has room, then try again."),
+    **dict.fromkeys(
+        (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN),
+        "Check that you may write to its folder. An agent's sandbox may not: use a terminal of your own.",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Schema:
+    """Tables that one owner keeps. Each migration is a list of statements; add to the end, never change one.
+
+    `rematch forget` deletes a session's rows from every table that has a `session` column, and an erased
+    entry's rows from every table that has an `entry` column.
+    """
+
+    name: str
+    migrations: Sequence[Sequence[str]]
+
+
+def is_damage(error: BaseException) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def explain_failure(root: Root, error: BaseException) -> str:
+    """What to tell the user about an error of SQLite's that is not a bug; empty for any other."""
+    if is_damage(error):
+        return f"{root.database} is damaged ({error}). Run `rematch doctor --repair`."
+    remedy = _REMEDIES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+    return f"{root.database}: {error}. {remedy}" if remedy else ""
+
+
+class Store:
+    def __init__(self, root: Root) -> None:
+        root.create()
+        self.root = root
+        self._ready: set[str] = set()
+        #: Work on files, by name, that waits for the open transaction and is dropped if that is rolled back.
+        self.after_commit: dict[str, Callable[[], object]] = {}
+        self._db = sqlite3.connect(root.database, timeout=BUSY_SECONDS, isolation_level=None)
+        self._db.row_factory = sqlite3.Row
+        try:
+            self._db.execute("PRAGMA synchronous = NORMAL")
+        except sqlite3.Error:
+            self._db.close()  # Windows cannot replace a damaged file that is still open
+            raise
+        self._db.execute("PRAGMA secure_delete = ON")
+
+    def execute(self, sql: str, *values: object) -> sqlite3.Cursor:
+        return self._db.execute(sql, values)
+
+    def value(self, sql: str, *values: object) -> Any:
+        """The first column of the first row, or None."""
+        row = self._db.execute(sql, values).fetchone()
+        return row and row[0]
+
+    def put(self, table: str, /, **row: object) -> None:
+        """Insert or replace a row."""
+        columns, marks = ", ".join(row), ", ".join("?" * len(row))
+        self._db.execute(f"INSERT OR REPLACE INTO {table} ({columns}) VALUES ({marks})", tuple(row.values()))
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Takes the write lock at once: in WAL mode, a reader that later writes fails instead of waiting."""
+        if self._db.in_transaction:
+            yield
+            return
+        self._db.execute("BEGIN IMMEDIATE")
+        try:
+            with self._db:
+                yield
+        finally:
+            actions, self.after_commit = self.after_commit, {}
+        for action in actions.values():
+            action()
+
+    def ensure(self, schema: Schema) -> None:
+        """Bring `schema`'s tables up to date. Call it outside a transaction."""
+        if schema.name in self._ready:
+            return
+        applied = 0
+        if self.value("SELECT 1 FROM sqlite_master WHERE name = '_sqlite_migrations'"):
+            applied = self.value("SELECT count(*) FROM _sqlite_migrations WHERE migration_set = ?", schema.name)
+        if applied > len(schema.migrations):
+            raise NewerFormat(self.root.database)
+        if applied < len(schema.migrations):
+            self._migrate(schema)
+        self._ready.add(schema.name)
+
+    def _migrate(self, schema: Schema) -> None:
+        # Imported here: they take a quarter of a second, and most runs have nothing to migrate.
+        from filelock import FileLock
+        from sqlite_utils import Database, Migrations
+
+        migrations = Migrations(schema.name)
+        for number, statements in enumerate(schema.migrations, 1):
+
+            def migrate(db: Database, /, statements: Sequence[str] = statements) -> None:
+                for statement in statements:
+                    db.execute(statement)
+
+            migrations(name=str(number))(migrate)
+        connection = sqlite3.connect(self.root.database, timeout=BUSY_SECONDS)
+        with FileLock(self.root.run / "migrate.lock"), closing(connection):
+            database = Database(connection, execute_plugins=False)
+            database.enable_wal()
+            migrations.apply(database)
+
+    def purge(self, column: str, value: str, *, spare: Sequence[str] = ()) -> None:
+        """Delete the rows with this `value` from every table that has the `column`."""
+        tables = self.execute(
+            "SELECT m.name FROM sqlite_master m, pragma_table_info(m.name) c WHERE m.type = 'table' AND c.name = ?",
+            column,
+        )
+        for (table,) in tables.fetchall():
+            if table not in spare:
+                self.execute(f'DELETE FROM "{table}" WHERE {column} = ?', value)
+
+    def compact(self) -> bool:
+        """Leave no deleted text in free pages or the write-ahead log. False if a reader is holding the log."""
+        self.execute("VACUUM")
+        return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        self._db.close()

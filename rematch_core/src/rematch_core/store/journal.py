@@ -1,0 +1,132 @@
+"""The append-only record of every decision, and the indexes that are derived from it."""
+
+import json
+import math
+import os
+import time
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from rematch_core.base.files import Json
+from rematch_core.base.pseudonyms import pseudonym
+from rematch_core.entries.state import ACTIVE, Actor, EntryState, Row, apply_row
+from rematch_core.store.database import Store
+
+VOTE = "vote"
+#: A machine that has no classifier's reading of a session does not take back the vote of one that had.
+_COUNT = """INSERT INTO votes VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+    ON CONFLICT (entry, pseudonym) DO UPDATE SET (voter, thread, vote, at, model, machine) =
+    (excluded.voter, excluded.thread, excluded.vote, excluded.at, excluded.model, excluded.machine)
+    WHERE excluded.vote != 'unmeasured' OR excluded.machine = machine OR vote = 'none'"""
+
+
+class Journal:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        #: True once this process has written something that sessions have yet to be told.
+        self.changed = False
+
+    @property
+    def head(self) -> int:
+        return int(self._store.value("SELECT coalesce(max(seq), 0) FROM journal"))
+
+    @cached_property
+    def machine(self) -> str:
+        return str(self._store.value("SELECT id FROM machine"))
+
+    def append(self, entry: str, event: str, actor: Actor, cause: str, data: Json) -> None:
+        """Only the gate writes events that change an entry. `cause` and `data` never hold the user's words."""
+        with self._store.transaction():
+            at = time.time()
+            # An entry that is put in a branch also comes after the tombstones, which may cover that branch.
+            seen = max(self._clock(entry), self._clock("") if "branch" in data else 0)
+            clock = max(at, math.nextafter(seen, math.inf))
+            row = Row(0, at, entry, event, actor, cause, data, clock, os.urandom(16).hex(), self.machine)
+            self._insert(row)
+            if event == VOTE:
+                self._count(row)
+            elif state := apply_row(self.state(entry), row):
+                self._keep(state)
+            elif entry:
+                self._erase(entry)
+
+    def join(self, rows: Iterable[Row]) -> None:
+        """For the gate: add other machines' rows, which may belong anywhere in an entry's history."""
+        with self._store.transaction():
+            entries = set()
+            for row in rows:
+                self._insert(row)
+                entries.add(row.entry)
+            for entry in entries - {""}:
+                self._fold(entry)
+
+    def rows(self, entry: str | None = None, event: str | None = None) -> Iterator[Row]:
+        """The rows of one entry or of all, of one event or of any. Rows about no entry have the entry ""."""
+        wanted = {column: value for column, value in (("entry", entry), ("event", event)) if value is not None}
+        return self.select(" AND ".join([f"{column} = ?" for column in wanted] or ["1"]), *wanted.values())
+
+    def select(self, where: str, *values: object) -> Iterator[Row]:
+        """The rows that meet an SQL condition, in the order of the fold, which is the same on every machine."""
+        query = f"SELECT {', '.join(Row._fields)} FROM journal WHERE {where} ORDER BY clock, id"
+        for seq, at, entry, event, actor, cause, data, *origin in self._store.execute(query, *values):
+            yield Row(seq, at, entry, event, actor, cause, json.loads(data), *origin)
+
+    def state(self, entry: str) -> EntryState | None:
+        stored = self._store.value("SELECT state FROM entries WHERE entry = ?", entry)
+        return EntryState.from_json(json.loads(stored)) if stored else None
+
+    def rebuild(self) -> None:
+        """Derive the entries and the votes again."""
+        with self._store.transaction():
+            self._store.execute("DELETE FROM entries")
+            self._store.execute("DELETE FROM votes")
+            for (entry,) in self._store.execute("SELECT DISTINCT entry FROM journal WHERE entry != ''").fetchall():
+                self._fold(entry)
+
+    def _clock(self, entry: str) -> float:
+        return float(self._store.value("SELECT max(clock) FROM journal WHERE entry = ?", entry) or 0)
+
+    def _insert(self, row: Row) -> None:
+        self._store.execute(
+            "INSERT INTO journal (at, entry, event, actor, cause, data, clock, id, machine)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(*row[1:6], json.dumps(row.data), *row[7:]),
+        )
+        self.changed = True
+
+    def _fold(self, entry: str) -> None:
+        rows, state = list(self.rows(entry)), None
+        if any(row.event == "erased" for row in rows):
+            self._erase(entry)
+            return
+        self._store.execute("DELETE FROM votes WHERE entry = ?", entry)
+        for row in rows:
+            if row.event == VOTE:
+                self._count(row)
+            else:
+                state = apply_row(state, row)
+        if state:
+            self._keep(state)
+
+    def _erase(self, entry: str) -> None:
+        self._store.purge("entry", entry, spare=["journal"])
+        # The one change that is ever made to a row: a name is often the user's own words.
+        self._store.execute(
+            "UPDATE journal SET data = json_replace(data, '$.name', 'erased')"
+            " WHERE entry = ?1 AND json_extract(data, '$.name') != 'erased'"
+            " AND EXISTS (SELECT 1 FROM journal WHERE event = 'erased' AND entry = ?1)",
+            entry,
+        )
+
+    def _count(self, row: Row) -> None:
+        ballot = [row.data[field] for field in ("voter", "thread", "vote", "at", "model")]
+        self._store.execute(_COUNT, row.entry, *ballot, pseudonym(row.data["voter"]), row.machine)
+        self._store.execute("DELETE FROM counters WHERE entry = ?", row.entry)
+
+    def _keep(self, state: EntryState) -> None:
+        counted = state.standing in ACTIVE and state.status != "refused"
+        always_on = state.current.always_on if counted else 0
+        stored = json.dumps(vars(state))
+        self._store.put(
+            "entries", entry=state.id, name=state.name, branch=state.branch, always_on=always_on, state=stored
+        )

@@ -1,0 +1,110 @@
+"""Sessions' votes on entries. Each is a journal row, and a later one from the same voter replaces it."""
+
+import json
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Literal, NamedTuple
+
+from rematch_core.base.pseudonyms import pseudonym
+from rematch_core.entries.state import EntryState
+from rematch_core.store.database import Store
+from rematch_core.store.journal import VOTE, Journal
+
+#: In rising order of weight. A session and its forks make one thread, which casts the weightiest of their votes.
+Vote = Literal["none", "unmeasured", "clean", "harm", "recurrence"]
+_WEIGHT = {"none": 0, "unmeasured": 1, "clean": 2, "harm": 3, "recurrence": 4}
+_SELECT = "SELECT voter, thread, vote, at, model FROM votes WHERE entry = ? AND at >= ?"
+
+
+class Ballot(NamedTuple):
+    #: A session's key, or its pseudonym if another machine counted it.
+    voter: str
+    thread: str
+    vote: Vote
+    #: When the session was first offered the entry.
+    at: float
+    model: str = ""
+
+
+def by_thread(ballots: Iterable[Ballot]) -> list[Ballot]:
+    """One ballot for each thread, oldest first, so the order of counting does not matter."""
+    threads: dict[str, Ballot] = {}
+    for ballot in sorted((b for b in ballots if b.vote != "none"), key=lambda b: (b.at, pseudonym(b.voter))):
+        first = threads.setdefault(thread := pseudonym(ballot.thread), ballot)
+        if _WEIGHT[ballot.vote] > _WEIGHT[first.vote]:
+            threads[thread] = ballot._replace(at=first.at)
+    return list(threads.values())
+
+
+def tally(ballots: Sequence[Ballot]) -> dict[str, int]:
+    return counters(Counter(ballot.vote for ballot in ballots))
+
+
+def counters(counts: Counter[str]) -> dict[str, int]:
+    measured = {vote: counts[vote] for vote in ("clean", "recurrence", "harm")}
+    return {"matched": sum(measured.values()), **measured}
+
+
+class Votes:
+    def __init__(self, store: Store, journal: Journal) -> None:
+        self._store = store
+        self._journal = journal
+
+    def cast(self, entry: str, ballot: Ballot, cause: str) -> bool:
+        """Record `ballot` unless it changes nothing. Returns whether it did."""
+        query = "SELECT vote FROM votes WHERE entry = ? AND pseudonym = ?"
+        if ballot.vote == (self._store.value(query, entry, pseudonym(ballot.voter)) or "none"):
+            return False
+        state = self._journal.state(entry)
+        if state is None or pseudonym(ballot.thread) in state.born_from:
+            return False
+        # A machine whose clock is ahead restarted the counters, and this vote comes after that.
+        if state.since > time.time():
+            ballot = ballot._replace(at=max(ballot.at, state.since))
+        self._journal.append(entry, VOTE, "rematch", cause, ballot._asdict())
+        return True
+
+    def of(self, entry: EntryState) -> list[Ballot]:
+        return by_thread(map(Ballot._make, self._store.execute(_SELECT, entry.id, entry.since)))
+
+    def latest(self, entry: EntryState, limit: int) -> list[Ballot]:
+        """The ballots of the last `limit` sessions that were measured, oldest first."""
+        query = f"{_SELECT} AND vote NOT IN ('none', 'unmeasured') ORDER BY at DESC LIMIT ?"
+        return by_thread(map(Ballot._make, self._store.execute(query, entry.id, entry.since, limit)))
+
+    def first(self, entry: EntryState, vote: Vote) -> Ballot | None:
+        """The oldest ballot with this vote."""
+        rows = self._store.execute(f"{_SELECT} AND vote = ? ORDER BY at LIMIT 1", entry.id, entry.since, vote)
+        return next(map(Ballot._make, rows), None)
+
+    def models(self, entry: EntryState) -> list[str]:
+        """The models that the entry has ever been measured on."""
+        query = "SELECT DISTINCT model FROM votes WHERE entry = ? AND vote NOT IN ('none', 'unmeasured')"
+        return [model for (model,) in self._store.execute(query, entry.id)]
+
+    def counts(self, entry: EntryState) -> Counter[str]:
+        """How many threads cast each vote. It is worked out once, and kept until the entry's votes change."""
+        stored = self._store.value("SELECT counts FROM counters WHERE entry = ? AND since = ?", entry.id, entry.since)
+        if stored is not None:
+            return Counter(json.loads(stored))
+        if not self._store.value("SELECT 1 FROM votes WHERE entry = ?", entry.id):
+            return Counter()
+        with self._store.transaction():
+            counts = Counter[str](ballot.vote for ballot in self.of(entry))
+            self._store.put("counters", entry=entry.id, since=entry.since, counts=json.dumps(counts))
+        return counts
+
+    @contextmanager
+    def news_for(self, step: str) -> Iterator[dict[str, float]]:
+        """The entries with votes that `step` has not dealt with, each with the time of the oldest such ballot."""
+        seen, head = self._store.value("SELECT seq FROM bookmarks WHERE step = ?", step) or 0, self._journal.head
+        rows = self._store.execute(
+            "SELECT entry, min(json_extract(data, '$.at')) FROM journal NOT INDEXED"
+            " WHERE seq > ? AND seq <= ? AND event = ? AND entry IN (SELECT entry FROM entries) GROUP BY entry",
+            *(seen, head, VOTE),
+        )
+        yield dict(rows.fetchall())
+        if head != seen:
+            self._store.put("bookmarks", step=step, seq=head)

@@ -1,0 +1,1 @@
+"""What happened in a session: its records, their files, and matching them."""

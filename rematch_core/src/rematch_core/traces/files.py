@@ -1,0 +1,112 @@
+"""Traces on disk: a folder per session, holding one append-only JSONL part per source."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import orjson
+
+from rematch_core.base.errors import NewerFormat
+from rematch_core.base.root import Root
+from rematch_core.traces.files_reconcile import reconcile
+from rematch_core.traces.records import Gap, Input, Record, from_row, to_row
+
+FORMAT = 1
+LIVE = "live"
+#: The harness named in traces of what the user gave to a rematch command.
+OWN_HARNESS = "rematch"
+
+_HEADER = b'{"format":%d}\n' % FORMAT
+_PORTABLE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
+
+
+def portable(name: str) -> str:
+    """`name` if it is safe as a file name everywhere, else a hash of it."""
+    return name if _PORTABLE.fullmatch(name) else hashlib.sha256(name.encode(errors="replace")).hexdigest()[:32]
+
+
+def session_key(harness: str, session_id: str) -> str:
+    return f"{portable(harness)}/{portable(session_id)}"
+
+
+def _line(record: Record) -> bytes:
+    row = to_row(record)
+    try:
+        return orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE)
+    except orjson.JSONEncodeError:  # JavaScript hosts can send half an emoji, and any host a number past 64 bits
+        return json.dumps(row, ensure_ascii=False).encode(errors="replace") + b"\n"
+
+
+def append(path: Path, records: Iterable[Record]) -> int:
+    """Add records in one write, so that two processes' lines cannot mix. Returns the bytes written."""
+    data = b"".join(map(_line, records))
+    flags = os.O_RDWR | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
+    try:
+        descriptor = os.open(path, flags, 0o600)
+    except FileNotFoundError:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(path, flags, 0o600)
+    try:
+        if os.lseek(descriptor, 0, os.SEEK_END) == 0:
+            data = _HEADER + data
+        else:
+            os.lseek(descriptor, -1, os.SEEK_END)
+            if os.read(descriptor, 1) != b"\n":  # a killed writer's half line must not swallow the next record
+                data = b"\n" + data
+        if os.write(descriptor, data) != len(data):
+            raise OSError(f"no room left to write {path}")
+        return len(data)
+    finally:
+        os.close(descriptor)
+
+
+def read_part(path: Path, offset: int = 0) -> Iterator[Record]:
+    with path.open("rb") as lines:
+        lines.seek(offset)
+        for line in lines:
+            try:
+                row = orjson.loads(line)
+                if "t" in row:
+                    yield from_row(row)
+                elif row["format"] > FORMAT:
+                    raise NewerFormat(path)
+            except (ValueError, KeyError, TypeError):
+                # An imported part is written again after a kill, so only a live one has lost anything.
+                if path.stem == LIVE and line.strip() and line.endswith(b"\n"):
+                    yield Gap()
+
+
+class Traces:
+    def __init__(self, root: Root) -> None:
+        self._folder = root.traces
+
+    def part(self, session: str, name: str = LIVE) -> Path:
+        return self._folder / session / f"{name}.jsonl"
+
+    def parts(self, session: str) -> list[Path]:
+        return sorted((self._folder / session).glob("*.jsonl"))
+
+    def size(self, session: str) -> int:
+        """Grows with every record, so it tells whether work done on a session is out of date."""
+        return sum(part.stat().st_size for part in self.parts(session))
+
+    def read(self, session: str) -> Iterator[Record]:
+        """The session's one set of records, however many times and ways it was recorded."""
+        parts = self.parts(session)
+        live = [record for part in parts if part.stem == LIVE for record in read_part(part)]
+        return reconcile(live, [read_part(part) for part in parts if part.stem != LIVE])
+
+    def quote(self, session: str, record_id: str) -> str:
+        """What the user typed in one input; empty once the session is forgotten."""
+        from rematch_core.base.redact import redact  # `status` reads traces, and must start quickly
+
+        typed = (r.text for r in self.read(session) if isinstance(r, Input) and r.id == record_id)
+        return redact(next(typed, ""))
+
+    def erase(self, session: str) -> None:
+        if (self._folder / session).exists():
+            shutil.rmtree(self._folder / session)

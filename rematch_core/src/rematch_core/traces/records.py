@@ -1,0 +1,167 @@
+"""The harness-neutral records of a trace. Plain dataclasses, because the session child cannot afford pydantic."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import MISSING, dataclass, field, fields
+from typing import ClassVar, Literal
+
+from rematch_core.base.files import Json
+
+_REMEMBER = re.compile(r"\s*remember\s*[:\uff1a]\s*", re.IGNORECASE)
+#: A blank line, unless the text before it announces more. What follows is usually the task.
+_PARAGRAPH_END = re.compile(r"(?<![:\s])[ \t]*\r?\n[ \t]*\r?\n")
+
+
+@dataclass(kw_only=True)
+class Record:
+    kind: ClassVar[str]
+    #: Stable across re-imports and forks, where the host has such an id. A result has its call's id.
+    id: str = ""
+    #: Seconds since the epoch.
+    at: float = 0.0
+    #: The subagent that this happened in; empty for the main agent.
+    agent: str = ""
+
+
+@dataclass(kw_only=True)
+class Start(Record):
+    kind = "start"
+    #: "startup", "resume", or "compact" when the host has dropped its earlier context.
+    source: str = "startup"
+    version: str = ""
+    cwd: str = ""
+    #: The remote that the host recorded; it names the branch when the folder is gone.
+    remote: str = ""
+    branch: str = ""
+    commit: str = ""
+    transcript: str = ""
+    #: The host's id of the session that this one was forked from.
+    parent: str = ""
+    model: str = ""
+    #: Entry id to revision.
+    offered: dict[str, str] = field(default_factory=dict)
+    #: The entries under trial that applied, by the trial's secret, and whether this session was given each.
+    trials: dict[str, bool] = field(default_factory=dict)
+
+
+@dataclass(kw_only=True)
+class Input(Record):
+    kind = "input"
+    text: str
+    how: Literal["typed", "busy", "rejection"] = "typed"
+    #: None when a live event cannot tell; the host's transcript then decides. Only True is evidence.
+    human: bool | None = True
+
+    @property
+    def rule(self) -> str:
+        """The paragraph after `remember:`, which is always a rule; empty for any other input."""
+        found = _REMEMBER.match(self.text)
+        return _PARAGRAPH_END.split(self.text[found.end() :], maxsplit=1)[0].strip() if found else ""
+
+
+@dataclass(kw_only=True)
+class UserCommand(Record):
+    """A slash command or shell escape."""
+
+    kind = "command"
+    text: str
+
+
+@dataclass(kw_only=True)
+class Reply(Record):
+    """What the model said to the user. Only its end is stored."""
+
+    kind = "reply"
+    text: str
+
+
+@dataclass(kw_only=True)
+class ToolCall(Record):
+    kind = "call"
+    #: `shell`, `read`, `edit`, `write`, `search`, `fetch`, `task`, else the host's own name.
+    tool: str
+    command: str = ""
+    #: Relative to the repository's top folder when inside it.
+    paths: Sequence[str] = ()
+    #: The text that the call writes.
+    content: str = ""
+    #: Every other argument, under the host's name for it.
+    input: Json = field(default_factory=dict)
+    #: The call touches a credential file or an excluded folder, so its content and output are not stored.
+    sealed: bool = False
+
+
+@dataclass(kw_only=True)
+class ToolResult(Record):
+    kind = "result"
+    output: str = ""
+    #: Failed, other than by the user's abort or rejection.
+    error: bool = False
+    #: A failure that the host stores as a success, such as a non-zero exit. It is an error, but not in the totals.
+    unmarked: bool = False
+
+
+@dataclass(kw_only=True)
+class TurnEnd(Record):
+    kind = "turn_end"
+    provider: str = ""
+    model: str = ""
+
+
+@dataclass(kw_only=True)
+class Abort(Record):
+    """The user stopped the agent, by interrupt or by rejecting a call. One stop is one record."""
+
+    kind = "abort"
+
+
+@dataclass(kw_only=True)
+class Delivery(Record):
+    """Something that rematch gave a running session."""
+
+    kind = "delivery"
+    offered: dict[str, str] = field(default_factory=dict)
+    withdrawn: Sequence[str] = ()
+    #: Names for pieces of text that are not to be sent twice.
+    keys: Sequence[str] = ()
+
+
+@dataclass(kw_only=True)
+class Firing(Record):
+    """A hook acted."""
+
+    kind = "firing"
+    entry: str
+    #: The call that it denied, if it did.
+    denied: str = ""
+
+
+@dataclass(kw_only=True)
+class Gap(Record):
+    """Part of the session is missing here."""
+
+    kind = "gap"
+
+
+@dataclass(kw_only=True)
+class End(Record):
+    kind = "end"
+
+
+_CLASSES = {cls.kind: cls for cls in Record.__subclasses__()}
+_DEFAULTS = {
+    kind: {f.name: f.default if f.default_factory is MISSING else f.default_factory() for f in fields(cls)}
+    for kind, cls in _CLASSES.items()
+}
+
+
+def to_row(record: Record) -> Json:
+    defaults = _DEFAULTS[record.kind]
+    row = {name: value for name, value in vars(record).items() if value != defaults[name]}
+    row["t"] = record.kind
+    return row
+
+
+def from_row(row: Json) -> Record:
+    """Consumes `row`. Raises KeyError or TypeError for one that is not a record."""
+    return _CLASSES[row.pop("t")](**row)
