@@ -1,7 +1,6 @@
 """The checks that the gate makes: is the evidence real, and what do lint and the receipt say."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from rematch_core.base.errors import RematchError
 from rematch_core.base.project import SHARED
@@ -9,26 +8,24 @@ from rematch_core.entries.entry import Entry
 from rematch_core.entries.lint import FORMAT_RULE, LintContext, run_lint
 from rematch_core.entries.receipts import make_receipt
 from rematch_core.entries.state import Evidence, Revision
+from rematch_core.gate.parts import Parts
 from rematch_core.store.library import Report
 from rematch_core.traces.files import OWN_HARNESS
 from rematch_core.traces.records import Input
-
-if TYPE_CHECKING:
-    from rematch_core.app import App
 
 #: A hook's receipt replays its evidence, and this many of the branch's latest sessions.
 REPLAYED_SESSIONS = 100
 
 
-def verify(app: "App", evidence: Sequence[Evidence]) -> list[Evidence]:
+def verify(parts: Parts, evidence: Sequence[Evidence]) -> list[Evidence]:
     """`evidence` with the facts that its traces give. What the proposer claimed about it is ignored."""
     if not evidence:
         raise RematchError("There is no proposal without a trace: give at least one piece of evidence.")
     verified = []
     for item in evidence:
-        session = app.sessions.get(item.session)
+        session = parts.sessions.get(item.session)
         # One row of a transcript can give several records, which then share its id.
-        found = [r for r in app.traces.read(item.session) if r.id and r.id == item.record]
+        found = [r for r in parts.traces.read(item.session) if r.id and r.id == item.record]
         record = max(found, key=lambda r: isinstance(r, Input), default=None)
         if session is None or record is None:
             raise RematchError(f"The evidence {item.record!r} is not in the trace of {item.session}.")
@@ -38,7 +35,7 @@ def verify(app: "App", evidence: Sequence[Evidence]) -> list[Evidence]:
 
 
 def examine(
-    app: "App",
+    parts: Parts,
     entry: Entry,
     branch: str,
     evidence: Sequence[Evidence],
@@ -49,19 +46,19 @@ def examine(
 ) -> tuple[Revision, Report]:
     """With `alone`, the budget is the entry's own, and an overfull branch is cut by rank when it is offered."""
     typed = [item for item in evidence if item.human and not item.session.startswith(f"{OWN_HARNESS}/")]
-    quotes = tuple(filter(None, (app.traces.quote(item.session, item.record) for item in typed[-5:])))
-    used = 0 if alone else app.library.budget_used(branch, replaces)
-    report = Report(run_lint(app.plugins, entry, LintContext(quotes, used)))
+    quotes = tuple(filter(None, (parts.traces.quote(item.session, item.record) for item in typed[-5:])))
+    used = 0 if alone else parts.library.budget_used(branch, replaces)
+    report = Report(run_lint(parts.plugins, entry, LintContext(quotes, used)))
     if any(finding.rule == FORMAT_RULE for finding in report.findings):
         return unreadable(entry.revision, quoted=quoted), report
     _describe(report, entry)
     keys = []
     if entry.spec.hook is not None:
-        recent = app.sessions.recent(None if branch == SHARED else branch, REPLAYED_SESSIONS)
-        keys = [item.session for item in evidence if item.offending and app.traces.parts(item.session)] + [
+        recent = parts.sessions.recent(None if branch == SHARED else branch, REPLAYED_SESSIONS)
+        keys = [item.session for item in evidence if item.offending and parts.traces.parts(item.session)] + [
             session.key for session in recent
         ]
-    receipt = make_receipt(app.plugins, entry, evidence, {key: app.traces.read(key) for key in keys})
+    receipt = make_receipt(parts.plugins, entry, evidence, {key: parts.traces.read(key) for key in keys})
     report.findings += receipt.failures
     report.receipt, report.hook = receipt.lines, receipt.hook
     rules = [finding.rule for finding in report.findings]

@@ -16,32 +16,32 @@ from rematch_core.entries.origin import Reason
 from rematch_core.entries.state import TRANSITIONS, Actor, EntryState, Evidence, Revision
 from rematch_core.entries.state import Action as Action
 from rematch_core.gate.examine import examine, unreadable, verify
+from rematch_core.gate.parts import Parts
 from rematch_core.gate.undo import reversal
 from rematch_core.store.library import Report
 
 if TYPE_CHECKING:
-    from rematch_core.app import App
     from rematch_core.gate.arrivals import Arrival
 
 
 class Gate:
-    def __init__(self, app: "App") -> None:
-        self._app = app
-        self._library = app.library
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._library = parts.library
         self._warned = False
         # A change that could not be published must not be made, so a broken policy stops things here.
-        _ = app.policy
+        _ = parts.policy
 
     def stage(
         self, entry: Entry, branch: str, origin: str, evidence: Sequence[Evidence], *, hold: bool = False
     ) -> EntryState:
         """Add an entry. With findings it raises `Refused`, or with `hold` is stored for the user to fix or waive."""
-        evidence = verify(self._app, evidence)
-        revision, report = examine(self._app, entry, branch, evidence, quoted=any(item.human for item in evidence))
+        evidence = verify(self._parts, evidence)
+        revision, report = examine(self._parts, entry, branch, evidence, quoted=any(item.human for item in evidence))
         if report.findings and not hold:
             raise Refused(entry.name, report.findings)
         entry_id = os.urandom(6).hex()
-        with self._app.store.transaction():
+        with self._parts.store.transaction():
             self._library.save(entry_id, entry, report)
             data = {"name": self._library.free_name(branch, entry.name), "branch": branch, "origin": origin}
             self._write(entry_id, "staged", "rematch", origin, data | _facts(revision, evidence))
@@ -58,13 +58,13 @@ class Gate:
         cause: str = Reason.AMENDED,
     ) -> EntryState:
         """Give an entry new content. What was approved stays live until the new revision is."""
-        evidence = verify(self._app, evidence)
+        evidence = verify(self._parts, evidence)
         with self._changing(entry_id, actor) as state:
             # A quote for the amendment does not vouch for earlier text that had none.
             vouched = actor == "user" or state.current.quoted or state.approved
             quoted = vouched and any(item.human for item in evidence)
             everything = [*state.evidence, *evidence]
-            revision, report = examine(self._app, entry, state.branch, everything, quoted=quoted, replaces=state.id)
+            revision, report = examine(self._parts, entry, state.branch, everything, quoted=quoted, replaces=state.id)
             if report.findings and not hold:
                 raise Refused(state.name, report.findings)
             self._library.save(state.id, entry, report)
@@ -72,8 +72,8 @@ class Gate:
         return self._write_out(entry_id)
 
     def add_evidence(self, entry_id: str, evidence: Sequence[Evidence]) -> EntryState:
-        evidence = verify(self._app, evidence)
-        with self._app.store.transaction():
+        evidence = verify(self._parts, evidence)
+        with self._parts.store.transaction():
             if new := _new(self._library.get(entry_id), evidence):
                 self._write(entry_id, "repeated", "rematch", Reason.SAID_AGAIN, _facts(None, new))
         return self._library.get(entry_id)
@@ -128,15 +128,15 @@ class Gate:
     def undo(self, entry_id: str) -> EntryState:
         """Reverse the entry's latest change that has not been reversed yet."""
         with self._changing(entry_id) as state:
-            cause, data = reversal(self._app, state)
+            cause, data = reversal(self._parts, state)
             self._library.restore_folder(state)
             self._write(state.id, "undone", "user", cause, data)
         return self._write_out(entry_id)
 
     def erase(self, entry_id: str) -> None:
         """Remove an entry with all of its text. The journal keeps only what became of it."""
-        with self._app.store.transaction():
-            self._app.store.after_commit.pop(entry_id, None)
+        with self._parts.store.transaction():
+            self._parts.store.after_commit.pop(entry_id, None)
             self._library.remove_folder(self._library.get(entry_id))
             self._write(entry_id, "erased", "user", Reason.FORGOTTEN, {})
 
@@ -150,15 +150,15 @@ class Gate:
         """
         from rematch_core.gate.merge import merge, remove_vacated
 
-        with self._app.store.transaction():
+        with self._parts.store.transaction():
             self.refresh()
-            merge(self._app, arrivals, contents, advance)
-        remove_vacated(self._app)
+            merge(self._parts, arrivals, contents, advance)
+        remove_vacated(self._parts)
         self.refresh()
 
     def restore_folder(self, entry_id: str) -> None:
         """Write the entry's folder again, if it is gone."""
-        with self._app.store.transaction():
+        with self._parts.store.transaction():
             self._library.restore_folder(self._library.get(entry_id))
         self._write_out(entry_id)
 
@@ -169,9 +169,9 @@ class Gate:
 
     @contextmanager
     def _changing(self, entry_id: str, actor: Actor = "user") -> Iterator[EntryState]:
-        if entry_id not in self._app.store.after_commit:
+        if entry_id not in self._parts.store.after_commit:
             self._settle(entry_id)
-        with self._app.store.transaction():
+        with self._parts.store.transaction():
             state = self._library.get(entry_id)
             if state.pinned and actor != "user":
                 raise RematchError(f"{state.name} is pinned, so rematch leaves it alone.")
@@ -179,13 +179,13 @@ class Gate:
 
     def _write_out(self, entry_id: str) -> EntryState:
         """A folder that got ahead of a caller's transaction would pass for the user's own edit if that failed."""
-        with self._app.store.transaction():
-            self._app.store.after_commit[entry_id] = partial(self._settle, entry_id)
+        with self._parts.store.transaction():
+            self._parts.store.after_commit[entry_id] = partial(self._settle, entry_id)
         return self._library.get(entry_id)
 
     def _settle(self, entry_id: str) -> EntryState:
         """Make the folder and the journal agree: the journal's news is written out, then the folder's is read in."""
-        with self._app.store.transaction():
+        with self._parts.store.transaction():
             state = self._library.get(entry_id)
             self._library.check_out(state)
             folder = self._library.path(state)
@@ -204,12 +204,12 @@ class Gate:
             # A deleted folder looks the same as a library that is being moved, copied or synced.
             if seen != self._library.fingerprint(state) and state.status != "retired" and not self._warned:
                 self._warned = True
-                self._app.warn(
+                self._parts.warn(
                     f"{folder} {error}. Entries stay as they are without their folders: `rematch doctor --repair` "
                     f"writes them again, and `rematch library retire {state.name}` withdraws this one."
                 )
         if seen != self._library.fingerprint(state):
-            self._app.journal.changed = True
+            self._parts.journal.changed = True
         state = self._library.get(state.id)
         self._library.note_folder(state, seen)
         return state
@@ -226,7 +226,7 @@ class Gate:
             if entry.revision == old.hash and old.sound:
                 return
             revision, report = examine(
-                self._app, entry, state.branch, state.evidence, quoted=old.quoted, replaces=state.id
+                self._parts, entry, state.branch, state.evidence, quoted=old.quoted, replaces=state.id
             )
         if revision != old:
             self._library.save(state.id, entry, report)
@@ -239,7 +239,7 @@ class Gate:
     def _write(self, entry_id: str, event: str, actor: Actor, cause: str, data: Json) -> None:
         if "revision" in data and event not in ("staged", "examined"):
             data = data | {"parent": self._library.get(entry_id).current.hash}
-        self._app.journal.append(entry_id, event, actor, cause, data)
+        self._parts.journal.append(entry_id, event, actor, cause, data)
 
 
 def _new(state: EntryState, evidence: Sequence[Evidence]) -> list[Evidence]:

@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 from operator import attrgetter
-from typing import TYPE_CHECKING
 
 from rematch_core.base.errors import RematchError
 from rematch_core.base.pseudonyms import pseudonym
@@ -14,39 +13,36 @@ from rematch_core.entries.origin import Reason
 from rematch_core.entries.state import EntryState, Evidence, Revision, Row
 from rematch_core.gate.arrivals import Arrival, check_portable
 from rematch_core.gate.examine import examine
-
-if TYPE_CHECKING:
-    from rematch_core.app import App
-
+from rematch_core.gate.parts import Parts
 
 Contents = Mapping[tuple[str, str], Entry]
 
 
-def merge(app: "App", arrivals: Sequence[Arrival], contents: Contents, advance: Callable[[int], None]) -> None:
+def merge(parts: Parts, arrivals: Sequence[Arrival], contents: Contents, advance: Callable[[int], None]) -> None:
     """Call it in a transaction, with every folder settled. Folders are written afterwards, from the journal."""
-    before = {state.id: state for state in app.library.entries()}
-    new = {a.id: a for a in arrivals if not app.store.value("SELECT 1 FROM journal WHERE id = ?", a.id)}
+    before = {state.id: state for state in parts.library.entries()}
+    new = {a.id: a for a in arrivals if not parts.store.value("SELECT 1 FROM journal WHERE id = ?", a.id)}
     rows: list[Row] = []
     for entry_id, group in groupby(sorted(new.values(), key=attrgetter("entry", "clock", "id")), attrgetter("entry")):
-        rows += _localise(app, list(group), before.get(entry_id), contents)
+        rows += _localise(parts, list(group), before.get(entry_id), contents)
         advance(1)
-    app.journal.join(rows)
-    _erase_forgotten(app)
-    _name_apart(app)
-    for state in app.library.entries():
+    parts.journal.join(rows)
+    _erase_forgotten(parts)
+    _name_apart(parts)
+    for state in parts.library.entries():
         # What was approved here for one branch was not approved for another.
         if state.approvals and state.branch != before[state.id].branch:
-            app.journal.append(state.id, "unapproved", "rematch", "another machine moved it", {"approvals": []})
-    _make_way(app, before)
+            parts.journal.append(state.id, "unapproved", "rematch", "another machine moved it", {"approvals": []})
+    _make_way(parts, before)
 
 
-def _localise(app: "App", arrivals: list[Arrival], state: EntryState | None, contents: Contents) -> list[Row]:
+def _localise(parts: Parts, arrivals: list[Arrival], state: EntryState | None, contents: Contents) -> list[Row]:
     """One entry's new rows, with this machine's facts in place of the sender's."""
     entry_id, events = arrivals[0].entry, [arrival.event for arrival in arrivals]
     if not entry_id:
         # A tombstone from a clock that is ahead must not cover the sessions that are yet to be run here.
         return [_row(arrival)._replace(at=min(arrival.at, time.time())) for arrival in arrivals]
-    if "erased" in events or any(app.journal.rows(entry_id, "erased")):
+    if "erased" in events or any(parts.journal.rows(entry_id, "erased")):
         return [_row(arrival) for arrival in arrivals]
     if events.count("staged") != (state is None) or (state is None and events[0] != "staged"):
         raise RematchError(f"The history of entry {entry_id} does not begin with exactly one `staged` row.")
@@ -59,7 +55,7 @@ def _localise(app: "App", arrivals: list[Arrival], state: EntryState | None, con
         for item in data.get("evidence", ()):
             item["human"] = False
         if "revision" in data:
-            revision = _examined(app, entry_id, data["revision"]["hash"], name, branch, contents)
+            revision = _examined(parts, entry_id, data["revision"]["hash"], name, branch, contents)
             data["revision"] = revision._replace(quoted=data["revision"]["quoted"])._asdict()
     return rows
 
@@ -71,9 +67,9 @@ def _row(arrival: Arrival) -> Row:
     )
 
 
-def _examined(app: "App", entry_id: str, wanted: str, name: str, branch: str, contents: Contents) -> Revision:
-    if app.store.value("SELECT 1 FROM reports WHERE entry = ? AND revision = ?", entry_id, wanted):
-        known = app.journal.select("entry = ? AND json_extract(data, '$.revision.hash') = ?", entry_id, wanted)
+def _examined(parts: Parts, entry_id: str, wanted: str, name: str, branch: str, contents: Contents) -> Revision:
+    if parts.store.value("SELECT 1 FROM reports WHERE entry = ? AND revision = ?", entry_id, wanted):
+        known = parts.journal.select("entry = ? AND json_extract(data, '$.revision.hash') = ?", entry_id, wanted)
         for row in reversed(list(known)):
             return Revision(**row.data["revision"])
     found = contents.get((entry_id, wanted))
@@ -81,36 +77,36 @@ def _examined(app: "App", entry_id: str, wanted: str, name: str, branch: str, co
         raise RematchError(f"The text of {name} (entry {entry_id}, revision {wanted[:12]}) is missing.")
     check_portable(found)
     entry = Entry(name, found.files)
-    revision, report = examine(app, entry, branch, [], quoted=False, alone=True)
-    app.library.save(entry_id, entry, report)
+    revision, report = examine(parts, entry, branch, [], quoted=False, alone=True)
+    parts.library.save(entry_id, entry, report)
     return revision
 
 
-def _erase_forgotten(app: "App") -> None:
+def _erase_forgotten(parts: Parts) -> None:
     """The machine that forgot has erased the entries that it knew of. These are the ones that it did not."""
-    tombstones = list(app.journal.rows("", "forgot"))
+    tombstones = list(parts.journal.rows("", "forgot"))
     gone = {pseudonym(name) for row in tombstones for name in row.data["names"]}
     branches = {row.data["branch"]: row.clock for row in tombstones}
     placed = "SELECT max(clock) FROM journal WHERE entry = ? AND json_extract(data, '$.branch') IS NOT NULL"
-    for state in app.library.entries() if tombstones else ():
-        by_branch = state.branch in branches and app.store.value(placed, state.id) < branches[state.branch]
+    for state in parts.library.entries() if tombstones else ():
+        by_branch = state.branch in branches and parts.store.value(placed, state.id) < branches[state.branch]
         if by_branch or all(gone & {pseudonym(item.session), pseudonym(item.thread)} for item in state.evidence):
-            app.journal.append(state.id, "erased", "user", "forgotten", {})
+            parts.journal.append(state.id, "erased", "user", "forgotten", {})
 
 
-def _name_apart(app: "App") -> None:
+def _name_apart(parts: Parts) -> None:
     """The older entry keeps a name that two have. Every machine that sees the clash gives the other the same one."""
     taken = set()
-    for state in sorted(app.library.entries(), key=attrgetter("created", "id")):
+    for state in sorted(parts.library.entries(), key=attrgetter("created", "id")):
         if (state.branch, state.name) in taken:
-            name = app.library.free_name(state.branch, f"{state.name[: NAME_LIMIT - 7]}-{state.id[:6]}")
-            app.journal.append(state.id, "renamed", "rematch", Reason.NAME_TAKEN, {"name": name})
+            name = parts.library.free_name(state.branch, f"{state.name[: NAME_LIMIT - 7]}-{state.id[:6]}")
+            parts.journal.append(state.id, "renamed", "rematch", Reason.NAME_TAKEN, {"name": name})
         taken.add((state.branch, state.name))
 
 
-def _make_way(app: "App", before: Mapping[str, EntryState]) -> None:
+def _make_way(parts: Parts, before: Mapping[str, EntryState]) -> None:
     """Arrange for the next check-out to lose nothing, in whatever order it takes the entries."""
-    library = app.library
+    library = parts.library
     after = {state.id: state for state in library.entries()}
     owned, wanted = ({library.path(state) for state in states.values()} for states in (before, after))
     for state in after.values():
@@ -118,34 +114,34 @@ def _make_way(app: "App", before: Mapping[str, EntryState]) -> None:
         placed = state.id not in before or library.path(old) != folder
         # The journal has no copy of a stray folder, nor of one that could not be read as an entry.
         if placed and folder not in owned and folder.exists():
-            _set_aside(app, state)
+            _set_aside(parts, state)
             shutil.rmtree(folder, ignore_errors=True)  # a check-out would leave its files beside the entry's
         if (placed or old.current.hash != state.current.hash) and not library.content(old).files:
-            _set_aside(app, old)
+            _set_aside(parts, old)
         # A folder is renamed only between two places that no other entry has a part in. Otherwise it is written anew.
         if placed and (folder.exists() or library.path(old) in wanted - {folder}):
-            app.store.execute("DELETE FROM folders WHERE entry = ?", state.id)
+            parts.store.execute("DELETE FROM folders WHERE entry = ?", state.id)
             if library.path(old) not in wanted:
-                app.store.put("vacated", path=f"{old.branch}/{old.name}")
+                parts.store.put("vacated", path=f"{old.branch}/{old.name}")
         elif old.standing == "retired" != state.standing and not library.path(old).exists():
             library.restore_folder(state)
     for entry_id in before.keys() - after.keys():
-        app.store.put("vacated", path=f"{before[entry_id].branch}/{before[entry_id].name}")
+        parts.store.put("vacated", path=f"{before[entry_id].branch}/{before[entry_id].name}")
 
 
-def remove_vacated(app: "App") -> None:
+def remove_vacated(parts: Parts) -> None:
     """Folders go only once the rows are committed: a merge that fails must leave them."""
-    with app.store.transaction():
+    with parts.store.transaction():
         unused = "SELECT path FROM vacated WHERE path NOT IN (SELECT branch || '/' || name FROM entries)"
-        for (path,) in app.store.execute(unused).fetchall():
-            if (app.root.library / path).exists():
-                shutil.rmtree(app.root.library / path)
-        app.store.execute("DELETE FROM vacated")
+        for (path,) in parts.store.execute(unused).fetchall():
+            if (parts.root.library / path).exists():
+                shutil.rmtree(parts.root.library / path)
+        parts.store.execute("DELETE FROM vacated")
 
 
-def _set_aside(app: "App", state: EntryState) -> None:
-    folder = app.library.path(state)
+def _set_aside(parts: Parts, state: EntryState) -> None:
+    folder = parts.library.path(state)
     if folder.is_dir():
         copy = folder.with_name(f"{state.name}.set-aside-{time.time_ns()}")
         shutil.copytree(folder, copy, symlinks=True)
-        app.warn(f"{folder} was in the way of an entry from another machine. What it held is now in {copy}.")
+        parts.warn(f"{folder} was in the way of an entry from another machine. What it held is now in {copy}.")

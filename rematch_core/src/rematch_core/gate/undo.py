@@ -1,15 +1,12 @@
 """Working out the journal row that reverses an entry's latest change."""
 
 from copy import deepcopy
-from typing import TYPE_CHECKING
 
 from rematch_core.base.errors import RematchError
 from rematch_core.base.files import Json
 from rematch_core.entries.origin import Reason
 from rematch_core.entries.state import EntryState, Row, apply_row
-
-if TYPE_CHECKING:
-    from rematch_core.app import App
+from rematch_core.gate.parts import Parts
 
 _REVERSIBLE = {
     "staged",
@@ -26,9 +23,9 @@ _REVERSIBLE = {
 }
 
 
-def changed_last(app: "App") -> str:
+def changed_last(parts: Parts) -> str:
     """The entry with the latest change that can still be reversed; empty if there is none."""
-    rows = app.store.execute(
+    rows = parts.store.execute(
         "SELECT entry, event, at, json_extract(data, '$.undoes') FROM journal JOIN entries USING (entry)"
         " WHERE event != 'vote' ORDER BY seq DESC"
     )
@@ -40,8 +37,8 @@ def changed_last(app: "App") -> str:
     return ""
 
 
-def reversal(app: "App", state: EntryState) -> tuple[str, Json]:
-    rows = list(app.journal.rows(state.id))
+def reversal(parts: Parts, state: EntryState) -> tuple[str, Json]:
+    rows = list(parts.journal.rows(state.id))
     undone = {row.data["undoes"] for row in rows if row.event == "undone"}
     last: tuple[Row, EntryState | None] | None = None
     before: EntryState | None = None
@@ -51,14 +48,14 @@ def reversal(app: "App", state: EntryState) -> tuple[str, Json]:
         before = apply_row(before, row)
     if last is None:
         raise RematchError(f"{state.name} has no change left to undo.")
-    return Reason.UNDONE.cause(event=last[0].event), _restoring(app, state, *last) | {"undoes": last[0].at}
+    return Reason.UNDONE.cause(event=last[0].event), _restoring(parts, state, *last) | {"undoes": last[0].at}
 
 
-def _restoring(app: "App", state: EntryState, row: Row, before: EntryState | None) -> Json:
+def _restoring(parts: Parts, state: EntryState, row: Row, before: EntryState | None) -> Json:
     if before is None:
         return {"standing": "retired"}
     if row.event in ("amended", "edited"):
-        if not app.library.content(state, before.current.hash).files:
+        if not parts.library.content(state, before.current.hash).files:
             raise RematchError(f"The earlier text of {state.name} was refused by lint, so it was not kept.")
         return {"revision": before.current._asdict()}
     if row.event == "approved":
@@ -66,7 +63,7 @@ def _restoring(app: "App", state: EntryState, row: Row, before: EntryState | Non
     if row.event == "pinned":
         return {"pinned": before.pinned}
     if row.event == "moved":
-        return {"branch": before.branch, "name": app.library.free_name(before.branch, before.name)}
+        return {"branch": before.branch, "name": parts.library.free_name(before.branch, before.name)}
     if row.event == "retire":
         return {"standing": before.standing, "approvals": before.approvals}
     # The votes that retired it would do so again at once, so it starts with fresh counters.
