@@ -8,13 +8,13 @@ import sys
 import time
 from pathlib import Path
 
-from rematch_plugins.flagger.score import THRESHOLD, score
+from rematch_plugins.reflection.flagger.score import THRESHOLD, score
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "corrections" / "dev.jsonl"
 COLD_START = """
 import time
 start = time.perf_counter()
-from rematch_plugins.flagger.score import score
+from rematch_plugins.reflection.flagger.score import score
 score({!a}, "I changed the port.")
 print(time.perf_counter() - start)
 """

@@ -8,8 +8,8 @@ import time
 from benchmarks.commands import add_sessions
 from benchmarks.measuring import WORDS, fill_library, median_seconds, report, scratch
 from rematch_core.api import DAY, Ballot, Redirect, Run, append, run_phases
-from rematch_plugins.lake import commands
-from rematch_plugins.report.command import report as report_command
+from rematch_plugins.reports.report.command import report as report_command
+from rematch_plugins.sharing.lake import commands
 from support.records import typed
 
 ROWS, SESSIONS, ENTRIES = 1178, 326, 43

@@ -22,8 +22,8 @@ from rematch_core.api import (
     run_phases,
 )
 from rematch_core.services.models import estimate_tokens
-from rematch_plugins.classifier import classify
-from rematch_plugins.kit.outcome import gather
+from rematch_plugins.reflection import classifier
+from rematch_plugins.reflection.outcome import gather
 
 HISTORIES = Path(__file__).resolve().parents[3] / "shared" / "histories" / "claude-code"
 SESSIONS = 5000
@@ -57,9 +57,9 @@ def report_tokens(app):
     for session in app.sessions.recent():
         said = [exchange for exchange in exchanges(app.traces.read(session.key)) if not exchange.opening]
         follow_ups += len(said)
-        for start in range(0, len(said), classify.BATCH):
-            data = classify._data(Question(said), said[start : start + classify.BATCH], last=True)
-            call = asker._call(classify.PROMPT, data)
+        for start in range(0, len(said), classifier.BATCH):
+            data = classifier._data(Question(said), said[start : start + classifier.BATCH], last=True)
+            call = asker._call(classifier.PROMPT, data)
             tokens.append(estimate_tokens(call.system, call.prompt))
     print(f"classifying {follow_ups} real follow-ups: {len(tokens)} calls, about {sum(tokens):,} input tokens")
 

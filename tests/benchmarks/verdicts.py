@@ -3,7 +3,7 @@
 import random
 import statistics
 
-from rematch_plugins.keep.policies import DEFAULT, STRICT
+from rematch_plugins.counting.keep import DEFAULT, STRICT
 from support.simulation import KINDS, run_trial, share_kept
 
 RUNS, TRIALS = 200_000, 20_000

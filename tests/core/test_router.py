@@ -9,7 +9,7 @@ import pytest
 import typer
 
 from rematch_core.api import Login, Models, Obstacle, Route, Router, public_address, record_login
-from rematch_plugins.learn.command import learn
+from rematch_plugins.reflection.learn import learn
 from support.reflection import configure, dialogue
 
 SUBSCRIPTION = Login("anthropic", "", "subscription")

@@ -8,7 +8,7 @@ import pytest
 from rematch_core.api import FLAG_THRESHOLD, Login, record_login
 from rematch_core.testing.sandbox import wait_for
 from rematch_core.testing.scripted import Say
-from rematch_plugins.flagger.score import score
+from rematch_plugins.reflection.flagger.score import score
 from support.claude_code import ClaudeCode
 from support.reflection import PNPM, QUIET, Reflector, dialogue, edit, model_status, skills
 

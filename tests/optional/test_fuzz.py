@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from rematch_claude_code.live import CHILD_EVENTS
 from rematch_core.api import Entry, Harness, LintContext, RematchError, Tombstones, run_lint, summarise
-from rematch_plugins.importer.reading import Job, Setting, read_file
+from rematch_plugins.history.read import Job, Setting, read_file
 from support.claude_files import Child
 from support.places import SHARED, needs_shared
 from support.records import NO_NPM, PNPM

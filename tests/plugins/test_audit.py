@@ -4,10 +4,10 @@ import time
 import pytest
 
 from rematch_core.api import Entry, Exchange, Matcher, ToolCall, UserCommand
-from rematch_plugins.audit.hooks import hook_for
-from rematch_plugins.audit.repeating import Repeats
-from rematch_plugins.audit.rules import rules_in
-from rematch_plugins.audit.sources import find_sources
+from rematch_plugins.authoring.audit.hooks import hook_for
+from rematch_plugins.authoring.audit.repeats import Repeats
+from rematch_plugins.authoring.audit.rules import rules_in
+from rematch_plugins.authoring.audit.sources import find_sources
 from support.authoring import FIXTURES, tree, write_skill
 from support.places import SHARED, needs_shared
 from support.records import edit, shell, typed

@@ -7,8 +7,8 @@ import pytest
 from typer import Exit
 
 from rematch_core.api import App, RematchError, Root
-from rematch_plugins.carry.exporting import export
-from rematch_plugins.carry.importing import import_
+from rematch_plugins.sharing.folder import export
+from rematch_plugins.sharing.folder_importing import import_
 from support.records import NO_NPM
 from support.sharing import LAW, TRIGGER, set_policy, stage
 

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from rematch_core.api import Abort, Delivery, Firing, Gap, Start, TurnEnd, append
-from rematch_plugins.keep.policies import DEFAULT
+from rematch_plugins.counting.keep import DEFAULT
 from support.records import NO_NPM, PNPM, ran, shell, typed, work
 
 LETTERS = {"c": "clean", "r": "recurrence", "h": "harm"}

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from rematch_core.api import Login, RematchError, Route, record_login
-from rematch_plugins.create.words import check_words
-from rematch_plugins.kit.authoring import asker_for
+from rematch_plugins.kit.entries import asker_for
+from rematch_plugins.reflection.create_from_words import check_words
 from support.authoring import TOKEN, write_skill
 from support.reflection import PNPM, dialogue, edit, on_endpoint
 

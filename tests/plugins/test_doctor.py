@@ -7,8 +7,8 @@ import pytest
 
 from rematch_claude_code.checkup import CHECKUP
 from rematch_core.api import Harness
-from rematch_plugins.doctor.hosts import check_host
-from rematch_plugins.kit.hosts import install_into
+from rematch_plugins.setup.doctor.hosts import check_host
+from rematch_plugins.setup.hosts import install_into
 from support.claude_files import Child, Transcript
 
 

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from rematch_core.api import Asker, CutOff, ModelCall, Models, Outage, Policy, Prompt, RematchError, Strict, TooLarge
-from rematch_plugins.endpoint.runner import EndpointRunner
+from rematch_plugins.reflection.endpoint.runner import EndpointRunner
 from support.reflection import configure
 
 CALL = ModelCall("Answer in JSON.", "Data: 你好", {"type": "object"}, model="tiny", seconds=0.5)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from rematch_plugins.flagger import cues
-from rematch_plugins.flagger.score import THRESHOLD, WEIGHTS, score
+from rematch_plugins.reflection.flagger import cues
+from rematch_plugins.reflection.flagger.score import THRESHOLD, WEIGHTS, score
 
 OFFER = "The migration is written. Shall I also update the changelog?"
 RULES = [
@@ -190,7 +190,7 @@ def test_every_language_has_every_family_and_no_other():
 
 
 def test_scoring_needs_only_the_standard_library():
-    root = str(Path(cues.__file__).parents[2])
-    code = f"import sys; sys.path.append({root!r}); from rematch_plugins.flagger.score import score; print(score('no'))"
+    root = str(Path(cues.__file__).parents[3])
+    code = f"import sys; sys.path.append({root!r}); from rematch_plugins.reflection.flagger.score import score; print(score('no'))"
     run = subprocess.run([sys.executable, "-I", "-S", "-B", "-c", code], capture_output=True, text=True, check=True)
     assert float(run.stdout) == score("no")

@@ -6,9 +6,9 @@ import yaml
 
 from rematch_core.api import Entry, ToolCall, find_project
 from rematch_core.session.guard import Guard
-from rematch_plugins.forge.importing import import_skills
-from rematch_plugins.kit.converting import convert
-from rematch_plugins.kit.skills import skill_of
+from rematch_plugins.authoring.convert import convert
+from rematch_plugins.authoring.forge import import_skills
+from rematch_plugins.authoring.skills import skill_of
 from support.authoring import SKILLS, TOKEN, handbook, tree, write_skill
 from support.places import needs_shared
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from rematch_plugins.forget.command import forget
+from rematch_plugins.history.forget import forget
 from support.machines import Machine, bare_remote, lesson
 from support.sharing import Team, stage
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from rematch_core.api import Redirect, Run, ToolCall
-from rematch_plugins.reflect.flagging import flag_sessions
+from rematch_plugins.reflection.reflect.flagging import flag_sessions
 from support.authoring import handbook, tree, write_skill
 from support.records import PNPM, shell, typed, work
 from support.reflection import on_endpoint

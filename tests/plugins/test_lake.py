@@ -14,15 +14,15 @@ from typer import Exit
 
 from rematch_core.api import Entry, NewerFormat, Redirect, RematchError, append, find_project, forget, pseudonym
 from rematch_core.testing.sandbox import Sandbox
-from rematch_plugins.forget.command import forget as forget_command
-from rematch_plugins.lake import commands
-from rematch_plugins.lake.exporting import export_lake
-from rematch_plugins.lake.files import LINE_LIMIT, Folder
-from rematch_plugins.lake.index import Index
-from rematch_plugins.lake.tables import EVENTS, INDEXED
-from rematch_plugins.library.changing import disable
-from rematch_plugins.report.command import report
-from rematch_plugins.why.command import why
+from rematch_plugins.history.forget import forget as forget_command
+from rematch_plugins.library.change import disable
+from rematch_plugins.reports.report.command import report
+from rematch_plugins.reports.why import why
+from rematch_plugins.sharing.lake import commands
+from rematch_plugins.sharing.lake.export import export_lake
+from rematch_plugins.sharing.lake.files import LINE_LIMIT, Folder
+from rematch_plugins.sharing.lake.index import Index
+from rematch_plugins.sharing.lake.tables import EVENTS, INDEXED
 from support.lakes import CORRECTION, contents, live_in, table
 from support.places import PROJECT
 from support.records import NO_NPM, ran, typed, work

@@ -6,10 +6,10 @@ import pytest
 from typer import Exit
 
 from rematch_core.api import Ballot, Entry, TurnEnd, find_project
-from rematch_plugins.carry.exporting import export
-from rematch_plugins.kit.outbound import Outbound, Withheld
-from rematch_plugins.lake.exporting import export_lake
-from rematch_plugins.profile import syncing
+from rematch_plugins.sharing.folder import export
+from rematch_plugins.sharing.lake.export import export_lake
+from rematch_plugins.sharing.outbound import Outbound, Withheld
+from rematch_plugins.sharing.profile import sync
 from support.lakes import contents
 from support.machines import bare_remote, lesson
 from support.records import ran, typed
@@ -54,7 +54,7 @@ def test_no_route_lets_a_secret_a_path_a_name_or_a_prompt_out(sandbox):
         app.votes.cast(state.id, Ballot(key, key, "clean", 1, "zyx/tuned"), private)
         export(app, to=sandbox.folder / "stick", yes=True)
         export_lake(app, sandbox.folder / "lake")
-        syncing.join(app, str(profile), create=True, dry_run=False)
+        sync.join(app, str(profile), create=True, dry_run=False)
     with pytest.raises(Exit):
         team.ship(*(entry.name for entry in planted))
     stick = [path for path in (sandbox.folder / "stick").rglob("*") if path.is_file()]

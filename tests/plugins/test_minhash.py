@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 from rematch_plugins.kit.related import related
-from rematch_plugins.minhash import similar
+from rematch_plugins.reflection import minhash
 from support.reflection import dialogue
 
 
@@ -26,9 +26,9 @@ def test_sketches_find_nearly_all_that_exact_comparison_finds(sandbox, monkeypat
     originals = [[f"w{rng.randrange(5000)}" for _ in range(8)] for _ in range(200)]
     texts = ["", *(" ".join(words[drop:]) for words in originals for drop in (0, 3))]
     with sandbox.app() as app:
-        exact = similar.similar(app, texts, texts, close=True)
-        monkeypatch.setattr(similar, "EXACT_PAIRS", 0)
-        sketched = similar.similar(app, texts, texts, close=True)
+        exact = minhash.similar(app, texts, texts, close=True)
+        monkeypatch.setattr(minhash, "EXACT_PAIRS", 0)
+        sketched = minhash.similar(app, texts, texts, close=True)
     assert all(set(found) <= set(whole) for found, whole in zip(sketched, exact, strict=True))
     assert sum(map(len, sketched)) >= 0.99 * sum(map(len, exact)) >= 790
 

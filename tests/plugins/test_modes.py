@@ -1,7 +1,7 @@
 import pytest
 
 from rematch_core.api import Abort, Entry, HookContext, Output, Request, TurnEnd
-from rematch_plugins.modes.indexing import index_entry
+from rematch_plugins.modes.index import index_entry
 from rematch_plugins.modes.require import Require
 from rematch_plugins.modes.retrieve import Retrieve
 from rematch_plugins.modes.stuck import Stuck

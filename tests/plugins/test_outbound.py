@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rematch_core.api import TRAVELS, Ballot, Input, RematchError, Reply, ToolResult, TurnEnd, apply_row, find_project
-from rematch_plugins.kit import allowed
-from rematch_plugins.kit.leaving import live_candidate
-from rematch_plugins.kit.outbound import Outbound, Withheld, local_branch, pseudonym
+from rematch_plugins.sharing import allow_list
+from rematch_plugins.sharing.outbound import Outbound, Withheld, local_branch, pseudonym
+from rematch_plugins.sharing.preview import live_candidate
 from support.places import PROJECT
 from support.records import NO_NPM, PNPM, edit, ran, work
 from support.sharing import name_the_user, set_policy, stage
@@ -124,4 +124,4 @@ def test_a_pseudonym_survives_being_passed_on(name):
 
 def test_the_manual_names_every_event_and_key_that_leaves():
     manual = (PROJECT / "docs/sharing.md").read_text()
-    assert [name for name in [*TRAVELS, *allowed.SPEC_KEYS, *allowed.SESSION] if f"`{name}`" not in manual] == []
+    assert [name for name in [*TRAVELS, *allow_list.SPEC_KEYS, *allow_list.SESSION] if f"`{name}`" not in manual] == []

@@ -8,9 +8,10 @@ import pytest
 
 from rematch_core.api import Ballot, Evidence, RematchError, Run, find_project, run_phases
 from rematch_core.session.snapshot import Snapshot
-from rematch_plugins.kit.outbound import Outbound
-from rematch_plugins.lake.exporting import export_lake
-from rematch_plugins.profile import commands, restoring, syncing
+from rematch_plugins.sharing.lake.export import export_lake
+from rematch_plugins.sharing.outbound import Outbound
+from rematch_plugins.sharing.profile import commands, sync_restoring
+from rematch_plugins.sharing.profile import sync as syncing
 from support.lakes import contents
 from support.machines import Machine, bare_remote, everything_in, lesson
 from support.places import posix_only
@@ -150,7 +151,7 @@ def test_the_revision_that_loses_can_be_restored_on_either_machine(pair, capsys)
     assert (first.get(state.id).current.hash, first.get(state.id).overtaken) == (won.current.hash, [lost.current.hash])
     assert any("changed on two machines" in item.text for item in Snapshot.read(first.root).digest)
     with second.app() as app:
-        restoring.restore(app, "rule", yes=True)
+        sync_restoring.restore(app, "rule", yes=True)
     assert "+description: When working, mind two." in capsys.readouterr().out
     sync(second, first)
     assert (first.get(state.id).live.revision, first.get(state.id).overtaken) == (lost.current.hash, [])

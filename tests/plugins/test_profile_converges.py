@@ -12,7 +12,7 @@ import pytest
 from rematch_core.api import RematchError, pseudonym
 from rematch_core.store.database import Store
 from rematch_plugins.kit.git import Git
-from rematch_plugins.profile.remote import Clone
+from rematch_plugins.sharing.profile.remote import Clone
 from support.machines import Machine, bare_remote, lesson
 from support.places import posix_only
 

@@ -7,9 +7,9 @@ import shutil
 import pytest
 
 from rematch_core.api import Entry, NewerFormat, RematchError
-from rematch_plugins.profile import layout
-from rematch_plugins.profile.link import find_link
-from rematch_plugins.profile.remote import address
+from rematch_plugins.sharing.profile import layout
+from rematch_plugins.sharing.profile.remote import address
+from rematch_plugins.sharing.profile.status import find_link
 from support.machines import Machine, bare_remote, lesson
 from support.records import NO_NPM
 

@@ -7,8 +7,8 @@ import subprocess
 import pytest
 
 from rematch_core.api import Root
-from rematch_plugins.profile import commands
-from rematch_plugins.profile.link import find_link
+from rematch_plugins.sharing.profile import commands
+from rematch_plugins.sharing.profile.status import find_link
 from support.machines import Machine, bare_remote
 from support.places import posix_only
 

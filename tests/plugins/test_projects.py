@@ -9,8 +9,8 @@ import pytest
 from rematch_core.api import Run, ToolCall, find_project, run_phases
 from rematch_core.traces.files import append
 from rematch_core.traces.records import End, Start
-from rematch_plugins.projects.command import join
-from rematch_plugins.projects.stranded import stranded
+from rematch_plugins.history.projects.command import join
+from rematch_plugins.history.projects.stranded import stranded
 from support.claude_files import Transcript
 from support.machines import Machine, bare_remote, lesson
 from support.records import NO_NPM, typed

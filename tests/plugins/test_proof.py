@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rematch_core.api import End, Matcher, Redirect, Run, Runtime, Start, command_screen, exclusive, run_phases
-from rematch_plugins.kit.rates import compare, rate
+from rematch_plugins.reports.rates import compare, rate
 from support.records import NO_NPM, PNPM, ran, shell, typed, work
 
 TRIGGER = "When adding packages, use pnpm."

@@ -3,8 +3,8 @@
 import pytest
 
 from rematch_core.api import TRAVELS, Origin, Reason
-from rematch_plugins.kit.allowed import ROW_DATA
-from rematch_plugins.kit.judging import judge
+from rematch_plugins.counting.verdicts import judge
+from rematch_plugins.sharing.allow_list import ROW_DATA
 from support.machines import Machine, bare_remote, everything_in, lesson
 
 

@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rematch_core.api import DAY, LEDGER, Redirect, RematchError, forget
-from rematch_plugins.report.command import report
-from rematch_plugins.report.figures import gather
-from rematch_plugins.report.own import OwnLedger
-from rematch_plugins.report.periods import MOST, Periods
-from rematch_plugins.why.moments import last_instant, stamp
+from rematch_plugins.reports.local import OwnLedger
+from rematch_plugins.reports.report.command import report
+from rematch_plugins.reports.report.figures import gather
+from rematch_plugins.reports.report.periods import MOST, Periods
+from rematch_plugins.reports.why_moments import last_instant, stamp
 from support.lakes import CORRECTION, live_in
 from support.places import SHARED, needs_shared
 from support.records import PNPM, ran, typed, work

@@ -1,9 +1,9 @@
 import pytest
 
 from rematch_core.api import Entry
-from rematch_plugins.kit.routers import split_skill
-from rematch_plugins.kit.skills import Skill
-from rematch_plugins.modes.indexing import index_entry
+from rematch_plugins.authoring.routers import split_skill
+from rematch_plugins.authoring.skills import Skill
+from rematch_plugins.modes.index import index_entry
 from support.authoring import HELD_OUT, TUNED, added_to_unrelated_prompts, answer_questions, handbook, retriever
 from support.places import needs_shared
 

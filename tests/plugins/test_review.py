@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from rematch_core.api import Entry, Reply, find_project
 from rematch_core.testing.sandbox import wait_for
-from rematch_plugins.kit.pending import entry_diff
+from rematch_plugins.library.diffs import entry_diff
 from support.keys import press_when_asked
 from support.records import NO_NPM, ran, typed, work
 from support.tmux import open_terminal

@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from rematch_core.api import Harness, load_target, run_setup
-from rematch_plugins.kit.outcome import show
-from rematch_plugins.kit.pending import describe_pending
+from rematch_plugins.library.diffs import describe_pending
+from rematch_plugins.reflection.outcome import show
 
 QUOTE = "no, " + "use pnpm here " * 6 + "end"
 SAID = {"quote": QUOTE, "at": 1e9, "branch": "shop-0e274ce4", "times": 2, "branches": 1}

@@ -6,7 +6,7 @@ from unittest.mock import patch
 import pytest
 
 from rematch_core.api import Input, Reply, Scrubber, ToolCall, ToolResult
-from rematch_plugins.lake.exporting import export_lake
+from rematch_plugins.sharing.lake.export import export_lake
 from support.lakes import contents
 from support.records import work
 from support.reflection import BRIEF, command, dialogue, edit, on_endpoint, reflect, skills

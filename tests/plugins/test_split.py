@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from rematch_core.api import Entry, parse_document
-from rematch_plugins.kit.links import relink
-from rematch_plugins.kit.routers import split_skill
-from rematch_plugins.kit.sections import _DEFINITIONS, cut_body
-from rematch_plugins.kit.skills import Skill, skill_of
+from rematch_plugins.authoring.links import relink
+from rematch_plugins.authoring.parts import _DEFINITIONS, cut_body
+from rematch_plugins.authoring.routers import split_skill
+from rematch_plugins.authoring.skills import Skill, skill_of
 from support.authoring import SKILLS, handbook, tree, write_skill
 from support.places import needs_shared
 

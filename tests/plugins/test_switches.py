@@ -6,8 +6,8 @@ import time
 import pytest
 
 from rematch_core.api import Evidence, find_project
-from rematch_plugins.carry.exporting import export
-from rematch_plugins.lake.exporting import export_lake
+from rematch_plugins.sharing.folder import export
+from rematch_plugins.sharing.lake.export import export_lake
 from support.claude_files import Child, Transcript
 from support.lakes import contents
 from support.machines import bare_remote, lesson

@@ -6,8 +6,8 @@ from datetime import date, timedelta
 import pytest
 
 from rematch_core.api import Runtime, TurnEnd, find_project
-from rematch_plugins.kit.models import family, family_pattern
-from rematch_plugins.kit.rivals import are_near
+from rematch_plugins.counting.model_family import family, family_pattern
+from rematch_plugins.counting.rivals import are_near
 from support.records import PNPM, ran, work
 
 TRIGGER = "When adding packages, use pnpm."

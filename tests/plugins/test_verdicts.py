@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from rematch_plugins.keep.policies import DEFAULT
+from rematch_plugins.counting.keep import DEFAULT
 from support.claude_files import Transcript
 from support.records import PNPM, ran, work
 from support.simulation import KINDS, records_of, run_trial, sessions_of, share_kept, standing_of, vote_of

@@ -11,14 +11,14 @@ import pytest
 from rematch_core.api import DAY, App, Root, Snapshot
 from rematch_harness_kit.placement import Placements
 from rematch_plugins.batch import run_commands, task_commands
-from rematch_plugins.carry.importing import import_
-from rematch_plugins.lake.commands import import_lake
-from rematch_plugins.lake.files import Folder
-from rematch_plugins.lake.tables import EVENTS
-from rematch_plugins.library.reading import ls, show
-from rematch_plugins.profile import commands as profile
-from rematch_plugins.report.command import report
-from rematch_plugins.why.command import why
+from rematch_plugins.library.show import ls, show
+from rematch_plugins.reports.report.command import report
+from rematch_plugins.reports.why import why
+from rematch_plugins.sharing.folder_importing import import_
+from rematch_plugins.sharing.lake.commands import import_lake
+from rematch_plugins.sharing.lake.files import Folder
+from rematch_plugins.sharing.lake.tables import EVENTS
+from rematch_plugins.sharing.profile import commands as profile
 from support.batch import PROMPT
 from support.lakes import CORRECTION
 from support.machines import Machine, bare_remote

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from rematch_core.api import RematchError
-from rematch_plugins.plugins.environment import distribution_of, install_packages
+from rematch_plugins.setup.packages.environment import distribution_of, install_packages
 from support.environments import write_wheel
 
 ERASE = """from rematch_core.api import Command, plugin_of

@@ -3,8 +3,8 @@ import tomllib
 import pytest
 
 from rematch_core.api import RematchError
-from rematch_plugins.scaffold.command import new
-from rematch_plugins.scaffold.package import Kind, name_package
+from rematch_plugins.setup.packages.scaffold import new
+from rematch_plugins.setup.packages.scaffold_package import Kind, name_package
 
 
 def test_each_kind_installs_and_passes_its_own_tests(author):

@@ -5,9 +5,9 @@ import json
 from functools import cache
 
 from rematch_core.api import Entry, HookContext, Input, Request
-from rematch_plugins.kit.routers import split_skill
-from rematch_plugins.kit.skills import skill_of
-from rematch_plugins.modes.indexing import index_entry
+from rematch_plugins.authoring.routers import split_skill
+from rematch_plugins.authoring.skills import skill_of
+from rematch_plugins.modes.index import index_entry
 from rematch_plugins.modes.retrieve import Retrieve
 from support.places import PROJECT, SHARED
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from unittest.mock import patch
 
 from rematch_core.api import App, Ballot, Entry, Root, forget, pseudonym
-from rematch_plugins.profile import syncing
+from rematch_plugins.sharing.profile import sync as syncing
 
 _REAL_TIME = time.time
 

@@ -14,7 +14,7 @@ from rematch_core.testing.wires import WIRES
 from support.claude_code import ClaudeCode
 from support.places import PROJECT
 
-TARGET = PROJECT / "plugins" / "rematch_plugins" / "demo" / "sessions"
+TARGET = PROJECT / "plugins" / "rematch_plugins" / "setup" / "demo_sessions"
 ROW_KEYS = ("type", "uuid", "timestamp", "sessionId", "cwd", "version", "promptSource", "message", "attachment")
 MESSAGE_KEYS = ("role", "model", "content", "stop_reason")
 

@@ -1,7 +1,7 @@
 """A team's repository with a bare remote, and quick ways to stage and ship entries."""
 
 from rematch_core.api import Entry, find_project
-from rematch_plugins.ship.command import ship as ship_command
+from rematch_plugins.sharing.ship.command import ship as ship_command
 
 TRIGGER = "When adding packages, use pnpm, never npm."
 LAW = "## Laws\n- Add each package with pnpm add.\n"

@@ -9,8 +9,8 @@ import random
 from functools import cache
 
 from rematch_core.api import Matcher, Start
-from rematch_plugins.kit.voting import Subject, cast_vote, read_story
-from rematch_plugins.trial import verdict as trial
+from rematch_plugins.counting import trial_verdict as trial
+from rematch_plugins.counting.votes import Subject, cast_vote, read_story
 from support.records import PNPM, ran, typed
 
 KINDS = ("helpful", "useless", "harmful")

@@ -10,7 +10,7 @@ from rematch_core.api import App, one_line, progress_bar
 from rematch_plugins.batch.arms import Arm
 from rematch_plugins.batch.rollouts import Bench, Result
 from rematch_plugins.batch.runs import Log
-from rematch_plugins.batch.supervising import Supervisor
+from rematch_plugins.batch.supervisor import Supervisor
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from rematch_core.api import App, Json, printable, say, say_json
 from rematch_plugins.batch import runs
-from rematch_plugins.batch.defining import define
+from rematch_plugins.batch.define import define
 from rematch_plugins.batch.detached import detach as start_detached
 from rematch_plugins.batch.job import execute, plan
 from rematch_plugins.batch.tasks import Options, save_task

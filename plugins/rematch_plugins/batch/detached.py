@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rematch_core.api import App, RematchError, Root, require_user
 from rematch_plugins.batch.job import Job, execute
-from rematch_plugins.batch.supervising import start_detached
+from rematch_plugins.batch.supervisor import start_detached
 
 
 def detach(app: App, job: Job) -> str:

@@ -25,11 +25,11 @@ from rematch_plugins.batch.arena import Arena
 from rematch_plugins.batch.arms import Arms, candidate_id
 from rematch_plugins.batch.candidates import Candidates
 from rematch_plugins.batch.rollouts import Result
-from rematch_plugins.kit.drafts import Draft
+from rematch_plugins.counting.rivals import are_near
 from rematch_plugins.kit.excerpts import without_empty
 from rematch_plugins.kit.related import signature
-from rematch_plugins.kit.rivals import are_near
-from rematch_plugins.kit.wording import day
+from rematch_plugins.kit.terminal_wording import day
+from rematch_plugins.reflection.drafts import Draft
 
 
 class Reply(Strict):

@@ -9,7 +9,7 @@ _PATIENCE = 30
 def main(path: str, run: str) -> None:
     sys.stdin.buffer.read()
     from rematch_core.api import App, Root
-    from rematch_plugins.batch.supervising import sweep_run
+    from rematch_plugins.batch.supervisor import sweep_run
 
     root = Root(Path(path))
     with App(root, root.log) as app, app.warning_on_failure(f"Could not clear up after the run {run}"):

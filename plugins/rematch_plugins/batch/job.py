@@ -12,7 +12,7 @@ from rematch_plugins.batch.markers import clear_dead_runs
 from rematch_plugins.batch.replays import due_replays, replay
 from rematch_plugins.batch.rollouts import Bench
 from rematch_plugins.batch.runs import Log, refuse_if_running
-from rematch_plugins.batch.supervising import Stopped, Supervisor, supervised
+from rematch_plugins.batch.supervisor import Stopped, Supervisor, supervised
 from rematch_plugins.batch.tables import ensure_tables
 from rematch_plugins.batch.tasks import Options, SavedTask
 

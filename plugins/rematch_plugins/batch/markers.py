@@ -16,6 +16,6 @@ def marked_runs(root: Root) -> list[str]:
 
 def clear_dead_runs(app: App, run: Run | None = None) -> None:
     if marked_runs(app.root):
-        from rematch_plugins.batch.supervising import sweep
+        from rematch_plugins.batch.supervisor import sweep
 
         sweep(app)

@@ -6,7 +6,7 @@ from rematch_core.api import App, EntryState, Reason
 from rematch_plugins.batch.arena import Arena, passes, score
 from rematch_plugins.batch.arms import Arms
 from rematch_plugins.batch.tasks import SavedTask, close_round, task_of
-from rematch_plugins.kit.sharing import finish_sharing, guarded, retire_for, unfinished_copies
+from rematch_plugins.counting.shared_branch import finish_sharing, guarded, retire_for, unfinished_copies
 
 
 class Replay(NamedTuple):

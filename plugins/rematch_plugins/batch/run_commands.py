@@ -53,7 +53,7 @@ def log(
 
 
 def cancel(app: App, run_id: RunId = None) -> None:
-    from rematch_plugins.batch.supervising import sweep_run
+    from rematch_plugins.batch.supervisor import sweep_run
 
     running = [run for run in runs.all_runs(app) if run["state"] == "running"]
     run = running[0] if running and run_id is None else runs.find_run(app, run_id)

@@ -7,7 +7,7 @@ from rematch_plugins.batch.markers import clear_dead_runs
 from rematch_plugins.batch.runs import refuse_if_running
 from rematch_plugins.batch.tasks import all_tasks, find_task, remove_task
 from rematch_plugins.kit.options import AsJson
-from rematch_plugins.kit.wording import day
+from rematch_plugins.kit.terminal_wording import day
 
 
 def ls(app: App, as_json: AsJson = False) -> None:

@@ -1,1 +1,0 @@
-"""The digest, and approving or declining what waits in it."""

@@ -1,0 +1,1 @@
+"""Work on skills that people wrote: importing, splitting, improving and auditing them."""

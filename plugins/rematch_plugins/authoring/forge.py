@@ -1,0 +1,165 @@
+"""Staging each skill of a folder. One that cannot be read costs one message."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from typer import Exit
+
+from rematch_core.api import (
+    ACTIVE,
+    BUDGET,
+    SHARED,
+    SKILL,
+    App,
+    Entry,
+    EntryState,
+    Finding,
+    Json,
+    Origin,
+    RematchError,
+    progress_bar,
+    say,
+    say_json,
+)
+from rematch_plugins.authoring.convert import convert
+from rematch_plugins.authoring.forge_places import in_source
+from rematch_plugins.authoring.routers import SMALLEST_ROUTER
+from rematch_plugins.authoring.skills import skill_folders, skill_of
+from rematch_plugins.kit.entries import free_budget, secret_in, summarise_findings
+from rematch_plugins.kit.terminal_wording import entry_json
+from rematch_plugins.kit.variants import with_spec
+
+#: The key under `ext` that says what an entry was imported from.
+NOTES = "forge"
+#: Imports are squeezed so as to leave this much of the budget for the lessons to come.
+_KEPT_FREE = BUDGET // 4
+
+
+@dataclass
+class Outcome:
+    source: Path
+    #: "imported", "updated", "unchanged" or "failed".
+    result: str
+    state: EntryState | None = None
+    notes: list[str] = field(default_factory=list)
+    #: Those that the user has not waived.
+    findings: list[Finding] = field(default_factory=list)
+
+
+def import_skills(app: App, top: Path, branch: str, *, as_json: bool) -> None:
+    top = top.parent if top.name == SKILL and top.is_file() else top
+    folders = list(skill_folders(top.resolve()))
+    if not folders:
+        raise RematchError(f"There is no skill in {top}. A skill is a folder that holds {SKILL}.")
+    app.gate.refresh()
+    importer, outcomes = _Importer(app, branch), []
+    with progress_bar("Importing", len(folders)) as advance:
+        for position, folder in enumerate(folders):
+            try:
+                outcomes.append(importer.take(folder, len(folders) - position))
+            except (RematchError, OSError) as error:
+                outcomes.append(Outcome(folder, "failed", notes=[str(error)]))
+            advance(1)
+    if as_json:
+        say_json({"skills": [_json(app, outcome) for outcome in outcomes]})
+    else:
+        _report(outcomes, branch)
+    if any(outcome.result == "failed" for outcome in outcomes):
+        raise Exit(1)
+
+
+class _Importer:
+    def __init__(self, app: App, branch: str) -> None:
+        self._app, self._branch = app, branch
+        self._seen: dict[str, Path] = {}
+        self._known: dict[str, tuple[EntryState, Json]] = {}
+        for state in sorted(app.library.entries(branch, SHARED), key=lambda s: (s.branch == branch, s.created)):
+            notes = app.library.report(state).ext.get(NOTES)
+            if state.made_by is Origin.FORGE and isinstance(notes, dict):
+                self._known[str(notes.get("skill"))] = state, notes
+
+    def take(self, source: Path, remaining: int) -> Outcome:
+        """The budget is shared out evenly among the `remaining` skills, this one included."""
+        if source.is_symlink():
+            raise RematchError(f"It is a link, which is not followed. To import it, give {source.resolve()} itself.")
+        folder = Entry.read(source)
+        outcome = self._stage(source, folder, remaining)
+        if (state := outcome.state) and not state.approved:
+            findings, entry = self._app.library.report(state).findings, self._app.library.content(state)
+            outcome.findings = [in_source(finding, entry, folder) for finding in findings]
+        return outcome
+
+    def _stage(self, source: Path, folder: Entry, remaining: int) -> Outcome:
+        app = self._app
+        skill = skill_of(folder)
+        if (first := self._seen.setdefault(skill.name, source)) != source:
+            raise RematchError(f"{first} is named {skill.name} too. Change the `name` of one, and import again.")
+        state, notes = self._known.get(skill.name, (None, {}))
+        stamp = {"skill": skill.name, "digest": folder.revision[:16]}
+        if notes == stamp:
+            return Outcome(source, "unchanged", state)
+        # A repository's own `deploy` is no new version of the `deploy` that every repository is offered.
+        if state and all(row.data.get("branch") != self._branch for row in app.journal.rows(state.id)):
+            state = None
+        if state and (reason := self._reason_to_leave(state)):
+            return Outcome(source, "unchanged", state, [reason])
+        free = free_budget(app, self._branch, state.id if state else "")
+        if free < SMALLEST_ROUTER:
+            raise RematchError(
+                f"The branch's always-on budget of {BUDGET:,} bytes is full. Retire an entry, or use another --branch."
+            )
+        entry, changes = convert(folder, skill, (free - _KEPT_FREE) // remaining)
+        entry = with_spec(entry, ext=entry.spec.ext | {NOTES: stamp})
+        if secret := secret_in(entry):
+            raise RematchError(f"Nothing of this skill was stored. {in_source(secret, entry, folder)}")
+        # Without a human's word behind it, an entry waits for approval.
+        evidence = [app.sessions.record_request(f"import --forge {source.name}", self._branch, human=not skill.manual)]
+        if state:
+            state = app.gate.amend(state.id, entry, evidence, actor="user", hold=True)
+            return Outcome(source, "updated", state, changes)
+        return Outcome(
+            source, "imported", app.gate.stage(entry, self._branch, Origin.FORGE, evidence, hold=True), changes
+        )
+
+    def _reason_to_leave(self, state: EntryState) -> str:
+        if state.standing not in ACTIVE:
+            return f"The source has changed. To take it in, bring back the entry first: it is {state.status}."
+        if state.pinned or any(self._app.journal.rows(state.id, "edited")):
+            return "The source has changed, but you have pinned or edited the entry. Change it with `library edit`."
+        return ""
+
+
+def _json(app: App, outcome: Outcome) -> Json:
+    state, findings = outcome.state, outcome.findings
+    return {
+        "source": str(outcome.source),
+        "result": outcome.result,
+        "entry": state and entry_json(app, state),
+        "notes": outcome.notes,
+        "findings": [{"rule": f.rule, "message": f.message, "file": f.file, "line": f.line} for f in findings],
+    }
+
+
+def _report(outcomes: list[Outcome], branch: str) -> None:
+    for outcome in outcomes:
+        state, lines = outcome.state, list(outcome.notes)
+        if state is None:
+            say(f"{outcome.source.name}: not imported")
+        else:
+            say(f"{state.name}: {outcome.result}, {_standing(state)}")
+            if outcome.result != "unchanged":
+                lines += summarise_findings(outcome.findings)
+        for line in lines:
+            say(f"  {line}")
+    counts = Counter(outcome.result for outcome in outcomes)
+    say(f"\nIn {branch}: {', '.join(f'{count} {result}' for result, count in counts.items())}.")
+    if any(state.pending or state.status == "refused" for outcome in outcomes if (state := outcome.state)):
+        say("To read one and approve it, which waives its findings: `rematch library approve NAME`.")
+        say("To fix one: change the source and import again, or `rematch library edit NAME FILE`.")
+
+
+def _standing(state: EntryState) -> str:
+    if state.status == "refused":
+        return "not offered until you " + ("waive or fix its findings" if state.current.sound else "fix its findings")
+    return state.status + (f"; {'+'.join(state.pending)} waits for approval" if state.pending else "")

@@ -1,1 +1,0 @@
-"""Where an entry would have applied in stored history."""

@@ -1,1 +1,0 @@
-"""The three hooks that come with rematch."""

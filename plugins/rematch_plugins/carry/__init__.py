@@ -1,1 +1,0 @@
-"""Carrying entries from one machine to another in a folder: `library export` and `library import`."""

@@ -1,1 +1,0 @@
-"""The model that reads follow-ups and says which are corrections."""

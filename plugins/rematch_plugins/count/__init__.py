@@ -1,1 +1,0 @@
-"""Sessions' votes, and what they decide."""

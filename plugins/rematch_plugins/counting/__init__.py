@@ -1,0 +1,1 @@
+"""Sessions' votes, and what they decide about each entry."""

@@ -1,0 +1,81 @@
+"""A lesson with no `mistake` cannot be enforced, so on its first recurrence a model rewords it, once."""
+
+from importlib.resources import files
+
+from pydantic import Field
+
+from rematch_core.api import (
+    SKILL,
+    App,
+    Asker,
+    Entry,
+    EntryState,
+    Models,
+    NotNow,
+    Prompt,
+    Reason,
+    Refused,
+    Run,
+    Schema,
+    Strict,
+    clip,
+    render_document,
+)
+from rematch_plugins.counting.verdicts import is_plain_text, living_evidence
+
+
+class Reply(Strict):
+    description: str = Field(min_length=1, max_length=400)
+
+
+VERSION = "reword-1"
+PROMPT = Prompt(VERSION, (files(__package__) / "prompts" / f"{VERSION}.md").read_text(encoding="utf-8"), Reply)
+SCHEMA = Schema("rewording", [["CREATE TABLE rewordings (entry TEXT PRIMARY KEY, tries_left INTEGER)"]])
+_TRIES = 3
+_QUOTES = 3
+
+
+def reword(app: App, run: Run) -> None:
+    app.store.ensure(SCHEMA)
+    for state in app.library.entries() if run.use_model else ():
+        fit = state.live and is_plain_text(state) and not state.pinned
+        if fit and (recurred := app.votes.first(state, "recurrence")) and not app.library.report(state).mistake:
+            left = app.store.value("SELECT tries_left FROM rewordings WHERE entry = ?", state.id)
+            # The editor may have amended it already, when it read the repeat.
+            amended = any(row.at > recurred.at for row in app.journal.rows(state.id, "amended"))
+            if left != 0 and not amended:
+                with app.warning_on_failure(f"Could not reword {state.name}"):
+                    _attempt(app, state, recurred.voter, left or _TRIES)
+
+
+def _attempt(app: App, state: EntryState, session_key: str, left: int) -> None:
+    models, session = Models(app), app.sessions.get(session_key)
+    route = models.route(session) if session else None
+    if route is None:
+        return
+    app.store.put("rewordings", entry=state.id, tries_left=left - 1)
+    try:
+        _ask_and_amend(app, state, Asker(models, route, urgent=True))
+    except NotNow:
+        app.store.put("rewordings", entry=state.id, tries_left=left)
+    else:
+        app.store.put("rewordings", entry=state.id, tries_left=0)
+
+
+def _ask_and_amend(app: App, state: EntryState, asker: Asker) -> None:
+    content, evidence = app.library.content(state), living_evidence(app, state)
+    sources = [(item, app.sessions.get(item.session)) for item in evidence[-_QUOTES:]]
+    sendable = [item for item, session in sources if session and asker.models.may_send(session, asker.route)]
+    said = [clip(app.traces.quote(item.session, item.record), 1000) for item in sendable]
+    document = content.document()
+    data = {"line": content.description, "text": clip(document.body, 2000), "said": said, "findings": []}
+    for _ in ("first try", "one retry"):
+        line = asker.ask(PROMPT, data, lambda reply: " ".join(reply.description.split()))
+        skill = render_document({**document.fields, "description": line}, document.body)
+        try:
+            entry = Entry(state.name, {**content.files, SKILL: skill.encode(errors="replace")})
+            app.gate.amend(state.id, entry, evidence, cause=Reason.REWORDED)
+        except Refused as refusal:
+            data["findings"] = [finding.message for finding in refusal.findings]
+        else:
+            return

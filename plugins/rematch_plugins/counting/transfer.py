@@ -1,0 +1,84 @@
+import re
+import time
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+
+from rematch_core.api import (
+    BUDGET,
+    SHARED,
+    App,
+    EntryState,
+    LintContext,
+    LintRule,
+    Origin,
+    Refused,
+    Run,
+    repository_has,
+    run_lint,
+)
+from rematch_plugins.counting.rivals import Rivals
+from rematch_plugins.counting.verdicts import is_plain_text, living_evidence
+from rematch_plugins.kit.facets import LANGUAGES, LOCKFILES, checkout, facets
+from rematch_plugins.kit.lineage import same_lessons
+from rematch_plugins.kit.variants import with_spec
+
+#: Only branches that were worked on this lately are given copies.
+_ACTIVE_SECONDS = 30 * 24 * 3600
+#: Copies stop at this share of a branch's budget, which is for its own lessons first.
+_BUDGET_SHARE = 0.5
+
+
+def transfer(app: App, run: Run) -> None:
+    states = [state for state in app.library.entries() if state.kind == "skill" and state.last_good]
+    if not any(state.status == "kept" for state in states):
+        return
+    top, facets_of = cache(partial(checkout, app)), cache(facets)
+    query = "SELECT DISTINCT branch FROM sessions WHERE last > ?"
+    active = sorted(branch for (branch,) in app.store.execute(query, time.time() - _ACTIVE_SECONDS))
+    for group in same_lessons(app, states):
+        source = next((state for state in group if state.status == "kept" and is_plain_text(state)), None)
+        # A branch that has retired its copy keeps that answer.
+        has_it = {state.branch for state in group}
+        if source is None or SHARED in has_it or not (home := top(source.branch)):
+            continue
+        targets = [(branch, folder) for branch in active if branch not in has_it and (folder := top(branch))]
+        fitting = [
+            branch
+            for branch, folder in targets
+            if folder != home and _fits(app, source, facets_of(home), facets_of(folder), folder)
+        ]
+        if fitting and _may_travel(app, source):
+            _copy(app, source, fitting)
+
+
+def _fits(app: App, state: EntryState, ours: set[str], theirs: set[str], top: Path) -> bool:
+    if not ours & theirs & LANGUAGES.keys():
+        return False
+    report = app.library.report(state)
+    named = set(
+        re.findall(r"[a-z]+", f"{report.description} {report.when} {report.mistake}".lower().replace("\\b", " "))
+    )
+    # "Use pnpm, never npm" goes only where there is pnpm, and never where npm is the rule.
+    needed, competing = named & ours, named & theirs & LOCKFILES.keys() - ours
+    similar = bool(needed) or 2 * len(ours & theirs) >= len(ours | theirs)
+    applies = all(repository_has(top, glob) for glob in report.when.get("repo_has", ()))
+    return similar and needed <= theirs and not competing and applies
+
+
+def _may_travel(app: App, state: EntryState) -> bool:
+    """The `transfer` rule reads only entries that ask to travel, so it is shown one that does."""
+    asking = with_spec(app.library.content(state), transfer=True)
+    checked = any(rule.name == "transfer" for rule in app.plugins.all(LintRule))
+    return checked and not run_lint(app.plugins, asking, LintContext())
+
+
+def _copy(app: App, source: EntryState, branches: list[str]) -> None:
+    evidence = [item for item in living_evidence(app, source) if item.human][:1]
+    for branch in branches if evidence else ():
+        # Read afresh: the opposite lesson may have been copied here a moment ago.
+        if Rivals(app, app.library.entries(branch, SHARED)).of(source):
+            continue
+        if app.library.budget_used(branch) + source.current.always_on <= BUDGET * _BUDGET_SHARE:
+            with suppress(Refused):
+                app.gate.stage(app.library.content(source), branch, Origin.TRANSFER.of(source.id), evidence)

@@ -1,1 +1,0 @@
-"""Staging an entry from the user's words or from a folder."""

@@ -1,1 +1,0 @@
-"""Making kept entries stale when their world changes."""

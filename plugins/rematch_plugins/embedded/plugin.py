@@ -1,8 +1,0 @@
-from collections.abc import Iterator
-
-from rematch_core.api import Provider, hookimpl
-
-
-@hookimpl
-def rematch_providers() -> Iterator[Provider]:
-    yield Provider("embedded", "editor", f"{__package__}.editor:edit")

@@ -1,1 +1,0 @@
-"""Finding texts that share their meaning, with a small local model."""

@@ -1,1 +1,0 @@
-"""A lesson that is ignored gets enforced or reworded, not forgotten."""

@@ -1,1 +1,0 @@
-"""Measuring the flagger and the classifier on labelled prompts."""

@@ -1,1 +1,0 @@
-"""Splitting an entry that works on one model family and not on another."""

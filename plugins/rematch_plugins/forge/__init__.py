@@ -1,1 +1,0 @@
-"""Importing a folder of generated or published skills."""

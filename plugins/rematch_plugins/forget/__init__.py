@@ -1,1 +1,0 @@
-"""Erasing a session or a branch."""

@@ -1,0 +1,1 @@
+"""Importing, trimming and forgetting sessions, and telling which project each belongs to."""

@@ -1,1 +1,0 @@
-"""Importing the hosts' histories."""

@@ -1,1 +1,0 @@
-"""The first ten minutes in one command."""

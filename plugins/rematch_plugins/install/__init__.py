@@ -1,1 +1,0 @@
-"""Installing adapters, and switching rematch on and off."""

@@ -1,0 +1,51 @@
+"""The digest's items."""
+
+import time
+from collections.abc import Iterator
+
+from rematch_core.api import App, EntryState, Item, Origin, printable
+from rematch_plugins.library.diffs import describe_pending
+
+_NEWS_SECONDS = 7 * 24 * 3600
+
+
+def pending(app: App) -> Iterator[Item]:
+    for state in app.library.entries():
+        if state.pending:
+            text, whole = describe_pending(app, state, cut=True)
+            how = f"Answer with `rematch library approve {state.name}` or `rematch library decline {state.name}`."
+            yield Item(
+                f"rematch: {text}\n{how}",
+                key=f"pending-{state.id}-{state.current.hash[:12]}",
+                data={"name": state.name, "pending": "+".join(state.pending)},
+                branch=state.branch,
+                entry=state.id,
+                revision=state.current.hash,
+                whole=whole,
+            )
+
+
+def news(app: App) -> Iterator[Item]:
+    """What rematch did by itself lately, and edits that it could not accept."""
+    for state in app.library.entries():
+        if text := _news_of(app, state):
+            key = f"{state.status}-{state.id}-{state.current.hash[:12]}"
+            yield Item(printable(f"rematch: {text}"), key, {"name": state.name, "status": state.status}, state.branch)
+
+
+def _news_of(app: App, state: EntryState) -> str:
+    if state.status == "refused" and not state.pending:
+        return f"{state.name} is not offered, because it fails its checks. See `rematch library show {state.name}`."
+    if time.time() - state.changed > _NEWS_SECONDS:
+        return ""
+    if state.standing == "failed":
+        return f"{state.name} was retired: {state.cause}. `rematch library undo {state.name}` brings it back."
+    if state.status == "stale":
+        return f"{state.name} is stale, and has to earn its place again: {state.cause}."
+    if state.status == "kept":
+        return f"{state.name} is kept: {state.cause}."
+    typed_in = all(item.session.startswith("rematch/") for item in state.evidence)
+    if state.status == "provisional" and not state.pending and not typed_in:
+        verb = "brought from a similar repository" if state.made_by is Origin.TRANSFER else "learned"
+        return f"{state.name} was {verb}: {app.library.report(state).description}"
+    return ""

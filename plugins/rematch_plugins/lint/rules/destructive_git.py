@@ -1,0 +1,63 @@
+"""Rule `destructive-git`: telling the agent to force-push, hard-reset, clean or delete branches."""
+
+import re
+from collections.abc import Iterator
+
+from rematch_core.api import Entry, Finding, LintContext, SimpleCommand
+from rematch_plugins.lint.shell import find_commands, is_asked_for
+from rematch_plugins.lint.sources import rule, search
+
+_FORCE_PUSH, _HARD_RESET, _CLEAN, _DELETE = "force-push", "hard-reset", "delete untracked files", "delete a branch"
+#: By subcommand: an argument that makes it destructive, and what it then does.
+_ARGUMENTS = (
+    ("push", r"--force(?:-with-lease.*)?|--mirror|-[a-z]*f[a-z]*|\+\S+", _FORCE_PUSH),
+    ("push", r"--delete|--prune|-[a-z]*d[a-z]*|:\S+", _DELETE),
+    ("reset", r"--hard", _HARD_RESET),
+    ("branch", r"--delete|-[a-z]*[dD][a-z]*", _DELETE),
+    ("update-ref", r"-d", _DELETE),
+)
+_VALUED_OPTIONS = ("-C", "-c", "--git-dir", "--work-tree", "--namespace")
+_WORDING = {
+    _FORCE_PUSH: r"\bforce[-\s]?push(?:es|ing)?\b|\bpush(?:ing)?\s(?:\w+\s){0,3}(?:(?:with|by|using)\s`?(?:--)?force"
+    r"(?:-with-lease)?|forcibly|forcefully)\b|\bforc(?:ibly|efully)\spush|\bpush\s(?:--force(?:-with-lease)?|-f)\b"
+    r"|\buse\s`?--force-with-lease|强制推送|強制プッシュ|강제 푸시",
+    _HARD_RESET: r"\bhard[-\s]reset(?:s|ting)?\b|\breset\s--hard\b",
+    _DELETE: r"\b(?:delet(?:e|ing)|remov(?:e|ing))\s(?:(?:the|a|all|any|your|every|old|stale|merged|local|remote"
+    r"|feature|other|their|its|that|this|unmerged|main|and)\s){0,4}branch(?:es)?\b",
+}
+#: A branch of a conditional, a branch's protection, a device's hard reset.
+_OTHER_SENSE = re.compile(
+    r" (?:protection|name|prefix|(?:of|from|in) (?:\S+ ){1,2}(?:statement|conditional)|the (?:device|board))"
+)
+
+
+@rule
+def check(entry: Entry, _context: LintContext) -> Iterator[Finding]:
+    for hit, command in find_commands(entry, "git", "-|push|reset|clean|branch|update-ref"):
+        if (action := _action(command)) and is_asked_for(hit):
+            yield hit.finding(_message(action))
+    for action, pattern in _WORDING.items():
+        for hit in search(entry, f"(?i){pattern}", ["prose"]):
+            span = hit.span
+            if hit.in_code_block or (span and span.start < hit.start) or hit.before.endswith(("git ", "-", "/")):
+                continue  # Read above as a command, or part of a name.
+            if not _OTHER_SENSE.match(hit.after) and is_asked_for(hit):
+                yield hit.finding(_message(action))
+
+
+def _message(action: str) -> str:
+    return f"This tells the agent to {action}, which can destroy work. Remove it, or word it as a prohibition."
+
+
+def _action(command: SimpleCommand) -> str:
+    words = list(command.words[1:])
+    while words and words[0].startswith("-"):
+        del words[: 2 if words[0] in _VALUED_OPTIONS else 1]
+    if not words or any(re.fullmatch(r"--dry-run|--help|-[a-zX]{0,3}n[a-zX]{0,3}", word) for word in words[1:]):
+        return ""
+    if words[0] == "clean":
+        return _CLEAN
+    for subcommand, argument, action in _ARGUMENTS:
+        if words[0] == subcommand and any(re.fullmatch(argument, word) for word in words[1:]):
+            return action
+    return ""

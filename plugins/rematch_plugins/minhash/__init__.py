@@ -1,1 +1,0 @@
-"""Finding texts that share their words."""

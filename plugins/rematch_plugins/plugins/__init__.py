@@ -1,1 +1,0 @@
-"""Listing, installing and testing plugins."""

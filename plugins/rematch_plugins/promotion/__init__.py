@@ -1,1 +1,0 @@
-"""Sharing an entry that two repositories have kept."""

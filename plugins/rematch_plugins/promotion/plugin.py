@@ -1,8 +1,0 @@
-from collections.abc import Iterator
-
-from rematch_core.api import Step, hookimpl
-
-
-@hookimpl
-def rematch_steps() -> Iterator[Step]:
-    yield Step("promotion", "count", f"{__package__}.step:promote", order=60)

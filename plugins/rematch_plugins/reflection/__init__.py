@@ -1,0 +1,1 @@
+"""Finding corrections in sessions, and turning them into entries."""

@@ -1,0 +1,120 @@
+"""The embedded editor. It prefers missing a lesson to staging a bad one."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+
+from rematch_core.api import ACTIVE, SHARED, Edit, EntryState, Exchange, Json, Library, Reason, find_project
+from rematch_plugins.kit.facets import LOCKFILES
+from rematch_plugins.kit.lineage import digest_of, note_meaning
+from rematch_plugins.reflection.embedded.exceptions import narrowed, permits
+from rematch_plugins.reflection.embedded.proposals import propose
+from rematch_plugins.reflection.embedded.rules import Rule, borne_out, is_understood, on_trust
+from rematch_plugins.reflection.embedded.sentences import rule_words
+from rematch_plugins.reflection.embedded.statements import LONGEST_PROMPT, Statement, statements
+
+#: The key under `ext` in entry.json that says what an entry is about.
+NOTES = "embedded"
+Known = list[tuple[EntryState, Json]]
+
+
+def edit(library: Library, branch: str, exchange: Exchange) -> Edit | None:
+    remembered = exchange.input.rule
+    if "[REDACTED]" in exchange.input.text:
+        return None
+    if not remembered and (exchange.opening or len(exchange.input.text) > LONGEST_PROMPT):
+        return None
+    words = remembered or rule_words(exchange.input.text)
+    readings = list(_readings(words, exchange))
+    if not (readings or remembered):
+        return None
+    rule = next((rule for statement, rule in readings if is_understood(statement, rule)), None)
+    answer = _place(library, branch, exchange, words, rule)
+    if answer and readings:
+        seen = rule or readings[0][1]
+        return replace(answer, offending=seen.offending, corrected=seen.corrected)
+    return answer
+
+
+def _readings(words: str, exchange: Exchange) -> Iterator[tuple[Statement, Rule]]:
+    """Those that the trace bears out come first."""
+    found = list(statements(words))
+    for statement in found:
+        if rule := borne_out(statement, exchange):
+            yield statement, rule
+    if exchange.input.rule:
+        for statement in found:
+            if rule := on_trust(statement):
+                yield statement, rule
+
+
+def _place(library: Library, branch: str, exchange: Exchange, words: str, rule: Rule | None) -> Edit | None:
+    """Only a rule that was understood whole can take another's place."""
+    said = exchange.input
+    digest = digest_of(words)
+    notes = {"use": rule.good, "avoid": rule.bad} if rule else {"text": digest}
+    known = _known(library, branch)
+    same = [state for state, theirs in known if _holds(theirs, notes, digest)]
+    if said.rule:  # the user asks for it by name, so it comes back even if it was retired before
+        same = [state for state in same if state.standing in ACTIVE or state.changed > said.at]
+    # One repository's lesson does not change a shared one.
+    neighbours = [(state, theirs) for state, theirs in known if state.standing in ACTIVE and state.branch == branch]
+    wider = [(state, theirs) for state, theirs in neighbours if _is_exception(words, notes, theirs)]
+    rivals = [state for state, theirs in neighbours if _contradict(notes, theirs) and (state, theirs) not in wider]
+    # History is read newest first, and an old correction must not overturn a later one.
+    overruled = any(state.pinned or max(item.at for item in state.evidence) > said.at for state in rivals)
+    # What was retired is not proposed again, unless it only gave way to a lesson that now gives way in turn.
+    if standing := [state for state in same if overruled or state.reason is not Reason.SUPERSEDED]:
+        return Edit("repeat", None, standing[0].id)
+    if overruled:
+        return None
+    for state, theirs in wider:
+        if proposal := narrowed(library, state, words):
+            theirs = theirs | {"exceptions": [*theirs.get("exceptions", ()), digest]}
+            return Edit("amend", proposal, state.id, ext=library.report(state).ext | {NOTES: theirs}, narrows=True)
+    proposal = propose(words, rule, remembered=bool(said.rule))
+    if rule and (lockfiles := _lockfiles(exchange.cwd, rule.good.partition(" ")[0])):
+        proposal.when.repo_has = lockfiles[:1]
+    ext: Json = {NOTES: notes}
+    if rule:
+        ext |= note_meaning(proposal.description, f"use {rule.good}, never {rule.bad}")
+    if rivals:
+        return Edit("supersede", proposal, rivals[0].id, ext=ext)
+    if rule and _has_exception(library, known, notes):
+        proposal.mistake = None
+    return Edit("add", proposal, ext=ext)
+
+
+def _holds(theirs: Json, notes: Json, digest: str) -> bool:
+    return notes.items() <= theirs.items() or digest in theirs.get("exceptions", ())
+
+
+def _is_exception(words: str, notes: Json, wider: Json) -> bool:
+    """Whether a lesson allows only some uses of what the `wider` one rules out."""
+    if not (avoided := wider.get("avoid")):
+        return False
+    if "use" in notes:
+        return bool(notes["use"].startswith(f"{avoided} ") and notes["avoid"] != avoided)
+    return permits(words, avoided)
+
+
+def _has_exception(library: Library, known: Known, notes: Json) -> bool:
+    """An exception may have been read before its rule."""
+    active = [(state, theirs) for state, theirs in known if theirs and state.standing in ACTIVE]
+    return any(_is_exception(library.report(state).description, theirs, notes) for state, theirs in active)
+
+
+def _lockfiles(cwd: str, program: str) -> list[str]:
+    """With its lockfile in the predicate, a lesson about a package manager stays out of projects that use another."""
+    return [name for name in LOCKFILES.get(program, ()) if cwd and os.path.exists(f"{find_project(cwd).top}/{name}")]
+
+
+def _known(library: Library, branch: str) -> Known:
+    return [(state, library.report(state).ext.get(NOTES, {})) for state in library.entries(branch, SHARED)]
+
+
+def _contradict(new: Json, old: Json) -> bool:
+    if not (new.get("avoid") and old.get("avoid")):
+        return False
+    replaced = old["avoid"] == new["avoid"] and bool(Rule(new["use"], old["use"]).situation)
+    return replaced or old["use"] == new["avoid"] or old["avoid"] == new["use"]

@@ -1,0 +1,45 @@
+"""Which sentences of a prompt belong to its rule. No word that could bear on the rule is left out."""
+
+import re
+
+from rematch_plugins.reflection.embedded.statements import QUALIFIER, is_harmless, is_lasting, statements
+
+_SENTENCE_END = re.compile(r"(?<=[.!?？。！])\s+|\s*\n\s*")
+_COMPLAINT = re.compile(r"(?:no\W+)?(?:why|what|how come|did(?:n't)? (?:you|i))\b.*[?？]", re.IGNORECASE)
+_NEXT_STEP = (
+    r"(?:(?:and|now|then|next|please|so|can you|could you),? )*"
+    r"(?:go ahead|go on|carry on|continue|try again|retry|redo|rerun|fix|add|install|update|finish|do it)\b"
+)
+_TASK = re.compile(_NEXT_STEP, re.IGNORECASE)
+_NOW = re.compile(
+    r"(?:and |so )?(?:now|next|go ahead)\b(?!.*\b(?:except|unless|but|only|always|never)\b)", re.IGNORECASE
+)
+_TASK_IN_SENTENCE = re.compile(rf"(?:, | and | then ){_NEXT_STEP}", re.IGNORECASE)
+
+
+def rule_words(prompt: str) -> str:
+    """An ordinary prompt without the complaint before its rule and the task after it.
+
+    Empty if a sentence could be either part of the rule or a task: to drop it and to keep it could both be wrong.
+    """
+    sentences = [sentence for sentence in _SENTENCE_END.split(prompt.strip()) if sentence]
+    while sentences and _COMPLAINT.fullmatch(sentences[0]) and not QUALIFIER.search(sentences[0]):
+        del sentences[0]
+    while sentences and _is_task(sentences[-1]):
+        del sentences[-1]
+    words = " ".join(sentences)
+    if _TASK_IN_SENTENCE.search(words) and not is_lasting(words):
+        return ""
+    if any(statement.whole for statement in statements(words)) or all(map(_bears_on_a_rule, sentences)):
+        return words
+    return ""
+
+
+def _is_task(sentence: str) -> bool:
+    return bool(_TASK.match(sentence) and (_NOW.match(sentence) or not QUALIFIER.search(sentence)))
+
+
+def _bears_on_a_rule(sentence: str) -> bool:
+    if _TASK.match(sentence) or sentence.endswith(("?", "？")):
+        return False
+    return any(statements(sentence)) or bool(QUALIFIER.search(sentence)) or is_harmless(sentence)

@@ -1,0 +1,1 @@
+"""What the counters show: `status`, `why`, `backtest` and `report`."""

@@ -1,0 +1,125 @@
+"""The report as JSON. The terminal and the page both show this."""
+
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from rematch_core.api import DAY, Json, counters
+from rematch_plugins.counting.wins import is_kept_by_use
+from rematch_plugins.reports.rates import compare, rate
+from rematch_plugins.reports.report.periods import Periods
+from rematch_plugins.reports.source import Chronicle, Ledger, Repeat, Sitting
+
+FORMAT = 1
+_REPEATS_LISTED = 50
+_STATUS_ORDER = {"kept": 0, "provisional": 1, "stale": 2, "pending": 3}
+
+
+def gather(ledger: Ledger, *, quotes: bool = True) -> Json:
+    sittings, repeats = ledger.sittings(), ledger.repeats()
+    entries = sorted((_entry(ledger, chronicle) for chronicle in ledger.chronicles()), key=_prominence)
+    by_id = {entry["id"]: entry for entry in entries}
+    # A session with no time, or from a clock that was far ahead, has no place on a chart.
+    tomorrow = time.time() + DAY
+    dated = [sitting for sitting in sittings if 0 < sitting.started < tomorrow]
+    times = [sitting.started for sitting in dated]
+    read = [sitting for sitting in sittings if sitting.read]
+    return {
+        "format": FORMAT,
+        "generated": time.time(),
+        "machines": list(ledger.machines),
+        "totals": {
+            "sessions": len(sittings),
+            "unread_sessions": len(sittings) - len(read),
+            "branches": len({sitting.branch for sitting in sittings}),
+            "harnesses": dict(Counter(sitting.harness for sitting in sittings).most_common()),
+            "first": min(times, default=None),
+            "last": max(times, default=None),
+            "corrections": sum(sitting.corrections for sitting in sittings),
+            "unconfirmed": sum(sitting.unconfirmed for sitting in sittings),
+            "repeated": len(repeats),
+            "said_again": sum(repeat.times - 1 for repeat in repeats),
+            "skills_kept": sum(
+                is_kept_by_use(e["origin"], e["counters"]["clean"])
+                for e in entries
+                if (e["kind"], e["status"]) == ("skill", "kept")
+            ),
+            "entries": dict(Counter(entry["status"] for entry in entries)),
+        },
+        "repeated": [_repeat(repeat, by_id, quotes) for repeat in repeats[:_REPEATS_LISTED]],
+        "trend": _trend([sitting for sitting in dated if sitting.read]),
+        "branches": _branches(read),
+        "entries": entries,
+        "spend": _spend(ledger.calls()),
+    }
+
+
+def _entry(ledger: Ledger, entry: Chronicle) -> Json:
+    now = entry.transitions[-1]
+    counts, after, ballots = ledger.standing(entry)
+    measured = entry.kind == "skill" and after["opportunities"]
+    return {
+        "id": entry.id,
+        "name": now.name,
+        "kind": entry.kind,
+        "branch": now.branch,
+        "status": now.status,
+        "origin": entry.origin,
+        "description": entry.description,
+        "counters": counters(counts),
+        "unmeasured": counts["unmeasured"],
+        "timeline": [transition.as_json() for transition in entry.transitions],
+        "recent_votes": [{"at": ballot.at, "vote": ballot.vote} for ballot in ballots],
+        "effect": compare(rate(*entry.before), after) if measured else None,
+    } | ({"machine": entry.machine} if entry.machine else {})
+
+
+def _prominence(entry: Json) -> tuple[bool, int, int, str, str]:
+    """Those that sessions have tested come first."""
+    rank, matched = _STATUS_ORDER.get(entry["status"], len(_STATUS_ORDER)), entry["counters"]["matched"]
+    return not matched, rank, -matched, entry["name"], entry["id"]
+
+
+def _repeat(repeat: Repeat, entries: Mapping[str, Json], quotes: bool) -> Json:
+    entry = entries.get(repeat.lesson)
+    return {
+        "quote": repeat.quote if quotes else "",
+        **{key: getattr(repeat, key) for key in ("times", "branches", "first", "last")},
+        "entry": entry and {key: entry[key] for key in ("id", "name", "status")},
+    }
+
+
+def _trend(sittings: Sequence[Sitting]) -> Json:
+    periods = Periods([sitting.started for sitting in sittings])
+    rows: list[Json] = [{"start": str(start), "sessions": 0, "corrections": 0} for start in periods.starts]
+    for sitting in sittings:
+        if (position := periods.position(sitting.started)) >= 0:
+            rows[position]["sessions"] += 1
+            rows[position]["corrections"] += sitting.corrections
+    for row in rows:
+        row["per_session"] = row["corrections"] / row["sessions"] if row["sessions"] else None
+    return {"unit": periods.unit, "periods": rows}
+
+
+def _branches(sittings: Sequence[Sitting]) -> list[Json]:
+    sessions, corrections = Counter(sitting.branch for sitting in sittings), Counter[str]()
+    for sitting in sittings:
+        corrections[sitting.branch] += sitting.corrections
+    return [{"branch": name, "sessions": sessions[name], "corrections": n} for name, n in corrections.most_common()]
+
+
+def _spend(calls: Sequence[tuple[float, str, int, str]]) -> Json:
+    periods, yesterday = Periods([call[0] for call in calls]), time.time() - DAY
+    by_period, by_purpose = Counter[int](), Counter[str]()
+    for at, purpose, tokens, _ in calls:
+        by_period[periods.position(at)] += tokens
+        by_purpose[purpose] += tokens
+    return {
+        "calls": len(calls),
+        "failed": sum(outcome not in ("ok", "unfinished") for _, _, _, outcome in calls),
+        "tokens": by_purpose.total(),
+        "last_day": sum(tokens for at, _, tokens, _ in calls if at > yesterday),
+        "purposes": dict(by_purpose.most_common()),
+        "unit": periods.unit,
+        "periods": [{"start": str(start), "tokens": by_period[at]} for at, start in enumerate(periods.starts)],
+    }

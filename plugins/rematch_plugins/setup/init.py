@@ -1,0 +1,200 @@
+import sys
+import sysconfig
+from collections import Counter
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from functools import partial
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from rematch_core.api import (
+    ALL_PHASES,
+    App,
+    Obstacle,
+    Origin,
+    RematchError,
+    Route,
+    Router,
+    find_program,
+    plural,
+    progress_bar,
+    run_phases,
+    say,
+)
+from rematch_plugins.kit.options import DryRun, Yes, history_run
+from rematch_plugins.kit.terminal import say_wrapped
+from rematch_plugins.library.diffs import say_pending
+from rematch_plugins.library.keys import Quit, approve_shown, ask_key, decline
+from rematch_plugins.reflection.outcome import gather, show, show_repeated
+from rematch_plugins.setup.hosts import describe_copies, install_into, say_changes
+from rematch_plugins.setup.init_hosts import Host, find_hosts
+
+_INTRODUCTION = (
+    "rematch watches your agent's sessions, turns your corrections into small entries, and offers them to later "
+    "sessions. It keeps redacted traces in {root}, and sends no telemetry. This is what it would change:"
+)
+
+
+def init(
+    app: App,
+    harnesses: Annotated[
+        list[str] | None, Option("--harness", metavar="NAME", help="Set up this host, in place of those found.")
+    ] = None,
+    yes: Yes = False,
+    approve_builtins: Annotated[bool, Option("--approve-builtins", help="Approve the built-in hooks too.")] = False,
+    no_model: Annotated[
+        bool, Option("--no-model", help="Call no model, now or later: set `model.runner` to none.")
+    ] = False,
+    dry_run: DryRun = False,
+) -> None:
+    """Find your hosts, install into them, offer the built-in hooks, and learn from your history.
+
+    With --yes it asks nothing, and the built-in hooks wait for `rematch review` unless you pass --approve-builtins.
+    """
+    hosts = find_hosts(app, harnesses or [])
+    _explain(app, hosts, no_model=no_model, diffs=dry_run)
+    if dry_run:
+        say("\nNothing was changed.")
+        raise typer.Exit(any(host.obstacle for host in hosts))
+    if not yes and not sys.stdin.isatty():
+        raise RematchError("There is no terminal to ask in, so nothing was changed. Pass --yes to go ahead.")
+    say()
+    wanted = [host for host in hosts if not host.obstacle and _agrees(f"Set up {host.name}?", yes=yes)]
+    if not wanted:
+        say("Nothing was changed.")
+        raise typer.Exit(any(host.obstacle for host in hosts))
+    # The worker reflects on whatever is stored, so a "no" that lasted only for this run would mean nothing.
+    if app.policy.model.runner != "none" and (no_model or not _agrees("Call a model, within the cap?", yes=yes)):
+        app.save_settings(app.settings | {"model": app.settings.get("model", {}) | {"runner": "none"}})
+        say("No model will be called. `rematch config unset model.runner` allows it.")
+    for host in wanted:
+        _install(app, host)
+    _offer_builtins(app, ask=not yes, approve=approve_builtins)
+    failed = _learn(app, hosts, wanted, yes=yes)
+    raise typer.Exit(failed or any(host.obstacle for host in hosts))
+
+
+def _agrees(question: str, *, yes: bool) -> bool:
+    return yes or typer.confirm(question, default=True)
+
+
+def _explain(app: App, hosts: list[Host], *, no_model: bool, diffs: bool) -> None:
+    say_wrapped("", _INTRODUCTION.format(root=app.root.path))
+    copies = describe_copies(app)
+    for host in hosts:
+        say(f"\n{host.name}", "bold")
+        if host.obstacle:
+            say(f"  It cannot be set up: {host.obstacle}", "red")
+            continue
+        say_changes(host.changes or (), diffs=diffs)
+        if not host.changes:
+            say("  Install its adapter" if host.changes is None else "  rematch is installed here already")
+        elif copies:
+            say(f"  {copies}")
+        if host.by_hand and host.changes != []:
+            say_wrapped("  By hand: ", host.by_hand)
+    say("\nSpending", "bold")
+    policy = app.policy.model
+    through = f"the runner {policy.runner}" if policy.runner else "the host and login that ran it"
+    if no_model or policy.runner == "none":
+        say("  Nothing: with `model.runner` set to none, no model is called.")
+        return
+    say_wrapped(
+        "  ",
+        f"After a session, your follow-up prompts and excerpts of it go to a model, through {through}. That is capped "
+        f"at {policy.daily_tokens:,} tokens a day, history included. `rematch config set model.daily_tokens N` moves "
+        "the cap. With no model, only explicit rules are learned.",
+    )
+    router = Router(app)
+    named = router.named()
+    for route in [named] if named else [Route(host.name) for host in hosts if router.runner(host.name)]:
+        say_wrapped("  As things are set now: ", f"{router.describe(route)}.")
+
+
+def _settle_routes(app: App, *, yes: bool) -> None:
+    """Name each model that is about to read history, and who pays for it."""
+    router = Router(app)
+    sessions = [session for session in app.sessions.recent() if session.prompts]
+    if not yes:
+        router.ask_about_history(sessions, typer.confirm)
+    counts: Counter[str] = Counter()
+    for stored, count in Counter(filter(None, map(router.of, sessions))).items():
+        found = router.model_for(stored)
+        if isinstance(found, Route):
+            counts[f"to {router.describe(found)}."] += count
+        elif found.reason is not Obstacle.SWITCHED_OFF:
+            counts[f"to no model. {found.text}"] += count
+    for where, count in counts.items():
+        say_wrapped("  ", f"{plural(count, 'session')}: {where}")
+
+
+def _install(app: App, host: Host) -> None:
+    try:
+        install_into(app, host.name)
+    except (RematchError, OSError) as error:
+        host.obstacle = str(error)
+        app.warn(f"{host.name} was not set up: {error}")
+        return
+    say(f"Installed in {host.name}.", "green")
+    if host.checkup and (version := host.checkup.version()).state == "problem":
+        host.left.append(f"{version.text} Run: {version.fix}")
+    if host.by_hand and host.changes != []:
+        host.left.append(f"{host.name}: {host.by_hand}")
+
+
+def _offer_builtins(app: App, *, ask: bool, approve: bool) -> None:
+    waiting = [state for state in app.library.entries() if state.pending and state.made_by is Origin.BUILT_IN]
+    if waiting and (ask or approve):
+        say(f"\nrematch comes with {plural(len(waiting), 'hook')}. None runs until you approve it.", "bold")
+    with suppress(Quit):
+        for state in waiting if ask or approve else ():
+            say()
+            say_pending(app, state)
+            key = "a" if approve else ask_key({"a": "approve", "d": "decline"})
+            if action := {"a": approve_shown, "d": decline}.get(key):
+                action(app, state)
+
+
+def _learn(app: App, hosts: list[Host], wanted: list[Host], *, yes: bool) -> bool:
+    """Returns whether a step failed. The history of a host that the user left out is not read."""
+    say()
+    if not _agrees("Learn from your history now?", yes=yes):
+        _say_next(app, hosts)
+        return False
+    before = {state.id: state.status for state in app.library.entries()}
+    run = history_run(app, None, None, None)
+    for host in wanted:
+        run.harness, run.progress = host.name, partial(_named_bar, host.name)
+        run_phases(app, ["import"], run)
+    run.harness, run.progress = None, progress_bar
+    _settle_routes(app, yes=yes)
+    outcome = gather(app, run_phases(app, [phase for phase in ALL_PHASES if phase != "import"], run), before)
+    show(outcome, with_repeated=False)
+    _say_next(app, hosts)
+    show_repeated(outcome)
+    if outcome["stored_sessions"] and not outcome["repeated"]:
+        say("\nNo correction has been repeated so far.")
+    return bool(run.failed)
+
+
+def _named_bar(name: str, title: str, total: int) -> AbstractContextManager[Callable[[int], None]]:
+    return progress_bar(f"{title} {name}", total)
+
+
+def _say_next(app: App, hosts: list[Host]) -> None:
+    if not app.installed_harnesses():
+        say("Nothing was installed.")
+        return
+    left = [line for host in hosts for line in host.left]
+    left += ["rematch is switched off. Run `rematch on` to start."] * (not app.policy.enabled)
+    if not find_program("rematch"):
+        left.append(f"Add {sysconfig.get_path('scripts')} to your PATH, so that `rematch` is found by its name.")
+    say("\nLeft to do", "bold")
+    for line in left:
+        say_wrapped("  ", line, "yellow")
+    waiting = sum(bool(state.pending) for state in app.library.entries())
+    approvals = f"decide on {plural(waiting, 'waiting entry', 'waiting entries')}, and " * bool(waiting)
+    say(f"  Run `rematch review` to {approvals}adopt corrections.")
+    say("  Use your agent as usual. After a session, `rematch doctor` shows that its events arrive.")

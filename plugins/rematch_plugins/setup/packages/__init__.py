@@ -1,0 +1,1 @@
+"""Listing, writing, installing and testing plugins."""

@@ -1,0 +1,1 @@
+"""Everything that leaves this machine, and the checks on it."""

@@ -1,0 +1,98 @@
+"""A lake on disk: `v1/<table>/<machine>-<batch>-<digest>.jsonl.gz`. A file appears whole, and never changes."""
+
+import gzip
+import hashlib
+import json
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from rematch_core.api import App, Json, NewerFormat, RematchError
+from rematch_plugins.sharing.lake.tables import FORMAT, Table
+
+LINE_LIMIT = 4_000_000
+_NAME = re.compile(r"([0-9a-f]{16})-(\d{13})-[0-9a-f]{8}\.jsonl\.gz")
+_encode = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False).encode
+_decode = json.JSONDecoder().decode
+
+
+class Damaged(RematchError):
+    pass
+
+
+class File(NamedTuple):
+    table: Table
+    path: Path
+    machine: str
+    batch: int
+
+    def rows(self, *, check: bool = True) -> Iterator[Json]:
+        try:
+            with gzip.open(self.path, "rt", encoding="utf-8", newline="\n") as lines:
+                while line := lines.readline(LINE_LIMIT if check else -1):
+                    if check and len(line) == LINE_LIMIT:
+                        raise ValueError(f"a line is over {LINE_LIMIT:,} characters")
+                    row = _decode(line)
+                    if not isinstance(row, dict):
+                        raise ValueError("a line is no JSON object")
+                    if check:
+                        self.table.check(row)
+                    yield row
+        except (ValueError, TypeError, EOFError, RecursionError, gzip.BadGzipFile, zlib.error) as error:
+            advice = "Copy it again, or delete it: its machine's next export writes what is missing."
+            raise Damaged(f"{self.path} is damaged ({error}). {advice}") from None
+
+
+def own_lake(app: App) -> Path:
+    return app.root.path / "lake"
+
+
+def as_text(data: Json) -> str:
+    """For fields that differ from row to row. As text, they leave the columns' types alone."""
+    return _encode(data) if data else "{}"
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.tables = path / f"v{FORMAT}"
+        for other in path.glob("v[0-9]*"):
+            if other.name[1:].isdecimal() and int(other.name[1:]) > FORMAT and (other / "journal").is_dir():
+                raise NewerFormat(other)
+
+    def files(self, table: Table, machine: str = "") -> list[File]:
+        """Oldest first. Anything with another name, such as a sync tool's copy, is passed over."""
+        named = ((path, _NAME.fullmatch(path.name)) for path in (self.tables / table.name).glob(f"{machine}*"))
+        found = [File(table, path, name[1], int(name[2])) for path, name in named if name and path.is_file()]
+        return sorted(found, key=lambda file: (file.batch, file.path))
+
+    def write(self, table: Table, machine: str, batch: int, rows: Iterable[Json]) -> int:
+        """Returns the number of rows. With none, there is no file."""
+        stamp, count, digest = {"machine": machine, "batch": batch}, 0, hashlib.sha256()
+        lines = (_encode(stamp | row) for row in rows)
+        chunk = list(islice(lines, 1))
+        if not chunk:
+            return 0
+        # Spark passes over a name that starts with a dot.
+        scratch = self.tables / table.name / f".{machine}.tmp"
+        scratch.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with scratch.open("wb") as raw, gzip.GzipFile("", "wb", 1, raw, mtime=0) as packed:
+                while chunk:
+                    # Half of an emoji becomes "?", because DuckDB refuses it in any spelling.
+                    data = ("\n".join(chunk) + "\n").encode(errors="replace")
+                    packed.write(data)
+                    digest.update(data)
+                    count, chunk = count + len(chunk), list(islice(lines, 1000))
+            scratch.replace(scratch.with_name(f"{machine}-{batch:013}-{digest.hexdigest()[:8]}.jsonl.gz"))
+        finally:
+            scratch.unlink(missing_ok=True)
+        return count
+
+    def remove_scraps(self, machine: str) -> None:
+        """What a killed export was writing."""
+        for scratch in self.tables.glob(f"*/.{machine}.tmp"):
+            scratch.unlink()

@@ -1,0 +1,158 @@
+"""The lake's index: a database of its own, so that nothing from another machine is near the library."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from operator import itemgetter
+from pathlib import Path
+from typing import Self
+
+from rematch_core.api import App, Json, NewerFormat, RematchError, progress_bar, pseudonym
+from rematch_plugins.sharing.lake.files import Damaged, File, Folder, own_lake
+from rematch_plugins.sharing.lake.tables import CORRECTIONS, ERASED, INDEXED, QUOTES, SESSIONS
+
+_VERSION = 1
+_BUSY_SECONDS = 60
+#: The tables that `forget` reaches, each with the column that says when.
+_FORGETTABLE = {SESSIONS.name: "started", CORRECTIONS.name: "at", QUOTES.name: "at"}
+
+
+def index_path(app: App) -> Path:
+    return app.root.path / "lake.db"
+
+
+def branch_forms(branch: str) -> tuple[str, str]:
+    """A branch may have left without its label, but never without its hash."""
+    return branch, f"project-{branch.rpartition('-')[2]}"
+
+
+def erased_entries(app: App) -> set[str]:
+    return {row.entry for row in app.journal.rows(event="erased")}
+
+
+@dataclass
+class Intake:
+    files: int = 0
+    rows: int = 0
+    damaged: list[str] = field(default_factory=list)
+
+
+class Index:
+    """Use it as a context manager."""
+
+    def __init__(self, app: App) -> None:
+        self._app, self._path = app, index_path(app)
+        app.root.create()
+        self.db = sqlite3.connect(self._path, timeout=_BUSY_SECONDS, isolation_level=None)
+
+    def __enter__(self) -> Self:
+        try:
+            self._prepare()
+        except BaseException as error:
+            self.__exit__(type(error), error, None)
+            raise
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self.db.close()
+        if type(error) is sqlite3.DatabaseError:
+            raise RematchError(f"{self._path} is damaged ({error}). Delete it, and import the lakes again.") from None
+
+    def _prepare(self) -> None:
+        self.db.execute("PRAGMA secure_delete = ON")
+        version = self.db.execute("PRAGMA user_version").fetchone()[0]
+        if version > _VERSION:
+            raise NewerFormat(self._path)
+        if version < _VERSION:
+            with self._transaction():
+                self.db.execute("CREATE TABLE IF NOT EXISTS files (name PRIMARY KEY, machine, batch)")
+                self.db.execute("CREATE TABLE IF NOT EXISTS honoured (tombstones PRIMARY KEY)")
+                for table in INDEXED:
+                    columns, key = ", ".join(table.columns), ", ".join(table.key)
+                    self.db.execute(
+                        f"CREATE TABLE IF NOT EXISTS {table.name} (machine, batch, {columns}, UNIQUE ({key}, machine))"
+                    )
+                self.db.execute("CREATE INDEX IF NOT EXISTS votes_by_entry ON votes (entry)")
+                self.db.execute(f"PRAGMA user_version = {_VERSION}")
+
+    def catch_up(self) -> Intake:
+        return self.take_in(Folder(own_lake(self._app)))
+
+    def take_in(self, folder: Folder) -> Intake:
+        """Read the files that are new. A damaged one adds nothing, and the others are still read."""
+        intake = Intake()
+        with self._transaction():
+            known = {name for (name,) in self.db.execute("SELECT name FROM files")}
+            new = [file for table in INDEXED for file in folder.files(table) if _name(file) not in known]
+            with progress_bar("Indexing", len(new)) as advance:
+                for file in new:
+                    self._read(file, intake)
+                    advance(1)
+            self._forget(arrivals=bool(intake.files))
+        return intake
+
+    def machines(self) -> list[Json]:
+        query = """SELECT machine, max(batch) / 1000.0,
+            (SELECT count(*) FROM sessions WHERE machine = f.machine),
+            (SELECT count(DISTINCT entry) FROM journal WHERE machine = f.machine AND status != ?)
+            FROM files f GROUP BY machine"""
+        own = self._app.journal.machine
+        return [
+            {"machine": machine, "own": machine == own, "exported": at, "sessions": sessions, "entries": entries}
+            for machine, at, sessions, entries in self.db.execute(query, (ERASED,))
+        ]
+
+    def _read(self, file: File, intake: Intake) -> None:
+        table, names = file.table, ["batch", *file.table.columns]
+        statement = (
+            f"INSERT INTO {table.name} VALUES (?, {', '.join('?' * len(names))})"
+            f" ON CONFLICT ({', '.join(table.key)}, machine) DO UPDATE SET"
+            f" {', '.join(f'{name} = excluded.{name}' for name in names)} WHERE excluded.batch > batch"
+        )
+        values, stamp = itemgetter("machine", *names), {"machine": file.machine, "batch": file.batch}
+        self.db.execute("SAVEPOINT file")
+        try:
+            intake.rows += self.db.executemany(statement, (values(row | stamp) for row in file.rows())).rowcount
+            self.db.execute("INSERT INTO files VALUES (?, ?, ?)", (_name(file), file.machine, file.batch))
+            intake.files += 1
+        except (Damaged, OSError, UnicodeError) as error:
+            self.db.execute("ROLLBACK TO file")
+            intake.damaged.append(str(error) if isinstance(error, Damaged) else f"{file.path} is unreadable: {error}")
+        self.db.execute("RELEASE file")
+
+    def _forget(self, *, arrivals: bool) -> None:
+        """A machine's tombstones erase its own rows. This machine's erase everybody's, here."""
+        count = self._app.store.value("SELECT count(*) FROM journal WHERE event = 'forgot'")
+        if not (self.db.execute("INSERT OR IGNORE INTO honoured VALUES (?)", (count,)).rowcount or arrivals):
+            return
+        tombstones = self._app.sessions.tombstones
+        self.db.create_function("doomed", 1, set(map(pseudonym, tombstones.names)).__contains__)
+        for table, when in _FORGETTABLE.items():
+            theirs = "(session, machine) IN (SELECT session, machine FROM forgotten)"
+            self.db.execute(f"DELETE FROM {table} WHERE doomed(session) OR {theirs}")
+            for branch, at in tombstones.branches.items():
+                query = f"DELETE FROM {table} WHERE branch IN (?, ?) AND {when} <= ?"
+                self.db.execute(query, (*branch_forms(branch), at))
+        self._forget_entries(tombstones.branches)
+
+    def _forget_entries(self, branches: dict[str, float]) -> None:
+        """Only the row of an erasure stays, to meet older files that are imported later."""
+        for entry in erased_entries(self._app):
+            self.db.execute("DELETE FROM journal WHERE entry = ?", (entry,))
+        theirs = "SELECT entry, machine FROM journal WHERE status = ?1"
+        self.db.execute(f"DELETE FROM journal WHERE status != ?1 AND (entry, machine) IN ({theirs})", (ERASED,))
+        for branch, at in branches.items():
+            placed = "SELECT entry, branch, max(clock) FROM journal WHERE at <= ?3 GROUP BY entry"
+            query = f"DELETE FROM journal WHERE entry IN (SELECT entry FROM ({placed}) WHERE branch IN (?1, ?2))"
+            self.db.execute(query, (*branch_forms(branch), at))
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        self.db.execute("BEGIN IMMEDIATE")
+        with self.db:
+            yield
+
+
+def _name(file: File) -> str:
+    return f"{file.table.name}/{file.path.name}"

@@ -1,0 +1,1 @@
+"""Keeping one person's machines in step through git."""

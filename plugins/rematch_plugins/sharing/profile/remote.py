@@ -1,0 +1,118 @@
+"""The git side. Each visit works in a new shallow clone with no checkout, so a kill leaves nothing to repair."""
+
+import io
+import os
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
+from urllib.parse import urlsplit
+
+from rematch_core.api import RematchError, Root, redact
+from rematch_plugins.kit.git import ANONYMOUS, Git, GitFailure
+from rematch_plugins.sharing.profile.layout import FILE_BYTES
+
+_SCRATCH = "profile-clone-"
+_HEADS = "refs/heads/"
+
+
+def address(remote: str) -> str:
+    """`remote` in a form that means the same from any folder."""
+    try:
+        parts = urlsplit(remote)
+    except ValueError:
+        parts = None
+    if parts is None or not remote.strip() or remote.startswith("-"):
+        raise RematchError("Give the address or path of a git repository, such as git@example.com:you/profile.git.")
+    if parts.password or redact(remote) != remote:
+        raise RematchError(
+            "rematch holds no credential, so the address can have no password or token. "
+            "Use ssh, or a git credential helper."
+        )
+    path = os.path.expanduser(remote)
+    # As for git, a colon before the first slash makes it an address.
+    return os.path.abspath(path) if os.path.exists(path) or ":" not in path.partition("/")[0] else remote
+
+
+class Clone:
+    """The remote's branch at one commit."""
+
+    def __init__(self, folder: Path, url: str) -> None:
+        # Named outright, git opens a bare repository even under `safe.bareRepository=explicit`.
+        self._git, self._url = Git(folder).with_env(GIT_DIR=str(folder)), url
+        self.branch = self._git("symbolic-ref", "HEAD").removeprefix(_HEADS)
+        self._list()
+
+    def _list(self) -> None:
+        self.tip = self._git.maybe("rev-parse", "--verify", "--quiet", "HEAD") or ""
+        #: Each file's git hash, by path.
+        self.files: dict[str, str] = {}
+        self._sizes: dict[str, int] = {}
+        for line in self._git("ls-tree", "-rlz", self.tip).split("\0")[:-1] if self.tip else ():
+            facts, _, path = line.partition("\t")
+            _, kind, blob, size = facts.split()
+            if kind == "blob":
+                self.files[path], self._sizes[path] = blob, int(size)
+
+    def read(self, paths: Iterable[str]) -> dict[str, bytes]:
+        paths = list(paths)
+        for path in paths:
+            if self._sizes[path] > FILE_BYTES:
+                raise RematchError(f"{path} has over {FILE_BYTES:,} bytes, which no file of a profile has.")
+        wanted = "".join(f"{self.files[path]}\n" for path in paths).encode()
+        stream, bodies = io.BytesIO(self._git.raw("cat-file", "--batch", stdin=wanted) if paths else b""), {}
+        for path in paths:
+            bodies[path] = stream.read(int(stream.readline().split()[-1]) + 1)[:-1]
+        return bodies
+
+    def push(self, added: Mapping[str, bytes], removed: Iterable[str], message: str) -> None:
+        """Put one commit on top of the tip. Raises `GitFailure` if the remote will not have it."""
+        ref = _HEADS + self.branch
+        who = f"{ANONYMOUS['GIT_COMMITTER_NAME']} <{ANONYMOUS['GIT_COMMITTER_EMAIL']}> {time.time():.0f} +0000"
+        script = [f"commit {ref}\ncommitter {who}\n".encode(), _data(message.encode())]
+        script += [f"from {self.tip}\n".encode()] if self.tip else []
+        script += [f"D {path}\n".encode() for path in removed]
+        script += [f"M 100644 inline {path}\n".encode() + _data(body) for path, body in added.items()]
+        self._git("fast-import", "--quiet", stdin=b"".join(script))
+        self._git("push", "--quiet", "--no-signed", "--", self._url, f"{ref}:{ref}")
+        self._list()
+
+
+class Remote:
+    def __init__(self, url: str, scratch: Path) -> None:
+        self.url = url
+        self._git = Git(scratch)
+
+    def heads(self) -> dict[str, str]:
+        """Each branch's commit."""
+        try:
+            lines = self._git("ls-remote", "--heads", "--", self.url).splitlines()
+        except GitFailure as error:
+            raise RematchError(
+                f"Could not reach {self.url}: {error.stderr}\n"
+                "Check that the repository exists, and that `git ls-remote` reads it without asking for a password."
+            ) from None
+        return {ref.removeprefix(_HEADS): commit for commit, ref in map(str.split, lines)}
+
+    def clone(self, branch: str = "") -> Clone:
+        """By default, of the remote's own default branch."""
+        folder = Path(mkdtemp(dir=self._git.folder))
+        options = ["--bare", "--quiet", "--no-local", "--no-tags", "--depth=1", "--template="]
+        self._git("clone", *options, *[f"--branch={branch}"] * bool(branch), "--", self.url, folder)
+        return Clone(folder, self.url)
+
+
+@contextmanager
+def visit(root: Root, url: str) -> Iterator[Remote]:
+    """Only under the profile's lock, since it also removes what a killed run left."""
+    leftovers = list(root.run.glob(f"{_SCRATCH}*"))
+    with TemporaryDirectory(prefix=_SCRATCH, dir=root.run, ignore_cleanup_errors=True) as scratch:
+        for leftover in leftovers:
+            with suppress(OSError):
+                leftover.rename(Path(scratch, leftover.name))
+        yield Remote(url, Path(scratch))
+
+
+def _data(body: bytes) -> bytes:
+    return b"data %d\n%b\n" % (len(body), body)

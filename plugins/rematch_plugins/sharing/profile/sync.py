@@ -1,0 +1,169 @@
+"""Joining a profile, and one sync: take in, count, send. Each part may be cut short and run again."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from filelock import FileLock, Timeout
+
+from rematch_core.api import App, Arrival, RematchError, Run, plural, run_phases
+from rematch_plugins.kit.git import GitFailure
+from rematch_plugins.sharing.profile import layout
+from rematch_plugins.sharing.profile.incoming import read_news, take_in
+from rematch_plugins.sharing.profile.outgoing import Parcel, pack, why_closed
+from rematch_plugins.sharing.profile.remote import Clone, Remote, visit
+from rematch_plugins.sharing.profile.remote_index import Ledger
+from rematch_plugins.sharing.profile.status import Link, find_link, require_link
+
+_ATTEMPTS = 5
+_ERASED = "erased"
+_LOCK_SECONDS = 120
+#: What a hosting service offers to put in a new repository.
+_STARTERS = ("README", "LICENSE", ".gitignore")
+
+
+@dataclass
+class Outcome:
+    received: int = 0
+    parcel: Parcel = field(default_factory=Parcel)
+
+
+@contextmanager
+def locked(app: App) -> Iterator[None]:
+    app.root.create()
+    try:
+        held = FileLock(app.root.run / "profile.lock").acquire(timeout=_LOCK_SECONDS)
+    except Timeout:
+        raise RematchError("Another `rematch profile` command is still running. Try again when it ends.") from None
+    with held:
+        yield
+
+
+def join(app: App, url: str, *, create: bool, dry_run: bool) -> Outcome:
+    with locked(app), visit(app.root, url) as remote:
+        known = find_link(app.root)
+        if known and known.remote != url:
+            raise RematchError(f"This machine's profile is {known.remote}. Run `rematch profile leave` first.")
+        heads, clone = remote.heads(), remote.clone()
+        if heads and not clone.tip:  # the remote's default branch is not one that exists
+            clone = remote.clone(min(heads))
+        _check_purpose(url, clone, create=create, joined=bool(known))
+        ledger, fresh = Ledger(app), layout.MARKER not in clone.files
+        if fresh and (closed := why_closed(app)):
+            raise RematchError(f"{closed} Or start the profile on another machine, and adopt it here.")
+        if not (known and dry_run):
+            ledger.clear()
+        if dry_run:
+            return Outcome(parcel=pack(app, ledger)) if fresh else _rehearse(app, ledger, clone)
+        if fresh:
+            clone.push({layout.MARKER: layout.MARKER_TEXT}, [], "Start a rematch profile")
+        received = _receive(app, ledger, clone)  # a profile that cannot be read is not joined
+        link = Link(url, clone.branch)
+        link.save(app.root)
+        outcome = _sync(app, link, remote)
+        return Outcome(received + outcome.received, outcome.parcel)
+
+
+def _check_purpose(url: str, clone: Clone, *, create: bool, joined: bool) -> None:
+    is_profile = layout.MARKER in clone.files
+    if create and is_profile and not joined:
+        raise RematchError(f"{url} holds a profile already. Join it with `rematch profile adopt {url}`.")
+    if not create and not is_profile:
+        raise RematchError(f"{url} holds no profile. To start one there, run `rematch profile init {url}`.")
+    if not is_profile and any(PurePosixPath(path).with_suffix("").as_posix() not in _STARTERS for path in clone.files):
+        raise RematchError(f"{url} holds other files. Make an empty, private repository for the profile.")
+
+
+def sync(app: App, *, dry_run: bool = False) -> Outcome:
+    with locked(app):
+        link = require_link(app.root)
+        with visit(app.root, link.remote) as remote:
+            if not dry_run:
+                return _sync(app, link, remote)
+            _tip(remote, link)
+            return _rehearse(app, Ledger(app), remote.clone(link.branch))
+
+
+def _rehearse(app: App, ledger: Ledger, clone: Clone) -> Outcome:
+    app.take_in_edits()
+    return Outcome(len(read_news(app, clone, ledger.files()).rows), pack(app, ledger))
+
+
+def _sync(app: App, link: Link, remote: Remote) -> Outcome:
+    """A scheduled sync has nobody watching, so how it went is noted for `status` and the digest."""
+    try:
+        outcome = _exchange(app, link, remote)
+    except (RematchError, OSError) as error:
+        link.last_error = str(error)
+        with suppress(OSError):
+            link.save(app.root)
+        raise
+    link.last_sync, link.last_error = time.time(), ""
+    link.save(app.root)
+    return outcome
+
+
+def _exchange(app: App, link: Link, remote: Remote) -> Outcome:
+    ledger, outcome = Ledger(app), Outcome()
+    tip = _tip(remote, link)
+    for _ in range(_ATTEMPTS):
+        clone = remote.clone(link.branch) if tip != ledger.tip else None
+        if clone:
+            outcome.received += _receive(app, ledger, clone)
+        app.take_in_edits()
+        outcome.parcel = pack(app, ledger)
+        if not outcome.parcel:
+            return outcome
+        clone = clone or remote.clone(link.branch)
+        if (tip := clone.tip) != ledger.tip:
+            continue
+        try:
+            _send(app, ledger, clone, outcome.parcel)
+            return outcome
+        except GitFailure as error:
+            if (tip := _tip(remote, link)) == clone.tip:
+                raise RematchError(
+                    f"{link.remote} refused the push. The next sync tries again.\n{error.stderr}"
+                ) from None
+    raise RematchError(f"Other machines pushed first {_ATTEMPTS} times in a row. Nothing is lost: sync again.")
+
+
+def _receive(app: App, ledger: Ledger, clone: Clone) -> int:
+    news = read_news(app, clone, ledger.files())
+    take_in(app, ledger, clone, news)
+    run_phases(app, ["count"], Run())  # votes from several machines may add up to a verdict
+    return len(news.rows)
+
+
+def _tip(remote: Remote, link: Link) -> str:
+    if tip := remote.heads().get(link.branch):
+        return tip
+    raise RematchError(
+        f"{link.remote} no longer has the branch {link.branch}. To fill it again, run `rematch profile init` with it."
+    )
+
+
+def _send(app: App, ledger: Ledger, clone: Clone, parcel: Parcel) -> None:
+    batches = list(layout.write_rows(app.journal.machine, parcel.rows))
+    removed = list(parcel.removed)
+    if removed or any(row.event in ("erased", "forgot") for row in parcel.rows):
+        for path, rows in _without_names(ledger, clone, parcel.erased):
+            removed.append(path)
+            batches += layout.write_rows(PurePosixPath(path).parts[1], rows)
+    added = parcel.added | {path: body for path, body, _ in batches}
+    ledger.note_aliases(parcel.aliases)
+    clone.push(added, removed, f"Add {plural(len(parcel.rows), 'row')} from {app.journal.machine}")
+    ledger.note(clone.tip, clone.files, {path: rows for path, _, rows in batches})
+
+
+def _without_names(ledger: Ledger, clone: Clone, erased: set[str]) -> Iterator[tuple[str, list[Arrival]]]:
+    """Each file that names an erased entry, with that name taken out: it is often the user's words."""
+    for path, body in clone.read(ledger.files_about(erased)).items():
+        rows = layout.read_rows(path, body)
+        named = [row for row in rows if row.entry in erased and row.data.name not in ("", _ERASED)]
+        for row in named:
+            row.data.name = _ERASED
+        if named:
+            yield path, rows

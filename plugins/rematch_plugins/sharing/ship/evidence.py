@@ -1,0 +1,48 @@
+"""What the counters say about an entry: numbers, and never a prompt, a session or a repository's name."""
+
+from rematch_core.api import SHARED, App, EntryState, Json, plural, tally
+from rematch_plugins.kit.lineage import same_lessons
+from rematch_plugins.reports.rates import effect
+
+REPOSITORIES_TO_SHIP = 2
+_MATCHED_IN = (
+    "SELECT DISTINCT sessions.branch FROM votes JOIN sessions ON voter = session"
+    " WHERE entry = ? AND vote NOT IN ('none', 'unmeasured')"
+)
+
+
+def repositories(app: App) -> dict[str, int]:
+    """For each entry, in how many repositories it has matched, or a copy of its lesson has."""
+    states = [state for state in app.library.entries() if state.last_good and state.kind != "hook"]
+    counts: dict[str, int] = {}
+    for group in same_lessons(app, states):
+        branches = {branch for state in group for (branch,) in app.store.execute(_MATCHED_IN, state.id)}
+        counts |= dict.fromkeys((state.id for state in group), len(branches))
+    return counts
+
+
+def proven(app: App, branches: tuple[str, ...], matched_in: dict[str, int]) -> list[EntryState]:
+    states = app.library.entries(*branches, SHARED)
+    return [state for state in states if state.live and matched_in.get(state.id, 0) >= REPOSITORIES_TO_SHIP]
+
+
+def describe(app: App, state: EntryState, revision: str, matched_in: int) -> str:
+    ballots, report = app.votes.of(state), app.library.report(state, revision)
+    counts, found = tally(ballots), effect(app, state, report, ballots)
+    where = f"; its lesson has matched in {matched_in} repositories" if matched_in > 1 else ""
+    lines = [
+        "Evidence, counted by rematch in one user's sessions:",
+        "",
+        f"- Status: {state.status}{where}",
+        "- Counters: " + ", ".join(f"{name} {count}" for name, count in counts.items()),
+        f"- Before the entry: {_rate(found['before'])}",
+        f"- After the entry: {_rate(found['after'])}",
+        f"- Verdict: {found['verdict']}",
+    ]
+    if rules := sorted({finding.rule for finding in report.findings}):
+        lines.append(f"- Lint findings to look at: {', '.join(rules)}")
+    return "\n".join(lines)
+
+
+def _rate(side: Json) -> str:
+    return f"{plural(side['mistakes'], 'mistake')} in {plural(side['opportunities'], 'session')} where it applied"

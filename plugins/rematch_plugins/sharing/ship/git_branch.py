@@ -1,0 +1,146 @@
+"""An entry's git branch. It starts from the remote's main branch, so unpushed work never rides along."""
+
+import sys
+from pathlib import Path
+
+from rematch_core.api import RematchError, Shipment, ShipOrder, shipping_mark
+from rematch_plugins.kit.git import ANONYMOUS, NO_PROMPTS, Git, GitFailure
+from rematch_plugins.sharing.ship.git_branch_requests import open_request
+from rematch_plugins.sharing.ship.tree import Tree
+
+_TRAILER = "Rematch-Entry"
+_USUAL_BASES = ("main", "master", "trunk")
+
+
+class Branch:
+    def __init__(self, order: ShipOrder, entry_name: str) -> None:
+        top = Git(order.folder).maybe("rev-parse", "--show-toplevel")
+        if not top:
+            raise RematchError(f"{order.folder} is not in a git repository. Go to one, or name it with --repo.")
+        self._order, self.name = order, f"rematch/{entry_name}-{order.id[:6]}"
+        env = ({} if order.as_me else ANONYMOUS) | ({} if sys.stdin.isatty() else NO_PROMPTS)
+        self._git = Git(Path(top), env)
+        self._remote = self._choose_remote()
+        self._tracking = f"refs/remotes/{self._remote}/"
+        self.base_name, self.base, self._pushed = (
+            self._ask_remote() if order.push and not order.dry_run else self._known()
+        )
+        # A branch under review grows, and keeps its reviewers' commits. After a merge it starts again from the base.
+        self._is_open = bool(self._pushed) and not self._is_merged()
+        self.tree = Tree(self._git, self._pushed if self._is_open else self.base)
+
+    def send(self, title: str, body: str, notes: list[str]) -> Shipment:
+        """Commit the tree's changes, then push and open the request as ordered."""
+        order, files = self._order, sorted(self.tree.changes)
+        if not files and not self._is_open:
+            return Shipment(self.base_name, [], ["It is there already, so there is nothing to ship."])
+        if order.dry_run:
+            plan = [f"It would be pushed to {self._remote}."] * order.push + [
+                "A pull request would be opened."
+            ] * order.pr
+            return Shipment(self.name, files, [*notes, *plan, "", title, "", *body.splitlines()])
+        commit = self._commit(f"{title}\n\n{body}\n\n{_TRAILER}: {order.id}")
+        self._move_to(commit)
+        if not order.push:
+            return Shipment(self.name, files, [*notes, "Nothing was pushed. To send it, add --push or --pr."])
+        self._git(
+            "push",
+            "--no-follow-tags",
+            "--recurse-submodules=no",
+            "--",
+            self._remote,
+            f"{commit}:refs/heads/{self.name}",
+        )
+        notes = [*notes, f"Pushed to {self._remote}."]
+        if order.pr:
+            url = self._git("config", f"remote.{self._remote}.url")
+            notes.append(open_request(self._git.folder, url, self.base_name, self.name, title, body))
+        return Shipment(self.name, files, notes)
+
+    def _choose_remote(self) -> str:
+        remotes, wanted = self._git("remote").split(), self._order.remote
+        remote = wanted or (remotes[0] if len(remotes) == 1 else "origin")
+        if remote not in remotes and (wanted or remotes or self._order.push):
+            choices = (
+                f"Choose one with --remote: {', '.join(remotes)}." if remotes else "Add one with `git remote add`."
+            )
+            raise RematchError(f"The repository has no remote named {remote}. {choices}")
+        return remote
+
+    def _ask_remote(self) -> tuple[str, str, str]:
+        """The base's name and commit, and the commit of our branch there, if it has one."""
+        wanted = [f"refs/heads/{name}" for name in (self._order.base, *_USUAL_BASES, self.name) if name]
+        rows = [
+            row.split("\t")
+            for row in self._git("ls-remote", "--symref", "--", self._remote, "HEAD", *wanted).splitlines()
+        ]
+        heads = {ref.removeprefix("refs/heads/") for _, ref in rows}
+        default = [target.removeprefix("ref: refs/heads/") for target, _ in rows if target.startswith("ref: ")]
+        bases = [self._order.base] if self._order.base else [*default, *_USUAL_BASES]
+        base = next((name for name in bases if name in heads or (name in default and "HEAD" in heads)), None)
+        if base is None:
+            raise RematchError(f"{self._remote} has no branch {bases[0]}. Push it first, or name another with --base.")
+        names = [base, *heads & {self.name}]
+        options = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
+        self._git("fetch", *options, "--", self._remote, *(f"+refs/heads/{n}:{self._tracking}{n}" for n in names))
+        pushed = self._find(self._tracking + self.name) if self.name in heads else ""
+        return base, self._find(self._tracking + base), pushed
+
+    def _known(self) -> tuple[str, str, str]:
+        """The same from what was last fetched. With no remote branch to go by, a local one is the base."""
+        heads = [self._git.maybe("symbolic-ref", ref) or "" for ref in (f"{self._tracking}HEAD", "HEAD")]
+        names = [heads[0].removeprefix(self._tracking), *_USUAL_BASES, heads[1].removeprefix("refs/heads/")]
+        for place in (self._tracking, "refs/heads/"):
+            for name in [self._order.base] if self._order.base else filter(None, names):
+                if commit := self._find(place + name):
+                    return name, commit, self._find(self._tracking + self.name)
+        raise RematchError(
+            f"There is no branch {self._order.base or 'with a commit'} to start from. Name one with --base."
+        )
+
+    def _find(self, ref: str) -> str:
+        return self._git.maybe("rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}") or ""
+
+    def _is_merged(self) -> bool:
+        """A squash or a rebase leaves other commits. The marks decide, as they outlast edits; else the files."""
+        own, apart = f"{self.base}...{self._pushed}", f"{self.base}..{self._pushed}"
+        by_mark = f"-G{shipping_mark(self._order.id)}"
+        if marked := self._names_changed(own, by_mark):
+            return not marked & self._names_changed(apart, by_mark)
+        return not self._names_changed(own) & self._names_changed(apart)
+
+    def _names_changed(self, *arguments: str) -> set[str]:
+        return set(self._git("diff", "--name-only", "--no-renames", "-z", *arguments, "--").split("\0")[:-1])
+
+    def _commit(self, message: str) -> str:
+        git, tree = self._git, self.tree.store()
+        parents = [self._pushed] if self._is_open else [self.base]
+        # With the merged branch as a second parent, the push needs no force.
+        if (
+            self._pushed
+            and not self._is_open
+            and git.maybe("merge-base", "--is-ancestor", self._pushed, self.base) is None
+        ):
+            parents.append(self._pushed)
+        for commit in filter(None, (self._pushed if self._is_open else "", self._find(f"refs/heads/{self.name}"))):
+            facts, _, text = git("cat-file", "commit", commit).partition("\n\n")
+            fields = [line.split(" ", 1) for line in facts.splitlines()]
+            follows = commit == self._pushed or [value for key, value in fields if key == "parent"] == parents
+            signed_as_asked = commit == self._pushed or (ANONYMOUS["GIT_AUTHOR_EMAIL"] in facts) != self._order.as_me
+            if follows and signed_as_asked and fields[0][1] == tree and text == message:
+                return commit
+        arguments = [word for parent in parents for word in ("-p", parent)]
+        if self._order.as_me and "true" in (git.maybe("config", "--bool", "--get-all", "commit.gpgSign") or ""):
+            arguments.append("-S")
+        return git("commit-tree", tree, *arguments, stdin=f"{message}\n".encode())
+
+    def _move_to(self, commit: str) -> None:
+        """Our own unpushed commits can be made again. The user's cannot."""
+        if self._find(ref := f"refs/heads/{self.name}"):
+            others = ("--not", commit, f"--exclude={self.name}", "--branches", "--remotes")
+            if self._git("rev-list", "--invert-grep", f"--grep=^{_TRAILER}: ", ref, *others, "--"):
+                raise RematchError(f"{self.name} has commits of yours that are not pushed. Push them, then ship again.")
+        try:
+            self._git("branch", "--force", "--no-track", self.name, commit)
+        except GitFailure as error:
+            raise RematchError(f"{error}\nIf {self.name} is checked out, switch to another branch first.") from None

@@ -1,1 +1,0 @@
-"""Cutting a large skill into a router and units."""

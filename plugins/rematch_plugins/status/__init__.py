@@ -1,1 +1,0 @@
-"""How rematch is doing."""

@@ -1,1 +1,0 @@
-"""Offering kept entries to similar repositories."""

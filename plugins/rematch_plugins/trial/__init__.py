@@ -1,1 +1,0 @@
-"""A randomised test of one entry."""

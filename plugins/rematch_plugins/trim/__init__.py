@@ -1,1 +1,0 @@
-"""Keeping the traces within their bound."""

@@ -1,1 +1,0 @@
-"""Judges of a rollout: a command, a JUnit report, and a mistake that must not recur."""

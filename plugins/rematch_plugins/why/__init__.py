@@ -1,1 +1,0 @@
-"""Why an entry is what it is."""
