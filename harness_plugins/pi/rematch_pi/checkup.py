@@ -2,7 +2,7 @@
 
 from rematch_harness_kit.pi_family import PI
 from rematch_harness_kit.pi_family.checkup import FamilyCheckup
-from rematch_pi.folders import HISTORY
+from rematch_pi.history import HISTORY
 
 
 class PiCheckup(FamilyCheckup):

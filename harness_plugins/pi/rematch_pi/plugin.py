@@ -11,8 +11,8 @@ def rematch_harnesses() -> Iterator[Harness]:
     yield Harness(
         PI,
         live="rematch_harness_kit.pi_family.live:main",
-        history="rematch_pi.folders:HISTORY",
-        installer="rematch_pi.folders:INSTALLER",
+        history="rematch_pi.history:HISTORY",
+        installer="rematch_pi.install:INSTALLER",
         capabilities=CAPABILITIES,
         agent_variables=(SHELL_MARKS[PI],),
     )

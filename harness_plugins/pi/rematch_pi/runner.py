@@ -4,7 +4,7 @@ from pathlib import Path
 
 from rematch_core.api import ModelCall
 from rematch_harness_kit.pi_family.runner import FamilyRunner
-from rematch_pi.folders import agent_folder
+from rematch_pi.history import agent_folder
 
 
 class PiRunner(FamilyRunner):

@@ -6,7 +6,6 @@ from pathlib import Path
 from rematch_core.api import RematchError, parse_object
 from rematch_harness_kit.pi_family import AGENT_FOLDER_VARIABLE, PI
 from rematch_harness_kit.pi_family.history import FamilyHistory
-from rematch_harness_kit.pi_family.install import FamilyInstaller
 from rematch_harness_kit.placement import configured_folder
 
 
@@ -28,11 +27,4 @@ class PiHistory(FamilyHistory):
             yield Path(moved).expanduser()
 
 
-class PiInstaller(FamilyInstaller):
-    host = PI
-
-    def agent_folder(self) -> Path:
-        return agent_folder()
-
-
-HISTORY, INSTALLER = PiHistory(), PiInstaller()
+HISTORY = PiHistory()
