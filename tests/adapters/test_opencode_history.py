@@ -270,7 +270,7 @@ def test_a_message_of_any_shape_costs_at_most_itself(info, part):
 
 
 def test_a_large_database_is_read_in_shares_with_the_same_result(sandbox, monkeypatch):
-    monkeypatch.setattr("rematch_plugins.history.read_shares.LARGE_BYTES", 0)
+    monkeypatch.setattr("rematch_plugins.history.read.LARGE_BYTES", 0)
     path = write_database(sandbox.home / "opencode.db", *(session(f"ses_{number}") for number in range(5)))
 
     def imported():

@@ -16,7 +16,7 @@ from rematch_core.api import (
     append,
     session_key,
 )
-from rematch_core.traces.files_reconcile import reconcile
+from rematch_core.traces.files import reconcile
 from rematch_core.traces.scrub import redact_and_clip
 
 STEPS = st.lists(st.sampled_from(["yes", "go on", "call", "abort"]), max_size=12)

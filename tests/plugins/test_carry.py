@@ -7,8 +7,7 @@ import pytest
 from typer import Exit
 
 from rematch_core.api import App, RematchError, Root
-from rematch_plugins.sharing.folder import export
-from rematch_plugins.sharing.folder_importing import import_
+from rematch_plugins.sharing.folder import export, import_
 from support.records import NO_NPM
 from support.sharing import LAW, TRIGGER, set_policy, stage
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rematch_harness_kit.lines import parse_line
+from rematch_harness_kit.jsonl import parse_line
 from support.claude_files import Transcript
 
 

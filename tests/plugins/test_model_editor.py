@@ -5,7 +5,7 @@ import time
 import pytest
 
 from rematch_core.api import Input, ToolCall, TurnEnd
-from rematch_plugins.kit.terminal_wording import day
+from rematch_plugins.kit.terminal import day
 from support.reflection import (
     BRIEF,
     NPM,

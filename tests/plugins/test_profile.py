@@ -10,7 +10,8 @@ from rematch_core.api import Ballot, Evidence, RematchError, Run, find_project, 
 from rematch_core.session.snapshot import Snapshot
 from rematch_plugins.sharing.lake.export import export_lake
 from rematch_plugins.sharing.outbound import Outbound
-from rematch_plugins.sharing.profile import commands, sync_restoring
+from rematch_plugins.sharing.profile import commands
+from rematch_plugins.sharing.profile import sync as sync_restoring
 from rematch_plugins.sharing.profile import sync as syncing
 from support.lakes import contents
 from support.machines import Machine, bare_remote, everything_in, lesson

@@ -14,7 +14,7 @@ from rematch_plugins.reports.local import OwnLedger
 from rematch_plugins.reports.report.command import report
 from rematch_plugins.reports.report.figures import gather
 from rematch_plugins.reports.report.periods import MOST, Periods
-from rematch_plugins.reports.why_moments import last_instant, stamp
+from rematch_plugins.reports.why import last_instant, stamp
 from support.lakes import CORRECTION, live_in
 from support.places import SHARED, needs_shared
 from support.records import PNPM, ran, typed, work

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 from rematch_core.api import RematchError, Rollout, Task
 from rematch_core.testing.sandbox import wait_for
-from rematch_plugins.batch import verifiers_junit, verifiers_recurrence
+from rematch_plugins.batch import verifiers
+from rematch_plugins.batch import verifiers as verifiers_recurrence
 from rematch_plugins.batch.protected import Protected
 from rematch_plugins.batch.tasks import SavedTask
 from support.batch import GOOD, LEARNER, PROMPT, Lab, leftovers, task_repo, verdicts
@@ -201,16 +202,16 @@ def test_a_junit_report_is_read(sandbox, kind):
     cases, status, detail = REPORTS[kind]
     (sandbox.home / "made").write_text(f"\ufeff<testsuites>\r\n<testsuite>{cases}</testsuite></testsuites>")
     task = Task("", "", "junit", {"command": f"cp made out.xml; exit {status}", "report": "*.xml"})
-    verdict = verifiers_junit.verify(task, Rollout(sandbox.home, [], sandbox.env))
+    verdict = verifiers.verify_junit(task, Rollout(sandbox.home, [], sandbox.env))
     assert (verdict.passed, detail in verdict.detail) == (not detail, True)
 
 
 def test_a_report_that_the_agent_left_or_that_lies_outside_is_not_believed(sandbox):
     (sandbox.home / "out.xml").write_text(CASE.format("a", ""))
     rollout = Rollout(sandbox.home, [], sandbox.env)
-    assert not verifiers_junit.verify(Task("", "", "junit", {"command": "true", "report": "out.xml"}), rollout).passed
+    assert not verifiers.verify_junit(Task("", "", "junit", {"command": "true", "report": "out.xml"}), rollout).passed
     with pytest.raises(RematchError, match="inside the repository"):
-        verifiers_junit.verify(Task("", "", "junit", {"command": "true", "report": "../*"}), rollout)
+        verifiers.verify_junit(Task("", "", "junit", {"command": "true", "report": "../*"}), rollout)
 
 
 @pytest.mark.parametrize(
@@ -218,7 +219,7 @@ def test_a_report_that_the_agent_left_or_that_lies_outside_is_not_believed(sandb
 )
 def test_recurrence_needs_the_situation_without_the_mistake(lines, passed):
     rollout = Rollout(Path(), list(map(shell, lines)))
-    assert verifiers_recurrence.verify(Task("", "", "recurrence", PNPM), rollout).passed == passed
+    assert verifiers_recurrence.verify_recurrence(Task("", "", "recurrence", PNPM), rollout).passed == passed
 
 
 #: The reference ends at once. The candidate hangs, with a child that has left its process tree.

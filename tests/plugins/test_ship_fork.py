@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from typer import Exit
 
 from rematch_core.api import RematchError
-from rematch_plugins.sharing.ship.git_branch_requests import open_request
+from rematch_plugins.sharing.ship.git_branch import open_request
 from rematch_plugins.sharing.ship.tree import check_path
 from support.records import NO_NPM, PNPM, ran, work
 from support.sharing import Team, stage

@@ -14,7 +14,7 @@ from rematch_plugins.batch import run_commands, task_commands
 from rematch_plugins.library.show import ls, show
 from rematch_plugins.reports.report.command import report
 from rematch_plugins.reports.why import why
-from rematch_plugins.sharing.folder_importing import import_
+from rematch_plugins.sharing.folder import import_
 from rematch_plugins.sharing.lake.commands import import_lake
 from rematch_plugins.sharing.lake.files import Folder
 from rematch_plugins.sharing.lake.tables import EVENTS

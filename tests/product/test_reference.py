@@ -8,7 +8,7 @@ from typing import get_args
 import pytest
 
 from rematch_core import api, declarations, hookspecs, testing
-from rematch_plugins.setup.packages.scaffold_package import Kind
+from rematch_plugins.setup.packages.scaffold import Kind
 from support.places import PROJECT
 
 PAGE = (PROJECT / "docs" / "plugins.md").read_text(encoding="utf-8")

@@ -3,8 +3,7 @@ import tomllib
 import pytest
 
 from rematch_core.api import RematchError
-from rematch_plugins.setup.packages.scaffold import new
-from rematch_plugins.setup.packages.scaffold_package import Kind, name_package
+from rematch_plugins.setup.packages.scaffold import Kind, name_package, new
 
 
 def test_each_kind_installs_and_passes_its_own_tests(author):

@@ -9,7 +9,7 @@ import random
 from functools import cache
 
 from rematch_core.api import Matcher, Start
-from rematch_plugins.counting import trial_verdict as trial
+from rematch_plugins.counting import trial as trial
 from rematch_plugins.counting.votes import Subject, cast_vote, read_story
 from support.records import PNPM, ran, typed
 

@@ -24,9 +24,8 @@ from rematch_core.api import (
     UserCommand,
 )
 from rematch_harness_kit.fields import text_of
-from rematch_harness_kit.hooks import hook_output, run_hooks
+from rematch_harness_kit.hooks import deny_unoffered_subagent, hook_output, run_hooks
 from rematch_harness_kit.logins import note_login
-from rematch_harness_kit.subagents import deny_unoffered_subagent
 
 #: The host puts the plugin's name before its commands and subagents.
 PREFIX = "rematch:"

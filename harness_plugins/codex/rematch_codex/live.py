@@ -22,9 +22,8 @@ from rematch_core.api import (
     TurnEnd,
 )
 from rematch_harness_kit.fields import text_of
-from rematch_harness_kit.hooks import hook_output, run_hooks
+from rematch_harness_kit.hooks import deny_unoffered_subagent, hook_output, run_hooks
 from rematch_harness_kit.logins import note_login
-from rematch_harness_kit.subagents import deny_unoffered_subagent
 
 #: Before the names of rendered subagents, which share one list with the user's own.
 PREFIX = "rematch-"

@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Callable
 
-from rematch_core.api import Answer, Json, Runtime
+from rematch_core.api import Answer, Json, LiveSession, Runtime
 from rematch_harness_kit import mcp
 from rematch_harness_kit.launcher import SERVE
 
@@ -28,3 +28,10 @@ def hook_output(event: str, answer: Answer, notice: str = "") -> Json:
         specific["additionalContext"] = context
     output: Json = {"hookSpecificOutput": {"hookEventName": event, **specific}} if specific else {}
     return output | {"systemMessage": notice} if notice else output
+
+
+def deny_unoffered_subagent(session: LiveSession, answer: Answer, wanted: str, prefix: str) -> None:
+    """Hosts list rendered subagents, whose names start with `prefix`, in every repository."""
+    offered = {prefix + entry.agent["name"] for entry in session.entries if entry.agent}
+    if wanted.startswith(prefix) and wanted not in offered:
+        answer.deny = f"The subagent {wanted} is not approved for this repository. Use another."

@@ -1,9 +1,9 @@
 """What omp adds to the family's live events: subagents that rematch has rendered."""
 
 from rematch_core.api import Answer, LiveSession, Runtime, ToolCall
+from rematch_harness_kit.hooks import deny_unoffered_subagent
 from rematch_harness_kit.pi_family.live import Translator
 from rematch_harness_kit.shim import serve_shim
-from rematch_harness_kit.subagents import deny_unoffered_subagent
 
 #: It keeps an entry from taking the place of a subagent of omp's or the user's.
 PREFIX = "rematch-"

@@ -9,7 +9,7 @@ from operator import attrgetter
 from pathlib import Path
 
 from rematch_core.api import Found, Json, RematchError, Source
-from rematch_harness_kit.lines import parse_line
+from rematch_harness_kit.jsonl import parse_line
 from rematch_opencode.transcript import Message, Transcript, describe_damage, start_of
 
 MAGIC = b"SQLite format 3\0"

@@ -4,7 +4,7 @@ import html
 import os
 
 from rematch_core.api import Abort, Answer, Input, Json, LiveSession, Output, Reply, Request, Start, TurnEnd
-from rematch_harness_kit.subagents import deny_unoffered_subagent
+from rematch_harness_kit.hooks import deny_unoffered_subagent
 from rematch_opencode import vocabulary as words
 from rematch_opencode.settings import AGENT_PREFIX
 from rematch_opencode.vocabulary import seconds

@@ -1,7 +1,8 @@
 """Staging each skill of a folder. One that cannot be read costs one message."""
 
+import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from typer import Exit
@@ -23,17 +24,34 @@ from rematch_core.api import (
     say_json,
 )
 from rematch_plugins.authoring.convert import convert
-from rematch_plugins.authoring.forge_places import in_source
 from rematch_plugins.authoring.routers import SMALLEST_ROUTER
 from rematch_plugins.authoring.skills import skill_folders, skill_of
 from rematch_plugins.kit.entries import free_budget, secret_in, summarise_findings
-from rematch_plugins.kit.terminal_wording import entry_json
+from rematch_plugins.kit.terminal import entry_json
 from rematch_plugins.kit.variants import with_spec
+
+#: What importing adds to a line's links.
+_ADDED = re.compile(r"\.\.?/|units/|\d+-[\w-]+\.md(?=#)")
 
 #: The key under `ext` that says what an entry was imported from.
 NOTES = "forge"
 #: Imports are squeezed so as to leave this much of the budget for the lessons to come.
 _KEPT_FREE = BUDGET // 4
+
+
+def in_source(finding: Finding, entry: Entry, source: Entry) -> Finding:
+    """A finding on a line that importing wrote keeps its place in the entry."""
+    if finding.file != SKILL:
+        # Other files keep their lines, and at most move into units/.
+        for path in {finding.file, finding.file.removeprefix("units/")} & source.files.keys():
+            return replace(finding, file=path)
+    line = "".join(_lines(entry, finding.file)[finding.line - 1 : finding.line])
+    original = _lines(source, SKILL)
+    return replace(finding, file=SKILL, line=original.index(line) + 1) if line and line in original else finding
+
+
+def _lines(entry: Entry, path: str) -> list[str]:
+    return _ADDED.sub("", entry.text(path)).split("\n")
 
 
 @dataclass

@@ -3,21 +3,19 @@
 from rematch_core.api import Command, Provider, Step, plugin_of
 
 audit = plugin_of(
-    Command("audit", "rematch_plugins.authoring.audit.command:audit", "Read your AGENTS.md and skills against history.")
+    Command("audit", f"{__package__}.audit.command:audit", "Read your AGENTS.md and skills against history.")
 )
 
-forge = plugin_of(Provider("forge", "skill-importer", "rematch_plugins.authoring.forge:import_skills"))
+forge = plugin_of(Provider("forge", "skill-importer", f"{__package__}.forge:import_skills"))
 
 improve = plugin_of(
     Command(
         "improve",
-        "rematch_plugins.authoring.improve.command:improve",
+        f"{__package__}.improve.command:improve",
         "Stage a better sibling of a skill.",
         user_only=True,
     ),
-    Step("replace-originals", "count", "rematch_plugins.authoring.improve.replace:replace_originals", order=15),
+    Step("replace-originals", "count", f"{__package__}.improve.replace:replace_originals", order=15),
 )
 
-split = plugin_of(
-    Command("split", "rematch_plugins.authoring.split:split", "Cut a large skill into a router and units.")
-)
+split = plugin_of(Command("split", f"{__package__}.split:split", "Cut a large skill into a router and units."))

@@ -3,6 +3,8 @@
 import os
 import posixpath
 import shutil
+import stat
+from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
@@ -113,3 +115,14 @@ class Origin:
         with (own / "config").open("a", encoding="utf-8") as configuration:
             configuration.write(_CONFIGURATION)
         return git
+
+
+def remove_tree(folder: Path) -> None:
+    """Read-only files and folders too, such as git's objects on Windows and Go's module cache."""
+    shutil.rmtree(folder, ignore_errors=True)
+    for parent, folders, files in os.walk(folder):
+        for path in (Path(parent, name) for name in (*folders, *files)):
+            with suppress(OSError):
+                if not path.is_symlink():
+                    path.chmod(stat.S_IRWXU)
+    shutil.rmtree(folder, ignore_errors=True)

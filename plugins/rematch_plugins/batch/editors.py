@@ -28,7 +28,7 @@ from rematch_plugins.batch.rollouts import Result
 from rematch_plugins.counting.rivals import are_near
 from rematch_plugins.kit.excerpts import without_empty
 from rematch_plugins.kit.related import signature
-from rematch_plugins.kit.terminal_wording import day
+from rematch_plugins.kit.terminal import day
 from rematch_plugins.reflection.drafts import Draft
 
 

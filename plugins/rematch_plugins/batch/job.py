@@ -8,7 +8,7 @@ from rematch_core.api import App, RematchError, Strict, is_excluded, one_line, p
 from rematch_plugins.batch.arena import Arena
 from rematch_plugins.batch.arms import Arms
 from rematch_plugins.batch.cycle import contender, run_task
-from rematch_plugins.batch.markers import clear_dead_runs
+from rematch_plugins.batch.dead_runs import clear_dead_runs
 from rematch_plugins.batch.replays import due_replays, replay
 from rematch_plugins.batch.rollouts import Bench
 from rematch_plugins.batch.runs import Log, refuse_if_running

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from rematch_core.api import App, Root, Run
+from rematch_core.api import Root
 
 
 def marker(root: Root, run: str, kind: Literal["lock", "scratch", "cancel"]) -> Path:
@@ -12,10 +12,3 @@ def marker(root: Root, run: str, kind: Literal["lock", "scratch", "cancel"]) -> 
 
 def marked_runs(root: Root) -> list[str]:
     return [path.stem.removeprefix("batch-") for path in root.run.glob("batch-*.scratch")]
-
-
-def clear_dead_runs(app: App, run: Run | None = None) -> None:
-    if marked_runs(app.root):
-        from rematch_plugins.batch.supervisor import sweep
-
-        sweep(app)

@@ -37,11 +37,9 @@ from rematch_core.api import (
     run_bounded,
 )
 from rematch_plugins.batch.arms import Arm
-from rematch_plugins.batch.checkouts import Origin
-from rematch_plugins.batch.checkouts_trees import remove_tree
-from rematch_plugins.batch.define_preflight import check_task
-from rematch_plugins.batch.protected import Protected
-from rematch_plugins.batch.protected_restoring import Baseline
+from rematch_plugins.batch.checkouts import Origin, remove_tree
+from rematch_plugins.batch.define import check_task
+from rematch_plugins.batch.protected import Baseline, Protected
 from rematch_plugins.batch.supervisor import Supervisor
 from rematch_plugins.batch.tasks import SavedTask
 from rematch_plugins.kit.excerpts import describe_call

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from rematch_core.api import App, Json, RematchError, one_line, plural, redact, say, say_table
-from rematch_plugins.batch.markers import clear_dead_runs
+from rematch_plugins.batch.dead_runs import clear_dead_runs
 from rematch_plugins.batch.tables import is_used
 
 

@@ -1,7 +1,8 @@
 from collections.abc import Iterator
 
 from rematch_core.api import App, Item
-from rematch_plugins.batch.markers import clear_dead_runs, marked_runs
+from rematch_plugins.batch.dead_runs import clear_dead_runs
+from rematch_plugins.batch.markers import marked_runs
 from rematch_plugins.batch.tables import is_used
 from rematch_plugins.counting.shared_branch import guarded, unfinished_copies
 from rematch_plugins.counting.wins import awaits_second_win

@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from rematch_core.api import App, RematchError, Root, kill_marked, start_module
-from rematch_plugins.batch.checkouts_trees import remove_tree
+from rematch_plugins.batch.checkouts import remove_tree
 from rematch_plugins.batch.markers import marked_runs, marker
 from rematch_plugins.batch.tables import is_used
 

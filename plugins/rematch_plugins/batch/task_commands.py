@@ -3,11 +3,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from rematch_core.api import App, Json, Origin, one_line, say, say_json, say_table
-from rematch_plugins.batch.markers import clear_dead_runs
+from rematch_plugins.batch.dead_runs import clear_dead_runs
 from rematch_plugins.batch.runs import refuse_if_running
 from rematch_plugins.batch.tasks import all_tasks, find_task, remove_task
 from rematch_plugins.kit.options import AsJson
-from rematch_plugins.kit.terminal_wording import day
+from rematch_plugins.kit.terminal import day
 
 
 def ls(app: App, as_json: AsJson = False) -> None:

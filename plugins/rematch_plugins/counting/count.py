@@ -19,7 +19,7 @@ from rematch_core.api import (
 from rematch_plugins.counting.verdicts import judge, keep_policy
 from rematch_plugins.counting.votes import Subject, cast_vote, read_story
 from rematch_plugins.kit.options import finish
-from rematch_plugins.kit.terminal_wording import describe_standing
+from rematch_plugins.kit.terminal import describe_standing
 
 
 def count_now(app: App) -> None:

@@ -1,12 +1,130 @@
-from collections.abc import Iterator
+"""Trials: withholding an entry from half of its sessions, and comparing the halves."""
+
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Annotated
 
 from typer import Option
 
-from rematch_core.api import App, EntryState, HookMode, Item, Json, RematchError, plural, say, say_json
-from rematch_plugins.counting.trial_outcomes import latest_trial, outcomes
-from rematch_plugins.counting.trial_verdict import HARMFUL, HELPFUL, NO_EFFECT, RUNNING
+from rematch_core.api import (
+    ACTIVE,
+    COUNT_STEP,
+    App,
+    EntryState,
+    HookMode,
+    Item,
+    Json,
+    Matcher,
+    Record,
+    RematchError,
+    Run,
+    Schema,
+    Session,
+    Start,
+    ToolCall,
+    plural,
+    say,
+    say_json,
+)
+from rematch_plugins.counting.votes import matching, read_story
 from rematch_plugins.kit.options import AsJson, EntryId
+
+THRESHOLD = 20
+#: The bet is spread over these chances that a mistake falls in a session without the entry.
+_CHANCES = (0.65, 0.75, 0.85, 0.95)
+#: An effect worth having shows long before this many mistakes, or this many sessions.
+MOST_MISTAKES, MOST_SESSIONS = 60, 400
+
+HELPFUL, HARMFUL, NO_EFFECT, RUNNING = "helpful", "harmful", "no effect found", "running"
+
+#: Named under counting's step, so that a late classification reopens it too.
+STEP = f"{COUNT_STEP}:trial"
+_SLACK = 1.0
+SCHEMA = Schema(
+    "trial",
+    [
+        [
+            """CREATE TABLE trial_outcomes (
+                trial TEXT, entry TEXT, session TEXT, at REAL, offered INTEGER, mistake INTEGER,
+                PRIMARY KEY (trial, session))"""
+        ]
+    ],
+)
+
+
+# A test that stays valid however often it is looked at.
+#
+# Each session goes without the entry on the toss of a fair coin. If the entry does nothing, then a session with the
+# mistake is as likely to be of one kind as of the other. Betting on "without" at any fixed odds is then a fair game, and
+# by Ville's inequality the stake ever grows twentyfold in at most one trial out of twenty.
+
+
+def stake(for_it: int, against_it: int) -> float:
+    return sum((2 * chance) ** for_it * (2 - 2 * chance) ** against_it for chance in _CHANCES) / len(_CHANCES)
+
+
+def verdict(outcomes: Iterable[tuple[bool, bool]]) -> str:
+    """`outcomes` holds, for each session in turn, whether it had the entry and whether it had the mistake."""
+    without = with_it = 0
+    for sessions, (offered, mistake) in enumerate(outcomes, 1):
+        if mistake:
+            without, with_it = without + (not offered), with_it + offered
+            if stake(without, with_it) >= THRESHOLD:
+                return HELPFUL
+            if stake(with_it, without) >= THRESHOLD:
+                return HARMFUL
+        if without + with_it >= MOST_MISTAKES or sessions >= MOST_SESSIONS:
+            return NO_EFFECT
+    return RUNNING
+
+
+def latest_trial(app: App, state: EntryState) -> tuple[str, float]:
+    """The secret of the entry's latest trial, and when it began. Empty if it has had none."""
+    begun = [(row.data["trial"], row.at) for row in app.journal.rows(state.id, "trial") if row.data["trial"]]
+    return begun[-1] if begun else ("", 0.0)
+
+
+def outcomes(app: App, trial: str) -> list[tuple[bool, bool]]:
+    app.store.ensure(SCHEMA)
+    rows = app.store.execute("SELECT offered, mistake FROM trial_outcomes WHERE trial = ? ORDER BY at", trial)
+    return [(bool(offered), bool(mistake)) for offered, mistake in rows]
+
+
+def follow_trials(app: App, run: Run) -> None:
+    running = [state for state in app.library.entries() if state.trial]
+    if not running:
+        return
+    app.store.ensure(SCHEMA)
+    earliest = min(latest_trial(app, state)[1] for state in running)
+    for session in app.sessions.pending(STEP):
+        if session.finished and session.last >= earliest:
+            records = list(app.traces.read(session.key))
+            for state in running:
+                _record(app, state, session, records)
+            app.sessions.mark_done(session, STEP)
+    for state in running:
+        found = verdict(outcomes(app, state.trial))
+        if found != RUNNING or state.standing not in ACTIVE:
+            cause = found if found != RUNNING else f"the entry was {state.status}"
+            app.gate.set_trial(state.id, "rematch", cause, running=False)
+
+
+def _record(app: App, state: EntryState, session: Session, records: Sequence[Record]) -> None:
+    start = next((record for record in records if isinstance(record, Start) and not record.id), None)
+    calls = [record for record in records if isinstance(record, ToolCall)]
+    # A fork, or a session that began before the trial, may still hold the entry from earlier.
+    if start is None or state.trial not in start.trials or any(r.at < start.at - _SLACK for r in calls):
+        return
+    report = app.library.report(state, state.last_good)
+    redirects = app.redirects.of_session(session.key)
+    if state.kind == "skill":
+        # A denied attempt is a mistake here, or a hook would hide the difference.
+        mistake = any(matching(Matcher(report.mistake), calls)) or any(r.lesson == state.id for r in redirects)
+    else:
+        mistake = bool(read_story(records).troubled or redirects)
+    when = Matcher(report.when)
+    if mistake or not when.describes_calls or any(matching(when, calls)):
+        outcome = {"at": start.at, "offered": start.trials[state.trial], "mistake": mistake}
+        app.store.put("trial_outcomes", trial=state.trial, entry=state.id, session=session.key, **outcome)
 
 
 def trial(

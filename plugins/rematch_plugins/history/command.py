@@ -14,7 +14,7 @@ from rematch_plugins.kit.options import (
     history_run,
     resolve_branch,
 )
-from rematch_plugins.kit.terminal_wording import describe_traces
+from rematch_plugins.kit.terminal import describe_traces
 
 
 def import_history(

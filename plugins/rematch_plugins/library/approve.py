@@ -14,7 +14,7 @@ from rematch_core.api import (
     say_json,
 )
 from rematch_plugins.kit.options import AsJson, EntryId, Yes, confirm
-from rematch_plugins.kit.terminal_wording import describe_standing
+from rematch_plugins.kit.terminal import describe_standing
 from rematch_plugins.library import keys
 from rematch_plugins.library.diffs import say_pending
 

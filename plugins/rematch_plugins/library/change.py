@@ -20,7 +20,7 @@ from rematch_core.api import (
     say,
 )
 from rematch_plugins.kit.options import BranchName, EntryId, resolve_branch
-from rematch_plugins.kit.terminal_wording import describe_standing
+from rematch_plugins.kit.terminal import describe_standing
 
 
 def edit(

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import typer
 
 from rematch_core.api import App, EntryState, Reason, say
-from rematch_plugins.kit.terminal_wording import describe_standing
+from rematch_plugins.kit.terminal import describe_standing
 
 SKIP, QUIT = "s", "q"
 

@@ -3,63 +3,61 @@
 from rematch_core.api import Command, Section, plugin_of
 
 approval = plugin_of(
-    Command("digest", "rematch_plugins.library.approve:digest", "Show what waits for approval, and other news."),
+    Command("digest", f"{__package__}.approve:digest", "Show what waits for approval, and other news."),
     Command(
         "library approve",
-        "rematch_plugins.library.approve:approve",
+        f"{__package__}.approve:approve",
         "Approve everything that is pending in an entry.",
         user_only=True,
     ),
     Command(
         "library decline",
-        "rematch_plugins.library.approve:decline",
+        f"{__package__}.approve:decline",
         "Decline a pending entry, which retires it.",
         user_only=True,
     ),
-    Section("pending", "digest", "rematch_plugins.library.digest:pending", order=10),
-    Section("news", "digest", "rematch_plugins.library.digest:news", order=20),
+    Section("pending", "digest", f"{__package__}.digest:pending", order=10),
+    Section("news", "digest", f"{__package__}.digest:news", order=20),
 )
 
 library = plugin_of(
     Command("library", help="Look at entries, approve them and change them."),
-    Command("library ls", "rematch_plugins.library.show:ls", "List the entries."),
-    Command("library show", "rematch_plugins.library.show:show", "Show an entry, its evidence and its counters."),
+    Command("library ls", f"{__package__}.show:ls", "List the entries."),
+    Command("library show", f"{__package__}.show:show", "Show an entry, its evidence and its counters."),
     Command(
         "library edit",
-        "rematch_plugins.library.change:edit",
+        f"{__package__}.change:edit",
         "Open an entry in your editor, then check it.",
         user_only=True,
     ),
     Command(
         "library disable",
-        "rematch_plugins.library.change:disable",
+        f"{__package__}.change:disable",
         "Withdraw an entry until it is enabled.",
         user_only=True,
     ),
-    Command("library enable", "rematch_plugins.library.change:enable", "Bring a disabled entry back.", user_only=True),
+    Command("library enable", f"{__package__}.change:enable", "Bring a disabled entry back.", user_only=True),
     Command(
         "library pin",
-        "rematch_plugins.library.change:pin",
+        f"{__package__}.change:pin",
         "Keep rematch from changing or retiring an entry.",
         user_only=True,
     ),
-    Command(
-        "library unpin", "rematch_plugins.library.change:unpin", "Put an entry back under the counters.", user_only=True
-    ),
-    Command("library move", "rematch_plugins.library.change:move", "Move an entry to another branch.", user_only=True),
+    Command("library unpin", f"{__package__}.change:unpin", "Put an entry back under the counters.", user_only=True),
+    Command("library move", f"{__package__}.change:move", "Move an entry to another branch.", user_only=True),
     Command(
         "library retire",
-        "rematch_plugins.library.change:retire",
+        f"{__package__}.change:retire",
         "Withdraw an entry, and do not learn it again.",
         user_only=True,
     ),
-    Command("library undo", "rematch_plugins.library.change:undo", "Reverse the latest change.", user_only=True),
+    Command("library undo", f"{__package__}.change:undo", "Reverse the latest change.", user_only=True),
 )
 
 review = plugin_of(
     Command(
         "review",
-        "rematch_plugins.library.review.command:review",
+        f"{__package__}.review.command:review",
         "Decide on what waits for you, one key each.",
         user_only=True,
     )

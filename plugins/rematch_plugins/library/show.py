@@ -4,7 +4,7 @@ from typer import Option
 
 from rematch_core.api import App, EntryState, Json, one_line, plural, say, say_json, say_table
 from rematch_plugins.kit.options import AsJson, BranchName, EntryId, resolve_branch
-from rematch_plugins.kit.terminal_wording import day, describe_standing, entry_json
+from rematch_plugins.kit.terminal import day, describe_standing, entry_json
 from rematch_plugins.library.diffs import describe_pending
 
 

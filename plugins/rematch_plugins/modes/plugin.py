@@ -4,27 +4,25 @@ from rematch_core.api import Command, HookMode, Step, plugin_of
 
 builtins = plugin_of(
     Command("builtins", help="The hooks that come with rematch."),
-    Command("builtins ls", "rematch_plugins.modes.builtins:ls", "List the built-in entries."),
+    Command("builtins ls", f"{__package__}.builtins:ls", "List the built-in entries."),
     Command(
         "builtins reinstall",
-        "rematch_plugins.modes.builtins:reinstall",
+        f"{__package__}.builtins:reinstall",
         "Offer built-in entries for approval again.",
         user_only=True,
     ),
-    Step("builtins", "setup", "rematch_plugins.modes.builtins_staging:stage_missing"),
+    Step("builtins", "setup", f"{__package__}.builtins:stage_missing"),
 )
 
 block = plugin_of(
-    HookMode(
-        "block", "rematch_plugins.modes.settings:Block", "rematch_plugins.modes.block:Block", needs=frozenset({"deny"})
-    )
+    HookMode("block", f"{__package__}.settings:Block", f"{__package__}.block:Block", needs=frozenset({"deny"}))
 )
 
 require = plugin_of(
     HookMode(
         "require",
-        "rematch_plugins.modes.settings:Require",
-        "rematch_plugins.modes.require:Require",
+        f"{__package__}.settings:Require",
+        f"{__package__}.require:Require",
         listens=("input", "call", "turn_end", "abort"),
         needs=frozenset({"continue-turn"}),
     )
@@ -33,19 +31,19 @@ require = plugin_of(
 retrieve = plugin_of(
     HookMode(
         "retrieve",
-        "rematch_plugins.modes.settings:Retrieve",
-        "rematch_plugins.modes.retrieve:Retrieve",
+        f"{__package__}.settings:Retrieve",
+        f"{__package__}.retrieve:Retrieve",
         listens=("input", "call", "request"),
         needs=frozenset({"add-context"}),
-        prepare="rematch_plugins.modes.index:index_entry",
+        prepare=f"{__package__}.index:index_entry",
     )
 )
 
 stuck = plugin_of(
     HookMode(
         "stuck",
-        "rematch_plugins.modes.settings:Stuck",
-        "rematch_plugins.modes.stuck:Stuck",
+        f"{__package__}.settings:Stuck",
+        f"{__package__}.stuck:Stuck",
         listens=("input", "call"),
         needs=frozenset({"deny"}),
     )
@@ -54,8 +52,8 @@ stuck = plugin_of(
 truncate = plugin_of(
     HookMode(
         "truncate",
-        "rematch_plugins.modes.settings:Truncate",
-        "rematch_plugins.modes.truncate:Truncate",
+        f"{__package__}.settings:Truncate",
+        f"{__package__}.truncate:Truncate",
         listens=("request",),
         needs=frozenset({"rewrite-request"}),
     )

@@ -24,7 +24,7 @@ from rematch_core.api import (
 )
 from rematch_plugins.kit.entries import secret_in
 from rematch_plugins.kit.options import AsJson, BranchName, resolve_branch
-from rematch_plugins.kit.terminal_wording import describe_standing, entry_json
+from rematch_plugins.kit.terminal import describe_standing, entry_json
 
 
 def create(

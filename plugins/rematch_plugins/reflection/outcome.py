@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 
 from rematch_core.api import COUNTS, FLAGGED, App, Json, Redirect, Run, plural, say
-from rematch_plugins.kit.terminal import clipped, say_wrapped
-from rematch_plugins.kit.terminal_wording import day, describe_traces, entry_json
+from rematch_plugins.kit.terminal import clipped, day, describe_traces, entry_json, say_wrapped
 from rematch_plugins.reflection.repeats import LONG_PROMPT, repeated, wordings
 
 _SHOWN = 15

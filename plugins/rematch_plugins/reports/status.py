@@ -3,7 +3,7 @@ from collections import Counter
 from rematch_core.api import App, EntryState, Origin, plural, say, say_json
 from rematch_plugins.counting.wins import is_kept_by_use
 from rematch_plugins.kit.options import AsJson
-from rematch_plugins.kit.terminal_wording import describe_traces
+from rematch_plugins.kit.terminal import describe_traces
 
 #: The origins of entries that come from a correction. The others were written, imported or recovered.
 _LEARNED = (Origin.MODEL, Origin.EMBEDDED, Origin.REVIEW)

@@ -1,8 +1,11 @@
+"""Finding the hosts on this machine, and what installing would do to each."""
+
 import sys
 import sysconfig
 from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Annotated
 
@@ -12,6 +15,9 @@ from typer import Option
 from rematch_core.api import (
     ALL_PHASES,
     App,
+    Change,
+    Checkup,
+    Harness,
     Obstacle,
     Origin,
     RematchError,
@@ -28,13 +34,53 @@ from rematch_plugins.kit.terminal import say_wrapped
 from rematch_plugins.library.diffs import say_pending
 from rematch_plugins.library.keys import Quit, approve_shown, ask_key, decline
 from rematch_plugins.reflection.outcome import gather, show, show_repeated
-from rematch_plugins.setup.hosts import describe_copies, install_into, say_changes
-from rematch_plugins.setup.init_hosts import Host, find_hosts
+from rematch_plugins.setup.hosts import checkup_of, describe_copies, install_into, installer_of, planner_of, say_changes
 
 _INTRODUCTION = (
     "rematch watches your agent's sessions, turns your corrections into small entries, and offers them to later "
     "sessions. It keeps redacted traces in {root}, and sends no telemetry. This is what it would change:"
 )
+
+
+@dataclass
+class Host:
+    name: str
+    checkup: Checkup | None
+    #: None if the adapter cannot say.
+    changes: list[Change] | None = None
+    #: Why it cannot be installed.
+    obstacle: str = ""
+    #: What the user has still to do.
+    left: list[str] = field(default_factory=list)
+
+    @property
+    def by_hand(self) -> str:
+        return self.checkup.by_hand if self.checkup else ""
+
+
+def find_hosts(app: App, named: list[str]) -> list[Host]:
+    for name in named:
+        installer_of(app, name)
+    known = [harness.name for harness in app.plugins.all(Harness) if harness.installer]
+    hosts, programs = [], []
+    for name in dict.fromkeys(named or known):
+        with app.warning_on_failure(f"Could not look for {name}"):
+            checkup = checkup_of(app, name)
+            programs += [checkup.program] if checkup else []
+            if named or app.root.harness(name).exists() or (checkup and checkup.is_present()):
+                hosts.append(Host(name, checkup))
+    if not hosts:
+        raise RematchError(
+            f"No host was found: none of {', '.join(programs)} is on the PATH or has any history. "
+            "Name one with `rematch init --harness NAME`, or see `rematch demo`."
+        )
+    for host in hosts:
+        try:
+            planner = planner_of(app, host.name)
+            host.changes = list(planner.plan_install(app.root)) if planner else None
+        except (RematchError, OSError) as error:
+            host.obstacle = str(error)
+    return hosts
 
 
 def init(

@@ -3,32 +3,32 @@
 from rematch_core.api import Command, Section, plugin_of
 
 config = plugin_of(
-    Command("config", "rematch_plugins.setup.config:show", "Read and set the policy."),
-    Command("config get", "rematch_plugins.setup.config:get", "Print one setting."),
-    Command("config set", "rematch_plugins.setup.config:set_value", "Change one setting.", user_only=True),
-    Command("config unset", "rematch_plugins.setup.config:unset", "Return one setting to its default.", user_only=True),
+    Command("config", f"{__package__}.config:show", "Read and set the policy."),
+    Command("config get", f"{__package__}.config:get", "Print one setting."),
+    Command("config set", f"{__package__}.config:set_value", "Change one setting.", user_only=True),
+    Command("config unset", f"{__package__}.config:unset", "Return one setting to its default.", user_only=True),
 )
 
 demo = plugin_of(
-    Command("demo", "rematch_plugins.setup.demo:demo", "See the whole loop on bundled sessions, in a temporary folder.")
+    Command("demo", f"{__package__}.demo:demo", "See the whole loop on bundled sessions, in a temporary folder.")
 )
 
 doctor = plugin_of(
     Command(
         "doctor",
-        "rematch_plugins.setup.doctor.command:doctor",
+        f"{__package__}.doctor.command:doctor",
         "Check that events arrive, and say how to fix what is wrong.",
         user_options=("--repair",),
     ),
-    Section("routes", "status", "rematch_plugins.setup.doctor.routes:status"),
-    Section("routes", "doctor", "rematch_plugins.setup.doctor.routes:doctor"),
-    Section("routes", "digest", "rematch_plugins.setup.doctor.routes:digest"),
+    Section("routes", "status", f"{__package__}.doctor.routes:status"),
+    Section("routes", "doctor", f"{__package__}.doctor.routes:doctor"),
+    Section("routes", "digest", f"{__package__}.doctor.routes:digest"),
 )
 
 init = plugin_of(
     Command(
         "init",
-        "rematch_plugins.setup.init:init",
+        f"{__package__}.init:init",
         "Find your hosts, install, and learn from your history.",
         user_only=True,
     )
@@ -37,44 +37,40 @@ init = plugin_of(
 install = plugin_of(
     Command(
         "install",
-        "rematch_plugins.setup.install:install",
+        f"{__package__}.install:install",
         "Start tracing a host's sessions, and offering entries in them.",
         user_only=True,
     ),
     Command(
         "uninstall",
-        "rematch_plugins.setup.install:uninstall",
+        f"{__package__}.install:uninstall",
         "Take rematch out of a host. The library stays.",
         user_only=True,
     ),
-    Command(
-        "harnesses", "rematch_plugins.setup.install_harnesses:harnesses", "List the hosts, and what works in each."
-    ),
-    Command("completion", "rematch_plugins.setup.install:completion", "Print a shell's completion script."),
-    Command("on", "rematch_plugins.setup.install:on", "Switch rematch back on.", user_only=True),
-    Command(
-        "off", "rematch_plugins.setup.install:off", "Stop tracing, offering and hooks in every session.", user_only=True
-    ),
+    Command("harnesses", f"{__package__}.install:harnesses", "List the hosts, and what works in each."),
+    Command("completion", f"{__package__}.install:completion", "Print a shell's completion script."),
+    Command("on", f"{__package__}.install:on", "Switch rematch back on.", user_only=True),
+    Command("off", f"{__package__}.install:off", "Stop tracing, offering and hooks in every session.", user_only=True),
 )
 
 plugins = plugin_of(
     Command("plugins", help="The plugins that rematch is made of."),
-    Command("plugins ls", "rematch_plugins.setup.packages.commands:ls", "List the plugins and what each provides."),
+    Command("plugins ls", f"{__package__}.packages.commands:ls", "List the plugins and what each provides."),
     Command(
         "plugins install",
-        "rematch_plugins.setup.packages.commands_packages:install",
+        f"{__package__}.packages.commands:install",
         "Install plugins with pip.",
         user_only=True,
     ),
     Command(
         "plugins uninstall",
-        "rematch_plugins.setup.packages.commands_packages:uninstall",
+        f"{__package__}.packages.commands:uninstall",
         "Remove plugins.",
         user_only=True,
     ),
     Command(
         "plugins test",
-        "rematch_plugins.setup.packages.commands_packages:run_tests",
+        f"{__package__}.packages.commands:run_tests",
         "Run a plugin's tests beside rematch.",
     ),
 )
@@ -82,7 +78,7 @@ plugins = plugin_of(
 scaffold = plugin_of(
     Command(
         "plugins new",
-        "rematch_plugins.setup.packages.scaffold:new",
+        f"{__package__}.packages.scaffold:new",
         "Write a working plugin, with tests, to start from.",
     )
 )

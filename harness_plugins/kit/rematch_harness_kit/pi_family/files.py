@@ -7,8 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from rematch_core.api import Json
-from rematch_harness_kit.jsonl import HEAD_BYTES, HEAD_LINES
-from rematch_harness_kit.lines import parse_line
+from rematch_harness_kit.jsonl import HEAD_BYTES, HEAD_LINES, parse_line
 from rematch_harness_kit.pi_family import OMP, PI
 
 #: A session's file is `<time>_<id>.jsonl`, and its subagents' files are somewhere under the folder `<time>_<id>`.

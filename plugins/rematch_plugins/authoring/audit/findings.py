@@ -1,20 +1,30 @@
 """The audit's answer, as data."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 
 from rematch_core.api import SHARED, App, Json, Session, one_line, progress_bar, redact
-from rematch_plugins.authoring.audit.findings_dating import last_changed
 from rematch_plugins.authoring.audit.hooks import hook_for
 from rematch_plugins.authoring.audit.rules import Rule, rules_in
 from rematch_plugins.authoring.audit.search import Repeat, Seen, search
 from rematch_plugins.authoring.audit.sources import Source
+from rematch_plugins.kit.git import Git
 from rematch_plugins.kit.pool import mapper
 
 _BATCHES = 16
 _QUOTES = 5
+
+
+def last_changed(path: Path, line: int) -> float | None:
+    """When the line was committed. None if git does not know, as for a line that is not committed yet."""
+    real = path.resolve()
+    blame = Git(real.parent).maybe("blame", "--porcelain", "--no-textconv", "-w", f"-L{line},{line}", "--", real.name)
+    found = re.match(r"(?!0{40})(?s:.*?)^author-time (\d+)$", blame or "", re.MULTILINE)
+    return float(found[1]) if found else None
 
 
 @dataclass

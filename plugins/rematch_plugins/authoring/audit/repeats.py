@@ -7,8 +7,7 @@ from dataclasses import replace
 from itertools import product
 
 from rematch_core.api import FLAG_THRESHOLD, Exchange
-from rematch_plugins.authoring.audit.rules import Rule
-from rematch_plugins.authoring.audit.rules_wording import Clause, clauses, sentences
+from rematch_plugins.authoring.audit.rules import Clause, Rule, clauses, sentences
 
 _REPROACH = re.compile(r"\b(?:why (?:did|do|are|would) you|i (?:told|said|asked)|again|you (?:forgot|keep))\b", re.I)
 _QUESTION = re.compile(

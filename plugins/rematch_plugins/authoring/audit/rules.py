@@ -8,7 +8,27 @@ from itertools import pairwise
 from markdown_it import MarkdownIt
 
 from rematch_core.api import parse_document
-from rematch_plugins.authoring.audit.rules_wording import NEGATION, Clause, clauses, sentences
+from rematch_plugins.kit.stems import stems
+
+NEGATION = re.compile(
+    r"\b(?:never|not|no|don'?t|avoid|stop|instead of|rather than|without|\w+n't)\b"
+    r"|不要|[别別]|禁止|不能|ないで|しない|使わない",
+    re.I,
+)
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
+#: A clause starts at a pause, a negation or a condition.
+_CLAUSE_START = re.compile(
+    r"[,;:(—，、；]\s*|\s-\s|\s(?=(?:never|not|no|don'?t|do not|instead of|rather than|but"
+    r"|when|if|unless|before|after|because|since|so|until)\b)",
+    re.I,
+)
+_CONDITION = re.compile(r"\W*(?:when|if|unless|before|after|because|since|so|until|for|in|e\.g)\b", re.I)
+#: A link's target, a URL, and the folders of a path, which would each count as several words.
+_PLACES = re.compile(r"\]\([^)]*\)|\w+://\S+|(?<![\w./-])(?:[\w.-]*/)+(?=[\w*-]*\.\w)|\.md\b")
+#: Words that rules are made of, whatever they are about.
+_EMPTY = frozenset(
+    stems("add keep write must prefer avoid stop ever every each rather without sure dont new thing code")
+)
 
 _DIRECTIVE = re.compile(
     rf"{NEGATION.pattern}|\b(?:always|must|should|only|prefer|make sure)\b|^\W*(?:use|run|keep|read|write|ask)\b"
@@ -19,6 +39,23 @@ _DIRECTIVE = re.compile(
 _DEFINITION = re.compile(r"(?:`[^`]+`|\[[^\]]+\]\([^)]*\))\s*[:—–-]\s")
 #: A list item up to this long is one rule, however many sentences it has.
 _SHORT_ITEM = 200
+
+
+@dataclass(frozen=True)
+class Clause:
+    stems: frozenset[str]
+    negated: bool
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence.strip() for sentence in _SENTENCE_END.split(text) if sentence.strip()]
+
+
+def clauses(sentence: str) -> Iterator[Clause]:
+    """Those that say what to do, and not when or why."""
+    for part in _CLAUSE_START.split(_PLACES.sub(" ", sentence)):
+        if not _CONDITION.match(part) and (found := frozenset(stems(part.lower())) - _EMPTY):
+            yield Clause(found, bool(NEGATION.search(part)))
 
 
 @dataclass(frozen=True)

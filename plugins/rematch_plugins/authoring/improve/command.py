@@ -27,7 +27,7 @@ from rematch_plugins.authoring.routers import ROUTER_BYTES
 from rematch_plugins.authoring.skills import skill_of
 from rematch_plugins.kit.entries import asker_for, free_budget, secret_in, summarise_findings
 from rematch_plugins.kit.options import AsJson, BranchName, resolve_branch
-from rematch_plugins.kit.terminal_wording import describe_standing, entry_json
+from rematch_plugins.kit.terminal import describe_standing, entry_json
 
 #: Always-on bytes left for what the revision adds.
 _ROOM_TO_GROW = 700

@@ -18,8 +18,7 @@ from rematch_core.api import (
     say,
     visible,
 )
-from rematch_plugins.kit.terminal import say_wrapped
-from rematch_plugins.kit.terminal_wording import day, describe_standing
+from rematch_plugins.kit.terminal import day, describe_standing, say_wrapped
 from rematch_plugins.library.diffs import entry_diff, pending_diff, say_diff, say_pending
 from rematch_plugins.library.keys import SKIP, approve_shown, ask_key, decline
 from rematch_plugins.library.review.corrections import Correction, adopt, dismiss, draft, exchange_of

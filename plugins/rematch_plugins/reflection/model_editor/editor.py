@@ -18,7 +18,7 @@ from rematch_core.api import (
     redact,
 )
 from rematch_plugins.kit.excerpts import describe_input, without_empty
-from rematch_plugins.kit.terminal_wording import day
+from rematch_plugins.kit.terminal import day
 from rematch_plugins.reflection.model_editor.reply import Reply
 
 VERSION = "edit-1"

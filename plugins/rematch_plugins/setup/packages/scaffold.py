@@ -1,12 +1,96 @@
+"""A new plugin's files, made from the templates."""
+
+import re
 import shlex
+from dataclasses import dataclass
+from enum import StrEnum
+from importlib.util import find_spec
 from pathlib import Path
+from string import Template
 from typing import Annotated
 
 from typer import Argument, Option
 
-from rematch_core.api import App, RematchError, say
+from rematch_core.api import (
+    API_VERSION,
+    App,
+    Harness,
+    HookMode,
+    LintRule,
+    RematchError,
+    ShippingTarget,
+    Verifier,
+    say,
+    slug,
+)
 from rematch_plugins.kit.options import DryRun
-from rematch_plugins.setup.packages.scaffold_package import Kind, name_package
+
+_TEMPLATES = Path(__file__).with_name("templates")
+_PREFIX = "rematch-"
+_NAME_LIMIT = 30
+
+
+class Kind(StrEnum):
+    HARNESS = "harness"
+    LINT_RULE = "lint-rule"
+    HOOK_MODE = "hook-mode"
+    VERIFIER = "verifier"
+    SHIPPING_TARGET = "shipping-target"
+
+
+_DECLARATIONS: dict[Kind, type[Harness | LintRule | HookMode | Verifier | ShippingTarget]] = {
+    Kind.HARNESS: Harness,
+    Kind.LINT_RULE: LintRule,
+    Kind.HOOK_MODE: HookMode,
+    Kind.VERIFIER: Verifier,
+    Kind.SHIPPING_TARGET: ShippingTarget,
+}
+
+
+@dataclass(frozen=True)
+class Package:
+    #: Of the rule, mode or whatever else it declares.
+    name: str
+    kind: Kind
+
+    @property
+    def distribution(self) -> str:
+        return _PREFIX + self.name
+
+    @property
+    def module(self) -> str:
+        return self.distribution.replace("-", "_")
+
+    def files(self) -> dict[str, bytes]:
+        """By relative path. `MODULE` is filled in in a template's path, and `$name` and the like in its text."""
+        values = {
+            "name": self.name,
+            "distribution": self.distribution,
+            "module": self.module,
+            "noun": _DECLARATIONS[self.kind].noun,
+            "api": API_VERSION,
+        }
+        files: dict[str, bytes] = {}
+        for folder in (_TEMPLATES / "common", _TEMPLATES / self.kind):
+            for template in folder.rglob("*.tmpl"):
+                path = template.relative_to(folder).with_suffix("").as_posix().replace("MODULE", self.module)
+                # A kind's file continues the common one of the same name.
+                text = Template(template.read_text(encoding="utf-8")).substitute(values)
+                files[path] = files.get(path, b"") + text.encode()
+        return dict(sorted(files.items()))
+
+
+def name_package(app: App, text: str, kind: Kind) -> Package:
+    """Refuses a name that would be invalid, or would clash once the package is installed."""
+    package = Package(text.lower().replace("_", "-").removeprefix(_PREFIX), kind)
+    if not re.fullmatch(r"[a-z0-9-]+", package.name) or slug(package.name[:_NAME_LIMIT]) != package.name:
+        example = slug(slug(text)[:_NAME_LIMIT]) or "no-sudo"
+        raise RematchError(f"A name is up to {_NAME_LIMIT} ASCII letters, digits and hyphens, such as {example}.")
+    if any(declared.name == package.name for declared in app.plugins.all(_DECLARATIONS[kind])):
+        raise RematchError(f"There is a {_DECLARATIONS[kind].noun} named {package.name} already. Choose another name.")
+    if find_spec(package.module):
+        raise RematchError(f"A package named {package.module} is installed already. Choose another name.")
+    return package
 
 
 def new(

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from rematch_core.api import App, Root
-from rematch_plugins.setup.packages.environment_listing import describe_plugins
+from rematch_plugins.setup.packages.environment import describe_plugins
 
 
 def main(path: str) -> None:

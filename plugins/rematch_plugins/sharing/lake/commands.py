@@ -5,7 +5,7 @@ from typer import Argument, Exit, Option
 
 from rematch_core.api import App, RematchError, plural, require_user, say, say_json, say_table
 from rematch_plugins.kit.options import AsJson
-from rematch_plugins.kit.terminal_wording import day
+from rematch_plugins.kit.terminal import day
 from rematch_plugins.sharing.lake.export import export_lake
 from rematch_plugins.sharing.lake.files import Folder, own_lake
 from rematch_plugins.sharing.lake.index import Index

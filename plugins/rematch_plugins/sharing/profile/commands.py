@@ -5,14 +5,13 @@ from typer import Argument, Option
 
 from rematch_core.api import App, Json, plural, say, say_json, write_atomic
 from rematch_plugins.kit.options import AsJson, DryRun
-from rematch_plugins.kit.terminal_wording import describe_standing
+from rematch_plugins.kit.terminal import describe_standing
 from rematch_plugins.sharing.profile import sync as syncing
 from rematch_plugins.sharing.profile import timers
 from rematch_plugins.sharing.profile.outgoing import Parcel, pack
 from rematch_plugins.sharing.profile.remote import address
 from rematch_plugins.sharing.profile.remote_index import Ledger
-from rematch_plugins.sharing.profile.status import find_link, link_file, require_link
-from rematch_plugins.sharing.profile.status_sections import describe_link, describe_overtaken
+from rematch_plugins.sharing.profile.status import describe_link, describe_overtaken, find_link, link_file, require_link
 
 RemoteName = Annotated[str, Argument(metavar="REMOTE", help="The address or path of a private git repository.")]
 Every = Annotated[int, Option(metavar="MINUTES", min=1, max=10_080, help="The time between syncs.")]

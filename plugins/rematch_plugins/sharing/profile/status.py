@@ -1,9 +1,25 @@
-"""`profile.json`: which repository this machine keeps in step with, and how that last went."""
+"""This machine's link to its profile, and what `status` and the digest say of it."""
 
+import time
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from rematch_core.api import NewerFormat, RematchError, Root, parse_object, pretty_json, write_atomic
+from rematch_core.api import (
+    ACTIVE,
+    DAY,
+    App,
+    EntryState,
+    Item,
+    NewerFormat,
+    RematchError,
+    Root,
+    one_line,
+    parse_object,
+    pretty_json,
+    printable,
+    write_atomic,
+)
 
 FORMAT = 1
 
@@ -46,3 +62,30 @@ def require_link(root: Root) -> Link:
         "This machine has no profile. Run `rematch profile init REMOTE` on your first machine, "
         "and `rematch profile adopt REMOTE` on the others."
     )
+
+
+def digest(app: App) -> Iterator[Item]:
+    if not (link := find_link(app.root)):
+        return
+    # A laptop is often offline, so one failure is no news.
+    if link.last_error and time.time() - link.last_sync > DAY:
+        yield Item(printable(f"rematch: {describe_link(link)}"), f"profile-failing-{link.last_sync:.0f}")
+    for state in app.library.entries():
+        if state.overtaken and state.standing in ACTIVE:
+            key = f"overtaken-{state.id}-{state.overtaken[-1][:12]}"
+            yield Item(printable(f"rematch: {describe_overtaken(state)}"), key, branch=state.branch)
+
+
+def status(app: App) -> Iterator[Item]:
+    if link := find_link(app.root):
+        yield Item(describe_link(link), "profile", {"remote": link.remote, "last_sync": link.last_sync or None})
+
+
+def describe_link(link: Link) -> str:
+    when = time.strftime("last synced %Y-%m-%d %H:%M", time.localtime(link.last_sync))
+    failure = f" The latest sync failed: {one_line(link.last_error, 400)}" if link.last_error else ""
+    return f"Profile: {link.remote}, {when if link.last_sync else 'never synced'}.{failure}"
+
+
+def describe_overtaken(state: EntryState) -> str:
+    return f"{state.name} was changed on two machines at once. `rematch profile restore {state.id}` shows what lost."

@@ -5,11 +5,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
+from typing import Annotated
 
 from filelock import FileLock, Timeout
+from typer import Argument
 
-from rematch_core.api import App, Arrival, RematchError, Run, plural, run_phases
+from rematch_core.api import App, Arrival, Reason, RematchError, Run, plural, run_phases, say
 from rematch_plugins.kit.git import GitFailure
+from rematch_plugins.kit.options import EntryId, Yes, confirm
+from rematch_plugins.kit.terminal import describe_standing
+from rematch_plugins.library.diffs import entry_diff, say_diff
 from rematch_plugins.sharing.profile import layout
 from rematch_plugins.sharing.profile.incoming import read_news, take_in
 from rematch_plugins.sharing.profile.outgoing import Parcel, pack, why_closed
@@ -167,3 +172,25 @@ def _without_names(ledger: Ledger, clone: Clone, erased: set[str]) -> Iterator[t
             row.data.name = _ERASED
         if named:
             yield path, rows
+
+
+def restore(
+    app: App,
+    entry_id: EntryId,
+    revision: Annotated[str, Argument(help="The start of its hash. By default, the latest that lost.")] = "",
+    yes: Yes = False,
+) -> None:
+    """Show a revision that lost to another machine's change, and put it back. `library undo` reverses that."""
+    app.gate.refresh()
+    state = app.library.find(entry_id)
+    found = [lost for lost in state.overtaken if lost.startswith(revision)]
+    if not found:
+        known = ", ".join(lost[:12] for lost in state.overtaken) or "none"
+        raise RematchError(f"{state.name} has no such revision that lost to another machine's. It has: {known}.")
+    entry = app.library.content(state, found[-1])
+    if not entry.files:
+        raise RematchError(f"That text of {state.name} was refused by lint, so it was not kept.")
+    say_diff(entry_diff(app.library.content(state), entry))
+    confirm(f"Make this change to {state.name}?", yes=yes)
+    request = app.sessions.record_request(f"profile restore {state.name}", state.branch)
+    say(describe_standing(app.gate.amend(state.id, entry, [request], actor="user", hold=True, cause=Reason.EDITED)))

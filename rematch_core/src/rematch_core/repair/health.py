@@ -11,7 +11,7 @@ from rematch_core.app import App
 from rematch_core.base.errors import NewerFormat
 from rematch_core.base.output import one_line, plural
 from rematch_core.base.root import Root
-from rematch_core.contracts.harness_checks import Check
+from rematch_core.contracts.harness import Check
 from rematch_core.entries.entry import SKILL
 from rematch_core.session.snapshot import Snapshot
 from rematch_core.session.wake import worker_lock
