@@ -3,22 +3,22 @@ import platform
 import sys
 from importlib import import_module
 
-from benchmarks.measuring import bare_python
+from benchmarks.measure import bare_python
 
 NAMES = (
     "host",
     "child",
     "live",
-    "importing",
+    "history",
     "commands",
-    "flagging",
-    "reflecting",
+    "flagger",
+    "reflection",
     "verdicts",
     "authoring",
     "batch",
     "lake",
     "sharing",
-    "syncing",
+    "profile",
     "scale",
 )
 

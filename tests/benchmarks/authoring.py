@@ -4,7 +4,7 @@ import re
 import shutil
 import uuid
 
-from benchmarks.measuring import WORDS, median_seconds, report, scratch, seconds
+from benchmarks.measure import WORDS, median_seconds, report, scratch, seconds
 from rematch_core.api import End, HookContext, Input, Request, Start, ToolResult, append, find_project
 from rematch_plugins.modes.retrieve import Retrieve
 from support.authoring import (

@@ -2,7 +2,7 @@
 
 import os
 
-from benchmarks.measuring import scratch
+from benchmarks.measure import scratch
 from rematch_core.testing.scripted import ScriptedModel
 from support.batch import Lab, task_repo
 

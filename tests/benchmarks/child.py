@@ -8,7 +8,7 @@ import time
 
 import psutil
 
-from benchmarks.measuring import WORDS, fill_library, median_seconds, report, scratch, seconds
+from benchmarks.measure import WORDS, fill_library, median_seconds, report, scratch, seconds
 from rematch_core.api import exclusive
 from support.claude_files import Child
 

@@ -4,7 +4,7 @@ import random
 import statistics
 import time
 
-from benchmarks.measuring import fill_library, median_seconds, report, scratch, seconds
+from benchmarks.measure import fill_library, median_seconds, report, scratch, seconds
 from rematch_core.api import End, Scrubber, Start, append, find_project
 from support.records import ran, typed
 

@@ -13,7 +13,7 @@ from contextlib import ExitStack
 from functools import partial
 from itertools import pairwise
 
-from benchmarks.measuring import fill_library, scratch
+from benchmarks.measure import fill_library, scratch
 from rematch_core.testing.scripted import ScriptedModel
 from rematch_core.testing.wires import WIRES
 from support.claude_code import ClaudeCode

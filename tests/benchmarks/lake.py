@@ -6,7 +6,7 @@ import random
 import time
 
 from benchmarks.commands import add_sessions
-from benchmarks.measuring import WORDS, fill_library, median_seconds, report, scratch
+from benchmarks.measure import WORDS, fill_library, median_seconds, report, scratch
 from rematch_core.api import DAY, Ballot, Redirect, Run, append, run_phases
 from rematch_plugins.reports.report.command import report as report_command
 from rematch_plugins.sharing.lake import commands

@@ -5,7 +5,7 @@ import sys
 import time
 
 from benchmarks.corpus import HARNESSES, write_history, write_long_session
-from benchmarks.measuring import bytes_in, median_seconds, report, scratch
+from benchmarks.measure import bytes_in, median_seconds, report, scratch
 from support.claude_files import Transcript
 
 #: Prints the peak memory of the largest process, in KB on Linux. A process of its own, since a fork inherits the peak.

@@ -2,7 +2,7 @@
 
 import subprocess
 
-from benchmarks.measuring import fill_library, report, scratch, seconds
+from benchmarks.measure import fill_library, report, scratch, seconds
 from support.sharing import Team, stage
 
 LARGE, ENTRIES = 100_000, 200

@@ -17,7 +17,7 @@ from support.sharing import Team, stage
 
 PLACE = "packages/agent/skills/use-pnpm"
 #: From `gh pr create|list|edit --help`: each subcommand's flags, and whether they take a value.
-MANUAL = (Path(__file__).parents[1] / "fixtures/gh/pr-flags-2.23.0.txt").read_text().splitlines()
+MANUAL = (Path(__file__).parents[2] / "fixtures/gh/pr-flags-2.23.0.txt").read_text().splitlines()
 
 
 def record_gh(sandbox):

@@ -11,7 +11,7 @@ from rematch_core.api import BUDGET, Entry, LintContext, LintRule, run_lint
 from rematch_core.plugins import Plugins
 
 PLUGINS = Plugins([], lambda _warning: None)
-REPOSITORY = Path(__file__).parents[2]
+REPOSITORY = Path(__file__).parents[3]
 SKILLS = REPOSITORY.parent / "shared" / "skills"
 HEADER = "---\nname: use-pnpm\ndescription: When adding JavaScript packages here, use pnpm, never npm.\n---\n"
 WHEN = {"repo_has": ["pnpm-lock.yaml"], "command": r"\b(npm|pnpm)\b"}

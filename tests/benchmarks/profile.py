@@ -3,7 +3,7 @@
 import os
 import time
 
-from benchmarks.measuring import scratch
+from benchmarks.measure import scratch
 from rematch_core.api import Ballot
 from support.machines import Machine, bare_remote, lesson
 

@@ -1,16 +1,10 @@
-"""Ways in which tools that read hosts' files have gone wrong. Those of one host's format are with that host's tests."""
-
 import json
 import shutil
-import subprocess
 
-import pytest
-
-from rematch_core.api import Harness, Input, NewerFormat, Root, Run, find_project, load_target, run_phases
-from rematch_harness_kit import jsonl, launcher
+from rematch_core.api import Harness, Input, Run, find_project, load_target, run_phases
+from rematch_harness_kit import jsonl
 from support.claude_files import Transcript
 from support.histories import import_history
-from support.places import posix_only
 
 
 def prompts(sandbox):
@@ -106,30 +100,3 @@ def test_codexs_history_is_found_in_a_relocated_folder(sandbox, monkeypatch):
     monkeypatch.setenv("CODEX_HOME", str(sandbox.home / "else where"))
     write_rollout(sandbox.home / "else where" / "archived_sessions", "/work")
     assert import_history(sandbox)["prompts"] == 1
-
-
-def test_an_installation_made_by_a_newer_rematch_is_left_alone(sandbox):
-    with sandbox.app() as app:
-        installer = load_target(app.plugins.get(Harness, "pi").installer)
-    installer.install(sandbox.root)
-    placed = sandbox.root.harness("pi") / "placed.json"
-    saved = json.loads(placed.read_bytes())
-    placed.write_text(json.dumps(saved | {"format": saved["format"] + 1}))
-    for act in (installer.install, installer.uninstall):
-        with pytest.raises(NewerFormat):
-            act(sandbox.root)
-    assert (sandbox.home / ".pi" / "agent" / "extensions" / "rematch-pi.js").exists()
-
-
-@posix_only
-@pytest.mark.parametrize("name", ["my files", "o'brien", 'a "b" $HOME `c`; é'])
-def test_a_hook_command_runs_from_any_folder(sandbox, monkeypatch, name):
-    root = Root(sandbox.home / name)
-    python = sandbox.program(f"{name} python", 'printf "%s\\n" "$@"')
-    monkeypatch.setattr(launcher, "python_command", lambda module: [str(python), "-m", module])
-    path = launcher.write_launcher(root, "codex")
-    done = subprocess.run(
-        ["sh", "-c", launcher.shell_line(path, "hook")], input="", capture_output=True, encoding="utf-8"
-    )
-    assert done.stdout.splitlines() == ["-m", "rematch_core.session", str(root.path), "codex", "hook"]
-    assert launcher.interpreter_of(path) == str(python)

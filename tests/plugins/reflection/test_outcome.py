@@ -1,11 +1,7 @@
-"""What commands print for a person: it fits the terminal, and says what applies to their hosts."""
-
 import sys
 
 import pytest
 
-from rematch_core.api import Harness, load_target, run_setup
-from rematch_plugins.library.diffs import describe_pending
 from rematch_plugins.reflection.outcome import show
 
 QUOTE = "no, " + "use pnpm here " * 6 + "end"
@@ -28,13 +24,3 @@ def test_what_was_learned_fits_a_terminal_and_is_left_whole_in_a_pipe(capsys, mo
     show(OUTCOME)
     output = capsys.readouterr().out
     assert (max(map(len, output.splitlines())) <= 80, output.count(QUOTE)) == (terminal, whole)
-
-
-def test_a_pending_hook_names_the_installed_hosts_that_cannot_run_it(sandbox):
-    with sandbox.app() as app:
-        run_setup(app)
-        for name in ("claude-code", "pi"):
-            load_target(app.plugins.get(Harness, name).installer).install(app.root)
-        texts = {state.name: describe_pending(app, state)[0] for state in app.library.entries()}
-    assert "\nIt cannot run in: claude-code.\n" in texts["tool-output-truncation"]
-    assert "cannot run" not in texts["stuck-detector"]

@@ -1,7 +1,7 @@
 """Importing each host's history, beside one bare `json.loads` pass over the same files."""
 
 from benchmarks.corpus import HARNESSES, bare_pass, write_history
-from benchmarks.measuring import bytes_in, median_seconds, report, scratch, seconds
+from benchmarks.measure import bytes_in, median_seconds, report, scratch, seconds
 
 SESSIONS = 1000
 
