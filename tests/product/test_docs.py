@@ -31,22 +31,26 @@ def keys_of(model, prefix=""):
 def test_every_command_loads_and_is_documented(sandbox, plugins):
     commands = [command for command in plugins.all(Command) if command.target]
     assert all(callable(load_target(command.target)) for command in commands)
-    assert [command.name for command in commands if f"`rematch {command.name}" not in page("commands.md")] == []
+    assert [
+        command.name for command in commands if f"`rematch {command.name}" not in page("reference/commands.md")
+    ] == []
 
 
 def test_every_rule_mode_hook_and_setting_is_documented(plugins):
     modes = plugins.all(HookMode)
     wanted = {
-        "lint-rules.md": [rule.name for rule in plugins.all(LintRule)],
-        "hook-modes.md": [key for mode in modes for key in (mode.name, *load_target(mode.settings).model_fields)],
-        "plugins.md": [*hookspecs.HOOKS.values(), *(c for h in plugins.all(Harness) for c in h.capabilities)],
-        "configuration.md": list(keys_of(Policy)),
+        "reference/lint-rules.md": [rule.name for rule in plugins.all(LintRule)],
+        "reference/hook-modes.md": [
+            key for mode in modes for key in (mode.name, *load_target(mode.settings).model_fields)
+        ],
+        "extending/plugins.md": [*hookspecs.HOOKS.values(), *(c for h in plugins.all(Harness) for c in h.capabilities)],
+        "reference/configuration.md": list(keys_of(Policy)),
     }
     assert [(name, word) for name, words in wanted.items() for word in words if f"`{word}`" not in page(name)] == []
 
 
 def test_the_capability_table_is_the_one_that_the_adapters_declare(sandbox):
-    assert sandbox.run("harnesses", "--markdown").stdout in page("harnesses.md")
+    assert sandbox.run("harnesses", "--markdown").stdout in page("reference/harnesses.md")
 
 
 def test_every_name_in_the_api_exists():

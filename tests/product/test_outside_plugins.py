@@ -28,7 +28,7 @@ def outside(author):
 
 
 def test_the_documented_plugin_adds_a_lint_rule_and_a_command(sandbox, shop, outside):
-    example = (PROJECT / "docs" / "plugins.md").read_text("utf-8").split("```python\n")[1].split("```")[0]
+    example = (PROJECT / "docs" / "extending" / "plugins.md").read_text("utf-8").split("```python\n")[1].split("```")[0]
     outside({"rematch-todo": example})
     folder = sandbox.write_entry("plan", "When planning, list the steps.", "## Laws\n- TODO\n")
     assert "SKILL.md:6: [no-todo]" in sandbox.run("create", "--from", folder, cwd=shop, status=1).stderr

@@ -1,4 +1,4 @@
-"""docs/plugins.md names everything that a plugin can declare, and nothing that does not exist."""
+"""docs/extending/plugins.md names everything that a plugin can declare, and nothing that does not exist."""
 
 import builtins
 import re
@@ -11,7 +11,7 @@ from rematch_core import api, declarations, hookspecs, testing
 from rematch_plugins.setup.packages.scaffold import Kind
 from support.places import PROJECT
 
-PAGE = (PROJECT / "docs" / "plugins.md").read_text(encoding="utf-8")
+PAGE = (PROJECT / "docs" / "extending" / "plugins.md").read_text(encoding="utf-8")
 CODE = re.findall(r"`([^`]+)`", re.sub(r"```.*?```", "", PAGE, flags=re.DOTALL))
 #: What each table row's first cell names.
 ROWS = {name for cell in re.findall(r"^\| (.*?) \|", PAGE, re.MULTILINE) for name in re.findall(r"`(\w[\w-]*)", cell)}

@@ -5,7 +5,7 @@ import shlex
 
 from support.places import PROJECT
 
-PAGE = (PROJECT / "docs" / "plugin-tutorial.md").read_text(encoding="utf-8")
+PAGE = (PROJECT / "docs" / "extending" / "plugin-tutorial.md").read_text(encoding="utf-8")
 
 
 def test_the_tutorial_works_as_it_is_written(author):

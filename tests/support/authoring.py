@@ -12,7 +12,7 @@ from rematch_plugins.modes.retrieve import Retrieve
 from support.places import PROJECT, SHARED
 
 SKILLS = SHARED / "skills"
-#: Retrieval was tuned on the first set. docs/authoring.md says what the second has been used for.
+#: Retrieval was tuned on the first set. docs/guide/authoring.md says what the second has been used for.
 TUNED, HELD_OUT = "questions.tsv", "questions-held-out.tsv"
 FIXTURES = PROJECT / "tests" / "fixtures" / "authoring"
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"

@@ -30,7 +30,7 @@ def main():
         page.goto((sandbox.home / "report.html").as_uri())
         last = page.locator("#entries").bounding_box()
         clip = {"x": 0, "y": 0, "width": 1040, "height": last["y"] + last["height"] + 14}
-        page.screenshot(path=PROJECT / "docs" / "report.png", full_page=True, clip=clip)
+        page.screenshot(path=PROJECT / "docs" / "guide" / "report.png", full_page=True, clip=clip)
 
 
 if __name__ == "__main__":

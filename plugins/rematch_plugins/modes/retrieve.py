@@ -12,7 +12,7 @@ _PROMPT_END = 2000
 _RECENT_FILES = 5
 #: BM25's usual constants.
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75
-#: How well the best long unit must fit. docs/authoring.md has the measurements.
+#: How well the best long unit must fit. docs/guide/authoring.md has the measurements.
 _LEAST_FIT = 0.45
 #: In a smaller library, that a stem is in most units does not show it to be a common word.
 _FEWEST_UNITS = 100

@@ -1,6 +1,6 @@
 """What hooks return: named declarations whose code is imported only when it is used.
 
-A target is a string `module:attribute`. `docs/plugins.md` gives the signature that each one must have.
+A target is a string `module:attribute`. `docs/extending/plugins.md` gives the signature that each one must have.
 """
 
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ class Harness(Declaration):
     history: str = ""
     #: An `Installer`.
     installer: str = ""
-    #: What the host can do; see `docs/plugins.md`. A hook mode runs only where its `needs` are met.
+    #: What the host can do; see `docs/extending/plugins.md`. A hook mode runs only where its `needs` are met.
     capabilities: frozenset[str] = frozenset()
     #: Environment variables, any of which marks a shell as the model's.
     agent_variables: tuple[str, ...] = ()

@@ -528,7 +528,7 @@ def test_published_skills_raise_no_alarm_about_their_wording():
 
 
 def test_the_reference_lists_every_rule():
-    reference = (REPOSITORY / "docs" / "lint-rules.md").read_text(encoding="utf-8")
+    reference = (REPOSITORY / "docs" / "reference" / "lint-rules.md").read_text(encoding="utf-8")
     names = [rule.name for rule in PLUGINS.all(LintRule)]
     assert len(names) == 14
     assert [name for name in names if f"| `{name}`" not in reference] == []

@@ -308,7 +308,7 @@ def test_the_documented_queries_run_over_two_machines_lakes(sandbox, second, sho
             app.redirects.save(Redirect("cut", key, "", time.time()))
         export(machine, lake, traces=True)
     monkeypatch.chdir(tmp_path)
-    page = (PROJECT / "docs" / "lake.md").read_text(encoding="utf-8")
+    page = (PROJECT / "docs" / "guide" / "lake.md").read_text(encoding="utf-8")
     database = duckdb.connect(config={"autoinstall_known_extensions": False})
     sessions, entries, tools = (database.execute(sql).fetchall() for sql in re.findall(r"```sql\n(.*?)```", page, re.S))
     assert sorted(row[1:3] for row in sessions) == [(5, 3), (7, 3)]

@@ -1,4 +1,4 @@
-"""Finds the families of cues in a prompt. The cues are in languages/, in the notation of docs/flagging.md."""
+"""Finds the families of cues in a prompt. The cues are in languages/, in the notation of docs/guide/reflection.md."""
 
 import os
 from collections.abc import Iterator
