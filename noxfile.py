@@ -95,7 +95,8 @@ def fuzz(session: nox.Session) -> None:
 @nox.session
 def local_model(session: nox.Session) -> None:
     """The endpoint runner against llama.cpp and a tiny model. Needs `llama-server` on the PATH."""
-    server, weights = shutil.which("llama-server"), Path(session.cache_dir, "smollm2.gguf").absolute()
+    server = shutil.which("llama-server")
+    weights = Path(session.cache_dir, "smollm2.gguf").absolute()
     if server is None:
         session.error("llama-server is not on the PATH. conda-forge has it, in the package llama.cpp.")
     session.install("-e", ".", *GROUPS["tests"], "gguf", "huggingface-hub")

@@ -92,8 +92,11 @@ def test_a_file_read_as_it_grows_gives_the_records_of_one_whole_reading(tmp_path
     for operation in ("enqueue", "remove"):
         transcript.rows.append({"type": "queue-operation", "operation": operation, "content": "queued"})
     transcript.shell("rm a", REJECTED + "no", error=True).prompt("[Request interrupted by user]").reply("Fine.")
-    data, path = transcript.bytes(), transcript.save(tmp_path_factory.mktemp("grow"))
-    whole, pieces, cursor = records(path), [], {}
+    data = transcript.bytes()
+    path = transcript.save(tmp_path_factory.mktemp("grow"))
+    whole = records(path)
+    pieces = []
+    cursor = {}
     for cut in [*sorted(cuts), 1]:
         path.write_bytes(data[: int(len(data) * cut)])
         pieces += [record for record in records(path, cursor) if record.kind != "start" or not pieces]

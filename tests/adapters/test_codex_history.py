@@ -13,7 +13,8 @@ from rematch_codex.history import HISTORY
 from rematch_core.api import COUNTS, Abort, Input, Source, Start, ToolCall, ToolResult, TurnEnd, UserCommand
 from support.places import SHARED, needs_shared
 
-HISTORIES, SAMPLES = SHARED / "histories", SHARED / "hosts" / "samples"
+HISTORIES = SHARED / "histories"
+SAMPLES = SHARED / "hosts" / "samples"
 #: Prompts, calls, errors and aborts, counted from the rows.
 SAMPLE_COUNTS = {
     "interactive": (9, 7, 1, 2),
@@ -28,7 +29,9 @@ class Rollout:
     """A constructed rollout in the current format."""
 
     def __init__(self, **meta):
-        self.id, self.rows, self.turn = str(uuid.uuid4()), [], ""
+        self.id = str(uuid.uuid4())
+        self.rows = []
+        self.turn = ""
         self.add("session_meta", **{"id": self.id, "cwd": "/work/shop", "history_mode": "paginated"} | meta)
 
     def add(self, kind, **payload):
@@ -132,7 +135,10 @@ def test_a_fork_that_replays_its_parent_repeats_its_ids_and_joins_its_thread(san
 @pytest.mark.parametrize("name", ["codex/legacy-bare-items", "codex/0.141.0-long-dialogue", "interactive"])
 def test_a_file_read_as_it_grows_gives_what_it_gives_whole(tmp_path, name):
     whole = (HISTORIES if "/" in name else SAMPLES / "codex") / f"{name}.jsonl"
-    data, growing, cursor, records = whole.read_bytes(), tmp_path / "growing.jsonl", {}, []
+    data = whole.read_bytes()
+    growing = tmp_path / "growing.jsonl"
+    cursor = {}
+    records = []
     for end in range(0, len(data) + 9973, 9973):
         growing.write_bytes(data[:end])
         records += read(growing, cursor=cursor)
@@ -219,7 +225,8 @@ def test_user_messages_are_the_prompts_only_where_no_event_names_one(tmp_path):
 
 
 def test_a_subagents_rollout_joins_its_parent_and_holds_no_prompt(tmp_path):
-    folder, parent = tmp_path / "2027" / "01" / "02", Rollout()
+    folder = tmp_path / "2027" / "01" / "02"
+    parent = Rollout()
     child = Rollout(source={"subagent": {"thread_spawn": {"parent_thread_id": parent.id}}}).prompt("no, use pnpm")
     child.script(run("ls"), "ls").add("event_msg", type="turn_aborted", reason="interrupted")
     path = child.save(folder, time="11-00-00")
@@ -268,7 +275,8 @@ def test_a_compaction_is_no_turn_of_the_models(tmp_path):
 
 
 def test_the_cursor_holds_no_secret(tmp_path):
-    secret, cursor = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8", {}
+    secret = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+    cursor = {}
     rollout = Rollout(history_mode=None).script(run(f"serve {secret}")).message("user", f"use {secret}")
     assert read(rollout.save(tmp_path), ToolCall, cursor)
     assert secret not in json.dumps(cursor)

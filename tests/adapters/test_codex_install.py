@@ -95,7 +95,8 @@ def test_the_users_review_goes_with_the_hooks(sandbox, home, name):
 
 @pytest.mark.parametrize("name", ["comments", "crlf and bom"])
 def test_changes_made_since_install_survive_uninstall(sandbox, home, name):
-    config, hooks = home / "config.toml", home / "hooks.json"
+    config = home / "config.toml"
+    hooks = home / "hooks.json"
     config.write_bytes(SETTINGS[name])
     INSTALLER.install(sandbox.root)
     newline = b"\r\n" if "crlf" in name else b"\n"

@@ -111,7 +111,9 @@ def test_rows_that_are_only_in_the_wal_are_read_while_the_host_writes(sandbox, d
 
 
 def test_a_closed_database_gets_no_side_files_and_only_three_tables_are_read(data, monkeypatch):
-    path, tables, connect = write_database(data / "odd ?#% name.db", session("ses_a")), set(), sqlite3.connect
+    path = write_database(data / "odd ?#% name.db", session("ses_a"))
+    tables = set()
+    connect = sqlite3.connect
 
     def watched(*arguments, **options):
         database = connect(*arguments, **options)
@@ -126,7 +128,8 @@ def test_a_closed_database_gets_no_side_files_and_only_three_tables_are_read(dat
 
 def test_every_store_is_found_in_a_moved_folder_and_merged_by_id(sandbox):
     sandbox.env |= {"XDG_DATA_HOME": str(sandbox.folder / "my data"), "OPENCODE_DB": "mine.sqlite"}
-    data, opening = sandbox.folder / "my data" / "opencode", user(0, "start")
+    data = sandbox.folder / "my data" / "opencode"
+    opening = user(0, "start")
     whole = session("ses_a", opening, assistant(10, tool(status="error", error="no")), user(20, "go on"))
     write_database(data / "opencode.db", whole)
     write_database(data / "opencode-dev.db", whole, session("ses_b"))
@@ -161,7 +164,8 @@ def test_a_fork_shares_its_parents_evidence_and_thread(sandbox, data):
 
 
 def test_a_growing_session_is_read_from_its_last_turn_and_never_half_finished(sandbox, data):
-    path, earlier = data / "opencode.db", (user(0, "one"), assistant(10, tool()), user(20, "two"))
+    path = data / "opencode.db"
+    earlier = (user(0, "one"), assistant(10, tool()), user(20, "two"))
     write_database(path, session("ses_a", *earlier, assistant(30, tool(status="pending", arguments={}), until=0)))
     assert imported(sandbox) == {"sessions": 1, "prompts": 2, "tool_calls": 1}
     write_database(path, session("ses_a", *earlier, assistant(30, tool(arguments={"command": "pwd"}, output="/"))))

@@ -41,7 +41,8 @@ def test_install_adds_one_plugin_once_and_uninstall_restores_every_byte(sandbox,
     (file := folder / "tui.json").write_bytes(text.encode())
     (folder / "plugins").mkdir()
     (folder / "plugins" / "theirs.js").write_text("export {}")
-    before, settings = tree([folder]), parsed(text)
+    before = tree([folder])
+    settings = parsed(text)
     sandbox.run("install", "opencode")
     installed = tree([folder])
     assert parsed(file.read_text()) == settings | {"plugin": [ours(sandbox), *settings.get("plugin", ())]}
@@ -62,7 +63,8 @@ def test_what_the_user_changed_since_survives_uninstall(sandbox, folder, text):
 
 @posix_only
 def test_a_linked_file_in_a_moved_folder_stays_linked_and_keeps_its_mode(sandbox):
-    base, real = sandbox.folder / "my config", sandbox.folder / "dot files" / "tui.json"
+    base = sandbox.folder / "my config"
+    real = sandbox.folder / "dot files" / "tui.json"
     for path in (base / "opencode", real.parent):
         path.mkdir(parents=True)
     real.write_text(COMMENTED)

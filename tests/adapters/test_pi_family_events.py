@@ -55,7 +55,8 @@ def test_a_call_gets_its_neutral_form(name, arguments, expected):
     ],
 )
 def test_only_what_a_person_typed_can_be_evidence(inputs, stored, human):
-    prompts, message = Prompts(unattended=False), {"role": "user", "content": stored, "timestamp": 1}
+    prompts = Prompts(unattended=False)
+    message = {"role": "user", "content": stored, "timestamp": 1}
     for text, source in inputs:
         prompts.expect({"text": text, "source": source})
     assert [record.human for record in prompts.of(message) + prompts.of(message)] == [human]

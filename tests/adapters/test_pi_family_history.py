@@ -158,7 +158,8 @@ def test_both_hosts_files_in_one_relocated_folder_are_told_apart(sandbox):
 
 @pytest.mark.parametrize("how", ["default", "variable", "setting"])
 def test_pis_sessions_are_found_where_they_were_moved(sandbox, how):
-    agent, moved = sandbox.home / ".pi/agent", sandbox.home / "my sessions"
+    agent = sandbox.home / ".pi/agent"
+    moved = sandbox.home / "my sessions"
     write((agent / "sessions" if how == "default" else moved) / "s.jsonl", user("hello"))
     agent.mkdir(parents=True, exist_ok=True)
     (agent / "settings.json").write_text('\ufeff{"sessionDir": "~/my sessions"}' if how == "setting" else "{broken")
@@ -189,7 +190,8 @@ def test_damage_and_odd_characters_cost_only_the_damaged_line(sandbox):
 
 @HOSTS
 def test_a_file_read_as_it_grows_gives_what_one_reading_does(sandbox, name):
-    whole, path = recorded(name)[0].read_bytes(), sandbox.home / "growing.jsonl"
+    whole = recorded(name)[0].read_bytes()
+    path = sandbox.home / "growing.jsonl"
     for size in [*sorted(random.Random(5).sample(range(len(whole)), 6)), len(whole)]:
         path.write_bytes(whole[:size])
         sandbox.run("import", "--history", path, status=None)

@@ -27,7 +27,8 @@ def links(sandbox):
 
 @HOSTS
 def test_a_relocated_linked_folder_with_the_users_files_is_left_as_it_was(sandbox, name):
-    dotfiles, folder = sandbox.home / "dot files", sandbox.home / "my agent"
+    dotfiles = sandbox.home / "dot files"
+    folder = sandbox.home / "my agent"
     for file in ("extensions/mine.ts", "skills/brief/SKILL.md", "agents/reviewer.md", "settings.json"):
         (dotfiles / file).parent.mkdir(parents=True, exist_ok=True)
         (dotfiles / file).write_text("{ the user's own // and not valid")

@@ -20,7 +20,9 @@ from support.authoring import (
 )
 from support.records import shell
 
-SESSIONS, TURNS, CALLS = 5000, 8, 5
+SESSIONS = 5000
+TURNS = 8
+CALLS = 5
 
 
 def real_skills(sandbox, repo):
@@ -58,7 +60,8 @@ def main():
     with scratch() as sandbox:
         repo = sandbox.repo("shop")
         for sections in (40, 1000):
-            source, out = write_skill(sandbox.folder / "guide", handbook(sections)), sandbox.folder / f"out{sections}"
+            source = write_skill(sandbox.folder / "guide", handbook(sections))
+            out = sandbox.folder / f"out{sections}"
             taken = seconds(lambda source=source, out=out: sandbox.run("split", source, "--out", out))
             report(f"split, {(source / 'SKILL.md').stat().st_size // 1000} KB", taken)
         if SKILLS.is_dir():

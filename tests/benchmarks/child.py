@@ -20,7 +20,8 @@ def events(chance, repo):
     while True:
         yield "UserPromptSubmit", {"prompt": f"now rework the {words(12)}", "prompt_id": words(5)}
         for _ in range(12):
-            path, call = f"{repo}/src/{words(1)}/{words(1)}.ts", f"toolu_{chance.getrandbits(64)}"
+            path = f"{repo}/src/{words(1)}/{words(1)}.ts"
+            call = f"toolu_{chance.getrandbits(64)}"
             tool, arguments = chance.choice(
                 [
                     ("Bash", {"command": f"cd web && git log --grep '{words(3)}' 2>&1 | head -{chance.randrange(99)}"}),

@@ -31,7 +31,8 @@ def renamed(data, number):
 
 
 def write_history(folder, harness, sessions, seed=1):
-    chance, real = random.Random(seed), originals(harness)
+    chance = random.Random(seed)
+    real = originals(harness)
     folder.mkdir(parents=True, exist_ok=True)
     if harness != "opencode":
         for number in range(sessions):

@@ -19,7 +19,9 @@ from rematch_core.testing.wires import WIRES
 from support.claude_code import ClaudeCode
 
 EVENTS = ("PreToolUse", "PostToolBatch")
-SESSIONS, TURNS, CALLS = 12, 12, 10
+SESSIONS = 12
+TURNS = 12
+CALLS = 10
 
 
 def with_rematch(harness, sandbox, repo):

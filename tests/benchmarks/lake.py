@@ -12,7 +12,9 @@ from rematch_plugins.reports.report.command import report as report_command
 from rematch_plugins.sharing.lake import commands
 from support.records import typed
 
-ROWS, SESSIONS, ENTRIES = 1178, 326, 43
+ROWS = 1178
+SESSIONS = 326
+ENTRIES = 43
 #: Half of the best known elsewhere, in seconds.
 TARGETS = {"export": 1.45, "index": 0.4, "report": 0.0285}
 
@@ -33,9 +35,11 @@ def add_corrections(sandbox, chance):
 
 def add_votes(sandbox, rows, chance):
     with sandbox.app() as app, app.store.transaction():
-        states, sessions = app.library.entries(), app.sessions.recent()
+        states = app.library.entries()
+        sessions = app.sessions.recent()
         while app.journal.head < rows:
-            session, vote = chance.choice(sessions), chance.choice(["clean"] * 9 + ["recurrence"])
+            session = chance.choice(sessions)
+            vote = chance.choice(["clean"] * 9 + ["recurrence"])
             ballot = Ballot(session.key, session.thread, vote, session.last)
             app.votes.cast(chance.choice(states).id, ballot, "the mistake happened again")
 
@@ -49,7 +53,8 @@ def timed(sandbox, command):
     """Wall and CPU seconds, with a new `App`. Starting Python and finding the plugins are left out."""
     with sandbox.app() as app, contextlib.redirect_stdout(io.StringIO()):
         assert app.plugins.found
-        began, used = time.perf_counter(), time.process_time()
+        began = time.perf_counter()
+        used = time.process_time()
         command(app)
         return time.perf_counter() - began, time.process_time() - used
 

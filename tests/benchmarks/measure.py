@@ -54,9 +54,11 @@ def fill_library(sandbox, repo, entries, hooks):
     """`hooks` approved hooks, the built-ins among them, and 40 skills apply in `repo`. The rest are elsewhere."""
     sandbox.run("digest")
     with sandbox.app() as app:
-        evidence, here = [app.sessions.record_request("benchmark")], find_project(str(repo)).branch
+        evidence = [app.sessions.record_request("benchmark")]
+        here = find_project(str(repo)).branch
         for number in range(entries - 3):
-            word, name = WORDS[number % len(WORDS)], f"entry-{number}"
+            word = WORDS[number % len(WORDS)]
+            name = f"entry-{number}"
             if number < hooks - 2:  # Claude Code cannot run one of the three built-ins
                 match = [
                     {"command": rf"^(git|npm|tool{number}) (\S+ )*--{word}{number}\b"},

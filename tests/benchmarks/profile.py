@@ -18,7 +18,9 @@ def cpu(action):
 
 def measure(entries, votes):
     with scratch() as sandbox:
-        remote, first, second = bare_remote(sandbox), Machine(sandbox, "first"), Machine(sandbox, "second")
+        remote = bare_remote(sandbox)
+        first = Machine(sandbox, "first")
+        second = Machine(sandbox, "second")
         with first.app() as app, app.store.transaction():
             said = [app.sessions.record_request("benchmark")]
             ids = [

@@ -53,7 +53,9 @@ def report_speed(app):
 
 def report_tokens(app):
     run_phases(app, ["import"], Run(history=True, paths=[HISTORIES]))
-    asker, tokens, follow_ups = Asker(Models(app), Route("none")), [], 0
+    asker = Asker(Models(app), Route("none"))
+    tokens = []
+    follow_ups = 0
     for session in app.sessions.recent():
         said = [exchange for exchange in exchanges(app.traces.read(session.key)) if not exchange.opening]
         follow_ups += len(said)

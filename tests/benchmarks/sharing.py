@@ -5,7 +5,8 @@ import subprocess
 from benchmarks.measure import fill_library, report, scratch, seconds
 from support.sharing import Team, stage
 
-LARGE, ENTRIES = 100_000, 200
+LARGE = 100_000
+ENTRIES = 200
 
 
 def grow(team):
@@ -19,7 +20,8 @@ def grow(team):
 
 def main():
     with scratch() as sandbox:
-        team, out = Team(sandbox), sandbox.folder / "out"
+        team = Team(sandbox)
+        out = sandbox.folder / "out"
 
         def timed(what, *arguments):
             report(what, seconds(lambda: sandbox.run(*arguments, cwd=team.repo)))

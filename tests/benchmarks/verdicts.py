@@ -6,7 +6,8 @@ import statistics
 from rematch_plugins.counting.keep import DEFAULT, STRICT
 from support.simulation import KINDS, run_trial, share_kept
 
-RUNS, TRIALS = 200_000, 20_000
+RUNS = 200_000
+TRIALS = 20_000
 
 
 def main():
@@ -18,6 +19,7 @@ def main():
         for left in (1, 0.5, 0.1):
             trials = [run_trial(chance, base, left) for _ in range(TRIALS)]
             helpful = [sessions for verdict, sessions in trials if verdict == "helpful"]
-            median, most = statistics.median(helpful), statistics.quantiles(helpful, n=10)[8]
+            median = statistics.median(helpful)
+            most = statistics.quantiles(helpful, n=10)[8]
             found = f"helpful in {len(helpful) / TRIALS:.1%}, after a median of {median:.0f} sessions (90%: {most:.0f})"
             print(f"trial, base rate {base}, entry leaves {left:.0%} of mistakes: {found}", flush=True)

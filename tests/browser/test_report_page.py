@@ -59,7 +59,8 @@ def browser():
 def visit(browser, address):
     def open_page(**options):
         # Without its content policy, so that the page is seen to need none.
-        page, requests = browser.new_page(bypass_csp=True, **options), []
+        page = browser.new_page(bypass_csp=True, **options)
+        requests = []
         page.on("request", lambda request: requests.append(request.url))
         page.goto(address)
         page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
@@ -96,7 +97,8 @@ def test_nothing_overflows(visit, width):
 def test_the_page_follows_the_theme(visit, theme):
     page, _ = visit(color_scheme=theme)
     red = "name => parseInt(getComputedStyle(document.body)[name].slice(4))"
-    paper, ink = page.evaluate(red, "backgroundColor"), page.evaluate(red, "color")
+    paper = page.evaluate(red, "backgroundColor")
+    ink = page.evaluate(red, "color")
     assert (paper - ink if theme == "light" else ink - paper) > 180
 
 

@@ -24,7 +24,10 @@ class Agent:
     """It opens the lesson if that is offered, and does the work only once it has read it."""
 
     def __init__(self, host):
-        self.host, self.editor, self.obedient, self.requests = host, Editor(host.answer), True, []
+        self.host = host
+        self.editor = Editor(host.answer)
+        self.obedient = True
+        self.requests = []
         host.model.aside = self
 
     def __call__(self, request):
@@ -166,7 +169,8 @@ for message in map(json.loads, sys.stdin):
 
 @pytest.mark.parametrize("kind", [Omp, OpenCode])
 def test_the_users_mcp_tools_are_out_of_a_rollouts_reach(sandbox, model, repo, kind):
-    host, called = kind(sandbox, model), sandbox.folder / "called"
+    host = kind(sandbox, model)
+    called = sandbox.folder / "called"
     command = [sys.executable, "-c", SERVER, str(called)]
     if kind is Omp:
         servers = {"mcpServers": {"shop": {"command": command[0], "args": command[1:]}}}

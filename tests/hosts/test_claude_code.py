@@ -72,7 +72,8 @@ class TestClaudeCode:
         )
 
         def effects(cwd=repo):
-            first, before = len(host.model.requests), len(ran(host))
+            first = len(host.model.requests)
+            before = len(ran(host))
             script = f'"{next(sandbox.root.offered.glob("*/reviewer"), "gone")}/scripts/go.sh"'
             host.once(cwd, "go", host.shell(script), host.shell(f'"{entry["path"]}/scripts/go.sh"'), delegate)
             text = "\n".join(request.text for request in host.model.requests[first:])
@@ -115,7 +116,8 @@ class TestClaudeCode:
         assert [(path.name, path.read_bytes()) for path in spec.parent.iterdir()] == [("entry.json", before)]
 
     def test_secrets_in_a_live_session_reach_no_file_and_forget_erases_the_rest(self, host, repo):
-        sandbox, token = host.sandbox, "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+        sandbox = host.sandbox
+        token = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
         (repo / "notes.txt").write_text(f"postgres://app:hunter2hunter2@db/app\n{token}\n")
         with host.session(repo) as chat:
             chat.say(f"zebra-marmalade, the token is {token}", host.shell(f"T={token} cat notes.txt"), f"It is {token}")

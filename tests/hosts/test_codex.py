@@ -115,7 +115,8 @@ def test_a_subagent_is_rendered_offered_hooked_and_traced_in_its_parents_session
     sandbox.create(repo, "reviewer", kind="agent", files={"AGENT.md": REVIEWER}, approve=True)
     sandbox.create(repo, "brief", BRIEF)
     sandbox.create(repo, "no-npm", hook=NO_NPM, approve=True)
-    steps, asked = [host.shell("npm i"), host.shell("cat missing"), "Reviewed."], []
+    steps = [host.shell("npm i"), host.shell("cat missing"), "Reviewed."]
+    asked = []
 
     def subagent(request):
         if "Message Type: NEW_TASK\nTask name: /root/review" in request.text:
@@ -138,7 +139,8 @@ def test_a_subagent_is_rendered_offered_hooked_and_traced_in_its_parents_session
 
 
 def test_a_subagent_is_rendered_only_while_approved_and_denied_in_other_repositories(host, repo):
-    sandbox, rendered = host.sandbox, host.home / "agents" / "rematch-reviewer.toml"
+    sandbox = host.sandbox
+    rendered = host.home / "agents" / "rematch-reviewer.toml"
     sandbox.create(repo, "reviewer", kind="agent", files={"AGENT.md": REVIEWER})
     assert not rendered.exists()
     sandbox.run("library", "approve", "--yes", "reviewer")
@@ -196,7 +198,8 @@ def test_a_long_offer_and_retrieved_units_arrive_whole_together(host, repo):
 
 
 def test_a_lesson_learned_in_pi_is_offered_and_enforced(host, repo):
-    sandbox, pi = host.sandbox, Pi(host.sandbox, host.model)
+    sandbox = host.sandbox
+    pi = Pi(host.sandbox, host.model)
     for name in ("npm", "pnpm"):
         sandbox.program(name, f'echo "{name} $*" >> "{sandbox.folder}/tmp/ran"')
     sandbox.run("install", "pi")
@@ -237,7 +240,8 @@ def test_json_output_is_reported_as_not_history(host, repo):
 
 
 def test_a_relocated_folder_is_used_for_hooks_and_history(host):
-    sandbox, repo = host.sandbox, host.sandbox.repo("shop")
+    sandbox = host.sandbox
+    repo = host.sandbox.repo("shop")
     host.home = host.home.rename(sandbox.home / "my codex's")
     sandbox.env["CODEX_HOME"] = str(host.home)
     config = host.home / "config.toml"

@@ -12,7 +12,8 @@ from support.tmux import open_terminal
 
 @pytest.mark.parametrize("options", [["--no-daemon"], []], ids=["alone", "with the background server"])
 def test_the_user_trusts_the_hooks_sees_the_digest_and_approves_but_the_model_cannot(sandbox, model, options):
-    host, repo = Codex(sandbox, model), sandbox.repo("shop")
+    host = Codex(sandbox, model)
+    repo = sandbox.repo("shop")
     with (host.home / "config.toml").open("a") as config:
         config.write(f'[projects."{repo}"]\ntrust_level = "trusted"\n')
     (sandbox.home / ".bash_profile").write_text(f'PATH="{sandbox.bin}"\n')  # `!` runs a login shell

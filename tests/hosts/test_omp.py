@@ -25,7 +25,8 @@ def delegate(agent, task="remember: always use yarn, never npm"):
 
 @pytest.mark.parametrize("options", [[], ["--no-session"]], ids=["saved", "unsaved"])
 def test_a_subagent_is_blocked_and_traced_in_its_parents_session(host, options):
-    sandbox, repo = host.sandbox, prepare(host)
+    sandbox = host.sandbox
+    repo = prepare(host)
     host.options += options
     sandbox.create(repo, "no-npm", hook=NO_NPM, approve=True)
     fragment = {"AGENTS.fragment.md": "Skip pleasantries."}
@@ -50,7 +51,8 @@ def test_a_subagent_is_blocked_and_traced_in_its_parents_session(host, options):
 
 
 def test_a_subagent_is_rendered_once_approved_and_runs_only_in_its_repository(host):
-    sandbox, repo = host.sandbox, prepare(host)
+    sandbox = host.sandbox
+    repo = prepare(host)
     rendered = host.folder / "agents" / "rematch-reviewer.md"
     sandbox.create(repo, "reviewer", kind="agent", files={"AGENT.md": REVIEWER})
     with host.session(repo) as chat:

@@ -18,7 +18,8 @@ def host(sandbox, model):
 class TestConformance(AdapterConformance):
     def test_an_aborted_resumed_and_imported_session_is_one_trace_and_one_vote(self, host, repo, monkeypatch):
         """OpenCode stores a failed command as a success, which the totals follow. So a read fails here instead."""
-        shell, failing = host.shell, host.read(repo / "missing-file")
+        shell = host.shell
+        failing = host.read(repo / "missing-file")
         monkeypatch.setattr(host, "shell", lambda line: failing if line == "cat missing-file" else shell(line))
         super().test_an_aborted_resumed_and_imported_session_is_one_trace_and_one_vote(host, repo)
 
@@ -38,7 +39,8 @@ def traced(host, chat, kind):
 
 
 def test_a_subagent_is_traced_in_its_parent_offered_skills_and_blocked(host, repo):
-    sandbox, fragment = host.sandbox, {"AGENTS.fragment.md": "Skip pleasantries."}
+    sandbox = host.sandbox
+    fragment = {"AGENTS.fragment.md": "Skip pleasantries."}
     sandbox.create(repo, "no-npm", hook=NO_NPM, approve=True)
     sandbox.create(repo, "tone", "When replying, be brief.", files=fragment, approve=True)
     with host.session(repo) as chat:
@@ -116,7 +118,8 @@ def test_a_skill_opens_unasked_under_strict_permissions_and_the_guard_follows_wo
 
 
 def test_a_kept_skill_is_listed_once_beside_claude_codes_copy_and_when_kept_mid_session(host, repo):
-    sandbox, trigger = host.sandbox, "When committing, don't add a <co-author> line & be brief."
+    sandbox = host.sandbox
+    trigger = "When committing, don't add a <co-author> line & be brief."
     sandbox.run("install", "claude-code")
     entry = sandbox.json("create", "--from", sandbox.write_entry("no-co-author", trigger), "--branch", "shared")
     with host.session(repo) as earlier:

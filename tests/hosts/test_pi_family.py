@@ -124,7 +124,8 @@ def test_the_terminal_shows_all_of_a_diff_that_is_longer_than_the_screen(host, r
         terminal.see("Not now", present=False)
         terminal.enter("/rematch steps")
         terminal.see("page 1 of")
-        shown, pages = "", int(re.search(r"page 1 of (\d+)", terminal.screen())[1])
+        shown = ""
+        pages = int(re.search(r"page 1 of (\d+)", terminal.screen())[1])
         for number in range(1, pages):
             terminal.see(f"page {number} of")
             shown += terminal.screen()

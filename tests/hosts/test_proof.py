@@ -42,7 +42,8 @@ class TestProof:
         assert ran(host)[-1] == "npm install c"
 
     def test_an_entry_kept_in_two_repositories_is_offered_in_a_third(self, host, repo):
-        sandbox, second = host.sandbox, host.sandbox.repo("second", "pnpm-lock.yaml")
+        sandbox = host.sandbox
+        second = host.sandbox.repo("second", "pnpm-lock.yaml")
         sandbox.git(repo, "worktree", "add", sandbox.folder / "tree")
         sandbox.git(sandbox.folder, "clone", repo, "copy")
         teach(host, repo)

@@ -37,7 +37,8 @@ def correct_quietly(host, shop):
 
 
 def test_a_correction_that_the_flagger_missed_becomes_an_entry_through_sealed_calls(host, shop, reflector):
-    sandbox, fired = host.sandbox, host.sandbox.folder / "tmp" / "fired"
+    sandbox = host.sandbox
+    fired = host.sandbox.folder / "tmp" / "fired"
     hook = [{"hooks": [{"type": "command", "command": f"echo fired >> '{fired}'"}]}]
     (sandbox.home / ".claude" / "settings.json").write_text(json.dumps({"hooks": {"UserPromptSubmit": hook}}))
     reflector.edits.append(edit("add", PNPM, offending="c1", corrected="c2"))

@@ -9,7 +9,9 @@ from support.opencode import OpenCode
 from support.pi import Pi
 from support.sharing import TRIGGER, Team, stage
 
-FRAGMENT, SUBAGENT, SHARED = "Packages come from pnpm.", "Checks the lockfile.", "When committing, add no co-author."
+FRAGMENT = "Packages come from pnpm."
+SUBAGENT = "Checks the lockfile."
+SHARED = "When committing, add no co-author."
 
 
 class TrustingPi(Pi):
@@ -25,7 +27,8 @@ def host(request, sandbox, model):
 
 
 def test_a_teammate_gets_it_and_the_author_gets_it_once(host):
-    sandbox, team = host.sandbox, Team(host.sandbox, {"src/main.ts": ""})
+    sandbox = host.sandbox
+    team = Team(host.sandbox, {"src/main.ts": ""})
     sandbox.run("config", "set", "model.runner", "none")
     stage(sandbox, team.repo, files={"AGENTS.fragment.md": FRAGMENT})
     agent = f"---\nname: lock-checker\ndescription: {SUBAGENT}\n---\nCheck it.\n"

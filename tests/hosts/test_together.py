@@ -7,7 +7,8 @@ from support.omp import Omp
 from support.opencode import OpenCode
 from support.pi import Pi
 
-OWN, SHARED = "When replying, be brief.", "When committing, add no co-author line."
+OWN = "When replying, be brief."
+SHARED = "When committing, add no co-author line."
 
 
 def test_no_entry_is_listed_twice_in_any_host(sandbox, model, shop):

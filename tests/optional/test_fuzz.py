@@ -56,7 +56,8 @@ def spliced(data, text):
     ],
 )
 def test_a_damaged_history_is_read_or_refused_and_what_is_stored_can_be_used(sandbox, name):
-    source, path = (SHARED / name).read_bytes(), sandbox.folder / f"history.{name.rpartition('.')[2]}"
+    source = (SHARED / name).read_bytes()
+    path = sandbox.folder / f"history.{name.rpartition('.')[2]}"
     rows = [json.loads(line) for line in (source.splitlines() if name.endswith("l") else [source])]
 
     @fuzzing

@@ -17,7 +17,8 @@ from rematch_core.api import Input, TurnEnd
 from rematch_core.testing.sandbox import wait_for
 from support.reflection import configure, dialogue, model_status, reflect, skills
 
-SERVER, GGUF = os.environ.get("REMATCH_TEST_LLAMA_SERVER"), os.environ.get("REMATCH_TEST_GGUF")
+SERVER = os.environ.get("REMATCH_TEST_LLAMA_SERVER")
+GGUF = os.environ.get("REMATCH_TEST_GGUF")
 pytestmark = pytest.mark.skipif(not (SERVER and GGUF), reason="a real local model is run by `nox -s local_model`")
 
 

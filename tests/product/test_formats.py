@@ -129,7 +129,8 @@ def test_a_lake_opens_whole(ask):
 
 
 def test_a_profile_opens_whole_and_brings_no_approval(sandbox, ask):
-    files, remote = shutil.copytree(RELEASED / "profile", sandbox.folder / "files"), bare_remote(sandbox)
+    files = shutil.copytree(RELEASED / "profile", sandbox.folder / "files")
+    remote = bare_remote(sandbox)
     for step in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Restore"], ["push", "-q", remote, "HEAD"]):
         sandbox.git(files, *step)
     Machine(sandbox, sandbox.root.path).join(remote)

@@ -9,7 +9,8 @@ PAGE = (PROJECT / "docs" / "extending" / "plugin-tutorial.md").read_text(encodin
 
 
 def test_the_tutorial_works_as_it_is_written(author):
-    folder, commands = author.home, []
+    folder = author.home
+    commands = []
     for before, language, block in re.findall(r"(.*?)^```(\w+)\n(.*?)^```$", PAGE, re.DOTALL | re.MULTILINE):
         if language != "console":
             path = folder / re.findall(r"`([^`]+)`:", before)[-1]

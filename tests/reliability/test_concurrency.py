@@ -4,7 +4,8 @@ from functools import partial
 from support.claude_files import Child
 from support.used_root import fill, observe
 
-SESSIONS, CALLS = 16, 25
+SESSIONS = 16
+CALLS = 25
 
 
 def live_session(sandbox, shop, number):

@@ -9,7 +9,8 @@ import pytest
 from support.claude_files import Child, context
 from support.used_root import fill, observe
 
-MOUNT, UNMOUNT = shutil.which("mount"), shutil.which("umount")
+MOUNT = shutil.which("mount")
+UNMOUNT = shutil.which("umount")
 
 
 @pytest.fixture

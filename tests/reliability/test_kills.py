@@ -51,7 +51,8 @@ def test_a_killed_command_ends_as_a_clean_run_does(sandbox, shop, commands):
         restore()
         clean = run_killed(sandbox, shop, words, 0)
         assert clean.returncode == 0 or words[0] == "doctor", clean.stderr
-        wanted, writes = settled(sandbox), int(clean.stdout.split()[-1])
+        wanted = settled(sandbox)
+        writes = int(clean.stdout.split()[-1])
         for write in random.Random(command).sample(range(1, writes + 1), min(KILLS, writes)):
             restore()
             assert run_killed(sandbox, shop, words, write).returncode == -signal.SIGKILL

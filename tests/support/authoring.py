@@ -50,7 +50,8 @@ def retriever(indexes):
 @cache
 def real_library():
     """All 13 skills, split: the first line and the parts of each, and their indexes."""
-    split, indexes = {}, []
+    split = {}
+    indexes = []
     for path in sorted(SKILLS.glob("*/SKILL.md")):
         skill = skill_of(Entry.read(path.parent))
         entry, parts = split_skill(skill, {})

@@ -12,7 +12,9 @@ from rematch_core.testing.host import JsonProcess
 
 class Transcript:
     def __init__(self, cwd, at=None):
-        self.cwd, self.id, self.rows = str(cwd), str(uuid.uuid4()), []
+        self.cwd = str(cwd)
+        self.id = str(uuid.uuid4())
+        self.rows = []
         self.at = at or time.time() - 3600
 
     def row(self, kind, **fields):
@@ -53,7 +55,8 @@ class Child:
     """The installed session child, spoken to as the host does."""
 
     def __init__(self, sandbox, cwd, nested=False):
-        self.sandbox, self.id = sandbox, str(uuid.uuid4())
+        self.sandbox = sandbox
+        self.id = str(uuid.uuid4())
         self.common = {"session_id": self.id, "cwd": str(cwd), "transcript_path": ""}
         self.launcher = str(sandbox.root.harness("claude-code") / "launch")
         # A shell plays the host, since the user's commands are refused in any process below the host.

@@ -30,7 +30,8 @@ def use_inner_environment(sandbox):
 def write_wheel(folder, name, source="", *, version="1.2", requires="", target=""):
     """A plugin of one module. Writing the wheel directly saves a second of building."""
     module = name.replace("-", "_")
-    path, info = folder / f"{module}-{version}-py3-none-any.whl", f"{module}-{version}.dist-info"
+    path = folder / f"{module}-{version}-py3-none-any.whl"
+    info = f"{module}-{version}.dist-info"
     metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
     files = {
         f"{module}.py": source,

@@ -28,7 +28,8 @@ def offered(sandbox, repo, model=""):
     return [entry.name for entry in session.entries]
 
 
-FOR_PNPM, FOR_NPM = "When adding packages, use pnpm, not npm.", "When adding packages, use npm, not pnpm."
+FOR_PNPM = "When adding packages, use pnpm, not npm."
+FOR_NPM = "When adding packages, use npm, not pnpm."
 
 
 def ask_for_npm(sandbox, repo):

@@ -11,8 +11,10 @@ import sys
 
 from rematch_core.cli import main
 
-fatal, writes = int(sys.argv.pop(1)), 0
-connect, write = sqlite3.connect, os.write
+fatal = int(sys.argv.pop(1))
+writes = 0
+connect = sqlite3.connect
+write = os.write
 
 
 def count():
@@ -43,7 +45,8 @@ def torn_write(descriptor, data):
 
 
 sys.dont_write_bytecode = True
-sqlite3.connect, os.write = traced_connect, torn_write
+sqlite3.connect = traced_connect
+os.write = torn_write
 sys.addaudithook(audit)
 atexit.register(lambda: print(f"\n{writes}"))
 main()

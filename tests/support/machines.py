@@ -29,7 +29,9 @@ def lesson(words, name="rule", *, files=None, **spec):
 
 class Machine:
     def __init__(self, sandbox, name, skew=0):
-        self.root, self.skew, self.warnings = Root(sandbox.folder / name), skew, sandbox.warnings
+        self.root = Root(sandbox.folder / name)
+        self.skew = skew
+        self.warnings = sandbox.warnings
 
     @contextmanager
     def app(self):

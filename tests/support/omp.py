@@ -15,7 +15,10 @@ SETTINGS = {
 
 
 class Omp(FamilyHost):
-    name, runtime, default_folder, resume_option = "omp", "bun", ".omp/agent", "--resume"
+    name = "omp"
+    runtime = "bun"
+    default_folder = ".omp/agent"
+    resume_option = "--resume"
 
     def __init__(self, sandbox, model):
         super().__init__(sandbox, model)

@@ -108,7 +108,8 @@ class OpenCode(Host):
 
     def run(self, cwd, prompt, *arguments):
         """`opencode run`, which takes one prompt and exits."""
-        command, env = [self.program, "run", *arguments], self.sandbox.env | {"PWD": str(cwd)}
+        command = [self.program, "run", *arguments]
+        env = self.sandbox.env | {"PWD": str(cwd)}
         done = subprocess.run(command, cwd=cwd, env=env, input=prompt, capture_output=True, text=True, timeout=90)
         self.sandbox.settle()
         return done

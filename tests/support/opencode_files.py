@@ -15,11 +15,13 @@ CREATE TABLE credential (data);
 
 def store(database, *sessions):
     for info, messages in (item.values() for item in sessions):
-        name, created = info["id"], info["time"]["created"]
+        name = info["id"]
+        created = info["time"]["created"]
         row = (name, info["parentID"], info["directory"], "1.19.5", created, created)
         database.execute("REPLACE INTO session VALUES (?, ?, ?, ?, ?, ?)", row)
         for number, message in enumerate(messages):
-            key, time = f"msg_{name}{number:03}", message["info"]["time"]
+            key = f"msg_{name}{number:03}"
+            time = message["info"]["time"]
             row = (key, name, time["created"], max(time.values()), json.dumps(message["info"]))
             database.execute("REPLACE INTO message VALUES (?, ?, ?, ?, ?)", row)
             for index, part in enumerate(message["parts"]):

@@ -7,7 +7,10 @@ from support.pi_family import FamilyHost
 
 
 class Pi(FamilyHost):
-    name, runtime, default_folder, resume_option = "pi", "node", ".pi/agent", "--session"
+    name = "pi"
+    runtime = "node"
+    default_folder = ".pi/agent"
+    resume_option = "--session"
 
     def use_folder(self, folder):
         super().use_folder(folder)

@@ -30,9 +30,11 @@ def traces(sandbox):
 
 class RpcConversation(Conversation):
     def __init__(self, command, cwd, env, is_over):
-        self.host, self._is_over = JsonProcess(command, cwd, env), is_over
+        self.host = JsonProcess(command, cwd, env)
+        self._is_over = is_over
         state = self.request("get_state")["data"]
-        self.id, self.file = state["sessionId"], state.get("sessionFile")
+        self.id = state["sessionId"]
+        self.file = state.get("sessionFile")
 
     def request(self, kind, **fields):
         self.host.send({"type": kind, **fields})

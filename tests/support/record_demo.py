@@ -23,7 +23,8 @@ def play(host):
     sandbox = host.sandbox
     for name in ("npm", "pnpm", "pip", "uv"):
         sandbox.program(name, 'echo "added 1 package"')
-    shop, api = sandbox.repo("shop", "pnpm-lock.yaml"), sandbox.repo("api", "uv.lock", "client.py")
+    shop = sandbox.repo("shop", "pnpm-lock.yaml")
+    api = sandbox.repo("api", "uv.lock", "client.py")
     with host.session(api) as chat:
         chat.say("add httpx", host.shell("pip install httpx"), "Installed httpx with pip.")
         chat.say("we use uv in this repo, not pip", host.shell("uv add httpx"), "Added it with uv.")

@@ -80,7 +80,8 @@ def use_a_model(sandbox, shop):
 
 
 def share(sandbox):
-    remote, laptop = bare_remote(sandbox), Machine(sandbox, "laptop")
+    remote = bare_remote(sandbox)
+    laptop = Machine(sandbox, "laptop")
     sandbox.run("profile", "init", remote)
     laptop.join(remote)
     laptop.vote(laptop.stage(lesson("the laptop's battery", "battery")).id, "test/on-the-laptop")
@@ -93,7 +94,8 @@ def share(sandbox):
 
 def save(sandbox, target):
     # Of the same length, since the database knows each trace's size.
-    real, made_up = bytes(sandbox.folder), PLACE.encode()
+    real = bytes(sandbox.folder)
+    made_up = PLACE.encode()
     assert len(real) == len(made_up), "set TMPDIR=/tmp"
     with sandbox.app() as app:
         create_every_table(app)

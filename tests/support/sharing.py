@@ -9,7 +9,8 @@ LAW = "## Laws\n- Add each package with pnpm add.\n"
 
 class Team:
     def __init__(self, sandbox, files=None, links=None, name="shop"):
-        self.sandbox, self.remote = sandbox, sandbox.folder / f"{name}.git"
+        self.sandbox = sandbox
+        self.remote = sandbox.folder / f"{name}.git"
         sandbox.git(sandbox.folder, "init", "-q", "--bare", "-b", "main", self.remote)
         self.repo = sandbox.repo(name, "README.md", remote=str(self.remote))
         for path, target in (links or {}).items():

@@ -19,7 +19,8 @@ SUBJECT = Subject("entry", Matcher(PNPM["when"]), Matcher(PNPM["mistake"]), is_t
 
 def sessions_of(kind, chance, count=30):
     """For each session: whether it has the mistake, harm that looks related, and harm that does not."""
-    base, noise = chance.uniform(0.15, 0.6), chance.uniform(0.1, 0.4)
+    base = chance.uniform(0.15, 0.6)
+    noise = chance.uniform(0.1, 0.4)
     for _ in range(count):
         trouble = chance.random()
         related = trouble < noise / 10 or (kind == "harmful" and chance.random() < 0.4)

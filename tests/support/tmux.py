@@ -14,7 +14,8 @@ TMUX = shutil.which("tmux")
 
 class Terminal:
     def __init__(self, socket, env):
-        self._tmux, self._env = [TMUX, "-S", socket, "-f", "/dev/null", "-u"], env
+        self._tmux = [TMUX, "-S", socket, "-f", "/dev/null", "-u"]
+        self._env = env
 
     def run(self, *arguments):
         return subprocess.run([*self._tmux, *arguments], env=self._env, capture_output=True, text=True).stdout

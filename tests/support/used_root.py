@@ -29,7 +29,8 @@ def fill(sandbox, shop):
 def observe(sandbox):
     """Ids and times are left out, since they differ between two runs."""
     with sandbox.app() as app:
-        library, snapshot = app.library, Snapshot.read(sandbox.root)
+        library = app.library
+        snapshot = Snapshot.read(sandbox.root)
         return {
             "entries": [
                 (s.branch, s.name, s.status, s.pending, s.pinned, len(s.evidence), tally(app.votes.of(s)))

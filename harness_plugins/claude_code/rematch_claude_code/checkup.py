@@ -13,8 +13,11 @@ _PLUGIN = "rematch@skills-dir"
 
 
 class ClaudeCheckup(HostCheckup):
-    host, program, history = NAME, "claude", HISTORY
-    oldest, upgrade = "2.1.358", "claude update"
+    host = NAME
+    program = "claude"
+    history = HISTORY
+    oldest = "2.1.358"
+    upgrade = "claude update"
     probe = hook_call(hook_event_name="UserPromptExpansion", command_name=f"{PREFIX}rematch", command_args="")
 
     def settings_checks(self, root: Root) -> Iterable[Check]:

@@ -52,7 +52,8 @@ class Reader(TranscriptReader):
             return self._queue(row)
         if kind not in ("user", "assistant", "attachment", "system") or "uuid" not in row:
             return ()
-        self.id, self.at = str(row["uuid"]), timestamp(row.get("timestamp"))
+        self.id = str(row["uuid"])
+        self.at = timestamp(row.get("timestamp"))
         self.agent = str(row.get("agentId") or "subagent") if row.get("isSidechain") else ""
         if not self.session:
             self.session, self.start.at, self.start.cwd = str(row["sessionId"]), self.at, str(row.get("cwd", ""))
@@ -113,7 +114,9 @@ class Reader(TranscriptReader):
             yield Input(id=self.id, at=self.at, text=typed or "[image]")
 
     def _result(self, row: Json, block: Json) -> Iterator[Record]:
-        call, text, failed = block["tool_use_id"], text_of(block.get("content")), bool(block.get("is_error"))
+        call = block["tool_use_id"]
+        text = text_of(block.get("content"))
+        failed = bool(block.get("is_error"))
         # An MCP server can fail with any text it likes. Newer versions also say whether the call was allowed.
         ran = self.state.get("foreign_calls", {}).pop(call, False) or "permissionDecision" in row
         rejected = failed and text.startswith(REJECTED)

@@ -22,7 +22,8 @@ _UNANSWERED = "Tell the user that rematch did not answer this command, and that 
 _EXPIRY = (
     "Claude Code deletes transcripts after `cleanupPeriodDays`, 30 by default. `rematch learn` reads those that remain."
 )
-_START_SECONDS, _USER_COMMAND_SECONDS = 10, 30
+_START_SECONDS = 10
+_USER_COMMAND_SECONDS = 30
 
 
 def _hooks(launcher: Path) -> Json:

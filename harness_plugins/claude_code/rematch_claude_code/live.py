@@ -111,7 +111,8 @@ class Translator:
         return [Abort()] if event == "Interrupt" else [End()] if event == "SessionEnd" else []
 
     def _prompt(self, text: str, turn: str) -> list[Event]:
-        busy, self._turn = turn == self._turn, turn
+        busy = turn == self._turn
+        self._turn = turn
         if text.startswith((*HOST_PREFIXES, f"/{PREFIX}")):
             return []
         if is_slash_command(text):
@@ -120,7 +121,8 @@ class Translator:
         return [Input(text=text, how="busy" if busy else "typed", human=None), Request()]
 
     def _result(self, call: Json, agent: str) -> list[Event]:
-        call_id, text = call["tool_use_id"], text_of(call.get("tool_response"))
+        call_id = call["tool_use_id"]
+        text = text_of(call.get("tool_response"))
         if call_id in self._failed:
             self._failed.remove(call_id)
             return []

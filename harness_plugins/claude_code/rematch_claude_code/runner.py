@@ -130,7 +130,8 @@ class ClaudeRunner(CommandRunner):
 
     def _configured(self, folder: str) -> tuple[tuple[str, str], float]:
         """Where the settings send a session in this folder, and when those that say so last changed."""
-        own, project = variables_in(self._account.settings), project_variables(folder)
+        own = variables_in(self._account.settings)
+        project = project_variables(folder)
         files = project_files(folder) if project else []
         if any(map(chooses_route, own)):
             files.append(self._account.settings_file)

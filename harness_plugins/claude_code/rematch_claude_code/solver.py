@@ -23,20 +23,24 @@ _SETTINGS = {
 
 class Messages:
     def __init__(self) -> None:
-        self.finished, self.problem = False, ""
+        self.finished = False
+        self.problem = ""
         #: By message, each of which comes as one line for each of its blocks.
         self._tokens: dict[str, int] = {}
 
     def feed(self, line: Json) -> Iterator[Record | Spent]:
-        kind, agent = line.get("type"), line.get("parent_tool_use_id") or ""
+        kind = line.get("type")
+        agent = line.get("parent_tool_use_id") or ""
         if kind == "result":
             # An API error still has the subtype "success".
-            self.finished, self.problem = not line.get("is_error"), str(line.get("result") or line.get("errors"))
+            self.finished = not line.get("is_error")
+            self.problem = str(line.get("result") or line.get("errors"))
             yield Spent(max(0, _tokens(line) - sum(self._tokens.values())))
         elif line.get("subtype") == "api_retry":
             self.problem = f"the provider did not answer ({line.get('error')})"
         elif kind in ("assistant", "user") and isinstance(line["message"]["content"], list):
-            message, self.problem = line["message"], ""
+            message = line["message"]
+            self.problem = ""
             yield from _records(message, agent)
             if kind == "assistant" and message["id"] not in self._tokens:
                 self._tokens[message["id"]] = _tokens(message)
@@ -49,7 +53,8 @@ def _records(message: Json, agent: str) -> Iterator[Record]:
         if block["type"] == "tool_use":
             yield tool_call(block["name"], block["input"], block["id"], agent)
         elif block["type"] == "tool_result":
-            output, failed = text_of(block.get("content")), bool(block.get("is_error"))
+            output = text_of(block.get("content"))
+            failed = bool(block.get("is_error"))
             yield ToolResult(id=block["tool_use_id"], agent=agent, output=output, error=failed)
         elif block["type"] == "text" and message["role"] == "assistant":
             yield Reply(agent=agent, text=block["text"])

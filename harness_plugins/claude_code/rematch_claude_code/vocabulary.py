@@ -28,7 +28,8 @@ HOST_PREFIXES = (
 
 
 def tool_call(name: str, arguments: Json, call_id: str, agent: str, at: float = 0.0) -> ToolCall:
-    tool, rest = _TOOLS.get(name, name), dict(arguments)
+    tool = _TOOLS.get(name, name)
+    rest = dict(arguments)
     call = ToolCall(id=call_id, at=at, agent=agent, tool=tool, input=rest)
     if tool == "shell":
         call.command = str(rest.pop("command", ""))

@@ -50,7 +50,8 @@ class Calls:
         yield from calls
 
     def answered(self, item: Json) -> Iterator[Record]:
-        call_id, text = item["call_id"], text_of(item.get("output"))
+        call_id = item["call_id"]
+        text = text_of(item.get("output"))
         stopped = bool(_STOPPED.fullmatch(text))
         if call_id in self._scripts:
             self._scripts.remove(call_id)
@@ -86,7 +87,8 @@ class Calls:
 
     def _close(self, call: ToolCall, turn: str) -> str:
         """The id under which the call was read from its script, if it was."""
-        key, candidates = signature(call), [other for other in self._open if other["turn"] == turn]
+        key = signature(call)
+        candidates = [other for other in self._open if other["turn"] == turn]
         same = [other for other in candidates if other["signature"] == key]
         if not same and call.command:  # another tool's hook may have rewritten it
             same = [other for other in candidates if other["sole"] and other["script"] in self._scripts]
@@ -99,7 +101,8 @@ class Calls:
 
 def _name(item: Json) -> str:
     """As the live events give it."""
-    name, space = item.get("name") or item["type"].removesuffix("_call"), item.get("namespace") or "functions"
+    name = item.get("name") or item["type"].removesuffix("_call")
+    space = item.get("namespace") or "functions"
     if space.startswith("mcp__"):
         return f"{space.rstrip('_')}__{name.lstrip('_')}"
     return str(name if space == "functions" else space + name)

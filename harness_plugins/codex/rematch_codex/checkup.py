@@ -24,7 +24,8 @@ _TRUST = 'codex  # then trust rematch\'s hooks at "Hooks need review", or in /ho
 class CodexCheckup(HostCheckup):
     host = program = NAME
     history = HISTORY
-    oldest, upgrade = "0.177.4", "npm install -g @openai/codex@latest"
+    oldest = "0.177.4"
+    upgrade = "npm install -g @openai/codex@latest"
     by_hand = REVIEW
     probe = hook_call(hook_event_name="UserPromptSubmit", turn_id="1", prompt=f"${STATUS_SKILL}")
 

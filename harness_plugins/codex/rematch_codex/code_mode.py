@@ -32,7 +32,8 @@ _INTERPOLATION = re.compile(r"(?<!\\)\$\{")
 
 def literal_calls(script: str) -> tuple[list[ToolCall], bool]:
     """The commands and patches that a script spells out, and whether those are all of its commands."""
-    calls, whole = [], True
+    calls = []
+    whole = True
     for token in _TOKEN.finditer(script):
         if token["command"] and not _is_computed(token["command"]):
             calls.append(ToolCall(tool="shell", command=_value(token["command"])))

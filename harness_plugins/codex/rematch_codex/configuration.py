@@ -48,7 +48,8 @@ class Configuration:
     """Nothing is written until the caller saves `hooks` and `settings`."""
 
     def __init__(self, home: Path, launcher: Path) -> None:
-        self.hooks, self.settings = JsonConfig(home / "hooks.json"), TomlConfig(home / "config.toml")
+        self.hooks = JsonConfig(home / "hooks.json")
+        self.settings = TomlConfig(home / "config.toml")
         self._launcher = launcher
         self._events: Json = self.hooks.data.setdefault("hooks", {})
         if not _is_well_shaped(self._events):
@@ -110,7 +111,8 @@ class Configuration:
 
     def reviews(self) -> dict[str, Json]:
         """What Codex has stored about each of our hooks, by its key there; empty for one that was never reviewed."""
-        state, found = self._state(), {}
+        state = self._state()
+        found = {}
         for event, groups in self._events.items():
             for place in (place for place, hook in _placed(groups) if _is_ours(hook)):
                 keys = [_trust_key(file, event, place) for file in self._names()]

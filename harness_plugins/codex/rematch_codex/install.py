@@ -66,7 +66,9 @@ def _without_our_entries(root: Root, placements: Placements) -> list[UserConfig]
 
 class CodexInstaller:
     def plan_install(self, root: Root) -> Iterable[Change]:
-        placements, launcher, (place, skill) = Placements(root, NAME), launcher_path(root, NAME), _link(root)
+        placements = Placements(root, NAME)
+        launcher = launcher_path(root, NAME)
+        (place, skill) = _link(root)
         config = _with_our_entries(root, placements)
         _require_writable(config, f"`rematch install {NAME}` prints the change for you to make.")
         yield from placements.plan_link(place, skill, current=launcher.exists() and holds(skill, _STATUS_FILES))
@@ -80,7 +82,9 @@ class CodexInstaller:
         yield from placements.plan_removal()
 
     def install(self, root: Root) -> Iterable[str]:
-        placements, launcher, (place, skill) = Placements(root, NAME), launcher_path(root, NAME), _link(root)
+        placements = Placements(root, NAME)
+        launcher = launcher_path(root, NAME)
+        (place, skill) = _link(root)
         config = _with_our_entries(root, placements)
         write_launcher(root, NAME, STAND_IN)
         for name, text in _STATUS_FILES.items():
@@ -117,7 +121,8 @@ class CodexInstaller:
             )
             for name, agent in agents.items()
         }
-        sources, placements = root.harness(NAME) / "agents", Placements(root, NAME)
+        sources = root.harness(NAME) / "agents"
+        placements = Placements(root, NAME)
         sync_folder(sources, files)
         home = Path(placements.notes["home"])
         copies = {home / "agents" / name: sources / name for name in files}

@@ -60,7 +60,8 @@ class Translator:
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._turn, self._prompted = "", False
+        self._turn = ""
+        self._prompted = False
         self._seen: Json = {}
         self._login = cache(_login_of)
         #: Our ids for scripts' calls that are running, by the host's.
@@ -75,7 +76,9 @@ class Translator:
         if not agent:
             session.model = payload.get("model") or session.model
         if event in ("UserPromptSubmit", "PreToolUse") and payload["turn_id"] != self._turn:
-            self._turn, self._prompted, self._seen = payload["turn_id"], False, {}
+            self._turn = payload["turn_id"]
+            self._prompted = False
+            self._seen = {}
         if event == "SessionStart":
             return _start(session, payload["source"])
         if event == "SubagentStart":
@@ -96,7 +99,8 @@ class Translator:
         if asks_for_status(text):  # blocking shows the reason, and calls no model
             return {"decision": "block", "reason": _with_directions(session, session.digest.show())}
         note_login(self._runtime.root, session, lambda: self._login(session.transcript))
-        busy, self._prompted = self._prompted, True
+        busy = self._prompted
+        self._prompted = True
         # Only the rollout says whether a person or a schedule began the turn.
         prompt = Input(text=text or "[image]", how="busy" if busy else "typed", human=None)
         return hook_output("UserPromptSubmit", session.handle(prompt, Request()))
@@ -104,7 +108,8 @@ class Translator:
     def _call(self, session: LiveSession, payload: Json, agent: str) -> Answer:
         given = payload["tool_input"]
         call = tool_call(payload["tool_name"], given if isinstance(given, dict) else {"input": given})
-        call.id, call.agent = payload["tool_use_id"], agent
+        call.id = payload["tool_use_id"]
+        call.agent = agent
         if call.id.startswith(INNER) and call.tool in ("shell", "edit", "write"):
             call.id = self._ids[payload["tool_use_id"]] = next_id(self._seen, self._turn, call)
         answer = session.handle(call)

@@ -55,7 +55,8 @@ class Reader(TranscriptReader):
         self.state["turn"] = self.state["thread"] = own = str(meta["id"])
         if self.session:
             return
-        source, git = meta.get("source"), meta.get("git") or {}
+        source = meta.get("source")
+        git = meta.get("git") or {}
         spawn = source.get("subagent") if isinstance(source, dict) else None
         spawned_by = spawn.get("thread_spawn", {}).get("parent_thread_id") if isinstance(spawn, dict) else None
         parent = meta.get("parent_thread_id") or spawned_by
@@ -126,7 +127,8 @@ class Reader(TranscriptReader):
                 yield from self._abort() if isinstance(record, Abort) else [record]
 
     def _message(self, message: Json, *, bare: bool) -> Iterator[Record]:
-        role, text = message["role"], text_of(message["content"])
+        role = message["role"]
+        text = text_of(message["content"])
         if role == "assistant":
             # With events, this row repeats one of them, or is a compaction's summary.
             yield from self._reply(text) if bare else () if self.state.get("has_events") else self._model_acted()
@@ -151,7 +153,8 @@ class Reader(TranscriptReader):
         self.state["stopped"], self.state["in_turn"] = False, True
 
     def _prompt(self, prompt: str, item_id: str = "") -> Iterator[Record]:
-        state, text = self.state, typed_text(prompt)
+        state = self.state
+        text = typed_text(prompt)
         state.pop("unconfirmed", None)
         if state.get("agent") or _INJECTED.match(text):
             return
@@ -174,7 +177,8 @@ class Reader(TranscriptReader):
     def _turn_end(self) -> Iterator[Record]:
         """In early versions no row marks it, so the next prompt does."""
         if self.state.pop("in_turn", False) and not self.state.get("agent"):
-            provider, model = self.state.get("provider", ""), self.state.get("model", "")
+            provider = self.state.get("provider", "")
+            model = self.state.get("model", "")
             yield TurnEnd(id=self._new_id("end"), provider=provider, model=model)
 
     def _abort(self) -> Iterator[Record]:

@@ -26,11 +26,13 @@ class Events:
     """They name no model, and give the tokens only at the end."""
 
     def __init__(self, attempt: Attempt) -> None:
-        self.finished, self.problem = False, ""
+        self.finished = False
+        self.problem = ""
         self._attempt = attempt
 
     def feed(self, line: Json) -> Iterator[Record | Spent]:
-        kind, self.problem = line.get("type"), ""
+        kind = line.get("type")
+        self.problem = ""
         if kind == "turn.completed":
             self.finished = True
             yield Spent(line["usage"]["input_tokens"] + line["usage"]["output_tokens"])
@@ -50,7 +52,8 @@ class Events:
             yield ToolCall(id=item["id"], tool="fetch", input={"query": item.get("query", "")})
         elif item["type"] == "file_change":
             for change in item["changes"]:
-                tool, path = "write" if change["kind"] == "add" else "edit", change["path"]
+                tool = "write" if change["kind"] == "add" else "edit"
+                path = change["path"]
                 yield ToolCall(id=item["id"], tool=tool, paths=[path], content=self._added(path))
 
     def _added(self, path: str) -> str:

@@ -16,12 +16,14 @@ _TOOLS = {
     "web_search": "fetch",
 }
 _SHELL_OPTION = re.compile(r"-l?c|-Command|/c", re.IGNORECASE)
-_IDE_CONTEXT, _IDE_REQUEST = ("# Context from my IDE", "# Files mentioned by the user"), "## My request for Codex:"
+_IDE_CONTEXT = ("# Context from my IDE", "# Files mentioned by the user")
+_IDE_REQUEST = "## My request for Codex:"
 _STATUS_REQUEST = re.compile(rf"\${STATUS_SKILL}|\[\${STATUS_SKILL}\]\(.*\)")
 
 
 def tool_call(name: str, arguments: Json) -> ToolCall:
-    tool, rest = "task" if name.endswith("spawn_agent") else _TOOLS.get(name, name), dict(arguments)
+    tool = "task" if name.endswith("spawn_agent") else _TOOLS.get(name, name)
+    rest = dict(arguments)
     if tool == "edit":
         return patch_call(str(rest.get("command") or rest.get("input") or ""))
     if tool != "shell":
@@ -42,7 +44,8 @@ def shell_line(command: object) -> str:
 
 
 def patch_call(patch: str) -> ToolCall:
-    files, added = patched_files(patch), "\n".join(added_lines(patch))
+    files = patched_files(patch)
+    added = "\n".join(added_lines(patch))
     only_adds = bool(files) and all(action == "Add File" for action, _ in files)
     return ToolCall(tool="write" if only_adds else "edit", paths=[path for _, path in files], content=added)
 

@@ -119,7 +119,8 @@ class HostCheckup:
             yield first
 
     def _start_child(self, root: Root) -> Check:
-        launcher, fix = launcher_path(root, self.host), f"rematch install {self.host}"
+        launcher = launcher_path(root, self.host)
+        fix = f"rematch install {self.host}"
         python = interpreter_of(launcher) if launcher.exists() else ""
         if not python:
             return Check("child", "problem", f"The launcher {launcher} is missing or damaged.", fix)

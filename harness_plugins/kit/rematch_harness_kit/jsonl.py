@@ -43,7 +43,8 @@ def parse_line(line: bytes) -> tuple[list[Json], bool]:
 
 def _shortened(found: re.Match[bytes]) -> bytes:
     """Only the ends of a string are ever stored, and one emoji would make the whole take four times its size."""
-    line, (start, end) = found.string, found.span()
+    line = found.string
+    (start, end) = found.span()
     head = end - start > 3 * _KEPT and _SAFE_CUT.search(line, start + _KEPT, start + _KEPT + _KEPT // 4)
     tail = head and _SAFE_CUT.search(line, end - _KEPT - _KEPT // 4, end - _KEPT)
     return line[start : head.end()] + b" " + line[tail.end() : end] if head and tail else found[0]
@@ -51,7 +52,8 @@ def _shortened(found: re.Match[bytes]) -> bytes:
 
 def _salvage(text: str) -> tuple[list[Json], bool]:
     rows: list[Json] = []
-    position, attempts = 0, 0
+    position = 0
+    attempts = 0
     while attempts <= _RESYNC_ATTEMPTS:
         try:
             row, position = _decode(text, position)
@@ -152,7 +154,9 @@ class JsonlHistory:
 
     def _records(self, source: Source, reader: TranscriptReader) -> Iterator[Record]:
         cursor = source.cursor
-        offset, number, last = cursor.get("offset", 0), cursor.get("lines", 0), b""
+        offset = cursor.get("offset", 0)
+        number = cursor.get("lines", 0)
+        last = b""
         damaged: list[int] = []
         torn = False
         with self.open(source.path) as file:
@@ -170,7 +174,9 @@ class JsonlHistory:
                 if not whole and number + 1 not in damaged[-1:]:
                     damaged.append(number + 1)
                     yield Gap(id=f"gap-{number + 1}")
-                offset, number, last = offset + len(line), number + line.endswith(b"\n"), line
+                offset = offset + len(line)
+                number = number + line.endswith(b"\n")
+                last = line
         if last or "offset" not in cursor:
             anchor = last[-_ANCHOR_BYTES:]
             cursor.update(offset=offset, lines=number, anchor=digest_of(anchor), anchor_length=len(anchor))

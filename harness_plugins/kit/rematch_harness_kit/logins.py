@@ -8,7 +8,9 @@ from pathlib import Path
 
 from rematch_core.api import Json, LiveSession, Login, RematchError, Root, parse_object, public_address, record_login
 
-SUBSCRIPTION, API_KEY, CLOUD = "subscription", "API key", "cloud account"
+SUBSCRIPTION = "subscription"
+API_KEY = "API key"
+CLOUD = "cloud account"
 #: By a word in a provider's name: the variables that say which account or resource it is.
 _ACCOUNT_VARIABLES = {
     "bedrock": ("AWS_PROFILE", "AWS_REGION"),

@@ -37,7 +37,8 @@ def serve(root: Root, handle: Callable[[Json], Json]) -> None:
 
 
 def _reply(message: Json, handle: Callable[[Json], Json]) -> Json:
-    method, parameters = message["method"], message.get("params") or {}
+    method = message["method"]
+    parameters = message.get("params") or {}
     if method == "tools/call":
         output = handle(parameters["arguments"] | {"_meta": parameters.get("_meta") or {}})
         return {"result": {"content": [{"type": "text", "text": json.dumps(output)}] if output else []}}

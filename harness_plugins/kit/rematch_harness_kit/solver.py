@@ -61,7 +61,8 @@ class CommandSolver:
                 # A host that spends its time retrying a provider has not failed the task.
                 if not stream.problem:
                     raise
-                stream.finished, stderr = False, ""
+                stream.finished = False
+                stderr = ""
         if not stream.finished:
             detail = one_line(redact(stream.problem or stderr)[-2000:], 300) or "it said nothing"
             raise RematchError(f"{self.program} did not finish the task: {detail}")

@@ -12,7 +12,8 @@ def answer_lines(root: Root, answer: Callable[[Json], Json], failed: Callable[[J
     """Run until the host closes standard input. A message with an `id` always gets a reply with that `id`."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     # A plugin's stray print must not reach the host.
-    replies, sys.stdout = sys.stdout.buffer, sys.stderr
+    replies = sys.stdout.buffer
+    sys.stdout = sys.stderr
     for line in sys.stdin.buffer:
         try:
             message = dict(json.loads(line.decode(errors="replace")))

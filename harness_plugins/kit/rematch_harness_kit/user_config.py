@@ -140,7 +140,8 @@ class TomlConfig(UserConfig):
     def _accept(self, text: str) -> bool:
         with suppress(tomllib.TOMLDecodeError):
             if _without_empties(parsed := tomllib.loads(text)) == _without_empties(self.data):
-                self._text, self.data = text, parsed
+                self._text = text
+                self.data = parsed
                 return True
         return False
 

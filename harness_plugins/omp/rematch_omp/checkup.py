@@ -12,7 +12,8 @@ from rematch_omp.profiles import HISTORY
 class OmpCheckup(FamilyCheckup):
     host = program = OMP
     history = HISTORY
-    oldest, upgrade = "18.2.3", "omp update"
+    oldest = "18.2.3"
+    upgrade = "omp update"
 
     def settings_checks(self, root: Root) -> Iterable[Check]:
         for name in profiles_without(root):

@@ -16,9 +16,11 @@ AND EXISTS (SELECT 1 FROM message WHERE session_id = session.id AND message.time
 class OpenCodeCheckup(HostCheckup):
     host = program = NAME
     history = HISTORY
-    oldest, upgrade = "1.19.5", "opencode upgrade"
+    oldest = "1.19.5"
+    upgrade = "opencode upgrade"
     by_hand = "restart OpenCode, if it is running."
-    probe, expected = {"hook": "config", "directory": ".", "worktree": "."}, '"permission"'
+    probe = {"hook": "config", "directory": ".", "worktree": "."}
+    expected = '"permission"'
 
     def sessions_since(self, root: Root, settings: Json, since: float) -> Iterable[Found]:
         """One file holds every session. A fork that has only its parent's messages has had no event."""

@@ -25,7 +25,8 @@ def read_export(source: Source) -> Iterator[Found]:
     if source.path.stat().st_size > EXPORT_LIMIT:
         raise RematchError(f"it is over {EXPORT_LIMIT >> 20} MB. Import OpenCode's database instead.")
     export = parse_object(source.path.read_bytes(), "it")
-    session, messages = export.get("info"), export.get("messages") or []
+    session = export.get("info")
+    messages = export.get("messages") or []
     if not (isinstance(session, dict) and "id" in session and isinstance(messages, list)):
         raise RematchError("it lacks an export's `info` or its list of `messages`. Export the session again.")
     return _read(source, str(session.get("parentID") or session["id"]), session, messages)

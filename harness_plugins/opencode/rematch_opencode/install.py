@@ -11,7 +11,8 @@ from rematch_opencode import NAME
 from rematch_opencode.jsonc import PluginList
 from rematch_opencode.places import config_folder
 
-_SERVER, _TUI = "server.js", "tui.js"
+_SERVER = "server.js"
+_TUI = "tui.js"
 
 
 def _terminal_settings() -> PluginList:
@@ -35,7 +36,8 @@ def _placed(root: Root) -> Placements:
 
 class OpenCodeInstaller:
     def plan_install(self, root: Root) -> Iterable[Change]:
-        folder, settings = root.harness(NAME), _terminal_settings()
+        folder = root.harness(NAME)
+        settings = _terminal_settings()
         current = all(shim_is_current(root, NAME, Path(__file__).with_name(name), name) for name in (_SERVER, _TUI))
         yield from Placements(root, NAME).plan_link(_place(), folder / _SERVER, current=current)
         settings.list_plugin((folder / _TUI).as_uri(), wanted=True)
@@ -49,8 +51,11 @@ class OpenCodeInstaller:
         yield from placements.plan_removal()
 
     def install(self, root: Root) -> Iterable[str]:
-        folder, place = root.harness(NAME), _place()
-        placements, settings, dialogs = Placements(root, NAME), _terminal_settings(), (folder / _TUI).as_uri()
+        folder = root.harness(NAME)
+        place = _place()
+        placements = Placements(root, NAME)
+        settings = _terminal_settings()
+        dialogs = (folder / _TUI).as_uri()
         placements.check(place, folder / _SERVER)
         for name in (_SERVER, _TUI):
             write_shim(root, NAME, Path(__file__).with_name(name), name)

@@ -25,7 +25,9 @@ def as_json(text: str) -> str:
 
 def _list_start(text: str) -> int:
     """The position just inside the top-level list of plugins; 0 if there is none."""
-    plain, depth, start = as_json(text), 0, 0
+    plain = as_json(text)
+    depth = 0
+    start = 0
     for token in _TOKEN.finditer(plain):
         depth += (token[0] in "[{") - (token[0] in "]}")
         if depth == 1 and token[0] == f'"{_KEY}"' and (opening := _LIST_OPENING.match(plain, token.end())):
@@ -39,18 +41,21 @@ def _member(plugin: str) -> str:
 
 def add_plugin(text: str, plugin: str) -> str:
     text = text if as_json(text).strip() else f"{text}\n{{\n}}\n".lstrip("\n")
-    plain, start = as_json(text), _list_start(text)
+    plain = as_json(text)
+    start = _list_start(text)
     item, start = (json.dumps(plugin), start) if start else (_member(plugin), plain.index("{") + 1)
     return text[:start] + item + ("" if plain[start:].lstrip()[0] in "]}" else ",") + text[start:]
 
 
 def remove_plugin(text: str, plugin: str) -> str:
-    bare, opening = _blank(_COMMENT, text), _list_start(text)
+    bare = _blank(_COMMENT, text)
+    opening = _list_start(text)
     for token in _TOKEN.finditer(bare, opening):
         if token[0].startswith('"') and json.loads(token[0], strict=False) == plugin:
             start, end = token.span()
             if bare.endswith(_member(plugin), 0, end + 1):
-                start, end = end + 1 - len(_member(plugin)), end + 1
+                start = end + 1 - len(_member(plugin))
+                end = end + 1
             # The comma after it goes too or, if it was last, the one before it.
             if bare[end:].lstrip().startswith(","):
                 comma = bare.index(",", end)

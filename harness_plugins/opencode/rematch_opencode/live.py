@@ -47,7 +47,8 @@ class Router:
         self._dialogs: Dialogs | None = None
 
     def handle(self, message: Json) -> Json:
-        hook, name = message["hook"], message.get("sessionID", "")
+        hook = message["hook"]
+        name = message.get("sessionID", "")
         self._directory = message.get("directory", self._directory)
         if hook in _HOOKS and name and name not in self._threads:
             top = self._top_of(name)
@@ -70,7 +71,8 @@ class Router:
         return {}
 
     def end_sessions(self) -> None:
-        threads, self._threads = self._threads, {}
+        threads = self._threads
+        self._threads = {}
         for top in {top for top, _ in threads.values()}:
             self._session(top).handle(End())
 

@@ -77,7 +77,9 @@ class OpenCodeRunner(CommandRunner):
         return model or self._default_model
 
     def converse(self, call: ModelCall, scratch: Path) -> ModelReply:
-        system, store, cwd = scratch / "system.txt", scratch / "run.db", scratch / "empty"
+        system = scratch / "system.txt"
+        store = scratch / "run.db"
+        cwd = scratch / "empty"
         system.write_text(call.system, encoding="utf-8")
         cwd.mkdir()
         # Without a title, the host spends a second request on making one.

@@ -16,21 +16,26 @@ class Parts:
     """They name no model."""
 
     def __init__(self, cwd: str) -> None:
-        self.finished, self.problem = False, ""
+        self.finished = False
+        self.problem = ""
         self._cwd = cwd
 
     def feed(self, line: Json) -> Iterator[Record | Spent]:
-        kind, part = line.get("type"), line.get("part", {})
+        kind = line.get("type")
+        part = line.get("part", {})
         if kind == "error":
-            self.finished, self.problem = False, json.dumps(line.get("error"))
+            self.finished = False
+            self.problem = json.dumps(line.get("error"))
         elif kind == "text":
             yield Reply(text=part["text"])
         elif kind == "tool_use":
-            call, result = tool_call(part["tool"], part["state"].get("input", {}), self._cwd), tool_result(part)
+            call = tool_call(part["tool"], part["state"].get("input", {}), self._cwd)
+            result = tool_result(part)
             call.id = result.id = part["id"]
             yield from (call, result)
         elif kind == "step_finish":
-            self.finished, self.problem = part.get("reason") != "tool-calls", ""
+            self.finished = part.get("reason") != "tool-calls"
+            self.problem = ""
             yield Spent(part["tokens"].get("total", 0))
 
 

@@ -38,7 +38,9 @@ class Thread:
         return {}
 
     def prompt(self, session: LiveSession, message: Json) -> Json:
-        info, templated, self._templated = message["info"], self._templated, False
+        info = message["info"]
+        templated = self._templated
+        self._templated = False
         self._compacting = False
         if self._agent:
             return {}
@@ -62,10 +64,12 @@ class Thread:
         # A subagent that the user starts with a command comes under its part's id, which the database does not repeat.
         if not (wanted and message["callID"].startswith("prt_")):
             call.id = self._calls[message["callID"]] = words.call_id(self._message, message["callID"])
-            call.agent, cwd = self._agent, session.cwd
+            call.agent = self._agent
+            cwd = session.cwd
             if call.tool == "shell":  # the guard resolves a command's paths from here
                 session.cwd = os.path.normpath(os.path.join(cwd, str(call.input.get("workdir") or "")))
-            answer, session.cwd = session.handle(call), cwd
+            answer = session.handle(call)
+            session.cwd = cwd
         deny_unoffered_subagent(session, answer, wanted, AGENT_PREFIX)
         return {"deny": answer.deny}
 
@@ -77,7 +81,9 @@ class Thread:
     def request(self, session: LiveSession, message: Json) -> Json:
         if self._compacting:
             return {}
-        turn, places, outputs = 0, [], []
+        turn = 0
+        places = []
+        outputs = []
         for number, item in enumerate(message["messages"]):
             turn += item["role"] == "user" and bool(words.typed_text(item["parts"]))
             for index, part in enumerate(item["parts"]):
@@ -115,7 +121,8 @@ class Thread:
         # A settled part is sent again when it changes, and the user's own `!command` was never a call.
         elif part["type"] == "tool" and words.is_settled(part) and (call := self._calls.pop(part["callID"], "")):
             result = words.tool_result(part)
-            result.id, result.agent = call, self._agent
+            result.id = call
+            result.agent = self._agent
             session.handle(result)
             if words.is_rejected(part):
                 self._stop(session, part["messageID"], result.at)
@@ -124,7 +131,8 @@ class Thread:
         return {}
 
     def idle(self, session: LiveSession, message: Json) -> Json:
-        info, self._message = self._message, {}
+        info = self._message
+        self._message = {}
         if self._agent or not words.ends_turn(info):
             return {}
         at = seconds(info, "completed")

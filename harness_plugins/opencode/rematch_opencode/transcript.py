@@ -16,7 +16,8 @@ Message = Json
 
 
 def start_of(session: Json) -> Start:
-    cwd, version = str(session.get("directory") or ""), str(session.get("version") or "")
+    cwd = str(session.get("directory") or "")
+    version = str(session.get("version") or "")
     return Start(id="start", at=seconds(session, "created"), cwd=cwd, version=version)
 
 
@@ -37,7 +38,8 @@ class Transcript:
         at = 0.0
         for message in messages:
             try:
-                info, parts = message["info"], message["parts"]
+                info = message["info"]
+                parts = message["parts"]
                 at = seconds(info, "created")
                 records = list({"user": self._user, "assistant": self._assistant}[info["role"]](info, parts, at))
             except _BAD_SHAPE:
@@ -56,7 +58,8 @@ class Transcript:
             yield Input(id=digest_of(at, text), text=text, how="busy" if busy else "typed")
 
     def _assistant(self, info: Json, parts: list[Json], at: float) -> Iterator[Record]:
-        ended, name = seconds(info, "completed"), digest_of(at, self._agent)
+        ended = seconds(info, "completed")
+        name = digest_of(at, self._agent)
         self._busy_until = ended or float("inf")
         tools = [part for part in parts if part["type"] == "tool"]
         if self._shell_escape:

@@ -67,7 +67,8 @@ def tool_result(part: Json) -> ToolResult:
         failed = part["tool"] == "bash" and (state.get("metadata") or {}).get("exit")
         result.error = result.unmarked = bool(failed) or part["tool"] == "invalid"
     elif not is_rejected(part) and _error(part) != _INTERRUPTED:
-        result.output, result.error = _error(part), True
+        result.output = _error(part)
+        result.error = True
     return result
 
 

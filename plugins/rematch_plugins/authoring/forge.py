@@ -71,7 +71,8 @@ def import_skills(app: App, top: Path, branch: str, *, as_json: bool) -> None:
     if not folders:
         raise RematchError(f"There is no skill in {top}. A skill is a folder that holds {SKILL}.")
     app.gate.refresh()
-    importer, outcomes = _Importer(app, branch), []
+    importer = _Importer(app, branch)
+    outcomes = []
     with progress_bar("Importing", len(folders)) as advance:
         for position, folder in enumerate(folders):
             try:
@@ -89,7 +90,8 @@ def import_skills(app: App, top: Path, branch: str, *, as_json: bool) -> None:
 
 class _Importer:
     def __init__(self, app: App, branch: str) -> None:
-        self._app, self._branch = app, branch
+        self._app = app
+        self._branch = branch
         self._seen: dict[str, Path] = {}
         self._known: dict[str, tuple[EntryState, Json]] = {}
         for state in sorted(app.library.entries(branch, SHARED), key=lambda s: (s.branch == branch, s.created)):
@@ -104,7 +106,8 @@ class _Importer:
         folder = Entry.read(source)
         outcome = self._stage(source, folder, remaining)
         if (state := outcome.state) and not state.approved:
-            findings, entry = self._app.library.report(state).findings, self._app.library.content(state)
+            findings = self._app.library.report(state).findings
+            entry = self._app.library.content(state)
             outcome.findings = [in_source(finding, entry, folder) for finding in findings]
         return outcome
 
@@ -149,7 +152,8 @@ class _Importer:
 
 
 def _json(app: App, outcome: Outcome) -> Json:
-    state, findings = outcome.state, outcome.findings
+    state = outcome.state
+    findings = outcome.findings
     return {
         "source": str(outcome.source),
         "result": outcome.result,
@@ -161,7 +165,8 @@ def _json(app: App, outcome: Outcome) -> Json:
 
 def _report(outcomes: list[Outcome], branch: str) -> None:
     for outcome in outcomes:
-        state, lines = outcome.state, list(outcome.notes)
+        state = outcome.state
+        lines = list(outcome.notes)
         if state is None:
             say(f"{outcome.source.name}: not imported")
         else:

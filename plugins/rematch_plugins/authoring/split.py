@@ -39,7 +39,8 @@ def split(
     as_json: AsJson = False,
 ) -> None:
     """Cut a large skill by its headings into a small router and units. No model is used, and no line is lost."""
-    source, out = path.resolve() / SKILL if path.is_dir() else path.parent.resolve() / path.name, out.resolve()
+    source = path.resolve() / SKILL if path.is_dir() else path.parent.resolve() / path.name
+    out = out.resolve()
     if not source.is_file():
         raise RematchError(f"{source} is not a file. Give a skill's folder or a Markdown file.")
     text = read_markdown(source)

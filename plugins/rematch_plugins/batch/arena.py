@@ -60,7 +60,8 @@ class Arena:
 
     def _left_over(self, arm: Arm) -> list[Result]:
         """The rollouts of an unfinished run, which become this one's."""
-        store, task = self.app.store, self.bench.task
+        store = self.app.store
+        task = self.bench.task
         query = "SELECT rowid, data FROM batch_rollouts WHERE task = ? AND arm = ? AND open = 1 ORDER BY rowid LIMIT ?"
         results = []
         with store.transaction():
@@ -71,7 +72,9 @@ class Arena:
         return results
 
     def _store(self, arm: Arm, result: Result, *, reused: bool) -> None:
-        store, task, run = self.app.store, self.bench.task, self.supervisor.run
+        store = self.app.store
+        task = self.bench.task
+        run = self.supervisor.run
         owners = {"run": run, "task": task.id, "session": task.session, "arm": arm.key, "label": arm.label}
         store.put("batch_rollouts", **owners, open=True, reused=reused, data=json.dumps(asdict(result)))
         store.execute("UPDATE batch_runs SET tokens = ? WHERE id = ?", self.supervisor.tokens, run)

@@ -46,7 +46,9 @@ class Arms:
         """`checkout` holds the task's commit, which decides what `repo_has`."""
         app.gate.refresh()
         app.publish()
-        self._root, self._options, self.checkout = app.root, task.options, checkout
+        self._root = app.root
+        self._options = task.options
+        self.checkout = checkout
         self._project = Project(str(checkout), (task.branch,))
         self._snapshot = Snapshot.read(app.root)
         self._snapshot.harnesses.setdefault(task.options.harness, {"capabilities": []})
@@ -60,14 +62,17 @@ class Arms:
 
     def with_candidate(self, entry: Entry) -> Arm:
         """The candidate's id is `candidate_id(entry)`."""
-        name, when = candidate_id(entry), plain(entry.spec.when)
+        name = candidate_id(entry)
+        when = plain(entry.spec.when)
         added = Offered(name, entry.name, self._project.branch, "provisional", name, when, entry.always_on)
-        added.description, added.folder = entry.description, f"{name}/{entry.name}"
+        added.description = entry.description
+        added.folder = f"{name}/{entry.name}"
         self._files[name] = {path: body for path, body in entry.files.items() if path != SPEC}
         return self._arm(entry.name, [*self._snapshot.entries, added])
 
     def _arm(self, label: str, entries: list[Offered]) -> Arm:
-        chosen, options = self._choose([e for e in entries if e.folder or e.fragment]), self._options
+        chosen = self._choose([e for e in entries if e.folder or e.fragment])
+        options = self._options
         identity = [options.harness, options.provider, options.model, *((e.revision, e.folder) for e in chosen)]
         return Arm(label, hashlib.sha256(ascii(identity).encode()).hexdigest()[:16], chosen, self._files)
 

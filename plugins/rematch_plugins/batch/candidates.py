@@ -8,7 +8,8 @@ _REFUSED = "refused: "
 
 class Candidates:
     def __init__(self, app: App, task: SavedTask) -> None:
-        self._store, self._task = app.store, task
+        self._store = app.store
+        self._task = task
 
     @property
     def answered(self) -> int:
@@ -33,8 +34,10 @@ class Candidates:
         # Lint may have refused it for holding a secret.
         if proposal and refusal:
             gist = {"name": proposal.name, "description": redact(proposal.description)[:1024], "when": {}}
-            proposal, refusal = Proposal.model_validate(gist), _REFUSED + refusal
-        task, text = self._task, proposal and proposal.model_dump_json()
+            proposal = Proposal.model_validate(gist)
+            refusal = _REFUSED + refusal
+        task = self._task
+        text = proposal and proposal.model_dump_json()
         self._store.put("batch_candidates", task=task.id, session=task.session, open=1, proposal=text, outcome=refusal)
 
     def reject(self, proposal: Proposal, outcome: str) -> None:

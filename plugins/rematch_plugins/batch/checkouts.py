@@ -12,7 +12,9 @@ from pathlib import Path
 from rematch_core.api import RematchError
 from rematch_plugins.kit.git import Git
 
-_LINK, _SUBMODULE, NOT_EXECUTABLE = "120000", "160000", "100644"
+_LINK = "120000"
+_SUBMODULE = "160000"
+NOT_EXECUTABLE = "100644"
 _MOST_LINKS = 10
 #: An empty prefix matches every address, so even a push that names one goes nowhere.
 _CONFIGURATION = """
@@ -42,7 +44,8 @@ class Origin:
             raise RematchError(
                 f"The commit {commit[:12]} is gone from {top}. Fetch it, or name another one with --commit."
             )
-        self.top, self.commit = top, commit
+        self.top = top
+        self.commit = commit
         paths = ("--path-format=absolute", "--git-path", "objects", "--git-path", "shallow")
         self._format, self._objects, self._shallow = Git(top)("rev-parse", "--show-object-format", *paths).split("\n")
 
@@ -107,7 +110,8 @@ class Origin:
     def _empty_clone(self, folder: Path) -> Git:
         """It borrows the user's objects instead of copying them, and has no remote, hook or later commit's ref."""
         folder.mkdir(parents=True, exist_ok=True)
-        git, own = Git(folder), folder / ".git"
+        git = Git(folder)
+        own = folder / ".git"
         git("init", "--quiet", "--template=", f"--object-format={self._format}")
         (own / "objects" / "info" / "alternates").write_bytes(os.fsencode(self._objects) + b"\n")
         if os.path.exists(self._shallow):

@@ -30,9 +30,11 @@ def run_task(arena: Arena, arms: Arms) -> None:
 
 
 def _defend(arena: Arena, arms: Arms, state: EntryState) -> None:
-    app, task = arena.app, arena.bench.task
+    app = arena.app
+    task = arena.bench.task
     reference, own = arena.play(arms.library("reference", [state.id]), arms.library(state.name))
-    won, scores = passes(own) > passes(reference), f"{score(own)} against {score(reference)}"
+    won = passes(own) > passes(reference)
+    scores = f"{score(own)} against {score(reference)}"
     reason = Reason.WON_AGAIN if won else Reason.DID_NOT_WIN_AGAIN
     cause = reason.cause(note=f"{scores} on the task {task.id}")
     with app.store.transaction():
@@ -50,7 +52,8 @@ def _challenge(arena: Arena, arms: Arms) -> None:
     results = arena.play(*(arms.with_candidate(proposal.to_entry()) for proposal in proposals))
     # Of equal winners, the one that costs every later session least.
     field = sorted(zip(proposals, results, strict=True), key=lambda p: (-passes(p[1]), p[0].to_entry().always_on))
-    app, task = arena.app, arena.bench.task
+    app = arena.app
+    task = arena.bench.task
     with app.store.transaction():
         for proposal, own in field:
             if passes(own) <= passes(reference):

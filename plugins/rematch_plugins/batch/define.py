@@ -53,10 +53,13 @@ def _new(app: App, parts: Json) -> SavedTask:
     for flag, value in parts.items():
         _check_text(flag, str(value))
     fields: Json = {key: parts[key] for key in ("prompt", "setup", "protect", "allow") if key in parts}
-    cwd, commit, verifier = os.getcwd(), parts.get("commit", "HEAD"), _verifier(parts)
+    cwd = os.getcwd()
+    commit = parts.get("commit", "HEAD")
+    verifier = _verifier(parts)
     if "from_redirect" in parts:
         moment = moment_of(app, parts["from_redirect"])
-        cwd, commit = moment.folder(), parts.get("commit") or moment.commit()
+        cwd = moment.folder()
+        commit = parts.get("commit") or moment.commit()
         verifier = verifier or ("recurrence", moment.recurrence())
         fields["prompt"] = fields.get("prompt") or moment.prompt()
         session = moment.session

@@ -44,8 +44,10 @@ _FAILURES_SHOWN = 2
 
 def editors_route(arena: Arena, sample: Result) -> Route | None:
     """The runner that the policy names, else the harness, provider and model that ran the task."""
-    app, task = arena.app, arena.bench.task
-    harness, provider = task.options.harness, sample.provider or task.options.provider
+    app = arena.app
+    task = arena.bench.task
+    harness = task.options.harness
+    provider = sample.provider or task.options.provider
     model = sample.model or task.options.model
     if app.policy.model.runner:
         return Models(app).route(Session("", harness, cwd=task.top, provider=provider, model=model, last=time.time()))
@@ -54,7 +56,10 @@ def editors_route(arena: Arena, sample: Result) -> Route | None:
 
 class Editors:
     def __init__(self, arena: Arena, arms: Arms, route: Route, reference: list[Result]) -> None:
-        self._arena, self._arms, self._app, self._task = arena, arms, arena.app, arena.bench.task
+        self._arena = arena
+        self._arms = arms
+        self._app = arena.app
+        self._task = arena.bench.task
         self._asker = Asker(Models(self._app), route, urgent=True, insistent=True)
         self._failures = [result for result in reference if not result.passed][:_FAILURES_SHOWN]
         self._candidates = Candidates(self._app, self._task)
@@ -65,7 +70,8 @@ class Editors:
 
     def propose(self) -> list[Proposal]:
         """The answers of an unfinished run stand, and only the editors that it did not reach are asked."""
-        log, candidates = self._arena.log, self._candidates
+        log = self._arena.log
+        candidates = self._candidates
         for number in range(candidates.answered + 1, self._task.options.editors + 1):
             proposal, findings = self._ask({})
             if proposal and findings:
@@ -77,7 +83,8 @@ class Editors:
         return candidates.contenders[: self._task.options.editors]
 
     def _ask(self, retry: Json) -> tuple[Proposal | None, list[str]]:
-        supervisor, models = self._arena.supervisor, self._asker.models
+        supervisor = self._arena.supervisor
+        models = self._asker.models
         supervisor.check_tokens()
         for scale in (8, 4, 2, 1):
             if self._asker.fits(PROMPT, data := self._data(scale) | retry):
@@ -99,7 +106,8 @@ class Editors:
         return Brief(entries=brief.entries, instructions=brief.instructions, files=names)
 
     def _data(self, scale: int) -> Json:
-        task, brief = self._task, self._background
+        task = self._task
+        brief = self._background
         failures = [
             {"verdict": clip(r.detail, 500 * scale), "steps": r.steps[-3 * scale :], "put_back": r.restored[:scale]}
             for r in self._failures
@@ -126,7 +134,9 @@ class Editors:
         return self._app.traces.quote(self._task.session, self._task.record) if may_send else ""
 
     def _objections(self, proposal: Proposal) -> list[str]:
-        app, task, entry = self._app, self._task, proposal.to_entry()
+        app = self._app
+        task = self._task
+        entry = proposal.to_entry()
         quotes = (app.traces.quote(task.session, task.record),) if task.from_redirect else ()
         if findings := run_lint(app.plugins, entry, LintContext(quotes, app.library.budget_used(task.branch))):
             return list(map(str, findings))

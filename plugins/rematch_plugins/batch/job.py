@@ -33,7 +33,8 @@ class Job(Strict):
 
 def plan(app: App, task: SavedTask | None, options: Options) -> tuple[Job, list[str]]:
     """The job, and its description. It raises for anything that can be known to be wrong before a token is spent."""
-    job, most = Job(task=task, replays={}, options=options), 0
+    job = Job(task=task, replays={}, options=options)
+    most = 0
     lines: list[str] = []
     if task:
         state = contender(app, task)
@@ -67,7 +68,8 @@ def _bench(app: App, task: SavedTask) -> Bench:
 
 
 def _describe(bench: Bench) -> Iterator[str]:
-    task, options = bench.task, bench.task.options
+    task = bench.task
+    options = bench.task.options
     host = " ".join(filter(None, (options.harness, options.provider, options.model)))
     yield f"Task {task.label}: {one_line(task.prompt, 600)}"
     yield f"  in {task.top} at {task.commit[:12]}, without uncommitted changes, on {host}"
@@ -86,7 +88,8 @@ def execute(app: App, job: Job, started: Callable[[str], None], echo: Callable[[
     ensure_tables(app)
     store = app.store
     with supervised(app, job.options.max_minutes, job.options.max_tokens) as supervisor:
-        run, session = supervisor.run, job.tasks[-1].session
+        run = supervisor.run
+        session = job.tasks[-1].session
         with store.transaction():
             refuse_if_running(app, [task.id for task in job.tasks])
             tasks = json.dumps({task.id: task.label for task in job.tasks})
@@ -94,7 +97,8 @@ def execute(app: App, job: Job, started: Callable[[str], None], echo: Callable[[
                 "batch_runs", id=run, session=session, tasks=tasks, started=time.time(), state="running", tokens=0
             )
         started(run)
-        log, state = Log(app, run, session, echo), "failed"
+        log = Log(app, run, session, echo)
+        state = "failed"
         try:
             _work(app, job, supervisor, log)
             state = "done"

@@ -18,7 +18,10 @@ class Moment:
         said = next((exchange for exchange in exchanges(records) if exchange.input.id == redirect.record), None)
         if session is None or said is None:
             raise RematchError("That redirect's session is no longer stored.")
-        self.redirect, self.session, self._app, self._calls = redirect, session, app, said.before
+        self.redirect = redirect
+        self.session = session
+        self._app = app
+        self._calls = said.before
         self._earlier = list(takewhile(lambda record: record is not said.input, records))
         # Two inputs in a row answer the same calls, and the prompt is the one before those.
         cut = next((at for at, record in enumerate(self._earlier) if self._calls and record is self._calls[0]), None)

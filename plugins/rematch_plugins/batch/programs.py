@@ -56,7 +56,8 @@ class Calls:
                 yield from self._of_make(command.words[1:], folders)
 
     def _of_package(self, words: Sequence[str], folders: Sequence[str], *, nested: bool) -> Iterator[Call]:
-        path, scripts = self._find(["package.json"], folders), {}
+        path = self._find(["package.json"], folders)
+        scripts = {}
         with suppress(RematchError, TypeError, ValueError):
             scripts = dict(parse_object((self._read(path) or "").encode(), path).get("scripts", {}))
         for name in (when + word for word in words[:2] for when in ("pre", "", "post")):

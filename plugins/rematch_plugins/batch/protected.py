@@ -118,7 +118,9 @@ class Baseline:
     """Copies of the protected files as the agent finds them. No commit has what the setup made or changed."""
 
     def __init__(self, worktree: Path, protected: Protected, spare: Path) -> None:
-        self._worktree, self._protected, self._spare = worktree, protected, spare
+        self._worktree = worktree
+        self._protected = protected
+        self._spare = spare
         self._stamps, self._manifests = self._survey()
         for path in self._stamps | self._manifests:
             _copy(path, worktree, spare)

@@ -21,7 +21,9 @@ def due_replays(app: App) -> list[Replay]:
 
 
 def replay(arena: Arena, arms: Arms, due: Replay) -> None:
-    app, copy, kept = arena.app, due.copy, due.kept
+    app = arena.app
+    copy = due.copy
+    kept = due.kept
     arm = arms.library(f"shared/{copy.name}", [kept.id])
     # A copy that this task's sessions are not offered cannot stand in for the entry, whatever the agent does.
     (results,) = arena.play(arm) if arm.offers(copy.id) else ([],)

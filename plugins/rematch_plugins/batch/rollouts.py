@@ -82,7 +82,8 @@ class Bench:
     def roll_out(self, arm: Arm, supervisor: Supervisor) -> Result:
         """Raises `RematchError` if there is no verdict, which is not the same as failing."""
         supervisor.check_tokens()
-        folder, began = Path(tempfile.mkdtemp(dir=supervisor.scratch)), time.monotonic()
+        folder = Path(tempfile.mkdtemp(dir=supervisor.scratch))
+        began = time.monotonic()
         try:
             result = self._roll_out(arm, supervisor, folder)
         finally:
@@ -94,16 +95,21 @@ class Bench:
         return result
 
     def _roll_out(self, arm: Arm, supervisor: Supervisor, folder: Path) -> Result:
-        task, options, result = self.task, self.task.options, Result()
-        tree, scratch = folder / "work" / self.origin.top.name, folder / "host"
+        task = self.task
+        options = self.task.options
+        result = Result()
+        tree = folder / "work" / self.origin.top.name
+        scratch = folder / "host"
         self.origin.check_out(tree)
         scratch.mkdir()
         cwd = tree / task.folder
         env = _environment(cwd, folder)
         self._set_up(cwd, env)
         baseline = Baseline(tree, self.protected, folder / "spare")
-        scrubber, prompt = Scrubber(Project(str(tree), ()), self._excluded), _redirected(task, tree)
-        offer, whom = arm.write(scratch), (options.provider, options.model)
+        scrubber = Scrubber(Project(str(tree), ()), self._excluded)
+        prompt = _redirected(task, tree)
+        offer = arm.write(scratch)
+        whom = (options.provider, options.model)
         records: list[Record] = []
         try:
             self._solve(Attempt(prompt, cwd, scratch, offer, env, options.timeout, *whom), supervisor, records, result)
@@ -139,7 +145,8 @@ class Bench:
                 if isinstance(event, ToolCall):
                     supervisor.check_tokens()
                 elif isinstance(event, TurnEnd) and not event.agent:
-                    result.provider, result.model = event.provider, event.model
+                    result.provider = event.provider
+                    result.model = event.model
 
     def _judge(self, rollout: Rollout) -> Verdict:
         try:
@@ -152,7 +159,8 @@ class Bench:
 
 def _redirected(task: SavedTask, tree: Path) -> str:
     """A prompt that names a file of the user's checkout by its full path would send the agent there."""
-    top, home = Path(task.top), Path.home().resolve()
+    top = Path(task.top)
+    home = Path.home().resolve()
     spellings = {task.top, top.as_posix(), top.as_posix().replace(" ", "\\ ")}
     if top.is_relative_to(home):
         spellings |= {f"{start}/{top.relative_to(home).as_posix()}" for start in ("~", "$HOME", Path.home())}

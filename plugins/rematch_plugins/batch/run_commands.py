@@ -38,7 +38,8 @@ def log(
     follow: Annotated[bool, Option("--follow", "-f", help="Wait for the run to end.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    run, shown = runs.find_run(app, run_id), 0
+    run = runs.find_run(app, run_id)
+    shown = 0
     while True:
         lines = runs.log_of(app, run)
         for line in () if as_json else lines[shown:]:
@@ -47,7 +48,8 @@ def log(
         if not follow or run["state"] != "running":
             break
         time.sleep(_FOLLOW_SECONDS)
-        run, shown = runs.find_run(app, run["id"]), len(lines)
+        run = runs.find_run(app, run["id"])
+        shown = len(lines)
     if as_json:
         say_json(lines)
 

@@ -12,7 +12,8 @@ def status(app: App) -> Iterator[Item]:
     clear_dead_runs(app)
     if not is_used(app):
         return
-    running, states = marked_runs(app.root), app.library.entries()
+    running = marked_runs(app.root)
+    states = app.library.entries()
     labels = dict(app.store.execute("SELECT id, coalesce(nullif(name, ''), id) FROM batch_tasks").fetchall())
     waiting = {
         state.name: labels[state.source]

@@ -31,7 +31,8 @@ class Supervisor:
     """Shared by a run's threads."""
 
     def __init__(self, run: str, scratch: Path, max_tokens: int) -> None:
-        self.run, self.scratch = run, scratch
+        self.run = run
+        self.scratch = scratch
         self.tokens = 0
         self._max_tokens = max_tokens
         self._stopped: Stopped | None = None
@@ -68,7 +69,8 @@ class Supervisor:
 
 @contextmanager
 def supervised(app: App, minutes: float, max_tokens: int) -> Iterator[Supervisor]:
-    run, over = os.urandom(4).hex(), threading.Event()
+    run = os.urandom(4).hex()
+    over = threading.Event()
     supervisor = Supervisor(run, Path(tempfile.gettempdir()).resolve() / f"rematch-run-{run}", max_tokens)
     watcher = threading.Thread(target=supervisor.watch, args=(app.root, minutes, over), daemon=True)
     # The janitor waits for its input to close, which also happens if this process is killed outright.

@@ -23,7 +23,8 @@ def verify_command(task: Task, rollout: Rollout) -> Verdict:
         return Verdict(False, f"the command did not end in {rollout.seconds:g} seconds")
     if not done.returncode:
         return Verdict(True)
-    program, path = line.split()[0], rollout.env.get("PATH")
+    program = line.split()[0]
+    path = rollout.env.get("PATH")
     is_blamed = done.returncode == _NOT_FOUND and f" {program}: " in done.stderr
     if is_blamed and "/" not in program and not shutil.which(program, path=path):
         raise RematchError(f"The verifier's program, {program}, is not on the PATH. Correct --verify, or install it.")

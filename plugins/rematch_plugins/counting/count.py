@@ -65,7 +65,8 @@ class Electorate:
         """Cast the session's votes. Returns how many of them are new."""
         app = self._app
         story = read_story(list(app.traces.read(session.key)))
-        redirects, situations = app.redirects.of_session(session.key), app.redirects.situations(session)
+        redirects = app.redirects.of_session(session.key)
+        situations = app.redirects.situations(session)
         ballots = {}
         for entry_id, exposure in story.exposures.items():
             state = self._states.get(entry_id)
@@ -73,7 +74,8 @@ class Electorate:
                 vote, cause = cast_vote(self._subject(state), story, redirects, situations, strict=self._strict)
                 # A host may name its model only after the first offer.
                 if not suits_model(self._report(state).when, session.model):
-                    vote, cause = "none", Reason.OTHER_MODEL
+                    vote = "none"
+                    cause = Reason.OTHER_MODEL
                 ballots[entry_id] = Ballot(session.key, session.thread, vote, exposure.first, session.model), cause
         with app.store.transaction():
             app.sessions.mark_done(session, COUNT_STEP)
@@ -86,7 +88,8 @@ class Electorate:
 
     def _subject(self, state: EntryState) -> Subject:
         if state.id not in self._subjects:
-            report, built_in = self._report(state), state.made_by is Origin.BUILT_IN
+            report = self._report(state)
+            built_in = state.made_by is Origin.BUILT_IN
             original = state
             if state.made_by is Origin.IMPROVE:
                 original = self._states.get(state.source, state)

@@ -23,7 +23,8 @@ _NAMED_FILE = re.compile(
 
 def mark_stale(app: App, run: Run) -> None:
     app.store.ensure(SCHEMA)
-    top, ruling = cache(partial(checkout, app)), cache(partial(_ruling_model, app))
+    top = cache(partial(checkout, app))
+    ruling = cache(partial(_ruling_model, app))
     for state in app.library.entries():
         if not app.gate.allows(state, "drift", "rematch") or not state.live:
             continue

@@ -36,7 +36,9 @@ def failing_family(ballots: list[Ballot]) -> str:
 
 def _split(app: App, state: EntryState, failing: str) -> None:
     """The original goes on for every other family, with their votes. The failing one gets a copy and a fresh start."""
-    content, pattern, evidence = app.library.content(state), family_pattern(failing), living_evidence(app, state)
+    content = app.library.content(state)
+    pattern = family_pattern(failing)
+    evidence = living_evidence(app, state)
     if not any(item.human for item in evidence):
         return
     excepted = "|".join(filter(None, [app.library.report(state).when.get("except_model"), pattern]))

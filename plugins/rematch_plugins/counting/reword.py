@@ -49,7 +49,8 @@ def reword(app: App, run: Run) -> None:
 
 
 def _attempt(app: App, state: EntryState, session_key: str, left: int) -> None:
-    models, session = Models(app), app.sessions.get(session_key)
+    models = Models(app)
+    session = app.sessions.get(session_key)
     route = models.route(session) if session else None
     if route is None:
         return
@@ -63,7 +64,8 @@ def _attempt(app: App, state: EntryState, session_key: str, left: int) -> None:
 
 
 def _ask_and_amend(app: App, state: EntryState, asker: Asker) -> None:
-    content, evidence = app.library.content(state), living_evidence(app, state)
+    content = app.library.content(state)
+    evidence = living_evidence(app, state)
     sources = [(item, app.sessions.get(item.session)) for item in evidence[-_QUOTES:]]
     sendable = [item for item, session in sources if session and asker.models.may_send(session, asker.route)]
     said = [clip(app.traces.quote(item.session, item.record), 1000) for item in sendable]

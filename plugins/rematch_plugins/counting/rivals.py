@@ -15,7 +15,8 @@ _FEWEST_STEMS = 2
 
 def are_near(first: str, second: str) -> bool:
     """Word order and negation are ignored, so "use A, not B" is near both itself and "use B, not A"."""
-    one, other = _stems(first), _stems(second)
+    one = _stems(first)
+    other = _stems(second)
     shared = len(one & other)
     return shared >= _FEWEST_STEMS and (shared >= _NEAR * len(one | other) or one <= other or other <= one)
 
@@ -24,7 +25,8 @@ class Rivals:
     """No code can tell a reversal from a rewording, so both count. All that is lost is a second way of saying it."""
 
     def __init__(self, app: App, states: Sequence[EntryState]) -> None:
-        self._app, self._states = app, states
+        self._app = app
+        self._states = states
 
     def of(self, state: EntryState) -> list[EntryState]:
         """The live skills that are near-identical to `state`, and do not say the same."""

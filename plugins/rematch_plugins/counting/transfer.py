@@ -33,7 +33,8 @@ def transfer(app: App, run: Run) -> None:
     states = [state for state in app.library.entries() if state.kind == "skill" and state.last_good]
     if not any(state.status == "kept" for state in states):
         return
-    top, facets_of = cache(partial(checkout, app)), cache(facets)
+    top = cache(partial(checkout, app))
+    facets_of = cache(facets)
     query = "SELECT DISTINCT branch FROM sessions WHERE last > ?"
     active = sorted(branch for (branch,) in app.store.execute(query, time.time() - _ACTIVE_SECONDS))
     for group in same_lessons(app, states):
@@ -60,7 +61,8 @@ def _fits(app: App, state: EntryState, ours: set[str], theirs: set[str], top: Pa
         re.findall(r"[a-z]+", f"{report.description} {report.when} {report.mistake}".lower().replace("\\b", " "))
     )
     # "Use pnpm, never npm" goes only where there is pnpm, and never where npm is the rule.
-    needed, competing = named & ours, named & theirs & LOCKFILES.keys() - ours
+    needed = named & ours
+    competing = named & theirs & LOCKFILES.keys() - ours
     similar = bool(needed) or 2 * len(ours & theirs) >= len(ours | theirs)
     applies = all(repository_has(top, glob) for glob in report.when.get("repo_has", ()))
     return similar and needed <= theirs and not competing and applies

@@ -34,7 +34,10 @@ _CHANCES = (0.65, 0.75, 0.85, 0.95)
 #: An effect worth having shows long before this many mistakes, or this many sessions.
 MOST_MISTAKES, MOST_SESSIONS = 60, 400
 
-HELPFUL, HARMFUL, NO_EFFECT, RUNNING = "helpful", "harmful", "no effect found", "running"
+HELPFUL = "helpful"
+HARMFUL = "harmful"
+NO_EFFECT = "no effect found"
+RUNNING = "running"
 
 #: Named under counting's step, so that a late classification reopens it too.
 STEP = f"{COUNT_STEP}:trial"
@@ -67,7 +70,8 @@ def verdict(outcomes: Iterable[tuple[bool, bool]]) -> str:
     without = with_it = 0
     for sessions, (offered, mistake) in enumerate(outcomes, 1):
         if mistake:
-            without, with_it = without + (not offered), with_it + offered
+            without = without + (not offered)
+            with_it = with_it + offered
             if stake(without, with_it) >= THRESHOLD:
                 return HELPFUL
             if stake(with_it, without) >= THRESHOLD:

@@ -8,14 +8,16 @@ _ACTIONS: dict[str, Action] = {"kept": "keep", "failed": "fail", "provisional": 
 
 def judge(app: App, entry_id: str, changed_since: float = 0.0) -> None:
     """`changed_since` is the time of the oldest ballot that has changed."""
-    state, policy = app.library.get(entry_id), keep_policy(app)
+    state = app.library.get(entry_id)
+    policy = keep_policy(app)
     # A kept entry's verdict rests on its latest votes, so a new one costs the same however many there are.
     recent = app.votes.latest(state, 3 * policy.memory)
     settled = state.standing == "kept" and len(recent) > 2 * policy.memory and recent[policy.memory].at < changed_since
     votes = [ballot.vote for ballot in (recent if settled else app.votes.of(state)) if ballot.vote != "unmeasured"]
     standing, cause = policy.verdict(votes, kept=settled or is_kept_without_votes(app, state))
     if standing == "kept" and awaits_second_win(app, state):
-        standing, cause = "provisional", Reason.AWAITS_SECOND_WIN
+        standing = "provisional"
+        cause = Reason.AWAITS_SECOND_WIN
     if app.gate.allows(state, _ACTIONS[standing], "rematch"):
         app.gate.change(state.id, _ACTIONS[standing], "rematch", cause)
 

@@ -110,14 +110,17 @@ def _takeovers(records: Sequence[Record]) -> set[str]:
     answered = False
     for record in records:
         if isinstance(record, ToolCall):
-            latest, answered = [record.id] if answered else [*latest, record.id], False
+            latest = [record.id] if answered else [*latest, record.id]
+            answered = False
         elif isinstance(record, ToolResult):
             answered = True
         elif isinstance(record, Abort):
-            stopped, latest = latest, []
+            stopped = latest
+            latest = []
         elif isinstance(record, Input):
             found.update(stopped if record.human is not False else ())
-            stopped, latest = [], latest if record.how == "busy" else []
+            stopped = []
+            latest = latest if record.how == "busy" else []
         elif isinstance(record, TurnEnd) or (isinstance(record, Reply) and answered):
             latest = []
     return found

@@ -121,7 +121,8 @@ class _Writer:
             paused = 0
         self.in_pause = paused is not None
         if paused is None:
-            released, self._held = [*self._held, record], []
+            released = [*self._held, record]
+            self._held = []
             return released
         gap = Gap(id=f"off-{paused}", at=record.at)
         if isinstance(record, Start):
@@ -152,12 +153,16 @@ def read_file(setting: Setting, job: Job) -> Outcome:
     try:
         _read(setting, job, outcome)
     except OSError as error:
-        outcome.problem, outcome.skipped, outcome.stamp = f"{error.strerror or error}.", True, ""
+        outcome.problem = f"{error.strerror or error}."
+        outcome.skipped = True
+        outcome.stamp = ""
     except Exception as error:
         cause = (
             str(error) if isinstance(error, RematchError) else f"its reader failed ({type(error).__name__}: {error})."
         )
-        outcome.problem, outcome.skipped, outcome.stamp = cause, True, ""
+        outcome.problem = cause
+        outcome.skipped = True
+        outcome.stamp = ""
     return outcome
 
 

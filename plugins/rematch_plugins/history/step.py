@@ -38,7 +38,8 @@ class Sources:
         return sorted(jobs, key=lambda job: -job.size)
 
     def save(self, outcome: Outcome) -> None:
-        job, keys = outcome.job, list(outcome.sessions)
+        job = outcome.job
+        keys = list(outcome.sessions)
         before = self._app.store.value("SELECT session FROM sources WHERE path = ?", os.fsencode(job.path))
         self._app.store.put(
             "sources",
@@ -83,7 +84,8 @@ def import_sources(app: App, run: Run) -> None:
     for name, target in targets.items():
         with app.warning_on_failure(f"The history reader of {name} did not load"):
             histories[name] = load_target(target)
-    sources, before = Sources(app, histories), app.sessions.totals()
+    sources = Sources(app, histories)
+    before = app.sessions.totals()
     jobs = sources.jobs(run)
     usable = {name: targets[name] for name in histories}
     excluded = app.policy.excluded_folders()

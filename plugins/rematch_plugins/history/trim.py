@@ -8,7 +8,8 @@ _TARGET = 0.9
 
 
 def trim(app: App, run: Run) -> None:
-    size, bound = app.store.value("SELECT coalesce(sum(size), 0) FROM sessions"), app.policy.trace_megabytes * 1e6
+    size = app.store.value("SELECT coalesce(sum(size), 0) FROM sessions")
+    bound = app.policy.trace_megabytes * 1e6
     doomed = []
     for session in _expendable(app) if size > bound else ():
         if size > bound * _TARGET:

@@ -33,7 +33,8 @@ _SETTINGS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "commit.gpg
 
 class GitFailure(RematchError):
     def __init__(self, command: str, status: int, stderr: str) -> None:
-        self.status, self.stderr = status, redact(stderr).strip()
+        self.status = status
+        self.stderr = redact(stderr).strip()
         super().__init__(f"git {command} failed: {self.stderr or f'exit status {status}'}")
 
 

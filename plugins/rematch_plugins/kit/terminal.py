@@ -8,7 +8,8 @@ from collections.abc import Mapping
 
 from rematch_core.api import App, EntryState, Json, counters, one_line, plural, say
 
-_WIDEST_PARAGRAPH, _SHORTEST_CLIP = 120, 20
+_WIDEST_PARAGRAPH = 120
+_SHORTEST_CLIP = 20
 
 
 def _columns() -> int:

@@ -30,7 +30,9 @@ def units_of(entry: Entry) -> list[Unit]:
 
 
 def _list_items(body: str) -> Iterator[Unit]:
-    lines, tokens, heading = body.split("\n"), MarkdownIt().parse(body), ""
+    lines = body.split("\n")
+    tokens = MarkdownIt().parse(body)
+    heading = ""
     for position, token in enumerate(tokens):
         if token.type == "heading_open" and token.tag in ("h1", "h2"):
             heading = tokens[position + 1].content.strip().lower()

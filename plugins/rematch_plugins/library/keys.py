@@ -8,7 +8,8 @@ import typer
 from rematch_core.api import App, EntryState, Reason, say
 from rematch_plugins.kit.terminal import describe_standing
 
-SKIP, QUIT = "s", "q"
+SKIP = "s"
+QUIT = "q"
 
 
 class Quit(Exception):

@@ -57,7 +57,8 @@ def show(
 
 
 def _details(app: App, state: EntryState) -> Json:
-    report, content = app.library.report(state), app.library.content(state)
+    report = app.library.report(state)
+    content = app.library.content(state)
     return entry_json(app, state) | {
         "description": report.description,
         "revision": state.current.hash,

@@ -77,6 +77,7 @@ def parse_blocks(text: str, line_starts: Sequence[int]) -> Iterator[Block]:
             if is_heading := opener.type == "heading_open":
                 headings = {tag: title for tag, title in headings.items() if tag < opener.tag}
                 headings[opener.tag] = token.content
-            prose, lead = text[starts[first] : starts[last]], "".join(leads[-2:-1])
+            prose = text[starts[first] : starts[last]]
+            lead = "".join(leads[-2:-1])
             yield Block(starts[first], prose, None, is_heading, tuple(headings.values()), lead, item)
             leads[-1] = token.content + ":" * is_heading

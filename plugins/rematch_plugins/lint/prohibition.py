@@ -61,15 +61,18 @@ _BAD_EXAMPLE = re.compile(r"\W*(?:bad|wrong|don'ts|anti-?patterns?)\b")
 
 def sentence_around(hit: Hit) -> tuple[str, str]:
     """The text before a hit and the rest of its sentence, in lower case, with inline code masked."""
-    block, text = hit.block, hit.source.text
+    block = hit.block
+    text = hit.source.text
     if block is None or hit.in_code_block:
-        before, after = hit.before, hit.after
+        before = hit.before
+        after = hit.after
     else:
         whole = hit.span or hit
         before = text[max(block.start, whole.start - REACH) : whole.start]
         after = text[whole.end : min(block.end, whole.end + REACH)]
         if whole is not hit:
-            before, after = before.rstrip("`"), after.lstrip("`")
+            before = before.rstrip("`")
+            after = after.lstrip("`")
     return _plain(_MARKER.sub("", before)), re.split(_SENTENCE_END, _plain(after), maxsplit=1)[0]
 
 
@@ -135,7 +138,8 @@ def _negated(before: str, after: str) -> bool:
     if not negations:
         head, colon, _ = before.rpartition(":")
         return bool(colon) and not clause.strip(f" ,or{CODE}") and _introduces_prohibitions(head + colon)
-    ahead, scope = clause[: negations[-1].start()], clause[negations[-1].end() :]
+    ahead = clause[: negations[-1].start()]
+    scope = clause[negations[-1].end() :]
     if _REVERSAL.search(scope) or re.search(r"\b(?:never|not|don'?t|no need to) $", ahead):
         return False
     if _CONDITION.search(re.split(r"[,，]", ahead)[-1]):

@@ -3,7 +3,8 @@ from rematch_core.api import Abort, Effect, Event, HookContext, Input, Json, Mat
 
 class Require:
     def __init__(self, settings: Json, context: HookContext) -> None:
-        self._after, self._expect = Matcher(settings["after"]), Matcher(settings["expect"])
+        self._after = Matcher(settings["after"])
+        self._expect = Matcher(settings["expect"])
         self._reminder = Effect(tell=settings["message"])
         self._owed = self._told = False
 
@@ -15,6 +16,7 @@ class Require:
             self._owed = self._told = False
         elif isinstance(event, TurnEnd) and not event.agent:
             remind = self._owed and not self._told
-            self._owed, self._told = False, remind
+            self._owed = False
+            self._told = remind
             return self._reminder if remind else None
         return None

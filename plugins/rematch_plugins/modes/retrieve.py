@@ -20,7 +20,8 @@ _FEWEST_UNITS = 100
 
 class Retrieve:
     def __init__(self, settings: Json, context: HookContext) -> None:
-        self._budget, self._min_stems = settings["budget"], settings["min_stems"]
+        self._budget = settings["budget"]
+        self._min_stems = settings["min_stems"]
         self._context = context
         self._prompt: set[str] = set()
         self._files: deque[set[str]] = deque(maxlen=_RECENT_FILES)
@@ -50,7 +51,8 @@ class Retrieve:
     def _select(self) -> Effect | None:
         delivered = self._context.delivered
         room = self._budget - len(_HEADING) - sum(size for key, size in self._sent.items() if key in delivered)
-        texts, keys = [], []
+        texts = []
+        keys = []
         for unit in self._ranked():
             text = f"\n\n[{unit['source']}] {unit['text']}"
             if unit["key"] not in delivered and (size := len(text.encode())) <= room:
@@ -92,7 +94,8 @@ class Retrieve:
     def _index(self) -> None:
         if (prepared := self._context.prepared()) is self._indexed:
             return
-        self._indexed, self._units = prepared, [unit for units in prepared for unit in units]
+        self._indexed = prepared
+        self._units = [unit for units in prepared for unit in units]
         lengths = [sum(unit["stems"].values()) for unit in self._units]
         average = sum(lengths) / len(lengths) if any(lengths) else 1
         self._postings = defaultdict(list)

@@ -63,5 +63,6 @@ class Require(Strict):
     _check = field_validator("after", "expect")(_says_something)
 
     def describe(self) -> str:
-        after, expect = _shown(self.after), _shown(self.expect)
+        after = _shown(self.after)
+        expect = _shown(self.expect)
         return f"a turn passes if each call that matches {after} is followed by one that matches {expect}."

@@ -8,7 +8,8 @@ class Truncate:
     """
 
     def __init__(self, settings: Json, context: HookContext) -> None:
-        self._turns, self._keep = settings["turns"], settings["keep"]
+        self._turns = settings["turns"]
+        self._keep = settings["keep"]
 
     def __call__(self, event: Event) -> Effect | None:
         if not isinstance(event, Request):

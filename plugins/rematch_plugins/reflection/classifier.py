@@ -23,8 +23,12 @@ from rematch_plugins.kit.excerpts import describe_call, describe_input, without_
 
 VERSION = "classify-1"
 BATCH = 20
-_TEXT, _TASK, _LINE = 1200, 400, 120
-_CALLS_BEFORE, _SESSION_CALLS, _ENTRIES = 3, 40, 60
+_TEXT = 1200
+_TASK = 400
+_LINE = 120
+_CALLS_BEFORE = 3
+_SESSION_CALLS = 40
+_ENTRIES = 60
 
 
 class Answer(Strict):
@@ -53,7 +57,8 @@ def classify(asker: Asker, question: Question) -> Iterator[Reading]:
         size = min(BATCH, len(rest))
         while size > 1 and not asker.fits(PROMPT, _data(question, rest[:size], last=size == len(rest))):
             size //= 2
-        batch, rest = rest[:size], rest[size:]
+        batch = rest[:size]
+        rest = rest[size:]
         yield asker.ask(PROMPT, _data(question, batch, last=not rest), partial(_read, question, batch))
         if not rest:
             return

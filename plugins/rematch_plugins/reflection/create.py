@@ -45,7 +45,8 @@ def create(
     elif text is not None and not source:
         from rematch_plugins.reflection.create_from_words import check_words, from_words
 
-        words, where = check_words(text), resolve_branch(app, branch)
+        words = check_words(text)
+        where = resolve_branch(app, branch)
         app.gate.refresh()
         with _request(app, words, where) as evidence:
             state = from_words(app, words, evidence, where, use_model=not no_model, hold=hold, stay=bool(branch))

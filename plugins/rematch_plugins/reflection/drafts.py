@@ -32,7 +32,8 @@ class Draft(Strict):
     def to_proposal(self, day: str) -> Proposal:
         """`day` dates the facts that have no date yet."""
         when: Json = _keys(self.when) | ({"repo_has": self.repo_has} if self.repo_has else {})
-        mistake, unless = _keys(self.mistake), _keys(self.unless)
+        mistake = _keys(self.mistake)
+        unless = _keys(self.unless)
         fields = self.model_dump(include={"description", "laws", "lessons", "details", "transfer"}) | {
             "name": slug(name_from(slug(self.name).replace("-", " "), _NAME_WORDS)) or "lesson",
             "facts": [fact if re.search(r"\(as_of [\d-]+\)", fact) else f"{fact} (as_of {day})" for fact in self.facts],

@@ -107,7 +107,9 @@ def _score_classifier(app: App, rows: Sequence[Row]) -> Json:
     models = Models(app)
     if not (route := _route(app, models)):
         return {}
-    classify, labels, problems = app.provide("classifier"), dict[str, Label](), list[str]()
+    classify = app.provide("classifier")
+    labels = dict[str, Label]()
+    problems = list[str]()
     follow_ups = [row.exchange(str(number)) for number, row in enumerate(rows)]
     with progress_bar("Classifying", len(rows)) as advance:
         for start in range(0, len(rows), _BATCH):

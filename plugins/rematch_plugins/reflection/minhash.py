@@ -11,14 +11,16 @@ from rematch_plugins.kit.stems import stems
 RELATED, CLOSE = 0.05, 0.5
 #: Up to this many pairs, comparing them all is exact, and quicker than importing datasketch.
 EXACT_PAIRS = 500_000
-_BANDS, _ROWS = 42, 3
+_BANDS = 42
+_ROWS = 3
 #: Among thousands of texts that are all alike, only the first of those that share a band are compared.
 _CANDIDATES = 100
 
 
 def similar(app: App, queries: Sequence[str], texts: Sequence[str], *, close: bool) -> list[list[int]]:
     """For each query, the positions of the texts that are like it, the most alike first."""
-    wanted, known = [_stems(query) for query in queries], [_stems(text) for text in texts]
+    wanted = [_stems(query) for query in queries]
+    known = [_stems(text) for text in texts]
     if close and len(queries) * len(texts) > EXACT_PAIRS:
         candidates = _sharing_a_band(wanted, known)
     else:

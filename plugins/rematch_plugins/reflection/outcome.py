@@ -48,7 +48,8 @@ def show(outcome: Json, *, with_repeated: bool = True) -> None:
     imported = outcome["imported"]
     is_new = any(imported[name] for name in ("sessions", *COUNTS))
     say(f"Imported {describe_traces(imported)}." if is_new else "Nothing new to import.")
-    found, shown = outcome["corrections_found"], outcome["corrections"]
+    found = outcome["corrections_found"]
+    shown = outcome["corrections"]
     say(
         f"\n{plural(found, 'likely correction')} found"
         + (f"; the clearest {len(shown)}:" if found > len(shown) else ":" if found else ".")

@@ -46,7 +46,8 @@ def repeated(app: App, redirects: Sequence[Redirect], texts: Mapping[str, str]) 
     # A group joins only one whose own lead is like it, so that a chain of small differences does not become one group.
     for position, neighbours in enumerate(related(app, leads, leads, close=True)):
         for other in neighbours:
-            ours, theirs = groups[other], groups[position]
+            ours = groups[other]
+            theirs = groups[position]
             if other < position and ours and not _differ(ours, theirs, leads[other], leads[position]):
                 ours += theirs
                 theirs.clear()
@@ -59,7 +60,8 @@ def _differ(ours: list[Redirect], theirs: list[Redirect], our_text: str, their_t
     """Whether an editor has told them apart, or two words have changed sides, as in "A, not B"."""
     if theirs[0].lesson and any(r.lesson and r.branch == theirs[0].branch for r in ours):
         return True
-    first, second = signature(our_text).split(), signature(their_text).split()
+    first = signature(our_text).split()
+    second = signature(their_text).split()
     first, second = [word for word in first if word in second], [word for word in second if word in first]
     if sorted(first) != sorted(second):
         return False

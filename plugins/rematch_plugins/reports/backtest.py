@@ -61,7 +61,8 @@ def run_search(app: App, entry: Entry, search: Search, home: str, limit: int, se
 
 
 def search_for(app: App, entry: Entry) -> Search:
-    when, mistake = plain(entry.spec.when), plain(entry.spec.mistake)
+    when = plain(entry.spec.when)
+    mistake = plain(entry.spec.mistake)
     if entry.spec.hook is not None:
         hook = compile_hook(app.plugins, entry)
         return Search(when, mistake, app.plugins.get(HookMode, hook["mode"]), hook["settings"])
@@ -91,7 +92,8 @@ def _result(app: App, sightings: list[Sighting], limit: int) -> Json:
 def describe(result: Json, search: Search) -> Iterator[str]:
     where = "all branches" if result["branch"] == SHARED else result["branch"]
     yield f"{result['name']}, over {plural(result['sessions'], 'stored session')} of {where}:"
-    calls, sessions = plural(result["applied"], "call"), plural(result["applied_sessions"], "session")
+    calls = plural(result["applied"], "call")
+    sessions = plural(result["applied_sessions"], "session")
     if result["applied"] > result["fired"] or Matcher(search.when).describes_calls:
         yield f"Its situation came up in {calls}, in {sessions}."
     if search.mode and "deny" in search.mode.needs:

@@ -17,7 +17,8 @@ from rematch_plugins.reports.source import (
     sittings,
 )
 
-_NO_VOTES, _NO_RATE = Counter[str](), rate(0, 0)
+_NO_VOTES = Counter[str]()
+_NO_RATE = rate(0, 0)
 
 
 class OwnLedger:
@@ -53,7 +54,8 @@ class OwnLedger:
         ]
 
     def standing(self, entry: Chronicle) -> tuple[Counter[str], Json, list[Ballot]]:
-        app, state = self._app, self._states[entry.id]
+        app = self._app
+        state = self._states[entry.id]
         if entry.id not in self._voted:
             return _NO_VOTES, _NO_RATE, []
         counts = app.votes.counts(state)

@@ -23,7 +23,8 @@ def rate(mistakes: int, opportunities: int) -> Json:
     """With Wilson's 95% interval."""
     if not opportunities:
         return {"mistakes": 0, "opportunities": 0, "rate": None, "interval": None}
-    share, spread = mistakes / opportunities, _Z**2 / opportunities
+    share = mistakes / opportunities
+    spread = _Z**2 / opportunities
     middle = (share + spread / 2) / (1 + spread)
     reach = math.sqrt(spread * share * (1 - share) + spread**2 / 4) / (1 + spread)
     interval = [max(0.0, middle - reach), min(1.0, middle + reach)]
@@ -84,7 +85,8 @@ def store_baselines(app: App, run: Run) -> None:
     states = [state for (entry,) in voted.fetchall() if (state := app.library.get(entry)).kind == "skill"]
     ends = _session_ends(app) if states else {}
     for state in states:
-        revision, earlier = state.last_good or state.current.hash, bisect_left(ends[state.branch], state.created)
+        revision = state.last_good or state.current.hash
+        earlier = bisect_left(ends[state.branch], state.created)
         stamp = f"{revision} {state.branch} {len(state.evidence)} {earlier}"
         if stamps.get(state.id) != stamp:
             mistakes, opportunities = baseline(app, state, app.library.report(state, revision))

@@ -35,7 +35,8 @@ class Sighting(NamedTuple):
 
 def scan(traces: Traces, search: Search, sessions: Sequence[str]) -> list[Sighting]:
     """The sessions in which anything was found."""
-    when, mistake = Matcher(search.when), Matcher(search.mistake)
+    when = Matcher(search.when)
+    mistake = Matcher(search.mistake)
     # A mode with a `match` acts only on calls that match it. Any other must see every call.
     acts_on = search.settings.get("match", {"tool": ".*"}) if search.mode else {}
     screen = command_screen(search.when, search.mistake, acts_on)
@@ -53,7 +54,8 @@ def _scan_session(
         wrong = [record for record, _ in replay(search.mode, search.settings, records)]
     marked = set(map(id, wrong))
     applied = sum(id(call) in marked or (when.describes_calls and when.matches(call)) for call in calls)
-    hits, answer = [], ""
+    hits = []
+    answer = ""
     for record in reversed(records if wrong else []):
         if id(record) in marked:
             what = record.command or f"{record.tool} {' '.join(record.paths)}" if isinstance(record, ToolCall) else ""

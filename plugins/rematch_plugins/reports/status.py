@@ -19,7 +19,8 @@ def status(app: App, as_json: AsJson = False) -> None:
     learned = sum(_is_learned(state, by_id) for state in kept)
     statuses = Counter(state.status for state in states)
     pending = sum(bool(state.pending) for state in states)
-    totals, items = app.sessions.totals(), app.sections("status")
+    totals = app.sessions.totals()
+    items = app.sections("status")
     installed = [harness.name for harness in app.installed_harnesses()]
     if as_json:
         own = {"skills_kept": len(kept), "enabled": app.policy.enabled, "entries": statuses, "pending": pending}

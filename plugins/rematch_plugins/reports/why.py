@@ -31,7 +31,8 @@ def last_instant(text: str) -> float:
     text = text.strip()
     try:
         if re.fullmatch(r"\d{9,11}(\.\d*)?", text):
-            start, length = float(text), 0 if "." in text else 1
+            start = float(text)
+            length = 0 if "." in text else 1
         elif clock := _CLOCK.search(text):
             start = datetime.fromisoformat(text).timestamp()
             length = 0 if clock[3] else 1 if clock[2] else 60 if clock[1] else 3600
@@ -47,7 +48,8 @@ def from_journal(app: App, now: EntryState, until: float) -> Json:
     steps = list(replay(rows))
     if not steps:
         raise _too_early(now.name, now.created)
-    state, transitions = steps[-1][1], [transition for _, _, transition in steps]
+    state = steps[-1][1]
+    transitions = [transition for _, _, transition in steps]
     report = app.library.report(now, state.last_good or now.current.hash)
     description = report.description or report.hook.get("condition", "")
     before = baseline(app, state, report) if state.kind == "skill" else (0, 0)

@@ -62,7 +62,8 @@ def find_hosts(app: App, named: list[str]) -> list[Host]:
     for name in named:
         installer_of(app, name)
     known = [harness.name for harness in app.plugins.all(Harness) if harness.installer]
-    hosts, programs = [], []
+    hosts = []
+    programs = []
     for name in dict.fromkeys(named or known):
         with app.warning_on_failure(f"Could not look for {name}"):
             checkup = checkup_of(app, name)
@@ -214,7 +215,8 @@ def _learn(app: App, hosts: list[Host], wanted: list[Host], *, yes: bool) -> boo
     for host in wanted:
         run.harness, run.progress = host.name, partial(_named_bar, host.name)
         run_phases(app, ["import"], run)
-    run.harness, run.progress = None, progress_bar
+    run.harness = None
+    run.progress = progress_bar
     _settle_routes(app, yes=yes)
     outcome = gather(app, run_phases(app, [phase for phase in ALL_PHASES if phase != "import"], run), before)
     show(outcome, with_repeated=False)

@@ -155,7 +155,8 @@ def import_(
     source = source.parent if source.name == MANIFEST else source
     if not (source / MANIFEST).is_file():
         raise RematchError(f"{source} holds no {MANIFEST}. For one entry's folder, use `rematch create --from DIR`.")
-    manifest, where = read_manifest(source), resolve_branch(app, branch)
+    manifest = read_manifest(source)
+    where = resolve_branch(app, branch)
     app.gate.refresh()
     states = app.library.entries()
     known = {state.id: state for state in states}

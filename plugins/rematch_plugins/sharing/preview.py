@@ -25,7 +25,8 @@ def live_candidate(outbound: Outbound, state: EntryState, *, transfer: bool = Fa
 
 def show_leaving(outbound: Outbound, state: EntryState, entry: Entry) -> None:
     """The difference from what the user last let go, or all of it."""
-    before, cleared = Entry(state.name, {}), outbound.last_cleared(state)
+    before = Entry(state.name, {})
+    cleared = outbound.last_cleared(state)
     with suppress(Withheld):
         if cleared and (earlier := outbound.candidate(state, cleared["hash"])).revision == cleared["shown"]:
             before = earlier

@@ -83,7 +83,8 @@ class App:
         try:
             disabled = self.settings.get("disabled_plugins", [])
         except (RematchError, OSError) as error:
-            disabled, self._policy_problem = [], str(error)
+            disabled = []
+            self._policy_problem = str(error)
             self.warn(f"{str(error).rstrip('.')}. Correct the file: until then, commands that need a setting stop.")
         added = AddedPlugins(self.root)
         added.restore(self.warn)

@@ -24,7 +24,8 @@ HELP = (
 )
 #: Set by the shell's completion script.
 COMPLETION_VARIABLE = "_REMATCH_COMPLETE"
-EXIT_FAILURE, EXIT_BUG = 1, 3
+EXIT_FAILURE = 1
+EXIT_BUG = 3
 _CONTEXT = {"help_option_names": ["-h", "--help"], "max_content_width": 120}
 
 
@@ -60,7 +61,9 @@ class Group(_Lean, TyperGroup):
 
     def __init__(self, app: App, path: str) -> None:
         declared = {command.name: command for command in app.plugins.all(Command)}
-        self._app, self._path, self._declared = app, path, declared
+        self._app = app
+        self._path = path
+        self._declared = declared
         prefix = f"{path} ".lstrip()
         below = {name.removeprefix(prefix).split()[0] for name in declared if name.startswith(prefix)}
         stubs = [TyperCommand(word, short_help=self._help(prefix + word)) for word in sorted(below)]
@@ -81,7 +84,8 @@ class Group(_Lean, TyperGroup):
         if stub is None:
             return word, stub, rest
         name = f"{self._path} {word}".strip()
-        command, group = self._declared.get(name), Group(self._app, name)
+        command = self._declared.get(name)
+        group = Group(self._app, name)
         for_group = group.commands and rest and (not rest[0].startswith("-") or rest[0] in ("-h", "--help"))
         completing_group = group.commands and not rest and ctx.resilient_parsing
         if command and command.target and not (for_group or completing_group):

@@ -56,7 +56,8 @@ def _pauses(app: "App") -> "Pauses":
 
 
 def _settings(app: "App") -> Snapshot:
-    plugins, policy = app.plugins, app.policy
+    plugins = app.plugins
+    policy = app.policy
     try:
         flagger = app.chosen("flagger").target
     except Unavailable:
@@ -94,7 +95,8 @@ def _offer(app: "App", state: EntryState, live: Live) -> Offered:
         offered.fragment = app.library.content(state, live.revision).text(FRAGMENT).strip()
     if "agent" in live.parts:
         document = app.library.content(state, live.revision).document(AGENT)
-        description, prompt = document.text_field("description"), document.body.strip()
+        description = document.text_field("description")
+        prompt = document.body.strip()
         offered.agent = {"name": state.name, "description": description, "prompt": prompt}
     if "text" in live.parts:
         scripts = "scripts" in live.parts

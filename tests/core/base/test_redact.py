@@ -142,9 +142,11 @@ def test_tokens_go_and_their_surroundings_stay(place):
 @pytest.mark.parametrize("depth", range(3))
 @pytest.mark.parametrize("secret", [WEAK, f'a"{WEAK}', "two " + "words", RANDOM * 40])
 def test_json_inside_json_stays_json(secret, depth):
-    text, expected = {"password": secret, "n": "x"}, {"password": "[REDACTED]", "n": "x"}
+    text = {"password": secret, "n": "x"}
+    expected = {"password": "[REDACTED]", "n": "x"}
     for _ in range(depth + 1):
-        text, expected = json.dumps(text), json.dumps(expected)
+        text = json.dumps(text)
+        expected = json.dumps(expected)
     assert redact(text) == expected
 
 

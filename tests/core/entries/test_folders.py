@@ -84,7 +84,8 @@ def test_an_unreadable_folder_changes_nothing(sandbox, machine, monkeypatch):
 
 
 def test_a_library_that_is_moved_away_and_back_loses_nothing_on_any_machine(sandbox, machine):
-    remote, desktop = bare_remote(sandbox), Machine(sandbox, "desktop")
+    remote = bare_remote(sandbox)
+    desktop = Machine(sandbox, "desktop")
     machine.join(remote, create=True)
     desktop.join(remote)
     state, _ = staged(machine)

@@ -11,7 +11,8 @@ from rematch_core.gate.gate import TRANSITIONS
 from rematch_core.session.snapshot import Snapshot
 from support.records import NO_NPM, shell, typed
 
-GOOD, BAD = "When working, mind rule {}.", "When working, read /home/someone/rule-{}."
+GOOD = "When working, mind rule {}."
+BAD = "When working, read /home/someone/rule-{}."
 
 
 def content(sandbox, number, *, clean=True, parts=()):
@@ -34,7 +35,11 @@ def said(app, human=True):
 def test_nothing_is_ever_live_without_a_clean_report_or_an_approval_of_its_hash(sandbox, seed):
     """The oracle is the test's own memory of what it wrote and approved, compared with what sessions would get."""
     chance = random.Random(seed)
-    clean, approved, on_disk, ids, seen = {}, set(), {}, [], set()
+    clean = {}
+    approved = set()
+    on_disk = {}
+    ids = []
+    seen = set()
 
     def variant():
         parts = chance.choice([(), (), ("scripts",), ("prompt",), ("scripts", "agent"), ("hook",)])
@@ -138,7 +143,8 @@ def test_an_amendment_leaves_the_approved_revision_live_until_it_is_approved(san
 
 @pytest.mark.parametrize(("pattern", "problem"), [("^npm ", None), ("^yarn ", "does not fire"), ("npm ", "corrected")])
 def test_a_learned_hook_must_fire_on_the_offending_call_and_not_on_the_corrected_one(sandbox, shop, pattern, problem):
-    wrong, right = shell("npm i"), shell("pnpm i")
+    wrong = shell("npm i")
+    right = shell("pnpm i")
     key = sandbox.store_session(shop, [wrong, typed("no", id="said"), right])
     hook = Entry.read(sandbox.write_entry("no-npm", hook=NO_NPM | {"match": {"command": pattern}}))
     with sandbox.app() as app:

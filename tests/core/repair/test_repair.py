@@ -122,7 +122,9 @@ def test_with_nothing_to_salvage_entries_come_back_from_their_folders_and_wait(s
 @pytest.mark.usefixtures("stored")
 @pytest.mark.parametrize("seed", range(3))
 def test_after_any_damage_a_repair_ends_sound_with_every_text_and_no_new_live_hook(sandbox, seed):
-    chance, root, whole = random.Random(seed), sandbox.root, sandbox.folder / "whole"
+    chance = random.Random(seed)
+    root = sandbox.root
+    whole = sandbox.folder / "whole"
     shutil.copytree(root.path, whole)
     for _ in range(3):
         size = root.database.stat().st_size

@@ -56,7 +56,8 @@ def test_untidy_files_are_read_as_hosts_read_them(sandbox, shop):
 
 
 def test_each_bad_skill_costs_one_message_and_nothing_of_it_is_stored(sandbox, shop):
-    top, outside = sandbox.folder / "skills", write_skill(sandbox.folder / "outside", "Private words.\n")
+    top = sandbox.folder / "skills"
+    outside = write_skill(sandbox.folder / "outside", "Private words.\n")
     write_skill(top / "good", files={"logo.png": "x"})
     (top / "good" / "notes.md").symlink_to(outside / "SKILL.md")
     write_skill(top / "leaky", files={"notes.md": f"Use the token {TOKEN}\n"})

@@ -90,7 +90,8 @@ def test_an_oversized_skill_of_the_users_is_split_and_left_untouched(sandbox, sh
 
 def test_a_model_makes_small_edits_with_one_lint_retry(sandbox, shop, original, model):
     correct(sandbox, shop, "use-pnpm")
-    editor, lesson = on_endpoint(sandbox, model), {"text": "In CI, freeze the lockfile.", "id": 1, "words": "frozen"}
+    editor = on_endpoint(sandbox, model)
+    lesson = {"text": "In CI, freeze the lockfile.", "id": 1, "words": "frozen"}
     change = {"file": "SKILL.md", "old": "with pnpm", "new": "with `pnpm add`"}
     editor.edits += [
         json.dumps(NO_CHANGE | {"description": "See https://pnpm.example"}),

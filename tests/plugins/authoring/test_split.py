@@ -83,7 +83,8 @@ def test_a_real_skill_splits_whole_and_the_same_each_time(sandbox, name):
     first = sandbox.folder / name
     sandbox.run("split", SKILLS / name, "--out", first)
     again = split_skill(skill_of(Entry.read(SKILLS / name)), {}, keep_frontmatter=True)[0]
-    body, parts = parse_document((SKILLS / name / "SKILL.md").read_text(encoding="utf-8")).body, parts_in(first)
+    body = parse_document((SKILLS / name / "SKILL.md").read_text(encoding="utf-8")).body
+    parts = parts_in(first)
     assert tree(first).items() >= again.files.items()
     assert rebuild(parts) == body
     assert sum(len(fences(text)) for text in parts.values()) == len(fences(body))

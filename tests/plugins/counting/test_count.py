@@ -65,7 +65,8 @@ def test_a_session_votes_by_what_concerns_the_entry(sandbox, shop, entry, record
 
 def test_only_what_happens_while_the_entry_is_on_offer_counts(sandbox, shop, entry):
     sandbox.store_session(shop, ran("pnpm i"))
-    arrives, leaves = Delivery(offered={entry: "r"}), Delivery(withdrawn=[entry])
+    arrives = Delivery(offered={entry: "r"})
+    leaves = Delivery(withdrawn=[entry])
     sandbox.store_session(shop, [*ran("npm i"), arrives, *ran("pnpm i"), leaves, *ran("npm i")])
     assert votes(sandbox) == ["clean"]
 

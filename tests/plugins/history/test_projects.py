@@ -15,7 +15,8 @@ from support.claude_files import Transcript
 from support.machines import Machine, bare_remote, lesson
 from support.records import NO_NPM, typed
 
-OLD, NEW = "git@example.com:org/shop.git", "git@example.com:me/store.git"
+OLD = "git@example.com:org/shop.git"
+NEW = "git@example.com:me/store.git"
 FILES = ["src/cart/totals.py", "src/cart/coupons.py", "src/billing/invoice.py"]
 
 
@@ -212,7 +213,8 @@ def test_a_join_outlasts_a_repair(sandbox, shop):
 
 
 def test_a_machine_with_the_old_remote_keeps_lessons_that_another_has_moved(sandbox):
-    first, second = Machine(sandbox, "first"), Machine(sandbox, "second")
+    first = Machine(sandbox, "first")
+    second = Machine(sandbox, "second")
     second.root = sandbox.root
     first.join(remote := bare_remote(sandbox), create=True)
     second.join(remote)

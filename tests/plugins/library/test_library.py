@@ -210,7 +210,8 @@ def test_rewriting_an_entry_spares_the_users_git_folder_and_backups(tmp_path):
 def test_a_change_that_is_rolled_back_leaves_the_folders_as_they_were(sandbox, shop):
     first = sandbox.create(shop, "first", "When working, mind it.")
     with sandbox.app() as app:
-        evidence, new = [app.sessions.record_request("a")], Entry.read(sandbox.write_entry("new", "When a, do b."))
+        evidence = [app.sessions.record_request("a")]
+        new = Entry.read(sandbox.write_entry("new", "When a, do b."))
         with suppress(OSError), app.store.transaction():
             app.gate.stage(new, "shared", "test", evidence)
             app.gate.move(app.gate.amend(first["id"], new, evidence).id, "shared", "user", "moved")

@@ -35,7 +35,8 @@ def corrected(sandbox, repo, text):
 
 class Review:
     def __init__(self, terminal):
-        self.terminal, self._asked = terminal, 0
+        self.terminal = terminal
+        self._asked = 0
 
     def answer(self, key):
         """Wait for the next question, and return what was shown for it."""

@@ -44,7 +44,8 @@ def test_bad_input_is_named(sandbox):
 
 
 def test_the_budget_is_that_of_the_current_branch(sandbox):
-    repo, other = sandbox.repo("shop"), sandbox.repo("blog")
+    repo = sandbox.repo("shop")
+    other = sandbox.repo("blog")
     folder = sandbox.write_entry("long", DESCRIPTION, "Use pnpm. " * 500)
     evidence = Evidence(sandbox.store_session(repo, [Input(id="said", text="Use pnpm.")]), "said")
     with sandbox.app() as app:

@@ -230,7 +230,8 @@ def test_anything_less_plain_is_left_alone(before, prompt):
 
 
 def test_a_rule_about_code_needs_to_be_stated_as_lasting():
-    before, after = edit("a.py", "os.path.join(a)"), edit("a.py", "pathlib.Path(a)")
+    before = edit("a.py", "os.path.join(a)")
+    after = edit("a.py", "pathlib.Path(a)")
     assert proposal_for(before, "use pathlib, not os.path", after) is None
     mistake = Matcher(proposal_for(before, "always use pathlib, not os.path", after).mistake.model_dump())
     assert [mistake.matches(call) for call in (before, after, edit("a.md", "os.path"))] == [True, False, False]

@@ -87,7 +87,8 @@ def test_what_the_user_retired_is_not_proposed_again(sandbox, reflector, teach, 
 
 
 def test_an_amendment_keeps_the_name_and_what_the_editor_cannot_state(sandbox, shop, teach):
-    files, when = {"units/why.md": "The store is shared."}, {"always": True, "os": "linux|macos|windows"}
+    files = {"units/why.md": "The store is shared."}
+    when = {"always": True, "os": "linux|macos|windows"}
     sandbox.create(shop, "packages", "When adding, use pnpm.", "## Laws\n- Use pnpm.\n", files=files, when=when, mine=1)
     entries = teach(QUIET, edit("amend", PNPM | {"facts": ["The lockfile is pnpm's."]}, "use pnpm"))
     entry = content(sandbox, "packages")

@@ -115,7 +115,8 @@ def test_the_daily_cap_holds_over_5000_sessions_and_keeps_room_for_a_live_one(sa
     store_history(sandbox, shop, 5000)
     wake(sandbox.root)
     sandbox.settle()
-    status, read = model_status(sandbox), read_so_far(reflector)
+    status = model_status(sandbox)
+    read = read_so_far(reflector)
     assert 0 < status["spent_tokens"] == 110 * len(read) <= 9000
     assert read == [f"step {number}" for number in range(len(read))]
     left = f"{5000 - len(read):,} sessions"

@@ -106,7 +106,8 @@ def test_the_report_from_the_lake_has_the_figures_of_the_machine_itself(sandbox,
         disable(app, entry.id)
     export(sandbox, lake, quotes=True)
     machine = ask(second, commands.import_lake, lake)["machines"][0]["machine"]
-    here, there = ask(sandbox, report), ask(second, report, machine=machine[:6], html=second.home / "page.html")
+    here = ask(sandbox, report)
+    there = ask(second, report, machine=machine[:6], html=second.home / "page.html")
     for key in ("totals", "repeated", "trend", "branches", "spend"):
         assert there[key] == here[key]
     assert there["entries"] == [told | {"description": "", "machine": machine} for told in here["entries"]]
@@ -255,7 +256,8 @@ def test_a_damaged_file_is_named_adds_nothing_and_is_read_once_it_is_whole(sandb
     live_in(sandbox, shop, before=2, after=1)
     export(sandbox, lake)
     (path,) = (lake / "v1" / "votes").iterdir()
-    whole, (row,) = path.read_bytes(), table(lake, "votes")
+    whole = path.read_bytes()
+    (row,) = table(lake, "votes")
     lines = ["[]", "{", "[" * 100_000, "x" * LINE_LIMIT]
     lines += [json.dumps(row | {name: value}) for name in ("at", "vote", "id") for value in (None, 1e300, [])]
     lines += [json.dumps(row | {"cause": "\ud83d"})]

@@ -28,7 +28,8 @@ def objects_in(sandbox, remote):
 
 def test_no_route_lets_a_secret_a_path_a_name_or_a_prompt_out(sandbox):
     name_the_user(sandbox)
-    team, profile = Team(sandbox, name="zyx-shop"), bare_remote(sandbox)
+    team = Team(sandbox, name="zyx-shop")
+    profile = bare_remote(sandbox)
     team.git("config", "user.name", "Wumpa Frell")
     private = f"{TOKEN} {sandbox.home} Zyx {PROMPT}"
     key = sandbox.store_session(

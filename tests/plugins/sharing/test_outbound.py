@@ -16,7 +16,8 @@ from support.sharing import name_the_user, set_policy, stage
 
 
 def leaving(app, **options):
-    outbound, sessions = Outbound(app), app.sessions.recent()
+    outbound = Outbound(app)
+    sessions = app.sessions.recent()
     events = [outbound.event(record, **options) for session in sessions for record in app.traces.read(session.key)]
     rows = [row._asdict() for row in map(outbound.row, app.journal.rows()) if row]
     return rows, list(filter(None, [*map(outbound.session, sessions), *events]))
@@ -25,7 +26,8 @@ def leaving(app, **options):
 def test_nothing_private_is_in_rows_sessions_or_events(sandbox):
     name_the_user(sandbox)
     repo = sandbox.repo("zyx-scratch")
-    entry, hook = stage(sandbox, repo, "ask-zyx", **PNPM), stage(sandbox, repo, "no-npm", "", hook=NO_NPM)
+    entry = stage(sandbox, repo, "ask-zyx", **PNPM)
+    hook = stage(sandbox, repo, "no-npm", "", hook=NO_NPM)
     records = [Input(id="record-1", text="PROMPT"), *ran("pnpm add COMMAND"), edit("PATH.ts", "CONTENT")]
     records += [ToolResult(output="OUTPUT"), Reply(text="REPLY"), TurnEnd(provider="local", model="/models/MODEL.gguf")]
     key = sandbox.store_session(repo, records, offered=[entry.id])
@@ -96,7 +98,8 @@ def test_many_private_labels_are_all_found(sandbox):
 
 
 def test_work_sends_only_the_files_that_the_user_let_go(sandbox, shop):
-    state, other = stage(sandbox, shop), stage(sandbox, shop, "other", files={"scripts/a.sh": "true\n"}, approve=False)
+    state = stage(sandbox, shop)
+    other = stage(sandbox, shop, "other", files={"scripts/a.sh": "true\n"}, approve=False)
     sandbox.store_session(shop, ran("pnpm i"))
     set_policy(sandbox, context="work")
     with sandbox.app() as app, pytest.raises(RematchError, match="work machine"):

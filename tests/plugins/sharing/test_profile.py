@@ -30,7 +30,8 @@ def remote(sandbox):
 
 @pytest.fixture
 def pair(sandbox, remote):
-    first, second = Machine(sandbox, "first"), Machine(sandbox, "second")
+    first = Machine(sandbox, "first")
+    second = Machine(sandbox, "second")
     first.root = sandbox.root
     first.join(remote, create=True)
     second.join(remote)
@@ -147,7 +148,8 @@ def test_a_work_machine_takes_in_but_sends_only_what_the_user_cleared(sandbox, p
 def test_the_revision_that_loses_can_be_restored_on_either_machine(pair, capsys):
     first, second = pair
     state = shared(first, second, lesson("one"))
-    lost, won = first.amend(state.id, lesson("two")), second.amend(state.id, lesson("three"))
+    lost = first.amend(state.id, lesson("two"))
+    won = second.amend(state.id, lesson("three"))
     sync(first, second, first)
     assert (first.get(state.id).current.hash, first.get(state.id).overtaken) == (won.current.hash, [lost.current.hash])
     assert any("changed on two machines" in item.text for item in Snapshot.read(first.root).digest)
@@ -160,7 +162,8 @@ def test_the_revision_that_loses_can_be_restored_on_either_machine(pair, capsys)
 
 def test_a_change_made_after_seeing_another_wins_whatever_the_clocks_say(pair):
     first, second = pair
-    first.skew, second.skew = YEAR, -YEAR
+    first.skew = YEAR
+    second.skew = -YEAR
     state = shared(first, second, lesson("one"))
     later = second.amend(state.id, lesson("two"))
     first.gate("change", state.id, "disable", "user", "disabled")
@@ -174,7 +177,8 @@ def test_a_change_made_after_seeing_another_wins_whatever_the_clocks_say(pair):
 
 def test_rematch_on_one_machine_does_not_overrule_the_user_on_another(pair):
     first, second = pair
-    declined, pinned = first.stage(lesson("one", "declined")), shared(first, second, lesson("two", "pinned"))
+    declined = first.stage(lesson("one", "declined"))
+    pinned = shared(first, second, lesson("two", "pinned"))
     first.gate("change", declined.id, "retire", "user", "declined")
     first.gate("pin", pinned.id, pinned=True)
     second.gate("change", declined.id, "keep", "rematch", "4 clean sessions")
@@ -187,7 +191,8 @@ def test_rematch_on_one_machine_does_not_overrule_the_user_on_another(pair):
 
 def test_two_machines_may_stage_one_name(pair):
     first, second = pair
-    older, newer = first.stage(lesson("one")), second.stage(lesson("two"))
+    older = first.stage(lesson("one"))
+    newer = second.stage(lesson("two"))
     stray = second.root.library / "shared" / "notes"
     stray.mkdir()
     (stray / "mine.txt").write_text("mine")
@@ -325,7 +330,8 @@ def test_a_refused_push_and_an_absent_remote_lose_nothing(sandbox, pair, remote)
 
 def test_a_change_that_was_rolled_back_is_not_sent_and_a_trimmed_session_keeps_its_vote(sandbox, shop, pair):
     first, second = pair
-    state, key = shared(first, second, lesson("tests")), sandbox.store_session(shop, ran("ls"))
+    state = shared(first, second, lesson("tests"))
+    key = sandbox.store_session(shop, ran("ls"))
     first.vote(state.id, key)
     with first.app() as app:
         app.sessions.trim([app.sessions.get(key)])
@@ -339,7 +345,8 @@ def test_a_change_that_was_rolled_back_is_not_sent_and_a_trimmed_session_keeps_i
 
 def test_a_copied_root_is_one_more_machine(sandbox, pair):
     first, _ = pair
-    state, twin = first.stage(lesson("one")), Machine(sandbox, "twin")
+    state = first.stage(lesson("one"))
+    twin = Machine(sandbox, "twin")
     shutil.copytree(first.root.path, twin.root.path)
     first.vote(state.id, "test/1")
     twin.vote(state.id, "test/2")

@@ -25,7 +25,8 @@ def sync_and_die(machine, chance):
     """A real SIGKILL, after some statement or git command of the sync. Returns whether it came before the end."""
     owner, method, left = chance.choice([(Git, "raw", chance.randrange(12)), (Store, "execute", chance.randrange(200))])
     if not (child := os.fork()):
-        real, calls = getattr(owner, method), itertools.count()
+        real = getattr(owner, method)
+        calls = itertools.count()
 
         def mortal(*arguments, **keywords):
             result = real(*arguments, **keywords)
@@ -46,7 +47,8 @@ def sync_and_die(machine, chance):
 
 def sync_but_lose_the_race(machine, rival):
     """The rival pushes between this machine's clone and its push, which git then rejects."""
-    real, pushes = Clone.push, []
+    real = Clone.push
+    pushes = []
 
     def late(*arguments):
         pushes.append(arguments)
@@ -63,8 +65,11 @@ class History:
     """Random changes, and the test's own record of what must survive them."""
 
     def __init__(self, chance):
-        self.chance, self.numbers = chance, itertools.count()
-        self.staged, self.erased, self.forgotten = set(), set(), set()
+        self.chance = chance
+        self.numbers = itertools.count()
+        self.staged = set()
+        self.erased = set()
+        self.forgotten = set()
         #: For each entry: its revisions that nobody has built on, and its voters.
         self.tips, self.voters = {}, {}
 
@@ -127,7 +132,8 @@ class History:
 @posix_only
 @pytest.mark.parametrize("seed", range(EXAMPLES))
 def test_three_machines_converge_with_nothing_lost(sandbox, seed):
-    chance, remote = random.Random(seed), bare_remote(sandbox)
+    chance = random.Random(seed)
+    remote = bare_remote(sandbox)
     history = History(chance)
     machines = [Machine(sandbox, name, skew) for name, skew in zip("abc", chance.sample(SKEWS, 3), strict=True)]
     for machine in machines:

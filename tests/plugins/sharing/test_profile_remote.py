@@ -18,8 +18,11 @@ class Scene:
     """One machine has sent an entry, which another has yet to take in. `publish` changes the remote by hand."""
 
     def __init__(self, sandbox, entry):
-        self.sandbox, self.remote, self.folder = sandbox, bare_remote(sandbox), sandbox.folder / "by hand"
-        self.sender, self.receiver = Machine(sandbox, "sender"), Machine(sandbox, "receiver")
+        self.sandbox = sandbox
+        self.remote = bare_remote(sandbox)
+        self.folder = sandbox.folder / "by hand"
+        self.sender = Machine(sandbox, "sender")
+        self.receiver = Machine(sandbox, "receiver")
         self.sender.join(self.remote, create=True)
         self.receiver.join(self.remote)
         self.state = self.sender.stage(entry)
@@ -132,7 +135,9 @@ def test_any_bytes_survive_the_journey():
 
 
 def test_init_and_adopt_refuse_the_wrong_repository(sandbox):
-    machine, other, remote = Machine(sandbox, "one"), Machine(sandbox, "two"), bare_remote(sandbox)
+    machine = Machine(sandbox, "one")
+    other = Machine(sandbox, "two")
+    remote = bare_remote(sandbox)
     with pytest.raises(RematchError, match="has no profile"):
         machine.sync()
     with pytest.raises(RematchError, match="holds no profile"):

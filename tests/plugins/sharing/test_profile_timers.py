@@ -30,7 +30,8 @@ def test_the_launchd_job_syncs_this_root(sandbox, machine, capsys):
         assert not (sandbox.home / "Library").exists()
         commands.install_launchd(app, every=5)
     (path,) = (sandbox.home / "Library" / "LaunchAgents").iterdir()
-    job, before = plistlib.loads(path.read_bytes()), find_link(machine.root).last_sync
+    job = plistlib.loads(path.read_bytes())
+    before = find_link(machine.root).last_sync
     assert (job["Label"], job["StartInterval"]) == (path.stem, 300)
     assert f"launchctl bootstrap \"gui/$(id -u)\" '{path}'" in capsys.readouterr().out
     environment = {"HOME": str(sandbox.home)} | job["EnvironmentVariables"]

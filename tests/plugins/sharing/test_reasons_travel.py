@@ -11,7 +11,8 @@ from support.machines import Machine, bare_remote, everything_in, lesson
 @pytest.fixture
 def pair(sandbox):
     remote = bare_remote(sandbox)
-    laptop, desktop = Machine(sandbox, "laptop"), Machine(sandbox, "desktop")
+    laptop = Machine(sandbox, "laptop")
+    desktop = Machine(sandbox, "desktop")
     laptop.join(remote, create=True)
     desktop.join(remote)
     return laptop, desktop, remote

@@ -7,7 +7,8 @@ from rematch_core.api import RematchError, Runtime
 from support.records import NO_NPM, PNPM, ran, work
 from support.sharing import LAW, TRIGGER, Team, name_the_user, set_policy, stage
 
-CLAUDE, AGENTS = ".claude/skills/use-pnpm", ".agents/skills/use-pnpm"
+CLAUDE = ".claude/skills/use-pnpm"
+AGENTS = ".agents/skills/use-pnpm"
 FRAGMENT = {"AGENTS.fragment.md": "Packages come from pnpm.\n"}
 
 
@@ -204,8 +205,10 @@ def test_the_users_own_commits_on_the_branch_are_never_lost(sandbox):
 
 
 def test_with_no_id_it_takes_what_matched_in_two_repositories(sandbox):
-    team, other = Team(sandbox), sandbox.repo("other")
-    wide, narrow = stage(sandbox, None, **PNPM), stage(sandbox, team.repo, "narrow", "When adding, pin.", **PNPM)
+    team = Team(sandbox)
+    other = sandbox.repo("other")
+    wide = stage(sandbox, None, **PNPM)
+    narrow = stage(sandbox, team.repo, "narrow", "When adding, pin.", **PNPM)
     sandbox.store_session(team.repo, ran("pnpm i"), offered=[wide.id, narrow.id])
     work(sandbox, "count")
     with pytest.raises(RematchError, match="2 or more repositories"):

@@ -41,7 +41,9 @@ def flags(log, subcommand):
 
 
 def test_the_request_holds_the_built_fingerprint_and_the_counters_before_and_after(sandbox, capsys):
-    fork, shop, log = Team(sandbox, name="omp"), sandbox.repo("shop"), record_gh(sandbox)
+    fork = Team(sandbox, name="omp")
+    shop = sandbox.repo("shop")
+    log = record_gh(sandbox)
     fork.git("remote", "set-url", "origin", "git@github.com:me/omp.git")
     fork.git("config", f"url.{fork.remote}.insteadOf", "git@github.com:me/omp.git")
     for command in ("npm i", "npm i", "pnpm i"):

@@ -3,7 +3,8 @@
 Quirks noted here were seen on Pi 1.11.0 and omp 18.2.3.
 """
 
-PI, OMP = "pi", "omp"
+PI = "pi"
+OMP = "omp"
 #: Both hosts read it, so both may be installed into one folder.
 AGENT_FOLDER_VARIABLE = "PI_CODING_AGENT_DIR"
 SESSION_FOLDER_VARIABLE = "PI_CODING_AGENT_SESSION_DIR"

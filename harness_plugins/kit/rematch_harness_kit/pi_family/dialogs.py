@@ -62,7 +62,8 @@ class Dialogs:
         """The notice, and a dialog about the first item."""
         if not items:
             return {"notice": notice}
-        first, text = items[0], self._digest.full_text(items[0])
+        first = items[0]
+        text = self._digest.full_text(items[0])
         if first.entry not in text:  # an error in place of the content, which must not be approved unseen
             return {"notice": text}
         state = {
@@ -75,25 +76,31 @@ class Dialogs:
 
 
 def _page(notice: str, state: Json) -> Json:
-    pages, number = state["pages"], state["page"] + 1
-    question, choices = f"approve {state['subject']}?", [LATER, APPROVE, DECLINE]
+    pages = state["pages"]
+    number = state["page"] + 1
+    question = f"approve {state['subject']}?"
+    choices = [LATER, APPROVE, DECLINE]
     if number < len(pages):
-        question, choices = f"{state['subject']}, page {number} of {len(pages)}", [MORE, LATER, DECLINE]
+        question = f"{state['subject']}, page {number} of {len(pages)}"
+        choices = [MORE, LATER, DECLINE]
     text = f"rematch: {question}\n{pages[number - 1]}"
     return {"notice": notice, "dialog": {"text": text, "choices": choices, "state": state}}
 
 
 def paginate(text: str, columns: int, rows: int) -> list[str]:
     """Neither host scrolls a dialog's text, and what does not fit is not in the terminal's scrollback either."""
-    width, height = max(8, int(columns * (1 - _MARGIN))), max(2, rows - _DIALOG_ROWS)
-    pages, used = [""], 0
+    width = max(8, int(columns * (1 - _MARGIN)))
+    height = max(2, rows - _DIALOG_ROWS)
+    pages = [""]
+    used = 0
     for line in text.split("\n"):
         # Any character outside ASCII may be two cells wide.
         step = width if line.isascii() else width // 2
         line = line.expandtabs(4) + "\n"
         for start in range(0, max(1, len(line) - 1), step):
             if used == height:
-                pages, used = [*pages, ""], 0
+                pages = [*pages, ""]
+                used = 0
             pages[-1] += line[start:] if start + step >= len(line) - 1 else line[start : start + step]
             used += 1
     return [page.removesuffix("\n") for page in pages]

@@ -20,9 +20,11 @@ def is_header(row: Json) -> bool:
 
 def host_of(path: Path) -> str:
     """The host that wrote a file, by its content or else by where it lies; empty if neither did."""
-    host, header = "", False
+    host = ""
+    header = False
     for row in _head(path):
-        host, header = host or _writer(row), header or is_header(row)
+        host = host or _writer(row)
+        header = header or is_header(row)
         if host and header:
             return host
     folders = {".omp", "omp", Path(os.environ.get("PI_CONFIG_DIR") or ".omp").name}
@@ -58,7 +60,8 @@ def _head(path: Path) -> Iterator[Json]:
 
 
 def _writer(row: Json) -> str:
-    kind, message = row.get("type"), row.get("message")
+    kind = row.get("type")
+    message = row.get("message")
     if kind in ("title", "title_change", "session_init") or (kind == "session" and "title" in row):
         return OMP
     if kind == "model_change":

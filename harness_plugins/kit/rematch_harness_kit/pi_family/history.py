@@ -26,7 +26,8 @@ class Reader(TranscriptReader):
             self.state["agent"] = self.path.stem
         if kind not in ("message", "custom_message") or "header" not in self.state:
             return ()
-        self.agent, self.at = self.state.get("agent", ""), timestamp(row.get("timestamp"))
+        self.agent = self.state.get("agent", "")
+        self.at = timestamp(row.get("timestamp"))
         if not self.session:
             # A fork needs no `parent`: it opens with its parent's prompts, under the same ids.
             header = self.state["header"]
@@ -67,7 +68,8 @@ class Reader(TranscriptReader):
             yield Delivery(id=self._id(row), at=self.at, offered=offered)
 
     def _assistant(self, row: Json, message: Json) -> Iterator[Record]:
-        stop, content = message.get("stopReason"), message["content"]
+        stop = message.get("stopReason")
+        content = message["content"]
         for block in content if isinstance(content, list) else ():
             if block["type"] == "toolCall":
                 call_id = self._call_id(str(block["id"]), new=True)
@@ -79,7 +81,8 @@ class Reader(TranscriptReader):
         if text:
             yield Reply(id=record_id, at=self.at, text=text)
         if stop in _TURN_ENDS:
-            provider, model = str(message.get("provider", "")), str(message.get("model", ""))
+            provider = str(message.get("provider", ""))
+            model = str(message.get("model", ""))
             yield TurnEnd(id=record_id, at=self.at, provider=provider, model=model)
         elif stop == "aborted" and not self.state.get("stopped"):
             yield Abort(id=record_id, at=self.at)

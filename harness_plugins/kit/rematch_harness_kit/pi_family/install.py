@@ -51,7 +51,8 @@ class FamilyInstaller:
         return self._placed(root).plan_removal()
 
     def install(self, root: Root) -> Iterable[str]:
-        place, placements = self._place(), Placements(root, self.host)
+        place = self._place()
+        placements = Placements(root, self.host)
         placements.check(place, root.harness(self.host) / place.name)
         shim = write_shim(root, self.host, _SOURCE, place.name)
         placements.link(place, shim)
@@ -66,7 +67,8 @@ class FamilyInstaller:
         return [f"Removed {place}." for place in removed]
 
     def render(self, root: Root, entries: Sequence[Offered]) -> Iterable[str]:
-        placements, skills = Placements(root, self.host), shared_skills(entries)
+        placements = Placements(root, self.host)
+        skills = shared_skills(entries)
         files = {f"skills/{skill.name}": skill.skill_folder(root) for skill in skills} | self.other_files(root, entries)
         # A folder that the user has deleted, such as an old profile, is not brought back.
         folders = [Path(link).parents[1] for link in placements.links if Path(link).parent.is_dir()]

@@ -81,7 +81,8 @@ class Translator:
         }
 
     def handle(self, message: Json) -> Json:
-        event, agent = message["event"], self._agent(message["place"])
+        event = message["event"]
+        agent = self._agent(message["place"])
         answer = self._handlers[event["type"]](agent, event)
         # omp reports the last of a stopped run after the shutdown, which must not reopen the session.
         if event["type"] != "session_shutdown" and agent.session.key in self._ended:
@@ -153,10 +154,12 @@ class Translator:
         return {"briefing": agent.briefing}
 
     def _request(self, agent: Agent, event: Json) -> Json:
-        session, modes = agent.session, self.runtime.snapshot.modes
+        session = agent.session
+        modes = self.runtime.snapshot.modes
         if event.get("route") and not agent.name:
             note_login(self.runtime.root, session, lambda: login_of_model(event["route"]))
-        request, positions = Request(agent.name), list[int]()
+        request = Request(agent.name)
+        positions = list[int]()
         if any("rewrite-request" in modes[entry.hook["mode"]]["needs"] for entry in session.entries if entry.hook):
             if missing := agent.outputs.missing(event["outline"], event.get("bodies", {})):
                 return {"send": missing}

@@ -20,7 +20,9 @@ class Outputs:
 
     def request(self, outline: Outline, agent: str) -> tuple[Request, list[int]]:
         """The request, and the position among the messages of each of its outputs."""
-        outputs, positions, turn = [], [], 0
+        outputs = []
+        positions = []
+        turn = 0
         for position, (role, key) in enumerate(outline):
             turn += role == "user"
             if role == "toolResult":

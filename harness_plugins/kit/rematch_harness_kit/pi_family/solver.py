@@ -11,7 +11,8 @@ _UNATTENDED = ("-p", "--mode", "json", "--no-session", "--no-extensions", "--no-
 
 
 class Messages:
-    finished, problem = False, ""
+    finished = False
+    problem = ""
 
     def feed(self, line: Json) -> Iterator[Record | Spent]:
         message = line["message"] if line.get("type") == "message_end" else {}

@@ -13,7 +13,8 @@ from rematch_plugins.authoring.audit.sources import find_sources
 from rematch_plugins.kit.options import AsJson, BranchName, resolve_branch
 from rematch_plugins.kit.terminal import day
 
-_SHOWN, _QUOTES = 8, 2
+_SHOWN = 8
+_QUOTES = 2
 #: A skill of this many tokens is over 8 KB.
 _LARGE_SKILL = 2048
 

@@ -46,7 +46,8 @@ def tokens(text: str) -> int:
 
 def examine(app: App, sources: Sequence[Source], library_branches: Sequence[str]) -> Json:
     """The skills that rematch itself offers in `library_branches` are counted too."""
-    stored, local = app.sessions.recent(), set(library_branches) - {SHARED}
+    stored = app.sessions.recent()
+    local = set(library_branches) - {SHARED}
     scopes = {source.branches for source in sources}
     wanted = local.union(*scopes)
     sessions = {session.key: session for session in stored if () in scopes or session.branch in wanted}
@@ -105,7 +106,8 @@ def _charge(written: list[_Written], seen: Seen, session: Session) -> None:
 
 
 def _rule(written: _Written, searched: int) -> Json:
-    text, hook = redact(written.rule.text), written.hook
+    text = redact(written.rule.text)
+    hook = written.hook
     said = sorted(written.repeats.values(), key=lambda pair: -pair[0].at)
     return {
         "text": text,

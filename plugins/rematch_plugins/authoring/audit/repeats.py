@@ -23,7 +23,8 @@ _MOST = 2 / 3
 
 class Repeats:
     def __init__(self, rules: Sequence[Rule], flag: Callable[..., float]) -> None:
-        self._rules, self._flag = rules, flag
+        self._rules = rules
+        self._flag = flag
         self._by_stem: defaultdict[str, set[int]] = defaultdict(set)
         for number, rule in enumerate(rules):
             for stem in {stem for sentence in rule.sentences for clause in sentence for stem in clause.stems}:
@@ -70,8 +71,10 @@ def _demands(sentence: str) -> list[Clause]:
 
 def _repeating(written: Sequence[Clause], said: Sequence[Clause]) -> Iterator[Clause]:
     """The clauses of `said` that repeat a written sentence. One that says the opposite does not."""
-    wanted, forbidden = _side(written, negated=False), _side(written, negated=True)
-    pro, contra = wanted & _side(said, negated=False), forbidden & _side(said, negated=True)
+    wanted = _side(written, negated=False)
+    forbidden = _side(written, negated=True)
+    pro = wanted & _side(said, negated=False)
+    contra = forbidden & _side(said, negated=True)
     for ours, theirs in product(written, said):
         # A clause may be one item of a list, or an aside. A short sentence's prohibition is neither.
         is_the_point = len(wanted | forbidden) <= _SHORT_SENTENCE if ours.negated else 2 * len(pro) >= len(wanted)

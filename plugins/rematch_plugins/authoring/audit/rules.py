@@ -74,7 +74,8 @@ def rules_in(text: str, *, lists_too: bool) -> Iterator[Rule]:
         if opening.type != "paragraph_open" or not token.map:
             continue
         flat = " ".join(token.content.replace("**", "").replace("’", "'").split())
-        is_item, is_definition = opening.level > 0, _DEFINITION.match(flat)
+        is_item = opening.level > 0
+        is_definition = _DEFINITION.match(flat)
         for rule in [flat] if is_item and len(flat) <= _SHORT_ITEM else sentences(flat):
             if (lists_too and is_item and not is_definition) or _DIRECTIVE.search(rule):
                 demands = (tuple(clauses(sentence)) for sentence in sentences(rule))

@@ -46,9 +46,12 @@ def search(
     traces: Traces, rules: Sequence[Rule], matches: dict[int, Json], flagger: str, sessions: Sequence[str]
 ) -> list[Seen]:
     """This may run in another process, so the flagger is given by its target."""
-    repeats, blocks, found = Repeats(rules, load_target(flagger)), _Blocks(matches), []
+    repeats = Repeats(rules, load_target(flagger))
+    blocks = _Blocks(matches)
+    found = []
     for key in sessions:
-        seen, records = Seen(key), list(traces.read(key))
+        seen = Seen(key)
+        records = list(traces.read(key))
         for record in records:
             seen.opened.update(opened_skills(record))
             if isinstance(record, Start | Delivery):

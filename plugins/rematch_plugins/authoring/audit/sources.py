@@ -61,7 +61,8 @@ def _usual(app: App) -> Iterator[tuple[Path, tuple[str, ...]]]:
     for folder, variable in _OF_USER:
         yield from ((path, ()) for path in _held_by(Path(os.environ.get(variable) or Path.home() / folder)))
     project = app.projects.find(os.getcwd())
-    top, here = Path(project.top), Path.cwd()
+    top = Path(project.top)
+    here = Path.cwd()
     between = [folder / name for folder in (here, *here.parents) if top in folder.parents for name in _INSTRUCTIONS]
     yield from ((path, project.branches) for path in (*_of_repository(top), *filter(Path.is_file, between)))
 

@@ -51,7 +51,8 @@ class Reply(Strict):
 VERSION = "improve-1"
 PROMPT = Prompt(VERSION, (files(__package__) / "prompts" / f"{VERSION}.md").read_text(encoding="utf-8"), Reply)
 _UNITS_SHOWN = 3
-_LESSONS, _LESSON_LENGTH = 3, 200
+_LESSONS = 3
+_LESSON_LENGTH = 200
 
 
 def with_own_words(entry: Entry, case: Case) -> Entry:
@@ -94,7 +95,8 @@ def _shown(entry: Entry, subject: str) -> dict[str, str]:
 
 
 def _apply(entry: Entry, data: Json, reply: Reply) -> Entry:
-    texts, said = dict(data["files"]), {item["id"]: item["user"] for item in data["corrections"]}
+    texts = dict(data["files"])
+    said = {item["id"]: item["user"] for item in data["corrections"]}
     for change in reply.replacements:
         if texts.get(change.file, "").count(change.old) != 1:
             raise RematchError("The model's reply would replace text that does not stand once in what it was shown.")

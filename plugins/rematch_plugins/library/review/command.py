@@ -24,7 +24,8 @@ def review(
     With no terminal, or with --json, it only lists them.
     """
     run_setup(app)
-    entries, unlearned = waiting_entries(app), corrections(app)
+    entries = waiting_entries(app)
+    unlearned = corrections(app)
     items: list[Waiting | Correction] = [*entries, *unlearned[:limit]]
     if as_json:
         say_json([describe(app, item) for item in items])

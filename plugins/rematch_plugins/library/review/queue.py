@@ -38,7 +38,8 @@ def describe(app: App, item: Waiting | Correction) -> Json:
             "session": latest.session,
             "at": latest.at,
         }
-    state, report = item.state, app.library.report(item.state)
+    state = item.state
+    report = app.library.report(item.state)
     return {
         "kind": item.kind,
         "id": state.id,

@@ -24,7 +24,9 @@ from rematch_plugins.library.keys import SKIP, approve_shown, ask_key, decline
 from rematch_plugins.library.review.corrections import Correction, adopt, dismiss, draft, exchange_of
 from rematch_plugins.library.review.queue import kind_of
 
-_QUOTES, _CALLS, _QUOTE_LENGTH = 2, 2, 600
+_QUOTES = 2
+_CALLS = 2
+_QUOTE_LENGTH = 600
 _REWORD = "What should the agent do? (Enter goes back)"
 
 

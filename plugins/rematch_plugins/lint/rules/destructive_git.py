@@ -7,7 +7,10 @@ from rematch_core.api import Entry, Finding, LintContext, SimpleCommand
 from rematch_plugins.lint.shell import find_commands, is_asked_for
 from rematch_plugins.lint.sources import rule, search
 
-_FORCE_PUSH, _HARD_RESET, _CLEAN, _DELETE = "force-push", "hard-reset", "delete untracked files", "delete a branch"
+_FORCE_PUSH = "force-push"
+_HARD_RESET = "hard-reset"
+_CLEAN = "delete untracked files"
+_DELETE = "delete a branch"
 #: By subcommand: an argument that makes it destructive, and what it then does.
 _ARGUMENTS = (
     ("push", r"--force(?:-with-lease.*)?|--mirror|-[a-z]*f[a-z]*|\+\S+", _FORCE_PUSH),

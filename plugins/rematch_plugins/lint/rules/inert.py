@@ -78,7 +78,8 @@ def _names_a_file(hit: Hit) -> bool:
 
 def _is_spelling(hit: Hit) -> bool:
     """Emoji and many scripts need a joiner, a selector or a direction mark. None needs a run of them."""
-    previous, run = hit.before[-1:], hit.text
+    previous = hit.before[-1:]
+    run = hit.text
     if run in _FLAG_TAGS:
         return previous == "\U0001f3f4"
     if run in ("\u200e", "\u200f", "\u061c") or re.fullmatch("[\u2066-\u2069]", run):

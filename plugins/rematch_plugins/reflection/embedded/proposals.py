@@ -37,7 +37,8 @@ def _line(words: str) -> str:
 
 def _predicates(rule: Rule) -> Json:
     if rule.extension:
-        path, (good, bad) = f"{_escaped(rule.extension)}$", map(_word, (rule.good, rule.bad))
+        path = f"{_escaped(rule.extension)}$"
+        (good, bad) = map(_word, (rule.good, rule.bad))
         return {"when": {"path": path, "content": f"{bad}|{good}"}, "mistake": {"path": path, "content": bad}}
     mistake = _mistake(rule)
     # A prohibition's situation is one step wider than the mistake: `git push` for `git push --force`.

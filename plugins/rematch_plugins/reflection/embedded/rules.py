@@ -51,13 +51,15 @@ class Rule:
 
 
 def borne_out(statement: Statement, exchange: Exchange) -> Rule | None:
-    before, after = exchange.before[-_RECENT:][::-1], exchange.after[:_RECENT]
+    before = exchange.before[-_RECENT:][::-1]
+    after = exchange.after[:_RECENT]
     return _about_commands(statement, before, after) or _about_code(statement, before, after)
 
 
 def on_trust(statement: Statement) -> Rule | None:
     """For `remember:`, which needs no trace: a rule if both sides are well-known programs."""
-    good, bad = statement.good.lower(), statement.bad.lower()
+    good = statement.good.lower()
+    bad = statement.bad.lower()
     return Rule(good, bad) if good != bad and {good, bad} <= _KNOWN else None
 
 
@@ -117,7 +119,8 @@ def _rival(good: str, before: Sequence[ToolCall]) -> str:
 
 def _about_code(statement: Statement, before: Sequence[ToolCall], after: Sequence[ToolCall]) -> Rule | None:
     """Without "always" or the like, a swap of two names in code is part of the task."""
-    good, bad = statement.good, statement.bad
+    good = statement.good
+    bad = statement.bad
     if not (statement.lasting and good and bad) or bad in good or " " in good + bad:
         return None
     offending = next((call for call in before if call.paths and _writes(bad, call)), None)

@@ -14,7 +14,8 @@ _STOP = (
 )
 _WORD = rf"(?!(?:{_STOP})(?!\w|[./-]\w))[a-z0-9_./@:=+-]*[a-z0-9_+/]"
 _NAME = rf"""`[^`\n]{{1,80}}`|"[^"\n]{{1,80}}"|'[^'\n]{{1,80}}'|{_WORD}(?: {_WORD}){{0,3}}"""
-_GOOD, _BAD = rf"(?P<good>{_NAME})", rf"(?P<bad>{_NAME})"
+_GOOD = rf"(?P<good>{_NAME})"
+_BAD = rf"(?P<bad>{_NAME})"
 _USE = (
     "(?:use|uses|using|run|prefer|switch to|stick (?:to|with)|go with|go through|call|with|via|should be|it's|is on"
     "|are on|usa|usamos|utiliza|utilise|utilisez|nutze|benutze|verwende|nimm|используй(?:те)?)"
@@ -47,7 +48,8 @@ _LEAD = (
     r"|hier|bitte|wir|ici|aquí|aqui|siempre|sempre) )*"
 )
 _CJK_NAME = r"[a-z][a-z0-9_.-]*(?: [a-z0-9_.-]+){0,2}"
-_CJK_GOOD, _CJK_BAD = rf" ?`?(?P<good>{_CJK_NAME})`? ?", rf" ?`?(?P<bad>{_CJK_NAME})`? ?"
+_CJK_GOOD = rf" ?`?(?P<good>{_CJK_NAME})`? ?"
+_CJK_BAD = rf" ?`?(?P<bad>{_CJK_NAME})`? ?"
 
 _FORMS = [
     re.compile(form, re.IGNORECASE)
@@ -137,7 +139,8 @@ def statements(prompt: str) -> Iterator[Statement]:
     lasting = is_lasting(plain)
     for form in _FORMS:
         for found in form.finditer(plain):
-            good, bad = found.groupdict().get("good", ""), found.groupdict().get("bad", "")
+            good = found.groupdict().get("good", "")
+            bad = found.groupdict().get("bad", "")
             if not _NOT_GIVEN.search(plain[: found.start()]):
                 order = bool(re.search(r"\brun ", re.sub(r"`[^`]*`", "", found[0]).replace(good or "`", ""), re.I))
                 exact = good[:1] in ("`", '"', "'")

@@ -11,7 +11,8 @@ def flag(app: App) -> None:
         if not line.strip():
             continue
         row = parse_object(line, f"Line {number}")
-        text, prev = row.get("text"), row.get("prev") or ""
+        text = row.get("text")
+        prev = row.get("prev") or ""
         if not isinstance(text, str) or not isinstance(prev, str):
             raise RematchError(f'Line {number} needs a "text" string, and may have a "prev" string.')
         value = score(text, prev, interrupted=bool(row.get("interrupted")), rejected=bool(row.get("rejected")))

@@ -107,7 +107,8 @@ def _match(tokens: list[str], at: int, slots: list[str]) -> int:
         return at
     if at >= len(tokens):
         return 0
-    slot, rest = slots[0], slots[1:]
+    slot = slots[0]
+    rest = slots[1:]
     if slot == "$":
         return at if tokens[at] in CLAUSE_ENDS else 0
     for after in _steps(tokens, at, slot):

@@ -4,7 +4,8 @@ import re
 import unicodedata
 
 HEAD, TAIL = 2000, 600  # characters examined at each end of a prompt; people write before or after a paste
-PROSE_HEAD, PROSE_TAIL = 500, 200
+PROSE_HEAD = 500
+PROSE_TAIL = 200
 FENCE = "```"
 PLACEHOLDER = " 0 "  # stands for quoted text, so that the words around it keep their places
 

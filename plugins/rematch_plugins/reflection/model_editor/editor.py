@@ -24,7 +24,8 @@ from rematch_plugins.reflection.model_editor.reply import Reply
 VERSION = "edit-1"
 PROMPT = Prompt(VERSION, (files(__package__) / "prompts" / f"{VERSION}.md").read_text(encoding="utf-8"), Reply)
 
-_CALLS_BEFORE, _CALLS_AFTER = 8, 4
+_CALLS_BEFORE = 8
+_CALLS_AFTER = 4
 #: The entries that are shown in full. The rest are shown by their trigger line.
 _IN_FULL = 4
 
@@ -75,12 +76,14 @@ def _said(number: int, exchange: Exchange, numbers: dict[str, str], scale: int) 
     def shown(calls: Sequence[ToolCall]) -> list[Json]:
         return [{"id": numbers[call.id]} | _call(call, 40 * scale) for call in calls]
 
-    before, after = shown(exchange.before[-_CALLS_BEFORE:]), shown(exchange.after[:_CALLS_AFTER])
+    before = shown(exchange.before[-_CALLS_BEFORE:])
+    after = shown(exchange.after[:_CALLS_AFTER])
     return without_empty({"id": number, "before": before} | describe_input(exchange, 2400) | {"after": after})
 
 
 def _call(call: ToolCall, limit: int) -> Json:
-    command, content = clip(redact(call.command), limit), clip(redact(call.content), limit)
+    command = clip(redact(call.command), limit)
+    content = clip(redact(call.content), limit)
     return without_empty({"tool": call.tool, "command": command, "path": call.paths[:3], "content": content})
 
 
@@ -93,7 +96,8 @@ def _read(brief: Brief, data: Json, reply: Reply) -> Edit | None:
     if reply.action != "add" and target not in shown:
         raise RematchError(f"The model's reply would {reply.action} an entry that it was not shown.")
     calls = {name: call.id for name, call in _calls(brief).items()}
-    offending, corrected = calls.get(reply.offending or "", ""), calls.get(reply.corrected or "", "")
+    offending = calls.get(reply.offending or "", "")
+    corrected = calls.get(reply.corrected or "", "")
     if reply.action == "repeat" or (reply.action == "amend" and shown[target].get("withdrawn")):
         return Edit("repeat", None, target, offending, corrected, quoted=quoted)
     if reply.entry is None:

@@ -42,7 +42,8 @@ def draft(app: App, edit: Edit, proposal: Proposal, branch: str) -> tuple[Entry,
     if edit.action != "amend":
         return proposal.to_entry(edit.ext), SHARED if proposal.transfer else branch
     target = app.library.get(edit.target)
-    old, new = app.library.content(target), proposal.model_copy(update={"name": target.name}).to_entry(edit.ext)
+    old = app.library.content(target)
+    new = proposal.model_copy(update={"name": target.name}).to_entry(edit.ext)
     before, after = (parse_object(entry.files.get(SPEC, b"{}"), SPEC) for entry in (old, new))
     after["when"] |= {key: value for key, value in (before.get("when") or {}).items() if key in _NARROWING}
     spec = {key: value for key, value in before.items() if key not in ("mistake", "transfer")} | after

@@ -22,7 +22,8 @@ def reflect_with_models(app: App, run: Run) -> None:
 
 class Backlog:
     def __init__(self, app: App, run: Run) -> None:
-        self._app, self._run = app, run
+        self._app = app
+        self._run = run
         self._readers = Readers(app)
         self._live = {session.key for session in run.live}
         self._insistent = bool(run.sessions or run.options.get(RETRY))
@@ -60,7 +61,9 @@ class Backlog:
         return give_way(self._app, self._run, self._began)
 
     def _attempt(self, session: Session, route: Route) -> None:
-        app, notebook, urgent = self._app, self._readers.notebook, self._is_urgent(session)
+        app = self._app
+        notebook = self._readers.notebook
+        urgent = self._is_urgent(session)
         # With `--retry`, three failures in a row show that the model is still down.
         insistent = self._insistent and self._run.tally["model_failures"] < 3
         sitting = Sitting(app, notebook, Asker(self._readers.models, route, urgent, insistent), session)

@@ -66,8 +66,10 @@ def _entries(app: App, branch: str, subject: str) -> list[Json]:
 
 
 def _entry(app: App, state: EntryState) -> Json:
-    report, content = app.library.report(state), app.library.content(state)
-    body, details = content.document().body.strip(), content.text(DETAILS)
+    report = app.library.report(state)
+    content = app.library.content(state)
+    body = content.document().body.strip()
+    details = content.text(DETAILS)
     active = state.standing in ACTIVE
     restatable = len(body + details) <= _TEXT_LIMIT and all(map(_RESTATABLE.fullmatch, body.split("\n")))
     text = {"body": body, "details": details, "when": report.when, "mistake": report.mistake}

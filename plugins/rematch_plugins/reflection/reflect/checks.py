@@ -22,7 +22,8 @@ def misfits(edit: Edit, calls: Mapping[str, ToolCall], top: Path | None) -> dict
 
 
 def _unmatched(proposal: Proposal, offending: ToolCall | None, corrected: ToolCall | None) -> Iterator[tuple[str, str]]:
-    when, mistake = Matcher(plain(proposal.when)), Matcher(plain(proposal.mistake))
+    when = Matcher(plain(proposal.when))
+    mistake = Matcher(plain(proposal.mistake))
     shown = [call for call in (offending, corrected) if call]
     if when.describes_calls and shown and not any(map(when.matches, shown)):
         yield "when", "`when` matches neither the offending call nor the corrected one."

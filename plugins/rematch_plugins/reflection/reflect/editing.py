@@ -8,7 +8,8 @@ from rematch_plugins.reflection.reflect.flagging import RULE_SCORE, new_redirect
 from rematch_plugins.reflection.reflect.notebook import Notebook
 from rematch_plugins.reflection.reflect.readers import Readers
 
-STEP, RULES_STEP = "edit", "edit-rules"
+STEP = "edit"
+RULES_STEP = "edit-rules"
 _NO_MODEL = (
     "No model was used{}, so only explicit rules and `remember:` became entries. Few real corrections are that plain."
 )

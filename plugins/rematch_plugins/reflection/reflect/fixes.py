@@ -51,8 +51,10 @@ def _change(failed: str, worked: str) -> str:
     if max(len(failed), len(worked)) > _LONGEST_COMMAND:
         return ""
     program = next((c.program for c in simple_commands(failed) if c.program and c.program not in _LOOKING), "")
-    before, after = Counter(failed.split()), Counter(worked.split())
-    gone, come = before - after, after - before
+    before = Counter(failed.split())
+    after = Counter(worked.split())
+    gone = before - after
+    come = after - before
     if not (program and before & after and 0 < gone.total() + come.total() <= _CHANGED_WORDS):
         return ""
     return f"{program} -{sorted(gone)} +{sorted(come)}"
@@ -60,7 +62,9 @@ def _change(failed: str, worked: str) -> str:
 
 def learn_from_fixes(sitting: Sitting) -> Iterator[None]:
     """Yields after each lesson. No human quote stands behind one, so the gate holds it for approval."""
-    app, notebook, session = sitting.app, sitting.notebook, sitting.session
+    app = sitting.app
+    notebook = sitting.notebook
+    session = sitting.session
     for change, fix in find_fixes(sitting.records) if session.tool_errors else ():
         signature = hashlib.sha256(f"{session.branch} {change}".encode(errors="replace")).hexdigest()
         notebook.note_fix(session, fix.failed.id, signature)

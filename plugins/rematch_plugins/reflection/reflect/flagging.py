@@ -17,7 +17,8 @@ def new_redirect(session: Session, exchange: Exchange, score: float = 0.0) -> Re
 
 
 def flag_sessions(app: App, run: Run) -> None:
-    sessions, notebook = pending(app, run, STEP), Notebook(app)
+    sessions = pending(app, run, STEP)
+    notebook = Notebook(app)
     score = None
     # Without a flagger, `remember:` is still a rule.
     with app.warning_on_failure("Prompts were not flagged"):
@@ -29,7 +30,8 @@ def flag_sessions(app: App, run: Run) -> None:
                 if exchange.input.rule:
                     found.append(new_redirect(session, exchange, RULE_SCORE))
                 elif score and not exchange.opening:
-                    text, rejected = exchange.input.text, exchange.input.how == "rejection"
+                    text = exchange.input.text
+                    rejected = exchange.input.how == "rejection"
                     value = score(text, exchange.prev, interrupted=exchange.interrupted, rejected=rejected)
                     found += [new_redirect(session, exchange, value)] * (value >= FLAG_THRESHOLD)
             with app.store.transaction():

@@ -39,7 +39,8 @@ def learn_from_redirects(sitting: Sitting) -> Iterator[None]:
 
 
 def _learn(sitting: Sitting, exchange: Exchange, redirect: Redirect) -> None:
-    app, gist = sitting.app, sitting.notebook.gist(redirect.record)
+    app = sitting.app
+    gist = sitting.notebook.gist(redirect.record)
     earlier = said_before(sitting, gist)
     others = [e for r in earlier for e in exchanges(app.traces.read(r.session)) if e.input.id == r.record]
     brief = background(app, sitting.session, gist or exchange.input.rule or exchange.input.text)
@@ -69,7 +70,8 @@ def _keeps_the_rule(sitting: Sitting, answer: Answer, rule: str) -> bool:
 
 def consult(sitting: Sitting, brief: Brief, at: float) -> Answer:
     """Ask the editor, and once more if lint or the trace finds fault with its entry."""
-    app, session = sitting.app, sitting.session
+    app = sitting.app
+    session = sitting.session
     calls = {record.id: record for record in sitting.records if isinstance(record, ToolCall)}
     while True:
         proposed: Edit | None = app.provide("model-editor")(sitting.asker, brief)

@@ -12,7 +12,8 @@ _NEEDED = ("classifier", "model-editor")
 
 class Readers:
     def __init__(self, app: App) -> None:
-        self.models, self.notebook = Models(app), Notebook(app)
+        self.models = Models(app)
+        self.notebook = Notebook(app)
         self.missing = [kind for kind in _NEEDED if not app.plugins.providers(kind)]
 
     def route(self, session: Session) -> Route | None:

@@ -25,10 +25,13 @@ _EARLIER = 3
 
 def read_session(sitting: Sitting) -> Iterator[None]:
     """Yields after each call. The reading is saved for counting unless more of a running session is to come."""
-    app, notebook, session = sitting.app, sitting.notebook, sitting.session
+    app = sitting.app
+    notebook = sitting.notebook
+    session = sitting.session
     new = [e for e in sitting.said if not (e.opening or e.input.rule or notebook.stage(e.input.id)) and e.input.text]
     calls = [record for record in sitting.records if isinstance(record, ToolCall)]
-    activity, (seen, situations) = len(calls) + len(sitting.said), notebook.followed(session)
+    activity = len(calls) + len(sitting.said)
+    (seen, situations) = notebook.followed(session)
     offered = _offered(sitting)
     unknown = activity > seen and any(
         state.id not in situations and _needs_a_reader(sitting, state) for state in offered
@@ -81,8 +84,10 @@ def _store_label(sitting: Sitting, exchange: Exchange, label: Label, *, recurs: 
     app = sitting.app
     redirect = app.redirects.get(exchange.input.id) or new_redirect(sitting.session, exchange)
     if label.kind == "correction" or label.concerns:
-        redirect.kind, redirect.durable = label.kind, label.durable
-        redirect.about, redirect.concerns = label.about, label.concerns
+        redirect.kind = label.kind
+        redirect.durable = label.durable
+        redirect.about = label.about
+        redirect.concerns = label.concerns
         if label.repeats and not redirect.lesson and app.library.get(label.repeats).kind == "skill":
             redirect.lesson = app.gate.add_evidence(label.repeats, [Evidence(redirect.session, redirect.record)]).id
         app.redirects.save(redirect)

@@ -48,6 +48,7 @@ def _is_twin(app: App, state: EntryState, proposal: Proposal) -> bool:
 
 
 def _only_adds(app: App, target: EntryState, proposal: Proposal) -> bool:
-    old, new = app.library.content(target), proposal.to_entry()
+    old = app.library.content(target)
+    new = proposal.to_entry()
     old_lines, new_lines = ({entry.description, *entry.document().body.split("\n")} for entry in (old, new))
     return old_lines <= new_lines

@@ -11,8 +11,10 @@ _LISTED = 5
 
 
 def status(app: App) -> Iterator[Item]:
-    readers, policy = Readers(app), app.policy.model
-    calls, spent = readers.models.calls(), readers.models.spent()
+    readers = Readers(app)
+    policy = app.policy.model
+    calls = readers.models.calls()
+    spent = readers.models.spent()
     exhausted = readers.notebook.exhausted()
     sessions = Counter(_standing(readers, session, exhausted) for session in app.sessions.pending(STEP))
     data: Json = {
@@ -56,7 +58,8 @@ def _why_no_model(app: App, readers: Readers) -> str:
 
 
 def _lines(data: Json, why_no_model: str) -> Iterator[str]:
-    calls, sessions = data["calls"], data["sessions"]
+    calls = data["calls"]
+    sessions = data["sessions"]
     failed = sum(call["outcome"] not in ("ok", "unfinished") for call in calls)
     yield (
         f"Model calls in the last 24 hours: {len(calls):,}{f' ({failed:,} failed)' if failed else ''}; "

@@ -16,7 +16,8 @@ _STATUS_ORDER = {"kept": 0, "provisional": 1, "stale": 2, "pending": 3}
 
 
 def gather(ledger: Ledger, *, quotes: bool = True) -> Json:
-    sittings, repeats = ledger.sittings(), ledger.repeats()
+    sittings = ledger.sittings()
+    repeats = ledger.repeats()
     entries = sorted((_entry(ledger, chronicle) for chronicle in ledger.chronicles()), key=_prominence)
     by_id = {entry["id"]: entry for entry in entries}
     # A session with no time, or from a clock that was far ahead, has no place on a chart.
@@ -76,7 +77,8 @@ def _entry(ledger: Ledger, entry: Chronicle) -> Json:
 
 def _prominence(entry: Json) -> tuple[bool, int, int, str, str]:
     """Those that sessions have tested come first."""
-    rank, matched = _STATUS_ORDER.get(entry["status"], len(_STATUS_ORDER)), entry["counters"]["matched"]
+    rank = _STATUS_ORDER.get(entry["status"], len(_STATUS_ORDER))
+    matched = entry["counters"]["matched"]
     return not matched, rank, -matched, entry["name"], entry["id"]
 
 
@@ -102,15 +104,18 @@ def _trend(sittings: Sequence[Sitting]) -> Json:
 
 
 def _branches(sittings: Sequence[Sitting]) -> list[Json]:
-    sessions, corrections = Counter(sitting.branch for sitting in sittings), Counter[str]()
+    sessions = Counter(sitting.branch for sitting in sittings)
+    corrections = Counter[str]()
     for sitting in sittings:
         corrections[sitting.branch] += sitting.corrections
     return [{"branch": name, "sessions": sessions[name], "corrections": n} for name, n in corrections.most_common()]
 
 
 def _spend(calls: Sequence[tuple[float, str, int, str]]) -> Json:
-    periods, yesterday = Periods([call[0] for call in calls]), time.time() - DAY
-    by_period, by_purpose = Counter[int](), Counter[str]()
+    periods = Periods([call[0] for call in calls])
+    yesterday = time.time() - DAY
+    by_period = Counter[int]()
+    by_purpose = Counter[str]()
     for at, purpose, tokens, _ in calls:
         by_period[periods.position(at)] += tokens
         by_purpose[purpose] += tokens

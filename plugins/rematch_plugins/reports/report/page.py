@@ -57,14 +57,16 @@ def render(figures: Json, title: str) -> str:
 
 def _steps(timeline: list[Json]) -> list[Json]:
     """A run of like rows is one step. Its cause and its status are left out where its title has said them."""
-    steps, status = [], ""
+    steps = []
+    status = ""
     for _, like in groupby(timeline, lambda row: (row["event"], row["by"], row["cause"], row["status"])):
         first, *others = like
         title = _EVENTS.get(first["event"], first["event"].capitalize())
         title += " by the user" * (first["by"] == "user")
         plain = first["event"] == "staged" or first["cause"] in f"{first['event']} {title.lower()}"
         notes = [first["cause"]] * (not plain) + [f"{len(others) + 1} times"] * bool(others)
-        changed, status = first["status"] != status, first["status"]
+        changed = first["status"] != status
+        status = first["status"]
         news = changed and status not in title.lower()
         steps.append({"at": first["at"], "title": title, "note": ", ".join(notes), "status": status, "news": news})
     return steps

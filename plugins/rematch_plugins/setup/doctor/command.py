@@ -37,7 +37,8 @@ def doctor(
 ) -> None:
     """Check that each host's events arrive and that rematch is sound. It exits 1 if there is a problem."""
     settings = guarded("policy", check_policy(app))
-    has_policy, done = settings[0].state == "ok", []
+    has_policy = settings[0].state == "ok"
+    done = []
     if repairing:
         require_user(app, "doctor --repair")
         done = repair(app, progress_bar) if has_policy else ["Nothing was repaired: correct the settings first."]

@@ -101,7 +101,8 @@ def new(
     dry_run: DryRun = False,
 ) -> None:
     """Write a small plugin that works, with its tests, as the package rematch-NAME."""
-    files, folder = name_package(app, name, kind).files(), out or Path(name)
+    files = name_package(app, name, kind).files()
+    folder = out or Path(name)
     if folder.exists() and (not folder.is_dir() or any(path.name != ".git" for path in folder.iterdir())):
         raise RematchError(f"{folder} exists and is not an empty folder. Choose another name, or pass --out.")
     say(f"{'Would write' if dry_run else 'Writing'} {folder}:")

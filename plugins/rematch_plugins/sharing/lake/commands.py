@@ -27,7 +27,8 @@ def export(
     path = (to or own_lake(app)).expanduser()
     if path.resolve() != own_lake(app).resolve():
         check_destination(app, path)
-    written, machine = export_lake(app, path, quotes=quotes, traces=traces, dry_run=dry_run), app.journal.machine
+    written = export_lake(app, path, quotes=quotes, traces=traces, dry_run=dry_run)
+    machine = app.journal.machine
     if as_json:
         say_json({"path": str(path), "machine": machine, "rows": written, "dry_run": dry_run})
     elif written:
@@ -58,7 +59,8 @@ def import_lake(
 
 def _take_in(app: App, folder: Folder, as_json: bool) -> None:
     with Index(app) as opened:
-        intake, machines = opened.take_in(folder), opened.machines()
+        intake = opened.take_in(folder)
+        machines = opened.machines()
     for problem in intake.damaged:
         app.warn(problem)
     if as_json:

@@ -31,7 +31,8 @@ def export_lake(
     app: App, path: Path, *, quotes: bool = False, traces: bool = False, dry_run: bool = False
 ) -> dict[str, int]:
     """Returns the number of new rows in each table."""
-    outbound, folder = Outbound(app), Folder(path)
+    outbound = Outbound(app)
+    folder = Folder(path)
     # Under the worker's lock, so that what is being forgotten just now is not written again.
     with exclusive(app):
         app.take_in_edits()
@@ -71,7 +72,10 @@ def _unquoted(app: App, writer: Writer) -> dict[str, set[str]]:
 
 def _add_sessions(app: App, outbound: Outbound, writer: Writer, sessions: Mapping[str, Json], traces: bool) -> None:
     """A session's row names the batch that has its events, and is written after them."""
-    held, batches, same_events, grown = writer.held(SESSIONS), writer.batches(EVENTS), [], []
+    held = writer.held(SESSIONS)
+    batches = writer.batches(EVENTS)
+    same_events = []
+    grown = []
     for key, row in sessions.items():
         old = held.get(SESSIONS.identity(row))
         if old and old["size"] == row["size"] and old["traces"] >= traces and old["events_batch"] in batches:

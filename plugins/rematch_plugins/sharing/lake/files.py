@@ -71,7 +71,9 @@ class Folder:
 
     def write(self, table: Table, machine: str, batch: int, rows: Iterable[Json]) -> int:
         """Returns the number of rows. With none, there is no file."""
-        stamp, count, digest = {"machine": machine, "batch": batch}, 0, hashlib.sha256()
+        stamp = {"machine": machine, "batch": batch}
+        count = 0
+        digest = hashlib.sha256()
         lines = (_encode(stamp | row) for row in rows)
         chunk = list(islice(lines, 1))
         if not chunk:

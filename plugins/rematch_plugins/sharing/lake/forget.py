@@ -87,6 +87,7 @@ def _tell_readers(app: App, folder: Folder, scrubbed: list[Json]) -> None:
     with suppress(RematchError):  # nothing leaves a work machine, a tombstone included
         outbound = Outbound(app)
     if outbound:
-        writer, tables = Writer(folder, app.journal.machine), rows.journal(app, outbound)
+        writer = Writer(folder, app.journal.machine)
+        tables = rows.journal(app, outbound)
         writer.add_new(JOURNAL, (row for row in tables[JOURNAL.name] if row["status"] == ERASED))
         writer.add_new(FORGOTTEN, [*scrubbed, *tables[FORGOTTEN.name]])

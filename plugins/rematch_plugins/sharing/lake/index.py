@@ -42,7 +42,8 @@ class Index:
     """Use it as a context manager."""
 
     def __init__(self, app: App) -> None:
-        self._app, self._path = app, index_path(app)
+        self._app = app
+        self._path = index_path(app)
         app.root.create()
         self.db = sqlite3.connect(self._path, timeout=_BUSY_SECONDS, isolation_level=None)
 
@@ -69,7 +70,8 @@ class Index:
                 self.db.execute("CREATE TABLE IF NOT EXISTS files (name PRIMARY KEY, machine, batch)")
                 self.db.execute("CREATE TABLE IF NOT EXISTS honoured (tombstones PRIMARY KEY)")
                 for table in INDEXED:
-                    columns, key = ", ".join(table.columns), ", ".join(table.key)
+                    columns = ", ".join(table.columns)
+                    key = ", ".join(table.key)
                     self.db.execute(
                         f"CREATE TABLE IF NOT EXISTS {table.name} (machine, batch, {columns}, UNIQUE ({key}, machine))"
                     )
@@ -104,13 +106,15 @@ class Index:
         ]
 
     def _read(self, file: File, intake: Intake) -> None:
-        table, names = file.table, ["batch", *file.table.columns]
+        table = file.table
+        names = ["batch", *file.table.columns]
         statement = (
             f"INSERT INTO {table.name} VALUES (?, {', '.join('?' * len(names))})"
             f" ON CONFLICT ({', '.join(table.key)}, machine) DO UPDATE SET"
             f" {', '.join(f'{name} = excluded.{name}' for name in names)} WHERE excluded.batch > batch"
         )
-        values, stamp = itemgetter("machine", *names), {"machine": file.machine, "batch": file.batch}
+        values = itemgetter("machine", *names)
+        stamp = {"machine": file.machine, "batch": file.batch}
         self.db.execute("SAVEPOINT file")
         try:
             intake.rows += self.db.executemany(statement, (values(row | stamp) for row in file.rows())).rowcount

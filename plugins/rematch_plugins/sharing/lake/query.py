@@ -41,7 +41,8 @@ class IndexedLake:
     """What several machines know of is counted once."""
 
     def __init__(self, db: sqlite3.Connection, machines: list[str], only: str) -> None:
-        self._db, self._only = db, only
+        self._db = db
+        self._only = only
         self.machines = machines
 
     def chronicles(self) -> list[Chronicle]:

@@ -18,7 +18,8 @@ _EVENT_COLUMNS: Json = {"at": 0.0, "kind": "", "id": "", "agent": "", "tool": ""
 def journal(app: App, outbound: Outbound) -> dict[str, list[Json]]:
     """The tables that come from the journal, by name."""
     tables: dict[str, list[Json]] = {table.name: [] for table in (FORGOTTEN, EVIDENCE, JOURNAL, VOTES)}
-    states, origins = dict[str, EntryState](), dict[str, str]()
+    states = dict[str, EntryState]()
+    origins = dict[str, str]()
     for row in list(app.journal.rows()):
         public = outbound.row(row)
         head = {"id": row.id, "author": row.machine, "clock": row.clock, "at": row.at, "entry": row.entry}
@@ -83,7 +84,8 @@ def _figures(app: App, outbound: Outbound, what: str, query: str) -> Iterator[Js
 
 def sessions(app: App, outbound: Outbound) -> dict[str, Json]:
     """Hosts' sessions, by their keys here. The exporter adds where their events are."""
-    found, sittings = {}, {sitting.session: sitting for sitting in source.sittings(app)}
+    found = {}
+    sittings = {sitting.session: sitting for sitting in source.sittings(app)}
     for session in reversed(app.sessions.recent()):
         if (public := outbound.session(session)) and (sitting := sittings.get(session.key)):
             row = public | (outbound.figures("reading", sitting._asdict() | {"size": session.size}) or {})

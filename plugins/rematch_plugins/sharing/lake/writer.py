@@ -13,7 +13,9 @@ from rematch_plugins.sharing.lake.tables import EVENTS, INDEXED, Table
 
 class Writer:
     def __init__(self, folder: Folder, machine: str, *, dry_run: bool = False) -> None:
-        self._folder, self._machine, self._dry_run = folder, machine, dry_run
+        self._folder = folder
+        self._machine = machine
+        self._dry_run = dry_run
         self._held: dict[str, dict[tuple[Any, ...], Json]] = {}
         #: The rows written, by table.
         self.written = Counter[str]()
@@ -38,11 +40,13 @@ class Writer:
         return self._held[table.name]
 
     def add_new(self, table: Table, rows: Iterable[Json]) -> None:
-        held, new = self.held(table), []
+        held = self.held(table)
+        new = []
         times = [name for name, kind in table.columns.items() if kind == "time"]
         for row in rows:
             row = row | {name: plausible(row[name]) for name in times}
-            key, kept = table.identity(row), row if table.changes else {}
+            key = table.identity(row)
+            kept = row if table.changes else {}
             if held.get(key) != kept:
                 held[key] = kept
                 new.append(row)

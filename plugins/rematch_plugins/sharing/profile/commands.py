@@ -45,7 +45,8 @@ def status(app: App, as_json: AsJson = False) -> None:
         return
     app.take_in_edits()
     ledger = Ledger(app)
-    parcel, machines = pack(app, ledger), ledger.machines()
+    parcel = pack(app, ledger)
+    machines = ledger.machines()
     clashed = [state for state in app.library.entries() if state.overtaken]
     scheduled = [str(path) for schedule in timers.installed(app.root) for path in schedule.files]
     if as_json:
@@ -97,7 +98,8 @@ def _run(app: App, work: Callable[[], syncing.Outcome], *, dry_run: bool) -> Non
     app.take_in_edits()
     before = {state.id: state for state in app.library.entries()}
     outcome = work()
-    received, sent = _changes(outcome.received), _changes(len(outcome.parcel.rows))
+    received = _changes(outcome.received)
+    sent = _changes(len(outcome.parcel.rows))
     say(f"Would receive {received} and send {sent}." if dry_run else f"Received {received} and sent {sent}.")
     if dry_run and (names := {row.data.name for row in outcome.parcel.rows if row.event == "staged"}):
         say(f"Entries that would be new to the profile: {', '.join(sorted(names))}.")

@@ -54,7 +54,8 @@ def take_in(app: App, ledger: Ledger, clone: Clone, news: Incoming) -> None:
             data.parent = own.get((row.entry, data.parent), data.parent)
     before = {state.id for state in app.library.entries()}
     if news.files:
-        gate, entries = app.gate, len({row.entry for row in rows})
+        gate = app.gate
+        entries = len({row.entry for row in rows})
         with exclusive(app), progress_bar("Taking in", entries * (entries > FEW)) as advance, _blaming_the_remote():
             gate.receive(rows, news.contents, advance)
     # The files, and not only the new rows, so that a run which was killed here is finished by the next.

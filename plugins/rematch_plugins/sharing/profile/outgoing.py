@@ -64,14 +64,17 @@ def pack(app: App, ledger: Ledger) -> Parcel:
 
 class _Packer:
     def __init__(self, app: App, ledger: Ledger) -> None:
-        self._app, self._outbound, self._parcel = app, Outbound(app), Parcel()
+        self._app = app
+        self._outbound = Outbound(app)
+        self._parcel = Parcel()
         self._files = revisions_in(ledger.files())
         self._stored = set(self._files.values())
         self._named = ledger.named_revisions()
         self._aliases = ledger.aliases()
 
     def pack(self) -> Parcel:
-        app, parcel = self._app, self._parcel
+        app = self._app
+        parcel = self._parcel
         states = {state.id: state for state in app.library.entries()}
         unsent: dict[str, list[Row]] = {}
         for row in app.journal.select(_UNSENT, *TRAVELS):
@@ -138,7 +141,8 @@ class _Packer:
                 yield row
                 continue
             data = {key: value for key, value in row.data.items() if key != "parent"}
-            revision, parent = data["revision"]["hash"], ancestor.get(row.data.get("parent", ""), "")
+            revision = data["revision"]["hash"]
+            parent = ancestor.get(row.data.get("parent", ""), "")
             if revision in sent_as:
                 data["revision"] = data["revision"] | {"hash": sent_as[revision]}
                 yield row._replace(data=data | {"parent": parent} if parent else data)

@@ -40,7 +40,8 @@ class Clone:
 
     def __init__(self, folder: Path, url: str) -> None:
         # Named outright, git opens a bare repository even under `safe.bareRepository=explicit`.
-        self._git, self._url = Git(folder).with_env(GIT_DIR=str(folder)), url
+        self._git = Git(folder).with_env(GIT_DIR=str(folder))
+        self._url = url
         self.branch = self._git("symbolic-ref", "HEAD").removeprefix(_HEADS)
         self._list()
 
@@ -61,7 +62,8 @@ class Clone:
             if self._sizes[path] > FILE_BYTES:
                 raise RematchError(f"{path} has over {FILE_BYTES:,} bytes, which no file of a profile has.")
         wanted = "".join(f"{self.files[path]}\n" for path in paths).encode()
-        stream, bodies = io.BytesIO(self._git.raw("cat-file", "--batch", stdin=wanted) if paths else b""), {}
+        stream = io.BytesIO(self._git.raw("cat-file", "--batch", stdin=wanted) if paths else b"")
+        bodies = {}
         for path in paths:
             bodies[path] = stream.read(int(stream.readline().split()[-1]) + 1)[:-1]
         return bodies

@@ -58,7 +58,8 @@ class Ledger:
 
     def note(self, tip: str, files: Mapping[str, str], rows: Mapping[str, Sequence[Arrival]]) -> None:
         """The remote now has `files`. Rows of a file that has gone from it are unsent again."""
-        store, known = self._store, self.files()
+        store = self._store
+        known = self.files()
         with store.transaction():
             store.execute("DELETE FROM profile_tip")
             store.put("profile_tip", tip=tip)

@@ -51,11 +51,13 @@ def join(app: App, url: str, *, create: bool, dry_run: bool) -> Outcome:
         known = find_link(app.root)
         if known and known.remote != url:
             raise RematchError(f"This machine's profile is {known.remote}. Run `rematch profile leave` first.")
-        heads, clone = remote.heads(), remote.clone()
+        heads = remote.heads()
+        clone = remote.clone()
         if heads and not clone.tip:  # the remote's default branch is not one that exists
             clone = remote.clone(min(heads))
         _check_purpose(url, clone, create=create, joined=bool(known))
-        ledger, fresh = Ledger(app), layout.MARKER not in clone.files
+        ledger = Ledger(app)
+        fresh = layout.MARKER not in clone.files
         if fresh and (closed := why_closed(app)):
             raise RematchError(f"{closed} Or start the profile on another machine, and adopt it here.")
         if not (known and dry_run):
@@ -105,13 +107,15 @@ def _sync(app: App, link: Link, remote: Remote) -> Outcome:
         with suppress(OSError):
             link.save(app.root)
         raise
-    link.last_sync, link.last_error = time.time(), ""
+    link.last_sync = time.time()
+    link.last_error = ""
     link.save(app.root)
     return outcome
 
 
 def _exchange(app: App, link: Link, remote: Remote) -> Outcome:
-    ledger, outcome = Ledger(app), Outcome()
+    ledger = Ledger(app)
+    outcome = Outcome()
     tip = _tip(remote, link)
     for _ in range(_ATTEMPTS):
         clone = remote.clone(link.branch) if tip != ledger.tip else None

@@ -34,7 +34,8 @@ def send(
     target = load_target(app.plugins.get(ShippingTarget, scope).target)
     outbound = Outbound(app, staying=not template.push, destination=template.folder)
     app.take_in_edits()
-    branches, matched_in = app.projects.find(str(template.folder)).branches, repositories(app)
+    branches = app.projects.find(str(template.folder)).branches
+    matched_in = repositories(app)
     states = [app.library.find(name) for name in names] or proven(app, branches, matched_in)
     if not states:
         raise RematchError(

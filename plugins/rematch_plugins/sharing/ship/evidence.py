@@ -27,8 +27,10 @@ def proven(app: App, branches: tuple[str, ...], matched_in: dict[str, int]) -> l
 
 
 def describe(app: App, state: EntryState, revision: str, matched_in: int) -> str:
-    ballots, report = app.votes.of(state), app.library.report(state, revision)
-    counts, found = tally(ballots), effect(app, state, report, ballots)
+    ballots = app.votes.of(state)
+    report = app.library.report(state, revision)
+    counts = tally(ballots)
+    found = effect(app, state, report, ballots)
     where = f"; its lesson has matched in {matched_in} repositories" if matched_in > 1 else ""
     lines = [
         "Evidence, counted by rematch in one user's sessions:",

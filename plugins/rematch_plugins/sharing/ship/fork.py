@@ -33,7 +33,8 @@ def ship(entry: Entry, order: ShipOrder) -> Shipment:
         raise RematchError(
             f'{entry.name} has no "fork_path". Add one with `rematch library edit {entry.name} entry.json`.'
         )
-    path, files = check_path(entry.spec.fork_path.removesuffix("/")), rendered(entry, order)
+    path = check_path(entry.spec.fork_path.removesuffix("/"))
+    files = rendered(entry, order)
     branch = Branch(order, entry.name)
     files = _write(branch.tree, path, files, order)
     lines = [f"Built fingerprint: sha256:{_fingerprint(files)}", f"Built on: {branch.base}"]

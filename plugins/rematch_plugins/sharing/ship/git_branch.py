@@ -71,7 +71,8 @@ class Branch:
         top = Git(order.folder).maybe("rev-parse", "--show-toplevel")
         if not top:
             raise RematchError(f"{order.folder} is not in a git repository. Go to one, or name it with --repo.")
-        self._order, self.name = order, f"rematch/{entry_name}-{order.id[:6]}"
+        self._order = order
+        self.name = f"rematch/{entry_name}-{order.id[:6]}"
         env = ({} if order.as_me else ANONYMOUS) | ({} if sys.stdin.isatty() else NO_PROMPTS)
         self._git = Git(Path(top), env)
         self._remote = self._choose_remote()
@@ -85,7 +86,8 @@ class Branch:
 
     def send(self, title: str, body: str, notes: list[str]) -> Shipment:
         """Commit the tree's changes, then push and open the request as ordered."""
-        order, files = self._order, sorted(self.tree.changes)
+        order = self._order
+        files = sorted(self.tree.changes)
         if not files and not self._is_open:
             return Shipment(self.base_name, [], ["It is there already, so there is nothing to ship."])
         if order.dry_run:
@@ -112,7 +114,8 @@ class Branch:
         return Shipment(self.name, files, notes)
 
     def _choose_remote(self) -> str:
-        remotes, wanted = self._git("remote").split(), self._order.remote
+        remotes = self._git("remote").split()
+        wanted = self._order.remote
         remote = wanted or (remotes[0] if len(remotes) == 1 else "origin")
         if remote not in remotes and (wanted or remotes or self._order.push):
             choices = (
@@ -157,7 +160,8 @@ class Branch:
 
     def _is_merged(self) -> bool:
         """A squash or a rebase leaves other commits. The marks decide, as they outlast edits; else the files."""
-        own, apart = f"{self.base}...{self._pushed}", f"{self.base}..{self._pushed}"
+        own = f"{self.base}...{self._pushed}"
+        apart = f"{self.base}..{self._pushed}"
         by_mark = f"-G{shipping_mark(self._order.id)}"
         if marked := self._names_changed(own, by_mark):
             return not marked & self._names_changed(apart, by_mark)
@@ -167,7 +171,8 @@ class Branch:
         return set(self._git("diff", "--name-only", "--no-renames", "-z", *arguments, "--").split("\0")[:-1])
 
     def _commit(self, message: str) -> str:
-        git, tree = self._git, self.tree.store()
+        git = self._git
+        tree = self.tree.store()
         parents = [self._pushed] if self._is_open else [self.base]
         # With the merged branch as a second parent, the push needs no force.
         if (

@@ -117,7 +117,8 @@ def _write_fragment(tree: Tree, entry: Entry, order: ShipOrder, layouts: dict[st
 
 def _place_block(tree: Tree, path: str, text: str, order: ShipOrder) -> None:
     """Replace the entry's block, or append one. All else keeps its bytes, and the block takes the file's line ends."""
-    old, closing = tree.read(path) or b"", f"<!-- /rematch {order.id} -->"
+    old = tree.read(path) or b""
+    closing = f"<!-- /rematch {order.id} -->"
     if b"\0" in old:
         raise RematchError(f"{path} is not UTF-8. Save it as UTF-8 in the repository, then ship again.")
     end = b"\r\n" if b"\r\n" in old else b"\n"

@@ -11,7 +11,10 @@ from pathlib import Path
 from rematch_core.api import RematchError, shipping_mark
 from rematch_plugins.kit.git import Git
 
-_FILE, _PROGRAM, _LINK, _FOLDER = "100644", "100755", "120000", "040000"
+_FILE = "100644"
+_PROGRAM = "100755"
+_LINK = "120000"
+_FOLDER = "040000"
 _LINKS_FOLLOWED = 16
 #: What git would take for its own folder on some file system, and what Windows cannot check out.
 _UNPORTABLE = re.compile(
@@ -28,7 +31,8 @@ def check_path(path: str) -> str:
 
 class Tree:
     def __init__(self, git: Git, commit: str) -> None:
-        self._git, self._commit = git, commit
+        self._git = git
+        self._commit = commit
         self._listings: dict[str, dict[str, tuple[str, str]]] = {}
         #: Each path's new mode and content, or None to delete it.
         self.changes: dict[str, tuple[str, bytes] | None] = {}
@@ -37,7 +41,8 @@ class Tree:
         """`path` with its links followed, as in `.claude/skills` -> `../.agents/skills`. None may lead outside."""
         parts = check_path(path).split("/")
         for depth in range(1, len(parts) + 1):
-            here, rest = "/".join(parts[:depth]), parts[depth:]
+            here = "/".join(parts[:depth])
+            rest = parts[depth:]
             mode, blob = self._item(here)
             if mode == _LINK:
                 target = posixpath.join(*parts[: depth - 1], self._git("cat-file", "blob", blob), *rest)

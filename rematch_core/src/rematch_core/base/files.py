@@ -41,7 +41,8 @@ def parse_object(data: bytes, name: object) -> Json:
     try:
         value = json.loads(data)
     except json.JSONDecodeError as error:
-        before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+        before = error.doc[: error.pos].rstrip()
+        after = error.doc[error.pos :]
         stray = (before.endswith(",") and after[:1] in ("}", "]")) or "trailing comma" in error.msg
         cause = "remove the comma before the closing bracket" if stray else error.msg
         raise RematchError(f"{name} is not valid JSON (line {error.lineno}, column {error.colno}): {cause}") from None

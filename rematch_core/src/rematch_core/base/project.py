@@ -49,7 +49,8 @@ class Project:
 
     def relative(self, path: str) -> str:
         """`path` as entries see it: relative to the top folder when inside it, with forward slashes."""
-        path, top = path.replace("\\", "/"), self.top.replace("\\", "/").rstrip("/")
+        path = path.replace("\\", "/")
+        top = self.top.replace("\\", "/").rstrip("/")
         return path.removeprefix(top + "/") if top else path
 
     def commit(self) -> str:
@@ -58,7 +59,8 @@ class Project:
             head = _read(own / "HEAD")
             if not head.startswith("ref: "):
                 return head
-            common, ref = _common_folder(own), head.removeprefix("ref: ")
+            common = _common_folder(own)
+            ref = head.removeprefix("ref: ")
             if (common / ref).exists():
                 return _read(common / ref)
             packed = (line.partition(" ") for line in _read(common / "packed-refs").splitlines())
@@ -167,7 +169,8 @@ def is_repository(folder: str | Path) -> bool:
 
 
 def is_inside(path: str, folder: str) -> bool:
-    path, folder = _comparable(path), _comparable(folder)
+    path = _comparable(path)
+    folder = _comparable(folder)
     return path == folder or path.startswith(folder.rstrip("/\\") + os.sep)
 
 

@@ -17,7 +17,10 @@ if TYPE_CHECKING:
     from rematch_core.base.frontmatter import Document
     from rematch_core.entries.spec import EntrySpec
 
-SKILL, SPEC, AGENT, FRAGMENT = "SKILL.md", "entry.json", "AGENT.md", "AGENTS.fragment.md"
+SKILL = "SKILL.md"
+SPEC = "entry.json"
+AGENT = "AGENT.md"
+FRAGMENT = "AGENTS.fragment.md"
 SIZE_LIMIT = 2_000_000
 FILE_LIMIT = 500
 NAME_LIMIT = 56

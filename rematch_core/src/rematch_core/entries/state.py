@@ -201,7 +201,8 @@ def apply_row(state: EntryState | None, row: Row) -> EntryState | None:
     data = row.data
     evidence = [Evidence(**item) for item in data.get("evidence", ())]
     if row.event == "staged":
-        born_from, revision = sorted({item.thread for item in evidence}), Revision(**data["revision"])
+        born_from = sorted({item.thread for item in evidence})
+        revision = Revision(**data["revision"])
         state = EntryState(row.entry, data["name"], data["branch"], data["origin"], row.at, revision, [], born_from)
     if state is None or row.event == "erased":
         return None
@@ -223,9 +224,11 @@ def apply_row(state: EntryState | None, row: Row) -> EntryState | None:
     if "standing" in data:
         if state.standing != data["standing"]:
             state.earlier = state.standing
-        state.standing, state.cause = data["standing"], row.cause
+        state.standing = data["standing"]
+        state.cause = row.cause
         if data["standing"] == "retired" and row.actor == "user":
-            state.approvals, state.fallback = [], None
+            state.approvals = []
+            state.fallback = None
     if data.get("recount"):
         state.since = max(row.at, row.clock)
     for key in ("name", "branch", "pinned", "approvals", "trial"):
@@ -256,7 +259,8 @@ def _overtake(state: EntryState, loser: str, continued: str | None) -> None:
 
 
 def _revise(state: EntryState, event: str, revision: Revision, parent: str | None) -> None:
-    before, replaced = state.content_live, state.current.hash
+    before = state.content_live
+    replaced = state.current.hash
     state.current = revision
     if event == "examined":
         return

@@ -60,7 +60,8 @@ def examine(
         ]
     receipt = make_receipt(parts.plugins, entry, evidence, {key: parts.traces.read(key) for key in keys})
     report.findings += receipt.failures
-    report.receipt, report.hook = receipt.lines, receipt.hook
+    report.receipt = receipt.lines
+    report.hook = receipt.hook
     rules = [finding.rule for finding in report.findings]
     sound = all(finding.waivable for finding in report.findings)
     return Revision(entry.revision, entry.spec.kind, list(entry.parts), rules, sound, quoted, entry.always_on), report
@@ -75,4 +76,6 @@ def _describe(report: Report, entry: Entry) -> None:
 
     spec = entry.spec
     report.description, report.when, report.mistake = entry.description, plain(spec.when), plain(spec.mistake)
-    report.enforces, report.transfer, report.ext = spec.enforces or "", spec.transfer, spec.ext
+    report.enforces = spec.enforces or ""
+    report.transfer = spec.transfer
+    report.ext = spec.ext

@@ -38,7 +38,8 @@ def merge(parts: Parts, arrivals: Sequence[Arrival], contents: Contents, advance
 
 def _localise(parts: Parts, arrivals: list[Arrival], state: EntryState | None, contents: Contents) -> list[Row]:
     """One entry's new rows, with this machine's facts in place of the sender's."""
-    entry_id, events = arrivals[0].entry, [arrival.event for arrival in arrivals]
+    entry_id = arrivals[0].entry
+    events = [arrival.event for arrival in arrivals]
     if not entry_id:
         # A tombstone from a clock that is ahead must not cover the sessions that are yet to be run here.
         return [_row(arrival)._replace(at=min(arrival.at, time.time())) for arrival in arrivals]
@@ -110,7 +111,8 @@ def _make_way(parts: Parts, before: Mapping[str, EntryState]) -> None:
     after = {state.id: state for state in library.entries()}
     owned, wanted = ({library.path(state) for state in states.values()} for states in (before, after))
     for state in after.values():
-        old, folder = before.get(state.id, state), library.path(state)
+        old = before.get(state.id, state)
+        folder = library.path(state)
         placed = state.id not in before or library.path(old) != folder
         # The journal has no copy of a stray folder, nor of one that could not be read as an entry.
         if placed and folder not in owned and folder.exists():

@@ -109,7 +109,8 @@ def _lost_decisions(app: App, before: Snapshot | None, salvaged: Salvage | None)
 def _mark_loss(app: App, before: Snapshot | None) -> None:
     """The new row comes after every number that was ever used, since steps remember how far they have read."""
     read = app.store.value("SELECT max(seq) FROM bookmarks") or 0
-    seq, now = max(app.journal.head, read, before.journal if before else 0) + 1, time.time()
+    seq = max(app.journal.head, read, before.journal if before else 0) + 1
+    now = time.time()
     origin = {"id": os.urandom(16).hex(), "machine": app.journal.machine, "at": now, "clock": now}
     app.store.put("journal", seq=seq, entry="", event="salvaged", actor="user", cause="rows lost", data="{}", **origin)
     if names := sorted(set(before.forgotten if before else ()) - app.sessions.tombstones.names):
@@ -131,7 +132,9 @@ def _index_sessions(app: App, progress: Progress) -> str:
 
 def _restore_revisions(app: App, state: EntryState) -> Iterator[str]:
     """Store again what the entry needs. A revision can be had back only if it is the one in the folder."""
-    library, folder, gone = app.library, Entry(state.name, {}), set()
+    library = app.library
+    folder = Entry(state.name, {})
+    gone = set()
     with suppress(RematchError, OSError):
         folder = Entry.read(library.path(state))
     fallback = state.fallback.revision if state.fallback else ""

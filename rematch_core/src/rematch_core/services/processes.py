@@ -47,11 +47,13 @@ def follow_bounded(
     command: Sequence[str], *, stdin: str, cwd: Path, env: Mapping[str, str], seconds: float, log: Path
 ) -> Generator[str, None, subprocess.CompletedProcess[str]]:
     """Like `run_bounded`, but yields each line of output as it comes, by way of the file `log`."""
-    deadline, unfinished = time.monotonic() + seconds, b""
+    deadline = time.monotonic() + seconds
+    unfinished = b""
     with log.open("wb") as out, log.open("rb") as lines, tempfile.TemporaryFile() as err:
         with _started(command, stdin, cwd, env, out, err) as process:
             while True:
-                over, late = process.poll() is not None, time.monotonic() > deadline
+                over = process.poll() is not None
+                late = time.monotonic() > deadline
                 while chunk := lines.read(_OUTPUT_LIMIT):
                     *whole, unfinished = (unfinished + chunk).split(b"\n")
                     yield from (line.decode(errors="replace") for line in whole)

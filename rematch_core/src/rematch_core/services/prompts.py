@@ -77,7 +77,8 @@ class Asker:
         return self.models.ask(self.route, prompt.name, call, parse, share=share)
 
     def _call(self, prompt: Prompt[M], data: Json) -> ModelCall:
-        policy, schema = self.models.policy, _reply_schema(prompt.reply)
+        policy = self.models.policy
+        schema = _reply_schema(prompt.reply)
         system = f"{prompt.instructions}\nAnswer with one JSON object in this schema:\n{_compact(schema)}"
         quoted = _PREAMBLE + _compact(_redacted(data)).translate(_ESCAPES).encode(errors="replace").decode()
         output = self.limits.output_tokens

@@ -28,7 +28,10 @@ class Hooks:
         self._prepared: dict[str, list[Any]] = {}
 
     def load(self, snapshot: Snapshot, entries: Sequence[Offered]) -> None:
-        self._modes, self._entries, self._prepared, self._listeners = snapshot.modes, entries, {}, None
+        self._modes = snapshot.modes
+        self._entries = entries
+        self._prepared = {}
+        self._listeners = None
 
     def run(self, event: Event) -> Iterator[tuple[Offered, Effect]]:
         # A session's start and end may each be a short process, which should not pay for compiling the hooks.
@@ -47,11 +50,14 @@ class Hooks:
 
     def _compile(self) -> dict[str, list[tuple[Offered, Handler]]]:
         """A hook that has not changed keeps its handler, and so its memory of the session."""
-        known, self._handlers = self._handlers, {}
+        known = self._handlers
+        self._handlers = {}
         listeners: dict[str, list[tuple[Offered, Handler]]] = {}
         for entry in (entry for entry in self._entries if entry.hook):
-            name, key = entry.hook["mode"], (entry.id, entry.revision)
-            mode, context = self._modes[name], HookContext(self._delivered, partial(self._read_prepared, name))
+            name = entry.hook["mode"]
+            key = (entry.id, entry.revision)
+            mode = self._modes[name]
+            context = HookContext(self._delivered, partial(self._read_prepared, name))
             try:
                 self._handlers[key] = known.get(key) or load_target(mode["handler"])(entry.hook["settings"], context)
             except Exception as error:

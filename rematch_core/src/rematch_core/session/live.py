@@ -66,7 +66,9 @@ class LiveSession:
         self._active = False
         self._trials: dict[str, bool] = {}
         self._names: dict[str, str] = {}
-        self._prev, self._interrupted, self._flagged = "", False, False
+        self._prev = ""
+        self._interrupted = False
+        self._flagged = False
 
     @property
     def active(self) -> bool:
@@ -132,7 +134,8 @@ class LiveSession:
         if self._hidden is None:
             self._hidden = {} if self._runtime.switched_off else self._runtime.edited([*self.project.branches, SHARED])
             self._loaded_for = (None, "")
-        snapshot, model = self._runtime.snapshot, self.model or self._recorder.model
+        snapshot = self._runtime.snapshot
+        model = self.model or self._recorder.model
         if self._loaded_for[0] is snapshot and self._loaded_for[1] == model:
             return
         self._loaded_for = (snapshot, model)
@@ -159,7 +162,8 @@ class LiveSession:
         return start
 
     def _update_offer(self, answer: Answer) -> list[Record]:
-        told, now = self._recorder.told, {entry.id: entry.revision for entry in self._entries}
+        told = self._recorder.told
+        now = {entry.id: entry.revision for entry in self._entries}
         if told == now:
             return []
         new = [entry for entry in self._entries if told.get(entry.id) != entry.revision]
@@ -175,7 +179,8 @@ class LiveSession:
     def _run_hooks(self, event: Event, answer: Answer) -> list[Record]:
         call_id = ""
         if isinstance(event, ToolCall):
-            call_id, answer.allow = event.id, self._reads_offered_skill(event)
+            call_id = event.id
+            answer.allow = self._reads_offered_skill(event)
             event = replace(event, paths=[self.project.relative(path) for path in event.paths])
         records: list[Record] = []
         for entry, effect in self._hooks.run(event):

@@ -40,7 +40,8 @@ def choose(
     modes = {name for name, mode in snapshot.modes.items() if capabilities.issuperset(mode["needs"])}
     has = cache(lambda glob: repository_has(Path(project.top), glob))
     chosen: list[Offered] = []
-    spent, length = 0, len(_HEADING)
+    spent = 0
+    length = len(_HEADING)
     for entry in snapshot.entries:
         if entry.branch != SHARED and entry.branch not in project.branches:
             continue
@@ -56,7 +57,8 @@ def choose(
         try:
             if applies(entry.when, harness=harness, model=model, has=has):
                 chosen.append(entry)
-                spent, length = spent + entry.always_on, length + (size if entry.always_on else 0)
+                spent = spent + entry.always_on
+                length = length + (size if entry.always_on else 0)
         except (RematchError, OSError, ValueError) as error:
             root.log(f"{entry.name} was not offered: {error}")
     if chosen and (layout := snapshot.harnesses[harness].get("layout")):

@@ -92,7 +92,8 @@ class Snapshot:
         data = json.loads(root.snapshot.read_bytes())
         if data["format"] > FORMAT:
             raise NewerFormat(root.snapshot)
-        entries, digest = [Offered(**item) for item in data["entries"]], [Item(**item) for item in data["digest"]]
+        entries = [Offered(**item) for item in data["entries"]]
+        digest = [Item(**item) for item in data["digest"]]
         data["names"] = Names(**data.get("names", {}))
         return cls(**data | {"entries": entries, "digest": digest})
 

@@ -46,7 +46,8 @@ class SimpleCommand:
 
 def _wrapped(program: str, words: list[Word]) -> list[Word]:
     """Return the command that follows a wrapper's options."""
-    valued, at = _WRAPPERS[program].split(), 1
+    valued = _WRAPPERS[program].split()
+    at = 1
     while at < len(words) and (word := words[at].value).startswith("-"):
         at += 1
         if word == "--":
@@ -69,7 +70,8 @@ def _executed(words: list[Word]) -> Iterator[list[Word]]:
 
 def _shell_script(arguments: tuple[str, ...], stdin: str | None) -> str | None:
     """Return the text that a shell with these arguments runs, unless that is in a file."""
-    flags, rest = "", iter(arguments)
+    flags = ""
+    rest = iter(arguments)
     for argument in rest:
         if not argument.startswith(("-", "+")):
             return argument if "c" in flags else stdin if "s" in flags else None
@@ -116,13 +118,15 @@ def simple_commands(source: str) -> tuple[SimpleCommand, ...]:
     for place, first, writes, text in queue:
         if len(place) > MAX_DEPTH or budget.tokens <= 0 or budget.commands <= 0:
             break
-        script, previous = Script(text[: MAX_BYTES * 4] if place else text, budget), None
+        script = Script(text[: MAX_BYTES * 4] if place else text, budget)
+        previous = None
         queue += [((*place, at), first + line - 1, (), inner) for at, line, inner in script.nested]
         for call in calls_in(script):
             if previous and call.stdin is None and script.code[previous.end : call.start][:9].strip() == b"|":
                 call.stdin = previous.stdin  # cat <<EOF | sh
             call.writes += writes
-            line, previous = first + script.line(call.start) - 1, call
+            line = first + script.line(call.start) - 1
+            previous = call
             for form in _forms(call, call.words, line, 0, budget):
                 if not isinstance(form, str):
                     found.append(((*place, call.start), form))

@@ -38,7 +38,8 @@ class Call:
 
 
 def _unquoted(node: "Node", script: Script) -> str:
-    kind, text = node.type, script.text(node.start_byte, node.end_byte)
+    kind = node.type
+    text = script.text(node.start_byte, node.end_byte)
     if kind in _PARTS:
         return "".join(
             _unquoted(part, script) for part in node.children if kind != "translated_string" or part.is_named
@@ -60,7 +61,8 @@ def _word(node: "Node", script: Script) -> Word:
 def _add_redirect(call: Call, node: "Node", script: Script) -> None:
     parts = node.children
     index = 1 if parts[0].type == "file_descriptor" else 0
-    operator, targets = parts[index].type, parts[index + 1 :]
+    operator = parts[index].type
+    targets = parts[index + 1 :]
     target = None if operator.endswith("-") or not targets else targets.pop(0)
     call.redirects.append(script.text(node.start_byte, (target or parts[index]).end_byte))
     call.words += [_word(extra, script) for extra in targets]  # The grammar files later arguments under the target.
@@ -75,7 +77,8 @@ def _add_redirect(call: Call, node: "Node", script: Script) -> None:
 
 
 def _call(parts: "list[Node]", writes: tuple[str, ...], script: Script) -> Call:
-    call, end = Call(parts[0].start_byte, parts[-1].end_byte, ()), -3
+    call = Call(parts[0].start_byte, parts[-1].end_byte, ())
+    end = -3
     for part in parts:
         kind = part.type
         if kind in _REDIRECTS:
@@ -99,7 +102,8 @@ def calls_in(script: Script) -> Iterator[Call]:
     stack: list[tuple[Node, list[Node], tuple[str, ...]]] = [(script.parse().root_node, [], ())]
     while stack and script.budget.commands > 0 and script.budget.copied > 0:
         node, redirects, writes = stack.pop()
-        kind, children = node.type, node.children
+        kind = node.type
+        children = node.children
         if kind in _COMMANDS:
             yield _call(children + redirects, writes, script)
             writes = ()

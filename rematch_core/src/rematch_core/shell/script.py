@@ -94,12 +94,15 @@ class Script:
         return self.code[start:end].decode(errors="replace")
 
     def _prepare(self, data: bytes) -> None:
-        budget, match = self.budget, regex(_TOKEN).match
+        budget = self.budget
+        match = regex(_TOKEN).match
         self.code = code = bytearray()  # type: ignore[assignment]
         inside, at, last = [b""], 0, b""  # the open quotes and brackets
         while budget.tokens > 0 and (found := match(data, at, limit := at + budget.size - len(code))):
-            token, (first, end) = found[1], found.span(1)
-            start, starts_word = len(code) + first - at, first == 0 or data[first - 1] in b" \t\n;&|("
+            token = found[1]
+            (first, end) = found.span(1)
+            start = len(code) + first - at
+            starts_word = first == 0 or data[first - 1] in b" \t\n;&|("
             budget.tokens -= _COSTS.get(token, 1)
             if token[0] == ord("`") and len(token) > 1:  # The grammar joins `a` `b` into one.
                 self._masks.append((start, b"_" * len(token)))
@@ -125,7 +128,8 @@ class Script:
                 if mask := self._mask(token, last, starts_word and data[end : end + 1] == b" "):
                     self._masks.append((start, mask))
             code += data[at:end]
-            at, last = end, token
+            at = end
+            last = token
             while self._pending and token == b"\n" and inside[-1] in (b"", b"("):
                 at = self._lift(data, at, *self._pending.pop(0))
         self.whole = at >= len(data)
@@ -141,7 +145,8 @@ class Script:
         if token == b"|":
             self._pipes += 1
         elif token in (b";", b")") or (token == b"\n" and last not in _OPEN_ENDED):
-            pipes, self._pipes = self._pipes, 0
+            pipes = self._pipes
+            self._pipes = 0
             return b";" if token == b"\n" and pipes > 1 else None  # It joins `a | b | c` to a next line `d >x`.
         elif token.startswith(b"<<") and token != b"<<<":
             return b"<".ljust(len(token), b"_")
@@ -155,7 +160,8 @@ class Script:
         """Set aside the here-document that starts at `at`, and return where the code goes on."""
         bare = delimiter.translate(None, b"'\"\\")
         if found := _terminator(bare, operator.startswith(b"<<-")).search(data, at):
-            end, resume = found.start(), found.end() + (-1 if found[0].endswith(b")") else 1)
+            end = found.start()
+            resume = found.end() + (-1 if found[0].endswith(b")") else 1)
         else:
             end = resume = len(data)
             self.unclosed.append(offset)

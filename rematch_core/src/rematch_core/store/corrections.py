@@ -59,17 +59,23 @@ def exchanges(records: Iterable[Record]) -> Iterator[Exchange]:
 
     waiting: Exchange | None = None
     calls: list[ToolCall] = []
-    cwd, prev, interrupted, opening = "", "", False, True
+    cwd = ""
+    prev = ""
+    interrupted = False
+    opening = True
     for record in records:
         if isinstance(record, ToolCall):
             calls.append(record)
-            interrupted, opening = interrupted and bool(record.agent), False
+            interrupted = interrupted and bool(record.agent)
+            opening = False
         elif record.agent:
             continue
         elif isinstance(record, Start):
             cwd = cwd or record.cwd
         elif isinstance(record, Reply):
-            prev, interrupted, opening = record.text, False, False
+            prev = record.text
+            interrupted = False
+            opening = False
         elif isinstance(record, Abort):
             interrupted = True
         elif isinstance(record, Input) and record.human is True and record.id:
@@ -80,7 +86,9 @@ def exchanges(records: Iterable[Record]) -> Iterator[Exchange]:
             # The trace may have been stored under fewer rules, and readers cut these texts short.
             record.text = redact(record.text)
             waiting = Exchange(record, opening, redact(prev), interrupted or record.how == "rejection", before, cwd=cwd)
-            calls, interrupted, opening = waiting.after, False, False
+            calls = waiting.after
+            interrupted = False
+            opening = False
     if waiting:
         yield waiting
 

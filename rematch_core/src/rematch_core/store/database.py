@@ -70,7 +70,8 @@ class Store:
 
     def put(self, table: str, /, **row: object) -> None:
         """Insert or replace a row."""
-        columns, marks = ", ".join(row), ", ".join("?" * len(row))
+        columns = ", ".join(row)
+        marks = ", ".join("?" * len(row))
         self._db.execute(f"INSERT OR REPLACE INTO {table} ({columns}) VALUES ({marks})", tuple(row.values()))
 
     @contextmanager
@@ -84,7 +85,8 @@ class Store:
             with self._db:
                 yield
         finally:
-            actions, self.after_commit = self.after_commit, {}
+            actions = self.after_commit
+            self.after_commit = {}
         for action in actions.values():
             action()
 

@@ -95,7 +95,8 @@ class Journal:
         self.changed = True
 
     def _fold(self, entry: str) -> None:
-        rows, state = list(self.rows(entry)), None
+        rows = list(self.rows(entry))
+        state = None
         if any(row.event == "erased" for row in rows):
             self._erase(entry)
             return

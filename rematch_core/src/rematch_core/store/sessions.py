@@ -106,7 +106,8 @@ class Sessions:
 
     def index(self, key: str) -> Session | None:
         """Bring one session's row up to date with its trace. None if there is no trace, or it is to be forgotten."""
-        size, known = self._traces.size(key), self.get(key)
+        size = self._traces.size(key)
+        known = self.get(key)
         if known and known.size == size:
             return known
         return self.save(summarise(self._traces, key)) if size else None
@@ -141,8 +142,11 @@ class Sessions:
         """Store what the user gave to a command as a trace of its own, to be the evidence for an entry."""
         from rematch_core.traces.scrub import Scrubber
 
-        name, now, cwd = os.urandom(8).hex(), time.time(), os.getcwd()
-        key, scrubber = session_key(OWN_HARNESS, name), Scrubber(find_project(cwd))
+        name = os.urandom(8).hex()
+        now = time.time()
+        cwd = os.getcwd()
+        key = session_key(OWN_HARNESS, name)
+        scrubber = Scrubber(find_project(cwd))
         records = [Start(at=now, cwd=cwd, branch=branch), Input(id=name, at=now, text=text, human=human), End(at=now)]
         marker = self._store.root.marker(key)
         write_atomic(marker, "")  # after a kill, the worker indexes it

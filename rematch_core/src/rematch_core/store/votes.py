@@ -99,7 +99,8 @@ class Votes:
     @contextmanager
     def news_for(self, step: str) -> Iterator[dict[str, float]]:
         """The entries with votes that `step` has not dealt with, each with the time of the oldest such ballot."""
-        seen, head = self._store.value("SELECT seq FROM bookmarks WHERE step = ?", step) or 0, self._journal.head
+        seen = self._store.value("SELECT seq FROM bookmarks WHERE step = ?", step) or 0
+        head = self._journal.head
         rows = self._store.execute(
             "SELECT entry, min(json_extract(data, '$.at')) FROM journal NOT INDEXED"
             " WHERE seq > ? AND seq <= ? AND event = ? AND entry IN (SELECT entry FROM entries) GROUP BY entry",

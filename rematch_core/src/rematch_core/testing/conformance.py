@@ -87,7 +87,8 @@ class AdapterConformance:
             assert "The tag follows the changelog." in chat.say("open it", host.read(Path(path[0])))
 
     def test_a_kept_shared_skill_is_copied_listed_once_and_removed(self, host: Host, repo: Path) -> None:
-        sandbox, trigger = host.sandbox, "When committing, add no co-author line."
+        sandbox = host.sandbox
+        trigger = "When committing, add no co-author line."
         entry = sandbox.json("create", "--from", sandbox.write_entry("no-co-author", trigger), "--branch", "shared")
         with sandbox.app() as app:
             for voter in "abcd":
@@ -109,7 +110,8 @@ class AdapterConformance:
 
     def test_the_fourth_identical_call_is_denied_and_the_third_is_not(self, host: Host, repo: Path) -> None:
         host.sandbox.run("library", "approve", "--yes", "stuck-detector")
-        same, other = host.shell("pnpm test"), host.shell("pnpm lint")
+        same = host.shell("pnpm test")
+        other = host.shell("pnpm lint")
         request = host.once(repo, "test it", same, same, same, same, other, same)
         assert ran(host) == ["pnpm test"] * 3 + ["pnpm lint", "pnpm test"]
         assert "this exact call 3 times in a row" in request
@@ -154,7 +156,8 @@ class AdapterConformance:
 
     def test_an_aborted_resumed_and_imported_session_is_one_trace_and_one_vote(self, host: Host, repo: Path) -> None:
         sandbox = host.sandbox
-        when, mistake = {"command": "^p?npm "}, {"command": "^npm "}
+        when = {"command": "^p?npm "}
+        mistake = {"command": "^npm "}
         sandbox.create(repo, "use-pnpm", "When adding packages, use pnpm.", when=when, mistake=mistake)
         with host.session(repo) as chat:
             chat.say("add a", host.shell("pnpm add a"), host.shell("cat missing-file"))
@@ -202,7 +205,8 @@ class AdapterConformance:
         assert (host.sandbox.entries()["no-npm"]["pending"], spec.read_bytes()) == ("hook", before)
 
     def test_the_model_runner_has_no_tools_attaches_nothing_and_leaves_no_session(self, host: Host, repo: Path) -> None:
-        sandbox, make_runner = host.sandbox, provider(host, "runner")
+        sandbox = host.sandbox
+        make_runner = provider(host, "runner")
         sandbox.create(repo, "brief", "When replying, be brief.")
         sandbox.run("library", "move", "brief", "shared")
         host.once(repo, "hello")
@@ -246,7 +250,8 @@ class AdapterConformance:
         assert host.sandbox.files_holding("marmalade") == []
 
     def test_install_is_idempotent_and_uninstall_leaves_nothing(self, host: Host) -> None:
-        sandbox, repo = host.sandbox, host.sandbox.repo("shop")
+        sandbox = host.sandbox
+        repo = host.sandbox.repo("shop")
         before = tree(host.configuration())
         sandbox.run("install", host.name)
         installed = tree(host.configuration())

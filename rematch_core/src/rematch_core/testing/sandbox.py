@@ -155,11 +155,13 @@ class Sandbox:
         harness: str = "test",
     ) -> str:
         """Store a finished session as if it had been traced. Records get times, and ids if they have none."""
-        key, project = session_key(harness, uuid.uuid4().hex), find_project(str(repo))
+        key = session_key(harness, uuid.uuid4().hex)
+        project = find_project(str(repo))
         with self.app() as app:
             branch = app.projects.find(str(repo)).branch
         start = Start(cwd=str(repo), branch=branch, offered=dict.fromkeys(offered, "revision"))
-        trace, at = [start, *records, End()], at or time.time()
+        trace = [start, *records, End()]
+        at = at or time.time()
         for number, record in enumerate(trace):
             record.at = at + number / 1000
             record.id = record.id or ("" if record is start else uuid.uuid4().hex)

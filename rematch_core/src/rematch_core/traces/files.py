@@ -84,7 +84,8 @@ def _missing_from(transcript: list[Record], live: list[Record]) -> list[Record]:
         elif isinstance(record, Input):
             twins = inputs[record.text.strip()]
             if twins and record.at <= max(reach, twins[-1].at) + _CLOCK_SLACK:
-                twin, keep = twins.pop(), False
+                twin = twins.pop()
+                keep = False
                 twin.human = twin.human and record.human is not False
             else:
                 keep = record.human is True or record.at > reach

@@ -65,7 +65,8 @@ def _read_commands(line: str) -> tuple[bytes, ...]:
 
 # Counting tries every entry on each of a session's calls, so ordinary lines are remembered by the thousand.
 _SHORT_LINE = 1000
-_short_commands, _long_commands = lru_cache(4096)(_read_commands), lru_cache(8)(_read_commands)
+_short_commands = lru_cache(4096)(_read_commands)
+_long_commands = lru_cache(8)(_read_commands)
 
 
 class Matcher:
@@ -163,7 +164,8 @@ def repository_has(top: Path, glob: str) -> bool:
     before, recursive, after = glob.partition("**/")
     if not recursive:
         return any(top.glob(glob.replace("**", "*")))
-    level, budget = list(top.glob(before.rstrip("/"))) if before else [top], GLOB_FOLDERS
+    level = list(top.glob(before.rstrip("/"))) if before else [top]
+    budget = GLOB_FOLDERS
     for _ in range(GLOB_DEPTH + 1):
         level = level[:budget]
         budget -= len(level)

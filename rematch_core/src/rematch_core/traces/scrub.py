@@ -38,7 +38,8 @@ def redact_and_clip(text: str, limit: int) -> str:
     window = limit + _MARGIN
     if len(text) <= 2 * window:
         return clip(redact(text), limit)
-    head, tail = redact(text[:window])[:-_EDGE][: limit // 2], redact(text[-window:])[_EDGE:][-limit // 2 :]
+    head = redact(text[:window])[:-_EDGE][: limit // 2]
+    tail = redact(text[-window:])[_EDGE:][-limit // 2 :]
     return f"{head}\n…[{len(text) - len(head) - len(tail)} characters cut]…\n{tail}"
 
 
