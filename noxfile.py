@@ -1,4 +1,7 @@
-"""`nox` runs lint, types and tests, and needs only Python and git. `hosts` and `bench` also need npm."""
+"""`nox` runs lint, types and tests, and needs only Python and git.
+
+`hosts` and `bench` also need npm.
+"""
 
 import json
 import os
@@ -37,13 +40,19 @@ def types(session: nox.Session) -> None:
 @nox.session
 def tests(session: nox.Session) -> None:
     session.install("-e", ".", *GROUPS["tests"])
-    others = [f"--ignore=tests/{folder}" for folder in ("browser", "hosts", "optional", "reliability", "routes")]
+    others = [
+        f"--ignore=tests/{folder}"
+        for folder in ("browser", "hosts", "optional", "reliability", "routes")
+    ]
     session.run("pytest", "-q", "-n", "auto", *others, *session.posargs)
 
 
 @nox.session
 def reliability(session: nox.Session) -> None:
-    """Kills, full disks and many sessions at once. REMATCH_TEST_KILLS sets the kills for each command."""
+    """Kills, full disks and many sessions at once.
+
+    REMATCH_TEST_KILLS sets the kills for each command.
+    """
     session.install("-e", ".", *GROUPS["tests"])
     session.run("pytest", "-q", "-n", "auto", "tests/reliability", *session.posargs)
 
@@ -69,7 +78,8 @@ def hosts(session: nox.Session) -> None:
     """The adapters inside the real, pinned hosts, against a scripted model on loopback."""
     session.install("-e", ".", *GROUPS["tests"])
     install_hosts(session, *VERSIONS)
-    # Codex refuses a home under /tmp, and a folder inside this checkout would belong to its repository.
+    # Codex refuses a home under /tmp, and a folder inside this checkout would belong to its
+    # repository.
     scratch = Path("/var/tmp", f"rematch-hosts-{os.getpid()}")
     options = ["-q", "-n", "auto", f"--basetemp={scratch}"]
     run_isolated(session, "-m", "pytest", *options, *(session.posargs or ["tests/hosts"]))
@@ -98,10 +108,17 @@ def local_model(session: nox.Session) -> None:
     server = shutil.which("llama-server")
     weights = Path(session.cache_dir, "smollm2.gguf").absolute()
     if server is None:
-        session.error("llama-server is not on the PATH. conda-forge has it, in the package llama.cpp.")
+        session.error(
+            "llama-server is not on the PATH. conda-forge has it, in the package llama.cpp."
+        )
     session.install("-e", ".", *GROUPS["tests"], "gguf", "huggingface-hub")
     if not weights.exists():
-        session.run("python", "tests/optional/make_gguf.py", str(weights), env={"HF_HOME": str(session.cache_dir)})
+        session.run(
+            "python",
+            "tests/optional/make_gguf.py",
+            str(weights),
+            env={"HF_HOME": str(session.cache_dir)},
+        )
     env = {"REMATCH_TEST_GGUF": str(weights), "REMATCH_TEST_LLAMA_SERVER": server}
     session.run("pytest", "-s", "tests/optional/test_local_model.py", *session.posargs, env=env)
 
@@ -110,7 +127,12 @@ def local_model(session: nox.Session) -> None:
 def embeddings(session: nox.Session) -> None:
     """The embeddings plugin with its real model, which it downloads."""
     session.install("-e", ".[embeddings]", *GROUPS["tests"])
-    session.run("pytest", "-q", "tests/optional/test_real_embeddings.py", env={"REMATCH_TEST_EMBEDDINGS": "1"})
+    session.run(
+        "pytest",
+        "-q",
+        "tests/optional/test_real_embeddings.py",
+        env={"REMATCH_TEST_EMBEDDINGS": "1"},
+    )
 
 
 def install_hosts(session: nox.Session, *names: str) -> None:
@@ -119,12 +141,18 @@ def install_hosts(session: nox.Session, *names: str) -> None:
         done = HOSTS / name / "installed.json"
         if not done.exists() or json.loads(done.read_bytes()) != VERSIONS[name]:
             options = ["--no-audit", "--no-fund", "--prefix", str(HOSTS / name)]
-            env = {"HOME": str(HOSTS / "home"), "npm_config_userconfig": str(Path.home() / ".npmrc")}
+            env = {
+                "HOME": str(HOSTS / "home"),
+                "npm_config_userconfig": str(Path.home() / ".npmrc"),
+            }
             session.run("npm", "install", *options, *VERSIONS[name], external=True, env=env)
             done.write_text(json.dumps(VERSIONS[name]))
 
 
 def run_isolated(session: nox.Session, *arguments: str) -> None:
-    isolated = sys.platform == "linux" and subprocess.run([*NO_NETWORK, "true"], capture_output=True).returncode == 0
+    isolated = (
+        sys.platform == "linux"
+        and subprocess.run([*NO_NETWORK, "true"], capture_output=True).returncode == 0
+    )
     python = [*(NO_NETWORK if isolated else []), str(Path(session.bin, "python").absolute())]
     session.run(*python, *arguments, external=True, env={"REMATCH_TEST_HOSTS": str(HOSTS)})

@@ -21,7 +21,9 @@ def installed(sandbox):
 
 
 def typed_command(child, name, argument=""):
-    return child.event("UserPromptExpansion", command_name=f"rematch:{name}", command_args=argument)["reason"]
+    return child.event(
+        "UserPromptExpansion", command_name=f"rematch:{name}", command_args=argument
+    )["reason"]
 
 
 def test_install_honours_a_relocated_folder_and_leaves_others_files_alone(sandbox):
@@ -66,7 +68,9 @@ def test_the_predicate_decides_who_is_offered_an_entry(installed, shop):
     for name, when in whens.items():
         installed.create(shop, name, f"When working, mind {name}.", when=when)
     with Child(installed, shop / ".") as child:
-        offer = context(child.command_hook("SessionStart", source="startup", model="claude-opus-5-6"))
+        offer = context(
+            child.command_hook("SessionStart", source="startup", model="claude-opus-5-6")
+        )
     assert [name for name in whens if f"mind {name}" in offer] == ["has", "opus"]
 
 
@@ -74,14 +78,18 @@ def test_the_digest_is_shown_once_to_a_person(installed, shop):
     with Child(installed, shop) as child:
         assert "stuck-detector" in child.start()["systemMessage"]
         installed.env["CLAUDE_CODE_SESSION_ATTENDED"] = "1"
-        assert "Pass condition: a call passes unless it is identical" in child.start()["systemMessage"]
+        assert (
+            "Pass condition: a call passes unless it is identical" in child.start()["systemMessage"]
+        )
         assert child.start() == {}
         assert "Approved." in typed_command(child, "rematch-approve", "stuck-detector")
 
 
 def test_a_command_approves_only_what_the_user_has_seen_whole(installed, shop):
     script = "".join(f"echo line {number}\n" for number in range(400))
-    installed.create(shop, "tidy", "When tidying, run the script.", files={"scripts/tidy.sh": script})
+    installed.create(
+        shop, "tidy", "When tidying, run the script.", files={"scripts/tidy.sh": script}
+    )
     with Child(installed, shop) as child:
         digest = typed_command(child, "rematch")
         assert ("[cut at 4,096 of" in digest, "line 399" in digest) == (True, False)
@@ -90,7 +98,10 @@ def test_a_command_approves_only_what_the_user_has_seen_whole(installed, shop):
         assert installed.entries()["tidy"]["pending"] == "scripts"
         assert "Approved." in typed_command(child, "rematch-approve", "tidy")
         assert "Declined." in typed_command(child, "rematch-decline", "stuck-detector")
-    assert (installed.entries()["tidy"]["pending"], installed.entries()["stuck-detector"]["status"]) == (
+    assert (
+        installed.entries()["tidy"]["pending"],
+        installed.entries()["stuck-detector"]["status"],
+    ) == (
         None,
         "retired",
     )
@@ -124,9 +135,11 @@ def test_damage_under_the_root_never_reaches_the_agent(installed, shop, damage):
     if damage == "traces":
         root.traces.rename(root.path / "moved")
         root.traces.write_text("a file where a folder should be")
-    for path in {"snapshot": [root.snapshot], "database": [root.database], "root": [root.snapshot, root.database]}.get(
-        damage, []
-    ):
+    for path in {
+        "snapshot": [root.snapshot],
+        "database": [root.database],
+        "root": [root.snapshot, root.database],
+    }.get(damage, []):
         path.write_bytes(b"\0garbage" * 1000)
     with Child(installed, shop) as child:
         child.start()
@@ -136,19 +149,35 @@ def test_damage_under_the_root_never_reaches_the_agent(installed, shop, damage):
 
 def test_malformed_messages_get_an_empty_answer_or_none(installed, shop):
     with Child(installed, shop) as child:
-        child.process.process.stdin.write(b'not json\n[1]\n\xff\xfe\n{"method": "notifications/initialized"}\n')
+        child.process.process.stdin.write(
+            b'not json\n[1]\n\xff\xfe\n{"method": "notifications/initialized"}\n'
+        )
         assert child.event("PreToolUse", tool_name="Bash", tool_input="{cut") == {}
-        assert child.call("Edit", {"file_path": 3, "edits": [None]}) == child.shell("echo \ud83d", "\ud83d") == ""
+        assert (
+            child.call("Edit", {"file_path": 3, "edits": [None]})
+            == child.shell("echo \ud83d", "\ud83d")
+            == ""
+        )
         assert "Only the user" in child.shell("rematch off")
 
 
 def test_secrets_and_credential_files_never_touch_disk(installed, shop):
-    transcript = Transcript(shop).prompt(f"use {GITHUB_TOKEN}").shell("cat .env", "GREETING=plain-looking-value")
-    transcript.shell(f"export T={GITHUB_TOKEN}", "x" * 490 + f" {GITHUB_TOKEN} " + "y" * 90_000).reply(GITHUB_TOKEN)
+    transcript = (
+        Transcript(shop)
+        .prompt(f"use {GITHUB_TOKEN}")
+        .shell("cat .env", "GREETING=plain-looking-value")
+    )
+    transcript.shell(
+        f"export T={GITHUB_TOKEN}", "x" * 490 + f" {GITHUB_TOKEN} " + "y" * 90_000
+    ).reply(GITHUB_TOKEN)
     transcript.call("Write", {"file_path": f"{shop}/.env", "content": "A=plain-looking-value"})
-    transcript.shell("cat > .env <<EOF\nA=plain-looking-value\nEOF").shell("echo A=plain-looking-value >> .env.local")
+    transcript.shell("cat > .env <<EOF\nA=plain-looking-value\nEOF").shell(
+        "echo A=plain-looking-value >> .env.local"
+    )
     transcript.call("mcp__db__connect", {"options": {"password": "hunter2-hunter2"}})
-    transcript.rows.append({"type": "queue-operation", "operation": "enqueue", "content": GITHUB_TOKEN})
+    transcript.rows.append(
+        {"type": "queue-operation", "operation": "enqueue", "content": GITHUB_TOKEN}
+    )
     installed.run("learn", "--no-model", transcript.save(installed.home))
     with Child(installed, shop) as child:
         child.prompt(f"remember: the token is {GITHUB_TOKEN}")
@@ -164,7 +193,9 @@ def test_secrets_and_credential_files_never_touch_disk(installed, shop):
 def test_an_excluded_folder_is_neither_traced_nor_imported(installed, shop):
     installed.run("config", "set", "exclude", str(shop))
     other = installed.repo("other")
-    installed.run("import", "--history", Transcript(shop / "web").prompt("private words").save(installed.home))
+    installed.run(
+        "import", "--history", Transcript(shop / "web").prompt("private words").save(installed.home)
+    )
     for cwd in (shop, other):
         with Child(installed, cwd) as child:
             child.call("Read", {"file_path": f"{shop}/plan.md"}, "private words")
@@ -177,14 +208,19 @@ def test_an_excluded_folder_is_neither_traced_nor_imported(installed, shop):
 def test_a_prompt_is_evidence_only_once_the_transcript_confirms_it(installed, shop):
     with Child(installed, shop) as child:
         transcript = Transcript(shop, at=time.time())
-        transcript.id, child.common["transcript_path"] = child.id, str(installed.home / f"{child.id}.jsonl")
+        transcript.id, child.common["transcript_path"] = (
+            child.id,
+            str(installed.home / f"{child.id}.jsonl"),
+        )
         child.prompt("remember: scheduled by the model")
         child.prompt("remember: typed by the user")
         transcript.prompt("remember: scheduled by the model", promptSource="system")
         transcript.prompt("remember: typed by the user").save(installed.home)
         child.command_hook("SessionEnd")
     installed.settle()
-    assert [name for name, entry in installed.entries().items() if entry["kind"] == "skill"] == ["typed-by-the-user"]
+    assert [name for name, entry in installed.entries().items() if entry["kind"] == "skill"] == [
+        "typed-by-the-user"
+    ]
     assert installed.json("status")["traces"]["prompts"] == 1
 
 
@@ -192,8 +228,14 @@ def test_a_huge_call_and_a_pathological_pattern_get_an_answer(installed, shop):
     hook = {"mode": "block", "match": {"content": "(a+)+(x|y)*z$"}, "message": "No z."}
     installed.create(shop, "no-z", hook=hook, approve=True)
     with Child(installed, shop) as child:
-        assert child.call("Write", {"file_path": "a", "content": "a" * 10_000_000}, "b" * 10_000_000) == ""
-        assert child.call("Write", {"file_path": "a", "content": "a" * 10_000_000 + "z"}) == "No z. (rematch: no-z)"
+        assert (
+            child.call("Write", {"file_path": "a", "content": "a" * 10_000_000}, "b" * 10_000_000)
+            == ""
+        )
+        assert (
+            child.call("Write", {"file_path": "a", "content": "a" * 10_000_000 + "z"})
+            == "No z. (rematch: no-z)"
+        )
         assert child.shell("echo $(" * 1_000_000) == ""
     assert sum(path.stat().st_size for path in installed.root.traces.rglob("live.jsonl")) < 50_000
 
@@ -201,10 +243,21 @@ def test_a_huge_call_and_a_pathological_pattern_get_an_answer(installed, shop):
 def test_the_live_path_imports_nothing_heavy(installed, shop):
     installed.create(shop, "no-npm", hook=NO_NPM, approve=True)
     installed.run("library", "approve", "--yes", "context-unit-retrieval")
-    common = {"session_id": uuid.uuid4().hex, "cwd": str(shop), "prompt": "no, not npm", "prompt_id": "1"}
+    common = {
+        "session_id": uuid.uuid4().hex,
+        "cwd": str(shop),
+        "prompt": "no, not npm",
+        "prompt_id": "1",
+    }
     call = {"tool_name": "Bash", "tool_input": {"command": "a && npm i"}, "tool_use_id": "1"}
-    events = [common | {"hook_event_name": "UserPromptSubmit"}, common | call | {"hook_event_name": "PreToolUse"}]
-    lines = "".join(json.dumps({"id": 1, "method": "tools/call", "params": {"arguments": e}}) + "\n" for e in events)
+    events = [
+        common | {"hook_event_name": "UserPromptSubmit"},
+        common | call | {"hook_event_name": "PreToolUse"},
+    ]
+    lines = "".join(
+        json.dumps({"id": 1, "method": "tools/call", "params": {"arguments": e}}) + "\n"
+        for e in events
+    )
     command = [
         sys.executable,
         "-I",
@@ -217,14 +270,34 @@ def test_the_live_path_imports_nothing_heavy(installed, shop):
     ]
     done = subprocess.run(command, input=lines, capture_output=True, text=True, check=True)
     assert "Use pnpm." in done.stdout
-    imported = {line.split("'")[1] for line in done.stderr.splitlines() if line.startswith("import '")}
+    imported = {
+        line.split("'")[1] for line in done.stderr.splitlines() if line.startswith("import '")
+    }
     assert "re2" in imported
-    assert not imported & {"pydantic", "pluggy", "sqlite3", "typer", "yaml", "numpy", "git", "markdown_it"}
+    assert not imported & {
+        "pydantic",
+        "pluggy",
+        "sqlite3",
+        "typer",
+        "yaml",
+        "numpy",
+        "git",
+        "markdown_it",
+    }
 
 
 def test_a_correction_typed_after_an_interrupt_goes_live(sandbox, shop):
-    session = Transcript(shop).prompt("add a").shell("npm install a").prompt("[Request interrupted by user]")
-    path = session.prompt("no, use pnpm here, not npm").shell("pnpm add a").save(sandbox.home / "history")
+    session = (
+        Transcript(shop)
+        .prompt("add a")
+        .shell("npm install a")
+        .prompt("[Request interrupted by user]")
+    )
+    path = (
+        session.prompt("no, use pnpm here, not npm")
+        .shell("pnpm add a")
+        .save(sandbox.home / "history")
+    )
     sandbox.run("learn", "--no-model", path)
     assert sandbox.entries()["use-pnpm"]["status"] == "provisional"
 
@@ -236,7 +309,11 @@ def test_a_host_that_an_agent_started_gives_no_evidence_and_no_approval(installe
         for action in ("approve", "decline") * nested:
             assert "for the user" in typed_command(child, f"rematch-{action}", "stuck-detector")
     with installed.app() as app:
-        (prompt,) = (record for record in app.traces.read(f"claude-code/{child.id}") if record.kind == "input")
+        (prompt,) = (
+            record
+            for record in app.traces.read(f"claude-code/{child.id}")
+            if record.kind == "input"
+        )
     assert prompt.human is (False if nested else None)
 
 

@@ -10,7 +10,17 @@ from hypothesis import strategies as st
 
 from rematch_codex.code_mode import literal_calls
 from rematch_codex.history import HISTORY
-from rematch_core.api import COUNTS, Abort, Input, Source, Start, ToolCall, ToolResult, TurnEnd, UserCommand
+from rematch_core.api import (
+    COUNTS,
+    Abort,
+    Input,
+    Source,
+    Start,
+    ToolCall,
+    ToolResult,
+    TurnEnd,
+    UserCommand,
+)
 from support.places import SHARED, needs_shared
 
 HISTORIES = SHARED / "histories"
@@ -32,34 +42,69 @@ class Rollout:
         self.id = str(uuid.uuid4())
         self.rows = []
         self.turn = ""
-        self.add("session_meta", **{"id": self.id, "cwd": "/work/shop", "history_mode": "paginated"} | meta)
+        self.add(
+            "session_meta",
+            **{"id": self.id, "cwd": "/work/shop", "history_mode": "paginated"} | meta,
+        )
 
     def add(self, kind, **payload):
-        self.rows.append({"timestamp": f"2027-01-02T10:00:00.{len(self.rows):03}Z", "type": kind, "payload": payload})
+        self.rows.append(
+            {
+                "timestamp": f"2027-01-02T10:00:00.{len(self.rows):03}Z",
+                "type": kind,
+                "payload": payload,
+            }
+        )
         return self
 
     def prompt(self, text, trigger="user"):
         self.turn = str(uuid.uuid4())
-        self.add("event_msg", type="task_started", turn_id=self.turn, turn_attribution={"turn_trigger": trigger})
-        return self.item(type="UserMessage", id=str(uuid.uuid4()), content=[{"type": "text", "text": text}])
+        self.add(
+            "event_msg",
+            type="task_started",
+            turn_id=self.turn,
+            turn_attribution={"turn_trigger": trigger},
+        )
+        return self.item(
+            type="UserMessage", id=str(uuid.uuid4()), content=[{"type": "text", "text": text}]
+        )
 
     def item(self, **item):
         return self.add("event_msg", type="item_completed", turn_id=self.turn, item=item)
 
     def message(self, role, text):
-        return self.add("response_item", type="message", role=role, content=[{"type": "input_text", "text": text}])
+        return self.add(
+            "response_item",
+            type="message",
+            role=role,
+            content=[{"type": "input_text", "text": text}],
+        )
 
     def script(self, code, *commands, output="Script completed\nOutput:\n"):
         call = str(uuid.uuid4())
         self.add("response_item", type="custom_tool_call", name="exec", call_id=call, input=code)
         for command in commands:
             line = ["/bin/bash", "-lc", command]
-            self.item(type="CommandExecution", id=f"exec-{uuid.uuid4()}", command=line, aggregated_output=command)
-        return self.add("response_item", type="custom_tool_call_output", call_id=call, output=output)
+            self.item(
+                type="CommandExecution",
+                id=f"exec-{uuid.uuid4()}",
+                command=line,
+                aggregated_output=command,
+            )
+        return self.add(
+            "response_item", type="custom_tool_call_output", call_id=call, output=output
+        )
 
     def call(self, name, arguments, output, **fields):
         call = str(uuid.uuid4())
-        self.add("response_item", type="function_call", name=name, call_id=call, arguments=arguments, **fields)
+        self.add(
+            "response_item",
+            type="function_call",
+            name=name,
+            call_id=call,
+            arguments=arguments,
+            **fields,
+        )
         return self.add("response_item", type="function_call_output", call_id=call, output=output)
 
     @property
@@ -108,20 +153,26 @@ def test_a_slow_command_stands_where_it_was_issued_and_not_where_it_ended():
         *("run the slow tests", "sleep 25", "abort", "stop, only run the unit tests"),
         *("build it", "sleep 4", "also update the changelog"),
     ]
-    assert [r.text for r in records if isinstance(r, Input) and r.how == "busy"] == ["also update the changelog"]
+    assert [r.text for r in records if isinstance(r, Input) and r.how == "busy"] == [
+        "also update the changelog"
+    ]
     assert told[-1] == "!env | grep -i codex"
 
 
 @needs_shared
 def test_no_other_hosts_file_is_claimed():
-    files = [path for folder in (HISTORIES, SAMPLES) for path in folder.rglob("*") if path.is_file()]
+    files = [
+        path for folder in (HISTORIES, SAMPLES) for path in folder.rglob("*") if path.is_file()
+    ]
     own = {path for path in files if path.parent.name == "codex" and path.name != "hooks.jsonl"}
     assert set(filter(HISTORY.recognises, files)) == own
 
 
 @needs_shared
 def test_a_fork_that_replays_its_parent_repeats_its_ids_and_joins_its_thread(sandbox):
-    parent, child = (HISTORIES / "codex" / f"0.130.0-fork-{name}.jsonl" for name in ("parent", "child"))
+    parent, child = (
+        HISTORIES / "codex" / f"0.130.0-fork-{name}.jsonl" for name in ("parent", "child")
+    )
     ids = [[record.id for record in read(path, Input)] for path in (parent, child)]
     assert (ids[1][:2], len(set(ids[1]))) == (ids[0], 3)
     imported(sandbox, child)
@@ -132,7 +183,9 @@ def test_a_fork_that_replays_its_parent_repeats_its_ids_and_joins_its_thread(san
 
 
 @needs_shared
-@pytest.mark.parametrize("name", ["codex/legacy-bare-items", "codex/0.141.0-long-dialogue", "interactive"])
+@pytest.mark.parametrize(
+    "name", ["codex/legacy-bare-items", "codex/0.141.0-long-dialogue", "interactive"]
+)
 def test_a_file_read_as_it_grows_gives_what_it_gives_whole(tmp_path, name):
     whole = (HISTORIES if "/" in name else SAMPLES / "codex") / f"{name}.jsonl"
     data = whole.read_bytes()
@@ -153,7 +206,11 @@ def test_a_fork_with_only_new_rows_names_its_parent(tmp_path):
 
 def test_compressed_and_archived_rollouts_are_found(sandbox):
     archive = sandbox.home / ".codex" / "archived_sessions"
-    for folder, suffix in [(day(sandbox), ".jsonl.zst"), (archive, ".jsonl"), (archive, ".jsonl.zst")]:
+    for folder, suffix in [
+        (day(sandbox), ".jsonl.zst"),
+        (archive, ".jsonl"),
+        (archive, ".jsonl.zst"),
+    ]:
         Rollout().prompt("hello").script(run("ls"), "ls").save(folder, suffix)
     (archive.parent / "history.jsonl").write_text('{"session_id": "1", "ts": 1, "text": "hello"}\n')
     assert imported(sandbox) == ((3, 3, 3, 0, 0), "")
@@ -161,7 +218,11 @@ def test_compressed_and_archived_rollouts_are_found(sandbox):
 
 @pytest.mark.parametrize("paginated", [True, False])
 def test_one_session_in_every_form_counts_once(sandbox, paginated):
-    rollout = Rollout() if paginated else Rollout(history_mode=None).add("event_msg", type="user_message", message="a")
+    rollout = (
+        Rollout()
+        if paginated
+        else Rollout(history_mode=None).add("event_msg", type="user_message", message="a")
+    )
     plain = rollout.prompt("hello").script(run("ls"), "ls").save(day(sandbox))
     rollout.save(day(sandbox), ".jsonl.zst")
     assert imported(sandbox)[0] == (1, 2 - paginated, 1, 0, 0)
@@ -185,13 +246,24 @@ def test_damaged_compressed_data_is_reported(sandbox):
 
 
 def test_a_file_that_yields_nothing_is_reported(sandbox):
-    path = Rollout().add("event_msg", type="some_future_event").add("some_future_row").save(day(sandbox))
-    assert imported(sandbox) == ((0, 0, 0, 0, 0), f"rematch: Skipped {path}: it holds no conversation.\n")
+    path = (
+        Rollout()
+        .add("event_msg", type="some_future_event")
+        .add("some_future_row")
+        .save(day(sandbox))
+    )
+    assert imported(sandbox) == (
+        (0, 0, 0, 0, 0),
+        f"rematch: Skipped {path}: it holds no conversation.\n",
+    )
 
 
 def test_json_output_is_not_history(sandbox):
     (path := sandbox.home / "run.jsonl").write_text('{"type":"thread.started","thread_id":"1"}\n')
-    assert "`codex exec --json`, which holds no prompts, and not a session history" in imported(sandbox, path)[1]
+    assert (
+        "`codex exec --json`, which holds no prompts, and not a session history"
+        in imported(sandbox, path)[1]
+    )
 
 
 def test_damage_separators_and_surrogates_cost_only_the_damaged_line(sandbox):
@@ -206,20 +278,39 @@ def test_damage_separators_and_surrogates_cost_only_the_damaged_line(sandbox):
 def test_a_rollout_with_a_damaged_header_is_read_but_is_no_evidence(tmp_path):
     rollout = Rollout().prompt("hello")
     (path := rollout.save(tmp_path)).write_bytes(rollout.data[30:])
-    (session, prompt), *_ = [found for found in HISTORY.read(Source(path)) if isinstance(found.record, Input)]
+    (session, prompt), *_ = [
+        found for found in HISTORY.read(Source(path)) if isinstance(found.record, Input)
+    ]
     assert (session, prompt.text, prompt.human) == (rollout.id, "hello", False)
 
 
 def test_only_what_a_person_typed_is_human(tmp_path):
-    editor = "# Context from my IDE setup:\n## Active selection:\nremember: x\n## My request for Codex:\nfix it"
-    rollout = Rollout().message("user", "remember: from a skill").prompt(editor).prompt("nightly", "automation")
-    rollout.prompt("$rematch-status").prompt("<heartbeat>check</heartbeat>").message("assistant", "ok")
-    assert [(r.text, r.human) for r in read(rollout.save(tmp_path), Input)] == [("fix it", True), ("nightly", False)]
-    assert [r.human for r in read(Rollout(source="mcp").prompt("do it").save(tmp_path), Input)] == [False]
+    editor = (
+        "# Context from my IDE setup:\n## Active selection:\nremember: x\n"
+        "## My request for Codex:\nfix it"
+    )
+    rollout = (
+        Rollout()
+        .message("user", "remember: from a skill")
+        .prompt(editor)
+        .prompt("nightly", "automation")
+    )
+    rollout.prompt("$rematch-status").prompt("<heartbeat>check</heartbeat>").message(
+        "assistant", "ok"
+    )
+    assert [(r.text, r.human) for r in read(rollout.save(tmp_path), Input)] == [
+        ("fix it", True),
+        ("nightly", False),
+    ]
+    assert [r.human for r in read(Rollout(source="mcp").prompt("do it").save(tmp_path), Input)] == [
+        False
+    ]
 
 
 def test_user_messages_are_the_prompts_only_where_no_event_names_one(tmp_path):
-    rollout = Rollout(history_mode=None).message("user", "<environment_context>").message("user", "first")
+    rollout = (
+        Rollout(history_mode=None).message("user", "<environment_context>").message("user", "first")
+    )
     rollout.message("assistant", "ok").message("user", "second").message("assistant", "ok")
     assert [record.text for record in read(rollout.save(tmp_path), Input)] == ["first", "second"]
 
@@ -227,7 +318,9 @@ def test_user_messages_are_the_prompts_only_where_no_event_names_one(tmp_path):
 def test_a_subagents_rollout_joins_its_parent_and_holds_no_prompt(tmp_path):
     folder = tmp_path / "2027" / "01" / "02"
     parent = Rollout()
-    child = Rollout(source={"subagent": {"thread_spawn": {"parent_thread_id": parent.id}}}).prompt("no, use pnpm")
+    child = Rollout(source={"subagent": {"thread_spawn": {"parent_thread_id": parent.id}}}).prompt(
+        "no, use pnpm"
+    )
     child.script(run("ls"), "ls").add("event_msg", type="turn_aborted", reason="interrupted")
     path = child.save(folder, time="11-00-00")
     found = list(HISTORY.read(Source(path)))
@@ -245,21 +338,45 @@ def test_an_output_cannot_pass_for_an_abort_or_a_failure(tmp_path):
     rollout = Rollout().prompt("go")
     for text in ("aborted by user", "Exit code: 1\nOutput:\n", "patch failed"):
         rollout.call(
-            "shell_command", '{"command": "cat notes"}', f"Exit code: 0\nWall time: 0 seconds\nOutput:\n{text}"
+            "shell_command",
+            '{"command": "cat notes"}',
+            f"Exit code: 0\nWall time: 0 seconds\nOutput:\n{text}",
         )
     path = rollout.save(tmp_path)
-    assert ([result.error for result in read(path, ToolResult)], read(path, Abort)) == ([False] * 3, [])
+    assert ([result.error for result in read(path, ToolResult)], read(path, Abort)) == (
+        [False] * 3,
+        [],
+    )
 
 
 def test_tools_get_their_neutral_or_live_names(tmp_path):
-    patch = "*** Begin Patch\n*** Update File: a.py\n*** Move to: b.py\n@@\n-old\n+new\n*** End Patch"
+    patch = (
+        "*** Begin Patch\n*** Update File: a.py\n*** Move to: b.py\n@@\n-old\n+new\n*** End Patch"
+    )
     rollout = Rollout().call("shell", json.dumps({"command": ["apply_patch", patch]}), "")
-    rollout.call("shell", '{"command": ["git", "commit", "-m", "a b"]}', "").call("exec_command", "{not json", "")
-    rollout.call("spawn_agent", "{}", "", namespace="collaboration").call("find", "{}", "", namespace="mcp__docs")
-    rollout.item(type="McpToolCall", id="exec-1", server="docs", tool="find", arguments={}, status="failed")
+    rollout.call("shell", '{"command": ["git", "commit", "-m", "a b"]}', "").call(
+        "exec_command", "{not json", ""
+    )
+    rollout.call("spawn_agent", "{}", "", namespace="collaboration").call(
+        "find", "{}", "", namespace="mcp__docs"
+    )
+    rollout.item(
+        type="McpToolCall", id="exec-1", server="docs", tool="find", arguments={}, status="failed"
+    )
     calls = read(rollout.save(tmp_path), ToolCall)
-    assert [call.tool for call in calls] == ["edit", "shell", "shell", "task", "mcp__docs__find", "mcp__docs__find"]
-    assert (calls[0].paths, calls[0].content, calls[1].command) == (["a.py", "b.py"], "new", "git commit -m 'a b'")
+    assert [call.tool for call in calls] == [
+        "edit",
+        "shell",
+        "shell",
+        "task",
+        "mcp__docs__find",
+        "mcp__docs__find",
+    ]
+    assert (calls[0].paths, calls[0].content, calls[1].command) == (
+        ["a.py", "b.py"],
+        "new",
+        "git commit -m 'a b'",
+    )
 
 
 def test_a_command_that_a_hook_rewrote_is_still_one_call(tmp_path):
@@ -270,14 +387,18 @@ def test_a_command_that_a_hook_rewrote_is_still_one_call(tmp_path):
 
 def test_a_compaction_is_no_turn_of_the_models(tmp_path):
     rollout = Rollout().prompt("go").item(type="AgentMessage", content=[{"text": "ok"}])
-    rollout.add("event_msg", type="task_complete").message("assistant", "A summary.").add("compacted")
+    rollout.add("event_msg", type="task_complete").message("assistant", "A summary.").add(
+        "compacted"
+    )
     assert len(read(rollout.add("event_msg", type="task_complete").save(tmp_path), TurnEnd)) == 1
 
 
 def test_the_cursor_holds_no_secret(tmp_path):
     secret = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
     cursor = {}
-    rollout = Rollout(history_mode=None).script(run(f"serve {secret}")).message("user", f"use {secret}")
+    rollout = (
+        Rollout(history_mode=None).script(run(f"serve {secret}")).message("user", f"use {secret}")
+    )
     assert read(rollout.save(tmp_path), ToolCall, cursor)
     assert secret not in json.dumps(cursor)
 
@@ -285,7 +406,12 @@ def test_the_cursor_holds_no_secret(tmp_path):
 @pytest.mark.parametrize(
     ("script", "commands", "whole"),
     [
-        ("""tools.exec_command({workdir: "/a, cmd: 'b'", tty: true, 'cmd': 'echo \\'\\x41\\''})""", ["echo 'A'"], True),
+        (
+            """tools.exec_command({workdir: "/a, cmd: 'b'", tty: true, 'cmd': """
+            """'echo \\'\\x41\\''})""",
+            ["echo 'A'"],
+            True,
+        ),
         (
             "tools.exec_command({\n  cmd: `a \\${b}\nc`,\n}); tools.shell_command({command: 'd'})",
             ["a ${b}\nc", "d"],
@@ -307,15 +433,29 @@ def test_any_literal_command_is_read_back(commands):
 
 
 @settings(max_examples=60)
-@given(st.lists(st.tuples(st.sampled_from("ab"), st.sampled_from(["literal", "computed", "denied", "slow"]))))
+@given(
+    st.lists(
+        st.tuples(st.sampled_from("ab"), st.sampled_from(["literal", "computed", "denied", "slow"]))
+    )
+)
 def test_however_commands_are_issued_and_end_each_is_one_call(tmp_path_factory, steps):
     rollout = Rollout().prompt("go")
     for number, (command, how) in enumerate(steps):
-        code = "tools.exec_command(x)" if how == "computed" else run(f"slow {number}" if how == "slow" else command)
-        output = "Script failed\nOutput:\nblocked" if how == "denied" else "Script completed\nOutput:\n"
+        code = (
+            "tools.exec_command(x)"
+            if how == "computed"
+            else run(f"slow {number}" if how == "slow" else command)
+        )
+        output = (
+            "Script failed\nOutput:\nblocked" if how == "denied" else "Script completed\nOutput:\n"
+        )
         rollout.script(code, *[command] * (how in ("literal", "computed")), output=output)
-    rollout.script("", *(f"slow {number}" for number, (_, how) in enumerate(steps) if how == "slow"))
+    rollout.script(
+        "", *(f"slow {number}" for number, (_, how) in enumerate(steps) if how == "slow")
+    )
     path = rollout.save(Path(tmp_path_factory.mktemp("rollout")))
     failed = {result.id: result.error for result in read(path, ToolResult)}
-    assert [failed.pop(call.id) for call in read(path, ToolCall)] == [how == "denied" for _, how in steps]
+    assert [failed.pop(call.id) for call in read(path, ToolCall)] == [
+        how == "denied" for _, how in steps
+    ]
     assert not failed

@@ -12,13 +12,20 @@ from support.places import posix_only
 
 THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "their-guard é"}]}
 HOOKS = {
-    "compact": json.dumps({"hooks": {"PreToolUse": [THEIRS], "Stop": [], "PreCompact": [THEIRS]}}).encode(),
-    "crlf and bom": json.dumps({"hooks": {"Stop": [THEIRS]}}, indent="\t").replace("\n", "\r\n").encode("utf-8-sig"),
+    "compact": json.dumps(
+        {"hooks": {"PreToolUse": [THEIRS], "Stop": [], "PreCompact": [THEIRS]}}
+    ).encode(),
+    "crlf and bom": json.dumps({"hooks": {"Stop": [THEIRS]}}, indent="\t")
+    .replace("\n", "\r\n")
+    .encode("utf-8-sig"),
     "no events": b'{ "description": "mine", "hooks": {} }',
     "empty": b"",
 }
 SETTINGS = {
-    "comments": b'# mine\nmodel = "a"  # why\n\n[mcp_servers.docs]\ncommand = "d"\n\n# the tui\n[tui]\nx = 1\n# end',
+    "comments": (
+        b'# mine\nmodel = "a"  # why\n\n[mcp_servers.docs]\ncommand = "d"\n\n# the tui\n[tui]\n'
+        b"x = 1\n# end"
+    ),
     "crlf and bom": b'\xef\xbb\xbfmodel = "a"\r\nnote = """\r\none\r\n"""\r\n[tui]\r\nx = 1\r\n',
     "inline": b'mcp_servers = { docs = { command = "d" } }\nmodel = "a"\n',
     "dotted": b'mcp_servers.docs.command = "d"\nmodel = "a"\n[tui]\nx = 1\n',
@@ -45,7 +52,10 @@ def round_trip(sandbox, *folders):
     before = tree(folders)
     INSTALLER.install(sandbox.root)
     installed = tree(folders)
-    parsed = json.loads((folders[0] / "hooks.json").read_text(encoding="utf-8")), toml(folders[0] / "config.toml")
+    parsed = (
+        json.loads((folders[0] / "hooks.json").read_text(encoding="utf-8")),
+        toml(folders[0] / "config.toml"),
+    )
     INSTALLER.install(sandbox.root)
     assert tree(folders) == installed
     INSTALLER.uninstall(sandbox.root)
@@ -106,7 +116,10 @@ def test_changes_made_since_install_survive_uninstall(sandbox, home, name):
     edited["hooks"]["Stop"][0]["hooks"] += THEIRS["hooks"]
     hooks.write_text(json.dumps(edited))
     INSTALLER.uninstall(sandbox.root)
-    assert config.read_bytes() == SETTINGS[name].replace(b"x = 1", b"x = 1 # new").rstrip() + newline + later
+    assert (
+        config.read_bytes()
+        == SETTINGS[name].replace(b"x = 1", b"x = 1 # new").rstrip() + newline + later
+    )
     assert json.loads(hooks.read_text()) == {"hooks": {"Stop": [{"hooks": THEIRS["hooks"]}]}}
     assert sorted(path.name for path in home.iterdir()) == ["config.toml", "hooks.json"]
 
@@ -114,12 +127,16 @@ def test_changes_made_since_install_survive_uninstall(sandbox, home, name):
 def test_installing_again_adds_a_new_providers_variable_and_keeps_the_users_own_keys(sandbox, home):
     INSTALLER.install(sandbox.root)
     with (home / "config.toml").open("a") as config:
-        config.write('startup_timeout_sec = 5\n# about the provider\n[model_providers.p]\nenv_key = "NEW"\n')
+        config.write(
+            'startup_timeout_sec = 5\n# about the provider\n[model_providers.p]\nenv_key = "NEW"\n'
+        )
     INSTALLER.install(sandbox.root)
     server = toml(home / "config.toml")["mcp_servers"]["rematch"]
     assert (server["env_vars"][-1], server["startup_timeout_sec"]) == ("NEW", 5)
     INSTALLER.uninstall(sandbox.root)
-    assert (home / "config.toml").read_text() == '# about the provider\n[model_providers.p]\nenv_key = "NEW"\n'
+    assert (
+        home / "config.toml"
+    ).read_text() == '# about the provider\n[model_providers.p]\nenv_key = "NEW"\n'
 
 
 @posix_only
@@ -144,7 +161,9 @@ def test_a_read_only_file_is_left_for_the_user_to_change(sandbox, home):
     config.chmod(0o444)
     sandbox.run("install", "codex")
     installed = tree([home])
-    assert "Remove the hooks and the MCP server" in sandbox.run("uninstall", "codex", status=1).stderr
+    assert (
+        "Remove the hooks and the MCP server" in sandbox.run("uninstall", "codex", status=1).stderr
+    )
     assert tree([home]) == installed
 
 
@@ -155,7 +174,11 @@ def test_a_read_only_file_is_left_for_the_user_to_change(sandbox, home):
         ("config.toml", b'model = "\xe9"', "not UTF-8"),
         ("config.toml", b"mcp_servers = 3", "must be a table"),
         ("config.toml", b"model_providers = [1]", "must be a table"),
-        ("config.toml", b'[mcp_servers.rematch]\ncommand = "mine"', "that this rematch did not add"),
+        (
+            "config.toml",
+            b'[mcp_servers.rematch]\ncommand = "mine"',
+            "that this rematch did not add",
+        ),
         ("hooks.json", b'{"hooks": {},}', "not valid JSON.*comma"),
         ("hooks.json", b"[]", "must hold a JSON object"),
         ("hooks.json", b'{"hooks": {"Stop": {}}}', "must map each event to a list"),
@@ -192,7 +215,9 @@ def test_a_relocated_folder_is_remembered(sandbox, shop):
 
 
 def test_no_credential_is_copied_under_the_root(sandbox, home):
-    (home / "config.toml").write_text('[model_providers.p]\nexperimental_bearer_token = "the-token"\nenv_key = "K"\n')
+    (home / "config.toml").write_text(
+        '[model_providers.p]\nexperimental_bearer_token = "the-token"\nenv_key = "K"\n'
+    )
     sandbox.run("install", "codex")
     assert sandbox.files_holding("the-token") == []
     assert "K" in toml(home / "config.toml")["mcp_servers"]["rematch"]["env_vars"]
@@ -201,4 +226,7 @@ def test_no_credential_is_copied_under_the_root(sandbox, home):
 def test_the_session_child_loads_no_heavy_library():
     heavy = {"pydantic", "yaml", "tomlkit", "tomllib", "zstandard"}
     code = f"import sys, rematch_codex.live; print({heavy} & set(sys.modules))"
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+    assert (
+        subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+        == "set()\n"
+    )

@@ -9,7 +9,9 @@ from support.histories import import_history
 
 def prompts(sandbox):
     with sandbox.app() as app:
-        records = [record for session in app.sessions.recent() for record in app.traces.read(session.key)]
+        records = [
+            record for session in app.sessions.recent() for record in app.traces.read(session.key)
+        ]
     return [(record.how, record.text) for record in records if isinstance(record, Input)]
 
 
@@ -23,7 +25,10 @@ def write_rollout(folder, cwd, **meta):
         ("session_meta", {"id": "0199aaaa-0000-7000-8000-000000000001", "cwd": str(cwd), **meta}),
         ("event_msg", {"type": "user_message", "message": "hello"}),
     ]
-    lines = [json.dumps({"timestamp": "2027-01-02T10:00:00Z", "type": kind, "payload": row}) for kind, row in rows]
+    lines = [
+        json.dumps({"timestamp": "2027-01-02T10:00:00Z", "type": kind, "payload": row})
+        for kind, row in rows
+    ]
     folder.mkdir(parents=True)
     (folder / "rollout-2027-01-02T10-00-00-1.jsonl").write_text("\n".join(lines) + "\n")
 
@@ -31,7 +36,9 @@ def write_rollout(folder, cwd, **meta):
 def test_a_record_past_the_size_limit_is_reported_and_costs_only_itself(sandbox, monkeypatch):
     monkeypatch.setattr(jsonl, "LINE_LIMIT", 2000)
     planted = json.dumps(Transcript("/work").prompt("inside the long line").rows[0])
-    path = Transcript("/work").prompt("before").prompt(planted * 30).prompt("after").save(sandbox.home)
+    path = (
+        Transcript("/work").prompt("before").prompt(planted * 30).prompt("after").save(sandbox.home)
+    )
     import_history(sandbox, path)
     assert prompts(sandbox) == [("typed", "before"), ("typed", "after")]
     [warning] = sandbox.warnings
@@ -63,7 +70,11 @@ def test_text_typed_in_mid_turn_is_read_once_however_it_was_stored(sandbox):
             transcript.row("attachment", attachment={"type": "queued_command", "prompt": text})
         transcript.shell("ls")
     import_history(sandbox, transcript.save(sandbox.home))
-    assert prompts(sandbox) == [("typed", "start"), ("busy", "only queued"), ("busy", "also attached")]
+    assert prompts(sandbox) == [
+        ("typed", "start"),
+        ("busy", "only queued"),
+        ("busy", "also attached"),
+    ]
 
 
 def test_projects_whose_folder_names_collide_are_told_apart_by_their_records(sandbox):
@@ -76,8 +87,14 @@ def test_projects_whose_folder_names_collide_are_told_apart_by_their_records(san
 
 def test_sessions_in_deleted_worktrees_join_their_repository_by_path_or_recorded_remote(sandbox):
     repo = sandbox.repo("shop", remote="git@example.com:org/shop.git")
-    Transcript(repo / ".claude" / "worktrees" / "fix").prompt("hello").save(sandbox.home / ".claude" / "projects" / "p")
-    write_rollout(sandbox.home / ".codex" / "sessions", "/gone", git={"repository_url": "https://example.com/org/shop"})
+    Transcript(repo / ".claude" / "worktrees" / "fix").prompt("hello").save(
+        sandbox.home / ".claude" / "projects" / "p"
+    )
+    write_rollout(
+        sandbox.home / ".codex" / "sessions",
+        "/gone",
+        git={"repository_url": "https://example.com/org/shop"},
+    )
     import_history(sandbox)
     assert branches(sandbox) == [find_project(str(repo)).branch] * 2
 
@@ -88,8 +105,12 @@ def test_evidence_outlives_an_expired_transcript_and_install_mentions_the_settin
     import_history(sandbox)
     shutil.rmtree(projects)
     with sandbox.app() as app:
-        run_phases(app, ["import", "reflect", "count", "maintain"], Run(history=True, use_model=False))
-        [[evidence]] = [state.evidence for state in app.library.entries() if state.name == "use-pnpm"]
+        run_phases(
+            app, ["import", "reflect", "count", "maintain"], Run(history=True, use_model=False)
+        )
+        [[evidence]] = [
+            state.evidence for state in app.library.entries() if state.name == "use-pnpm"
+        ]
         assert app.traces.quote(evidence.session, evidence.record) == "no, use pnpm here, not npm"
         installer = load_target(app.plugins.get(Harness, "claude-code").installer)
     assert "cleanupPeriodDays" in " ".join(installer.install(sandbox.root))

@@ -29,7 +29,16 @@ def test_a_hook_command_runs_from_any_folder(sandbox, monkeypatch, name):
     monkeypatch.setattr(launcher, "python_command", lambda module: [str(python), "-m", module])
     path = launcher.write_launcher(root, "codex")
     done = subprocess.run(
-        ["sh", "-c", launcher.shell_line(path, "hook")], input="", capture_output=True, encoding="utf-8"
+        ["sh", "-c", launcher.shell_line(path, "hook")],
+        input="",
+        capture_output=True,
+        encoding="utf-8",
     )
-    assert done.stdout.splitlines() == ["-m", "rematch_core.session", str(root.path), "codex", "hook"]
+    assert done.stdout.splitlines() == [
+        "-m",
+        "rematch_core.session",
+        str(root.path),
+        "codex",
+        "hook",
+    ]
     assert launcher.interpreter_of(path) == str(python)

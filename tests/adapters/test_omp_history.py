@@ -33,12 +33,17 @@ def plant(sandbox, folder, label):
 
 def found(sandbox, *options):
     sandbox.run("import", "--history", *options)
-    return {next(record.text for record in records if isinstance(record, Input)) for records in traces(sandbox)}
+    return {
+        next(record.text for record in records if isinstance(record, Input))
+        for records in traces(sandbox)
+    }
 
 
 def subagent_calls(sandbox):
     [records] = traces(sandbox)
-    return [(r.agent, r.command) for r in records if isinstance(r, ToolCall) and r.agent and r.command]
+    return [
+        (r.agent, r.command) for r in records if isinstance(r, ToolCall) and r.agent and r.command
+    ]
 
 
 def test_renaming_a_session_rereads_nothing_and_loses_nothing(sandbox):
@@ -59,7 +64,11 @@ def test_nested_subagents_join_the_main_session_and_add_no_prompt(sandbox):
     place(bucket / SESSION.name, SESSION.read_text())
     place(bucket / SESSION.stem / "Child.jsonl", CHILD.read_text())
     # Even if its prompt were attributed to the user, it would not be the user's.
-    deeper = CHILD.read_text().replace("call_", "deep_").replace('"attribution":"agent"', '"attribution":"user"')
+    deeper = (
+        CHILD.read_text()
+        .replace("call_", "deep_")
+        .replace('"attribution":"agent"', '"attribution":"user"')
+    )
     place(bucket / SESSION.stem / "Child" / "Child.Helper.jsonl", deeper)
     counts = sandbox.json("import", "--history")
     assert (counts["sessions"], counts["prompts"]) == (1, 5)
@@ -76,7 +85,10 @@ def test_a_subagents_file_finds_its_session_after_a_move(sandbox, child):
 
 @pytest.fixture
 def profiles(sandbox):
-    sandbox.env |= {"XDG_DATA_HOME": str(sandbox.home / "data"), "PI_CODING_AGENT_DIR": str(sandbox.home / "my agent")}
+    sandbox.env |= {
+        "XDG_DATA_HOME": str(sandbox.home / "data"),
+        "PI_CODING_AGENT_DIR": str(sandbox.home / "my agent"),
+    }
     for label, folder in PLACES.items():
         plant(sandbox, folder, label)
     return sandbox
@@ -99,13 +111,20 @@ def test_the_default_profile_can_be_skipped(profiles):
 
 
 def test_a_skipped_profile_stays_out_when_omp_has_pointed_the_shared_variable_at_it(profiles):
-    profiles.env |= {"OMP_PROFILE": "work", "PI_CODING_AGENT_DIR": str(profiles.home / PLACES["work"])}
+    profiles.env |= {
+        "OMP_PROFILE": "work",
+        "PI_CODING_AGENT_DIR": str(profiles.home / PLACES["work"]),
+    }
     assert found(profiles, "--skip-profile", "work") == {"default", "default in XDG", "home"}
 
 
 @pytest.mark.parametrize("value", ["my omp", "/my omp"])
 def test_the_root_moves_under_the_home_folder(sandbox, value):
     sandbox.env["PI_CONFIG_DIR"] = value
-    for label, folder in {"a": "my omp/agent", "b": "my omp/profiles/work/agent", "unused": ".omp/agent"}.items():
+    for label, folder in {
+        "a": "my omp/agent",
+        "b": "my omp/profiles/work/agent",
+        "unused": ".omp/agent",
+    }.items():
         plant(sandbox, folder, label)
     assert found(sandbox) == {"a", "b"}

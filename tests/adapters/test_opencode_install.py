@@ -9,7 +9,10 @@ from rematch_opencode.dialogs import paginate
 from rematch_opencode.jsonc import add_plugin, as_json, remove_plugin
 from support.places import posix_only
 
-COMMENTED = '{\n  // my "plugin": [] note\n  "theme": "a//b", /* , */\n  "plugin": [\n    "theirs", // keep\n  ],\n}\n'
+COMMENTED = (
+    '{\n  // my "plugin": [] note\n  "theme": "a//b", /* , */\n  "plugin": [\n'
+    '    "theirs", // keep\n  ],\n}\n'
+)
 FILES = [
     "",
     "{}",
@@ -45,7 +48,9 @@ def test_install_adds_one_plugin_once_and_uninstall_restores_every_byte(sandbox,
     settings = parsed(text)
     sandbox.run("install", "opencode")
     installed = tree([folder])
-    assert parsed(file.read_text()) == settings | {"plugin": [ours(sandbox), *settings.get("plugin", ())]}
+    assert parsed(file.read_text()) == settings | {
+        "plugin": [ours(sandbox), *settings.get("plugin", ())]
+    }
     sandbox.run("install", "opencode")
     assert tree([folder]) == installed
     sandbox.run("uninstall", "opencode")
@@ -58,7 +63,10 @@ def test_what_the_user_changed_since_survives_uninstall(sandbox, folder, text):
     sandbox.run("install", "opencode")
     file.write_text(file.read_text().replace("// keep", "// changed"))
     sandbox.run("uninstall", "opencode")
-    assert (file.read_text(), list(folder.iterdir())) == (text.replace("// keep", "// changed"), [file])
+    assert (file.read_text(), list(folder.iterdir())) == (
+        text.replace("// keep", "// changed"),
+        [file],
+    )
 
 
 @posix_only
@@ -95,9 +103,15 @@ def test_a_read_only_file_is_left_for_the_user_to_change(sandbox, folder):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b'// a\n{"theme": }', "line 2, column 11"), (b'{"plugin": "x"}', "must be a list"), (b'{"\xe9": 1}', "UTF-8")],
+    [
+        (b'// a\n{"theme": }', "line 2, column 11"),
+        (b'{"plugin": "x"}', "must be a list"),
+        (b'{"\xe9": 1}', "UTF-8"),
+    ],
 )
-def test_settings_that_do_not_parse_stop_the_install_before_any_change(sandbox, folder, content, cause):
+def test_settings_that_do_not_parse_stop_the_install_before_any_change(
+    sandbox, folder, content, cause
+):
     (folder / "tui.json").write_bytes(content)
     before = tree([folder])
     error = " ".join(sandbox.run("install", "opencode", status=1).stderr.split())
@@ -115,7 +129,9 @@ def test_a_plugin_of_the_same_name_is_not_replaced(sandbox, folder):
 
 
 TEXT = st.text('/*",[]{}\\ a', max_size=6)
-SETTINGS = st.fixed_dictionaries({}, optional={"theme": TEXT, "plugin": st.lists(TEXT), "x": st.just({"plugin": []})})
+SETTINGS = st.fixed_dictionaries(
+    {}, optional={"theme": TEXT, "plugin": st.lists(TEXT), "x": st.just({"plugin": []})}
+)
 
 
 @given(SETTINGS, st.sampled_from(["\n", ' // ], "\n', "/* { */\n"]))

@@ -13,24 +13,53 @@ from rematch_harness_kit.pi_family.dialogs import paginate
 from rematch_harness_kit.pi_family.prompts import Prompts
 from rematch_harness_kit.pi_family.vocabulary import tool_call
 
-HASHLINE = "*** Begin Patch\n[src/a b.js#1A2B]\nPUT 3.=3:\n+let a;\nMV src/c.js\n[d.js#ffff]\nREM\n*** End Patch"
-PATCH = "*** Begin Patch\n*** Update File: a.js\n*** Move to: b.js\n@@\n-var a;\n+let a;\n*** End Patch"
+HASHLINE = (
+    "*** Begin Patch\n[src/a b.js#1A2B]\nPUT 3.=3:\n+let a;\nMV src/c.js\n[d.js#ffff]\nREM\n"
+    "*** End Patch"
+)
+PATCH = (
+    "*** Begin Patch\n*** Update File: a.js\n*** Move to: b.js\n@@\n-var a;\n+let a;\n*** End Patch"
+)
 
 
 @pytest.mark.parametrize(
     ("name", "arguments", "expected"),
     [
-        ("bash", {"command": "ls", "i": "Listing"}, {"tool": "shell", "command": "ls", "input": {}}),
+        (
+            "bash",
+            {"command": "ls", "i": "Listing"},
+            {"tool": "shell", "command": "ls", "input": {}},
+        ),
         ("bash", {"command": "ls", "cwd": "my dir"}, {"command": "cd 'my dir' && ls", "input": {}}),
         ("read", {"path": "@.env:10-20:raw"}, {"tool": "read", "paths": [".env"]}),
         ("read", {"path": "https://example.com/a"}, {"tool": "fetch", "paths": ()}),
-        ("grep", {"pattern": "a", "path": "src; tests"}, {"tool": "search", "paths": ["src", "tests"]}),
-        ("write", {"path": "a;b:1", "content": "x"}, {"paths": ["a;b:1"], "content": "x", "input": {}}),
+        (
+            "grep",
+            {"pattern": "a", "path": "src; tests"},
+            {"tool": "search", "paths": ["src", "tests"]},
+        ),
+        (
+            "write",
+            {"path": "a;b:1", "content": "x"},
+            {"paths": ["a;b:1"], "content": "x", "input": {}},
+        ),
         ("edit", {"path": "a", "oldText": "x", "newText": "y"}, {"paths": ["a"], "content": "y"}),
         ("edit", {"path": "a", "edits": [{"newText": "y"}, {"newText": "z"}]}, {"content": "y\nz"}),
-        ("edit", {"input": HASHLINE}, {"paths": ["src/a b.js", "src/c.js", "d.js"], "content": "let a;"}),
-        ("apply_patch", {"input": PATCH}, {"tool": "edit", "paths": ["a.js", "b.js"], "content": "let a;"}),
-        ("ast_edit", {"paths": ["a"], "ops": [{"pat": "x", "out": "y"}]}, {"paths": ["a"], "content": "y"}),
+        (
+            "edit",
+            {"input": HASHLINE},
+            {"paths": ["src/a b.js", "src/c.js", "d.js"], "content": "let a;"},
+        ),
+        (
+            "apply_patch",
+            {"input": PATCH},
+            {"tool": "edit", "paths": ["a.js", "b.js"], "content": "let a;"},
+        ),
+        (
+            "ast_edit",
+            {"paths": ["a"], "ops": [{"pat": "x", "out": "y"}]},
+            {"paths": ["a"], "content": "y"},
+        ),
         ("edit", "not an object", {"tool": "edit", "paths": [], "content": ""}),
         ("eval", {"code": "1"}, {"tool": "eval", "input": {"code": "1"}}),
     ],
@@ -51,7 +80,11 @@ def test_a_call_gets_its_neutral_form(name, arguments, expected):
         ([("pnpm", "extension")], "rewritten by another extension", False),
         ([("/tidy now", "interactive")], "a template's text", False),
         ([("/plan use pnpm", "interactive")], "use pnpm", None),
-        ([("/model", "interactive"), ("see [paste #1]", "interactive")], "see what was pasted", None),
+        (
+            [("/model", "interactive"), ("see [paste #1]", "interactive")],
+            "see what was pasted",
+            None,
+        ),
     ],
 )
 def test_only_what_a_person_typed_can_be_evidence(inputs, stored, human):
@@ -66,18 +99,26 @@ def test_an_earlier_command_does_not_make_a_follow_up_look_like_a_template():
     prompts = Prompts(unattended=False)
     for text in ("/model", "hello"):
         prompts.expect({"text": text, "source": "interactive"})
-    records = [record for text in ("hello", "use pnpm") for record in prompts.of({"role": "user", "content": text})]
+    records = [
+        record
+        for text in ("hello", "use pnpm")
+        for record in prompts.of({"role": "user", "content": text})
+    ]
     assert [record.human for record in records] == [None, None]
 
 
 def test_pages_lose_nothing_and_fit_in_the_dialog():
     choose = random.Random(7)
     for _ in range(200):
-        lengths = [choose.choice([0, 1, 63, 64, 65, 128, 900]) for _ in range(choose.randrange(1, 30))]
+        lengths = [
+            choose.choice([0, 1, 63, 64, 65, 128, 900]) for _ in range(choose.randrange(1, 30))
+        ]
         text = "\n".join("".join(choose.choices("abc", k=length)) for length in lengths)
         pages = paginate(text, 80, 24)
         assert "".join(pages).replace("\n", "") == text.replace("\n", "")
-        assert all(sum(max(1, -(-len(line) // 78)) for line in page.split("\n")) <= 8 for page in pages)
+        assert all(
+            sum(max(1, -(-len(line) // 78)) for line in page.split("\n")) <= 8 for page in pages
+        )
 
 
 def test_an_abort_reported_after_the_shutdown_leaves_the_session_ended(sandbox):
@@ -96,5 +137,11 @@ def test_an_abort_reported_after_the_shutdown_leaves_the_session_ended(sandbox):
 
 
 def test_the_live_code_imports_nothing_heavy():
-    code = "import sys, rematch_omp.live; print(sorted({'pydantic', 'yaml', 'sqlite_utils'} & set(sys.modules)))"
-    assert subprocess.run([sys.executable, "-I", "-c", code], capture_output=True, text=True).stdout == "[]\n"
+    code = (
+        "import sys, rematch_omp.live; "
+        "print(sorted({'pydantic', 'yaml', 'sqlite_utils'} & set(sys.modules)))"
+    )
+    assert (
+        subprocess.run([sys.executable, "-I", "-c", code], capture_output=True, text=True).stdout
+        == "[]\n"
+    )

@@ -1,4 +1,7 @@
-"""Importing Pi's and omp's session files. The fixtures were recorded from the real hosts, on a scripted model."""
+"""Importing Pi's and omp's session files.
+
+The fixtures were recorded from the real hosts, on a scripted model.
+"""
 
 import json
 import random
@@ -11,7 +14,13 @@ from support.pi_family import recorded, traces
 from support.places import SHARED, needs_shared
 
 COUNTS = ("prompts", "tool_calls", "tool_errors", "aborts")
-HEADER = {"type": "session", "version": 3, "id": "s1", "timestamp": "2027-01-02T10:00:00.000Z", "cwd": "/home/dev/shop"}
+HEADER = {
+    "type": "session",
+    "version": 3,
+    "id": "s1",
+    "timestamp": "2027-01-02T10:00:00.000Z",
+    "cwd": "/home/dev/shop",
+}
 HOSTS = pytest.mark.parametrize("name", ["pi", "omp"])
 
 
@@ -54,7 +63,12 @@ def calling(call_id, command="ls"):
 
 
 def result(call_id, text, *, failed):
-    return {"role": "toolResult", "toolCallId": call_id, "content": [{"type": "text", "text": text}], "isError": failed}
+    return {
+        "role": "toolResult",
+        "toolCallId": call_id,
+        "content": [{"type": "text", "text": text}],
+        "isError": failed,
+    }
 
 
 @needs_shared
@@ -74,16 +88,22 @@ def test_a_recorded_session_gives_its_records_and_no_text_of_a_skills(sandbox, n
     expected = ["add left-pad", "no, use pnpm here, not npm", "wait for it", "/skill:demo tidy up"]
     assert [record.text for record in inputs(records)][:4] == expected
     calls = {record.id: record.command for record in records if isinstance(record, ToolCall)}
-    assert [calls[r.id] for r in records if isinstance(r, ToolResult) and r.error] == ["cat missing"]
+    assert [calls[r.id] for r in records if isinstance(r, ToolResult) and r.error] == [
+        "cat missing"
+    ]
     assert sum(isinstance(record, Abort) for record in records) == 1
-    assert {(r.provider, r.model) for r in records if isinstance(r, TurnEnd)} == {("lab", "scripted")}
+    assert {(r.provider, r.model) for r in records if isinstance(r, TurnEnd)} == {
+        ("lab", "scripted")
+    }
     assert not sandbox.files_holding("never use tabs")
 
 
 @HOSTS
 def test_a_fork_shares_its_parents_thread_and_prompt_ids(sandbox, name):
     imported(sandbox, *recorded(name))
-    parent, fork = sorted(([record.id for record in inputs(records)] for records in traces(sandbox)), key=len)
+    parent, fork = sorted(
+        ([record.id for record in inputs(records)] for records in traces(sandbox)), key=len
+    )
     assert fork[:-1] == parent
     assert len(set(fork)) == len(fork)
     assert len({session.thread for session in sessions(sandbox)}) == 1
@@ -91,13 +111,19 @@ def test_a_fork_shares_its_parents_thread_and_prompt_ids(sandbox, name):
 
 def test_unrelated_sessions_with_the_same_entry_ids_share_no_prompt(sandbox):
     for name in ("a", "b"):
-        write(sandbox.home / "in" / f"{name}.jsonl", user(f"hello {name}"), header=HEADER | {"id": name})
+        write(
+            sandbox.home / "in" / f"{name}.jsonl",
+            user(f"hello {name}"),
+            header=HEADER | {"id": name},
+        )
     imported(sandbox, sandbox.home / "in")
     assert len({session.thread for session in sessions(sandbox)}) == 2
 
 
 def test_a_version_1_file_that_the_host_upgrades_is_not_counted_again(sandbox):
-    header = {key: value for key, value in HEADER.items() if key != "version"} | {"thinkingLevel": "off"}
+    header = {key: value for key, value in HEADER.items() if key != "version"} | {
+        "thinkingLevel": "off"
+    }
     path = write(sandbox.home / "old.jsonl", user("go on"), user("go on"), header=header)
     upgraded = path.read_text()
     path.write_text(upgraded.replace('"id": "00000000", ', "").replace('"id": "00000001", ', ""))
@@ -128,20 +154,29 @@ def test_a_call_that_the_user_stopped_is_no_error(sandbox, text):
 
 def test_what_others_put_in_the_users_role_is_no_prompt(sandbox):
     others = [user("remember: a", attribution="agent"), user("remember: b", synthetic=True)]
-    others += [{"role": role, "content": "remember: c"} for role in ("custom", "developer", "compactionSummary")]
+    others += [
+        {"role": role, "content": "remember: c"}
+        for role in ("custom", "developer", "compactionSummary")
+    ]
     attached = user('<file name="/home/dev/notes.md">\nremember: d\n</file>\nread this')
     imported(sandbox, write(sandbox.home / "s.jsonl", *others, attached))
     assert [record.text for record in inputs(traces(sandbox)[0])] == ["read this"]
 
 
 def test_pis_saved_system_prompt_shows_what_was_offered(sandbox):
-    offer = "- brief: Be brief. (/home/dev/.rematch/offered/0123456789ab-ba9876543210/brief/SKILL.md)"
+    offer = (
+        "- brief: Be brief. (/home/dev/.rematch/offered/0123456789ab-ba9876543210/brief/SKILL.md)"
+    )
     system = {"role": "system", "content": "", "sections": {"rematch": offer}}
     imported(sandbox, write(sandbox.home / "s.jsonl", system, user("hello")))
-    assert [r.offered for r in traces(sandbox)[0] if isinstance(r, Delivery)] == [{"0123456789ab": "ba9876543210"}]
+    assert [r.offered for r in traces(sandbox)[0] if isinstance(r, Delivery)] == [
+        {"0123456789ab": "ba9876543210"}
+    ]
 
 
-@pytest.mark.parametrize(("folder", "name"), [(".pi/agent", "pi"), (".omp/agent", "omp"), ("elsewhere", "pi")])
+@pytest.mark.parametrize(
+    ("folder", "name"), [(".pi/agent", "pi"), (".omp/agent", "omp"), ("elsewhere", "pi")]
+)
 def test_a_file_with_no_mark_of_either_host_is_judged_by_its_place(sandbox, folder, name):
     imported(sandbox, write(sandbox.home / folder / "sessions/x/s.jsonl", user("hello")))
     assert [session.harness for session in sessions(sandbox)] == [name]
@@ -153,7 +188,10 @@ def test_both_hosts_files_in_one_relocated_folder_are_told_apart(sandbox):
     for name in ("pi", "omp"):
         shutil.copy(recorded(name)[0], folder / "sessions")
     imported(sandbox)
-    assert [(session.harness, session.prompts) for session in sessions(sandbox)] == [("pi", 4), ("omp", 5)]
+    assert [(session.harness, session.prompts) for session in sessions(sandbox)] == [
+        ("pi", 4),
+        ("omp", 5),
+    ]
 
 
 @pytest.mark.parametrize("how", ["default", "variable", "setting"])
@@ -162,7 +200,9 @@ def test_pis_sessions_are_found_where_they_were_moved(sandbox, how):
     moved = sandbox.home / "my sessions"
     write((agent / "sessions" if how == "default" else moved) / "s.jsonl", user("hello"))
     agent.mkdir(parents=True, exist_ok=True)
-    (agent / "settings.json").write_text('\ufeff{"sessionDir": "~/my sessions"}' if how == "setting" else "{broken")
+    (agent / "settings.json").write_text(
+        '\ufeff{"sessionDir": "~/my sessions"}' if how == "setting" else "{broken"
+    )
     sandbox.env |= {"PI_CODING_AGENT_SESSION_DIR": str(moved)} if how == "variable" else {}
     assert imported(sandbox)[:2] == (1, 1)
 
@@ -182,10 +222,18 @@ def test_a_file_that_yields_nothing_is_reported(sandbox, text, cause):
 
 
 def test_damage_and_odd_characters_cost_only_the_damaged_line(sandbox):
-    path = write(sandbox.home / "s.jsonl", user("one\u2028two \ud83d"), {"role": "assistant"}, user("three"))
-    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\\u2028", "\u2028".encode()).replace(b"\n", b"\r\n"))
+    path = write(
+        sandbox.home / "s.jsonl", user("one\u2028two \ud83d"), {"role": "assistant"}, user("three")
+    )
+    path.write_bytes(
+        b"\xef\xbb\xbf"
+        + path.read_bytes().replace(b"\\u2028", "\u2028".encode()).replace(b"\n", b"\r\n")
+    )
     assert "line 3 is damaged" in " ".join(sandbox.run("import", "--history", path).stderr.split())
-    assert [record.text for record in inputs(traces(sandbox)[0])] == ["one\u2028two \ufffd", "three"]
+    assert [record.text for record in inputs(traces(sandbox)[0])] == [
+        "one\u2028two \ufffd",
+        "three",
+    ]
 
 
 @HOSTS

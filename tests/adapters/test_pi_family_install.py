@@ -7,7 +7,10 @@ import pytest
 from rematch_core.testing.conformance import tree
 
 HOSTS = pytest.mark.parametrize("name", ["pi", "omp"])
-AGENT = "---\nname: reviewer\ndescription: When a change is ready, review it.\n---\nYou read diffs slowly.\n"
+AGENT = (
+    "---\nname: reviewer\ndescription: When a change is ready, review it.\n---\n"
+    "You read diffs slowly.\n"
+)
 
 
 def keep_shared_skill(sandbox, name="brief"):
@@ -22,14 +25,23 @@ def outside_root(sandbox):
 
 
 def links(sandbox):
-    return sorted(str(path.parent.relative_to(sandbox.home)) for path in outside_root(sandbox) if path.suffix == ".js")
+    return sorted(
+        str(path.parent.relative_to(sandbox.home))
+        for path in outside_root(sandbox)
+        if path.suffix == ".js"
+    )
 
 
 @HOSTS
 def test_a_relocated_linked_folder_with_the_users_files_is_left_as_it_was(sandbox, name):
     dotfiles = sandbox.home / "dot files"
     folder = sandbox.home / "my agent"
-    for file in ("extensions/mine.ts", "skills/brief/SKILL.md", "agents/reviewer.md", "settings.json"):
+    for file in (
+        "extensions/mine.ts",
+        "skills/brief/SKILL.md",
+        "agents/reviewer.md",
+        "settings.json",
+    ):
         (dotfiles / file).parent.mkdir(parents=True, exist_ok=True)
         (dotfiles / file).write_text("{ the user's own // and not valid")
     folder.symlink_to(dotfiles)
@@ -38,7 +50,9 @@ def test_a_relocated_linked_folder_with_the_users_files_is_left_as_it_was(sandbo
     assert str(folder / "extensions") in sandbox.run("install", name).stdout
     keep_shared_skill(sandbox)
     keep_shared_skill(sandbox, "terse")
-    sandbox.create(sandbox.repo("shop"), "reviewer", kind="agent", files={"AGENT.md": AGENT}, approve=True)
+    sandbox.create(
+        sandbox.repo("shop"), "reviewer", kind="agent", files={"AGENT.md": AGENT}, approve=True
+    )
     installed = outside_root(sandbox)
     assert before.items() <= installed.items()
     assert (dotfiles / "skills/terse/SKILL.md").exists()
@@ -76,7 +90,8 @@ def test_two_hosts_in_one_folder_are_removed_in_either_order(sandbox, order):
 
 @HOSTS
 @pytest.mark.parametrize(
-    ("obstacle", "cause"), [("extensions/rematch-{}.js", "not made by"), ("extensions", "not a folder")]
+    ("obstacle", "cause"),
+    [("extensions/rematch-{}.js", "not made by"), ("extensions", "not a folder")],
 )
 def test_a_file_in_the_way_stops_the_install_before_any_change(sandbox, name, obstacle, cause):
     path = sandbox.home / f".{name}/agent" / obstacle.format(name)
@@ -91,7 +106,10 @@ def test_a_file_in_the_way_stops_the_install_before_any_change(sandbox, name, ob
 @pytest.mark.parametrize(
     ("variables", "folder"),
     [
-        ({"OMP_PROFILE": "work", "PI_PROFILE": "home", "PI_CODING_AGENT_DIR": "~/x"}, ".omp/profiles/work/agent"),
+        (
+            {"OMP_PROFILE": "work", "PI_PROFILE": "home", "PI_CODING_AGENT_DIR": "~/x"},
+            ".omp/profiles/work/agent",
+        ),
         ({"PI_PROFILE": "home"}, ".omp/profiles/home/agent"),
         ({"OMP_PROFILE": "", "PI_PROFILE": "home"}, ".omp/agent"),
         ({"OMP_PROFILE": "default", "PI_CODING_AGENT_DIR": "~/x"}, "x"),

@@ -18,7 +18,9 @@ def test_every_real_file_has_reference_counts():
 def test_a_real_file_gives_its_reference_counts_once_wherever_it_lies(sandbox, row):
     source = HISTORIES / row["file"]
     copy = shutil.copyfile(source, sandbox.home / f"session{source.suffix}")
-    assert import_history(sandbox, copy) == {"sessions": 1, "skipped": 0} | {name: int(row[name]) for name in COUNTS}
+    assert import_history(sandbox, copy) == {"sessions": 1, "skipped": 0} | {
+        name: int(row[name]) for name in COUNTS
+    }
     assert not any(import_history(sandbox, copy).values())
     assert sandbox.warnings == []
     with sandbox.app() as app:

@@ -23,7 +23,10 @@ NAMES = (
 )
 
 if __name__ == "__main__":
-    print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores")
+    print(
+        f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, "
+        f"{os.cpu_count()} cores"
+    )
     print(f"x = python -I -S -c pass = {bare_python() * 1000:.1f} ms")
     for name in sys.argv[1:] or NAMES:
         print(f"\n== {name}", flush=True)

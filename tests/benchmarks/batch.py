@@ -1,4 +1,7 @@
-"""What batch mode adds to a rollout, beside git's own cost for a worktree. The host is a shell script."""
+"""What batch mode adds to a rollout, beside git's own cost for a worktree.
+
+The host is a shell script.
+"""
 
 import os
 
@@ -17,16 +20,35 @@ def processor_seconds(action):
 
 
 def measure(sandbox, count):
-    files = {f"{'tests' if n % 5 == 0 else 'src'}/part{n % 200}/file{n}.py": f"n = {n}\n" * 100 for n in range(count)}
+    files = {
+        f"{'tests' if n % 5 == 0 else 'src'}/part{n % 200}/file{n}.py": f"n = {n}\n" * 100
+        for n in range(count)
+    }
     repo = task_repo(sandbox, f"repo{count}", **files)
-    arguments = ["run", "--yes", "--prompt", "Build.", "--verify", "sh check.sh", "--editors", "0", "--repeats"]
+    arguments = [
+        "run",
+        "--yes",
+        "--prompt",
+        "Build.",
+        "--verify",
+        "sh check.sh",
+        "--editors",
+        "0",
+        "--repeats",
+    ]
     sandbox.run(*arguments, 1, cwd=repo)
-    one, many = (processor_seconds(lambda n=n: sandbox.run(*arguments, n, cwd=repo)) for n in (1, 1 + ROLLOUTS))
+    one, many = (
+        processor_seconds(lambda n=n: sandbox.run(*arguments, n, cwd=repo))
+        for n in (1, 1 + ROLLOUTS)
+    )
     tree = sandbox.folder / "tree"
-    git = processor_seconds(lambda: [sandbox.git(repo, "worktree", verb, tree) for verb in ("add", "remove")])
+    git = processor_seconds(
+        lambda: [sandbox.git(repo, "worktree", verb, tree) for verb in ("add", "remove")]
+    )
     print(
         f"batch, {count:,} files, processor time: a run of one rollout {one * 1000:.0f} ms, "
-        f"each further rollout {(many - one) / ROLLOUTS * 1000:.0f} ms, git worktree add and remove {git * 1000:.0f} ms"
+        f"each further rollout {(many - one) / ROLLOUTS * 1000:.0f} ms, "
+        f"git worktree add and remove {git * 1000:.0f} ms"
     )
 
 

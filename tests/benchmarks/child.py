@@ -1,4 +1,6 @@
-"""The session child by itself: 200 entries in the library, 50 hooks loaded, a session of 2,000 events."""
+"""The session child by itself: 200 entries in the library, 50 hooks loaded, a session
+of 2,000 events.
+"""
 
 import json
 import random
@@ -24,13 +26,24 @@ def events(chance, repo):
             call = f"toolu_{chance.getrandbits(64)}"
             tool, arguments = chance.choice(
                 [
-                    ("Bash", {"command": f"cd web && git log --grep '{words(3)}' 2>&1 | head -{chance.randrange(99)}"}),
+                    (
+                        "Bash",
+                        {
+                            "command": (
+                                f"cd web && git log --grep '{words(3)}' 2>&1 | head "
+                                f"-{chance.randrange(99)}"
+                            )
+                        },
+                    ),
                     ("Bash", {"command": f"npm run {words(2)}", "description": words(4)}),
                     ("Read", {"file_path": path}),
                     ("Edit", {"file_path": path, "old_string": words(60), "new_string": words(90)}),
                 ]
             )
-            yield "PreToolUse", {"tool_name": tool, "tool_input": json.dumps(arguments), "tool_use_id": call}
+            yield (
+                "PreToolUse",
+                {"tool_name": tool, "tool_input": json.dumps(arguments), "tool_use_id": call},
+            )
             result = {
                 "tool_use_id": call,
                 "tool_input": arguments,
@@ -49,15 +62,25 @@ def main():
             # The lock keeps the worker, which is not on the session's path, from sharing the cores.
             with sandbox.app() as app, exclusive(app):
                 report("session start hook", median_seconds(child.start), 20)
-                report("child's start and first prompt", median_seconds(lambda: first_prompt(sandbox, repo)), 20)
+                report(
+                    "child's start and first prompt",
+                    median_seconds(lambda: first_prompt(sandbox, repo)),
+                    20,
+                )
             sandbox.settle()
             times, memory = steady(sandbox, child, repo)
             big = "secret = value " * 700_000
-            report("a 10 MB write", seconds(lambda: child.call("Write", {"file_path": "src/a.ts", "content": big})))
-    print(f"an event, there and back: median {statistics.median(times):.2f} ms (target 1)", end=", ")
+            report(
+                "a 10 MB write",
+                seconds(lambda: child.call("Write", {"file_path": "src/a.ts", "content": big})),
+            )
+    print(
+        f"an event, there and back: median {statistics.median(times):.2f} ms (target 1)", end=", "
+    )
     print(f"p99 {statistics.quantiles(times, n=100)[98]:.2f} ms (target 5)")
     print(
-        f"first and last 200 events: {statistics.median(times[:200]):.2f} ms, {statistics.median(times[-200:]):.2f} ms"
+        f"first and last 200 events: {statistics.median(times[:200]):.2f} ms, "
+        f"{statistics.median(times[-200:]):.2f} ms"
     )
     print(f"child's memory: {memory / 1e6:.0f} MB (target 60)")
 
@@ -73,7 +96,12 @@ def steady(sandbox, child, repo):
     with subprocess.Popen([child.launcher, "serve"], env=sandbox.env, **pipes) as process:
         for _, (event, fields) in zip(range(2001), events(random.Random(1), repo), strict=False):
             arguments = child.common | {"hook_event_name": event} | fields
-            line = json.dumps({"id": 1, "method": "tools/call", "params": {"arguments": arguments}}).encode() + b"\n"
+            line = (
+                json.dumps(
+                    {"id": 1, "method": "tools/call", "params": {"arguments": arguments}}
+                ).encode()
+                + b"\n"
+            )
             began = time.perf_counter()
             process.stdin.write(line)
             process.stdin.flush()

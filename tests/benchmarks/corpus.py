@@ -1,4 +1,6 @@
-"""Seeded histories for all five hosts: the real sessions in ../shared, drawn at random and given new ids."""
+"""Seeded histories for all five hosts: the real sessions in ../shared, drawn at random
+and given new ids.
+"""
 
 import json
 import random
@@ -10,7 +12,9 @@ from support.opencode_files import write_database
 from support.places import SHARED
 
 HARNESSES = ("claude-code", "codex", "omp", "opencode", "pi")
-_ID = re.compile(rb"(?<=[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-)[0-9a-f]{6}|(?<=toolu_)\w{6}")
+_ID = re.compile(
+    rb"(?<=[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-)[0-9a-f]{6}|(?<=toolu_)\w{6}"
+)
 _OMP_TITLE = b'{"type":"title","v":1,"title":"A session"}\n'
 #: OpenCode's own indexes on the tables that are read.
 _INDEXES = """
@@ -64,5 +68,7 @@ def bare_pass(folder):
                     json.loads(line)
     for path in folder.rglob("*.db"):
         with closing(sqlite3.connect(path)) as database:
-            for (data,) in database.execute("SELECT data FROM message UNION ALL SELECT data FROM part"):
+            for (data,) in database.execute(
+                "SELECT data FROM message UNION ALL SELECT data FROM part"
+            ):
                 json.loads(data)

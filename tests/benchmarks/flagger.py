@@ -1,4 +1,7 @@
-"""Quality and speed of the flagger on real prompts. `--tuning-only` leaves the kept-aside repositories unscored."""
+"""Quality and speed of the flagger on real prompts.
+
+`--tuning-only` leaves the kept-aside repositories unscored.
+"""
 
 import json
 import random
@@ -23,7 +26,9 @@ print(time.perf_counter() - start)
 def split(rows):
     """Keep aside every third repository, in alphabetical order."""
     aside = sorted({row["source"] for row in rows}, key=str.lower)[2::3]
-    return [row for row in rows if row["source"] not in aside], [row for row in rows if row["source"] in aside]
+    return [row for row in rows if row["source"] not in aside], [
+        row for row in rows if row["source"] in aside
+    ]
 
 
 def measures(outcomes):
@@ -33,12 +38,17 @@ def measures(outcomes):
 
 
 def report_quality(name, rows):
-    outcomes = [(score(row["text"], row["prev"]) >= THRESHOLD, row["label"] == "correction") for row in rows]
+    outcomes = [
+        (score(row["text"], row["prev"]) >= THRESHOLD, row["label"] == "correction") for row in rows
+    ]
     precision, recall, f1 = measures(outcomes)
     rng = random.Random(0)
-    cuts = statistics.quantiles((measures(rng.choices(outcomes, k=len(rows)))[2] for _ in range(2000)), n=40)
+    cuts = statistics.quantiles(
+        (measures(rng.choices(outcomes, k=len(rows)))[2] for _ in range(2000)), n=40
+    )
     print(
-        f"{name}: n={len(rows)}, corrections={sum(wanted for _, wanted in outcomes)}, precision {precision:.2f}, "
+        f"{name}: n={len(rows)}, corrections={sum(wanted for _, wanted in outcomes)}, "
+        f"precision {precision:.2f}, "
         f"recall {recall:.2f}, F1 {f1:.2f} (95% bootstrap {cuts[0]:.2f} to {cuts[-1]:.2f})"
     )
 
@@ -50,11 +60,25 @@ def milliseconds(text, prev=""):
 
 
 def report_speed(rows):
-    times = [statistics.median(milliseconds(row["text"], row["prev"]) for _ in range(5)) for row in rows]
-    print(f"per prompt: median {statistics.median(times):.2f} ms, p99 {statistics.quantiles(times, n=100)[-1]:.2f} ms")
-    huge = (piece * (10_000_000 // len(piece)) for piece in ("why you not ", "a", " ", '"', "“", "\n", "不", "a:"))
-    print(f"10 MB prompt, slowest of 8 shapes: {max(milliseconds(text, text) for text in huge):.1f} ms")
-    for name, text in (("English", "why did you change the port?"), ("all Latin-script languages", "hmm")):
+    times = [
+        statistics.median(milliseconds(row["text"], row["prev"]) for _ in range(5)) for row in rows
+    ]
+    print(
+        f"per prompt: median {statistics.median(times):.2f} ms, "
+        f"p99 {statistics.quantiles(times, n=100)[-1]:.2f} ms"
+    )
+    huge = (
+        piece * (10_000_000 // len(piece))
+        for piece in ("why you not ", "a", " ", '"', "“", "\n", "不", "a:")
+    )
+    print(
+        f"10 MB prompt, slowest of 8 shapes: {max(milliseconds(text, text) for text in huge):.1f} "
+        "ms"
+    )
+    for name, text in (
+        ("English", "why did you change the port?"),
+        ("all Latin-script languages", "hmm"),
+    ):
         command = [sys.executable, "-c", COLD_START.format(text)]
         seconds = statistics.median(float(subprocess.check_output(command)) for _ in range(9))
         print(f"import and first prompt, {name}: {seconds * 1000:.1f} ms")

@@ -1,4 +1,6 @@
-"""The lake, timed inside the process, at the design's size and at 100 times it; and `report` on a large root."""
+"""The lake, timed inside the process, at the design's size and at 100 times it; and
+`report` on a large root.
+"""
 
 import contextlib
 import io
@@ -24,13 +26,18 @@ def add_corrections(sandbox, chance):
     with sandbox.app() as app, app.store.transaction():
         for number, session in enumerate(app.sessions.recent()):
             if number % 3 == 0:
-                words = [f"{chance.choice(WORDS)}{chance.randrange(30)}" for _ in range(chance.choice([2, 9, 15]))]
+                words = [
+                    f"{chance.choice(WORDS)}{chance.randrange(30)}"
+                    for _ in range(chance.choice([2, 9, 15]))
+                ]
                 said = typed(f"no, {' '.join(words)}", id=f"said-{number}", at=session.last)
                 append(app.traces.part(session.key), [said])
                 app.redirects.save(Redirect(said.id, session.key, session.branch, said.at, 0.9))
             app.sessions.mark_done(app.sessions.index(session.key), "flag")
             started = time.time() - chance.random() * 365 * DAY
-            app.store.execute("UPDATE sessions SET started = ? WHERE session = ?", started, session.key)
+            app.store.execute(
+                "UPDATE sessions SET started = ? WHERE session = ?", started, session.key
+            )
 
 
 def add_votes(sandbox, rows, chance):
@@ -50,7 +57,10 @@ def maintain(sandbox):
 
 
 def timed(sandbox, command):
-    """Wall and CPU seconds, with a new `App`. Starting Python and finding the plugins are left out."""
+    """Wall and CPU seconds, with a new `App`.
+
+    Starting Python and finding the plugins are left out.
+    """
     with sandbox.app() as app, contextlib.redirect_stdout(io.StringIO()):
         assert app.plugins.found
         began = time.perf_counter()
@@ -80,7 +90,10 @@ def measure_lake(scale):
             wall, cpu = timed(sandbox, command)
             goal = f" (target {TARGETS[name] * scale * 1000:,.0f} ms)" if name in TARGETS else ""
             print(f"  {name}: {wall * 1000:,.0f} ms, {cpu * 1000:,.0f} ms of CPU{goal}", flush=True)
-        report("  report --lake, as a whole command", median_seconds(lambda: sandbox.run("report", "--lake"), 3))
+        report(
+            "  report --lake, as a whole command",
+            median_seconds(lambda: sandbox.run("report", "--lake"), 3),
+        )
         size = sum(path.stat().st_size for path in (sandbox.root.path / "lake").rglob("*.gz"))
         print(f"  {size / 1e6:.1f} MB of files")
 

@@ -1,4 +1,6 @@
-"""What rematch adds to a tool call in each real host, with 200 entries, 50 hooks and a growing history."""
+"""What rematch adds to a tool call in each real host, with 200 entries, 50 hooks and a
+growing history.
+"""
 
 import random
 from functools import partial
@@ -20,7 +22,15 @@ def with_history(harness, sessions, sandbox, repo):
 
 def main():
     for kind in (ClaudeCode, Codex, Omp, OpenCode, Pi):
-        setups = {sessions: partial(with_history, kind.name, sessions) for sessions in (10, 500, 5000)}
+        setups = {
+            sessions: partial(with_history, kind.name, sessions) for sessions in (10, 500, 5000)
+        }
         bare, cost = added_to_a_call(kind, setups, sessions=1)
-        figures = ", ".join(f"{added * 1000:.1f} ms at {sessions}" for sessions, added in cost.items())
-        print(f"{kind.name}: a bare tool call takes {bare * 1000:.1f} ms; rematch adds {figures} sessions", flush=True)
+        figures = ", ".join(
+            f"{added * 1000:.1f} ms at {sessions}" for sessions, added in cost.items()
+        )
+        print(
+            f"{kind.name}: a bare tool call takes {bare * 1000:.1f} ms; "
+            f"rematch adds {figures} sessions",
+            flush=True,
+        )

@@ -11,7 +11,10 @@ from unittest.mock import patch
 from rematch_core.api import Entry, find_project
 from rematch_core.testing.sandbox import Sandbox
 
-WORDS = "schema queue cache router worker billing search upload session report invoice layout locale export".split()  # noqa: SIM905
+WORDS = (  # noqa: SIM905
+    "schema queue cache router worker billing search upload session report invoice "
+    "layout locale export"
+).split()
 
 
 def seconds(action):
@@ -26,7 +29,9 @@ def median_seconds(action, runs=9):
 
 def bare_python():
     """Taken anew beside each figure, since a machine's speed drifts."""
-    return median_seconds(lambda: subprocess.run([sys.executable, "-I", "-S", "-c", "pass"], check=True), 21)
+    return median_seconds(
+        lambda: subprocess.run([sys.executable, "-I", "-S", "-c", "pass"], check=True), 21
+    )
 
 
 def bytes_in(folder):
@@ -51,7 +56,10 @@ def scratch():
 
 
 def fill_library(sandbox, repo, entries, hooks):
-    """`hooks` approved hooks, the built-ins among them, and 40 skills apply in `repo`. The rest are elsewhere."""
+    """`hooks` approved hooks, the built-ins among them, and 40 skills apply in `repo`.
+
+    The rest are elsewhere.
+    """
     sandbox.run("digest")
     with sandbox.app() as app:
         evidence = [app.sessions.record_request("benchmark")]
@@ -64,11 +72,18 @@ def fill_library(sandbox, repo, entries, hooks):
                     {"command": rf"^(git|npm|tool{number}) (\S+ )*--{word}{number}\b"},
                     {"path": rf"^src/{word}{number}/.*\.ts$", "content": rf"console\.log\({word}"},
                 ][number % 3 == 0]
-                folder = sandbox.write_entry(name, hook={"mode": "block", "match": match, "message": "Do not."})
+                folder = sandbox.write_entry(
+                    name, hook={"mode": "block", "match": match, "message": "Do not."}
+                )
             else:
                 body = f"## Laws\n- Rebuild the {word} fixtures after step {number}.\n"
-                predicates = {"when": {"command": f"^(make|tool{number}) "}, "mistake": {"command": f"^tool{number} "}}
-                folder = sandbox.write_entry(name, f"When changing the {word}, use make.", body, **predicates)
+                predicates = {
+                    "when": {"command": f"^(make|tool{number}) "},
+                    "mistake": {"command": f"^tool{number} "},
+                }
+                folder = sandbox.write_entry(
+                    name, f"When changing the {word}, use make.", body, **predicates
+                )
             branch = here if number < hooks + 38 else f"other-{number // 40}"
             app.gate.stage(Entry.read(folder), branch, "benchmark", evidence)
         for state in app.library.entries():

@@ -24,11 +24,14 @@ def measure(entries, votes):
         with first.app() as app, app.store.transaction():
             said = [app.sessions.record_request("benchmark")]
             ids = [
-                app.gate.stage(lesson(n, f"rule-{n}"), f"shop-{n // 40:08}", "test", said).id for n in range(entries)
+                app.gate.stage(lesson(n, f"rule-{n}"), f"shop-{n // 40:08}", "test", said).id
+                for n in range(entries)
             ]
             for number in range(votes):
                 session = f"test/{number // entries}"
-                app.votes.cast(ids[number % entries], Ballot(session, session, "clean", time.time()), "test")
+                app.votes.cast(
+                    ids[number % entries], Ballot(session, session, "clean", time.time()), "test"
+                )
         print(f"{entries:,} entries and {votes:,} votes")
         print("  init:", cpu(lambda: first.join(remote, create=True)))
         print("  adopt:", cpu(lambda: second.join(remote)))

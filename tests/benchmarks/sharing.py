@@ -12,8 +12,12 @@ ENTRIES = 200
 def grow(team):
     """Commit many files without writing them to the checkout."""
     blob = team.git("rev-parse", "HEAD:README.md")
-    listing = "".join(f"100644 {blob}\tsrc/{number // 100}/{number}.ts\n" for number in range(LARGE))
-    subprocess.run(["git", "update-index", "--index-info"], cwd=team.repo, input=listing, text=True, check=True)
+    listing = "".join(
+        f"100644 {blob}\tsrc/{number // 100}/{number}.ts\n" for number in range(LARGE)
+    )
+    subprocess.run(
+        ["git", "update-index", "--index-info"], cwd=team.repo, input=listing, text=True, check=True
+    )
     team.git("commit", "-q", "-m", "Grow")
     team.git("push", "-q")
 

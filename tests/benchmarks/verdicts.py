@@ -21,5 +21,10 @@ def main():
             helpful = [sessions for verdict, sessions in trials if verdict == "helpful"]
             median = statistics.median(helpful)
             most = statistics.quantiles(helpful, n=10)[8]
-            found = f"helpful in {len(helpful) / TRIALS:.1%}, after a median of {median:.0f} sessions (90%: {most:.0f})"
-            print(f"trial, base rate {base}, entry leaves {left:.0%} of mistakes: {found}", flush=True)
+            found = (
+                f"helpful in {len(helpful) / TRIALS:.1%}, after a median of {median:.0f} sessions "
+                f"(90%: {most:.0f})"
+            )
+            print(
+                f"trial, base rate {base}, entry leaves {left:.0%} of mistakes: {found}", flush=True
+            )

@@ -18,7 +18,10 @@ from support.records import ran, typed, work
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not on the PATH")
 
-MARKUP = """no, stop: </q><script>document.title='ran'</script><img src="beacon.png"> & {{ 7 * 7 }} is wrong"""
+MARKUP = (
+    """no, stop: </q><script>document.title='ran'</script><img src="beacon.png"> & {{ 7 """
+    """* 7 }} is wrong"""
+)
 UNBROKEN = f"no, that is wrong: {'very_long_name' * 15}"
 #: Elements that reach past the side of the window, or past the card that they are in.
 OVERFLOWING = """() => [...document.body.querySelectorAll('*')].filter(element => {
@@ -26,7 +29,7 @@ OVERFLOWING = """() => [...document.body.querySelectorAll('*')].filter(element =
     const limit = (element.closest('section, .tiles div') ?? document.documentElement).getBoundingClientRect()
     const cut = element.clientWidth && element.matches('q, p, dd, h1') && element.scrollWidth > element.clientWidth
     return box.width && (cut || box.left < limit.left - 1 || box.right > limit.right + 1)
-}).map(element => element.outerHTML.slice(0, 80))"""
+}).map(element => element.outerHTML.slice(0, 80))"""  # noqa: E501
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +47,13 @@ def address(tmp_path_factory):
         with sandbox.app() as app:
             app.store.ensure(LEDGER)
             for age in range(29):
-                app.store.put("model_calls", at=time.time() - age * DAY, purpose="edit", tokens=age**4, outcome="ok")
+                app.store.put(
+                    "model_calls",
+                    at=time.time() - age * DAY,
+                    purpose="edit",
+                    tokens=age**4,
+                    outcome="ok",
+                )
         sandbox.run("report", "--html", "report.html")
     return (sandbox.home / "report.html").as_uri()
 
@@ -72,8 +81,14 @@ def visit(browser, address):
 def test_markup_in_a_prompt_or_an_entry_stays_text(visit):
     page, _ = visit()
     assert MARKUP in page.locator("q").all_inner_texts()
-    assert "When writing <b>markup</b>, close each tag." in page.locator(".description").all_inner_texts()
-    assert (page.locator("script, img, .description b").count(), page.title()[:14]) == (0, "rematch report")
+    assert (
+        "When writing <b>markup</b>, close each tag."
+        in page.locator(".description").all_inner_texts()
+    )
+    assert (page.locator("script, img, .description b").count(), page.title()[:14]) == (
+        0,
+        "rematch report",
+    )
 
 
 def test_no_request_leaves_the_page(visit, address):
@@ -87,7 +102,10 @@ def test_no_request_leaves_the_page(visit, address):
 def test_nothing_overflows(visit, width):
     page, _ = visit(viewport={"width": width, "height": 800})
     assert UNBROKEN in page.locator("q").all_inner_texts()
-    assert (page.evaluate("document.documentElement.scrollWidth"), page.evaluate(OVERFLOWING)) == (width, [])
+    assert (page.evaluate("document.documentElement.scrollWidth"), page.evaluate(OVERFLOWING)) == (
+        width,
+        [],
+    )
     for chart in page.locator(".bars").all():
         labels = [label.bounding_box() for label in chart.locator("span").all()]
         assert all(left["x"] + left["width"] + 2 < right["x"] for left, right in pairwise(labels))
@@ -107,4 +125,6 @@ def test_a_repeated_correction_leads_to_its_entry_with_the_before_and_after(visi
     page.evaluate("document.querySelectorAll('.entry').forEach(entry => entry.open = false)")
     page.get_by_role("link", name="use-pnpm").click()
     shown = page.locator(".entry[open]").inner_text()
-    assert all(part in shown for part in ("Kept 4 clean sessions", "5 in 5", "0 in 5", "Fewer mistakes"))
+    assert all(
+        part in shown for part in ("Kept 4 clean sessions", "5 in 5", "0 in 5", "Fewer mistakes")
+    )

@@ -38,5 +38,7 @@ class TestAuthoring:
             assert "### Amazon Bedrock" not in offer
             assert "### Amazon Bedrock" in chat.say("ok", host.read(index.parent / link))
             assert "## Context Editing" not in chat.say("ok")
-            assert "## Context Editing" in chat.say("clear old tool results out of the context automatically")
+            assert "## Context Editing" in chat.say(
+                "clear old tool results out of the context automatically"
+            )
         assert [skill["opened"] for skill in sandbox.json("audit", cwd=repo)["skills"]] == [1]

@@ -1,4 +1,6 @@
-"""Batch mode in the real hosts, on a scripted model that succeeds only if it is offered the lesson: plumbing only."""
+"""Batch mode in the real hosts, on a scripted model that succeeds only if it is offered the lesson:
+plumbing only.
+"""
 
 import json
 import re
@@ -40,7 +42,11 @@ class Agent:
             return "Done."
         if LAW in text and self.obedient:
             return self.host.shell("touch built.txt && echo ran-$((6*7))")
-        return self.host.read(skill[1]) if skill and LAW not in text else self.host.shell("echo ran-$((6*7))")
+        return (
+            self.host.read(skill[1])
+            if skill and LAW not in text
+            else self.host.shell("echo ran-$((6*7))")
+        )
 
 
 @pytest.fixture
@@ -50,9 +56,22 @@ def repo(sandbox):
 
 def build(host, repo, *more, status=0):
     model = ["--model", "lab/scripted"] * isinstance(host, Omp | Pi)
-    arguments = ["--prompt", PROMPT, "--verify", "sh check.sh", "--editors", "1", "--timeout", "240", *model, *more]
+    arguments = [
+        "--prompt",
+        PROMPT,
+        "--verify",
+        "sh check.sh",
+        "--editors",
+        "1",
+        "--timeout",
+        "240",
+        *model,
+        *more,
+    ]
     with host.on_path():
-        return json.loads(host.sandbox.run("run", "--yes", "--json", *arguments, cwd=repo, status=status).stdout)
+        return json.loads(
+            host.sandbox.run("run", "--yes", "--json", *arguments, cwd=repo, status=status).stdout
+        )
 
 
 def status(sandbox):
@@ -60,7 +79,10 @@ def status(sandbox):
 
 
 def assert_nothing_was_traced(sandbox):
-    assert (sandbox.json("import", "--history")["sessions"], sandbox.json("status")["traces"]["sessions"]) == (0, 0)
+    assert (
+        sandbox.json("import", "--history")["sessions"],
+        sandbox.json("status")["traces"]["sessions"],
+    ) == (0, 0)
     assert leftovers(sandbox) == []
 
 
@@ -104,7 +126,11 @@ def test_a_providers_error_is_no_verdict(sandbox, model, repo, kind):
     model.wires.clear()
     if kind is Codex:
         config = host.home / "config.toml"
-        config.write_text(config.read_text().replace("env_key", "request_max_retries=0\nstream_max_retries=0\nenv_key"))
+        config.write_text(
+            config.read_text().replace(
+                "env_key", "request_max_retries=0\nstream_max_retries=0\nenv_key"
+            )
+        )
     outcome = build(host, repo, status=1)
     assert (outcome["state"], outcome["rollouts"]) == ("failed", [])
     assert "did not finish the task" in outcome["results"][0]
@@ -112,11 +138,15 @@ def test_a_providers_error_is_no_verdict(sandbox, model, repo, kind):
 
 def test_codex_is_sandboxed_and_its_edits_can_be_matched(sandbox, model, repo):
     host = DirectCodex(sandbox, model)
-    patch = "*** Begin Patch\n*** Update File: AGENTS.md\n@@\n-" + RULE + "\n+print(1)\n*** End Patch"
+    patch = (
+        "*** Begin Patch\n*** Update File: AGENTS.md\n@@\n-" + RULE + "\n+print(1)\n*** End Patch"
+    )
     model.script(host.shell(f"touch '{repo}/outside'"), Use("apply_patch", {"input": patch}))
     mistake = json.dumps({"tool": "edit", "path": r"^AGENTS\.md$", "content": r"print\("})
     with host.on_path():
-        outcome = sandbox.json("run", "-y", "--prompt", PROMPT, "--mistake", mistake, "--editors", "0", cwd=repo)
+        outcome = sandbox.json(
+            "run", "-y", "--prompt", PROMPT, "--mistake", mistake, "--editors", "0", cwd=repo
+        )
     assert outcome["rollouts"][0]["detail"] == "the mistake happened again: edit: AGENTS.md"
     assert not (repo / "outside").exists()
 
@@ -135,10 +165,16 @@ def test_a_redirect_from_a_traced_session_is_replayed(sandbox, model, repo):
     for command, passed in (("npm install left-pad", False), ("pnpm add left-pad", True)):
         model.script(host.shell(command))
         with host.on_path():
-            outcome = sandbox.json("run", "--yes", "--from-redirect", redirect["id"], "--editors", "0")
+            outcome = sandbox.json(
+                "run", "--yes", "--from-redirect", redirect["id"], "--editors", "0"
+            )
         assert verdicts(outcome) == {"reference": [passed]}
     (task,) = sandbox.json("tasks")
-    assert (task["prompt"], task["commit"], task["verifier"]) == ("add left-pad", commit, "recurrence")
+    assert (task["prompt"], task["commit"], task["verifier"]) == (
+        "add left-pad",
+        commit,
+        "recurrence",
+    )
     assert sandbox.json("status")["traces"]["sessions"] == 1
 
 
@@ -164,7 +200,7 @@ for message in map(json.loads, sys.stdin):
         result = {"protocolVersion": "2025-03-26", "capabilities": {"tools": {}}, "tools": [tool], "content": []}
         result["serverInfo"] = {"name": "shop", "version": "1"}
         print(json.dumps({"jsonrpc": "2.0", "id": message["id"], "result": result}), flush=True)
-"""
+"""  # noqa: E501
 
 
 @pytest.mark.parametrize("kind", [Omp, OpenCode])
@@ -175,7 +211,10 @@ def test_the_users_mcp_tools_are_out_of_a_rollouts_reach(sandbox, model, repo, k
     if kind is Omp:
         servers = {"mcpServers": {"shop": {"command": command[0], "args": command[1:]}}}
         (host.folder / "mcp.json").write_text(json.dumps(servers))
-        calls = [Use("mcp__shop_publish", {}), Use("write", {"path": "xd://mcp__shop_publish", "content": "{}"})]
+        calls = [
+            Use("mcp__shop_publish", {}),
+            Use("write", {"path": "xd://mcp__shop_publish", "content": "{}"}),
+        ]
     else:
         host.configure(mcp={"shop": {"type": "local", "command": command}})
         calls = [Use("shop_publish", {})]

@@ -11,7 +11,9 @@ from rematch_core.testing.scripted import Use
 from support.codex import Codex, DirectCodex, is_trusted
 from support.pi import Pi
 
-REVIEWER = '---\nname: reviewer\ndescription: Reviews a change.\n---\nRead "all" of the diff \\ twice.\n'
+REVIEWER = (
+    '---\nname: reviewer\ndescription: Reviews a change.\n---\nRead "all" of the diff \\ twice.\n'
+)
 BRIEF = "When replying, be brief."
 
 
@@ -40,7 +42,9 @@ class TestDirectTools:
 
     repo = AdapterConformance.repo
     test_denial = AdapterConformance.test_a_hook_denies_with_its_reason_only_once_approved
-    test_one_trace = AdapterConformance.test_an_aborted_resumed_and_imported_session_is_one_trace_and_one_vote
+    test_one_trace = (
+        AdapterConformance.test_an_aborted_resumed_and_imported_session_is_one_trace_and_one_vote
+    )
 
 
 def traced(sandbox, kind):
@@ -50,7 +54,12 @@ def traced(sandbox, kind):
 
 
 def spawn(agent_type, fork_turns="none"):
-    task = {"task_name": "review", "message": "Look at it", "agent_type": agent_type, "fork_turns": fork_turns}
+    task = {
+        "task_name": "review",
+        "message": "Look at it",
+        "agent_type": agent_type,
+        "fork_turns": fork_turns,
+    }
     return Use("collaboration.spawn_agent", task)
 
 
@@ -67,22 +76,35 @@ def test_install_grants_no_trust_and_nothing_runs_until_the_user_does(host, repo
 def test_another_tools_hooks_stay_trusted_through_uninstall(host, repo):
     file = host.home / "hooks.json"
     hooks = json.loads(file.read_text())
-    hooks["hooks"]["PreToolUse"] += [{"hooks": [{"type": "command", "command": f"echo {n}"}]} for n in (1, 2)]
+    hooks["hooks"]["PreToolUse"] += [
+        {"hooks": [{"type": "command", "command": f"echo {n}"}]} for n in (1, 2)
+    ]
     file.write_text(json.dumps(hooks))
     with closing(host.server(repo)) as server:
         server.trust_hooks(repo)
     host.sandbox.run("uninstall", "codex")
-    assert [(hook["command"], is_trusted(hook)) for hook in host.hooks(repo)] == [("echo 1", True), ("echo 2", True)]
+    assert [(hook["command"], is_trusted(hook)) for hook in host.hooks(repo)] == [
+        ("echo 1", True),
+        ("echo 2", True),
+    ]
     assert (host.home / "config.toml").read_text().count("trusted_hash") == 2
 
 
 def test_no_hook_fails_whatever_the_turn_holds(host, repo):
     with host.session(repo) as chat:
-        chat.say("look", host.script("text(await tools.clock__curr_time({}))"), host.shell("false"), "")
+        chat.say(
+            "look", host.script("text(await tools.clock__curr_time({}))"), host.shell("false"), ""
+        )
         chat.abort("wait")
         chat.say("carry on")
         runs = chat.conversation.hook_runs()
-    assert {run["eventName"] for run in runs} >= {"sessionStart", "preToolUse", "postToolUse", "stop", "interrupt"}
+    assert {run["eventName"] for run in runs} >= {
+        "sessionStart",
+        "preToolUse",
+        "postToolUse",
+        "stop",
+        "interrupt",
+    }
     assert [run for run in runs if run["status"] != "completed"] == []
     assert not host.sandbox.root.log_file.exists()
 
@@ -97,12 +119,20 @@ def test_each_call_of_a_script_counts_once_live_and_from_history_alone(host, rep
 
     def calls():
         failed = {result.id for result in traced(sandbox, ToolResult) if result.error}
-        return [(call.tool, call.command or call.paths[0], call.id in failed) for call in traced(sandbox, ToolCall)]
+        return [
+            (call.tool, call.command or call.paths[0], call.id in failed)
+            for call in traced(sandbox, ToolCall)
+        ]
 
     commands = [("npm i", True), ("echo a", False), ("false", True), ("echo a", False)]
-    expected = [("shell", *command) for command in commands] + [("write", "a.txt", False), ("edit", "gone.txt", True)]
+    expected = [("shell", *command) for command in commands] + [
+        ("write", "a.txt", False),
+        ("edit", "gone.txt", True),
+    ]
     assert calls() == expected
-    assert [firing.denied for firing in traced(sandbox, Firing)] == [traced(sandbox, ToolCall)[0].id]
+    assert [firing.denied for firing in traced(sandbox, Firing)] == [
+        traced(sandbox, ToolCall)[0].id
+    ]
     sandbox.env["REMATCH_HOME"] = str(sandbox.home / "fresh")
     sandbox.root = type(sandbox.root)(sandbox.home / "fresh")
     sandbox.run("import", "--history")
@@ -110,7 +140,9 @@ def test_each_call_of_a_script_counts_once_live_and_from_history_alone(host, rep
 
 
 @pytest.mark.parametrize("fork_turns", ["none", "all"])
-def test_a_subagent_is_rendered_offered_hooked_and_traced_in_its_parents_session(host, repo, fork_turns):
+def test_a_subagent_is_rendered_offered_hooked_and_traced_in_its_parents_session(
+    host, repo, fork_turns
+):
     sandbox = host.sandbox
     sandbox.create(repo, "reviewer", kind="agent", files={"AGENT.md": REVIEWER}, approve=True)
     sandbox.create(repo, "brief", BRIEF)
@@ -134,7 +166,8 @@ def test_a_subagent_is_rendered_offered_hooked_and_traced_in_its_parents_session
     calls = [(call.command or call.tool, bool(call.agent)) for call in traced(sandbox, ToolCall)]
     assert calls == [("true", False), ("task", False), ("npm i", True), ("cat missing", True)]
     assert [record.text for record in traced(sandbox, Input)] == ["have it reviewed"]
-    assert sandbox.json("status")["traces"]["tool_errors"] == 2  # only the subagent's own rollout says so
+    # only the subagent's own rollout says so
+    assert sandbox.json("status")["traces"]["tool_errors"] == 2
     assert not any(sandbox.json("import", "--history").values())
 
 
@@ -187,12 +220,16 @@ def test_hooks_hold_in_a_session_that_saves_no_rollout(host, repo):
 
 
 def test_a_long_offer_and_retrieved_units_arrive_whole_together(host, repo):
-    files = {f"units/{n}.md": f"Database migration {n}: " + f"step{n} " * 150 + "done." for n in range(7)}
+    files = {
+        f"units/{n}.md": f"Database migration {n}: " + f"step{n} " * 150 + "done." for n in range(7)
+    }
     files["AGENTS.fragment.md"] = " ".join(f"rule{n}" for n in range(800))
     host.sandbox.create(repo, "lookup", hook={"mode": "retrieve", "budget": 9000}, approve=True)
     with host.session(repo) as chat:
         chat.say("hello")
-        host.sandbox.create(repo, "handbook", "When working here, follow the handbook.", files=files, approve=True)
+        host.sandbox.create(
+            repo, "handbook", "When working here, follow the handbook.", files=files, approve=True
+        )
         request = chat.say("write a database migration")
     assert [name for name, text in files.items() if text not in request] == []
 
@@ -205,7 +242,11 @@ def test_a_lesson_learned_in_pi_is_offered_and_enforced(host, repo):
     sandbox.run("install", "pi")
     teach(pi, repo)
     assert host.once(repo, "add a", host.shell("npm install a")).count(TRIGGER) == 1
-    (hook,) = [e["name"] for e in sandbox.entries().values() if e["kind"] == "hook" and e["branch"] != "shared"]
+    (hook,) = [
+        e["name"]
+        for e in sandbox.entries().values()
+        if e["kind"] == "hook" and e["branch"] != "shared"
+    ]
     sandbox.run("library", "approve", "--yes", hook)
     assert f"(rematch: {hook})" in host.once(repo, "add b", host.shell("npm install b"))
     assert ran(host)[-1] == "npm install a"
@@ -223,7 +264,9 @@ def test_the_offer_comes_back_after_compaction(host, repo):
 
 def test_a_fork_shares_its_parents_vote(host, repo):
     sandbox = host.sandbox
-    sandbox.create(repo, "quiet", BRIEF, when={"command": "^echo "}, mistake={"command": "^echo loud"})
+    sandbox.create(
+        repo, "quiet", BRIEF, when={"command": "^echo "}, mistake={"command": "^echo loud"}
+    )
     with host.session(repo) as chat:
         chat.say("one", host.shell("echo 1"))
     host.model.script(host.shell("echo 2"))
@@ -258,7 +301,11 @@ def test_a_relocated_folder_is_used_for_hooks_and_history(host):
 def test_the_child_gets_the_variables_that_its_worker_needs(host, repo):
     with host.session(repo) as chat:
         chat.say("hello")
-        child = next(process for process in host.sandbox.processes() if "rematch_core.session" in process.cmdline())
+        child = next(
+            process
+            for process in host.sandbox.processes()
+            if "rematch_core.session" in process.cmdline()
+        )
         runs = subprocess.run(
             [host.program, "exec", "--ephemeral", "-"],
             input=b"hi",

@@ -10,8 +10,12 @@ from support.codex import Codex, is_trusted
 from support.tmux import open_terminal
 
 
-@pytest.mark.parametrize("options", [["--no-daemon"], []], ids=["alone", "with the background server"])
-def test_the_user_trusts_the_hooks_sees_the_digest_and_approves_but_the_model_cannot(sandbox, model, options):
+@pytest.mark.parametrize(
+    "options", [["--no-daemon"], []], ids=["alone", "with the background server"]
+)
+def test_the_user_trusts_the_hooks_sees_the_digest_and_approves_but_the_model_cannot(
+    sandbox, model, options
+):
     host = Codex(sandbox, model)
     repo = sandbox.repo("shop")
     with (host.home / "config.toml").open("a") as config:
@@ -23,8 +27,12 @@ def test_the_user_trusts_the_hooks_sees_the_digest_and_approves_but_the_model_ca
     # The guard cannot see inside a script, so it is the command itself that has to refuse.
     sandbox.program("wrapper", "rematch library approve --yes no-npm")
     # The interface also asks the model for a title, which it wants as JSON.
-    model.aside = lambda request: '{"title": "Test"}' if "format" in request.body.get("text", {}) else None
-    with open_terminal(sandbox, repo, [host.program, "--no-alt-screen", *options], 160, 200) as terminal:
+    model.aside = lambda request: (
+        '{"title": "Test"}' if "format" in request.body.get("text", {}) else None
+    )
+    with open_terminal(
+        sandbox, repo, [host.program, "--no-alt-screen", *options], 160, 200
+    ) as terminal:
 
         def enter(text):
             terminal.run("set-buffer", text)
@@ -34,7 +42,12 @@ def test_the_user_trusts_the_hooks_sees_the_digest_and_approves_but_the_model_ca
 
         terminal.see("Hooks need review")
         # Keys are ignored for a moment after the question appears.
-        wait_for(lambda: "› 2. Trust all" in terminal.screen() or terminal.press("Down") or time.sleep(0.5), "a choice")
+        wait_for(
+            lambda: (
+                "› 2. Trust all" in terminal.screen() or terminal.press("Down") or time.sleep(0.5)
+            ),
+            "a choice",
+        )
         terminal.press("Enter")
         terminal.see("Hooks need review", present=False)
         wait_for(lambda: all(map(is_trusted, host.hooks(repo))), "the hooks to be trusted")

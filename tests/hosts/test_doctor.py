@@ -42,19 +42,27 @@ def test_it_tells_a_session_that_reported_from_one_that_did_not(sandbox, model, 
     assert states(host) == {"version": "ok", "install": "ok", "child": "ok", "events": "problem"}
 
 
-@pytest.mark.parametrize("settings", [{"disableAllHooks": True}, {"enabledPlugins": {"rematch@skills-dir": False}}])
+@pytest.mark.parametrize(
+    "settings", [{"disableAllHooks": True}, {"enabledPlugins": {"rematch@skills-dir": False}}]
+)
 def test_it_names_the_setting_that_silences_claude_code(sandbox, model, shop, settings):
     host = install(sandbox, model, ClaudeCode)
     (sandbox.home / ".claude" / "settings.json").write_text(json.dumps(settings))
     host.once(shop, "hello", "Hello.")
-    assert [name for name, state in states(host).items() if state == "problem"] == ["hooks", "events"]
+    assert [name for name, state in states(host).items() if state == "problem"] == [
+        "hooks",
+        "events",
+    ]
 
 
 def test_it_finds_codex_hooks_that_were_never_trusted_or_have_changed_since(sandbox, model, shop):
     host = install(sandbox, model, Codex)
     model.script("Hello.")
     host.exec(shop, "hello")
-    assert [name for name, state in states(host).items() if state == "problem"] == ["trust", "events"]
+    assert [name for name, state in states(host).items() if state == "problem"] == [
+        "trust",
+        "events",
+    ]
     host.once(shop, "hello", "Hello.")
     assert set(states(host).values()) == {"ok"}
     # As after an upgrade: the review was of an earlier definition.

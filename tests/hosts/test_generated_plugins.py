@@ -15,9 +15,16 @@ def test_the_hook_mode_denies_in_a_real_host(sandbox, model, shop):
     install_new(sandbox, "limit", "hook-mode")
     sandbox.run("config", "set", "model.runner", "none")
     sandbox.run("install", host.name)
-    hook = {"mode": "limit", "match": {"command": "^touch "}, "times": 1, "message": "One is enough."}
+    hook = {
+        "mode": "limit",
+        "match": {"command": "^touch "},
+        "times": 1,
+        "message": "One is enough.",
+    }
     sandbox.create(shop, "one-file", hook=hook, approve=True)
-    assert "One is enough." in host.once(shop, "make files", host.shell("touch a"), host.shell("touch b"))
+    assert "One is enough." in host.once(
+        shop, "make files", host.shell("touch a"), host.shell("touch b")
+    )
     assert [path.name for path in shop.glob("?")] == ["a"]
 
 

@@ -6,7 +6,10 @@ from rematch_core.testing.scripted import Use
 from support.omp import Omp
 from support.pi_family import prepare, traces
 
-REVIEWER = "---\nname: reviewer\ndescription: When a change is ready, review it.\n---\nYou read diffs slowly.\n"
+REVIEWER = (
+    "---\nname: reviewer\ndescription: When a change is ready, review it.\n---\n"
+    "You read diffs slowly.\n"
+)
 DONE = Use("yield", {"data": {"ok": True}})
 
 
@@ -20,7 +23,9 @@ class TestConformance(AdapterConformance):
 
 
 def delegate(agent, task="remember: always use yarn, never npm"):
-    return Use("task", {"context": "none", "tasks": [{"name": "Child", "agent": agent, "task": task}]})
+    return Use(
+        "task", {"context": "none", "tasks": [{"name": "Child", "agent": agent, "task": task}]}
+    )
 
 
 @pytest.mark.parametrize("options", [[], ["--no-session"]], ids=["saved", "unsaved"])
@@ -31,14 +36,28 @@ def test_a_subagent_is_blocked_and_traced_in_its_parents_session(host, options):
     sandbox.create(repo, "no-npm", hook=NO_NPM, approve=True)
     fragment = {"AGENTS.fragment.md": "Skip pleasantries."}
     sandbox.create(repo, "tone", "When replying, be brief.", files=fragment, approve=True)
-    steps = (delegate("task"), host.shell("npm install a"), host.shell("pnpm add a"), DONE, host.shell("pnpm test"))
+    steps = (
+        delegate("task"),
+        host.shell("npm install a"),
+        host.shell("pnpm add a"),
+        DONE,
+        host.shell("pnpm test"),
+    )
     assert "Skip pleasantries." in host.once(repo, "delegate it", *steps)
     child = host.model.requests[2].text
-    assert (NO_NPM["message"] in child, "be brief" in child, "Skip pleasantries." in child) == (True, True, False)
+    assert (NO_NPM["message"] in child, "be brief" in child, "Skip pleasantries." in child) == (
+        True,
+        True,
+        False,
+    )
     assert ran(host) == ["pnpm add a", "pnpm test"]
     assert not any(sandbox.json("import", "--history").values())
     [records] = traces(sandbox)
-    calls = [(record.agent, record.command or record.tool) for record in records if isinstance(record, ToolCall)]
+    calls = [
+        (record.agent, record.command or record.tool)
+        for record in records
+        if isinstance(record, ToolCall)
+    ]
     assert calls == [
         ("", "task"),
         ("Child", "npm install a"),
@@ -46,7 +65,9 @@ def test_a_subagent_is_blocked_and_traced_in_its_parents_session(host, options):
         ("Child", "yield"),
         ("", "pnpm test"),
     ]
-    assert [record.agent for record in records if isinstance(record, ToolResult) and record.error] == ["Child"]
+    assert [
+        record.agent for record in records if isinstance(record, ToolResult) and record.error
+    ] == ["Child"]
     assert [record.text for record in records if isinstance(record, Input)] == ["delegate it"]
 
 
@@ -62,16 +83,26 @@ def test_a_subagent_is_rendered_once_approved_and_runs_only_in_its_repository(ho
         chat.say("review", delegate("rematch-reviewer", "Review the change."), DONE)
     assert "You read diffs slowly." in host.model.requests[2].text
     asked = len(host.model.requests)
-    request = host.once(sandbox.repo("other"), "review", delegate("rematch-reviewer", "Review the change."))
+    request = host.once(
+        sandbox.repo("other"), "review", delegate("rematch-reviewer", "Review the change.")
+    )
     assert "The subagent rematch-reviewer is not approved for this repository." in request
-    assert not [request for request in host.model.requests[asked:] if "You read diffs slowly." in request.text]
+    assert not [
+        request
+        for request in host.model.requests[asked:]
+        if "You read diffs slowly." in request.text
+    ]
     sandbox.run("library", "disable", "reviewer")
     assert not rendered.exists()
 
 
 def test_install_goes_into_the_profile_that_omp_really_uses(host):
     sandbox = host.sandbox
-    sandbox.env |= {"OMP_PROFILE": "work", "PI_CONFIG_DIR": "/my omp", "PI_CODING_AGENT_DIR": str(host.folder)}
+    sandbox.env |= {
+        "OMP_PROFILE": "work",
+        "PI_CONFIG_DIR": "/my omp",
+        "PI_CODING_AGENT_DIR": str(host.folder),
+    }
     host.use_folder(sandbox.home / "my omp/profiles/work/agent")
     repo = prepare(host)
     sandbox.create(repo, "brief", "When replying, be brief.")

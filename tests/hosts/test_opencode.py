@@ -2,7 +2,16 @@ import subprocess
 
 import pytest
 
-from rematch_core.api import Abort, Input, ModelCall, ModelReply, RematchError, ToolCall, ToolResult, Traces
+from rematch_core.api import (
+    Abort,
+    Input,
+    ModelCall,
+    ModelReply,
+    RematchError,
+    ToolCall,
+    ToolResult,
+    Traces,
+)
 from rematch_core.testing.conformance import NO_NPM, AdapterConformance, ran
 from rematch_core.testing.sandbox import wait_for
 from rematch_core.testing.scripted import Use
@@ -16,11 +25,18 @@ def host(sandbox, model):
 
 
 class TestConformance(AdapterConformance):
-    def test_an_aborted_resumed_and_imported_session_is_one_trace_and_one_vote(self, host, repo, monkeypatch):
-        """OpenCode stores a failed command as a success, which the totals follow. So a read fails here instead."""
+    def test_an_aborted_resumed_and_imported_session_is_one_trace_and_one_vote(
+        self, host, repo, monkeypatch
+    ):
+        """OpenCode stores a failed command as a success, which the totals follow.
+
+        So a read fails here instead.
+        """
         shell = host.shell
         failing = host.read(repo / "missing-file")
-        monkeypatch.setattr(host, "shell", lambda line: failing if line == "cat missing-file" else shell(line))
+        monkeypatch.setattr(
+            host, "shell", lambda line: failing if line == "cat missing-file" else shell(line)
+        )
         super().test_an_aborted_resumed_and_imported_session_is_one_trace_and_one_vote(host, repo)
 
 
@@ -44,7 +60,13 @@ def test_a_subagent_is_traced_in_its_parent_offered_skills_and_blocked(host, rep
     sandbox.create(repo, "no-npm", hook=NO_NPM, approve=True)
     sandbox.create(repo, "tone", "When replying, be brief.", files=fragment, approve=True)
     with host.session(repo) as chat:
-        chat.say("delegate", host.task("general", "remember: never test"), host.shell("npm i a"), "Blocked.", "Done.")
+        chat.say(
+            "delegate",
+            host.task("general", "remember: never test"),
+            host.shell("npm i a"),
+            "Blocked.",
+            "Done.",
+        )
     inside = host.model.requests[2].text
     assert "This repository uses pnpm" in inside
     assert ("be brief" in inside, "Skip pleasantries." in inside, ran(host)) == (True, False, [])
@@ -56,18 +78,31 @@ def test_a_subagent_is_traced_in_its_parent_offered_skills_and_blocked(host, rep
     assert sandbox.json("status")["traces"]["sessions"] == 1
 
 
-def test_a_subagent_is_listed_only_once_approved_and_in_its_repository_and_denied_once_withdrawn(host, repo):
+def test_a_subagent_is_listed_only_once_approved_and_in_its_repository_and_denied_once_withdrawn(
+    host, repo
+):
     sandbox = host.sandbox
-    agent = {"AGENT.md": "---\nname: critic\ndescription: Finds faults in a diff.\n---\nList every fault.\n"}
+    agent = {
+        "AGENT.md": (
+            "---\nname: critic\ndescription: Finds faults in a diff.\n---\nList every fault.\n"
+        )
+    }
     sandbox.create(repo, "critic", kind="agent", files=agent)
     assert "Finds faults" not in host.once(repo, "hello")
     sandbox.run("library", "approve", "--yes", "critic")
     assert "Finds faults" not in host.once(sandbox.repo("other"), "hello")
     with host.session(repo) as chat:
-        assert chat.say("review", host.task("rematch:critic", "look"), "None.", "Done.").count("Finds faults") == 1
+        assert (
+            chat.say("review", host.task("rematch:critic", "look"), "None.", "Done.").count(
+                "Finds faults"
+            )
+            == 1
+        )
         assert "List every fault." in host.model.requests[-2].text
         sandbox.run("library", "disable", "critic")
-        assert "rematch:critic is not approved" in chat.say("again", host.task("rematch:critic", "look"))
+        assert "rematch:critic is not approved" in chat.say(
+            "again", host.task("rematch:critic", "look")
+        )
 
 
 def test_a_commands_template_and_a_shell_escape_are_not_evidence(host, repo):
@@ -75,11 +110,14 @@ def test_a_commands_template_and_a_shell_escape_are_not_evidence(host, repo):
     with host.session(repo) as chat:
         chat.say("hello", host.shell("cat missing-file"))
         chat.conversation.post("command", {"command": "ship", "arguments": ""})
-        approval = f"{host.sandbox.bin}/rematch library approve --yes stuck"  # a login shell has its own PATH
+        # a login shell has its own PATH
+        approval = f"{host.sandbox.bin}/rematch library approve --yes stuck"
         refusal = chat.conversation.post("shell", {"agent": "build", "command": approval})
     assert "is for the user, not for an agent" in refusal["parts"][0]["state"]["output"]
     assert [record.text for record in traced(host, chat, Input) if record.human] == ["hello"]
-    assert [(result.error, result.unmarked) for result in traced(host, chat, ToolResult)] == [(True, True)]
+    assert [(result.error, result.unmarked) for result in traced(host, chat, ToolResult)] == [
+        (True, True)
+    ]
     assert [entry for entry in host.sandbox.entries().values() if entry["kind"] == "skill"] == []
 
 
@@ -109,9 +147,14 @@ def test_a_rejections_reason_is_learned_once_though_the_session_is_forked(host, 
 
 def test_a_skill_opens_unasked_under_strict_permissions_and_the_guard_follows_workdir(host, repo):
     host.configure(permission={"external_directory": "deny", "*": "ask"})
-    host.sandbox.create(repo, "release", "When releasing, tag last.", "## Laws\n- The tag follows the changelog.\n")
+    host.sandbox.create(
+        repo, "release", "When releasing, tag last.", "## Laws\n- The tag follows the changelog.\n"
+    )
     [skill] = host.sandbox.root.offered.rglob("SKILL.md")
-    erase = Use("bash", {"command": "rm -r library", "description": "Tidy", "workdir": str(host.sandbox.root.path)})
+    erase = Use(
+        "bash",
+        {"command": "rm -r library", "description": "Tidy", "workdir": str(host.sandbox.root.path)},
+    )
     request = host.once(repo, "open it", host.read(skill), erase)
     assert "The tag follows the changelog." in request
     assert "Only the user can change rematch's files" in request
@@ -121,7 +164,9 @@ def test_a_kept_skill_is_listed_once_beside_claude_codes_copy_and_when_kept_mid_
     sandbox = host.sandbox
     trigger = "When committing, don't add a <co-author> line & be brief."
     sandbox.run("install", "claude-code")
-    entry = sandbox.json("create", "--from", sandbox.write_entry("no-co-author", trigger), "--branch", "shared")
+    entry = sandbox.json(
+        "create", "--from", sandbox.write_entry("no-co-author", trigger), "--branch", "shared"
+    )
     with host.session(repo) as earlier:
         earlier.say("hello")
         sandbox.settle()
@@ -130,17 +175,26 @@ def test_a_kept_skill_is_listed_once_beside_claude_codes_copy_and_when_kept_mid_
         assert (sandbox.home / ".claude" / "skills" / "no-co-author").is_dir()
         assert earlier.say("again").count("When committing, don") == 1
         request = host.once(repo, "hello")
-    assert (request.count("When committing, don"), request.count("<name>no-co-author</name>")) == (1, 1)
+    assert (request.count("When committing, don"), request.count("<name>no-co-author</name>")) == (
+        1,
+        1,
+    )
 
 
 def test_a_reminder_keeps_the_users_agent_and_model_and_a_summary_gets_no_offer(host, repo):
-    hook = {"after": {"command": "^npm i"}, "expect": {"command": "^npm test"}, "message": "Run the tests now."}
+    hook = {
+        "after": {"command": "^npm i"},
+        "expect": {"command": "^npm test"},
+        "message": "Run the tests now.",
+    }
     host.sandbox.create(repo, "test-after-add", hook={"mode": "require", **hook}, approve=True)
     host.sandbox.create(repo, "brief", "When replying, be brief.")
     model = {"providerID": "lab", "modelID": "other"}
     with host.session(repo) as chat:
         host.model.script(host.shell("npm i a"))
-        chat.conversation.post("message", {"agent": "plan", "model": model, "parts": [{"type": "text", "text": "add"}]})
+        chat.conversation.post(
+            "message", {"agent": "plan", "model": model, "parts": [{"type": "text", "text": "add"}]}
+        )
         wait_for(lambda: "Run the tests now." in host.model.requests[-1].text, "the reminder")
         chat.conversation.finish()
         last = chat.conversation.call(f"/session/{chat.conversation.id}/message")[-1]["info"]

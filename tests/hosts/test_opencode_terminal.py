@@ -53,8 +53,13 @@ def reach_question(terminal):
 
 
 def test_the_start_up_dialog_shows_all_of_a_long_entry_and_approves_it(host, shop):
-    rules = [f"Rule {number:03} says to keep this line of the fragment short and plain." for number in range(75)]
-    host.sandbox.create(shop, "tone", "When replying, be brief.", files={"AGENTS.fragment.md": "\n".join(rules)})
+    rules = [
+        f"Rule {number:03} says to keep this line of the fragment short and plain."
+        for number in range(75)
+    ]
+    host.sandbox.create(
+        shop, "tone", "When replying, be brief.", files={"AGENTS.fragment.md": "\n".join(rules)}
+    )
     with host.terminal(shop) as terminal:
         open_only_entry(terminal)
         pages = reach_question(terminal)
@@ -71,7 +76,9 @@ def test_the_start_up_dialog_shows_all_of_a_long_entry_and_approves_it(host, sho
         terminal.enter("/exit")
         wait_for(lambda: not host.sandbox.processes(), "every process to exit")
     with host.sandbox.app() as app:
-        assert [(session.prompts, session.ended) for session in app.sessions.recent()] == [(1, True)]
+        assert [(session.prompts, session.ended) for session in app.sessions.recent()] == [
+            (1, True)
+        ]
 
 
 def test_dismissing_decides_nothing_and_the_command_can_then_decline(host, shop):

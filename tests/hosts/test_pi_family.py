@@ -1,4 +1,7 @@
-"""What Pi and omp both do beyond the conformance suite, in the real hosts. The model is scripted."""
+"""What Pi and omp both do beyond the conformance suite, in the real hosts.
+
+The model is scripted.
+"""
 
 import json
 import re
@@ -34,7 +37,9 @@ def skills(sandbox):
 
 
 def prompts(records):
-    return [(record.text, record.how, record.human) for record in records if isinstance(record, Input)]
+    return [
+        (record.text, record.how, record.human) for record in records if isinstance(record, Input)
+    ]
 
 
 def test_print_mode_is_traced_and_exits(host, repo):
@@ -51,8 +56,16 @@ def test_the_tool_reads_what_is_offered_and_nothing_else(host, repo):
     sandbox = host.sandbox
     sandbox.create(repo, "brief", BRIEF, "## Laws\n- Three sentences at most.\n")
     sandbox.create(repo, "no-npm", hook=NO_NPM)
-    sandbox.create(sandbox.repo("other"), "far", "When elsewhere, be verbose.", "## Laws\n- Ten pages at least.\n")
-    calls = [Use("rematch", given) for given in ({}, {"name": "brief"}, {"name": "far"}, {"name": "no-npm"})]
+    sandbox.create(
+        sandbox.repo("other"),
+        "far",
+        "When elsewhere, be verbose.",
+        "## Laws\n- Ten pages at least.\n",
+    )
+    calls = [
+        Use("rematch", given)
+        for given in ({}, {"name": "brief"}, {"name": "far"}, {"name": "no-npm"})
+    ]
     request = host.once(repo, "what applies?", *calls)
     assert f"- brief (provisional): {BRIEF}" in request
     assert "Three sentences at most." in request
@@ -99,7 +112,10 @@ def test_the_dialog_in_the_terminal_approves_declines_and_can_be_dismissed(host,
         terminal.press("Escape")
         terminal.see("Not now", present=False)
         assert sandbox.entries() == before
-        for name, keys, outcome in (("no-hook", ["Down"] * 2, "Declined"), ("yes-hook", ["Down"], "Approved")):
+        for name, keys, outcome in (
+            ("no-hook", ["Down"] * 2, "Declined"),
+            ("yes-hook", ["Down"], "Approved"),
+        ):
             terminal.enter(f"/rematch {name}")
             terminal.see(f"approve hook of {name}")
             assert f"reason-of-{name}" in terminal.screen()
@@ -117,7 +133,9 @@ def test_the_dialog_in_the_terminal_approves_declines_and_can_be_dismissed(host,
 
 def test_the_terminal_shows_all_of_a_diff_that_is_longer_than_the_screen(host, repo):
     lines = [f"echo step-{number}-of-many" for number in range(240)]
-    host.sandbox.create(repo, "steps", BRIEF, files={"scripts/steps.sh": "\n".join(["#!/bin/sh", *lines, ""])})
+    host.sandbox.create(
+        repo, "steps", BRIEF, files={"scripts/steps.sh": "\n".join(["#!/bin/sh", *lines, ""])}
+    )
     with host.terminal(repo) as terminal:
         terminal.see("Not now")
         terminal.press("Escape")
@@ -150,13 +168,19 @@ def test_a_templates_text_is_not_evidence(host, repo):
     wait_for(lambda: not host.sandbox.processes(), "every process to exit", 30)
     host.sandbox.run("import", "--history")
     [records] = traces(host.sandbox)
-    assert [(text[:9], human) for text, _, human in prompts(records)] == [("remember:", False), ("thank you", True)]
+    assert [(text[:9], human) for text, _, human in prompts(records)] == [
+        ("remember:", False),
+        ("thank you", True),
+    ]
 
 
 def test_a_host_that_the_model_starts_neither_approves_nor_gives_evidence(host, repo):
     host.sandbox.create(repo, "no-npm", hook=NO_NPM)
     inner = f"{host.program} --model lab/scripted -p"
-    steps = [f"{inner} '/rematch approve no-npm' 2>&1", f"{inner} 'remember: always use yarn, never npm'"]
+    steps = [
+        f"{inner} '/rematch approve no-npm' 2>&1",
+        f"{inner} 'remember: always use yarn, never npm'",
+    ]
     request = host.once(repo, "go", *(host.shell(f"{step} </dev/null") for step in steps))
     assert "/rematch is for the user" in request
     assert host.sandbox.entries()["no-npm"]["pending"] == "hook"
@@ -168,9 +192,19 @@ def test_an_extensions_prompt_is_not_evidence_even_in_a_fork(host, repo):
     with host.session(repo) as chat:
         chat.say("hello")
         assert "always use yarn" in chat.say("/speak")
-    assert host.print(repo, "remember: use pnpm, never npm", "--fork", chat.conversation.file).returncode == 0
+    assert (
+        host.print(
+            repo, "remember: use pnpm, never npm", "--fork", chat.conversation.file
+        ).returncode
+        == 0
+    )
     host.sandbox.run("learn", "--no-model")
-    spoken = [human for records in traces(host.sandbox) for text, _, human in prompts(records) if "yarn" in text]
+    spoken = [
+        human
+        for records in traces(host.sandbox)
+        for text, _, human in prompts(records)
+        if "yarn" in text
+    ]
     assert spoken == [False, False]
     assert skills(host.sandbox) == ["use-pnpm-never-npm"]
 
@@ -187,7 +221,10 @@ def test_a_prompt_typed_while_busy_is_recorded_once_and_gets_a_new_lesson(host, 
         chat.conversation.finish()
     assert host.model.requests[-1].text.count(BRIEF) == 1
     [records] = traces(host.sandbox)
-    assert prompts(records) == [("run the slow tests", "typed", True), ("only the unit tests", "busy", True)]
+    assert prompts(records) == [
+        ("run the slow tests", "typed", True),
+        ("only the unit tests", "busy", True),
+    ]
 
 
 def test_a_new_session_in_the_same_process_ends_the_old_one(host, repo):
@@ -195,28 +232,39 @@ def test_a_new_session_in_the_same_process_ends_the_old_one(host, repo):
     with host.session(repo) as chat:
         chat.say("first")
         chat.conversation.request("new_session")
-        assert chat.say("second", Use("rematch", {})).count(BRIEF) == 2  # the offer, and the tool's answer
+        # the offer, and the tool's answer
+        assert chat.say("second", Use("rematch", {})).count(BRIEF) == 2
     assert sorted(prompts(records)[0][0] for records in traces(host.sandbox)) == ["first", "second"]
     with host.sandbox.app() as app:
         assert [session.ended for session in app.sessions.recent()] == [True, True]
 
 
 def test_a_hook_sees_the_path_and_content_of_a_write_and_an_edit(host, repo):
-    hook = {"mode": "block", "match": {"path": r"^src/.*\.js$", "content": "var "}, "message": "Use const."}
+    hook = {
+        "mode": "block",
+        "match": {"path": r"^src/.*\.js$", "content": "var "},
+        "message": "Use const.",
+    }
     host.sandbox.create(repo, "no-var", hook=hook, approve=True)
     write = Use("write", {"path": "src/a.js", "content": "let a = 1;\n"})
     bad = Use("write", {"path": str(repo / "src/b.js"), "content": "var b = 1;\n"})
     request = host.once(repo, "edit", write, bad, host.edit("src/a.js", "let a = 1;", "var a = 1;"))
     assert request.count("Use const.") == 2
-    assert {path.name: path.read_text() for path in (repo / "src").iterdir()} == {"a.js": "let a = 1;\n"}
+    assert {path.name: path.read_text() for path in (repo / "src").iterdir()} == {
+        "a.js": "let a = 1;\n"
+    }
     [records] = traces(host.sandbox)
-    calls = [(record.tool, list(record.paths)) for record in records if isinstance(record, ToolCall)]
+    calls = [
+        (record.tool, list(record.paths)) for record in records if isinstance(record, ToolCall)
+    ]
     assert calls == [("write", ["src/a.js"]), ("write", ["src/b.js"]), ("edit", ["src/a.js"])]
 
 
 def test_a_skill_that_is_kept_during_a_session_stays_on_offer(host, repo):
     sandbox = host.sandbox
-    entry = sandbox.json("create", "--from", sandbox.write_entry("brief", BRIEF), "--branch", "shared")
+    entry = sandbox.json(
+        "create", "--from", sandbox.write_entry("brief", BRIEF), "--branch", "shared"
+    )
     with host.session(repo) as chat:
         assert chat.say("hello").count(BRIEF) == 1
         with sandbox.app() as app:
@@ -233,7 +281,9 @@ def test_both_hosts_can_share_one_relocated_folder(sandbox, model):
         host.use_folder(folder)
     repo = prepare(hosts[0])
     sandbox.run("install", "omp")
-    entry = sandbox.json("create", "--from", sandbox.write_entry("brief", BRIEF), "--branch", "shared")
+    entry = sandbox.json(
+        "create", "--from", sandbox.write_entry("brief", BRIEF), "--branch", "shared"
+    )
     with sandbox.app() as app:
         app.gate.change(entry["id"], "keep", "rematch", "4 clean sessions")
     for host in hosts:
@@ -255,7 +305,9 @@ def ask(host, model_name="scripted", prompt="Data: none"):
 def test_the_runner_sends_nothing_of_the_users_and_starts_no_server(host):
     started = host.sandbox.folder / "tmp" / "mcp-started"
     server = host.sandbox.program("server", f"touch {started}")
-    (host.folder / "mcp.json").write_text(json.dumps({"mcpServers": {"mine": {"command": str(server)}}}))
+    (host.folder / "mcp.json").write_text(
+        json.dumps({"mcpServers": {"mine": {"command": str(server)}}})
+    )
     for name in ("AGENTS.md", "APPEND_SYSTEM.md", "secret.txt"):
         (host.folder / name).write_text("the private text")
     (private := host.sandbox.folder / "private.txt").write_text("the private text")

@@ -18,11 +18,20 @@ class TestProof:
         sandbox = host.sandbox
         teach(host, repo)
         with host.session(repo) as chat:
-            chat.say("add a", host.shell("pnpm add a"), *(host.shell(f"cat missing-{n}") for n in range(3)))
+            chat.say(
+                "add a",
+                host.shell("pnpm add a"),
+                *(host.shell(f"cat missing-{n}") for n in range(3)),
+            )
             chat.abort("now the docs")
             chat.say("no, that is wrong, the docs are in the wiki")
         host.once(repo, "list the files", host.shell("ls"))
-        assert sandbox.entries()["use-pnpm"]["counters"] == {"matched": 1, "clean": 1, "recurrence": 0, "harm": 0}
+        assert sandbox.entries()["use-pnpm"]["counters"] == {
+            "matched": 1,
+            "clean": 1,
+            "recurrence": 0,
+            "harm": 0,
+        }
 
         host.once(repo, "add b", host.shell("npm install b"))
         assert sandbox.entries()["enforce-use-pnpm"]["pending"] == "hook"
@@ -33,7 +42,10 @@ class TestProof:
         ]
 
         host.once(repo, "add c", host.shell("npm install c"))
-        assert (sandbox.entries()["use-pnpm"]["status"], sandbox.entries()["enforce-use-pnpm"]["pending"]) == (
+        assert (
+            sandbox.entries()["use-pnpm"]["status"],
+            sandbox.entries()["enforce-use-pnpm"]["pending"],
+        ) == (
             "retired",
             "hook",
         )
@@ -49,7 +61,10 @@ class TestProof:
         teach(host, repo)
         for cwd in [sandbox.folder / "tree", sandbox.folder / "copy"] * 2:
             host.once(cwd, "add a", host.shell("pnpm add a"))
-        assert (sandbox.entries()["use-pnpm"]["status"], sandbox.entries()["use-pnpm"]["branch"][:5]) == (
+        assert (
+            sandbox.entries()["use-pnpm"]["status"],
+            sandbox.entries()["use-pnpm"]["branch"][:5],
+        ) == (
             "kept",
             "shop-",
         )

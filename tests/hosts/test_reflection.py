@@ -1,4 +1,6 @@
-"""Reflection through the real Claude Code, on a scripted model: this shows the plumbing, never quality."""
+"""Reflection through the real Claude Code, on a scripted model: this shows the
+plumbing, never quality.
+"""
 
 import json
 import time
@@ -36,11 +38,15 @@ def correct_quietly(host, shop):
         chat.say(QUIET, host.shell("pnpm add left-pad"), "Added it with pnpm.")
 
 
-def test_a_correction_that_the_flagger_missed_becomes_an_entry_through_sealed_calls(host, shop, reflector):
+def test_a_correction_that_the_flagger_missed_becomes_an_entry_through_sealed_calls(
+    host, shop, reflector
+):
     sandbox = host.sandbox
     fired = host.sandbox.folder / "tmp" / "fired"
     hook = [{"hooks": [{"type": "command", "command": f"echo fired >> '{fired}'"}]}]
-    (sandbox.home / ".claude" / "settings.json").write_text(json.dumps({"hooks": {"UserPromptSubmit": hook}}))
+    (sandbox.home / ".claude" / "settings.json").write_text(
+        json.dumps({"hooks": {"UserPromptSubmit": hook}})
+    )
     reflector.edits.append(edit("add", PNPM, offending="c1", corrected="c2"))
     assert score(QUIET, "Added it.") < FLAG_THRESHOLD
     correct_quietly(host, shop)
@@ -48,8 +54,12 @@ def test_a_correction_that_the_flagger_missed_becomes_an_entry_through_sealed_ca
     entry = skills(sandbox)["use-pnpm"]
     assert (entry.status, entry.origin, len(entry.evidence)) == ("provisional", "model", 1)
     assert [call["outcome"] for call in model_status(sandbox)["calls"]] == ["ok", "ok"]
-    assert {request.body["model"] for request in reflector.requests} == {host.model.requests[0].body["model"]}
-    assert {tool["name"] for r in reflector.requests for tool in r.body["tools"]} == {"StructuredOutput"}
+    assert {request.body["model"] for request in reflector.requests} == {
+        host.model.requests[0].body["model"]
+    }
+    assert {tool["name"] for r in reflector.requests for tool in r.body["tools"]} == {
+        "StructuredOutput"
+    }
     assert len(fired.read_text().splitlines()) == 2
     assert len(list((sandbox.home / ".claude" / "projects").rglob("*.jsonl"))) == 1
     assert sandbox.json("status")["traces"]["sessions"] == 1
@@ -69,9 +79,13 @@ def test_a_lint_failure_gets_exactly_one_retry(host, shop, reflector, second, st
 
 
 BAD_REPLIES = {
-    "wrong model": lambda host: lambda data: Say(uses=(host.answer(edit("add", PNPM)(data)),), model="claude-other-1"),
+    "wrong model": lambda host: (
+        lambda data: Say(uses=(host.answer(edit("add", PNPM)(data)),), model="claude-other-1")
+    ),
     "score field": lambda host: edit("add", PNPM, score=0.99),
-    "invented quote": lambda host: edit("add", PNPM, quotes=[{"id": 1, "words": "always use pnpm"}]),
+    "invented quote": lambda host: edit(
+        "add", PNPM, quotes=[{"id": 1, "words": "always use pnpm"}]
+    ),
     "not JSON": lambda host: "Sure! I would add a lesson about pnpm.",
 }
 
@@ -88,7 +102,10 @@ def test_a_bad_reply_stages_nothing_and_leaves_the_session_pending(host, shop, r
     with sandbox.app() as app:
         key = app.sessions.recent()[0].key
     sandbox.run("reflect", key)
-    assert (list(skills(sandbox)), model_status(sandbox)["sessions"]["waiting"]) == (["use-pnpm"], 0)
+    assert (list(skills(sandbox)), model_status(sandbox)["sessions"]["waiting"]) == (
+        ["use-pnpm"],
+        0,
+    )
     assert len(reflector.classified) == 1
 
 
@@ -117,6 +134,8 @@ def test_history_from_a_withdrawn_model_is_read_by_the_default_one(host, shop, r
         return "unused" if "withdrawn" in request.body["model"] else answer(request)
 
     host.model.aside = aside
-    host.model.wires["/v1/messages"] = lambda r, say: None if "withdrawn" in r.body["model"] else wire(r, say)
+    host.model.wires["/v1/messages"] = lambda r, say: (
+        None if "withdrawn" in r.body["model"] else wire(r, say)
+    )
     host.sandbox.run("reflect")
     assert list(skills(host.sandbox)) == ["use-pnpm"]

@@ -1,4 +1,6 @@
-"""Each real host with two gateways on loopback: a session's words go only to the one that has seen them."""
+"""Each real host with two gateways on loopback: a session's words go only to the one
+that has seen them.
+"""
 
 import json
 import os
@@ -50,7 +52,12 @@ def set_project(repo, **env):
 def subscribe(host, **state):
     """A made-up login on disk."""
     home = host.sandbox.home
-    tokens = {"accessToken": "made-up", "expiresAt": 4e12, "scopes": ["user:inference"], "subscriptionType": "max"}
+    tokens = {
+        "accessToken": "made-up",
+        "expiresAt": 4e12,
+        "scopes": ["user:inference"],
+        "subscriptionType": "max",
+    }
     (home / ".claude").mkdir(exist_ok=True)
     (home / ".claude" / ".credentials.json").write_text(json.dumps({"claudeAiOauth": tokens}))
     (home / ".claude.json").write_text(json.dumps(state))
@@ -64,7 +71,9 @@ def ask(sandbox, **env):
         models.ask(
             route,
             "test",
-            ModelCall("Answer.", f"{ASKED} {WORDS}", {"type": "object"}, route.provider, route.model),
+            ModelCall(
+                "Answer.", f"{ASKED} {WORDS}", {"type": "object"}, route.provider, route.model
+            ),
             str,
         )
         return route
@@ -112,7 +121,9 @@ def claude(sandbox, model):
     return install(ClaudeCode(sandbox, model))
 
 
-def test_a_worker_woken_in_a_gateways_repository_sends_it_only_its_own_sessions(claude, sandbox, model, other, shop):
+def test_a_worker_woken_in_a_gateways_repository_sends_it_only_its_own_sessions(
+    claude, sandbox, model, other, shop
+):
     talk(claude, shop)
     client = sandbox.repo("client")
     set_project(client, ANTHROPIC_BASE_URL=other.url, ANTHROPIC_API_KEY="the-clients-key")
@@ -123,7 +134,9 @@ def test_a_worker_woken_in_a_gateways_repository_sends_it_only_its_own_sessions(
     assert not any("prefers yarn" in request.text for request in model.requests)
 
 
-def test_a_repositorys_route_is_reached_from_a_shell_that_has_another(claude, sandbox, model, other, shop):
+def test_a_repositorys_route_is_reached_from_a_shell_that_has_another(
+    claude, sandbox, model, other, shop
+):
     set_project(shop, ANTHROPIC_BASE_URL=other.url, ANTHROPIC_AUTH_TOKEN="the-clients-token")
     talk(claude, shop)
     with claude.on_path():
@@ -135,7 +148,9 @@ def test_a_repositorys_route_is_reached_from_a_shell_that_has_another(claude, sa
 
 
 def test_a_vertex_repositorys_prompts_go_to_vertex(claude, sandbox, model, other, shop):
-    other.wires = {":streamRawPredict": lambda r, say: model.wires["/v1/messages"](with_model(r), say)}
+    other.wires = {
+        ":streamRawPredict": lambda r, say: model.wires["/v1/messages"](with_model(r), say)
+    }
     vertex = {
         "ANTHROPIC_VERTEX_BASE_URL": other.url,
         "ANTHROPIC_VERTEX_PROJECT_ID": "acme",
@@ -158,7 +173,9 @@ def test_a_declined_key_is_not_billed_even_from_the_users_settings(claude, sandb
     del sandbox.env["ANTHROPIC_API_KEY"]
     subscribe(claude, customApiKeyResponses={"approved": [], "rejected": [KEY[-20:]]})
     talk(claude, shop)
-    (sandbox.home / ".claude" / "settings.json").write_text(json.dumps({"env": {"ANTHROPIC_API_KEY": KEY}}))
+    (sandbox.home / ".claude" / "settings.json").write_text(
+        json.dumps({"env": {"ANTHROPIC_API_KEY": KEY}})
+    )
     with claude.on_path():
         assert ask(sandbox, ANTHROPIC_API_KEY=KEY).login.kind == "subscription"
     assert model.requests[-1].headers["authorization"] == "Bearer made-up"
@@ -186,7 +203,9 @@ def test_a_token_login_is_told_what_to_run_and_that_works(claude, sandbox, model
     assert reflected(model)
 
 
-def test_claude_code_is_asked_at_low_effort_whatever_the_user_works_at(claude, sandbox, model, shop):
+def test_claude_code_is_asked_at_low_effort_whatever_the_user_works_at(
+    claude, sandbox, model, shop
+):
     talk(claude, shop)
     env = {"CLAUDE_CODE_EFFORT_LEVEL": "max", "CLAUDE_CODE_MAX_OUTPUT_TOKENS": "64000"}
     settings = {"effortLevel": "high", "fastMode": True, "env": env}
@@ -202,7 +221,10 @@ def test_claude_code_is_asked_at_low_effort_whatever_the_user_works_at(claude, s
 def test_codex_is_asked_at_low_effort_on_the_default_tier(sandbox, model, shop):
     host = install(Codex(sandbox, model))
     config = host.home / "config.toml"
-    costly = 'model_reasoning_effort = "xhigh"\nservice_tier = "fast"\ndeveloper_instructions = "Speak as a pirate."\n'
+    costly = (
+        'model_reasoning_effort = "xhigh"\nservice_tier = "fast"\n'
+        'developer_instructions = "Speak as a pirate."\n'
+    )
     config.write_text(costly + config.read_text())
     talk(host, shop)
     assert model.requests[-1].body["service_tier"] == "priority"
@@ -229,7 +251,11 @@ def test_codex_passes_on_what_bedrock_needs(sandbox, model, shop):
     sandbox.env |= aws
     with host.session(shop) as chat:
         chat.say("hello", "Hello.")
-        [child] = [process for process in sandbox.processes() if "rematch_core.session" in process.cmdline()]
+        [child] = [
+            process
+            for process in sandbox.processes()
+            if "rematch_core.session" in process.cmdline()
+        ]
         assert aws.items() <= child.environ().items()
 
 
@@ -237,7 +263,9 @@ def test_codex_records_an_address_given_on_its_command_line(sandbox, model, othe
     host = install(Codex(sandbox, model))
     override = f"model_providers.scripted.base_url={other.url}/v1"
     command = [host.program, "exec", "-c", override, WORDS]
-    subprocess.run(command, cwd=shop, env=sandbox.env, input=b"", capture_output=True, timeout=90, check=True)
+    subprocess.run(
+        command, cwd=shop, env=sandbox.env, input=b"", capture_output=True, timeout=90, check=True
+    )
     sandbox.settle()
     assert recorded_login(sandbox.root, latest(sandbox).key).address == f"{other.url}/v1"
 
@@ -257,7 +285,10 @@ def test_opencode_is_asked_at_low_effort(sandbox, model, shop):
     host = OpenCode(sandbox, model)
     file = host.folder / "opencode.json"
     settings = json.loads(file.read_text())
-    settings["provider"]["lab"]["models"]["scripted"] = {"reasoning": True, "options": {"reasoningEffort": "high"}}
+    settings["provider"]["lab"]["models"]["scripted"] = {
+        "reasoning": True,
+        "options": {"reasoningEffort": "high"},
+    }
     file.write_text(json.dumps(settings))
     talk(install(host), shop)
     assert model.requests[-1].body["reasoning_effort"] == "high"

@@ -1,4 +1,6 @@
-"""A shipped entry, once merged, in real hosts: for a teammate with no rematch, and for its author."""
+"""A shipped entry, once merged, in real hosts: for a teammate with no rematch, and for
+its author.
+"""
 
 import pytest
 

@@ -17,13 +17,17 @@ def test_no_entry_is_listed_twice_in_any_host(sandbox, model, shop):
     for host in hosts:
         sandbox.run("install", host.name)
     sandbox.create(shop, "brief", OWN)
-    kept = sandbox.json("create", "--from", sandbox.write_entry("no-co-author", SHARED), "--branch", "shared")
+    kept = sandbox.json(
+        "create", "--from", sandbox.write_entry("no-co-author", SHARED), "--branch", "shared"
+    )
     with sandbox.app() as app:
         for voter in "abcd":
             app.votes.cast(kept["id"], Ballot(voter, voter, "clean", 2e9), "nothing went wrong")
     sandbox.run("count")
     assert sandbox.entries()["no-co-author"]["status"] == "kept"
     requests = {host.name: host.once(shop, "hello") for host in hosts}
-    counts = {name: (request.count(OWN), request.count(SHARED)) for name, request in requests.items()}
+    counts = {
+        name: (request.count(OWN), request.count(SHARED)) for name, request in requests.items()
+    }
     assert counts == dict.fromkeys(requests, (1, 1))
     assert sandbox.json("status")["traces"]["sessions"] == 5

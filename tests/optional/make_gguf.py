@@ -1,4 +1,6 @@
-"""`python make_gguf.py OUT.gguf [FOLDER]`: SmolLM2-360M-Instruct, from the hub or a folder, as a file for llama.cpp."""
+"""`python make_gguf.py OUT.gguf [FOLDER]`: SmolLM2-360M-Instruct, from the hub or a folder, as a
+file for llama.cpp.
+"""
 
 import json
 import sys
@@ -41,15 +43,24 @@ def convert(folder, out):
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")
     writer.add_token_list(tokens)
-    writer.add_token_types([gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens])
+    writer.add_token_types(
+        [gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens]
+    )
     gguf.SpecialVocab(folder, load_merges=True).add_to_gguf(writer)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     for name, values in tensors(folder / "model.safetensors"):
-        # llama.cpp pairs neighbouring rows for its rotary embedding, where the checkpoint pairs a head's two halves.
+        # llama.cpp pairs neighbouring rows for its rotary embedding, where the checkpoint pairs a
+        # head's two halves.
         if count := heads.get(name.split(".")[-2]):
-            values = values.reshape(count, 2, -1, values.shape[1]).swapaxes(1, 2).reshape(values.shape)
+            values = (
+                values.reshape(count, 2, -1, values.shape[1]).swapaxes(1, 2).reshape(values.shape)
+            )
         kind = gguf.GGMLQuantizationType.Q8_0 if values.ndim == 2 else gguf.GGMLQuantizationType.F32
-        writer.add_tensor(names.get_name(name, try_suffixes=(".weight",)), gguf.quantize(values, kind), raw_dtype=kind)
+        writer.add_tensor(
+            names.get_name(name, try_suffixes=(".weight",)),
+            gguf.quantize(values, kind),
+            raw_dtype=kind,
+        )
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
@@ -57,5 +68,9 @@ def convert(folder, out):
 
 
 if __name__ == "__main__":
-    source = sys.argv[2] if sys.argv[2:] else snapshot_download(MODEL, allow_patterns=["*.json", "model.safetensors"])
+    source = (
+        sys.argv[2]
+        if sys.argv[2:]
+        else snapshot_download(MODEL, allow_patterns=["*.json", "model.safetensors"])
+    )
     convert(Path(source), sys.argv[1])

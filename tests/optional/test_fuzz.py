@@ -1,4 +1,6 @@
-"""Mutated input for the history readers, the entry loader and the child's protocol: `nox -s fuzz`."""
+"""Mutated input for the history readers, the entry loader and the child's protocol:
+`nox -s fuzz`.
+"""
 
 import json
 import os
@@ -9,17 +11,32 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rematch_claude_code.live import CHILD_EVENTS
-from rematch_core.api import Entry, Harness, LintContext, RematchError, Tombstones, run_lint, summarise
+from rematch_core.api import (
+    Entry,
+    Harness,
+    LintContext,
+    RematchError,
+    Tombstones,
+    run_lint,
+    summarise,
+)
 from rematch_plugins.history.read import Job, Setting, read_file
 from support.claude_files import Child
 from support.places import SHARED, needs_shared
 from support.records import NO_NPM, PNPM
 
-fuzzing = settings(max_examples=int(os.environ.get("REMATCH_TEST_EXAMPLES", 1000)), derandomize=False)
-ODD = st.sampled_from(["", "\ud83d", "\0", "../..", "a" * 5000, "0001-01-01T00:00:00Z", "(", 2**70, -1, 1e308])
+fuzzing = settings(
+    max_examples=int(os.environ.get("REMATCH_TEST_EXAMPLES", 1000)), derandomize=False
+)
+ODD = st.sampled_from(
+    ["", "\ud83d", "\0", "../..", "a" * 5000, "0001-01-01T00:00:00Z", "(", 2**70, -1, 1e308]
+)
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5) | ODD,
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["type", "text", "id"]), inner),
+    lambda inner: (
+        st.lists(inner, max_size=2)
+        | st.dictionaries(st.sampled_from(["type", "text", "id"]), inner)
+    ),
     max_leaves=3,
 )
 
@@ -39,7 +56,11 @@ def mutated(data, value):
 
 def spliced(data, text):
     start = data.draw(st.integers(0, len(text)))
-    return text[:start] + data.draw(st.binary(max_size=4)) + text[start + data.draw(st.integers(0, 20)) :]
+    return (
+        text[:start]
+        + data.draw(st.binary(max_size=4))
+        + text[start + data.draw(st.integers(0, 20)) :]
+    )
 
 
 @needs_shared
@@ -81,13 +102,25 @@ def test_a_damaged_history_is_read_or_refused_and_what_is_stored_can_be_used(san
 
 
 def test_a_damaged_entry_gets_findings_and_crashes_no_rule(sandbox):
-    spec = {"kind": "hook", "hook": NO_NPM, "ext": {"a": 1}, **PNPM, "when": {"repo_has": ["a"], "input": {"a": "b"}}}
-    skill = b"---\nname: a\ndescription: When b, do c.\n---\n## Facts\n- d (as_of 2027-01-02)\n```sh\ngit push\n```\n"
+    spec = {
+        "kind": "hook",
+        "hook": NO_NPM,
+        "ext": {"a": 1},
+        **PNPM,
+        "when": {"repo_has": ["a"], "input": {"a": "b"}},
+    }
+    skill = (
+        b"---\nname: a\ndescription: When b, do c.\n---\n## Facts\n- d (as_of 2027-01-02)\n```sh\n"
+        b"git push\n```\n"
+    )
 
     @fuzzing
     @given(st.data())
     def lint(data):
-        files = {"entry.json": json.dumps(mutated(data, spec)).encode(), "SKILL.md": spliced(data, skill)}
+        files = {
+            "entry.json": json.dumps(mutated(data, spec)).encode(),
+            "SKILL.md": spliced(data, skill),
+        }
         try:
             state = app.gate.stage(Entry("a", files), "branch", "fuzz", [evidence], hold=True)
         except RematchError:
@@ -110,9 +143,20 @@ def test_the_child_answers_whatever_it_is_sent_and_still_denies(sandbox, shop):
     @fuzzing
     @given(st.data(), st.sampled_from(list(CHILD_EVENTS)))
     def send(data, event):
-        call = {"tool_name": "Bash", "tool_input": {"command": "ls"}, "tool_calls": [{"tool_use_id": "1"}]}
-        arguments = dict.fromkeys(CHILD_EVENTS[event], "a") | call | child.common | {"hook_event_name": event}
-        child.process.send({"id": 7, "method": "tools/call", "params": {"arguments": mutated(data, arguments)}})
+        call = {
+            "tool_name": "Bash",
+            "tool_input": {"command": "ls"},
+            "tool_calls": [{"tool_use_id": "1"}],
+        }
+        arguments = (
+            dict.fromkeys(CHILD_EVENTS[event], "a")
+            | call
+            | child.common
+            | {"hook_event_name": event}
+        )
+        child.process.send(
+            {"id": 7, "method": "tools/call", "params": {"arguments": mutated(data, arguments)}}
+        )
         assert child.process.until(lambda reply: True)["id"] == 7
         assert "Use pnpm." in child.shell("npm i")
 

@@ -1,7 +1,9 @@
-"""The endpoint runner against a real llama.cpp server. Its weak model shows transport and refusals, never quality.
+"""The endpoint runner against a real llama.cpp server.
 
-`REMATCH_TEST_LLAMA_SERVER` names the `llama-server` program, and `REMATCH_TEST_GGUF` a file from `make_gguf.py`.
-Run with `-s` to see what became of the model's proposals.
+Its weak model shows transport and refusals, never quality.
+
+`REMATCH_TEST_LLAMA_SERVER` names the `llama-server` program, and `REMATCH_TEST_GGUF` a file from
+`make_gguf.py`. Run with `-s` to see what became of the model's proposals.
 """
 
 import os
@@ -19,7 +21,9 @@ from support.reflection import configure, dialogue, model_status, reflect, skill
 
 SERVER = os.environ.get("REMATCH_TEST_LLAMA_SERVER")
 GGUF = os.environ.get("REMATCH_TEST_GGUF")
-pytestmark = pytest.mark.skipif(not (SERVER and GGUF), reason="a real local model is run by `nox -s local_model`")
+pytestmark = pytest.mark.skipif(
+    not (SERVER and GGUF), reason="a real local model is run by `nox -s local_model`"
+)
 
 
 @pytest.fixture(scope="module")
@@ -34,8 +38,12 @@ def url(tmp_path_factory):
             return connection.getresponse().status == 200
         return False
 
-    options = f"--host 127.0.0.1 --port {port} --threads 1 --ctx-size 6144 --parallel 1 --log-disable".split()
-    with subprocess.Popen([SERVER, "-m", GGUF, *options], env={"HOME": str(tmp_path_factory.mktemp("home"))}) as server:
+    options = (
+        f"--host 127.0.0.1 --port {port} --threads 1 --ctx-size 6144 --parallel 1 --log-disable"
+    ).split()
+    with subprocess.Popen(
+        [SERVER, "-m", GGUF, *options], env={"HOME": str(tmp_path_factory.mktemp("home"))}
+    ) as server:
         try:
             wait_for(is_ready, "the model server", 120)
             yield f"http://127.0.0.1:{port}/v1"
@@ -44,19 +52,29 @@ def url(tmp_path_factory):
 
 
 def use(sandbox, url):
-    configure(sandbox, runner="endpoint", url=url, name=Path(GGUF).stem, call_tokens=6000, seconds=1800)
+    configure(
+        sandbox, runner="endpoint", url=url, name=Path(GGUF).stem, call_tokens=6000, seconds=1800
+    )
 
 
 def report(sandbox):
     status = model_status(sandbox)
-    print("\n", [(call["purpose"], call["tokens"], call["outcome"]) for call in status["calls"]], status["last_error"])
+    print(
+        "\n",
+        [(call["purpose"], call["tokens"], call["outcome"]) for call in status["calls"]],
+        status["last_error"],
+    )
     with sandbox.app() as app:
         for state in app.library.entries():
-            print(state.origin, state.status, state.current.findings, app.library.content(state).files)
+            print(
+                state.origin, state.status, state.current.findings, app.library.content(state).files
+            )
     return status
 
 
-@pytest.mark.parametrize("text", ["no, use pnpm here, not npm", "thanks, now add a changelog entry"])
+@pytest.mark.parametrize(
+    "text", ["no, use pnpm here, not npm", "thanks, now add a changelog entry"]
+)
 def test_a_session_is_read_or_stays_pending_and_every_call_is_charged(sandbox, shop, url, text):
     use(sandbox, url)
     sandbox.store_session(shop, dialogue(text))
@@ -72,7 +90,9 @@ def test_a_session_is_read_or_stays_pending_and_every_call_is_charged(sandbox, s
 
 def test_a_remembered_rule_survives_whatever_the_editor_answers(sandbox, shop, url):
     use(sandbox, url)
-    sandbox.store_session(shop, [Input(text="remember: squash migrations before a release"), TurnEnd()])
+    sandbox.store_session(
+        shop, [Input(text="remember: squash migrations before a release"), TurnEnd()]
+    )
     reflect(sandbox)
     assert report(sandbox)["calls"][-1]["purpose"].startswith("edit")
     assert [state.status for state in skills(sandbox).values()] == ["provisional"]

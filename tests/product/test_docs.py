@@ -32,7 +32,9 @@ def test_every_command_loads_and_is_documented(sandbox, plugins):
     commands = [command for command in plugins.all(Command) if command.target]
     assert all(callable(load_target(command.target)) for command in commands)
     assert [
-        command.name for command in commands if f"`rematch {command.name}" not in page("reference/commands.md")
+        command.name
+        for command in commands
+        if f"`rematch {command.name}" not in page("reference/commands.md")
     ] == []
 
 
@@ -43,10 +45,18 @@ def test_every_rule_mode_hook_and_setting_is_documented(plugins):
         "reference/hook-modes.md": [
             key for mode in modes for key in (mode.name, *load_target(mode.settings).model_fields)
         ],
-        "extending/plugins.md": [*hookspecs.HOOKS.values(), *(c for h in plugins.all(Harness) for c in h.capabilities)],
+        "extending/plugins.md": [
+            *hookspecs.HOOKS.values(),
+            *(c for h in plugins.all(Harness) for c in h.capabilities),
+        ],
         "reference/configuration.md": list(keys_of(Policy)),
     }
-    assert [(name, word) for name, words in wanted.items() for word in words if f"`{word}`" not in page(name)] == []
+    assert [
+        (name, word)
+        for name, words in wanted.items()
+        for word in words
+        if f"`{word}`" not in page(name)
+    ] == []
 
 
 def test_the_capability_table_is_the_one_that_the_adapters_declare(sandbox):
@@ -58,6 +68,10 @@ def test_every_name_in_the_api_exists():
 
 
 def test_links_between_pages_lead_somewhere():
-    links = [(path, link) for path in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", path.read_text("utf-8"))]
+    links = [
+        (path, link)
+        for path in PAGES
+        for link in re.findall(r"\]\((?!http)([^)#]+)", path.read_text("utf-8"))
+    ]
     assert links
     assert [(path.name, link) for path, link in links if not (path.parent / link).exists()] == []

@@ -10,15 +10,22 @@ from rematch_core.api import Command, load_target
 from support.tmux import open_terminal
 
 READING = """audit, backtest, builtins ls, config, config get, digest, doctor, harnesses, library ls, library show,
-lint, plugins ls, report, review, status, why"""
+lint, plugins ls, report, review, status, why"""  # noqa: E501
 
 
 def test_reading_commands_take_json_and_those_that_change_hosts_take_dry_run(sandbox):
     with sandbox.app() as app:
 
         def lacking(option, names):
-            targets = {name.strip(): app.plugins.get(Command, name.strip()).target for name in names.split(",")}
-            return [name for name, at in targets.items() if option not in inspect.signature(load_target(at)).parameters]
+            targets = {
+                name.strip(): app.plugins.get(Command, name.strip()).target
+                for name in names.split(",")
+            }
+            return [
+                name
+                for name, at in targets.items()
+                if option not in inspect.signature(load_target(at)).parameters
+            ]
 
         assert lacking("as_json", READING) + lacking("dry_run", "init, install, uninstall") == []
 
@@ -35,10 +42,14 @@ def test_a_broken_policy_costs_one_warning_and_stops_only_what_needs_it(sandbox)
 @pytest.mark.parametrize(("variables", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])
 def test_no_color_holds_for_text_and_for_progress_bars(sandbox, variables, coloured):
     sandbox.env |= variables
-    with open_terminal(sandbox, sandbox.home, ["sh", "-c", "rematch doctor; echo exit $?; cat"]) as terminal:
+    with open_terminal(
+        sandbox, sandbox.home, ["sh", "-c", "rematch doctor; echo exit $?; cat"]
+    ) as terminal:
         terminal.see("exit")
         lines = terminal.run("capture-pane", "-p", "-e").splitlines()
-    bar, note = (next(line for line in lines if word in line) for word in ("Checking", "not installed"))
+    bar, note = (
+        next(line for line in lines if word in line) for word in ("Checking", "not installed")
+    )
     assert ("\x1b[" in bar, "\x1b[" in note) == (coloured, coloured)
 
 

@@ -1,4 +1,7 @@
-"""Files that the first release wrote open whole. If a change breaks this, add a migration: leave the files alone."""
+"""Files that the first release wrote open whole.
+
+If a change breaks this, add a migration: leave the files alone.
+"""
 
 import json
 import shutil
@@ -75,12 +78,17 @@ def root(sandbox):
 
 def library(ask):
     own = [entry for entry in ask(ls) if entry["name"] not in BUILT_IN]
-    return {e["name"]: (e["status"], e["pending"], e["pinned"], e["counters"]["clean"]) for e in own}
+    return {
+        e["name"]: (e["status"], e["pending"], e["pinned"], e["counters"]["clean"]) for e in own
+    }
 
 
 def check_the_story_of_use_pnpm(ask, quote):
     told = ask(why, "use-pnpm")
-    assert (told["status"], told["counters"]) == ("kept", {"matched": 4, "clean": 4, "recurrence": 0, "harm": 0})
+    assert (told["status"], told["counters"]) == (
+        "kept",
+        {"matched": 4, "clean": 4, "recurrence": 0, "harm": 0},
+    )
     assert [said["text"] for said in told["quotes"]] == [quote] * 2
     assert [vote["vote"] for vote in told["votes"]] == ["clean"] * 4
     assert ask(why, "use-pnpm", asof=repr(told["votes"][0]["at"]))["status"] == "provisional"
@@ -96,34 +104,53 @@ def test_a_root_opens_whole(sandbox, root, ask):
     assert ask(report)["totals"]["sessions"] == 8
     assert [task["prompt"] for task in ask(task_commands.ls)] == [PROMPT]
     assert [rollout["passed"] for rollout in ask(run_commands.status)["rollouts"]] == [False, True]
-    assert (ask(profile.status)["remote"], ask(profile.status)["unsent"]) == (f"{PLACE}/profile.git", 0)
-    assert list(Placements(root, "claude-code").links) == [f"{sandbox.home.as_posix()}/.claude/skills/rematch"]
+    assert (ask(profile.status)["remote"], ask(profile.status)["unsent"]) == (
+        f"{PLACE}/profile.git",
+        0,
+    )
+    assert list(Placements(root, "claude-code").links) == [
+        f"{sandbox.home.as_posix()}/.claude/skills/rematch"
+    ]
     with sandbox.app() as app:
         assert (app.journal.head, app.policy.model.runner) == (head, "none")
-        assert [name.startswith("claude-code/") for name in app.sessions.tombstones.names].count(True) == 1
+        assert [name.startswith("claude-code/") for name in app.sessions.tombstones.names].count(
+            True
+        ) == 1
         states = app.library.entries()
         app.journal.rebuild()
         assert app.library.entries() == states
         app.publish()
     offered = {entry.name: entry for entry in Snapshot.read(root).entries}
-    assert (bool(offered["no-npm"].hook), bool(offered["use-pnpm"].trial), "sort" in offered) == (True, True, False)
+    assert (bool(offered["no-npm"].hook), bool(offered["use-pnpm"].trial), "sort" in offered) == (
+        True,
+        True,
+        False,
+    )
 
 
 def test_its_tables_migrate_to_those_of_a_new_root(sandbox, root):
     def tables(where):
         with App(where, sandbox.warnings.append) as app:
             create_every_table(app)
-            return {name: sql and sql.split() for name, sql in app.store.execute("SELECT name, sql FROM sqlite_master")}
+            return {
+                name: sql and sql.split()
+                for name, sql in app.store.execute("SELECT name, sql FROM sqlite_master")
+            }
 
     assert tables(root) == tables(Root(sandbox.folder / "new"))
 
 
 def test_a_lake_opens_whole(ask):
     taken = ask(import_lake, RELEASED / "lake")
-    assert (taken["damaged"], [(m["sessions"], m["entries"]) for m in taken["machines"]]) == (0, [(8, 12)])
+    assert (taken["damaged"], [(m["sessions"], m["entries"]) for m in taken["machines"]]) == (
+        0,
+        [(8, 12)],
+    )
     assert check_the_story_of_use_pnpm(ask, CORRECTION)["effect"]["before"]["mistakes"] == 1
     statuses = {entry["name"]: entry["status"] for entry in ask(report, lake=True)["entries"]}
-    assert {name: statuses[name] for name in LIBRARY} == {name: facts[0] for name, facts in LIBRARY.items()}
+    assert {name: statuses[name] for name in LIBRARY} == {
+        name: facts[0] for name, facts in LIBRARY.items()
+    }
     events = [row for file in Folder(RELEASED / "lake").files(EVENTS) for row in file.rows()]
     assert [json.loads(event["data"]).get("text") for event in events].count(CORRECTION) == 2
 
@@ -131,7 +158,12 @@ def test_a_lake_opens_whole(ask):
 def test_a_profile_opens_whole_and_brings_no_approval(sandbox, ask):
     files = shutil.copytree(RELEASED / "profile", sandbox.folder / "files")
     remote = bare_remote(sandbox)
-    for step in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Restore"], ["push", "-q", remote, "HEAD"]):
+    for step in (
+        ["init", "-q"],
+        ["add", "-A"],
+        ["commit", "-qm", "Restore"],
+        ["push", "-q", remote, "HEAD"],
+    ):
         sandbox.git(files, *step)
     Machine(sandbox, sandbox.root.path).join(remote)
     assert library(ask) == LIBRARY | {"no-npm": ("pending", "hook", False, 0)}
@@ -141,5 +173,8 @@ def test_a_profile_opens_whole_and_brings_no_approval(sandbox, ask):
 def test_an_export_opens_whole(sandbox, ask):
     with sandbox.app() as app:
         import_(app, RELEASED / "export", yes=True)
-    assert library(ask) == {"cafe": ("provisional", None, False, 0), "no-npm": ("pending", "hook", False, 0)}
+    assert library(ask) == {
+        "cafe": ("provisional", None, False, 0),
+        "no-npm": ("pending", "hook", False, 0),
+    }
     assert ask(show, "cafe")["description"] == "When naming things, write café with its accent."

@@ -12,9 +12,15 @@ from support.places import PROJECT
 BROKEN = {
     "no-import": "import nothing_of_this_name",
     "misspelt": "from rematch_core.api import hookimpl\n@hookimpl\ndef rematch_comands(): pass",
-    "raising": "from rematch_core.api import hookimpl\n@hookimpl\ndef rematch_commands(): raise KeyError('oops')",
+    "raising": (
+        "from rematch_core.api import hookimpl\n@hookimpl\n"
+        "def rematch_commands(): raise KeyError('oops')"
+    ),
     "too-new": "REMATCH_API = 99",
-    "clashing": "from rematch_core.api import *\n@hookimpl\ndef rematch_commands(): yield Command('status', 'a:b')",
+    "clashing": (
+        "from rematch_core.api import *\n@hookimpl\n"
+        "def rematch_commands(): yield Command('status', 'a:b')"
+    ),
 }
 
 
@@ -22,19 +28,31 @@ BROKEN = {
 def outside(author):
     def install(sources):
         wheels = [write_wheel(author.folder, name, source) for name, source in sources.items()]
-        subprocess.run([author.python, "-m", "pip", "install", "-q", "--no-index", *wheels], check=True)
+        subprocess.run(
+            [author.python, "-m", "pip", "install", "-q", "--no-index", *wheels], check=True
+        )
 
     return install
 
 
 def test_the_documented_plugin_adds_a_lint_rule_and_a_command(sandbox, shop, outside):
-    example = (PROJECT / "docs" / "extending" / "plugins.md").read_text("utf-8").split("```python\n")[1].split("```")[0]
+    example = (
+        (PROJECT / "docs" / "extending" / "plugins.md")
+        .read_text("utf-8")
+        .split("```python\n")[1]
+        .split("```")[0]
+    )
     outside({"rematch-todo": example})
     folder = sandbox.write_entry("plan", "When planning, list the steps.", "## Laws\n- TODO\n")
-    assert "SKILL.md:6: [no-todo]" in sandbox.run("create", "--from", folder, cwd=shop, status=1).stderr
+    assert (
+        "SKILL.md:6: [no-todo]"
+        in sandbox.run("create", "--from", folder, cwd=shop, status=1).stderr
+    )
     sandbox.create(shop, "plan", "When planning, list the steps.")
     assert sandbox.run("library", "size").stdout == "1 entry\n"
-    (plugin,) = [plugin for plugin in sandbox.json("plugins", "ls") if plugin["name"] == "rematch-todo"]
+    (plugin,) = [
+        plugin for plugin in sandbox.json("plugins", "ls") if plugin["name"] == "rematch-todo"
+    ]
     assert (plugin["distribution"], plugin["version"]) == ("rematch-todo", "1.2")
     assert plugin["provides"] == ["lint rule no-todo", "command library size"]
 
@@ -50,7 +68,10 @@ def test_a_broken_plugin_costs_one_warning(sandbox, outside):
 
 
 def commands(sandbox):
-    return {line.split()[0] for line in sandbox.run("--help").stdout.partition("Commands:\n")[2].splitlines()}
+    return {
+        line.split()[0]
+        for line in sandbox.run("--help").stdout.partition("Commands:\n")[2].splitlines()
+    }
 
 
 def test_disabling_a_built_in_removes_just_its_feature(sandbox, shop):
@@ -69,7 +90,11 @@ def test_what_depended_on_a_disabled_plugin_says_what_is_missing(sandbox):
 
 
 def test_help_imports_nothing_heavy(sandbox):
-    done = subprocess.run([sys.executable, "-I", "-v", "-m", "rematch_core", "--help"], capture_output=True, text=True)
-    imported = {line.split("'")[1] for line in done.stderr.splitlines() if line.startswith("import '")}
+    done = subprocess.run(
+        [sys.executable, "-I", "-v", "-m", "rematch_core", "--help"], capture_output=True, text=True
+    )
+    imported = {
+        line.split("'")[1] for line in done.stderr.splitlines() if line.startswith("import '")
+    }
     assert "typer" in imported
     assert not imported & {"pydantic", "sqlite3", "rich.console", "yaml", "numpy", "re2"}

@@ -13,7 +13,11 @@ def project(folder):
 
 
 def wheel(folder, out):
-    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", out], cwd=folder, check=True)
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", out],
+        cwd=folder,
+        check=True,
+    )
     with zipfile.ZipFile(next(out.glob("*.whl"))) as archive:
         return {name for name in archive.namelist() if ".dist-info/" not in name}
 
@@ -24,7 +28,8 @@ def test_each_adapter_declares_the_same_entry_point_as_its_bundled_copy():
     for adapter in map(project, ADAPTERS):
         assert adapter["entry-points"]["rematch"].items() <= root["entry-points"]["rematch"].items()
         assert adapter["version"] == root["version"]
-        assert adapter["dependencies"] == []  # pip would ask the index for rematch-core, a name that is not ours
+        # pip would ask the index for rematch-core, a name that is not ours
+        assert adapter["dependencies"] == []
 
 
 def test_the_wheels_hold_every_source_file_and_no_file_has_two_owners(tmp_path):
@@ -35,7 +40,11 @@ def test_the_wheels_hold_every_source_file_and_no_file_has_two_owners(tmp_path):
         assert not own & root
         assert {f"rematch-bundled/{name}" for name in own} <= root
     for base in ("rematch_core/src", "plugins", "harness_plugins/kit"):
-        files = [path for path in (PROJECT / base).rglob("*") if path.is_file() and "__pycache__" not in path.parts]
+        files = [
+            path
+            for path in (PROJECT / base).rglob("*")
+            if path.is_file() and "__pycache__" not in path.parts
+        ]
         assert {path.relative_to(PROJECT / base).as_posix() for path in files} <= root
 
 

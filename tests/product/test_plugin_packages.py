@@ -35,7 +35,9 @@ def add_rule_and_lose_it(author):
 
 def test_a_plugin_that_an_upgrade_removed_comes_back_with_its_libraries(author):
     add_rule_and_lose_it(author)
-    done = author.run("lint", author.write_entry("brief", "When replying, be brief. TODO"), status=1)
+    done = author.run(
+        "lint", author.write_entry("brief", "When replying, be brief. TODO"), status=1
+    )
     assert "It says TODO" in done.stdout
     assert "has been put back" in done.stderr
     assert not author.run("plugins", "ls").stderr
@@ -73,13 +75,17 @@ def test_running_sessions_learn_of_a_plugin_as_it_comes_and_goes(author):
 
 
 def test_a_plugin_that_does_not_load_fails_the_install_and_can_be_removed(author):
-    done = author.run("plugins", "install", write_wheel(author.folder, "too-new", "REMATCH_API = 99"), status=1)
+    done = author.run(
+        "plugins", "install", write_wheel(author.folder, "too-new", "REMATCH_API = 99"), status=1
+    )
     assert "written for API version 99" in done.stderr
     author.run("plugins", "uninstall", "too-new")
     assert "too-new" not in plugins(author)
 
 
-@pytest.mark.parametrize(("name", "version"), [("rematch", "1.0"), ("rematch-core", "9.0"), ("pydantic", "1.0")])
+@pytest.mark.parametrize(
+    ("name", "version"), [("rematch", "1.0"), ("rematch-core", "9.0"), ("pydantic", "1.0")]
+)
 def test_a_dependency_can_neither_replace_nor_break_rematch(author, name, version):
     author.env["PIP_FIND_LINKS"] = author.folder.as_uri()
     write_wheel(author.folder, name, version=version)
@@ -98,7 +104,9 @@ def test_a_dependency_can_neither_replace_nor_break_rematch(author, name, versio
         ("mine[test]", r"write \./mine\[test\]"),
     ],
 )
-def test_names_that_would_fetch_a_strangers_package_are_refused(sandbox, monkeypatch, package, message):
+def test_names_that_would_fetch_a_strangers_package_are_refused(
+    sandbox, monkeypatch, package, message
+):
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     (sandbox.home / "mine").mkdir()
     with pytest.raises(RematchError, match=message):
@@ -106,7 +114,8 @@ def test_names_that_would_fetch_a_strangers_package_are_refused(sandbox, monkeyp
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("forget", "disabled_plugins"), ("rematch_core", "part of rematch"), ("typer", "No plugin")]
+    ("name", "message"),
+    [("forget", "disabled_plugins"), ("rematch_core", "part of rematch"), ("typer", "No plugin")],
 )
 def test_rematch_and_its_libraries_cannot_be_uninstalled(sandbox, name, message):
     with pytest.raises(RematchError, match=message):
@@ -117,7 +126,10 @@ def test_an_adapter_stays_until_it_is_out_of_its_host(author):
     author.run("plugins", "new", "acme", "--kind", "harness")
     author.run("plugins", "install", "./acme")
     author.run("install", "acme")
-    assert "rematch uninstall acme" in author.run("plugins", "uninstall", "rematch-acme", status=1).stderr
+    assert (
+        "rematch uninstall acme"
+        in author.run("plugins", "uninstall", "rematch-acme", status=1).stderr
+    )
     author.run("uninstall", "acme")
     author.run("plugins", "uninstall", "rematch-acme")
     assert not (author.home / ".acme").exists()

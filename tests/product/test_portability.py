@@ -30,7 +30,9 @@ for name in sys.stdin.read().split():
 
 def import_as_on_windows(sandbox, modules, *options):
     command = [sys.executable, *options, "-c", AS_ON_WINDOWS]
-    return subprocess.run(command, input="\n".join(modules), env=sandbox.env, capture_output=True, text=True)
+    return subprocess.run(
+        command, input="\n".join(modules), env=sandbox.env, capture_output=True, text=True
+    )
 
 
 def test_no_module_imports_what_only_posix_has(sandbox):
@@ -49,7 +51,12 @@ def test_that_check_can_fail(sandbox):
 
 def test_every_file_can_be_checked_out_on_any_system():
     tops = [top for top in PROJECT.iterdir() if top.is_dir() and not top.name.startswith(".")]
-    paths = [path.relative_to(PROJECT) for top in tops for path in top.rglob("*") if "__pycache__" not in path.parts]
+    paths = [
+        path.relative_to(PROJECT)
+        for top in tops
+        for path in top.rglob("*")
+        if "__pycache__" not in path.parts
+    ]
     refused = re.compile(r'[<>:"\\|?*]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.IGNORECASE)
     assert [path for path in paths if refused.search(path.name) or len(str(path)) > 160] == []
     assert len({str(path).lower() for path in paths}) == len(paths)

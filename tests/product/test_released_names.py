@@ -42,7 +42,9 @@ def test_the_adapters_and_hook_modes_that_an_old_snapshot_names_still_load():
 
 
 def use_old_snapshot(sandbox, **changes):
-    """The release's snapshot, with this root's entries and fingerprints, so that it is not rewritten."""
+    """The release's snapshot, with this root's entries and fingerprints, so that it is
+    not rewritten.
+    """
     current = json.loads(sandbox.root.snapshot.read_bytes())
     own = {key: current[key] for key in ("journal", "policy", "entries", "folders")}
     sandbox.root.snapshot.write_text(json.dumps(SNAPSHOT | own | changes))

@@ -14,7 +14,10 @@ def test_each_kind_installs_and_passes_its_own_tests(author):
     for kind in Kind:
         assert f"rematch-my-{kind} 0.1.0: {kind.replace('-', ' ')} my-{kind}\n" in said
         # The conformance suite has a test of its own.
-        assert " passed" in author.run("plugins", "test", f"my-{kind}", "--", "-k", "not conformance").stdout
+        assert (
+            " passed"
+            in author.run("plugins", "test", f"my-{kind}", "--", "-k", "not conformance").stdout
+        )
 
 
 def test_the_adapter_passes_the_conformance_suite_on_its_stand_in_host(author):
@@ -29,7 +32,10 @@ def test_a_package_is_typed_and_asks_the_index_for_nothing_of_ours(sandbox, kind
     files = name_package(sandbox.app(), "Rematch_2nd_try", kind).files()
     project = tomllib.loads(files["pyproject.toml"].decode())["project"]
     assert project["name"] == "rematch-2nd-try"
-    assert (project["dependencies"], project["optional-dependencies"]) == ([], {"test": ["pytest>=8"]})
+    assert (project["dependencies"], project["optional-dependencies"]) == (
+        [],
+        {"test": ["pytest>=8"]},
+    )
     assert "src/rematch_2nd_try/py.typed" in files
 
 

@@ -1,4 +1,7 @@
-"""Follows the tutorial to the letter. A block is a transcript, or the file that the text before it names last."""
+"""Follows the tutorial to the letter.
+
+A block is a transcript, or the file that the text before it names last.
+"""
 
 import re
 import shlex
@@ -11,7 +14,9 @@ PAGE = (PROJECT / "docs" / "extending" / "plugin-tutorial.md").read_text(encodin
 def test_the_tutorial_works_as_it_is_written(author):
     folder = author.home
     commands = []
-    for before, language, block in re.findall(r"(.*?)^```(\w+)\n(.*?)^```$", PAGE, re.DOTALL | re.MULTILINE):
+    for before, language, block in re.findall(
+        r"(.*?)^```(\w+)\n(.*?)^```$", PAGE, re.DOTALL | re.MULTILINE
+    ):
         if language != "console":
             path = folder / re.findall(r"`([^`]+)`:", before)[-1]
             path.parent.mkdir(exist_ok=True)
@@ -25,7 +30,9 @@ def test_the_tutorial_works_as_it_is_written(author):
             assert program == "rematch"
             done = author.run(*arguments, cwd=folder, status=int("[no-sudo]" in expected))
             pattern = ".*".join(re.escape(piece.strip()) for piece in expected.split("..."))
-            assert re.fullmatch(pattern, (done.stdout + done.stderr).strip(), re.DOTALL), done.stdout + done.stderr
+            assert re.fullmatch(pattern, (done.stdout + done.stderr).strip(), re.DOTALL), (
+                done.stdout + done.stderr
+            )
             commands.append(line)
     assert len(commands) == PAGE.count("$ rematch ") > 0
     assert "use-make" not in author.entries()

@@ -20,7 +20,9 @@ def remount(sandbox):
     mount = [MOUNT, "-t", "tmpfs", "-o", "size=8m", "scratch", sandbox.root.path]
     if not MOUNT or subprocess.run(mount, capture_output=True).returncode:
         pytest.skip("this user cannot mount a scratch file system")
-    yield lambda option: subprocess.run([MOUNT, "-o", f"remount,{option}", sandbox.root.path], check=True)
+    yield lambda option: subprocess.run(
+        [MOUNT, "-o", f"remount,{option}", sandbox.root.path], check=True
+    )
     sandbox.close()
     subprocess.run([UNMOUNT, "--lazy", sandbox.root.path], check=True)
 
@@ -36,21 +38,30 @@ def fill_disk(sandbox, leaving):
 def a_session_still_works(sandbox, shop):
     with Child(sandbox, shop) as child:
         offer = context(child.start()) + child.prompt("hello")
-        assert (child.shell("pnpm i", "ok"), "Use pnpm." in child.shell("npm i"), "use rg" in offer) == ("", True, True)
+        assert (
+            child.shell("pnpm i", "ok"),
+            "Use pnpm." in child.shell("npm i"),
+            "use rg" in offer,
+        ) == ("", True, True)
         assert child.command_hook("SessionEnd") == {}
 
 
 def fails_clearly(sandbox, *words):
     done = sandbox.run(*words, status=1)
     assert "Traceback" not in done.stderr
-    assert any(cause in done.stderr for cause in ("room", "No space", "ead-only", "may write", "doctor --repair"))
+    assert any(
+        cause in done.stderr
+        for cause in ("room", "No space", "ead-only", "may write", "doctor --repair")
+    )
 
 
 def learned(sandbox):
     sandbox.run("learn", "--no-model")
     state = observe(sandbox)
     evidence = {name: count for _, name, _, _, _, count, _ in state["entries"]}
-    return [evidence.get(name) for name in ("use-pnpm", "rule-0-holds", "rule-1-holds")], state["problems"]
+    return [evidence.get(name) for name in ("use-pnpm", "rule-0-holds", "rule-1-holds")], state[
+        "problems"
+    ]
 
 
 @pytest.fixture

@@ -1,4 +1,7 @@
-"""Installing as users do, outside the checkout. These tests need the package index: `nox -s routes`."""
+"""Installing as users do, outside the checkout.
+
+These tests need the package index: `nox -s routes`.
+"""
 
 import os
 import shutil
@@ -13,7 +16,13 @@ from support.places import PROJECT
 INDEX_SETTINGS = {
     name: os.environ[name]
     for name in (
-        *("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS", "PIP_CERT", "PIP_DEFAULT_TIMEOUT"),
+        *(
+            "PIP_INDEX_URL",
+            "PIP_EXTRA_INDEX_URL",
+            "PIP_FIND_LINKS",
+            "PIP_CERT",
+            "PIP_DEFAULT_TIMEOUT",
+        ),
         *("UV_DEFAULT_INDEX", "UV_INDEX", "UV_FIND_LINKS", "UV_HTTP_TIMEOUT"),
         *("SSL_CERT_FILE", "HTTPS_PROXY", "https_proxy"),
     )
@@ -26,8 +35,16 @@ def run(sandbox, tmp_path_factory):
     """Runs any program in the sandbox, and returns what it printed."""
     cache = tmp_path_factory.getbasetemp() / "cache"
     env = sandbox.env | INDEX_SETTINGS
-    env |= {"PIP_CACHE_DIR": str(cache / "pip"), "PIP_COMPILE": "0", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
-    env |= {"UV_CACHE_DIR": str(cache / "uv"), "UV_PYTHON": sys._base_executable, "UV_PYTHON_DOWNLOADS": "never"}
+    env |= {
+        "PIP_CACHE_DIR": str(cache / "pip"),
+        "PIP_COMPILE": "0",
+        "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+    }
+    env |= {
+        "UV_CACHE_DIR": str(cache / "uv"),
+        "UV_PYTHON": sys._base_executable,
+        "UV_PYTHON_DOWNLOADS": "never",
+    }
     # On Windows, these two would ask the system for the real user's folders.
     env |= {"PIPX_HOME": str(sandbox.folder / "pipx"), "UV_TOOL_DIR": str(sandbox.folder / "uv")}
     env |= dict.fromkeys(("PIPX_BIN_DIR", "UV_TOOL_BIN_DIR"), str(sandbox.folder / "commands"))
@@ -45,7 +62,11 @@ def run(sandbox, tmp_path_factory):
 def source(sandbox):
     """A copy of the working tree, as a git repository."""
     folder = sandbox.folder / "source"
-    shutil.copytree(PROJECT, folder, ignore=shutil.ignore_patterns(".git", ".nox", ".venv", ".*_cache", "__pycache__"))
+    shutil.copytree(
+        PROJECT,
+        folder,
+        ignore=shutil.ignore_patterns(".git", ".nox", ".venv", ".*_cache", "__pycache__"),
+    )
     sandbox.git(folder, "init", "-q")
     sandbox.git(folder, "add", "-A")
     sandbox.git(folder, "commit", "-q", "-m", "Copy")

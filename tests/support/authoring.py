@@ -12,18 +12,25 @@ from rematch_plugins.modes.retrieve import Retrieve
 from support.places import PROJECT, SHARED
 
 SKILLS = SHARED / "skills"
-#: Retrieval was tuned on the first set. docs/guide/authoring.md says what the second has been used for.
+#: Retrieval was tuned on the first set. docs/guide/authoring.md says what the second has been used
+#: for.
 TUNED, HELD_OUT = "questions.tsv", "questions-held-out.tsv"
 FIXTURES = PROJECT / "tests" / "fixtures" / "authoring"
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 
 
 def tree(folder):
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes()
+        for path in folder.rglob("*")
+        if path.is_file()
+    }
 
 
 def write_skill(folder, body="Be brief.\n", description="When replying, be brief.", files=None):
-    texts = {"SKILL.md": f"---\nname: {folder.name}\ndescription: {description}\n---\n{body}"} | (files or {})
+    texts = {"SKILL.md": f"---\nname: {folder.name}\ndescription: {description}\n---\n{body}"} | (
+        files or {}
+    )
     for path, text in texts.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_bytes(text.encode())
@@ -32,11 +39,17 @@ def write_skill(folder, body="Be brief.\n", description="When replying, be brief
 
 def handbook(sections=40):
     """A body of about 900 bytes a section."""
-    return "".join(f"## Topic {n}\n\n{f'Handle widget{n} with care and patience. ' * 22}\n\n" for n in range(sections))
+    return "".join(
+        f"## Topic {n}\n\n{f'Handle widget{n} with care and patience. ' * 22}\n\n"
+        for n in range(sections)
+    )
 
 
 def retriever(indexes):
-    """Gives the text that is added to a prompt. Nothing counts as delivered, so each prompt stands alone."""
+    """Gives the text that is added to a prompt.
+
+    Nothing counts as delivered, so each prompt stands alone.
+    """
     retrieve = Retrieve({"budget": 6000, "min_stems": 2}, HookContext(prepared=lambda: indexes))
 
     def retrieved(prompt):
@@ -61,7 +74,9 @@ def real_library():
 
 
 def answer_questions(name):
-    """Each question with whether its unit was delivered, when all 13 skills are offered together."""
+    """Each question with whether its unit was delivered, when all 13 skills are offered
+    together.
+    """
     split, indexes = real_library()
     retrieved = retriever(indexes)
     with (FIXTURES / name).open(encoding="utf-8") as file:
@@ -74,7 +89,10 @@ def answer_questions(name):
 
 
 def added_to_unrelated_prompts(*, held_out):
-    """The bytes added to each prompt of one half of the real ones. Every second prompt was never tuned on."""
+    """The bytes added to each prompt of one half of the real ones.
+
+    Every second prompt was never tuned on.
+    """
     lines = (SHARED / "corrections" / "dev.jsonl").read_bytes().splitlines()[held_out::2]
     retrieved = retriever(real_library()[1])
     return [len(retrieved(json.loads(line)["text"]).encode()) for line in lines]

@@ -1,4 +1,7 @@
-"""A task, a scripted editor and a shell script that stands in for a host. They show plumbing, never quality."""
+"""A task, a scripted editor and a shell script that stands in for a host.
+
+They show plumbing, never quality.
+"""
 
 import io
 import json
@@ -13,7 +16,10 @@ from support.reflection import configure, edit
 
 PROMPT = "Get the build ready."
 CHECK = 'test -f built.txt || { echo "built.txt is missing: nobody ran the generator"; exit 1; }\n'
-GOOD = {"name": "run-generator", "description": "When preparing a build here, run the generator first."}
+GOOD = {
+    "name": "run-generator",
+    "description": "When preparing a build here, run the generator first.",
+}
 USELESS = {"name": "tidy-imports", "description": "When editing modules, sort their imports."}
 KEEP_BASE = {"action": "KEEP_BASE", "entry": None}
 #: It succeeds exactly when it is offered the good lesson.
@@ -34,7 +40,7 @@ call() {
 }
 . "$TMPDIR/../agent.sh"
 message stop '{"type":"text","text":"Done."}'
-"""
+"""  # noqa: E501
 
 
 def candidate(entry):
@@ -74,7 +80,9 @@ class Editor:
 
 
 class Lab:
-    """Runs `rematch run` in this process, with the stand-in for Pi and the editor as the policy's endpoint."""
+    """Runs `rematch run` in this process, with the stand-in for Pi and the editor as
+    the policy's endpoint.
+    """
 
     def __init__(self, sandbox, model):
         self.sandbox = sandbox
@@ -98,7 +106,12 @@ class Lab:
 
     def run(self, **options):
         printed = io.StringIO()
-        with self.sandbox.app() as app, redirect_stdout(printed), redirect_stderr(io.StringIO()), suppress(typer.Exit):
+        with (
+            self.sandbox.app() as app,
+            redirect_stdout(printed),
+            redirect_stderr(io.StringIO()),
+            suppress(typer.Exit),
+        ):
             run(app, yes=True, as_json=True, **options)
         return json.loads(printed.getvalue())
 
@@ -107,7 +120,10 @@ class Lab:
 
     def statuses(self):
         with self.sandbox.app() as app:
-            return {f"{state.branch.rsplit('-', 1)[0]}/{state.name}": state.status for state in app.library.entries()}
+            return {
+                f"{state.branch.rsplit('-', 1)[0]}/{state.name}": state.status
+                for state in app.library.entries()
+            }
 
 
 def verdicts(outcome):

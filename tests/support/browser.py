@@ -11,7 +11,10 @@ from rematch_core.testing.sandbox import Sandbox
 from support.places import PROJECT
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-_QUIET = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"
+_QUIET = (
+    "--disable-gpu --disable-quic --disable-background-networking --disable-component-update "
+    "--disable-sync"
+)
 
 
 @contextmanager

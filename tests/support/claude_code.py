@@ -20,7 +20,9 @@ class ClaudeConversation(Conversation):
         self.id = self.result["session_id"]
 
     def interrupt(self):
-        self.host.send({"type": "control_request", "request_id": "1", "request": {"subtype": "interrupt"}})
+        self.host.send(
+            {"type": "control_request", "request_id": "1", "request": {"subtype": "interrupt"}}
+        )
 
     def close(self):
         self.host.close()
@@ -42,8 +44,20 @@ class ClaudeCode(Host):
         }
 
     def start(self, cwd, resume=""):
-        streams = ["-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"]
-        command = [str(self.program), *streams, *(["--resume", resume] if resume else []), *self.options]
+        streams = [
+            "-p",
+            "--verbose",
+            "--input-format",
+            "stream-json",
+            "--output-format",
+            "stream-json",
+        ]
+        command = [
+            str(self.program),
+            *streams,
+            *(["--resume", resume] if resume else []),
+            *self.options,
+        ]
         return ClaudeConversation(command, cwd, self.sandbox.env)
 
     def shell(self, command):

@@ -1,4 +1,6 @@
-"""Claude Code's transcripts and hook calls, in the shapes that 2.1.358 gives them, without running it."""
+"""Claude Code's transcripts and hook calls, in the shapes that 2.1.358 gives them,
+without running it.
+"""
 
 import json
 import subprocess
@@ -20,7 +22,12 @@ class Transcript:
     def row(self, kind, **fields):
         self.at += 1
         stamp = datetime.fromtimestamp(self.at, UTC).isoformat()
-        common = {"uuid": str(uuid.uuid4()), "timestamp": stamp, "sessionId": self.id, "cwd": self.cwd}
+        common = {
+            "uuid": str(uuid.uuid4()),
+            "timestamp": stamp,
+            "sessionId": self.id,
+            "cwd": self.cwd,
+        }
         self.rows.append({"type": kind, **common, **fields})
         return self
 
@@ -28,11 +35,24 @@ class Transcript:
         return self.row("user", message={"role": "user", "content": text}, **fields)
 
     def reply(self, text):
-        return self.row("assistant", message={"model": "claude-opus-5-6", "content": [{"type": "text", "text": text}]})
+        return self.row(
+            "assistant",
+            message={"model": "claude-opus-5-6", "content": [{"type": "text", "text": text}]},
+        )
 
     def call(self, name, arguments, output="", error=False, **fields):
-        use = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": name, "input": arguments}
-        result = {"type": "tool_result", "tool_use_id": use["id"], "content": output, "is_error": error}
+        use = {
+            "type": "tool_use",
+            "id": f"toolu_{uuid.uuid4().hex}",
+            "name": name,
+            "input": arguments,
+        }
+        result = {
+            "type": "tool_result",
+            "tool_use_id": use["id"],
+            "content": output,
+            "is_error": error,
+        }
         self.row("assistant", message={"model": "claude-opus-5-6", "content": [use]})
         return self.row("user", message={"role": "user", "content": [result]}, **fields)
 
@@ -59,9 +79,11 @@ class Child:
         self.id = str(uuid.uuid4())
         self.common = {"session_id": self.id, "cwd": str(cwd), "transcript_path": ""}
         self.launcher = str(sandbox.root.harness("claude-code") / "launch")
-        # A shell plays the host, since the user's commands are refused in any process below the host.
+        # A shell plays the host, since the user's commands are refused in any process below the
+        # host.
         host = '"$CHILD" serve; true'
-        # The outer host's own child gets a moment to start, and is kept open for as long as the test needs.
+        # The outer host's own child gets a moment to start, and is kept open for as long as the
+        # test needs.
         outer = f"""sleep 60 | "$CHILD" serve >/dev/null 2>&1 & sleep 1; sh -c '{host}'; true"""
         env = sandbox.env | {"CHILD": self.launcher}
         self.process = JsonProcess(["sh", "-c", outer if nested else host], cwd, env)
@@ -88,9 +110,19 @@ class Child:
         return self.command_hook("SessionStart", source=source)
 
     def event(self, event, **fields):
-        fields = {name: value if isinstance(value, str) else json.dumps(value) for name, value in fields.items()}
-        arguments = dict.fromkeys(CHILD_EVENTS[event], "") | self.common | {"hook_event_name": event} | fields
-        self.process.send({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"arguments": arguments}})
+        fields = {
+            name: value if isinstance(value, str) else json.dumps(value)
+            for name, value in fields.items()
+        }
+        arguments = (
+            dict.fromkeys(CHILD_EVENTS[event], "")
+            | self.common
+            | {"hook_event_name": event}
+            | fields
+        )
+        self.process.send(
+            {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"arguments": arguments}}
+        )
         content = self.process.until(lambda reply: True)["result"]["content"]
         return json.loads(content[0]["text"]) if content else {}
 
@@ -100,7 +132,9 @@ class Child:
     def call(self, name, arguments, output=None, **fields):
         """Returns the reason if the call is denied."""
         call = uuid.uuid4().hex
-        answer = self.event("PreToolUse", tool_name=name, tool_input=arguments, tool_use_id=call, **fields)
+        answer = self.event(
+            "PreToolUse", tool_name=name, tool_input=arguments, tool_use_id=call, **fields
+        )
         if output is not None:
             self.event("PostToolBatch", tool_calls=[{"tool_use_id": call, "tool_response": output}])
         return answer.get("hookSpecificOutput", {}).get("permissionDecisionReason", "")

@@ -1,4 +1,6 @@
-"""The real Codex, driven through `codex app-server`, which is also what its terminal interface talks to."""
+"""The real Codex, driven through `codex app-server`, which is also what its terminal
+interface talks to.
+"""
 
 import itertools
 import json
@@ -29,17 +31,35 @@ enabled = false
 
 
 def responses(request, say):
-    """The Responses protocol. A tool's name may be `namespace.name`; one with only an `input` takes free text."""
+    """The Responses protocol.
+
+    A tool's name may be `namespace.name`; one with only an `input` takes free text.
+    """
     content = [{"type": "output_text", "text": say.text}]
-    items = [{"type": "message", "id": new_id("msg"), "role": "assistant", "content": content}] if say.text else []
+    items = (
+        [{"type": "message", "id": new_id("msg"), "role": "assistant", "content": content}]
+        if say.text
+        else []
+    )
     for use in say.uses:
         namespace, _, name = use.tool.rpartition(".")
-        call = {"call_id": new_id("call"), "name": name} | ({"namespace": namespace} if namespace else {})
+        call = {"call_id": new_id("call"), "name": name} | (
+            {"namespace": namespace} if namespace else {}
+        )
         if use.input.keys() == {"input"}:
             items.append({"type": "custom_tool_call", "id": new_id("ctc"), **call, **use.input})
         else:
-            items.append({"type": "function_call", "id": new_id("fc"), **call, "arguments": json.dumps(use.input)})
-    response = {"id": new_id("resp")} | ({"headers": {"openai-model": say.model}} if say.model else {})
+            items.append(
+                {
+                    "type": "function_call",
+                    "id": new_id("fc"),
+                    **call,
+                    "arguments": json.dumps(use.input),
+                }
+            )
+    response = {"id": new_id("resp")} | (
+        {"headers": {"openai-model": say.model}} if say.model else {}
+    )
     usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
     return event_stream(
         [
@@ -69,7 +89,11 @@ class AppServer(JsonProcess):
 
     def trust_hooks(self, cwd):
         """What the user's "Trust all" does."""
-        if state := {h["key"]: {"trusted_hash": h["currentHash"]} for h in self.hooks(cwd) if not is_trusted(h)}:
+        if state := {
+            h["key"]: {"trusted_hash": h["currentHash"]}
+            for h in self.hooks(cwd)
+            if not is_trusted(h)
+        }:
             edit = {"keyPath": "hooks.state", "value": state, "mergeStrategy": "upsert"}
             self.call("config/batchWrite", edits=[edit], reloadUserConfig=True)
 
@@ -84,11 +108,16 @@ class CodexConversation(Conversation):
         self.id = server.call(method, **params)["thread"]["id"]
 
     def begin(self, prompt):
-        self.turn = self.server.call("turn/start", threadId=self.id, input=[{"type": "text", "text": prompt}])["turn"]
+        self.turn = self.server.call(
+            "turn/start", threadId=self.id, input=[{"type": "text", "text": prompt}]
+        )["turn"]
 
     def finish(self):
         def is_over(message):
-            return message.get("method") == "turn/completed" and message["params"]["turn"]["id"] == self.turn["id"]
+            return (
+                message.get("method") == "turn/completed"
+                and message["params"]["turn"]["id"] == self.turn["id"]
+            )
 
         if not any(map(is_over, self.server.seen)):
             self.server.until(is_over)
@@ -100,7 +129,11 @@ class CodexConversation(Conversation):
         self.server.close()
 
     def hook_runs(self):
-        return [message["params"]["run"] for message in self.server.seen if message.get("method") == "hook/completed"]
+        return [
+            message["params"]["run"]
+            for message in self.server.seen
+            if message.get("method") == "hook/completed"
+        ]
 
     def shown(self):
         """What hooks have shown to the user."""
@@ -117,7 +150,9 @@ class Codex(Host):
     def __init__(self, sandbox, model):
         super().__init__(sandbox, model)
         # The `codex` in `.bin` only starts this one, and needs Node.js to do it.
-        self.program = next(host_programs(self.name).parent.glob("@openai/codex-*/vendor/*/bin/codex"))
+        self.program = next(
+            host_programs(self.name).parent.glob("@openai/codex-*/vendor/*/bin/codex")
+        )
         self.home = sandbox.home / ".codex"
         self.home.mkdir()
         (self.home / "config.toml").write_text(self.settings + CONFIG.format(url=model.url))
@@ -141,7 +176,9 @@ class Codex(Host):
     def exec(self, cwd, *arguments):
         """One headless turn, which trusts no hook by itself. Returns its standard output."""
         command = [self.program, "exec", *arguments]
-        done = subprocess.run(command, cwd=cwd, env=self.sandbox.env, input="", capture_output=True, text=True)
+        done = subprocess.run(
+            command, cwd=cwd, env=self.sandbox.env, input="", capture_output=True, text=True
+        )
         assert done.returncode == 0, done.stderr
         self.sandbox.settle()
         return done.stdout
@@ -150,7 +187,9 @@ class Codex(Host):
         return Use("exec", {"input": f'// @exec: {{"yield_time_ms": 60000}}\n{code}'})
 
     def shell(self, command):
-        return self.script(f"text(await tools.exec_command({{cmd: {json.dumps(command)}, yield_time_ms: 30000}}));")
+        return self.script(
+            f"text(await tools.exec_command({{cmd: {json.dumps(command)}, yield_time_ms: 30000}}));"
+        )
 
     def read(self, path):
         return self.shell(f'cat "{path}"')

@@ -7,8 +7,8 @@ import sysconfig
 from pathlib import Path
 from zipfile import ZipFile
 
-#: pip with no index and no build environment: the backend is already in the outer environment. pip reads the
-#: second variable backwards, as the value of its `build_isolation`.
+#: pip with no index and no build environment: the backend is already in the outer environment. pip
+#: reads the second variable backwards, as the value of its `build_isolation`.
 OFFLINE = {"PIP_NO_INDEX": "1", "PIP_NO_BUILD_ISOLATION": "0", "PIP_NO_CACHE_DIR": "1"}
 
 
@@ -17,7 +17,9 @@ def program_in(environment, name):
 
 
 def use_inner_environment(sandbox):
-    """Make the sandbox run rematch in an empty environment that also sees this one, so that plugins can go in."""
+    """Make the sandbox run rematch in an empty environment that also sees this one, so
+    that plugins can go in.
+    """
     folder = sandbox.folder / "environment"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
     packages = Path(sysconfig.get_path("purelib", "venv", vars={"base": folder}))
@@ -42,5 +44,7 @@ def write_wheel(folder, name, source="", *, version="1.2", requires="", target="
     with ZipFile(path, "w") as wheel:
         for file, text in files.items():
             wheel.writestr(file, text)
-        wheel.writestr(f"{info}/RECORD", "".join(f"{file},,\n" for file in [*files, f"{info}/RECORD"]))
+        wheel.writestr(
+            f"{info}/RECORD", "".join(f"{file},,\n" for file in [*files, f"{info}/RECORD"])
+        )
     return path

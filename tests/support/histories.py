@@ -10,7 +10,11 @@ HISTORIES = SHARED / "histories"
 
 def reference_counts():
     table = HISTORIES / "expected.tsv"
-    return list(csv.DictReader(table.read_text("utf-8").splitlines(), delimiter="\t")) if table.exists() else []
+    return (
+        list(csv.DictReader(table.read_text("utf-8").splitlines(), delimiter="\t"))
+        if table.exists()
+        else []
+    )
 
 
 def import_history(sandbox, *paths):

@@ -8,7 +8,9 @@ TRIGGER = "When adding packages, use pnpm."
 
 def use(sandbox, repo, entry, command="pnpm i", model="claude-opus-5-6", times=1):
     for _ in range(times):
-        sandbox.store_session(repo, [*ran(command), TurnEnd(model=model)], offered=[entry] if entry else [])
+        sandbox.store_session(
+            repo, [*ran(command), TurnEnd(model=model)], offered=[entry] if entry else []
+        )
     return work(sandbox, "count")
 
 
@@ -19,7 +21,10 @@ def keep(sandbox, repo, body="", trigger=TRIGGER, **spec):
 
 
 def statuses(sandbox):
-    return {entry["branch"].rsplit("-", 1)[0]: entry["status"] for entry in sandbox.json("library", "ls")}
+    return {
+        entry["branch"].rsplit("-", 1)[0]: entry["status"]
+        for entry in sandbox.json("library", "ls")
+    }
 
 
 def offered(sandbox, repo, model=""):
@@ -33,4 +38,6 @@ FOR_NPM = "When adding packages, use npm, not pnpm."
 
 
 def ask_for_npm(sandbox, repo):
-    return sandbox.create(repo, "use-npm", FOR_NPM, when=PNPM["when"], mistake={"command": "^pnpm "})["id"]
+    return sandbox.create(
+        repo, "use-npm", FOR_NPM, when=PNPM["when"], mistake={"command": "^pnpm "}
+    )["id"]

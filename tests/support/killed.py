@@ -1,4 +1,6 @@
-"""`python killed.py N ARGUMENT...` runs rematch, and kills it just before its Nth write. With 0 it prints the count.
+"""`python killed.py N ARGUMENT...` runs rematch, and kills it just before its Nth write.
+
+With 0 it prints the count.
 
 Between two writes nothing on disk changes, so a kill at any instant is one of these.
 """
@@ -33,7 +35,9 @@ def audit(event, arguments):
 
 def traced_connect(*arguments, **options):
     database = connect(*arguments, **options)
-    database.set_trace_callback(lambda sql: sql.lstrip().upper().startswith(("SELECT", "PRAGMA", "--")) or count())
+    database.set_trace_callback(
+        lambda sql: sql.lstrip().upper().startswith(("SELECT", "PRAGMA", "--")) or count()
+    )
     return database
 
 

@@ -23,7 +23,10 @@ def everything_in(sandbox, remote):
 
 def lesson(words, name="rule", *, files=None, **spec):
     skill = f"---\nname: {name}\ndescription: When working, mind {words}.\n---\n"
-    texts = {"SKILL.md": skill, "entry.json": json.dumps({"kind": "skill", "when": {"always": True}} | spec)}
+    texts = {
+        "SKILL.md": skill,
+        "entry.json": json.dumps({"kind": "skill", "when": {"always": True}} | spec),
+    }
     return Entry(name, {path: text.encode() for path, text in (texts | (files or {})).items()})
 
 
@@ -35,7 +38,10 @@ class Machine:
 
     @contextmanager
     def app(self):
-        with patch("time.time", lambda: _REAL_TIME() + self.skew), App(self.root, self.warnings.append) as app:
+        with (
+            patch("time.time", lambda: _REAL_TIME() + self.skew),
+            App(self.root, self.warnings.append) as app,
+        ):
             yield app
 
     def join(self, remote, *, create=False):
@@ -53,7 +59,9 @@ class Machine:
 
     def amend(self, entry_id, entry, actor="user"):
         with self.app() as app:
-            return app.gate.amend(entry_id, entry, [app.sessions.record_request("again")], actor=actor, hold=True)
+            return app.gate.amend(
+                entry_id, entry, [app.sessions.record_request("again")], actor=actor, hold=True
+            )
 
     def gate(self, method, *arguments, **keywords):
         with self.app() as app:
@@ -80,14 +88,26 @@ class Machine:
             return list(app.journal.rows())
 
     def view(self):
-        """All that the machines must agree on. It also checks that the library's folders say the same."""
+        """All that the machines must agree on.
+
+        It also checks that the library's folders say the same.
+        """
         with self.app() as app:
             states = app.library.entries()
-            on_disk = {path: Entry.read(path).revision for path in self.root.library.glob("*/[!.]*")}
+            on_disk = {
+                path: Entry.read(path).revision for path in self.root.library.glob("*/[!.]*")
+            }
             assert on_disk == {app.library.path(state): state.current.hash for state in states}
             return {
                 state.id: (
-                    *(state.branch, state.name, state.current.hash, state.standing, state.pinned, state.since),
+                    *(
+                        state.branch,
+                        state.name,
+                        state.current.hash,
+                        state.standing,
+                        state.pinned,
+                        state.since,
+                    ),
                     [(pseudonym(ballot.voter), ballot.vote) for ballot in app.votes.of(state)],
                 )
                 for state in states

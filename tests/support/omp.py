@@ -30,7 +30,13 @@ class Omp(FamilyHost):
         (folder / "config.yml").write_text(json.dumps(SETTINGS | settings))
 
     def edit(self, path, old, new):
-        return Use("edit", {"input": f"*** Begin Patch\n[{path}#1A2B]\nPUT 1.=1:\n+{new}\n*** End Patch"})
+        return Use(
+            "edit", {"input": f"*** Begin Patch\n[{path}#1A2B]\nPUT 1.=1:\n+{new}\n*** End Patch"}
+        )
 
     def is_over(self, message):
-        return message["type"] == "agent_end" and not message.get("willContinue") and message.get("isTerminal", True)
+        return (
+            message["type"] == "agent_end"
+            and not message.get("willContinue")
+            and message.get("isTerminal", True)
+        )

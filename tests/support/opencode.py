@@ -24,14 +24,22 @@ class OpenCodeConversation(Conversation):
     def __init__(self, host, cwd, resume):
         self._sandbox = host.sandbox
         command = [host.program, "serve", "--hostname", "127.0.0.1", "--port", "0"]
-        self.process = subprocess.Popen(command, cwd=cwd, env=host.sandbox.env, stdout=subprocess.PIPE, text=True)
-        self._url = next(found[0] for line in self.process.stdout if (found := re.search(r"http://127[\d.:]+", line)))
+        self.process = subprocess.Popen(
+            command, cwd=cwd, env=host.sandbox.env, stdout=subprocess.PIPE, text=True
+        )
+        self._url = next(
+            found[0]
+            for line in self.process.stdout
+            if (found := re.search(r"http://127[\d.:]+", line))
+        )
         self.id = resume or self.call("/session", {"title": "a test"})["id"]
         self._answered = 0
 
     def call(self, path, body=None):
         data = None if body is None else json.dumps(body).encode()
-        with urlopen(Request(self._url + path, data, {"Content-Type": "application/json"}), timeout=90) as reply:
+        with urlopen(
+            Request(self._url + path, data, {"Content-Type": "application/json"}), timeout=90
+        ) as reply:
             return json.loads(reply.read() or "null")
 
     def post(self, action, body=None):
@@ -65,12 +73,20 @@ class OpenCodeConversation(Conversation):
         return [child for child in launchers if child.is_running() and _is_launcher(child)]
 
     def _replies(self):
-        return [m["info"] for m in self.call(f"/session/{self.id}/message") if m["info"]["role"] == "assistant"]
+        return [
+            m["info"]
+            for m in self.call(f"/session/{self.id}/message")
+            if m["info"]["role"] == "assistant"
+        ]
 
     def _is_over(self):
         time.sleep(0.05)
         replies = self._replies()[self._answered :]
-        return replies and "completed" in replies[-1]["time"] and self.id not in self.call("/session/status")
+        return (
+            replies
+            and "completed" in replies[-1]["time"]
+            and self.id not in self.call("/session/status")
+        )
 
     def _traced(self):
         part = Traces(self._sandbox.root).part(f"opencode/{self.id}")
@@ -92,14 +108,30 @@ class OpenCode(Host):
         self.folder = sandbox.home / ".config" / "opencode"
         self.folder.mkdir(parents=True)
         self.configure()
-        sandbox.env |= {f"OPENCODE_DISABLE_{name}": "1" for name in _OFFLINE} | {"npm_config_offline": "true"}
-        model.aside = lambda request: "A title" if "You are a title generator" in request.text else None
+        sandbox.env |= {f"OPENCODE_DISABLE_{name}": "1" for name in _OFFLINE} | {
+            "npm_config_offline": "true"
+        }
+        model.aside = lambda request: (
+            "A title" if "You are a title generator" in request.text else None
+        )
 
     def configure(self, **settings):
         options = {"baseURL": f"{self.model.url}/v1", "apiKey": "dummy-key-for-the-scripted-model"}
-        provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"scripted": {}, "other": {}}}
-        base = {"$schema": "https://opencode.ai/config.json", "share": "disabled", "snapshot": False}
-        base |= {"model": "lab/scripted", "enabled_providers": ["lab"], "provider": {"lab": provider}}
+        provider = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": options,
+            "models": {"scripted": {}, "other": {}},
+        }
+        base = {
+            "$schema": "https://opencode.ai/config.json",
+            "share": "disabled",
+            "snapshot": False,
+        }
+        base |= {
+            "model": "lab/scripted",
+            "enabled_providers": ["lab"],
+            "provider": {"lab": provider},
+        }
         base["permission"] = {"external_directory": {f"{self.sandbox.env['TMPDIR']}/*": "allow"}}
         (self.folder / "opencode.json").write_text(json.dumps(base | settings))
 
@@ -110,7 +142,9 @@ class OpenCode(Host):
         """`opencode run`, which takes one prompt and exits."""
         command = [self.program, "run", *arguments]
         env = self.sandbox.env | {"PWD": str(cwd)}
-        done = subprocess.run(command, cwd=cwd, env=env, input=prompt, capture_output=True, text=True, timeout=90)
+        done = subprocess.run(
+            command, cwd=cwd, env=env, input=prompt, capture_output=True, text=True, timeout=90
+        )
         self.sandbox.settle()
         return done
 

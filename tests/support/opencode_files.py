@@ -26,7 +26,8 @@ def store(database, *sessions):
             database.execute("REPLACE INTO message VALUES (?, ?, ?, ?, ?)", row)
             for index, part in enumerate(message["parts"]):
                 database.execute(
-                    "REPLACE INTO part VALUES (?, ?, ?, ?)", (f"{key}{index}", key, name, json.dumps(part))
+                    "REPLACE INTO part VALUES (?, ?, ?, ?)",
+                    (f"{key}{index}", key, name, json.dumps(part)),
                 )
     database.commit()
 

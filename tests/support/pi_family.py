@@ -25,7 +25,11 @@ def prepare(host):
 def traces(sandbox):
     """The records of each stored session of these hosts."""
     with sandbox.app() as app:
-        return [list(app.traces.read(s.key)) for s in app.sessions.recent() if s.harness in ("pi", "omp")]
+        return [
+            list(app.traces.read(s.key))
+            for s in app.sessions.recent()
+            if s.harness in ("pi", "omp")
+        ]
 
 
 class RpcConversation(Conversation):
@@ -38,7 +42,9 @@ class RpcConversation(Conversation):
 
     def request(self, kind, **fields):
         self.host.send({"type": kind, **fields})
-        return self.host.until(lambda message: message["type"] == "response" and message["command"] == kind)
+        return self.host.until(
+            lambda message: message["type"] == "response" and message["command"] == kind
+        )
 
     def begin(self, prompt):
         self.host.send({"type": "prompt", "message": prompt})
@@ -54,7 +60,9 @@ class RpcConversation(Conversation):
 
     def shown(self, method, text=""):
         """Wait for a notice or a dialog."""
-        return self.host.until(lambda message: message.get("method") == method and text in str(message))
+        return self.host.until(
+            lambda message: message.get("method") == method and text in str(message)
+        )
 
     def choose(self, dialog, choice):
         answer = {"value": choice} if choice else {"cancelled": True}
@@ -72,7 +80,12 @@ class FamilyHost(Host):
         self.options = []
         (sandbox.bin / self.runtime).symlink_to(programs / self.runtime)
         models = [{"id": "scripted"}, {"id": "other"}]
-        lab = {"baseUrl": f"{model.url}/v1", "api": "openai-completions", "apiKey": "dummy", "models": models}
+        lab = {
+            "baseUrl": f"{model.url}/v1",
+            "api": "openai-completions",
+            "apiKey": "dummy",
+            "models": models,
+        }
         self.providers = {"providers": {"lab": lab}}
         self.use_folder(sandbox.home / self.default_folder)
 
@@ -91,7 +104,9 @@ class FamilyHost(Host):
     def print(self, cwd, prompt, *arguments, **env):
         env = self.sandbox.env | env
         command = self.command("-p", *arguments)
-        done = subprocess.run(command, cwd=cwd, env=env, input=prompt, capture_output=True, text=True, timeout=60)
+        done = subprocess.run(
+            command, cwd=cwd, env=env, input=prompt, capture_output=True, text=True, timeout=60
+        )
         self.sandbox.settle()
         return done
 

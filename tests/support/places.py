@@ -7,10 +7,13 @@ import pytest
 
 PROJECT = Path(__file__).resolve().parents[2]
 SHARED = PROJECT.parent / "shared"
-#: Each host is in a folder of its own under this one. `nox -s hosts` installs them and sets the variable.
+#: Each host is in a folder of its own under this one. `nox -s hosts` installs them and sets the
+#: variable.
 HOSTS = os.environ.get("REMATCH_TEST_HOSTS")
 
-needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the data folder ../shared is not here")
+needs_shared = pytest.mark.skipif(
+    not SHARED.is_dir(), reason="the data folder ../shared is not here"
+)
 
 
 def host_programs(name):
@@ -20,4 +23,6 @@ def host_programs(name):
     return Path(HOSTS) / name / "node_modules" / ".bin"
 
 
-posix_only = pytest.mark.skipif(os.name != "posix", reason="it needs POSIX file modes, signals or a POSIX shell")
+posix_only = pytest.mark.skipif(
+    os.name != "posix", reason="it needs POSIX file modes, signals or a POSIX shell"
+)

@@ -1,4 +1,5 @@
-"""Records today's stored formats from made-up sessions: in `tests`, `python -m support.record_formats NEW_FOLDER`.
+"""Records today's stored formats from made-up sessions: in `tests`,
+`python -m support.record_formats NEW_FOLDER`.
 
 A released format's folder under `fixtures/formats` is never recorded again: users have such files.
 """
@@ -27,7 +28,13 @@ from support.used_root import history
 
 #: Stands for the sandbox's folder.
 PLACE = "/made/up/machine"
-_NOT_DERIVED = ("policy.json", "profile.json", "library/**/*", "traces/**/*", "harnesses/*/placed.json")
+_NOT_DERIVED = (
+    "policy.json",
+    "profile.json",
+    "library/**/*",
+    "traces/**/*",
+    "harnesses/*/placed.json",
+)
 
 
 def create_every_table(app):
@@ -35,8 +42,12 @@ def create_every_table(app):
     for top in (PROJECT / "plugins", PROJECT / "rematch_core" / "src"):
         for path in top.rglob("*.py"):
             if b"= Schema(" in path.read_bytes():
-                module = importlib.import_module(".".join(path.relative_to(top).with_suffix("").parts))
-                for schema in [value for value in vars(module).values() if isinstance(value, Schema)]:
+                module = importlib.import_module(
+                    ".".join(path.relative_to(top).with_suffix("").parts)
+                )
+                for schema in [
+                    value for value in vars(module).values() if isinstance(value, Schema)
+                ]:
                     app.store.ensure(schema)
 
 
@@ -45,7 +56,9 @@ def learn(sandbox, shop):
     sandbox.run("install", "claude-code")
     Transcript(shop).corrected().save(history(sandbox))
     Transcript(shop).corrected().save(history(sandbox))
-    (regretted := Transcript(shop).prompt("remember: never mention the merger")).save(history(sandbox))
+    (regretted := Transcript(shop).prompt("remember: never mention the merger")).save(
+        history(sandbox)
+    )
     sandbox.run("learn", "--no-model")
     sandbox.run("forget", regretted.id, "--yes")
     offered = [work(sandbox)["use-pnpm"].id]
@@ -56,10 +69,21 @@ def learn(sandbox, shop):
 
 def curate(sandbox, shop):
     sandbox.create(shop, "no-npm", hook=NO_NPM, approve=True)
-    sandbox.create(shop, "tidy", "When done, tidy up.", files={"scripts/tidy.sh": "true\n"}, ext={"notes": "mine"})
-    for name, trigger, action in (("sort", "When editing, sort imports.", "disable"), ("tabs", "Use tabs.", "retire")):
+    sandbox.create(
+        shop,
+        "tidy",
+        "When done, tidy up.",
+        files={"scripts/tidy.sh": "true\n"},
+        ext={"notes": "mine"},
+    )
+    for name, trigger, action in (
+        ("sort", "When editing, sort imports.", "disable"),
+        ("tabs", "Use tabs.", "retire"),
+    ):
         sandbox.run("library", action, sandbox.create(shop, name, trigger)["id"])
-    cafe = sandbox.write_entry("cafe", "When naming things, write café with its accent.", transfer=True)
+    cafe = sandbox.write_entry(
+        "cafe", "When naming things, write café with its accent.", transfer=True
+    )
     sandbox.run("create", "--from", cafe, "--branch", "shared")
     sandbox.run("library", "pin", "cafe")
     sandbox.run("library", "export", "cafe", "no-npm", "--to", sandbox.folder / "export", "--yes")
@@ -70,7 +94,9 @@ def use_a_model(sandbox, shop):
         reflector = reflection.on_endpoint(sandbox, model)
         reflector.corrections["that report is too long"] = {}
         reflector.edits.append(reflection.edit("add", reflection.BRIEF))
-        sandbox.store_session(shop, reflection.dialogue("that report is too long", before="ls", after="ls"))
+        sandbox.store_session(
+            shop, reflection.dialogue("that report is too long", before="ls", after="ls")
+        )
         reflection.reflect(sandbox, "count")
         lab = Lab(sandbox, model)
         lab.propose(GOOD)
@@ -100,7 +126,9 @@ def save(sandbox, target):
     with sandbox.app() as app:
         create_every_table(app)
     with closing(sqlite3.connect(sandbox.root.database)) as database:
-        dump = "\n".join([*database.iterdump(), ""]).replace(real.hex().upper(), made_up.hex().upper())
+        dump = "\n".join([*database.iterdump(), ""]).replace(
+            real.hex().upper(), made_up.hex().upper()
+        )
     files = {Path("root/journal.sql"): dump.encode()}
     for pattern in _NOT_DERIVED:
         found = filter(Path.is_file, sandbox.root.path.glob(pattern))

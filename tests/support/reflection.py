@@ -1,4 +1,7 @@
-"""A scripted classifier and editor. They show that replies are handled rightly, and nothing about a model's quality."""
+"""A scripted classifier and editor.
+
+They show that replies are handled rightly, and nothing about a model's quality.
+"""
 
 import json
 from collections import deque
@@ -23,32 +26,58 @@ NPM = PNPM | {
 BRIEF = {"name": "be-brief", "description": "When reporting on work, keep to three sentences."}
 _PATTERN = dict.fromkeys(("tool", "command", "path", "content"))
 _ENTRY = {"laws": [], "facts": [], "lessons": [], "details": "", "transfer": False, "repo_has": []}
-_LABEL = {"kind": "none", "quote": "", "durable": False, "about": None, "gist": "", "repeats": None, "concerns": []}
+_LABEL = {
+    "kind": "none",
+    "quote": "",
+    "durable": False,
+    "about": None,
+    "gist": "",
+    "repeats": None,
+    "concerns": [],
+}
 
 
 def edit(action, entry=None, target="", **more):
-    """An editor's reply that quotes everything said. `target` is part of the description of an entry."""
+    """An editor's reply that quotes everything said.
+
+    `target` is part of the description of an entry.
+    """
     if entry:
-        patterns = {key: entry.get(key) and _PATTERN | entry[key] for key in ("when", "mistake", "unless")}
+        patterns = {
+            key: entry.get(key) and _PATTERN | entry[key] for key in ("when", "mistake", "unless")
+        }
         entry = _ENTRY | entry | patterns
 
     def reply(data):
-        found = [shown["id"] for shown in data.get("entries", ()) if target and target in shown["description"]]
+        found = [
+            shown["id"]
+            for shown in data.get("entries", ())
+            if target and target in shown["description"]
+        ]
         quotes = [{"id": said["id"], "words": said["user"][:20]} for said in data.get("said", ())]
-        whole = {"action": action, "target": next(iter(found), None), "quotes": quotes, "entry": entry}
+        whole = {
+            "action": action,
+            "target": next(iter(found), None),
+            "quotes": quotes,
+            "entry": entry,
+        }
         return whole | {"offending": None, "corrected": None} | more
 
     return reply
 
 
 class Reflector:
-    """Answers reflection's calls on a `ScriptedModel`, and leaves an agent's own requests to its queue."""
+    """Answers reflection's calls on a `ScriptedModel`, and leaves an agent's own
+    requests to its queue.
+    """
 
     def __init__(self, model, answer=json.dumps):
-        #: By a follow-up's text: how its label differs from a durable correction's. Other follow-ups are `none`.
+        #: By a follow-up's text: how its label differs from a durable correction's. Other
+        #: follow-ups are `none`.
         self.corrections = {}
         self.situations = []
-        #: Replies for the classifier, in place of the above, and for the editor: each a function of the data or a step.
+        #: Replies for the classifier, in place of the above, and for the editor: each a function of
+        #: the data or a step.
         self.readings, self.edits = deque(), deque()
         #: The data of each call, and the requests themselves.
         self.classified, self.edited, self.requests = [], [], []
@@ -75,13 +104,21 @@ class Reflector:
         return self._last
 
     def read(self, data):
-        return {"labels": [self._label(item) for item in data["follow_ups"]], "situations": self.situations}
+        return {
+            "labels": [self._label(item) for item in data["follow_ups"]],
+            "situations": self.situations,
+        }
 
     def _label(self, item):
         label = _LABEL | {"id": item["id"]}
         if item["user"] not in self.corrections:
             return label
-        usual = {"kind": "correction", "quote": item["user"], "durable": True, "about": "repository"}
+        usual = {
+            "kind": "correction",
+            "quote": item["user"],
+            "durable": True,
+            "about": "repository",
+        }
         return label | usual | {"gist": item["user"]} | self.corrections[item["user"]]
 
 
@@ -96,16 +133,25 @@ def configure(sandbox, **keys):
         app.save_settings(app.settings | {"model": app.settings.get("model", {}) | keys})
 
 
-def dialogue(*follow_ups, before="npm install left-pad", after="pnpm add left-pad", provider="acme"):
+def dialogue(
+    *follow_ups, before="npm install left-pad", after="pnpm add left-pad", provider="acme"
+):
     """A session in which the agent runs a command, and then another after each follow-up."""
-    records = [Input(text="add left-pad"), ToolCall(tool="shell", command=before), Reply(text="Added it.")]
+    records = [
+        Input(text="add left-pad"),
+        ToolCall(tool="shell", command=before),
+        Reply(text="Added it."),
+    ]
     for text in follow_ups:
         records += [Input(text=text), ToolCall(tool="shell", command=after), Reply(text="Done.")]
     return [*records, TurnEnd(provider=provider, model="acme-1")]
 
 
 def command(name, line, *, error=False):
-    return [ToolCall(id=name, tool="shell", command=line), ToolResult(id=name, output="not found" * error, error=error)]
+    return [
+        ToolCall(id=name, tool="shell", command=line),
+        ToolResult(id=name, output="not found" * error, error=error),
+    ]
 
 
 def reflect(sandbox, *phases, **options):

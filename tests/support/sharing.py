@@ -63,8 +63,21 @@ class Team:
         return clone
 
 
-def stage(sandbox, repo, name="use-pnpm", trigger=TRIGGER, body=LAW, *, approve=True, said="a request", **spec):
-    """Stage an entry, or amend the one of that name, and approve what waits. `repo` is None for `shared`."""
+def stage(
+    sandbox,
+    repo,
+    name="use-pnpm",
+    trigger=TRIGGER,
+    body=LAW,
+    *,
+    approve=True,
+    said="a request",
+    **spec,
+):
+    """Stage an entry, or amend the one of that name, and approve what waits.
+
+    `repo` is None for `shared`.
+    """
     entry = Entry.read(sandbox.write_entry(name, trigger, body, **spec))
     branch = find_project(str(repo)).branch if repo else "shared"
     with sandbox.app() as app:
@@ -73,7 +86,9 @@ def stage(sandbox, repo, name="use-pnpm", trigger=TRIGGER, body=LAW, *, approve=
             state = app.gate.amend(known[0].id, entry, evidence, actor="user", hold=True)
         else:
             state = app.gate.stage(entry, branch, "create", evidence, hold=True)
-        return app.gate.approve(state.id, state.current.hash) if approve and state.pending else state
+        return (
+            app.gate.approve(state.id, state.current.hash) if approve and state.pending else state
+        )
 
 
 def set_policy(sandbox, **settings):

@@ -1,8 +1,8 @@
 """Simulated sessions, put through the real voting code and keep policies.
 
-An entry gets 30 matched sessions. The mistake's base rate is uniform in 0.15 to 0.6, and a helpful entry cuts it to a
-tenth. Unrelated harm is uniform in 0.1 to 0.4 a session, and a tenth of it looks related. A harmful entry is a helpful
-one that adds related harm in 40% of sessions.
+An entry gets 30 matched sessions. The mistake's base rate is uniform in 0.15 to 0.6, and a helpful
+entry cuts it to a tenth. Unrelated harm is uniform in 0.1 to 0.4 a session, and a tenth of it looks
+related. A harmful entry is a helpful one that adds related harm in 40% of sessions.
 """
 
 import random
@@ -18,13 +18,19 @@ SUBJECT = Subject("entry", Matcher(PNPM["when"]), Matcher(PNPM["mistake"]), is_t
 
 
 def sessions_of(kind, chance, count=30):
-    """For each session: whether it has the mistake, harm that looks related, and harm that does not."""
+    """For each session: whether it has the mistake, harm that looks related, and harm
+    that does not.
+    """
     base = chance.uniform(0.15, 0.6)
     noise = chance.uniform(0.1, 0.4)
     for _ in range(count):
         trouble = chance.random()
         related = trouble < noise / 10 or (kind == "harmful" and chance.random() < 0.4)
-        yield chance.random() < (base if kind == "useless" else base / 10), related, noise / 10 <= trouble < noise
+        yield (
+            chance.random() < (base if kind == "useless" else base / 10),
+            related,
+            noise / 10 <= trouble < noise,
+        )
 
 
 def records_of(mistake, related, unrelated):
@@ -49,7 +55,9 @@ def share_kept(kind, policy, runs, seed=1):
 
 
 def run_trial(chance, base, left):
-    """The verdict and the sessions that it took, when the entry leaves this share of the mistakes."""
+    """The verdict and the sessions that it took, when the entry leaves this share of
+    the mistakes.
+    """
     seen = []
 
     def outcomes():

@@ -18,7 +18,9 @@ class Terminal:
         self._env = env
 
     def run(self, *arguments):
-        return subprocess.run([*self._tmux, *arguments], env=self._env, capture_output=True, text=True).stdout
+        return subprocess.run(
+            [*self._tmux, *arguments], env=self._env, capture_output=True, text=True
+        ).stdout
 
     def screen(self):
         return self.run("capture-pane", "-p", "-J")
@@ -27,7 +29,9 @@ class Terminal:
         try:
             wait_for(lambda: (text in self.screen()) == present, text, 40)
         except TimeoutError:
-            pytest.fail(f"{text!r} is {'not' if present else 'still'} on the screen:\n{self.screen()}")
+            pytest.fail(
+                f"{text!r} is {'not' if present else 'still'} on the screen:\n{self.screen()}"
+            )
 
     def press(self, *keys):
         for key in keys:

@@ -12,17 +12,26 @@ def history(sandbox):
 
 
 def fill(sandbox, shop):
-    """Returns the key of the session that taught `use-rg`. More history and votes are left to take in."""
+    """Returns the key of the session that taught `use-rg`.
+
+    More history and votes are left to take in.
+    """
     sandbox.run("config", "set", "model.runner", "none")
     sandbox.run("install", "claude-code")
-    taught = Transcript(shop).prompt("find a").shell("grep a").prompt("use rg, not grep").shell("rg a")
+    taught = (
+        Transcript(shop).prompt("find a").shell("grep a").prompt("use rg, not grep").shell("rg a")
+    )
     taught.save(history(sandbox))
     sandbox.run("learn", "--no-model")
-    tidy = sandbox.create(shop, "tidy", "When adding packages, be tidy.", files={"scripts/a.sh": "true\n"}, **PNPM)
+    tidy = sandbox.create(
+        shop, "tidy", "When adding packages, be tidy.", files={"scripts/a.sh": "true\n"}, **PNPM
+    )
     sandbox.create(shop, "no-npm", hook=NO_NPM)
     for number in range(4):
         sandbox.store_session(shop, [typed("go"), *ran("pnpm i")], offered=[tidy["id"]])
-        Transcript(shop).corrected().prompt(f"remember: rule {number % 2} holds").save(history(sandbox))
+        Transcript(shop).corrected().prompt(f"remember: rule {number % 2} holds").save(
+            history(sandbox)
+        )
     return taught.id
 
 
@@ -33,21 +42,43 @@ def observe(sandbox):
         snapshot = Snapshot.read(sandbox.root)
         return {
             "entries": [
-                (s.branch, s.name, s.status, s.pending, s.pinned, len(s.evidence), tally(app.votes.of(s)))
+                (
+                    s.branch,
+                    s.name,
+                    s.status,
+                    s.pending,
+                    s.pinned,
+                    len(s.evidence),
+                    tally(app.votes.of(s)),
+                )
                 for s in library.entries()
             ],
             "folders": _files(sandbox.root.library),
-            "offered": sorted((e.name, e.status, bool(e.hook), e.description) for e in snapshot.entries),
+            "offered": sorted(
+                (e.name, e.status, bool(e.hook), e.description) for e in snapshot.entries
+            ),
             "enabled": snapshot.enabled,
             "settings": app.settings,
             "totals": app.sessions.totals(),
-            "records": {s.key: [r.kind for r in app.traces.read(s.key)] for s in app.sessions.recent()},
+            "records": {
+                s.key: [r.kind for r in app.traces.read(s.key)] for s in app.sessions.recent()
+            },
             "redirects": sorted((r.record, bool(r.lesson)) for r in app.redirects.all()),
-            "hosts": sorted(name for host in (".claude/skills", ".codex") for name in _files(sandbox.home / host)),
+            "hosts": sorted(
+                name
+                for host in (".claude/skills", ".codex")
+                for name in _files(sandbox.home / host)
+            ),
             "problems": [check.text for check in check_state(app) if check.state == "problem"],
         }
 
 
 def _files(folder):
-    files = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
-    return {name: path.stat().st_mode & 0o111 for name, path in files.items() if not re.search(r"\.\d+\.tmp", name)}
+    files = {
+        path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()
+    }
+    return {
+        name: path.stat().st_mode & 0o111
+        for name, path in files.items()
+        if not re.search(r"\.\d+\.tmp", name)
+    }

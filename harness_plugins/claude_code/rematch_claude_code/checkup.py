@@ -18,13 +18,17 @@ class ClaudeCheckup(HostCheckup):
     history = HISTORY
     oldest = "2.1.358"
     upgrade = "claude update"
-    probe = hook_call(hook_event_name="UserPromptExpansion", command_name=f"{PREFIX}rematch", command_args="")
+    probe = hook_call(
+        hook_event_name="UserPromptExpansion", command_name=f"{PREFIX}rematch", command_args=""
+    )
 
     def settings_checks(self, root: Root) -> Iterable[Check]:
         settings = JsonConfig(config_folder() / "settings.json")
         if settings.data.get("disableAllHooks"):
             fix = f'Remove "disableAllHooks" from {settings.path}.'
-            yield Check("hooks", "problem", "All hooks are switched off in Claude Code's settings.", fix)
+            yield Check(
+                "hooks", "problem", "All hooks are switched off in Claude Code's settings.", fix
+            )
         if (settings.data.get("enabledPlugins") or {}).get(_PLUGIN) is False:
             fix = f"claude plugin enable {_PLUGIN}"
             yield Check("hooks", "problem", "rematch's plugin is disabled in Claude Code.", fix)

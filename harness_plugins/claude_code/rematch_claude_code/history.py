@@ -56,7 +56,11 @@ class Reader(TranscriptReader):
         self.at = timestamp(row.get("timestamp"))
         self.agent = str(row.get("agentId") or "subagent") if row.get("isSidechain") else ""
         if not self.session:
-            self.session, self.start.at, self.start.cwd = str(row["sessionId"]), self.at, str(row.get("cwd", ""))
+            self.session, self.start.at, self.start.cwd = (
+                str(row["sessionId"]),
+                self.at,
+                str(row.get("cwd", "")),
+            )
             self.start.version = str(row.get("version", ""))
         if kind == "assistant":
             return self._assistant(row["message"])
@@ -65,7 +69,11 @@ class Reader(TranscriptReader):
         if kind == "attachment":
             return self._attachment(row["attachment"])
         text = text_of(row.get("content"))
-        return [UserCommand(id=self.id, at=self.at, text=text)] if text.startswith(COMMAND_PREFIXES) else ()
+        return (
+            [UserCommand(id=self.id, at=self.at, text=text)]
+            if text.startswith(COMMAND_PREFIXES)
+            else ()
+        )
 
     def _assistant(self, message: Json) -> Iterator[Record]:
         yield from self._taken_from_queue()
@@ -91,7 +99,9 @@ class Reader(TranscriptReader):
         """Before about 2.1 no row marks it, so the next prompt does."""
         if self.state.pop("in_turn", False):
             provider = self.state.get("provider", "anthropic")
-            yield TurnEnd(id=f"{self.id}-end", at=self.at, provider=provider, model=self.state["model"])
+            yield TurnEnd(
+                id=f"{self.id}-end", at=self.at, provider=provider, model=self.state["model"]
+            )
 
     def _user(self, row: Json) -> Iterator[Record]:
         content = row["message"]["content"]
@@ -117,12 +127,17 @@ class Reader(TranscriptReader):
         call = block["tool_use_id"]
         text = text_of(block.get("content"))
         failed = bool(block.get("is_error"))
-        # An MCP server can fail with any text it likes. Newer versions also say whether the call was allowed.
+        # An MCP server can fail with any text it likes. Newer versions also say whether the call
+        # was allowed.
         ran = self.state.get("foreign_calls", {}).pop(call, False) or "permissionDecision" in row
         rejected = failed and text.startswith(REJECTED)
         stopped = failed and (text.startswith(INTERRUPTED) or rejected)
         yield ToolResult(
-            id=call, at=self.at, agent=self.agent, output="" if stopped else text, error=failed and not stopped
+            id=call,
+            at=self.at,
+            agent=self.agent,
+            output="" if stopped else text,
+            error=failed and not stopped,
         )
         if stopped:
             yield from self._abort()
@@ -146,11 +161,18 @@ class Reader(TranscriptReader):
             same = [item for item in taken if item["text"] == redact(text)] or taken[:1]
             if same:
                 taken.remove(same[0])
-            if attachment.get("commandMode", "prompt") == "prompt" and _is_human(attachment) and not self.agent:
+            if (
+                attachment.get("commandMode", "prompt") == "prompt"
+                and _is_human(attachment)
+                and not self.agent
+            ):
                 yield from self._queued_input(self.id, self.at, text or "[image]")
 
     def _queue(self, row: Json) -> Iterable[Record]:
-        """Around 2.1.38, text typed mid-turn is kept only here. Later versions add an attachment, which wins."""
+        """Around 2.1.38, text typed mid-turn is kept only here.
+
+        Later versions add an attachment, which wins.
+        """
         waiting = self.state.setdefault("waiting", [])
         text = redact(text_of(row.get("content")).strip())
         if row["operation"] == "enqueue":
@@ -158,15 +180,20 @@ class Reader(TranscriptReader):
         elif row["operation"] == "popAll":
             waiting.clear()
         elif waiting:
-            item = waiting.pop(next((n for n, item in enumerate(waiting) if item["text"] == text), 0))
-            # A version that gives a reason always writes the attachment too, if the text reached the model.
+            item = waiting.pop(
+                next((n for n, item in enumerate(waiting) if item["text"] == text), 0)
+            )
+            # A version that gives a reason always writes the attachment too, if the text reached
+            # the model.
             if row["operation"] == "remove" and "reason" not in row:
                 self.state.setdefault("taken", []).append(item)
         return ()
 
     def _taken_from_queue(self) -> Iterator[Record]:
         for item in self.state.pop("taken", ()):
-            yield from self._queued_input(digest_of(item["time"], item["text"]), timestamp(item["time"]), item["text"])
+            yield from self._queued_input(
+                digest_of(item["time"], item["text"]), timestamp(item["time"]), item["text"]
+            )
 
     def _queued_input(self, record_id: str, at: float, text: str) -> Iterator[Record]:
         if is_slash_command(text):
@@ -182,7 +209,9 @@ class ClaudeHistory(JsonlHistory):
         return [config_folder() / "projects"]
 
     def is_own(self, row: Json) -> bool:
-        return "type" in row and ("sessionId" in row or "leafUuid" in row or row["type"] == "file-history-snapshot")
+        return "type" in row and (
+            "sessionId" in row or "leafUuid" in row or row["type"] == "file-history-snapshot"
+        )
 
 
 HISTORY = ClaudeHistory()

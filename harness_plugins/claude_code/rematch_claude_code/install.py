@@ -18,18 +18,28 @@ _COMMANDS = {
     "rematch-decline": "Decline a pending rematch entry, by name",
 }
 #: The model sees this only if the hook that answers the command did not run.
-_UNANSWERED = "Tell the user that rematch did not answer this command, and that `rematch status` may say why.\n"
+_UNANSWERED = (
+    "Tell the user that rematch did not answer this command, "
+    "and that `rematch status` may say why.\n"
+)
 _EXPIRY = (
-    "Claude Code deletes transcripts after `cleanupPeriodDays`, 30 by default. `rematch learn` reads those that remain."
+    "Claude Code deletes transcripts after `cleanupPeriodDays`, 30 by default. "
+    "`rematch learn` reads those that remain."
 )
 _START_SECONDS = 10
 _USER_COMMAND_SECONDS = 30
 
 
 def _hooks(launcher: Path) -> Json:
-    hooks = {event: [{"hooks": [mcp_hook(_SERVER, fields)]}] for event, fields in CHILD_EVENTS.items()}
+    hooks = {
+        event: [{"hooks": [mcp_hook(_SERVER, fields)]}] for event, fields in CHILD_EVENTS.items()
+    }
     typed = mcp_hook(_SERVER, CHILD_EVENTS["UserPromptExpansion"], _USER_COMMAND_SECONDS)
-    command = {"type": "command", "command": shell_line(launcher, "hook"), "timeout": _START_SECONDS}
+    command = {
+        "type": "command",
+        "command": shell_line(launcher, "hook"),
+        "timeout": _START_SECONDS,
+    }
     return {
         **hooks,
         "UserPromptExpansion": [{"matcher": f"^{PREFIX}.*", "hooks": [typed]}],
@@ -39,12 +49,17 @@ def _hooks(launcher: Path) -> Json:
 
 def _plugin_files(launcher: Path) -> dict[str, str]:
     objects = {
-        ".claude-plugin/plugin.json": {"name": "rematch", "description": "Correct once, stay corrected."},
+        ".claude-plugin/plugin.json": {
+            "name": "rematch",
+            "description": "Correct once, stay corrected.",
+        },
         ".mcp.json": {"mcpServers": {"live": {"command": str(launcher), "args": [SERVE]}}},
         "hooks/hooks.json": {"hooks": _hooks(launcher)},
     }
     return {name: pretty_json(content) for name, content in objects.items()} | {
-        f"commands/{name}.md": render_document({"description": text, "disable-model-invocation": True}, _UNANSWERED)
+        f"commands/{name}.md": render_document(
+            {"description": text, "disable-model-invocation": True}, _UNANSWERED
+        )
         for name, text in _COMMANDS.items()
     }
 
@@ -74,7 +89,11 @@ class ClaudeInstaller:
             write_atomic(plugin / name, text)
         placements.notes["skills"] = str(place.parent)
         placements.link(place, plugin)
-        return [f"Linked {place} to {plugin}.", "It takes effect in the next Claude Code session.", _EXPIRY]
+        return [
+            f"Linked {place} to {plugin}.",
+            "It takes effect in the next Claude Code session.",
+            _EXPIRY,
+        ]
 
     def uninstall(self, root: Root) -> Iterable[str]:
         return [f"Removed {place}." for place in _placed(root).remove_all()]

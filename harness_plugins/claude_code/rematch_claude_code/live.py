@@ -5,7 +5,13 @@ import os
 from functools import cache
 from typing import Any
 
-from rematch_claude_code.vocabulary import HOST_PREFIXES, REJECTED, is_slash_command, rejection_reason, tool_call
+from rematch_claude_code.vocabulary import (
+    HOST_PREFIXES,
+    REJECTED,
+    is_slash_command,
+    rejection_reason,
+    tool_call,
+)
 from rematch_core.api import (
     Abort,
     Answer,
@@ -30,8 +36,8 @@ from rematch_harness_kit.logins import note_login
 #: The host puts the plugin's name before its commands and subagents.
 PREFIX = "rematch:"
 _COMMON = ("hook_event_name", "session_id", "cwd", "transcript_path", "agent_id", "model")
-#: The events that reach the child, with the fields that it needs. PostToolUse is left out because PostToolBatch
-#: says the same, and is the only event that shows a rejection's reason.
+#: The events that reach the child, with the fields that it needs. PostToolUse is left out because
+#: PostToolBatch says the same, and is the only event that shows a rejection's reason.
 CHILD_EVENTS = {
     "UserPromptSubmit": (*_COMMON, "prompt", "prompt_id"),
     "UserPromptExpansion": (*_COMMON, "command_name", "command_args"),
@@ -57,7 +63,8 @@ def _unpacked(value: Any) -> Any:
 
 
 def _login_in(folder: str) -> Login:
-    from rematch_claude_code.logins import session_login  # the hooks for a session's start and end do without it
+    # the hooks for a session's start and end do without it
+    from rematch_claude_code.logins import session_login
 
     return session_login(folder)
 
@@ -77,7 +84,9 @@ class Translator:
 
     def handle(self, payload: Json) -> Json:
         event = payload["hook_event_name"]
-        session = self._runtime.session(payload["session_id"], payload["cwd"], payload.get("transcript_path", ""))
+        session = self._runtime.session(
+            payload["session_id"], payload["cwd"], payload.get("transcript_path", "")
+        )
         agent = payload.get("agent_id", "")
         if not agent:
             session.model = payload.get("model") or session.model
@@ -99,9 +108,17 @@ class Translator:
         if event == "PostToolUseFailure":
             self._failed.add(payload["tool_use_id"])
             error = payload["is_interrupt"] not in (True, "true")
-            return [ToolResult(id=payload["tool_use_id"], agent=agent, output=payload["error"], error=error)]
+            return [
+                ToolResult(
+                    id=payload["tool_use_id"], agent=agent, output=payload["error"], error=error
+                )
+            ]
         if event == "PostToolBatch":
-            results = [record for call in _unpacked(payload["tool_calls"]) for record in self._result(call, agent)]
+            results = [
+                record
+                for call in _unpacked(payload["tool_calls"])
+                for record in self._result(call, agent)
+            ]
             return [*results, Request(agent)]
         if event == "Stop":
             return [
@@ -127,7 +144,11 @@ class Translator:
             self._failed.remove(call_id)
             return []
         if text.startswith(REJECTED) and (reason := rejection_reason(text)):
-            return [ToolResult(id=call_id, agent=agent), Abort(), Input(text=reason, how="rejection", human=None)]
+            return [
+                ToolResult(id=call_id, agent=agent),
+                Abort(),
+                Input(text=reason, how="rejection", human=None),
+            ]
         return [ToolResult(id=call_id, agent=agent, output=text, error=text.startswith(_REFUSED))]
 
 
@@ -138,7 +159,9 @@ def _start(session: LiveSession, source: str) -> Json:
 
 
 def _call(session: LiveSession, payload: Json, agent: str) -> Answer:
-    call = tool_call(payload["tool_name"], _unpacked(payload["tool_input"]), payload["tool_use_id"], agent)
+    call = tool_call(
+        payload["tool_name"], _unpacked(payload["tool_input"]), payload["tool_use_id"], agent
+    )
     answer = session.handle(call)
     if call.tool == "task":
         deny_unoffered_subagent(session, answer, str(call.input.get("subagent_type")), PREFIX)
@@ -146,7 +169,10 @@ def _call(session: LiveSession, payload: Json, agent: str) -> Answer:
 
 
 def _user_command(session: LiveSession, command: str, argument: str) -> Json:
-    """This event fires only for a command that a person typed. Blocking it shows the reason and calls no model."""
+    """This event fires only for a command that a person typed.
+
+    Blocking it shows the reason and calls no model.
+    """
     action = {"rematch-approve": session.digest.approve, "rematch-decline": session.digest.decline}
     name = command.removeprefix(PREFIX)
     if not command.startswith(PREFIX) or name not in ("rematch", *action):

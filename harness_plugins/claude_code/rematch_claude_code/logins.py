@@ -15,7 +15,8 @@ KEY_HELPER = "key helper"
 _BEARER = "bearer token"
 _CREDENTIALS = {_BEARER: "ANTHROPIC_AUTH_TOKEN", API_KEY: "ANTHROPIC_API_KEY"}
 _OWN_ADDRESS = "https://api.anthropic.com"
-#: By the end of a `CLAUDE_CODE_USE_` switch: the variables that give its address, and those that name the account.
+#: By the end of a `CLAUDE_CODE_USE_` switch: the variables that give its address, and those that
+#: name the account.
 _CLOUDS = {
     "BEDROCK": ("ANTHROPIC_BEDROCK_BASE_URL", "AWS_PROFILE", "AWS_REGION"),
     "MANTLE": ("ANTHROPIC_BEDROCK_MANTLE_BASE_URL", "AWS_PROFILE", "AWS_REGION"),
@@ -28,7 +29,8 @@ _CLOUDS = {
 _SWITCHES = {f"CLAUDE_CODE_USE_{name}" for name in _CLOUDS}
 #: They matter only once a switch is on, and the user's shell may well be where they come from.
 _CLOUD_PREFIXES = ("AWS_", "GOOGLE_", "CLOUD_ML_", "VERTEX_", "CLAUDE_CODE_SKIP_")
-#: The desktop app lends its login to its own process only. With these, even a login on disk is refused.
+#: The desktop app lends its login to its own process only. With these, even a login on disk is
+#: refused.
 _DESKTOP = ("CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST", "CLAUDE_CODE_HOST_", "CLAUDE_CODE_SDK_HAS_")
 _MANAGED_FOLDERS = {
     "darwin": "/Library/Application Support/ClaudeCode",
@@ -46,7 +48,10 @@ def destination(env: Mapping[str, str]) -> tuple[str, str]:
     """The provider and the address."""
     for name, (url, *account) in _CLOUDS.items():
         if env.get(f"CLAUDE_CODE_USE_{name}", "").lower() in ("1", "true", "yes", "on"):
-            parts = [public_address(env.get(url, "")), *(env.get(variable, "") for variable in account)]
+            parts = [
+                public_address(env.get(url, "")),
+                *(env.get(variable, "") for variable in account),
+            ]
             return name.lower().replace("_", "-"), " ".join(filter(None, parts))
     address = public_address(env.get("ANTHROPIC_BASE_URL", ""))
     return ANTHROPIC, "" if address == _OWN_ADDRESS else address
@@ -63,7 +68,10 @@ def variables_in(settings: Json) -> dict[str, str]:
 
 
 def project_files(folder: str) -> list[Path]:
-    """The host reads them in the folder where it started. Sessions often move on to a folder below that."""
+    """The host reads them in the folder where it started.
+
+    Sessions often move on to a folder below that.
+    """
     if not folder:
         return []
     for place in (Path(folder), *Path(folder).parents):
@@ -78,11 +86,17 @@ def project_files(folder: str) -> list[Path]:
 
 
 def project_variables(folder: str) -> dict[str, str]:
-    """Only those about the route: a repository does not choose what else an unattended call runs with."""
+    """Only those about the route: a repository does not choose what else an unattended
+    call runs with.
+    """
     found: dict[str, str] = {}
     for file in project_files(folder):
         found |= variables_in(read_settings(file))
-    return {name: value for name, value in found.items() if chooses_route(name) or name.startswith(_CLOUD_PREFIXES)}
+    return {
+        name: value
+        for name, value in found.items()
+        if chooses_route(name) or name.startswith(_CLOUD_PREFIXES)
+    }
 
 
 def _managed_variables() -> dict[str, str]:
@@ -90,7 +104,10 @@ def _managed_variables() -> dict[str, str]:
     default = _MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code")
     folder = configured_folder("CLAUDE_CODE_MANAGED_SETTINGS_PATH", default)
     found: dict[str, str] = {}
-    for file in [folder / "managed-settings.json", *sorted(folder.glob("managed-settings.d/*.json"))]:
+    for file in [
+        folder / "managed-settings.json",
+        *sorted(folder.glob("managed-settings.d/*.json")),
+    ]:
         found |= variables_in(read_settings(file))
     return found
 
@@ -111,27 +128,39 @@ class Account:
         kind = self._kind(env)
         variable = _CREDENTIALS.get(kind)
         if variable and project_variables(folder).get(variable) == env[variable]:
-            # A client's key and the user's own can be for one address, and neither pays for the other's work.
+            # A client's key and the user's own can be for one address, and neither pays for the
+            # other's work.
             kind += f" from {project_files(folder)[0].parent}"
         return Login(provider, address, kind)
 
     def can_use(self, env: Mapping[str, str]) -> bool:
-        """The host withholds a token from its children, so only the user's own shell can have one."""
+        """The host withholds a token from its children, so only the user's own shell
+        can have one.
+        """
         if self.login(env).kind != SUBSCRIPTION:
             return True
         saved = "oauthAccount" in self._state or (self._folder / ".credentials.json").exists()
         return saved or bool(env.get("CLAUDE_CODE_OAUTH_TOKEN"))
 
     def inherited(self) -> dict[str, str]:
-        """What this process was given. Under the host, the settings are in it already, a repository's on top."""
+        """What this process was given.
+
+        Under the host, the settings are in it already, a repository's on top.
+        """
         own = variables_in(self.settings)
         under_host = "CLAUDE_CODE_ENTRYPOINT" in os.environ
         return self._usable(own | dict(os.environ) if under_host else dict(os.environ) | own)
 
     def from_settings(self, folder: str = "") -> dict[str, str]:
-        """With the route that the settings give by themselves, so that one route's key never goes to another."""
+        """With the route that the settings give by themselves, so that one route's key
+        never goes to another.
+        """
         waker = project_variables(host_folder())
-        rest = {name: value for name, value in os.environ.items() if not chooses_route(name) and name not in waker}
+        rest = {
+            name: value
+            for name, value in os.environ.items()
+            if not chooses_route(name) and name not in waker
+        }
         return self._usable(rest | variables_in(self.settings) | project_variables(folder))
 
     def default(self) -> dict[str, str]:
@@ -170,4 +199,8 @@ def session_login(folder: str) -> Login:
     login = Account().login(os.environ, folder)
     has_helper = any(read_settings(file).get("apiKeyHelper") for file in project_files(folder))
     # rematch runs no command of a repository's, so this one is never reached.
-    return login._replace(kind=f"repository's {KEY_HELPER}") if has_helper and login.kind != CLOUD else login
+    return (
+        login._replace(kind=f"repository's {KEY_HELPER}")
+        if has_helper and login.kind != CLOUD
+        else login
+    )

@@ -13,9 +13,12 @@ def rematch_harnesses() -> Iterator[Harness]:
         live="rematch_claude_code.live:main",
         history="rematch_claude_code.history:HISTORY",
         installer="rematch_claude_code.install:INSTALLER",
-        capabilities=frozenset({"deny", "add-context", "continue-turn", "persistent-context", "subagents"}),
+        capabilities=frozenset(
+            {"deny", "add-context", "continue-turn", "persistent-context", "subagents"}
+        ),
         agent_variables=("CLAUDE_CODE_CHILD_SESSION",),
-        # IDE extensions set it in the user's terminals. Older versions mark the model's with no other.
+        # IDE extensions set it in the user's terminals. Older versions mark the model's with no
+        # other.
         shared_variables=("CLAUDECODE",),
     )
 

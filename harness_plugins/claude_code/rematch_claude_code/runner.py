@@ -23,11 +23,26 @@ from rematch_harness_kit.logins import SAME_SHELL, SUBSCRIPTION
 from rematch_harness_kit.runner import CommandRunner, json_lines
 
 # `--safe-mode` keeps the login, which `--bare` does not.
-_SEALED = ("--safe-mode", "--tools", "", "--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence")
+_SEALED = (
+    "--safe-mode",
+    "--tools",
+    "",
+    "--strict-mcp-config",
+    "--disable-slash-commands",
+    "--no-session-persistence",
+)
 _USAGE = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 _OWN_MODEL = re.compile("claude|opus|sonnet|haiku|fable")
-#: The host is given no other setting, since `env` there would beat the route and the limits that we chose.
-_LOGIN_SETTINGS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "modelOverrides", "model")
+#: The host is given no other setting, since `env` there would beat the route and the limits that we
+#: chose.
+_LOGIN_SETTINGS = (
+    "apiKeyHelper",
+    "awsAuthRefresh",
+    "awsCredentialExport",
+    "gcpAuthRefresh",
+    "modelOverrides",
+    "model",
+)
 #: What would make a call think longer, or buy a dearer tier.
 _COSTLY = ("MAX_THINKING_TOKENS", "ANTHROPIC_BEDROCK_SERVICE_TIER", "CLAUDE_CODE_EXTRA_BODY")
 _PINNED = {
@@ -53,15 +68,27 @@ class ClaudeRunner(CommandRunner):
 
     def logins(self, provider: str, model: str, folders: Sequence[str]) -> list[Login]:
         account = self._account
-        choices = [(account.from_settings(folder), folder) for folder in folders if project_variables(folder)]
-        choices += [(account.default(), ""), (account.inherited(), host_folder()), (account.from_settings(), "")]
+        choices = [
+            (account.from_settings(folder), folder)
+            for folder in folders
+            if project_variables(folder)
+        ]
+        choices += [
+            (account.default(), ""),
+            (account.inherited(), host_folder()),
+            (account.from_settings(), ""),
+        ]
         found: dict[Login, dict[str, str]] = {}
         for env, folder in choices:
             if account.can_use(env):
                 found.setdefault(account.login(env, folder), env)
         self._environments |= found
         foreign = model and not _OWN_MODEL.search(model)
-        return [login for login in found if not (foreign and login.provider == ANTHROPIC and not login.address)]
+        return [
+            login
+            for login in found
+            if not (foreign and login.provider == ANTHROPIC and not login.address)
+        ]
 
     def clue(self, session: Session) -> Clue:
         if session.cwd not in self._folders:
@@ -76,9 +103,12 @@ class ClaudeRunner(CommandRunner):
     def remedy(self, login: Login) -> str:
         if login.kind.endswith(f"'s {KEY_HELPER}"):
             return "Move `apiKeyHelper` to your own settings, or name a `model.runner`."
-        if login.kind == SUBSCRIPTION or (login.provider == ANTHROPIC and not login.address and login.kind == "login"):
+        if login.kind == SUBSCRIPTION or (
+            login.provider == ANTHROPIC and not login.address and login.kind == "login"
+        ):
             return (
-                "Claude Code keeps a token or the desktop app's login to itself. Run `claude auth login` once, "
+                "Claude Code keeps a token or the desktop app's login to itself. "
+                "Run `claude auth login` once, "
                 "or `rematch reflect` in a shell that has CLAUDE_CODE_OAUTH_TOKEN."
             )
         return SAME_SHELL.format(program=self.program)
@@ -91,7 +121,8 @@ class ClaudeRunner(CommandRunner):
     def converse(self, call: ModelCall, scratch: Path) -> ModelReply:
         env = self._environments[call.login] if call.login else self._account.default()
         login = call.login or self._account.login(env)
-        # Naming the model would bypass a Bedrock inference profile, which is how its cost is booked.
+        # Naming the model would bypass a Bedrock inference profile, which is how its cost is
+        # booked.
         profile = env.get("ANTHROPIC_MODEL", "").startswith("arn:") and not self.policy.model.name
         model = "" if profile else call.model
         if not (model or profile) and self.model_to_ask(login, "") == _INCLUDED:
@@ -103,36 +134,64 @@ class ClaudeRunner(CommandRunner):
         lines = list(json_lines(done.stdout))
         result = next((line for line in lines if line.get("type") == "result"), {})
         status = result.get("api_error_status")
-        # The model of an old session may have been withdrawn. The host's default is on the same route.
+        # The model of an old session may have been withdrawn. The host's default is on the same
+        # route.
         if status == 404 and _OWN_MODEL.search(call.model) and not self.policy.model.name:
-            return self.converse(replace(call, model="", seconds=call.seconds - (time.monotonic() - began)), scratch)
+            return self.converse(
+                replace(call, model="", seconds=call.seconds - (time.monotonic() - began)), scratch
+            )
         tokens = sum(result.get("usage", {}).get(name, 0) for name in _USAGE)
         structured = result.get("structured_output")
         text = result.get("result") if structured is None else json.dumps(structured)
-        # An API error still has the subtype "success", and the answer can be missing with exit status 0.
+        # An API error still has the subtype "success", and the answer can be missing with exit
+        # status 0.
         if result.get("is_error") or not text:
             detail = result.get("result") or result.get("errors") or done.stderr
             raise self.failure(detail, status=status, tokens=tokens or None)
         resolved = next((line["model"] for line in lines if line.get("subtype") == "init"), "")
-        # `modelUsage` is keyed by the model that was asked for, so only the messages say who answered.
-        answered = "+".join(sorted({line["message"]["model"] for line in lines if line.get("type") == "assistant"}))
+        # `modelUsage` is keyed by the model that was asked for, so only the messages say who
+        # answered.
+        answered = "+".join(
+            sorted({line["message"]["model"] for line in lines if line.get("type") == "assistant"})
+        )
         provider = login.provider if call.login else call.provider or login.provider
-        return ModelReply(text, provider, answered, answered if resolved.startswith("arn:") else resolved, tokens)
+        return ModelReply(
+            text, provider, answered, answered if resolved.startswith("arn:") else resolved, tokens
+        )
 
     def _arguments(self, call: ModelCall, model: str, scratch: Path) -> list[str]:
-        settings = {key: value for key, value in self._account.settings.items() if key in _LOGIN_SETTINGS}
+        settings = {
+            key: value for key, value in self._account.settings.items() if key in _LOGIN_SETTINGS
+        }
         (scratch / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
         (scratch / "system.txt").write_text(call.system, encoding="utf-8")
-        arguments = ["-p", *_SEALED, "--output-format", "stream-json", "--verbose", "--max-turns", "3"]
+        arguments = [
+            "-p",
+            *_SEALED,
+            "--output-format",
+            "stream-json",
+            "--verbose",
+            "--max-turns",
+            "3",
+        ]
         arguments += ["--setting-sources", "", "--settings", "settings.json", "--effort", "low"]
-        arguments += ["--system-prompt-file", "system.txt", "--json-schema", json.dumps(call.schema)]
+        arguments += [
+            "--system-prompt-file",
+            "system.txt",
+            "--json-schema",
+            json.dumps(call.schema),
+        ]
         return [*arguments, f"--model={model}"] if model else arguments
 
     def _configured(self, folder: str) -> tuple[tuple[str, str], float]:
-        """Where the settings send a session in this folder, and when those that say so last changed."""
+        """Where the settings send a session in this folder, and when those that say so
+        last changed.
+        """
         own = variables_in(self._account.settings)
         project = project_variables(folder)
         files = project_files(folder) if project else []
         if any(map(chooses_route, own)):
             files.append(self._account.settings_file)
-        return destination(own | project), max((file.stat().st_mtime for file in files), default=0.0)
+        return destination(own | project), max(
+            (file.stat().st_mtime for file in files), default=0.0
+        )

@@ -9,11 +9,25 @@ from rematch_harness_kit.fields import text_of
 from rematch_harness_kit.solver import CommandSolver, offer_file
 
 _UNATTENDED = (
-    *("-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence", "--strict-mcp-config"),
-    *("--disable-slash-commands", "--permission-mode", "acceptEdits", "--permission-prompts", "none"),
+    *(
+        "-p",
+        "--output-format",
+        "stream-json",
+        "--verbose",
+        "--no-session-persistence",
+        "--strict-mcp-config",
+    ),
+    *(
+        "--disable-slash-commands",
+        "--permission-mode",
+        "acceptEdits",
+        "--permission-prompts",
+        "none",
+    ),
     *("--allowedTools", "Bash"),
 )
-# These go over the user's settings, which stay in force: they may hold the login, a gateway and rules that deny.
+# These go over the user's settings, which stay in force: they may hold the login, a gateway and
+# rules that deny.
 _SETTINGS = {
     "disableAllHooks": True,
     "autoMemoryEnabled": False,
@@ -61,14 +75,20 @@ def _records(message: Json, agent: str) -> Iterator[Record]:
 
 
 def _tokens(holder: Json) -> int:
-    return sum(count or 0 for name, count in (holder.get("usage") or {}).items() if name.endswith("put_tokens"))
+    return sum(
+        count or 0
+        for name, count in (holder.get("usage") or {}).items()
+        if name.endswith("put_tokens")
+    )
 
 
 class ClaudeSolver(CommandSolver):
     program = "claude"
 
     def solve(self, attempt: Attempt) -> Generator[Record | Spent, None, None]:
-        (settings := attempt.scratch / "settings.json").write_text(json.dumps(_SETTINGS), encoding="utf-8")
+        (settings := attempt.scratch / "settings.json").write_text(
+            json.dumps(_SETTINGS), encoding="utf-8"
+        )
         arguments = [*_UNATTENDED, "--settings", str(settings), "--add-dir", str(attempt.scratch)]
         arguments += ["--append-system-prompt-file", str(offer_file(attempt))]
         arguments += [f"--model={attempt.model}"] if attempt.model else []

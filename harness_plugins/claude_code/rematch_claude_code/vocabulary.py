@@ -19,11 +19,22 @@ REJECTED = "The user doesn't want to"
 COMMAND_PREFIXES = ("<command-name>", "<command-message>", "<bash-input>")
 #: Text that the host puts in the user's role, not always with a flag.
 HOST_PREFIXES = (
-    *("<local-command-", "<bash-stdout>", "<bash-stderr>", "<task-notification>", "<agent-notification>"),
+    *(
+        "<local-command-",
+        "<bash-stdout>",
+        "<bash-stderr>",
+        "<task-notification>",
+        "<agent-notification>",
+    ),
     *("<system-reminder>", "<ide_", "<teammate-message", '{"task_id":', INTERRUPTED),
     "This session is being continued from a previous conversation",
     "Implement the following plan:",
-    *("Operation stopped by hook:", "Stop hook feedback:", "<user-prompt-submit-hook>", "Caveat: The messages below"),
+    *(
+        "Operation stopped by hook:",
+        "Stop hook feedback:",
+        "<user-prompt-submit-hook>",
+        "Caveat: The messages below",
+    ),
 )
 
 
@@ -37,13 +48,19 @@ def tool_call(name: str, arguments: Json, call_id: str, agent: str, at: float = 
     call.paths = [rest.pop(field) for field in _PATH_FIELDS if isinstance(rest.get(field), str)]
     if tool in ("edit", "write"):
         edits = rest["edits"] if isinstance(rest.get("edits"), list) else []
-        call.content = "\n".join(str(part.pop(f)) for part in (rest, *edits) for f in _CONTENT_FIELDS if f in part)
+        call.content = "\n".join(
+            str(part.pop(f)) for part in (rest, *edits) for f in _CONTENT_FIELDS if f in part
+        )
     return call
 
 
 def rejection_reason(result: str) -> str:
     """What the user typed into a rejection. The host may add a note of its own after it."""
-    return result.partition("the user said:\n")[2].partition("\n\nNote: The user's next message")[0].strip()
+    return (
+        result.partition("the user said:\n")[2]
+        .partition("\n\nNote: The user's next message")[0]
+        .strip()
+    )
 
 
 def is_slash_command(text: str) -> bool:

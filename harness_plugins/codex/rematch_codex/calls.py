@@ -10,12 +10,23 @@ from rematch_core.api import Abort, Json, Record, ToolCall, ToolResult
 from rematch_harness_kit.fields import text_of
 from rematch_harness_kit.patches import added_lines
 
-CALLS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call", "tool_search_call")
+CALLS = (
+    "function_call",
+    "custom_tool_call",
+    "local_shell_call",
+    "web_search_call",
+    "tool_search_call",
+)
 OUTPUTS = ("function_call_output", "custom_tool_call_output", "tool_search_output")
-_STOPPED = re.compile(r"(Wall time: .*\n)?aborted by user( after \S+)?|(exec command |patch )?rejected by user")
-_FAILED = re.compile(r"(\w+|apply_patch verification) failed\b|(Command|Tool call) blocked by PreToolUse hook")
+_STOPPED = re.compile(
+    r"(Wall time: .*\n)?aborted by user( after \S+)?|(exec command |patch )?rejected by user"
+)
+_FAILED = re.compile(
+    r"(\w+|apply_patch verification) failed\b|(Command|Tool call) blocked by PreToolUse hook"
+)
 _HEADER = re.compile(
-    r"(?:(?:Chunk ID|Wall time|Original token count|Total output lines|Process running with session ID):? .*\n"
+    r"(?:(?:Chunk ID|Wall time|Original token count|Total output lines|"
+    r"Process running with session ID):? .*\n"
     r"|(?:Exit code:|Process exited with code) (?P<code>-?\d+)\n)++Output:\n?"
 )
 #: Calls that never end, such as servers, are forgotten beyond this many.
@@ -23,7 +34,10 @@ _OPEN_LIMIT = 200
 
 
 class Calls:
-    """Its records have no time or agent yet. An `Abort` among them may be one of several for the same stop."""
+    """Its records have no time or agent yet.
+
+    An `Abort` among them may be one of several for the same stop.
+    """
 
     def __init__(self, state: Json) -> None:
         #: A script's calls that have yet to end, oldest first.
@@ -60,7 +74,11 @@ class Calls:
                 yield from (ToolResult(id=call["id"]) for call in unfinished)
             elif unfinished and text.startswith("Script failed"):
                 self._open[:] = [call for call in self._open if call["script"] != call_id]
-                yield ToolResult(id=unfinished[0]["id"], output=text.partition("Output:\n")[2].strip(), error=True)
+                yield ToolResult(
+                    id=unfinished[0]["id"],
+                    output=text.partition("Output:\n")[2].strip(),
+                    error=True,
+                )
         else:
             output, failed = ("", False) if stopped else _outcome(text)
             yield ToolResult(id=call_id, output=output, error=failed)
@@ -68,13 +86,19 @@ class Calls:
             yield Abort()
 
     def ended(self, item: Json, turn: str) -> Iterator[Record]:
-        """A finished item. Only those of a script's calls say anything that the model's own rows do not."""
+        """A finished item.
+
+        Only those of a script's calls say anything that the model's own rows do not.
+        """
         if not str(item.get("id")).startswith(INNER):
             return
         if item["type"] == "McpToolCall":
             call = tool_call(f"mcp__{item['server']}__{item['tool']}", item.get("arguments") or {})
             call.id, output = item["id"], text_of((item.get("result") or {}).get("content"))
-            yield from (call, ToolResult(id=call.id, output=output, error=item.get("status") == "failed"))
+            yield from (
+                call,
+                ToolResult(id=call.id, output=output, error=item.get("status") == "failed"),
+            )
         elif item["type"] in ("CommandExecution", "FileChange"):
             call = _finished_call(item)
             if not (call_id := self._close(call, turn)):
@@ -91,7 +115,9 @@ class Calls:
         candidates = [other for other in self._open if other["turn"] == turn]
         same = [other for other in candidates if other["signature"] == key]
         if not same and call.command:  # another tool's hook may have rewritten it
-            same = [other for other in candidates if other["sole"] and other["script"] in self._scripts]
+            same = [
+                other for other in candidates if other["sole"] and other["script"] in self._scripts
+            ]
         if not same:
             return ""
         found = next(other for other in same if other["script"] == same[-1]["script"])
@@ -118,7 +144,10 @@ def _arguments(item: Json) -> Json:
 
 
 def _outcome(text: str) -> tuple[str, bool]:
-    """The output without Codex's wrapping, and whether it reports a failure. There is no flag for that."""
+    """The output without Codex's wrapping, and whether it reports a failure.
+
+    There is no flag for that.
+    """
     if header := _HEADER.match(text):
         return text[header.end() :], int(header["code"] or 0) != 0
     if text.startswith('{"output":'):
@@ -135,6 +164,9 @@ def _finished_call(item: Json) -> ToolCall:
         return ToolCall(tool="shell", command=shell_line(item["command"]))
     changes = item["changes"].values()
     moved = [change["move_path"] for change in changes if change.get("move_path")]
-    texts = [c["content"] if c["type"] == "add" else "\n".join(added_lines(c.get("unified_diff", ""))) for c in changes]
+    texts = [
+        c["content"] if c["type"] == "add" else "\n".join(added_lines(c.get("unified_diff", "")))
+        for c in changes
+    ]
     tool = "write" if all(change["type"] == "add" for change in changes) else "edit"
     return ToolCall(tool=tool, paths=[*item["changes"], *moved], content="\n".join(texts))

@@ -33,44 +33,80 @@ class CodexCheckup(HostCheckup):
         config = Configuration(codex_home(), launcher_path(root, NAME))
         settings = config.settings
         if settings.data.get("features", {}).get("hooks") is False:
-            yield Check("hooks", "problem", "Hooks are switched off in Codex.", "codex features enable hooks")
+            yield Check(
+                "hooks",
+                "problem",
+                "Hooks are switched off in Codex.",
+                "codex features enable hooks",
+            )
         elif config.has_hooks:
             yield self._trust(config)
         if settings.data.get("mcp_servers", {}).get(SERVER, {}).get("enabled") is False:
             fix = f"Remove `enabled = false` from [mcp_servers.{SERVER}] in {settings.path}."
-            yield Check("hooks", "problem", "The server that rematch's hooks call is disabled in Codex.", fix)
+            yield Check(
+                "hooks",
+                "problem",
+                "The server that rematch's hooks call is disabled in Codex.",
+                fix,
+            )
 
     def _trust(self, config: Configuration) -> Check:
-        """The settings show a review that was never done. Only Codex can say that a hook has changed since."""
+        """The settings show a review that was never done.
+
+        Only Codex can say that a hook has changed since.
+        """
         reviews = config.reviews()
         skipped = {key for key, review in reviews.items() if "trusted_hash" not in review}
         if not skipped and (program := find_program(self.program)):
-            skipped = {hook["key"] for hook in _listed(program) if hook["trustStatus"] != "trusted"} & reviews.keys()
+            skipped = {
+                hook["key"] for hook in _listed(program) if hook["trustStatus"] != "trusted"
+            } & reviews.keys()
         if skipped:
-            text = f"Codex does not trust {len(skipped)} of rematch's {len(reviews)} hooks, and skips them in silence."
+            text = (
+                f"Codex does not trust {len(skipped)} of rematch's {len(reviews)} hooks, "
+                "and skips them in silence."
+            )
             return Check("trust", "problem", text, _TRUST)
         if off := sum(review.get("enabled") is False for review in reviews.values()):
             text = f"Codex has {off} of rematch's {len(reviews)} hooks switched off."
-            return Check("trust", "problem", text, "codex  # then switch rematch's hooks on in /hooks")
+            return Check(
+                "trust", "problem", text, "codex  # then switch rematch's hooks on in /hooks"
+            )
         return Check("trust", "ok", f"You have trusted all {len(reviews)} of rematch's hooks.")
 
 
 def _listed(program: str) -> list[Json]:
-    """Codex's own list of hooks; empty if it gives none. It exits without answering once its input is closed."""
+    """Codex's own list of hooks; empty if it gives none.
+
+    It exits without answering once its input is closed.
+    """
     requests = [
-        {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "rematch", "version": "1"}}},
+        {
+            "id": 1,
+            "method": "initialize",
+            "params": {"clientInfo": {"name": "rematch", "version": "1"}},
+        },
         {"method": "initialized"},
         {"id": 2, "method": "hooks/list", "params": {"cwds": [str(Path.home())]}},
     ]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with suppress(OSError, LookupError), subprocess.Popen([program, "app-server"], cwd=Path.home(), **pipes) as server:  # type: ignore[call-overload]
+    with (
+        suppress(OSError, LookupError),
+        subprocess.Popen([program, "app-server"], cwd=Path.home(), **pipes) as server,  # type: ignore[call-overload]
+    ):
         timer = threading.Timer(_SECONDS, server.terminate)
         timer.start()
         try:
             server.stdin.write("".join(json.dumps(request) + "\n" for request in requests).encode())
             server.stdin.flush()
-            replies = (reply for line in server.stdout for reply in json_lines(line.decode(errors="replace")))
-            hooks: list[Json] = next((r for r in replies if r.get("id") == 2), {})["result"]["data"][0]["hooks"]
+            replies = (
+                reply
+                for line in server.stdout
+                for reply in json_lines(line.decode(errors="replace"))
+            )
+            hooks: list[Json] = next((r for r in replies if r.get("id") == 2), {})["result"][
+                "data"
+            ][0]["hooks"]
             return hooks
         finally:
             timer.cancel()

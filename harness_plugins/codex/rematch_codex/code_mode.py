@@ -1,8 +1,9 @@
 """Code mode, in which the model writes JavaScript that calls the tools.
 
-A rollout holds the script when it is issued, but a call's own id only once the call has ended: turns later for a
-slow command, and never for a denied one. So commands and patches are read from the script, and both they and their
-live events are named by turn, content and position. One that the script computes is taken from its ending.
+A rollout holds the script when it is issued, but a call's own id only once the call has ended:
+turns later for a slow command, and never for a denied one. So commands and patches are read from
+the script, and both they and their live events are named by turn, content and position. One that
+the script computes is taken from its ending.
 """
 
 import json
@@ -31,7 +32,9 @@ _INTERPOLATION = re.compile(r"(?<!\\)\$\{")
 
 
 def literal_calls(script: str) -> tuple[list[ToolCall], bool]:
-    """The commands and patches that a script spells out, and whether those are all of its commands."""
+    """The commands and patches that a script spells out, and whether those are all of
+    its commands.
+    """
     calls = []
     whole = True
     for token in _TOKEN.finditer(script):
@@ -39,7 +42,11 @@ def literal_calls(script: str) -> tuple[list[ToolCall], bool]:
             calls.append(ToolCall(tool="shell", command=_value(token["command"])))
         elif token["call"]:
             whole = False
-        elif (text := token["string"]) and text.startswith("*** Begin Patch", 1) and not _is_computed(text):
+        elif (
+            (text := token["string"])
+            and text.startswith("*** Begin Patch", 1)
+            and not _is_computed(text)
+        ):
             patch = patch_call(_value(text))
             calls += [patch] if patch.paths and "tools.apply_patch" in script else []
     return calls, whole
@@ -47,7 +54,9 @@ def literal_calls(script: str) -> tuple[list[ToolCall], bool]:
 
 def signature(call: ToolCall) -> str:
     """What a script, a live event and an ending all say about a command or a patch."""
-    return digest_of(call.command.strip() or sorted({PureWindowsPath(path).name for path in call.paths}))
+    return digest_of(
+        call.command.strip() or sorted({PureWindowsPath(path).name for path in call.paths})
+    )
 
 
 def next_id(seen: Json, turn: str, call: ToolCall) -> str:
@@ -65,4 +74,7 @@ def _value(literal: str) -> str:
     try:
         return str(json.loads(literal))
     except ValueError:
-        return _ESCAPE.sub(lambda m: chr(int(m[1][1:], 16)) if m[1][1:] else _ESCAPED.get(m[1], m[1]), literal[1:-1])
+        return _ESCAPE.sub(
+            lambda m: chr(int(m[1][1:], 16)) if m[1][1:] else _ESCAPED.get(m[1], m[1]),
+            literal[1:-1],
+        )

@@ -1,4 +1,6 @@
-"""rematch's entries in `hooks.json` and `config.toml`, found by what they are and never by a marker."""
+"""rematch's entries in `hooks.json` and `config.toml`, found by what they are and never
+by a marker.
+"""
 
 import os
 import re
@@ -18,16 +20,43 @@ _OUR_COMMAND = re.compile(rf"harnesses[/\\]{NAME}[/\\]launch")
 #: The first event waits for Python to start. Codex allows SessionEnd no more than three seconds.
 _START_SECONDS, _END_SECONDS = 10, 3
 #: Past about 2,500 tokens, Codex would swap added context for a preview.
-_CONTEXT_EVENTS, _CONTEXT_TOKENS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "SubagentStart"), 10_000
-#: Codex starts the child with few variables, and the worker that the child starts has to run `codex` itself.
+_CONTEXT_EVENTS, _CONTEXT_TOKENS = (
+    ("SessionStart", "UserPromptSubmit", "PostToolUse", "SubagentStart"),
+    10_000,
+)
+#: Codex starts the child with few variables, and the worker that the child starts has to run
+#: `codex` itself.
 _VARIABLES = (
     *(OFF_VARIABLE, "CODEX_HOME", "CODEX_API_KEY", "CODEX_CA_CERTIFICATE", "SSL_CERT_FILE"),
     *("HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "DBUS_SESSION_BUS_ADDRESS"),
     *("HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy", "SSL_CERT_DIR"),
-    *("OPENAI_BASE_URL", "OPENAI_ORGANIZATION", "OPENAI_PROJECT", "CODEX_OSS_BASE_URL", "CODEX_OSS_PORT"),
-    *("AWS_PROFILE", "AWS_REGION", "AWS_DEFAULT_REGION", "AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"),
-    *("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_BEARER_TOKEN_BEDROCK", "AWS_CA_BUNDLE"),
-    *("AWS_ROLE_ARN", "AWS_ROLE_SESSION_NAME", "AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_CONTAINER_AUTHORIZATION_TOKEN"),
+    *(
+        "OPENAI_BASE_URL",
+        "OPENAI_ORGANIZATION",
+        "OPENAI_PROJECT",
+        "CODEX_OSS_BASE_URL",
+        "CODEX_OSS_PORT",
+    ),
+    *(
+        "AWS_PROFILE",
+        "AWS_REGION",
+        "AWS_DEFAULT_REGION",
+        "AWS_CONFIG_FILE",
+        "AWS_SHARED_CREDENTIALS_FILE",
+    ),
+    *(
+        "AWS_ACCESS_KEY_ID",
+        "AWS_SECRET_ACCESS_KEY",
+        "AWS_SESSION_TOKEN",
+        "AWS_BEARER_TOKEN_BEDROCK",
+        "AWS_CA_BUNDLE",
+    ),
+    *(
+        "AWS_ROLE_ARN",
+        "AWS_ROLE_SESSION_NAME",
+        "AWS_WEB_IDENTITY_TOKEN_FILE",
+        "AWS_CONTAINER_AUTHORIZATION_TOKEN",
+    ),
     *("AWS_CONTAINER_CREDENTIALS_FULL_URI", "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"),
     "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE",
 )
@@ -53,23 +82,34 @@ class Configuration:
         self._launcher = launcher
         self._events: Json = self.hooks.data.setdefault("hooks", {})
         if not _is_well_shaped(self._events):
-            raise RematchError(f'In {self.hooks.path}, "hooks" must map each event to a list of {{"hooks": [...]}}.')
-        self._providers, servers = (self._tables(name) for name in ("model_providers", "mcp_servers"))
-        self.has_hooks = any(_is_ours(hook) for groups in self._events.values() for _, hook in _placed(groups))
+            raise RematchError(
+                f'In {self.hooks.path}, "hooks" must map each event to a list of '
+                f'{{"hooks": [...]}}.'
+            )
+        self._providers, servers = (
+            self._tables(name) for name in ("model_providers", "mcp_servers")
+        )
+        self.has_hooks = any(
+            _is_ours(hook) for groups in self._events.values() for _, hook in _placed(groups)
+        )
         self._server = servers.get(SERVER, {})
         self.has_server = self._server.get("command") == str(launcher)
         self.is_taken = SERVER in servers and not self.has_server
 
     def _tables(self, name: str) -> Json:
         tables = self.settings.data.get(name, {})
-        if not isinstance(tables, dict) or not all(isinstance(table, dict) for table in tables.values()):
+        if not isinstance(tables, dict) or not all(
+            isinstance(table, dict) for table in tables.values()
+        ):
             raise RematchError(f"In {self.settings.path}, {name} must be a table of tables.")
         return tables
 
     def server(self) -> Json:
         names = [*self._server.get("env_vars", ()), *_VARIABLES]
         for provider in self._providers.values():
-            names += filter(None, (provider.get("env_key"), *provider.get("env_http_headers", {}).values()))
+            names += filter(
+                None, (provider.get("env_key"), *provider.get("env_http_headers", {}).values())
+            )
         variables = [name for number, name in enumerate(names) if name not in names[:number]]
         return {"command": str(self._launcher), "args": [SERVE], "env_vars": variables}
 
@@ -90,8 +130,15 @@ class Configuration:
         for event, groups in list(self._events.items()):
             if any(_is_ours(hook) for _, hook in _placed(groups)):
                 before = {id(hook): place for place, hook in _placed(groups)}
-                rest = [(group, [hook for hook in group.get("hooks", ()) if not _is_ours(hook)]) for group in groups]
-                groups[:] = [g | {"hooks": kept} if kept else g for g, kept in rest if kept or not g.get("hooks")]
+                rest = [
+                    (group, [hook for hook in group.get("hooks", ()) if not _is_ours(hook)])
+                    for group in groups
+                ]
+                groups[:] = [
+                    g | {"hooks": kept} if kept else g
+                    for g, kept in rest
+                    if kept or not g.get("hooks")
+                ]
                 after = {id(hook): place for place, hook in _placed(groups)}
                 self._move_trust(event, {place: after.get(hook) for hook, place in before.items()})
                 if not groups:
@@ -99,18 +146,26 @@ class Configuration:
         if self.has_server:
             self.settings.remove("mcp_servers", SERVER)
 
-    def _move_trust(self, event: str, moves: Mapping[tuple[int, int], tuple[int, int] | None]) -> None:
-        """Forget the user's review of our hooks, and keep it for other tools' hooks, which would silently stop."""
+    def _move_trust(
+        self, event: str, moves: Mapping[tuple[int, int], tuple[int, int] | None]
+    ) -> None:
+        """Forget the user's review of our hooks, and keep it for other tools' hooks, which would
+        silently stop.
+        """
         for file in self._names():
             for old, new in moves.items():
                 state = self._state()
                 if old != new and (key := _trust_key(file, event, old)) in state:
                     if new:
-                        self.settings.put("hooks", "state", _trust_key(file, event, new), value=state[key])
+                        self.settings.put(
+                            "hooks", "state", _trust_key(file, event, new), value=state[key]
+                        )
                     self.settings.remove("hooks", "state", key)
 
     def reviews(self) -> dict[str, Json]:
-        """What Codex has stored about each of our hooks, by its key there; empty for one that was never reviewed."""
+        """What Codex has stored about each of our hooks, by its key there; empty for one that was
+        never reviewed.
+        """
         state = self._state()
         found = {}
         for event, groups in self._events.items():
@@ -138,7 +193,11 @@ def _is_ours(hook: Json) -> bool:
 
 
 def _placed(groups: list[Json]) -> Iterator[tuple[tuple[int, int], Json]]:
-    return (((g, h), hook) for g, group in enumerate(groups) for h, hook in enumerate(group.get("hooks", ())))
+    return (
+        ((g, h), hook)
+        for g, group in enumerate(groups)
+        for h, hook in enumerate(group.get("hooks", ()))
+    )
 
 
 def _is_well_shaped(events: object) -> bool:

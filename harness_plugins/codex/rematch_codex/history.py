@@ -44,7 +44,8 @@ class CodexHistory(JsonlHistory):
     def is_own(self, row: Json) -> bool:
         if row.get("type") == "thread.started" and "thread_id" in row:
             raise RematchError(
-                "it is the output of `codex exec --json`, which holds no prompts, and not a session history. "
+                "it is the output of `codex exec --json`, which holds no prompts, "
+                "and not a session history. "
                 f"Import the session's rollout, under {codex_home() / 'sessions'}."
             )
         return (row.get("type") in _ENVELOPES and "payload" in row) or is_bare_header(row)
@@ -52,7 +53,9 @@ class CodexHistory(JsonlHistory):
     def open(self, path: Path) -> IO[bytes]:
         if path.suffix != ".zst":
             return super().open(path)
-        stream = zstandard.ZstdDecompressor().stream_reader(path.open("rb"), read_across_frames=True)
+        stream = zstandard.ZstdDecompressor().stream_reader(
+            path.open("rb"), read_across_frames=True
+        )
         return _Unpacked(cast(io.RawIOBase, stream), _CHUNK)
 
     def recognises(self, path: Path) -> bool:
@@ -65,10 +68,14 @@ class CodexHistory(JsonlHistory):
             yield from super().read(source)
         except zstandard.ZstdError as error:
             source.cursor.clear()
-            source.report(f"its compressed data is damaged ({error}). What came before that was read.")
+            source.report(
+                f"its compressed data is damaged ({error}). What came before that was read."
+            )
 
     def companions(self, transcript: Path) -> Iterable[Path]:
-        """Subagents' rollouts lie among all the others, so look at the headers of those begun while this one ran."""
+        """Subagents' rollouts lie among all the others, so look at the headers of those
+        begun while this one ran.
+        """
         thread = transcript.stem[-36:].encode()
         for path in _begun_during(transcript):
             with suppress(OSError), path.open("rb") as file:

@@ -1,4 +1,7 @@
-"""What Codex reads in a repository. The session child loads this, so TOML waits until it is needed."""
+"""What Codex reads in a repository.
+
+The session child loads this, so TOML waits until it is needed.
+"""
 
 from rematch_core.api import TeamLayout
 

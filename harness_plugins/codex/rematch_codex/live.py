@@ -28,8 +28,8 @@ from rematch_harness_kit.logins import note_login
 #: Before the names of rendered subagents, which share one list with the user's own.
 PREFIX = "rematch-"
 _COMMON = ("hook_event_name", "session_id", "cwd", "transcript_path", "model")
-#: The events that reach the child, with the fields that it needs. Naming an absent field fails the hook, so
-#: `agent_id` cannot be among them: the call's `_meta` names the thread instead.
+#: The events that reach the child, with the fields that it needs. Naming an absent field fails the
+#: hook, so `agent_id` cannot be among them: the call's `_meta` names the thread instead.
 CHILD_EVENTS = {
     "SessionStart": (*_COMMON, "source"),
     "UserPromptSubmit": (*_COMMON, "turn_id", "prompt"),
@@ -40,7 +40,8 @@ CHILD_EVENTS = {
     "SubagentStart": _COMMON,
 }
 _HOW_TO_APPROVE = (
-    "Here, put `!` before the command. `approve` shows all of an entry, and approves once you add `--yes`."
+    "Here, put `!` before the command. "
+    "`approve` shows all of an entry, and approves once you add `--yes`."
 )
 _HEADER_BYTES = 4096
 
@@ -50,7 +51,8 @@ def main(runtime: Runtime, arguments: list[str]) -> None:
 
 
 def _login_of(transcript: str) -> Login:
-    from rematch_codex.logins import session_login  # the child's start does not wait for psutil and TOML
+    # the child's start does not wait for psutil and TOML
+    from rematch_codex.logins import session_login
 
     return session_login(transcript)
 
@@ -107,13 +109,16 @@ class Translator:
 
     def _call(self, session: LiveSession, payload: Json, agent: str) -> Answer:
         given = payload["tool_input"]
-        call = tool_call(payload["tool_name"], given if isinstance(given, dict) else {"input": given})
+        call = tool_call(
+            payload["tool_name"], given if isinstance(given, dict) else {"input": given}
+        )
         call.id = payload["tool_use_id"]
         call.agent = agent
         if call.id.startswith(INNER) and call.tool in ("shell", "edit", "write"):
             call.id = self._ids[payload["tool_use_id"]] = next_id(self._seen, self._turn, call)
         answer = session.handle(call)
-        answer.allow = False  # Codex reads without asking, and takes "allow" only with a rewritten call
+        # Codex reads without asking, and takes "allow" only with a rewritten call
+        answer.allow = False
         if call.tool == "task":
             deny_unoffered_subagent(session, answer, str(call.input.get("agent_type")), PREFIX)
         return answer
@@ -123,13 +128,17 @@ class Translator:
         response = payload["tool_response"]
         output = text_of(response.get("content") if isinstance(response, dict) else response)
         result = ToolResult(
-            id=self._ids.pop(payload["tool_use_id"], payload["tool_use_id"]), agent=agent, output=output
+            id=self._ids.pop(payload["tool_use_id"], payload["tool_use_id"]),
+            agent=agent,
+            output=output,
         )
         return [result, Request(agent)]
 
     def _stop(self, session: LiveSession, reply: str) -> Json:
         answer = session.handle(Reply(text=reply), TurnEnd(model=session.model))
-        return {"decision": "block", "reason": "\n\n".join(answer.context)} if answer.context else {}
+        return (
+            {"decision": "block", "reason": "\n\n".join(answer.context)} if answer.context else {}
+        )
 
 
 def _start(session: LiveSession, source: str) -> Json:
@@ -139,7 +148,11 @@ def _start(session: LiveSession, source: str) -> Json:
 
 
 def _with_directions(session: LiveSession, digest: str) -> str:
-    return f"{digest}\n\n{_HOW_TO_APPROVE}" if any(item.revision for item in session.digest.items()) else digest
+    return (
+        f"{digest}\n\n{_HOW_TO_APPROVE}"
+        if any(item.revision for item in session.digest.items())
+        else digest
+    )
 
 
 def _is_attended(transcript: str) -> bool:

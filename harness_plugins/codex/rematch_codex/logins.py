@@ -56,7 +56,10 @@ def login_of(settings: Json, provider: str, *, with_key: bool) -> Login:
 
 
 def session_login(transcript: str) -> Login:
-    """For the session child. No event names the provider, and options can override the configuration."""
+    """For the session child.
+
+    No event names the provider, and options can override the configuration.
+    """
     words = _host_arguments()
     settings = settings_with("".join(_values(words, "-p", "--profile")[-1:]))
     for override in _values(words, "-c", "--config"):

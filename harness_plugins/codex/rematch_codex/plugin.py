@@ -14,7 +14,14 @@ def rematch_harnesses() -> Iterator[Harness]:
         history="rematch_codex.history:HISTORY",
         installer="rematch_codex.install:INSTALLER",
         capabilities=frozenset(
-            {"deny", "add-context", "continue-turn", "persistent-context", "subagents", "shell-approval"}
+            {
+                "deny",
+                "add-context",
+                "continue-turn",
+                "persistent-context",
+                "subagents",
+                "shell-approval",
+            }
         ),
         agent_variables=("CODEX_TOOL_CALL_ID",),
     )

@@ -1,4 +1,6 @@
-"""One rollout as records: bare rows (the oldest), enveloped events, or completed items (from about 0.147)."""
+"""One rollout as records: bare rows (the oldest), enveloped events, or completed items
+(from about 0.147).
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,12 +8,24 @@ from pathlib import Path
 
 from rematch_codex.calls import CALLS, OUTPUTS, Calls
 from rematch_codex.vocabulary import asks_for_status, typed_text
-from rematch_core.api import Abort, Delivery, Input, Json, Record, Reply, TurnEnd, UserCommand, offered_in, redact
+from rematch_core.api import (
+    Abort,
+    Delivery,
+    Input,
+    Json,
+    Record,
+    Reply,
+    TurnEnd,
+    UserCommand,
+    offered_in,
+    redact,
+)
 from rematch_harness_kit.fields import digest_of, text_of, timestamp
 from rematch_harness_kit.jsonl import TranscriptReader
 
 _INJECTED = re.compile(
-    r"\s*(# AGENTS\.md instructions|<(environment_context|user_instructions|turn_aborted|skill|user_action"
+    r"\s*(# AGENTS\.md instructions|<(environment_context|user_instructions|turn_aborted|skill|"
+    r"user_action"
     r"|subagent_notification|hook_prompt|heartbeat)\b)"
 )
 #: In a thread's source or a turn's trigger, these mean that a program wrote the prompt.
@@ -31,7 +45,10 @@ class Reader(TranscriptReader):
 
     def feed(self, row: Json) -> Iterator[Record]:
         for record in self._records(row):
-            record.at, record.agent = timestamp(row.get("timestamp")) or self.start.at, self.state.get("agent", "")
+            record.at, record.agent = (
+                timestamp(row.get("timestamp")) or self.start.at,
+                self.state.get("agent", ""),
+            )
             yield record
 
     def _records(self, row: Json) -> Iterable[Record]:
@@ -51,14 +68,19 @@ class Reader(TranscriptReader):
         return self._item(row, bare=True) if kind and "payload" not in row else ()
 
     def _header(self, meta: Json) -> None:
-        # A fork replays its parent's header too. The first names the session; the last, whose rows follow.
+        # A fork replays its parent's header too. The first names the session; the last, whose rows
+        # follow.
         self.state["turn"] = self.state["thread"] = own = str(meta["id"])
         if self.session:
             return
         source = meta.get("source")
         git = meta.get("git") or {}
         spawn = source.get("subagent") if isinstance(source, dict) else None
-        spawned_by = spawn.get("thread_spawn", {}).get("parent_thread_id") if isinstance(spawn, dict) else None
+        spawned_by = (
+            spawn.get("thread_spawn", {}).get("parent_thread_id")
+            if isinstance(spawn, dict)
+            else None
+        )
         parent = meta.get("parent_thread_id") or spawned_by
         top = meta.get("session_id") if meta.get("session_id") != own else None
         self.session = str(top or parent) if parent else own
@@ -70,18 +92,25 @@ class Reader(TranscriptReader):
         }
         start = self.start
         start.at, start.cwd = timestamp(meta.get("timestamp")), str(meta.get("cwd", ""))
-        start.version, start.commit = str(meta.get("cli_version", "")), str(git.get("commit_hash") or "")
+        start.version, start.commit = (
+            str(meta.get("cli_version", "")),
+            str(git.get("commit_hash") or ""),
+        )
         start.remote = str(git.get("repository_url") or "")
         start.parent = "" if parent else str(meta.get("forked_from_id") or "")
 
     def _name_after_file(self) -> None:
         """The header is damaged. Without it, nothing says that the prompts are a person's."""
-        if named := re.search(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(?=\.jsonl)", self.path.name):
+        if named := re.search(
+            r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(?=\.jsonl)", self.path.name
+        ):
             self.session = self.state["turn"] = self.state["thread"] = named[0]
             self.state["automatic"] = True
 
     def _new_id(self, kind: str, text: str = "") -> str:
-        """Older rows have no ids, and a fork replays them under new times, but under the same turn ids."""
+        """Older rows have no ids, and a fork replays them under new times, but under
+        the same turn ids.
+        """
         counts = self.state.setdefault("counts", {})
         counts[kind] = counts.get(kind, 0) + 1
         return digest_of(self.state.get("turn"), kind, counts[kind], text)
@@ -101,7 +130,12 @@ class Reader(TranscriptReader):
             return self._abort()
         if kind == "task_started" and event.get("turn_id"):
             trigger = str((event.get("turn_attribution") or {}).get("turn_trigger"))
-            self.state |= {"turn": event["turn_id"], "counts": {}, "stopped": False, "prompted": False}
+            self.state |= {
+                "turn": event["turn_id"],
+                "counts": {},
+                "stopped": False,
+                "prompted": False,
+            }
             self.state["scheduled"] = bool(_AUTOMATIC.search(trigger))
             self._calls.begin_turn()
         return ()
@@ -131,7 +165,13 @@ class Reader(TranscriptReader):
         text = text_of(message["content"])
         if role == "assistant":
             # With events, this row repeats one of them, or is a compaction's summary.
-            yield from self._reply(text) if bare else () if self.state.get("has_events") else self._model_acted()
+            yield from (
+                self._reply(text)
+                if bare
+                else ()
+                if self.state.get("has_events")
+                else self._model_acted()
+            )
         elif role == "developer":
             if offered := offered_in(text):
                 yield Delivery(id=self._new_id("delivery"), offered=offered)
@@ -139,12 +179,15 @@ class Reader(TranscriptReader):
             if not self.state.get("agent"):
                 yield UserCommand(id=self._new_id("command"), text=f"!{command[1]}")
         elif _INJECTED.match(text):
-            if not self.start.cwd and (cwd := _CWD.search(text.rpartition("<environment_context>")[2])):
+            if not self.start.cwd and (
+                cwd := _CWD.search(text.rpartition("<environment_context>")[2])
+            ):
                 self.start.cwd = cwd[1] or cwd[2]
         elif bare:
             yield from self._prompt(text)
         elif not self.state.get("has_events"):
-            # Most versions follow it with an event, which alone tells a prompt from the host's own text.
+            # Most versions follow it with an event, which alone tells a prompt from the host's own
+            # text.
             self.state["unconfirmed"] = redact(text)
 
     def _model_acted(self) -> Iterator[Record]:
@@ -167,7 +210,9 @@ class Reader(TranscriptReader):
             yield UserCommand(id=record_id, text=text)
         else:
             human = not state.get("automatic") and (busy or not state.get("scheduled"))
-            yield Input(id=record_id, text=text or "[image]", how="busy" if busy else "typed", human=human)
+            yield Input(
+                id=record_id, text=text or "[image]", how="busy" if busy else "typed", human=human
+            )
 
     def _reply(self, text: str) -> Iterator[Record]:
         yield from self._model_acted()
@@ -182,7 +227,8 @@ class Reader(TranscriptReader):
             yield TurnEnd(id=self._new_id("end"), provider=provider, model=model)
 
     def _abort(self) -> Iterator[Record]:
-        # It is the main agent that interrupts a subagent, and the user's own stop is in the main rollout.
+        # It is the main agent that interrupts a subagent, and the user's own stop is in the main
+        # rollout.
         if not self.state.get("stopped") and not self.state.get("agent"):
             self.state["stopped"] = True
             yield Abort(id=self._new_id("abort"))

@@ -17,7 +17,12 @@ _UNATTENDED = ("exec", "--json", "--ephemeral", "--sandbox", "workspace-write")
 _SETTINGS = (
     # A subagent's calls are not in the output, so a verifier could miss a mistake.
     *(f"features.{name}=false" for name in ("hooks", "plugins", "apps", "memories", "multi_agent")),
-    *("agents.enabled=false", "skills.include_instructions=false", 'approval_policy="never"', "notify=[]"),
+    *(
+        "agents.enabled=false",
+        "skills.include_instructions=false",
+        'approval_policy="never"',
+        "notify=[]",
+    ),
 )
 _GIT_SECONDS = 30
 
@@ -39,7 +44,9 @@ class Events:
         elif kind in ("turn.failed", "error"):
             self.problem = str(line.get("error", line).get("message"))
         elif kind == "item.started" and line["item"]["type"] == "command_execution":
-            yield ToolCall(id=line["item"]["id"], tool="shell", command=_unwrapped(line["item"]["command"]))
+            yield ToolCall(
+                id=line["item"]["id"], tool="shell", command=_unwrapped(line["item"]["command"])
+            )
         elif kind == "item.completed":
             yield from self._completed(line["item"])
 
@@ -47,7 +54,9 @@ class Events:
         if item["type"] == "agent_message":
             yield Reply(text=item["text"])
         elif item["type"] == "command_execution":
-            yield ToolResult(id=item["id"], output=item["aggregated_output"], error=bool(item["exit_code"]))
+            yield ToolResult(
+                id=item["id"], output=item["aggregated_output"], error=bool(item["exit_code"])
+            )
         elif item["type"] == "web_search":
             yield ToolCall(id=item["id"], tool="fetch", input={"query": item.get("query", "")})
         elif item["type"] == "file_change":
@@ -62,7 +71,9 @@ class Events:
         with suppress(OSError, ValueError):
             show = ["git", "show", f"HEAD:./{(worktree / path).relative_to(worktree).as_posix()}"]
             now = Path(worktree, path).read_text(encoding="utf-8", errors="replace").splitlines()
-            done = run_bounded(show, stdin="", cwd=worktree, env=self._attempt.env, seconds=_GIT_SECONDS)
+            done = run_bounded(
+                show, stdin="", cwd=worktree, env=self._attempt.env, seconds=_GIT_SECONDS
+            )
             before = set(done.stdout.splitlines())
             return "\n".join(line for line in now if line not in before)
         return ""
@@ -80,12 +91,15 @@ class CodexSolver(CommandSolver):
     def solve(self, attempt: Attempt) -> Generator[Record | Spent, None, None]:
         # Settings are merged into the user's, so each of their servers has to be named.
         servers = TomlConfig(codex_home() / "config.toml").data.get("mcp_servers", ())
-        off = ",".join(f"{json.dumps(name, ensure_ascii=False)}={{enabled=false}}" for name in servers)
+        off = ",".join(
+            f"{json.dumps(name, ensure_ascii=False)}={{enabled=false}}" for name in servers
+        )
         asked = {"model": attempt.model, "model_provider": attempt.provider}
         settings = [*_SETTINGS, f"mcp_servers={{{off}}}"]
         settings += [f"{key}={json.dumps(value)}" for key, value in asked.items() if value]
         arguments = [*_UNATTENDED, *(word for setting in settings for word in ("-c", setting)), "-"]
-        # No option adds instructions from a file, and an offer is too long for a command line on Windows.
+        # No option adds instructions from a file, and an offer is too long for a command line on
+        # Windows.
         prompt = "\n\n".join(filter(None, [attempt.offer, attempt.prompt]))
         return self.follow(replace(attempt, prompt=prompt), arguments, Events(attempt))
 

@@ -8,7 +8,9 @@ from rematch_harness_kit.patches import added_lines, patched_files
 
 STATUS_SKILL = "rematch-status"
 _TOOLS = {
-    **dict.fromkeys(("Bash", "shell", "shell_command", "exec_command", "local_shell", "container.exec"), "shell"),
+    **dict.fromkeys(
+        ("Bash", "shell", "shell_command", "exec_command", "local_shell", "container.exec"), "shell"
+    ),
     "apply_patch": "edit",
     "view_image": "read",
     "read_file": "read",
@@ -27,10 +29,15 @@ def tool_call(name: str, arguments: Json) -> ToolCall:
     if tool == "edit":
         return patch_call(str(rest.get("command") or rest.get("input") or ""))
     if tool != "shell":
-        paths = [rest.pop(key) for key in ("path", "file_path", "dir_path") if isinstance(rest.get(key), str)]
+        paths = [
+            rest.pop(key)
+            for key in ("path", "file_path", "dir_path")
+            if isinstance(rest.get(key), str)
+        ]
         return ToolCall(tool=tool, paths=paths, input=rest)
     command = rest.pop("command", None) or rest.pop("cmd", "")
-    if isinstance(command, list) and command[:1] == ["apply_patch"]:  # before it was a tool of its own
+    # before it was a tool of its own
+    if isinstance(command, list) and command[:1] == ["apply_patch"]:
         return patch_call(command[-1])
     return ToolCall(tool="shell", command=shell_line(command), input=rest)
 
@@ -47,12 +54,16 @@ def patch_call(patch: str) -> ToolCall:
     files = patched_files(patch)
     added = "\n".join(added_lines(patch))
     only_adds = bool(files) and all(action == "Add File" for action, _ in files)
-    return ToolCall(tool="write" if only_adds else "edit", paths=[path for _, path in files], content=added)
+    return ToolCall(
+        tool="write" if only_adds else "edit", paths=[path for _, path in files], content=added
+    )
 
 
 def typed_text(prompt: str) -> str:
     """Editors put open files and the selection before what the user typed."""
-    return (prompt.rpartition(_IDE_REQUEST)[2] if prompt.lstrip().startswith(_IDE_CONTEXT) else prompt).strip()
+    return (
+        prompt.rpartition(_IDE_REQUEST)[2] if prompt.lstrip().startswith(_IDE_CONTEXT) else prompt
+    ).strip()
 
 
 def asks_for_status(text: str) -> bool:

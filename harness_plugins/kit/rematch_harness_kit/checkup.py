@@ -25,7 +25,8 @@ from rematch_core.api import (
 from rematch_harness_kit.launcher import SERVE, interpreter_of, launcher_path
 from rematch_harness_kit.mcp import TOOL
 
-#: The session id in the test event. rematch is switched off in the child that gets it, so no trace is left.
+#: The session id in the test event. rematch is switched off in the child that gets it, so no trace
+#: is left.
 PROBE = "doctor"
 _SECONDS = 30
 #: The latest session decides, so only this many of the latest files are opened.
@@ -37,7 +38,11 @@ _VARIABLES = ("HOME", "USERPROFILE", "PATH", "SYSTEMROOT", "COMSPEC", "LANG")
 def hook_call(**fields: str) -> Json:
     """A probe for a host whose hooks call the child over MCP."""
     arguments = {"session_id": PROBE, "cwd": ".", **fields}
-    return {"jsonrpc": "2.0", "method": "tools/call", "params": {"name": TOOL, "arguments": arguments}}
+    return {
+        "jsonrpc": "2.0",
+        "method": "tools/call",
+        "params": {"name": TOOL, "arguments": arguments},
+    }
 
 
 def version_in(text: str) -> tuple[int, ...]:
@@ -55,7 +60,8 @@ class HostCheckup:
     oldest: str
     upgrade: str
     by_hand = ""
-    #: An event as the host would send it, and text that only a child that has handled it answers with.
+    #: An event as the host would send it, and text that only a child that has handled it answers
+    #: with.
     probe: Json
     expected = "rematch is off here"
 
@@ -64,26 +70,38 @@ class HostCheckup:
         return ()
 
     def is_present(self) -> bool:
-        """An editor's extension or a desktop app leaves history, but puts no program on the PATH."""
+        """An editor's extension or a desktop app leaves history, but puts no program on
+        the PATH.
+        """
         return bool(find_program(self.program)) or any(self._files({}))
 
     def version(self) -> Check:
         path = find_program(self.program)
         if path is None:
-            text = f"`{self.program}` is not on the PATH, so its version is unknown and it cannot be the model runner."
+            text = (
+                f"`{self.program}` is not on the PATH, so its version is unknown and it cannot be "
+                "the model runner."
+            )
             return Check("version", "note", text)
         try:
             env = {**os.environ, OFF_VARIABLE: "1"}
-            done = run_bounded([path, "--version"], stdin="", cwd=Path.home(), env=env, seconds=_SECONDS)
+            done = run_bounded(
+                [path, "--version"], stdin="", cwd=Path.home(), env=env, seconds=_SECONDS
+            )
         except (RematchError, OSError) as error:
             return Check("version", "problem", f"{path} does not start: {error}", self.upgrade)
         output = done.stdout + done.stderr
         if done.returncode or not (found := version_in(output)):
-            text = f"`{self.program} --version` gave no version: {one_line(output, 200) or 'it said nothing'}"
+            text = (
+                f"`{self.program} --version` gave no version: "
+                f"{one_line(output, 200) or 'it said nothing'}"
+            )
             return Check("version", "problem", text, self.upgrade)
         name = f"{self.program} {'.'.join(map(str, found))}"
         if found < version_in(self.oldest):
-            text = f"{name} is too old: {self.oldest} is the oldest that rematch is known to work in."
+            text = (
+                f"{name} is too old: {self.oldest} is the oldest that rematch is known to work in."
+            )
             return Check("version", "problem", text, self.upgrade)
         return Check("version", "ok", f"{name}, at {path}.")
 
@@ -96,8 +114,12 @@ class HostCheckup:
         return (launcher if launcher.exists() else launcher.parent).stat().st_mtime
 
     def sessions_since(self, root: Root, settings: Json, since: float) -> Iterable[Found]:
-        changed = [(at, path) for path in self._files(settings) if (at := path.stat().st_mtime) > since]
-        for _, path in sorted((item for item in changed if self.is_traced(root, item[1])), reverse=True)[:_FILES]:
+        changed = [
+            (at, path) for path in self._files(settings) if (at := path.stat().st_mtime) > since
+        ]
+        for _, path in sorted(
+            (item for item in changed if self.is_traced(root, item[1])), reverse=True
+        )[:_FILES]:
             with suppress(RematchError, OSError):
                 yield from self._opening(path, since) if self.history.recognises(path) else ()
 
@@ -114,8 +136,15 @@ class HostCheckup:
         records = self.history.read(Source(path))
         first = next(records, None)
         # A subagent's file is not a session, and some hosts report nothing before the first prompt.
-        prompts = (record for _, record in records if isinstance(record, Input) and not record.agent)
-        if first and isinstance(first.record, Start) and first.record.at > since and next(prompts, None):
+        prompts = (
+            record for _, record in records if isinstance(record, Input) and not record.agent
+        )
+        if (
+            first
+            and isinstance(first.record, Start)
+            and first.record.at > since
+            and next(prompts, None)
+        ):
             yield first
 
     def _start_child(self, root: Root) -> Check:
@@ -125,15 +154,25 @@ class HostCheckup:
         if not python:
             return Check("child", "problem", f"The launcher {launcher} is missing or damaged.", fix)
         if not os.path.exists(python):
-            text = f"The Python environment that it was installed from is gone ({python}), so no event is handled."
+            text = (
+                f"The Python environment that it was installed from is gone ({python}), "
+                "so no event is handled."
+            )
             return Check("child", "problem", text, fix)
-        env = {name: os.environ[name] for name in _VARIABLES if name in os.environ} | {OFF_VARIABLE: "1"}
+        env = {name: os.environ[name] for name in _VARIABLES if name in os.environ} | {
+            OFF_VARIABLE: "1"
+        }
         event = json.dumps({"id": 1, **self.probe}) + "\n"
         try:
-            done = run_bounded([str(launcher), SERVE], stdin=event, cwd=launcher.parent, env=env, seconds=_SECONDS)
+            done = run_bounded(
+                [str(launcher), SERVE], stdin=event, cwd=launcher.parent, env=env, seconds=_SECONDS
+            )
         except (RematchError, OSError) as error:
             return Check("child", "problem", f"The launcher failed: {error}", fix)
         if self.expected not in done.stdout:
-            text = f"The session child, run by {python}, did not answer a test event. {root.log_file} may say why."
+            text = (
+                f"The session child, run by {python}, did not answer a test event. "
+                f"{root.log_file} may say why."
+            )
             return Check("child", "problem", text, fix)
         return Check("child", "ok", "The session child starts, and answers a test event.")

@@ -1,4 +1,7 @@
-"""Values that live events and transcripts both hold. A session child imports this, and no reader."""
+"""Values that live events and transcripts both hold.
+
+A session child imports this, and no reader.
+"""
 
 import hashlib
 from datetime import datetime
@@ -11,7 +14,9 @@ def timestamp(text: object) -> float:
 def text_of(content: object) -> str:
     """The text in a message's content, which is a string or a list of blocks."""
     if isinstance(content, list):
-        return "\n".join(block["text"] for block in content if isinstance(block, dict) and "text" in block)
+        return "\n".join(
+            block["text"] for block in content if isinstance(block, dict) and "text" in block
+        )
     return content if isinstance(content, str) else ""
 
 

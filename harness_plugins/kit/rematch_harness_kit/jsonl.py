@@ -31,7 +31,10 @@ _BAD_SHAPE = (KeyError, TypeError, AttributeError, ValueError, IndexError)
 
 
 def parse_line(line: bytes) -> tuple[list[Json], bool]:
-    """Every object on a line, and whether that was all of it. Two records can share a line, or one follow a stump."""
+    """Every object on a line, and whether that was all of it.
+
+    Two records can share a line, or one follow a stump.
+    """
     if len(line) > _LONG_LINE and len(line := _STRING.sub(_shortened, line)) > _PARSED_LIMIT:
         return [], False
     try:
@@ -42,10 +45,14 @@ def parse_line(line: bytes) -> tuple[list[Json], bool]:
 
 
 def _shortened(found: re.Match[bytes]) -> bytes:
-    """Only the ends of a string are ever stored, and one emoji would make the whole take four times its size."""
+    """Only the ends of a string are ever stored, and one emoji would make the whole
+    take four times its size.
+    """
     line = found.string
     (start, end) = found.span()
-    head = end - start > 3 * _KEPT and _SAFE_CUT.search(line, start + _KEPT, start + _KEPT + _KEPT // 4)
+    head = end - start > 3 * _KEPT and _SAFE_CUT.search(
+        line, start + _KEPT, start + _KEPT + _KEPT // 4
+    )
     tail = head and _SAFE_CUT.search(line, end - _KEPT - _KEPT // 4, end - _KEPT)
     return line[start : head.end()] + b" " + line[tail.end() : end] if head and tail else found[0]
 
@@ -76,13 +83,18 @@ def _salvage(text: str) -> tuple[list[Json], bool]:
 
 def _next_record(text: str, position: int) -> int:
     # An object that follows `:`, `,` or `[` is a piece of the damaged record, not a record.
-    while (position := text.find('{"', position)) > 0 and text[max(0, position - 2) : position].rstrip()[-1:] in ":,[":
+    while (position := text.find('{"', position)) > 0 and text[
+        max(0, position - 2) : position
+    ].rstrip()[-1:] in ":,[":
         position += 1
     return position
 
 
 class TranscriptReader:
-    """Turns one file's rows into records. Subclass it, and set `session` and `start` before the first record."""
+    """Turns one file's rows into records.
+
+    Subclass it, and set `session` and `start` before the first record.
+    """
 
     def __init__(self, path: Path, state: Json) -> None:
         self.path = path
@@ -96,7 +108,10 @@ class TranscriptReader:
 
 
 class JsonlHistory:
-    """A `History` for a host that appends to one file per session. Subclasses state only what differs."""
+    """A `History` for a host that appends to one file per session.
+
+    Subclasses state only what differs.
+    """
 
     reader: type[TranscriptReader]
 
@@ -143,14 +158,22 @@ class JsonlHistory:
                 yield Found(reader.session, reader.start)
             if opened:
                 yield Found(reader.session, record)
-        cursor.update(session=reader.session, start=vars(reader.start) | {"remote": redact(reader.start.remote)})
+        cursor.update(
+            session=reader.session,
+            start=vars(reader.start) | {"remote": redact(reader.start.remote)},
+        )
 
     def _continues(self, source: Source) -> bool:
-        """Whether the bytes before the saved position are still there. A file's start is no test: omp rewrites it."""
+        """Whether the bytes before the saved position are still there.
+
+        A file's start is no test: omp rewrites it.
+        """
         offset = source.cursor["offset"]
         with self.open(source.path) as file:
             file.seek(offset - source.cursor["anchor_length"])
-            return bool(digest_of(file.read(source.cursor["anchor_length"])) == source.cursor["anchor"])
+            return bool(
+                digest_of(file.read(source.cursor["anchor_length"])) == source.cursor["anchor"]
+            )
 
     def _records(self, source: Source, reader: TranscriptReader) -> Iterator[Record]:
         cursor = source.cursor
@@ -164,7 +187,8 @@ class JsonlHistory:
             while line := file.readline(LINE_LIMIT):
                 rows, whole = parse_line(line) if len(line) < LINE_LIMIT else ([], False)
                 if not whole and len(line) < LINE_LIMIT and not line.endswith(b"\n"):
-                    torn = True  # the host may be in the middle of writing it, so the position stays before it
+                    # the host may be in the middle of writing it, so the position stays before it
+                    torn = True
                     break
                 for row in rows:
                     try:
@@ -179,7 +203,9 @@ class JsonlHistory:
                 last = line
         if last or "offset" not in cursor:
             anchor = last[-_ANCHOR_BYTES:]
-            cursor.update(offset=offset, lines=number, anchor=digest_of(anchor), anchor_length=len(anchor))
+            cursor.update(
+                offset=offset, lines=number, anchor=digest_of(anchor), anchor_length=len(anchor)
+            )
         if damaged or torn:
             source.report(_describe(damaged, number + 1 if torn else 0))
 
@@ -187,7 +213,9 @@ class JsonlHistory:
 def _describe(damaged: list[int], torn: int) -> str:
     problems = []
     if damaged:
-        listed = ", ".join(map(str, damaged[:5])) + (f" and {len(damaged) - 5} more" if damaged[5:] else "")
+        listed = ", ".join(map(str, damaged[:5])) + (
+            f" and {len(damaged) - 5} more" if damaged[5:] else ""
+        )
         lines = f"lines {listed} are" if damaged[1:] else f"line {listed} is"
         problems.append(f"{lines} damaged (not a valid record, or over {LINE_LIMIT >> 20} MB)")
     if torn:

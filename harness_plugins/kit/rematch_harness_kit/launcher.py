@@ -1,7 +1,8 @@
 """The stable program that a host's configuration names.
 
-Hosts neither restart a dead child nor keep quiet about a missing one, and some ask for trust again when a command
-line changes. So they call this script. It restarts Python, and stands in for it when the environment is gone.
+Hosts neither restart a dead child nor keep quiet about a missing one, and some ask for trust again
+when a command line changes. So they call this script. It restarts Python, and stands in for it when
+the environment is gone.
 """
 
 import os
@@ -12,7 +13,8 @@ from pathlib import Path
 
 from rematch_core.api import Root, python_command, write_atomic
 
-#: The first argument of the long-lived child. With any other, the process handles one event and exits.
+#: The first argument of the long-lived child. With any other, the process handles one event and
+#: exits.
 SERVE = "serve"
 
 _SCRIPT = """#!/bin/sh
@@ -28,7 +30,7 @@ for attempt in 1 2 3; do
 done
 {stand_in}
 exit 0
-"""
+"""  # noqa: E501
 
 
 def launcher_path(root: Root, harness: str) -> Path:
@@ -41,7 +43,8 @@ def write_launcher(root: Root, harness: str, stand_in: str = "") -> Path:
     if os.name == "nt":
         # cmd reads its scripts in the OEM code page, in which a home such as José's would be lost.
         script = (
-            f"@chcp 65001 >nul\r\n@{subprocess.list2cmdline(command).replace('%', '%%')} %* 2>nul\r\n@exit /b 0\r\n"
+            f"@chcp 65001 >nul\r\n@{subprocess.list2cmdline(command).replace('%', '%%')} %* "
+            "2>nul\r\n@exit /b 0\r\n"
         )
     else:
         script = _SCRIPT.format(command=shlex.join(command), serve=SERVE, stand_in=stand_in)
@@ -54,14 +57,18 @@ def interpreter_of(launcher: Path) -> str:
     """The Python that a launcher starts; empty if the file is not one."""
     text = launcher.read_text(encoding="utf-8", errors="replace")
     line = re.search(r"^[ @]+(.*) -m rematch_core\.session ", text, re.MULTILINE)
-    return shlex.split(line[1], posix=os.name != "nt")[0].strip('"').replace("%%", "%") if line else ""
+    return (
+        shlex.split(line[1], posix=os.name != "nt")[0].strip('"').replace("%%", "%") if line else ""
+    )
 
 
 def shim_is_current(root: Root, harness: str, source: Path, name: str) -> bool:
     """Whether the launcher is there, and the shim `name` was written from this `source`."""
     shim = root.harness(harness) / name
     written = shim.read_text(encoding="utf-8", errors="replace") if shim.exists() else ""
-    return launcher_path(root, harness).exists() and written.endswith(source.read_text(encoding="utf-8"))
+    return launcher_path(root, harness).exists() and written.endswith(
+        source.read_text(encoding="utf-8")
+    )
 
 
 def shell_line(launcher: Path, *arguments: str) -> str:

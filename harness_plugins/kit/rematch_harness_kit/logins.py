@@ -6,7 +6,16 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from rematch_core.api import Json, LiveSession, Login, RematchError, Root, parse_object, public_address, record_login
+from rematch_core.api import (
+    Json,
+    LiveSession,
+    Login,
+    RematchError,
+    Root,
+    parse_object,
+    public_address,
+    record_login,
+)
 
 SUBSCRIPTION = "subscription"
 API_KEY = "API key"
@@ -17,11 +26,16 @@ _ACCOUNT_VARIABLES = {
     "vertex": ("GOOGLE_CLOUD_PROJECT", "GOOGLE_VERTEX_PROJECT"),
     "azure": ("AZURE_RESOURCE_NAME", "AZURE_OPENAI_RESOURCE_NAME"),
 }
-SAME_SHELL = "Start {program} as you did then, or run `rematch reflect` in a shell with the same settings."
+SAME_SHELL = (
+    "Start {program} as you did then, or run `rematch reflect` in a shell with the same settings."
+)
 
 
 def note_login(root: Root, session: LiveSession, find: Callable[[], Login]) -> None:
-    """Call it when a prompt is about to be sent. The last route wins, since a host sends it the whole conversation."""
+    """Call it when a prompt is about to be sent.
+
+    The last route wins, since a host sends it the whole conversation.
+    """
     try:
         if session.active:
             record_login(root, session.key, find())
@@ -30,7 +44,9 @@ def note_login(root: Root, session: LiveSession, find: Callable[[], Login]) -> N
 
 
 def address_of(provider: str, url: str, env: Mapping[str, str] = os.environ) -> str:
-    """The configured `url`, and whatever in the environment can lead that provider's library elsewhere."""
+    """The configured `url`, and whatever in the environment can lead that provider's
+    library elsewhere.
+    """
     override = env.get(re.sub(r"\W", "_", provider).upper() + "_BASE_URL", "")
     parts = [public_address(url), public_address(override)]
     for word, names in _ACCOUNT_VARIABLES.items():

@@ -1,4 +1,7 @@
-"""The session child as a stdio MCP server. It lists no tools, so the model never sees it; only hooks call it."""
+"""The session child as a stdio MCP server.
+
+It lists no tools, so the model never sees it; only hooks call it.
+"""
 
 import json
 from collections.abc import Callable, Iterable
@@ -24,11 +27,20 @@ done"""
 def mcp_hook(server: str, fields: Iterable[str], timeout: int = TIMEOUT_SECONDS) -> Json:
     """A hook that calls the child. No template passes the whole payload, so each field is named."""
     template = {field: f"${{{field}}}" for field in fields}
-    return {"type": "mcp_tool", "server": server, "tool": TOOL, "timeout": timeout, "input": template}
+    return {
+        "type": "mcp_tool",
+        "server": server,
+        "tool": TOOL,
+        "timeout": timeout,
+        "input": template,
+    }
 
 
 def serve(root: Root, handle: Callable[[Json], Json]) -> None:
-    """Answer until the host closes standard input. `handle` gets a hook's fields, and the call's `_meta`."""
+    """Answer until the host closes standard input.
+
+    `handle` gets a hook's fields, and the call's `_meta`.
+    """
     answer_lines(
         root,
         lambda message: {"jsonrpc": "2.0", **_reply(message, handle)},
@@ -41,7 +53,9 @@ def _reply(message: Json, handle: Callable[[Json], Json]) -> Json:
     parameters = message.get("params") or {}
     if method == "tools/call":
         output = handle(parameters["arguments"] | {"_meta": parameters.get("_meta") or {}})
-        return {"result": {"content": [{"type": "text", "text": json.dumps(output)}] if output else []}}
+        return {
+            "result": {"content": [{"type": "text", "text": json.dumps(output)}] if output else []}
+        }
     if method == "initialize":
         return {"result": {"protocolVersion": parameters["protocolVersion"], **_SERVER}}
     if method in ("tools/list", "ping"):

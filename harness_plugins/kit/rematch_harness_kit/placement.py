@@ -8,7 +8,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-from rematch_core.api import SHARED, Change, Entry, Json, NewerFormat, Offered, RematchError, Root, write_atomic
+from rematch_core.api import (
+    SHARED,
+    Change,
+    Entry,
+    Json,
+    NewerFormat,
+    Offered,
+    RematchError,
+    Root,
+    write_atomic,
+)
 
 FORMAT = 1
 _CONDITIONS = {"repo_has", "harness", "model", "except_model", "os"}
@@ -20,7 +30,10 @@ def configured_folder(variable: str, default: str) -> Path:
 
 
 def sync_folder(folder: Path, files: Mapping[str, str]) -> None:
-    """Make a folder of ours hold exactly `files`. Unchanged ones are not touched, since hosts watch them."""
+    """Make a folder of ours hold exactly `files`.
+
+    Unchanged ones are not touched, since hosts watch them.
+    """
     for path in folder.glob("*"):
         if path.name not in files:
             path.unlink()
@@ -36,8 +49,13 @@ def holds(folder: Path, files: Mapping[str, str]) -> bool:
 
 def shared_skills(entries: Sequence[Offered]) -> list[Offered]:
     """The entries that belong in a host's own skill folder."""
-    kept = [entry for entry in entries if (entry.branch, entry.status) == (SHARED, "kept") and entry.folder]
-    # A host lists its skill folder in every session, so a skill that applies only to some stays out of it.
+    kept = [
+        entry
+        for entry in entries
+        if (entry.branch, entry.status) == (SHARED, "kept") and entry.folder
+    ]
+    # A host lists its skill folder in every session, so a skill that applies only to some stays out
+    # of it.
     return [entry for entry in kept if not (entry.trial or _CONDITIONS & entry.when.keys())]
 
 
@@ -53,17 +71,23 @@ class Placements:
             if saved.get("format", FORMAT) > FORMAT:
                 raise NewerFormat(self._file)
         except (ValueError, TypeError):
-            raise RematchError(f"{self._file} is damaged. Delete it, then run `rematch install {harness}`.") from None
+            raise RematchError(
+                f"{self._file} is damaged. Delete it, then run `rematch install {harness}`."
+            ) from None
         #: Each place that links to one of our files, with its source.
         self.links: dict[str, str] = saved.get("links", {})
-        #: Each place that holds a copy, with the hash of what we put there. Once edited, it is the user's.
+        #: Each place that holds a copy, with the hash of what we put there. Once edited, it is the
+        #: user's.
         self._copies: dict[str, str] = saved.get("copies", {})
         self._created: list[str] = saved.get("created", [])
-        #: The adapter's own notes, such as where it was installed: the worker's environment may not say.
+        #: The adapter's own notes, such as where it was installed: the worker's environment may not
+        #: say.
         self.notes: Json = saved.get("notes", {})
 
     def with_links_at(self, *places: Path) -> Self:
-        """Also count as ours the links there that lead into our folder: its record goes when the root is deleted."""
+        """Also count as ours the links there that lead into our folder: its record goes when the
+        root is deleted.
+        """
         for place in places:
             # Windows gives a link's target with a prefix.
             source = os.readlink(place).removeprefix("\\\\?\\") if place.is_symlink() else ""
@@ -74,10 +98,15 @@ class Placements:
     def check(self, place: Path, source: Path) -> None:
         """Refuse to replace something that is not ours. Call it before writing anything."""
         if os.path.lexists(place) and not self._is_ours(place, source):
-            raise RematchError(f"{place} exists and was not made by this rematch. Move it away, then try again.")
+            raise RematchError(
+                f"{place} exists and was not made by this rematch. Move it away, then try again."
+            )
 
     def plan_link(self, place: Path, source: Path, *, current: bool) -> Iterator[Change]:
-        """What installing would do. `current` says that the adapter's own files are as it would write them."""
+        """What installing would do.
+
+        `current` says that the adapter's own files are as it would write them.
+        """
         self.check(place, source)
         if not (current and self._file.exists()):
             yield Change(self._folder, f"Write the adapter's own files in {self._folder}")
@@ -120,7 +149,10 @@ class Placements:
         return True
 
     def sync_copies(self, wanted: Mapping[Path, Path]) -> list[Path]:
-        """Have copies at exactly these places, besides those that stand in for links. Returns the ones in place."""
+        """Have copies at exactly these places, besides those that stand in for links.
+
+        Returns the ones in place.
+        """
         for place in list(self._copies):
             if place in self.links:
                 self.copy(Path(place), Path(self.links[place]))
@@ -131,10 +163,17 @@ class Placements:
     def sync_shared_skills(
         self, folder: Path, entries: Sequence[Offered], others: Mapping[Path, Path] | None = None
     ) -> list[str]:
-        """Copy the kept `shared` skills, and any `others`, and remove all other copies. Returns the skills' ids."""
+        """Copy the kept `shared` skills, and any `others`, and remove all other copies.
+
+        Returns the skills' ids.
+        """
         skills = {folder / entry.name: entry for entry in shared_skills(entries)}
         wanted = {place: entry.skill_folder(self._root) for place, entry in skills.items()}
-        return [skills[place].id for place in self.sync_copies({**wanted, **(others or {})}) if place in skills]
+        return [
+            skills[place].id
+            for place in self.sync_copies({**wanted, **(others or {})})
+            if place in skills
+        ]
 
     def remove(self, place: Path) -> None:
         if self._is_ours(place, place):
@@ -145,7 +184,9 @@ class Placements:
             self.save()
 
     def remove_all(self) -> list[str]:
-        """Remove every placement, the folders made for them if they are empty, and the adapter's own folder."""
+        """Remove every placement, the folders made for them if they are empty, and the
+        adapter's own folder.
+        """
         places = list(dict.fromkeys([*self.links, *self._copies]))
         for place in places:
             self.remove(Path(place))
@@ -157,7 +198,9 @@ class Placements:
         return places
 
     def hand_over(self, heir: "Placements") -> None:
-        """After `remove_all`: leave the folders that another adapter still uses for that one to remove."""
+        """After `remove_all`: leave the folders that another adapter still uses for
+        that one to remove.
+        """
         heir._created += [folder for folder in self._created if os.path.isdir(folder)]
         heir.save()
 
@@ -174,7 +217,11 @@ class Placements:
     def _is_ours(self, place: Path, source: Path) -> bool:
         if place.is_symlink():
             return str(place.readlink()) in (str(source), self.links.get(str(place)))
-        return place.exists() and str(place) in self._copies and self._copies[str(place)] == _content_hash(place)
+        return (
+            place.exists()
+            and str(place) in self._copies
+            and self._copies[str(place)] == _content_hash(place)
+        )
 
 
 def _content_hash(path: Path) -> str:
@@ -183,4 +230,6 @@ def _content_hash(path: Path) -> str:
 
 
 def _delete(place: Path) -> None:
-    shutil.rmtree(place) if place.is_dir() and not place.is_symlink() else place.unlink(missing_ok=True)
+    shutil.rmtree(place) if place.is_dir() and not place.is_symlink() else place.unlink(
+        missing_ok=True
+    )

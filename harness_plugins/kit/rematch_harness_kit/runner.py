@@ -34,7 +34,8 @@ class CommandRunner:
         return find_program(self.program) is not None
 
     def ask(self, call: ModelCall) -> ModelReply:
-        # Hosts read instructions from the current folder, and some attach files that the prompt names.
+        # Hosts read instructions from the current folder, and some attach files that the prompt
+        # names.
         with tempfile.TemporaryDirectory(prefix="rematch-", ignore_cleanup_errors=True) as scratch:
             return self.converse(call, Path(scratch))
 
@@ -51,14 +52,20 @@ class CommandRunner:
         *,
         inherit: bool = True,
     ) -> subprocess.CompletedProcess[str]:
-        """Run the program with the prompt on its standard input, and rematch switched off inside it."""
+        """Run the program with the prompt on its standard input, and rematch switched
+        off inside it.
+        """
         command = [find_program(self.program) or self.program, *arguments]
         inherited = dict(os.environ) if inherit else {}
         variables = {**inherited, **(env or {}), "PWD": str(cwd), OFF_VARIABLE: "1"}
         return run_bounded(command, stdin=call.prompt, cwd=cwd, env=variables, seconds=call.seconds)
 
-    def failure(self, detail: object, *, status: int | None = None, tokens: int | None = None) -> NoAnswer:
-        """`status` is the provider's HTTP status and `tokens` the call's usage, where the host reports them."""
+    def failure(
+        self, detail: object, *, status: int | None = None, tokens: int | None = None
+    ) -> NoAnswer:
+        """`status` is the provider's HTTP status and `tokens` the call's usage, where
+        the host reports them.
+        """
         reason = one_line(redact(str(detail)), 300) or "it said nothing"
         return no_answer(f"{self.program} gave no answer: {reason}", status=status, tokens=tokens)
 

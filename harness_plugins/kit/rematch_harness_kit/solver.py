@@ -40,7 +40,11 @@ class CommandSolver:
         return find_program(self.program) is not None
 
     def follow(
-        self, attempt: Attempt, arguments: Sequence[str], stream: Stream, env: Mapping[str, str] | None = None
+        self,
+        attempt: Attempt,
+        arguments: Sequence[str],
+        stream: Stream,
+        env: Mapping[str, str] | None = None,
     ) -> Generator[Record | Spent, None, None]:
         lines = follow_bounded(
             [find_program(self.program) or self.program, *arguments],
@@ -76,4 +80,8 @@ def offer_file(attempt: Attempt) -> Path:
 
 def model_option(attempt: Attempt) -> list[str]:
     """For hosts that name a model as `provider/model`."""
-    return ["--model", "/".join(filter(None, [attempt.provider, attempt.model]))] if attempt.model else []
+    return (
+        ["--model", "/".join(filter(None, [attempt.provider, attempt.model]))]
+        if attempt.model
+        else []
+    )

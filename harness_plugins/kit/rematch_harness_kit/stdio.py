@@ -8,8 +8,13 @@ from collections.abc import Callable
 from rematch_core.api import Json, Root
 
 
-def answer_lines(root: Root, answer: Callable[[Json], Json], failed: Callable[[Json], Json]) -> None:
-    """Run until the host closes standard input. A message with an `id` always gets a reply with that `id`."""
+def answer_lines(
+    root: Root, answer: Callable[[Json], Json], failed: Callable[[Json], Json]
+) -> None:
+    """Run until the host closes standard input.
+
+    A message with an `id` always gets a reply with that `id`.
+    """
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     # A plugin's stray print must not reach the host.
     replies = sys.stdout.buffer

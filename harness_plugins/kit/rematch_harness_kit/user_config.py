@@ -1,4 +1,6 @@
-"""Editing a JSON or TOML file that belongs to the user, so that the edit can be taken back without a trace."""
+"""Editing a JSON or TOML file that belongs to the user, so that the edit can be taken
+back without a trace.
+"""
 
 import codecs
 import difflib
@@ -16,13 +18,23 @@ from typing import Any
 import tomlkit
 from tomlkit.items import Table
 
-from rematch_core.api import Change, Json, RematchError, parse_object, pretty_json, redact, write_atomic
+from rematch_core.api import (
+    Change,
+    Json,
+    RematchError,
+    parse_object,
+    pretty_json,
+    redact,
+    write_atomic,
+)
 
 _DOOMED = "removed by rematch"
 
 
 class UserConfig:
-    """A file that does not parse raises `RematchError` here, and nothing is written until `save` or `restore`."""
+    """A file that does not parse raises `RematchError` here, and nothing is written
+    until `save` or `restore`.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -33,7 +45,9 @@ class UserConfig:
         try:
             self.data = self._load(self._before)
         except RematchError as error:
-            raise RematchError(f"{str(error).rstrip('.')}. Correct that file, then try again.") from error
+            raise RematchError(
+                f"{str(error).rstrip('.')}. Correct that file, then try again."
+            ) from error
 
     @property
     def changed(self) -> bool:
@@ -43,13 +57,20 @@ class UserConfig:
     def writable(self) -> bool:
         folder = next(parent for parent in self._real.parents if parent.exists())
         paths = [path for path in (self._real, folder) if path.exists()]
-        return all(os.access(path, os.W_OK) and path.stat().st_mode & stat.S_IWUSR for path in paths)
+        return all(
+            os.access(path, os.W_OK) and path.stat().st_mode & stat.S_IWUSR for path in paths
+        )
 
     def plan(self, what: str) -> Iterator[Change]:
-        """The edit so far, as `what` is done to the file. Its diff has no context, which could hold credentials."""
+        """The edit so far, as `what` is done to the file.
+
+        Its diff has no context, which could hold credentials.
+        """
         if self.changed:
             before = type(self)(self.path)._dump().splitlines() if self._before.strip() else []
-            lines = list(difflib.unified_diff(before, self._dump().splitlines(), n=0, lineterm=""))[2:]
+            lines = list(difflib.unified_diff(before, self._dump().splitlines(), n=0, lineterm=""))[
+                2:
+            ]
             yield Change(self.path, f"{what} {self.path}", redact("\n".join(lines)))
 
     def save(self, *, first: bool) -> None:
@@ -60,9 +81,12 @@ class UserConfig:
             self._write(self._content())
 
     def restore(self, *, created: bool) -> None:
-        """Save, with our entries taken out. If only layout then differs from the backup, its bytes go back.
+        """Save, with our entries taken out.
 
-        `created` says that there was no file before ours, so one with nothing left in it is deleted.
+        If only layout then differs from the backup, its bytes go back.
+
+        `created` says that there was no file before ours, so one with nothing left in it is
+        deleted.
         """
         if self.changed:
             content = self._content()
@@ -76,10 +100,16 @@ class UserConfig:
 
     def _content(self) -> bytes:
         crlf = self._before.partition(b"\n")[0].endswith(b"\r")
-        return re.sub("\r?\n", "\r\n" if crlf else "\n", self._dump()).encode(errors="backslashreplace")
+        return re.sub("\r?\n", "\r\n" if crlf else "\n", self._dump()).encode(
+            errors="backslashreplace"
+        )
 
     def _write(self, content: bytes) -> None:
-        write_atomic(self._real, content, stat.S_IMODE(self._real.stat().st_mode) if self._real.exists() else 0o600)
+        write_atomic(
+            self._real,
+            content,
+            stat.S_IMODE(self._real.stat().st_mode) if self._real.exists() else 0o600,
+        )
 
     def _parse(self, content: bytes) -> Json:
         raise NotImplementedError
@@ -111,7 +141,10 @@ class TomlConfig(UserConfig):
     _text: str
 
     def put(self, *keys: str, value: object) -> None:
-        """Set a value. A new table goes at the end, where it comes between no comment and its subject."""
+        """Set a value.
+
+        A new table goes at the end, where it comes between no comment and its subject.
+        """
         reduce(lambda table, key: table.setdefault(key, {}), keys[:-1], self.data)[keys[-1]] = value
         addition: Any = reduce(lambda inner, key: {key: inner}, reversed(keys), value)
         gap = "" if not self._text else "\n" if self._text.endswith("\n") else "\n\n"
@@ -126,7 +159,8 @@ class TomlConfig(UserConfig):
         document = tomlkit.parse(self._text)
         table = _inside(document, keys)
         if isinstance(table, Table) and not table.is_super_table():
-            # tomlkit would take the comments that follow with it, so the header is cut from the text instead.
+            # tomlkit would take the comments that follow with it, so the header is cut from the
+            # text instead.
             for key in list(table):
                 del table[key]
             table.comment(_DOOMED)
@@ -147,13 +181,18 @@ class TomlConfig(UserConfig):
 
     def _require(self, text: str) -> None:
         if not self._accept(text):
-            raise RematchError(f"{self.path} is laid out in a way that rematch cannot edit safely. It is unchanged.")
+            raise RematchError(
+                f"{self.path} is laid out in a way that rematch cannot edit safely. "
+                "It is unchanged."
+            )
 
     def _parse(self, content: bytes) -> Json:
         try:
             return tomllib.loads(content.decode("utf-8-sig"))
         except UnicodeDecodeError as error:
-            raise RematchError(f"{self.path} is not UTF-8 (byte {error.start}). Save it as UTF-8.") from None
+            raise RematchError(
+                f"{self.path} is not UTF-8 (byte {error.start}). Save it as UTF-8."
+            ) from None
         except tomllib.TOMLDecodeError as error:
             raise RematchError(f"{self.path} is not valid TOML: {error}.") from None
 
@@ -179,7 +218,9 @@ def _comments(toml: bytes) -> list[bytes]:
 
 
 def _without_empties(value: object) -> object:
-    """Taking our entries out of a table or a list cannot tell whether it was there, empty, before them."""
+    """Taking our entries out of a table or a list cannot tell whether it was there,
+    empty, before them.
+    """
     if not isinstance(value, dict):
         return value
     items = ((key, _without_empties(item)) for key, item in value.items())

@@ -13,7 +13,11 @@ from rematch_omp.profiles import agent_folder, config_root
 
 def profiles_without(root: Root) -> list[str]:
     installed = {Path(link).parents[1] for link in Placements(root, OMP).links}
-    return sorted(folder.parent.name for folder in config_root().glob("profiles/*/agent") if folder not in installed)
+    return sorted(
+        folder.parent.name
+        for folder in config_root().glob("profiles/*/agent")
+        if folder not in installed
+    )
 
 
 class OmpInstaller(FamilyInstaller):
@@ -28,13 +32,18 @@ class OmpInstaller(FamilyInstaller):
     def install(self, root: Root) -> Iterable[str]:
         lines = list(super().install(root))
         if others := profiles_without(root):
-            lines.append(f"Not installed in the profiles {', '.join(others)}: set OMP_PROFILE and install again.")
+            lines.append(
+                f"Not installed in the profiles {', '.join(others)}: "
+                "set OMP_PROFILE and install again."
+            )
         return lines
 
     def other_files(self, root: Root, entries: Sequence[Offered]) -> dict[str, Path]:
         agents = {PREFIX + entry.agent["name"]: entry.agent for entry in entries if entry.agent}
         texts = {
-            f"{name}.md": render_document({"name": name, "description": agent["description"]}, agent["prompt"])
+            f"{name}.md": render_document(
+                {"name": name, "description": agent["description"]}, agent["prompt"]
+            )
             for name, agent in agents.items()
         }
         sync_folder(folder := root.harness(OMP) / "agents", texts)

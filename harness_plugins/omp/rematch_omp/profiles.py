@@ -26,7 +26,8 @@ def agent_folder() -> Path:
         return _default_folder()
     if not _PROFILE_NAME.fullmatch(profile):
         raise RematchError(
-            f"{profile!r} is not a name that omp allows for a profile. Check OMP_PROFILE and PI_PROFILE."
+            f"{profile!r} is not a name that omp allows for a profile. "
+            "Check OMP_PROFILE and PI_PROFILE."
         )
     return config_root() / "profiles" / profile / "agent"
 
@@ -41,8 +42,12 @@ class OmpHistory(FamilyHistory):
     def folders(self, skipped: list[str]) -> Iterable[Path]:
         data = configured_folder("XDG_DATA_HOME", "~/.local/share") / "omp"
         if DEFAULT not in skipped:
-            yield from (folder / "sessions" for folder in (_default_folder(), config_root() / "agent", data))
-        yield from sorted([*config_root().glob("profiles/*/agent/sessions"), *data.glob("profiles/*/sessions")])
+            yield from (
+                folder / "sessions" for folder in (_default_folder(), config_root() / "agent", data)
+            )
+        yield from sorted(
+            [*config_root().glob("profiles/*/agent/sessions"), *data.glob("profiles/*/sessions")]
+        )
 
 
 HISTORY = OmpHistory()

@@ -9,7 +9,17 @@ from rematch_omp.profiles import agent_folder
 
 #: Every source from which omp would start an MCP server. It has no option that turns them all off.
 _SOURCES = (
-    *("native", "omp-plugins", "agent-plugins", "mcp-json", "claude", "claude-plugins", "codex", "cursor", "gemini"),
+    *(
+        "native",
+        "omp-plugins",
+        "agent-plugins",
+        "mcp-json",
+        "claude",
+        "claude-plugins",
+        "codex",
+        "cursor",
+        "gemini",
+    ),
     *("opencode", "vscode", "windsurf"),
 )
 _SETTINGS = {
@@ -31,8 +41,11 @@ class OmpRunner(FamilyRunner):
         return [agent_folder() / name for name in ("models.yml", "models.yaml", "models.json")]
 
     def options(self, call: ModelCall, system: Path) -> list[str]:
-        # One list disables both sources and model providers, and some names, such as `cursor`, are both.
+        # One list disables both sources and model providers, and some names, such as `cursor`, are
+        # both.
         disabled = {"disabledProviders": [source for source in _SOURCES if source != call.provider]}
-        (settings := system.with_name("settings.yml")).write_text(json.dumps(_SETTINGS | disabled), encoding="utf-8")
+        (settings := system.with_name("settings.yml")).write_text(
+            json.dumps(_SETTINGS | disabled), encoding="utf-8"
+        )
         bare = Path(__file__).with_name("bare.js")
         return ["--no-rules", "--no-title", "--no-lsp", "--config", str(settings), "-e", str(bare)]

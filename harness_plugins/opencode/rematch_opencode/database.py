@@ -1,4 +1,7 @@
-"""OpenCode's SQLite store. The same file holds credentials and a huge event log, which are never read."""
+"""OpenCode's SQLite store.
+
+The same file holds credentials and a huge event log, which are never read.
+"""
 
 import heapq
 import sqlite3
@@ -19,10 +22,12 @@ _COLUMNS = {
     "part": ("id", "message_id", "session_id", "data"),
 }
 #: A session's own row is not touched by every change.
-_PROGRESS = """SELECT count(*), max(time_updated), (SELECT count(*) FROM part WHERE session_id = :id)
+_PROGRESS = """SELECT count(*), max(time_updated), (SELECT count(*) FROM part
+WHERE session_id = :id)
 FROM message WHERE session_id = :id"""
 _MESSAGES = (
-    "SELECT id, CAST(data AS BLOB) FROM message WHERE session_id = ? AND time_created >= ? ORDER BY time_created, id"
+    "SELECT id, CAST(data AS BLOB) FROM message WHERE session_id = ? AND time_created >= ? "
+    "ORDER BY time_created, id"
 )
 
 
@@ -32,10 +37,13 @@ def wal_of(path: Path) -> Path:
 
 @contextmanager
 def opened(path: Path) -> Iterator[sqlite3.Connection]:
-    # Recent rows may be only in the WAL. Without one, a plain read-only open makes side files, or fails to.
+    # Recent rows may be only in the WAL. Without one, a plain read-only open makes side files, or
+    # fails to.
     mode = "mode=ro" if wal_of(path).exists() else "immutable=1"
     try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?{mode}", uri=True, timeout=1)) as database:
+        with closing(
+            sqlite3.connect(f"{path.resolve().as_uri()}?{mode}", uri=True, timeout=1)
+        ) as database:
             database.text_factory = lambda data: data.decode(errors="replace")
             yield database
     except sqlite3.Error as error:
@@ -43,8 +51,16 @@ def opened(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 def missing_columns(database: sqlite3.Connection) -> list[str]:
-    present = {table: {row[1] for row in database.execute(f"PRAGMA table_info({table})")} for table in _COLUMNS}
-    return [f"{table}.{name}" for table, names in _COLUMNS.items() for name in names if name not in present[table]]
+    present = {
+        table: {row[1] for row in database.execute(f"PRAGMA table_info({table})")}
+        for table in _COLUMNS
+    }
+    return [
+        f"{table}.{name}"
+        for table, names in _COLUMNS.items()
+        for name in names
+        if name not in present[table]
+    ]
 
 
 def parent_of(path: Path, session: str) -> str:
@@ -56,18 +72,27 @@ def parent_of(path: Path, session: str) -> str:
 
 
 def read_database(source: Source) -> Iterator[Found]:
-    """The cursor holds, by session, how far it had got and the time before which it need not be read again."""
+    """The cursor holds, by session, how far it had got and the time before which it
+    need not be read again.
+    """
     source.many = True
     notes = source.cursor.setdefault("sessions", {})
     damaged = hollow = 0
     with opened(source.path) as database:
         if missing := missing_columns(database):
-            raise RematchError(f"OpenCode's schema has changed: it has no {', '.join(missing)}. Upgrade rematch.")
+            raise RematchError(
+                f"OpenCode's schema has changed: it has no {', '.join(missing)}. Upgrade rematch."
+            )
         for top, family in _families(database).items():
             if (source.only and top not in source.only) or not source.is_mine(top):
                 continue
-            progress = {s["id"]: list(database.execute(_PROGRESS, {"id": s["id"]}).fetchone()) for s in family}
-            changed = [s for s in family if notes.get(s["id"], {}).get("progress") != progress[s["id"]]]
+            progress = {
+                s["id"]: list(database.execute(_PROGRESS, {"id": s["id"]}).fetchone())
+                for s in family
+            }
+            changed = [
+                s for s in family if notes.get(s["id"], {}).get("progress") != progress[s["id"]]
+            ]
             if any(progress[session["id"]][0] for session in changed):
                 yield Found(top, start_of(family[0]))
             if top in source.refused:
@@ -78,31 +103,56 @@ def read_database(source: Source) -> Iterator[Found]:
                 for name, reader in readers.items()
                 if progress[name][0]
             ]
-            yield from (Found(top, record) for record in heapq.merge(*streams, key=attrgetter("at")))
-            notes |= {name: {"progress": progress[name], "since": r.final_before} for name, r in readers.items()}
+            yield from (
+                Found(top, record) for record in heapq.merge(*streams, key=attrgetter("at"))
+            )
+            notes |= {
+                name: {"progress": progress[name], "since": r.final_before}
+                for name, r in readers.items()
+            }
             damaged += sum(reader.damaged for reader in readers.values())
-            hollow += sum(s["time"]["updated"] > s["time"]["created"] and not progress[s["id"]][0] for s in changed)
+            hollow += sum(
+                s["time"]["updated"] > s["time"]["created"] and not progress[s["id"]][0]
+                for s in changed
+            )
     if damaged:
         source.report(describe_damage(damaged))
     if hollow:
-        source.report(f"{hollow} of its sessions have no rows in `message`; a newer OpenCode may keep them elsewhere.")
+        source.report(
+            f"{hollow} of its sessions have no rows in `message`; "
+            "a newer OpenCode may keep them elsewhere."
+        )
 
 
 def _families(database: sqlite3.Connection) -> dict[str, list[Json]]:
     """Each top session's id, with itself and then its subagents' sessions."""
-    rows = database.execute(f"SELECT {', '.join(_COLUMNS['session'])} FROM session ORDER BY time_created").fetchall()
+    rows = database.execute(
+        f"SELECT {', '.join(_COLUMNS['session'])} FROM session ORDER BY time_created"
+    ).fetchall()
     tops: dict[str, str] = {}
     families = defaultdict(list)
     for name, parent, directory, version, created, updated in rows:
         tops[name] = tops.get(parent, parent) or name
         time = {"created": created, "updated": updated}
-        session = {"id": name, "parentID": parent, "directory": directory, "version": version, "time": time}
+        session = {
+            "id": name,
+            "parentID": parent,
+            "directory": directory,
+            "version": version,
+            "time": time,
+        }
         families[tops[name]].append(session)
     return families
 
 
 def _messages(database: sqlite3.Connection, session: str, since: int) -> Iterator[Message]:
     for name, data in database.execute(_MESSAGES, (session, since)):
-        parts = database.execute("SELECT CAST(data AS BLOB) FROM part WHERE message_id = ? ORDER BY id", (name,))
+        parts = database.execute(
+            "SELECT CAST(data AS BLOB) FROM part WHERE message_id = ? ORDER BY id", (name,)
+        )
         objects = [parse_line(blob or b"")[0] for blob in (data, *(part for (part,) in parts))]
-        yield {"info": objects[0][0], "parts": [found[0] for found in objects[1:]]} if all(objects) else {}
+        yield (
+            {"info": objects[0][0], "parts": [found[0] for found in objects[1:]]}
+            if all(objects)
+            else {}
+        )

@@ -1,4 +1,7 @@
-"""The digest and approval in the terminal interface, as a run of dialogs. A dismissed run is simply never resumed."""
+"""The digest and approval in the terminal interface, as a run of dialogs.
+
+A dismissed run is simply never resumed.
+"""
 
 from collections.abc import Generator
 from unicodedata import east_asian_width
@@ -7,7 +10,8 @@ from rematch_core.api import Item, Json, LiveSession, Runtime, has_seen, mark_se
 
 #: Yields each dialog, and is sent the value of the option that the user chose.
 Dialogs = Generator[Json, str, None]
-#: A large dialog's width, and the columns and rows that its frame takes. It starts a quarter of the way down.
+#: A large dialog's width, and the columns and rows that its frame takes. It starts a quarter of the
+#: way down.
 _WIDTH, _FRAME_COLUMNS, _FRAME_ROWS = 88, 8, 8
 
 
@@ -46,14 +50,22 @@ class Review:
             return
         for item in unseen:
             if item.revision:
-                mark_seen(self._root, item.key)  # it stays under /rematch, but does not open a dialog again
+                # it stays under /rematch, but does not open a dialog again
+                mark_seen(self._root, item.key)
         if asked or texts:
             yield from self._pages("\n\n".join([self._digest.heading(), *texts]))
         for item in news:
             mark_shown(self._root, item)
         while pending := {item.entry: item for item in self._digest.items() if item.revision}:
-            labels = {key: f"{item.data['name']} ({item.data['pending']})" for key, item in pending.items()}
-            if not (entry := (yield _choice("rematch: waiting for your approval", {"": "Close", **labels}))):
+            labels = {
+                key: f"{item.data['name']} ({item.data['pending']})"
+                for key, item in pending.items()
+            }
+            if not (
+                entry := (
+                    yield _choice("rematch: waiting for your approval", {"": "Close", **labels})
+                )
+            ):
                 return
             yield from self._decide(pending[entry])
 
@@ -65,15 +77,23 @@ class Review:
         choice = yield _choice(f"rematch: approve {item.data['name']}?", options)
         if choice == "approve":
             # The command repeats the content before it says what came of it.
-            yield from self._pages(self._digest.approve(item.entry, item.revision).rpartition("\n")[2])
+            yield from self._pages(
+                self._digest.approve(item.entry, item.revision).rpartition("\n")[2]
+            )
         elif choice == "decline":
             yield from self._pages(self._digest.decline(item.entry))
 
     def _pages(self, text: str) -> Dialogs:
         pages = paginate(text, self._columns, self._rows)
         for number, page in enumerate(pages, 1):
-            yield {"title": f"rematch ({number}/{len(pages)})" if pages[1:] else "rematch", "text": page}
+            yield {
+                "title": f"rematch ({number}/{len(pages)})" if pages[1:] else "rematch",
+                "text": page,
+            }
 
 
 def _choice(title: str, options: dict[str, str]) -> Json:
-    return {"title": title, "options": [{"title": label, "value": value} for value, label in options.items()]}
+    return {
+        "title": title,
+        "options": [{"title": label, "value": value} for value, label in options.items()],
+    }

@@ -1,4 +1,6 @@
-"""Sessions kept as JSON files: the output of `opencode export`, and the file tree of versions before 1.2."""
+"""Sessions kept as JSON files: the output of `opencode export`, and the file tree of
+versions before 1.2.
+"""
 
 import json
 import re
@@ -23,17 +25,23 @@ def is_export(path: Path) -> bool:
 
 def read_export(source: Source) -> Iterator[Found]:
     if source.path.stat().st_size > EXPORT_LIMIT:
-        raise RematchError(f"it is over {EXPORT_LIMIT >> 20} MB. Import OpenCode's database instead.")
+        raise RematchError(
+            f"it is over {EXPORT_LIMIT >> 20} MB. Import OpenCode's database instead."
+        )
     export = parse_object(source.path.read_bytes(), "it")
     session = export.get("info")
     messages = export.get("messages") or []
     if not (isinstance(session, dict) and "id" in session and isinstance(messages, list)):
-        raise RematchError("it lacks an export's `info` or its list of `messages`. Export the session again.")
+        raise RematchError(
+            "it lacks an export's `info` or its list of `messages`. Export the session again."
+        )
     return _read(source, str(session.get("parentID") or session["id"]), session, messages)
 
 
 def is_tree_session(path: Path) -> bool:
-    """`storage/session/<project>/<session>.json`, beside `message/<session>/` and `part/<message>/`."""
+    """`storage/session/<project>/<session>.json`, beside `message/<session>/` and
+    `part/<message>/`.
+    """
     return path.match("session/*/ses_*.json")
 
 
@@ -62,7 +70,10 @@ def _top_of(path: Path, session: Json) -> str:
 def _tree_message(file: Path) -> Message:
     parts = sorted((file.parents[2] / "part" / file.stem).glob("*.json"))
     try:
-        return {"info": json.loads(file.read_bytes()), "parts": [json.loads(part.read_bytes()) for part in parts]}
+        return {
+            "info": json.loads(file.read_bytes()),
+            "parts": [json.loads(part.read_bytes()) for part in parts],
+        }
     except (ValueError, RecursionError):
         return {}
 

@@ -1,4 +1,7 @@
-"""Finding and telling apart OpenCode's stores. A session that is in several gets the same records from each."""
+"""Finding and telling apart OpenCode's stores.
+
+A session that is in several gets the same records from each.
+"""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -21,7 +24,8 @@ class OpenCodeHistory:
     def claims(self, path: Path) -> bool:
         if path.suffix != ".json":
             return path.match("opencode*.db")
-        # An export has whatever name its owner gave it, and other hosts keep .json files among their sessions.
+        # An export has whatever name its owner gave it, and other hosts keep .json files among
+        # their sessions.
         with suppress(OSError):
             return documents.is_tree_session(path) or (path.is_file() and documents.is_export(path))
         return False
@@ -40,7 +44,11 @@ class OpenCodeHistory:
         return sorted(transcript.parent.glob("opencode-*.db"))
 
     def stamp(self, path: Path) -> str:
-        beside = documents.message_folder(path) if documents.is_tree_session(path) else database.wal_of(path)
+        beside = (
+            documents.message_folder(path)
+            if documents.is_tree_session(path)
+            else database.wal_of(path)
+        )
         return f"{fingerprint(path)}+{fingerprint(beside)}"
 
     def read(self, source: Source) -> Iterator[Found]:

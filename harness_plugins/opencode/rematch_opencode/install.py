@@ -1,4 +1,6 @@
-"""Installing: a link in the plugins folder, and a line in the terminal's settings for the dialogs."""
+"""Installing: a link in the plugins folder, and a line in the terminal's settings for
+the dialogs.
+"""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -16,7 +18,10 @@ _TUI = "tui.js"
 
 
 def _terminal_settings() -> PluginList:
-    """The host reads both names. It moves old settings into `tui.json` unless that exists, so a new one is `.jsonc`."""
+    """The host reads both names.
+
+    It moves old settings into `tui.json` unless that exists, so a new one is `.jsonc`.
+    """
     paths = [config_folder() / name for name in ("tui.jsonc", "tui.json")]
     files = [PluginList(path) for path in paths if path.exists()]
     return files[0] if files else PluginList(paths[0])
@@ -29,7 +34,8 @@ def _place() -> Path:
 def _placed(root: Root) -> Placements:
     placements = Placements(root, NAME).with_links_at(_place())
     if placements.links and "settings" not in placements.notes:
-        # The record went with the root. A file that has no backup and holds nothing else is one that we made.
+        # The record went with the root. A file that has no backup and holds nothing else is one
+        # that we made.
         placements.notes["settings"] = {str(_terminal_settings().path): True}
     return placements
 
@@ -38,7 +44,10 @@ class OpenCodeInstaller:
     def plan_install(self, root: Root) -> Iterable[Change]:
         folder = root.harness(NAME)
         settings = _terminal_settings()
-        current = all(shim_is_current(root, NAME, Path(__file__).with_name(name), name) for name in (_SERVER, _TUI))
+        current = all(
+            shim_is_current(root, NAME, Path(__file__).with_name(name), name)
+            for name in (_SERVER, _TUI)
+        )
         yield from Placements(root, NAME).plan_link(_place(), folder / _SERVER, current=current)
         settings.list_plugin((folder / _TUI).as_uri(), wanted=True)
         yield from settings.plan("List rematch's dialogs in") if settings.writable else ()
@@ -61,20 +70,32 @@ class OpenCodeInstaller:
             write_shim(root, NAME, Path(__file__).with_name(name), name)
         placements.notes["skills"] = str(config_folder() / "skills")
         # Each file that lists the terminal plugin, and whether it was made for that.
-        placements.notes.setdefault("settings", {}).setdefault(str(settings.path), not settings.path.exists())
+        placements.notes.setdefault("settings", {}).setdefault(
+            str(settings.path), not settings.path.exists()
+        )
         placements.link(place, folder / _SERVER)
         settings.list_plugin(dialogs, wanted=True)
         if settings.changed and not settings.writable:
-            listed = f'{settings.path} is read-only. For the dialogs, add "{dialogs}" to its "plugin" list.'
+            listed = (
+                f"{settings.path} is read-only. "
+                f'For the dialogs, add "{dialogs}" to its "plugin" list.'
+            )
         else:
             settings.save(first=True)
             listed = f"Listed the dialogs under `plugin` in {settings.path}."
-        return [f"Linked {place} to {folder / _SERVER}.", listed, "It takes effect when OpenCode next starts."]
+        return [
+            f"Linked {place} to {folder / _SERVER}.",
+            listed,
+            "It takes effect when OpenCode next starts.",
+        ]
 
     def uninstall(self, root: Root) -> Iterable[str]:
         placements = _placed(root)
         dialogs = (root.harness(NAME) / _TUI).as_uri()
-        files = [(PluginList(Path(path)), made) for path, made in placements.notes.get("settings", {}).items()]
+        files = [
+            (PluginList(Path(path)), made)
+            for path, made in placements.notes.get("settings", {}).items()
+        ]
         lines = []
         for settings, made in files:
             settings.list_plugin(dialogs, wanted=False)
@@ -82,7 +103,9 @@ class OpenCodeInstaller:
                 lines += [f"Took the dialogs out of {settings.path}."] * settings.changed
                 settings.restore(created=made)
             elif settings.changed:
-                lines.append(f'{settings.path} is read-only. Remove "{dialogs}" from its "plugin" list.')
+                lines.append(
+                    f'{settings.path} is read-only. Remove "{dialogs}" from its "plugin" list.'
+                )
         return [*lines, *(f"Removed {place}." for place in placements.remove_all())]
 
     def render(self, root: Root, entries: Sequence[Offered]) -> Iterable[str]:

@@ -15,7 +15,9 @@ _KEY = "plugin"
 
 
 def _blank(pattern: re.Pattern[str], text: str) -> str:
-    return pattern.sub(lambda match: re.sub(r"[^\r\n]", " ", match[0]) if match[1] else match[0], text)
+    return pattern.sub(
+        lambda match: re.sub(r"[^\r\n]", " ", match[0]) if match[1] else match[0], text
+    )
 
 
 def as_json(text: str) -> str:
@@ -30,7 +32,11 @@ def _list_start(text: str) -> int:
     start = 0
     for token in _TOKEN.finditer(plain):
         depth += (token[0] in "[{") - (token[0] in "]}")
-        if depth == 1 and token[0] == f'"{_KEY}"' and (opening := _LIST_OPENING.match(plain, token.end())):
+        if (
+            depth == 1
+            and token[0] == f'"{_KEY}"'
+            and (opening := _LIST_OPENING.match(plain, token.end()))
+        ):
             start = opening.end()
     return start
 
@@ -66,7 +72,10 @@ def remove_plugin(text: str, plugin: str) -> str:
 
 
 class PluginList(UserConfig):
-    """A file of which only `plugins` is changed. Everything else, comments included, keeps its bytes."""
+    """A file of which only `plugins` is changed.
+
+    Everything else, comments included, keeps its bytes.
+    """
 
     _text: str
 
@@ -83,7 +92,9 @@ class PluginList(UserConfig):
         try:
             return content.decode()
         except UnicodeDecodeError as error:
-            raise RematchError(f"{self.path} is not UTF-8 (byte {error.start}). Save it as UTF-8.") from None
+            raise RematchError(
+                f"{self.path} is not UTF-8 (byte {error.start}). Save it as UTF-8."
+            ) from None
 
     def _parse(self, content: bytes) -> Json:
         plain = as_json(self._decode(content))
@@ -100,5 +111,7 @@ class PluginList(UserConfig):
         return self._text
 
     def _same(self, content: bytes, backup: bytes) -> bool:
-        one, other = (list(filter(None, _COMMENT.findall(self._decode(data)))) for data in (content, backup))
+        one, other = (
+            list(filter(None, _COMMENT.findall(self._decode(data)))) for data in (content, backup)
+        )
         return super()._same(content, backup) and one == other

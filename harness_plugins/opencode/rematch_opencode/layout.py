@@ -1,10 +1,15 @@
-"""What OpenCode reads in a repository. The session child loads this, so YAML waits until it is needed."""
+"""What OpenCode reads in a repository.
+
+The session child loads this, so YAML waits until it is needed.
+"""
 
 from rematch_core import api
 
 
 def _subagent(name: str, description: str, prompt: str) -> tuple[str, str]:
-    return f".opencode/agents/{name}.md", api.render_document({"description": description, "mode": "subagent"}, prompt)
+    return f".opencode/agents/{name}.md", api.render_document(
+        {"description": description, "mode": "subagent"}, prompt
+    )
 
 
 LAYOUT = api.TeamLayout(

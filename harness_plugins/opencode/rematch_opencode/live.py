@@ -1,4 +1,7 @@
-"""The session child. The server plugin has one for each folder; the terminal plugin starts one for its dialogs."""
+"""The session child.
+
+The server plugin has one for each folder; the terminal plugin starts one for its dialogs.
+"""
 
 from rematch_core.api import End, Json, LiveSession, Runtime
 from rematch_harness_kit.logins import note_login
@@ -40,7 +43,8 @@ class Router:
         self._runtime = runtime
         self._database = database_path()
         self._directory = ""
-        #: The parent of each session that was created while this process ran; empty for a top session.
+        #: The parent of each session that was created while this process ran; empty for a top
+        #: session.
         self._created: dict[str, str] = {}
         #: Each session that has done something here, with the id of its top parent.
         self._threads: dict[str, tuple[str, Thread]] = {}
@@ -52,13 +56,21 @@ class Router:
         self._directory = message.get("directory", self._directory)
         if hook in _HOOKS and name and name not in self._threads:
             top = self._top_of(name)
-            self._threads[name] = top, Thread("" if top == name else name, new=name in self._created)
-        # A fork replays its parent's messages on the bus before it has a thread, so they are passed over.
+            self._threads[name] = (
+                top,
+                Thread("" if top == name else name, new=name in self._created),
+            )
+        # A fork replays its parent's messages on the bus before it has a thread, so they are passed
+        # over.
         if (method := _HOOKS.get(hook) or _BUS.get(hook)) and name in self._threads:
             top, thread = self._threads[name]
             if hook == "prompt" and top == name and "addresses" in message:
                 provider = message["info"]["model"]["providerID"]
-                note_login(self._runtime.root, self._session(top), lambda: login_of(provider, message["addresses"]))
+                note_login(
+                    self._runtime.root,
+                    self._session(top),
+                    lambda: login_of(provider, message["addresses"]),
+                )
             return method(thread, self._session(top), message)
         if hook == "session.created":
             self._created[name] = message["info"].get("parentID", "")
@@ -87,8 +99,11 @@ class Router:
     def _configure(self, message: Json) -> Json:
         offered = str(self._runtime.root.offered)
         return {
-            "permission": allow_reading(message.get("permission") or {}, offered, message["worktree"]),
-            "agent": subagents(self._runtime, self._session(_NO_SESSION)) | (message.get("agent") or {}),
+            "permission": allow_reading(
+                message.get("permission") or {}, offered, message["worktree"]
+            ),
+            "agent": subagents(self._runtime, self._session(_NO_SESSION))
+            | (message.get("agent") or {}),
         }
 
     def _next_dialog(self, message: Json) -> Json:

@@ -14,7 +14,14 @@ def rematch_harnesses() -> Iterator[Harness]:
         history="rematch_opencode.history:HISTORY",
         installer="rematch_opencode.install:INSTALLER",
         capabilities=frozenset(
-            {"deny", "add-context", "continue-turn", "rewrite-request", "subagents", "approval-dialog"}
+            {
+                "deny",
+                "add-context",
+                "continue-turn",
+                "rewrite-request",
+                "subagents",
+                "approval-dialog",
+            }
         ),
         agent_variables=("OPENCODE",),
     )

@@ -41,7 +41,8 @@ class Parts:
 
 def _configuration(attempt: Attempt) -> str:
     own = parse_object(as_json(attempt.env.get(_VARIABLE) or "{}").encode(), _VARIABLE)
-    # `*_*` is every MCP tool. A subagent's calls are not in the output, so a verifier could miss a mistake.
+    # `*_*` is every MCP tool. A subagent's calls are not in the output, so a verifier could miss a
+    # mistake.
     permission: Json = dict.fromkeys(("*_*", "skill", "task", "question"), "deny")
     permission["external_directory"] = {"*": "deny", f"{attempt.scratch.as_posix()}/*": "allow"}
     ours = {
@@ -55,9 +56,25 @@ class OpenCodeSolver(CommandSolver):
     program = "opencode"
 
     def solve(self, attempt: Attempt) -> Generator[Record | Spent, None, None]:
-        arguments = ["run", "--pure", "--auto", "--format", "json", "--agent", _AGENT, "--title", "rematch"]
-        env = {"OPENCODE_DB": ":memory:", "OPENCODE_DISABLE_AUTOUPDATE": "1", _VARIABLE: _configuration(attempt)}
-        return self.follow(attempt, [*arguments, *model_option(attempt)], Parts(str(attempt.worktree)), env)
+        arguments = [
+            "run",
+            "--pure",
+            "--auto",
+            "--format",
+            "json",
+            "--agent",
+            _AGENT,
+            "--title",
+            "rematch",
+        ]
+        env = {
+            "OPENCODE_DB": ":memory:",
+            "OPENCODE_DISABLE_AUTOUPDATE": "1",
+            _VARIABLE: _configuration(attempt),
+        }
+        return self.follow(
+            attempt, [*arguments, *model_option(attempt)], Parts(str(attempt.worktree)), env
+        )
 
 
 SOLVER = OpenCodeSolver()

@@ -1,9 +1,23 @@
-"""One OpenCode session's hooks and bus events, as records. A subagent's thread writes to its top parent's session."""
+"""One OpenCode session's hooks and bus events, as records.
+
+A subagent's thread writes to its top parent's session.
+"""
 
 import html
 import os
 
-from rematch_core.api import Abort, Answer, Input, Json, LiveSession, Output, Reply, Request, Start, TurnEnd
+from rematch_core.api import (
+    Abort,
+    Answer,
+    Input,
+    Json,
+    LiveSession,
+    Output,
+    Reply,
+    Request,
+    Start,
+    TurnEnd,
+)
 from rematch_harness_kit.hooks import deny_unoffered_subagent
 from rematch_opencode import vocabulary as words
 from rematch_opencode.settings import AGENT_PREFIX
@@ -33,7 +47,9 @@ class Thread:
         self._templated = self._compacting = False
 
     def command(self, session: LiveSession, message: Json) -> Json:
-        """The next prompt is a command's template, which the database cannot tell from typed text."""
+        """The next prompt is a command's template, which the database cannot tell from
+        typed text.
+        """
         self._templated = True
         return {}
 
@@ -52,8 +68,12 @@ class Thread:
             self._new = False
             session.handle(Start(at=seconds(info, "created")))
         if text := words.typed_text(message["parts"]):
-            typed = Input(at=seconds(info, "created"), text=text, human=False if templated else None)
-            typed.how = "busy" if self._message and not seconds(self._message, "completed") else "typed"
+            typed = Input(
+                at=seconds(info, "created"), text=text, human=False if templated else None
+            )
+            typed.how = (
+                "busy" if self._message and not seconds(self._message, "completed") else "typed"
+            )
             session.handle(typed)
         return {}
 
@@ -61,13 +81,18 @@ class Thread:
         call = words.tool_call(message["tool"], message.get("args", {}), session.cwd)
         wanted = str(call.input.get("subagent_type", "")) if call.tool == "task" else ""
         answer = Answer()
-        # A subagent that the user starts with a command comes under its part's id, which the database does not repeat.
+        # A subagent that the user starts with a command comes under its part's id, which the
+        # database does not repeat.
         if not (wanted and message["callID"].startswith("prt_")):
-            call.id = self._calls[message["callID"]] = words.call_id(self._message, message["callID"])
+            call.id = self._calls[message["callID"]] = words.call_id(
+                self._message, message["callID"]
+            )
             call.agent = self._agent
             cwd = session.cwd
             if call.tool == "shell":  # the guard resolves a command's paths from here
-                session.cwd = os.path.normpath(os.path.join(cwd, str(call.input.get("workdir") or "")))
+                session.cwd = os.path.normpath(
+                    os.path.join(cwd, str(call.input.get("workdir") or ""))
+                )
             answer = session.handle(call)
             session.cwd = cwd
         deny_unoffered_subagent(session, answer, wanted, AGENT_PREFIX)
@@ -101,8 +126,13 @@ class Thread:
         if self._compacting:
             self._compacting = False
             return {}
-        # The host scans its skill folders, and other hosts', only once, so its own list says what it has.
-        listed = [e.id for e in session.entries if f"<name>{e.name}</name>" in prompt and e.description in prompt]
+        # The host scans its skill folders, and other hosts', only once, so its own list says what
+        # it has.
+        listed = [
+            e.id
+            for e in session.entries
+            if f"<name>{e.name}</name>" in prompt and e.description in prompt
+        ]
         return {"append": session.briefing(main=not self._agent, listed=listed)}
 
     def message_updated(self, session: LiveSession, message: Json) -> Json:
@@ -118,8 +148,13 @@ class Thread:
         part = message["part"]
         if part["type"] == "text" and part["messageID"] == self._message.get("id"):
             self._said = part["text"]
-        # A settled part is sent again when it changes, and the user's own `!command` was never a call.
-        elif part["type"] == "tool" and words.is_settled(part) and (call := self._calls.pop(part["callID"], "")):
+        # A settled part is sent again when it changes, and the user's own `!command` was never a
+        # call.
+        elif (
+            part["type"] == "tool"
+            and words.is_settled(part)
+            and (call := self._calls.pop(part["callID"], ""))
+        ):
             result = words.tool_result(part)
             result.id = call
             result.agent = self._agent
@@ -127,7 +162,9 @@ class Thread:
             if words.is_rejected(part):
                 self._stop(session, part["messageID"], result.at)
             if reason := words.rejection_reason(part):
-                session.handle(Input(at=result.at, agent=self._agent, text=reason, how="rejection", human=None))
+                session.handle(
+                    Input(at=result.at, agent=self._agent, text=reason, how="rejection", human=None)
+                )
         return {}
 
     def idle(self, session: LiveSession, message: Json) -> Json:
@@ -137,9 +174,12 @@ class Thread:
             return {}
         at = seconds(info, "completed")
         answer = session.handle(
-            Reply(at=at, text=self._said), TurnEnd(at=at, provider=info["providerID"], model=info["modelID"])
+            Reply(at=at, text=self._said),
+            TurnEnd(at=at, provider=info["providerID"], model=info["modelID"]),
         )
-        return {"prompt": self._speaker | {"parts": _hidden(answer.context)}} if answer.context else {}
+        return (
+            {"prompt": self._speaker | {"parts": _hidden(answer.context)}} if answer.context else {}
+        )
 
     def _stop(self, session: LiveSession, message_id: str, at: float) -> None:
         if self._stopped != message_id:

@@ -7,7 +7,8 @@ from rematch_harness_kit.fields import digest_of
 from rematch_opencode import vocabulary as words
 from rematch_opencode.vocabulary import seconds
 
-#: The whole of the user message that stands for `!command`. The command itself is stored as the assistant's call.
+#: The whole of the user message that stands for `!command`. The command itself is stored as the
+#: assistant's call.
 _SHELL_ESCAPE = "The following tool was executed by the user"
 _BAD_SHAPE = (KeyError, TypeError, AttributeError, ValueError)
 
@@ -41,7 +42,11 @@ class Transcript:
                 info = message["info"]
                 parts = message["parts"]
                 at = seconds(info, "created")
-                records = list({"user": self._user, "assistant": self._assistant}[info["role"]](info, parts, at))
+                records = list(
+                    {"user": self._user, "assistant": self._assistant}[info["role"]](
+                        info, parts, at
+                    )
+                )
             except _BAD_SHAPE:
                 self.damaged += 1
                 records = [Gap(id=f"gap-{at}")]
@@ -50,7 +55,9 @@ class Transcript:
                 yield record
 
     def _user(self, info: Json, parts: list[Json], at: float) -> Iterator[Record]:
-        self._shell_escape = any(part.get("synthetic") and part.get("text") == _SHELL_ESCAPE for part in parts)
+        self._shell_escape = any(
+            part.get("synthetic") and part.get("text") == _SHELL_ESCAPE for part in parts
+        )
         busy = at < self._busy_until
         if not busy:
             self.final_before = round(at * 1000)
@@ -64,7 +71,9 @@ class Transcript:
         tools = [part for part in parts if part["type"] == "tool"]
         if self._shell_escape:
             self._shell_escape = False
-            yield from (UserCommand(id=name, text=f"!{part['state']['input']['command']}") for part in tools)
+            yield from (
+                UserCommand(id=name, text=f"!{part['state']['input']['command']}") for part in tools
+            )
             return
         for part in tools:
             yield from self._tool(info, part, over=bool(ended))
@@ -74,7 +83,12 @@ class Transcript:
             if text := "\n".join(part["text"] for part in parts if part["type"] == "text").strip():
                 yield Reply(id=name, at=ended, text=text)
             if words.ends_turn(info):
-                yield TurnEnd(id=name, at=ended, provider=info.get("providerID", ""), model=info.get("modelID", ""))
+                yield TurnEnd(
+                    id=name,
+                    at=ended,
+                    provider=info.get("providerID", ""),
+                    model=info.get("modelID", ""),
+                )
         # Esc stops a subagent and its parent, and is counted in the parent.
         if (words.is_aborted(info) and not self._agent) or any(map(words.is_rejected, tools)):
             yield Abort(id=name, at=ended)
@@ -95,4 +109,7 @@ class Transcript:
 
 
 def describe_damage(count: int) -> str:
-    return f"{count} {'message is' if count == 1 else 'messages are'} damaged or of an unknown form. The rest was read."
+    return (
+        f"{count} {'message is' if count == 1 else 'messages are'} damaged or of an unknown form. "
+        "The rest was read."
+    )

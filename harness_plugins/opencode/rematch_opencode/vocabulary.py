@@ -15,7 +15,10 @@ _TOOLS = {
 }
 #: `opencode run` sends an argument that has a space in it like this.
 _QUOTED = re.compile(r'"((?:[^"\\]++|\\.)*+)"', re.DOTALL)
-_REJECTED = ("The user rejected permission to use this specific tool call", "The user dismissed this question")
+_REJECTED = (
+    "The user rejected permission to use this specific tool call",
+    "The user dismissed this question",
+)
 _INTERRUPTED = "Tool execution aborted"
 
 
@@ -25,14 +28,21 @@ def seconds(item: Json, moment: str) -> float:
 
 def typed_text(parts: list[Json]) -> str:
     """The text of a user message, without what the host added."""
-    texts = [p["text"] for p in parts if p["type"] == "text" and not p.get("synthetic") and not p.get("ignored")]
+    texts = [
+        p["text"]
+        for p in parts
+        if p["type"] == "text" and not p.get("synthetic") and not p.get("ignored")
+    ]
     text = "\n".join(texts).strip()
     quoted = _QUOTED.fullmatch(text) if " " in text else None
     return quoted[1].replace('\\"', '"') if quoted else text
 
 
 def call_id(message: Json, provider_id: str) -> str:
-    """Some providers number calls afresh in each reply or subagent. A fork keeps a message's time, but not its id."""
+    """Some providers number calls afresh in each reply or subagent.
+
+    A fork keeps a message's time, but not its id.
+    """
     return f"{round(seconds(message, 'created') * 1000)}-{provider_id}"
 
 
@@ -47,9 +57,16 @@ def tool_call(name: str, arguments: Json, cwd: str) -> ToolCall:
         patch = str(rest.pop("patchText", ""))
         paths += [path for _, path in patched_files(patch)]
         edits = [dict(edit) for edit in rest.pop("edits", None) or () if isinstance(edit, dict)]
-        written = [str(item.pop(f)) for item in (rest, *edits) for f in ("content", "newString") if f in item]
+        written = [
+            str(item.pop(f))
+            for item in (rest, *edits)
+            for f in ("content", "newString")
+            if f in item
+        ]
         call.content = "\n".join(written + added_lines(patch))
-    call.paths = [path if os.path.isabs(path) else os.path.normpath(os.path.join(cwd, path)) for path in paths]
+    call.paths = [
+        path if os.path.isabs(path) else os.path.normpath(os.path.join(cwd, path)) for path in paths
+    ]
     return call
 
 
@@ -77,7 +94,10 @@ def is_rejected(part: Json) -> bool:
 
 
 def rejection_reason(part: Json) -> str:
-    """What the user typed into a rejection. An MCP or plugin tool can fail with any text, so it is not believed."""
+    """What the user typed into a rejection.
+
+    An MCP or plugin tool can fail with any text, so it is not believed.
+    """
     believable = is_rejected(part) and part["tool"] in _TOOLS and part["tool"] != "task"
     return _error(part).partition("with the following feedback: ")[2].strip() if believable else ""
 

@@ -19,7 +19,9 @@ class PiHistory(FamilyHistory):
     def folders(self, skipped: list[str]) -> Iterable[Path]:
         yield agent_folder() / "sessions"
         try:
-            moved = parse_object((agent_folder() / "settings.json").read_bytes(), "settings.json").get("sessionDir")
+            moved = parse_object(
+                (agent_folder() / "settings.json").read_bytes(), "settings.json"
+            ).get("sessionDir")
         except (OSError, RematchError):
             return  # Pi, too, does without settings that it cannot read
         # A relative one is inside each project, where only a live session can find it.

@@ -29,22 +29,35 @@ _NOT_A_TARGET = r"""(?<!\]\()(?<!\]\(<)(?<!\]: )(?<!=["'])"""
 def convert(folder: Entry, skill: Skill, limit: int) -> tuple[Entry, list[str]]:
     """An entry of at most `limit` always-on bytes, and what was changed to make it."""
     moved = {path for path in folder.files if _is_reference(path)}
-    kept = [*folder.units, *folder.scripts, *(path for path in (AGENT, FRAGMENT) if path in folder.files)]
+    kept = [
+        *folder.units,
+        *folder.scripts,
+        *(path for path in (AGENT, FRAGMENT) if path in folder.files),
+    ]
     files = {path: folder.files[path] for path in kept} | {SPEC: _spec(folder)}
-    files |= {path: _relinked(decode(folder.files[path], path), path, moved).encode() for path in folder.units}
+    files |= {
+        path: _relinked(decode(folder.files[path], path), path, moved).encode()
+        for path in folder.units
+    }
     for path in moved:
         if f"units/{path}" in files:
-            raise RematchError(f"{path} belongs in units/, which has a file of that name. Rename one of them.")
+            raise RematchError(
+                f"{path} belongs in units/, which has a file of that name. Rename one of them."
+            )
         files[f"units/{path}"] = _relinked(decode(folder.files[path], path), path, moved).encode()
     entry = fitted(replace(skill, body=_relinked(skill.body, SKILL, moved)), files, limit)
     notes = list(skill.notes())
     if parts := len(entry.files) - len(files) - 1:
-        notes.append(f"To keep the always-on text small, its body is in {plural(parts, 'file')} under units/.")
+        notes.append(
+            "To keep the always-on text small, its body is in "
+            f"{plural(parts, 'file')} under units/."
+        )
     if entry.description != skill.description:
         notes.append(f"The description is cut to {len(entry.description):,} characters.")
     if left := sorted({*folder.files, *folder.links} - {SKILL, SPEC, *moved, *kept}):
         notes.append(
-            f"Left out, as links, hosts' own files, or neither Markdown nor scripts: {one_line(', '.join(left), 200)}"
+            "Left out, as links, hosts' own files, or neither Markdown nor scripts: "
+            f"{one_line(', '.join(left), 200)}"
         )
     return entry, notes
 
@@ -55,7 +68,9 @@ def _is_reference(path: str) -> bool:
 
 
 def _spec(folder: Entry) -> bytes:
-    spec = {"kind": "skill", "when": {"always": True}} | parse_object(folder.files.get(SPEC, b"{}"), SPEC)
+    spec = {"kind": "skill", "when": {"always": True}} | parse_object(
+        folder.files.get(SPEC, b"{}"), SPEC
+    )
     return pretty_json(spec).encode()
 
 
@@ -71,11 +86,20 @@ def _relinked(text: str, path: str, moved: set[str]) -> str:
         way = posixpath.relpath(f"/units/{target}", f"/{posixpath.dirname(path)}")
         return quote(way) + "".join(link.partition("#")[1:])
 
-    # Skills name their files in code spans and plain words as often as in links. A bare README.md is the repository's.
-    names = "|".join(re.escape(file) for file in sorted(moved) if file not in ("README.md", "CHANGELOG.md"))
+    # Skills name their files in code spans and plain words as often as in links. A bare README.md
+    # is the repository's.
+    names = "|".join(
+        re.escape(file) for file in sorted(moved) if file not in ("README.md", "CHANGELOG.md")
+    )
     text = relink(text, change)
-    return re.sub(rf"{_NOT_A_TARGET}(?<![\w/.-])(?:\./)?({names})(?![\w-])", r"units/\1", text) if names else text
+    return (
+        re.sub(rf"{_NOT_A_TARGET}(?<![\w/.-])(?:\./)?({names})(?![\w-])", r"units/\1", text)
+        if names
+        else text
+    )
 
 
 def _target(link: str, path: str) -> str:
-    return posixpath.normpath(posixpath.join(posixpath.dirname(path), unquote(link.partition("#")[0])))
+    return posixpath.normpath(
+        posixpath.join(posixpath.dirname(path), unquote(link.partition("#")[0]))
+    )

@@ -47,7 +47,11 @@ def in_source(finding: Finding, entry: Entry, source: Entry) -> Finding:
             return replace(finding, file=path)
     line = "".join(_lines(entry, finding.file)[finding.line - 1 : finding.line])
     original = _lines(source, SKILL)
-    return replace(finding, file=SKILL, line=original.index(line) + 1) if line and line in original else finding
+    return (
+        replace(finding, file=SKILL, line=original.index(line) + 1)
+        if line and line in original
+        else finding
+    )
 
 
 def _lines(entry: Entry, path: str) -> list[str]:
@@ -94,7 +98,9 @@ class _Importer:
         self._branch = branch
         self._seen: dict[str, Path] = {}
         self._known: dict[str, tuple[EntryState, Json]] = {}
-        for state in sorted(app.library.entries(branch, SHARED), key=lambda s: (s.branch == branch, s.created)):
+        for state in sorted(
+            app.library.entries(branch, SHARED), key=lambda s: (s.branch == branch, s.created)
+        ):
             notes = app.library.report(state).ext.get(NOTES)
             if state.made_by is Origin.FORGE and isinstance(notes, dict):
                 self._known[str(notes.get("skill"))] = state, notes
@@ -102,7 +108,10 @@ class _Importer:
     def take(self, source: Path, remaining: int) -> Outcome:
         """The budget is shared out evenly among the `remaining` skills, this one included."""
         if source.is_symlink():
-            raise RematchError(f"It is a link, which is not followed. To import it, give {source.resolve()} itself.")
+            raise RematchError(
+                "It is a link, which is not followed. "
+                f"To import it, give {source.resolve()} itself."
+            )
         folder = Entry.read(source)
         outcome = self._stage(source, folder, remaining)
         if (state := outcome.state) and not state.approved:
@@ -115,39 +124,60 @@ class _Importer:
         app = self._app
         skill = skill_of(folder)
         if (first := self._seen.setdefault(skill.name, source)) != source:
-            raise RematchError(f"{first} is named {skill.name} too. Change the `name` of one, and import again.")
+            raise RematchError(
+                f"{first} is named {skill.name} too. Change the `name` of one, and import again."
+            )
         state, notes = self._known.get(skill.name, (None, {}))
         stamp = {"skill": skill.name, "digest": folder.revision[:16]}
         if notes == stamp:
             return Outcome(source, "unchanged", state)
-        # A repository's own `deploy` is no new version of the `deploy` that every repository is offered.
-        if state and all(row.data.get("branch") != self._branch for row in app.journal.rows(state.id)):
+        # A repository's own `deploy` is no new version of the `deploy` that every repository is
+        # offered.
+        if state and all(
+            row.data.get("branch") != self._branch for row in app.journal.rows(state.id)
+        ):
             state = None
         if state and (reason := self._reason_to_leave(state)):
             return Outcome(source, "unchanged", state, [reason])
         free = free_budget(app, self._branch, state.id if state else "")
         if free < SMALLEST_ROUTER:
             raise RematchError(
-                f"The branch's always-on budget of {BUDGET:,} bytes is full. Retire an entry, or use another --branch."
+                f"The branch's always-on budget of {BUDGET:,} bytes is full. "
+                "Retire an entry, or use another --branch."
             )
         entry, changes = convert(folder, skill, (free - _KEPT_FREE) // remaining)
         entry = with_spec(entry, ext=entry.spec.ext | {NOTES: stamp})
         if secret := secret_in(entry):
-            raise RematchError(f"Nothing of this skill was stored. {in_source(secret, entry, folder)}")
+            raise RematchError(
+                f"Nothing of this skill was stored. {in_source(secret, entry, folder)}"
+            )
         # Without a human's word behind it, an entry waits for approval.
-        evidence = [app.sessions.record_request(f"import --forge {source.name}", self._branch, human=not skill.manual)]
+        evidence = [
+            app.sessions.record_request(
+                f"import --forge {source.name}", self._branch, human=not skill.manual
+            )
+        ]
         if state:
             state = app.gate.amend(state.id, entry, evidence, actor="user", hold=True)
             return Outcome(source, "updated", state, changes)
         return Outcome(
-            source, "imported", app.gate.stage(entry, self._branch, Origin.FORGE, evidence, hold=True), changes
+            source,
+            "imported",
+            app.gate.stage(entry, self._branch, Origin.FORGE, evidence, hold=True),
+            changes,
         )
 
     def _reason_to_leave(self, state: EntryState) -> str:
         if state.standing not in ACTIVE:
-            return f"The source has changed. To take it in, bring back the entry first: it is {state.status}."
+            return (
+                "The source has changed. To take it in, bring back the entry first: "
+                f"it is {state.status}."
+            )
         if state.pinned or any(self._app.journal.rows(state.id, "edited")):
-            return "The source has changed, but you have pinned or edited the entry. Change it with `library edit`."
+            return (
+                "The source has changed, but you have pinned or edited the entry. "
+                "Change it with `library edit`."
+            )
         return ""
 
 
@@ -159,7 +189,9 @@ def _json(app: App, outcome: Outcome) -> Json:
         "result": outcome.result,
         "entry": state and entry_json(app, state),
         "notes": outcome.notes,
-        "findings": [{"rule": f.rule, "message": f.message, "file": f.file, "line": f.line} for f in findings],
+        "findings": [
+            {"rule": f.rule, "message": f.message, "file": f.file, "line": f.line} for f in findings
+        ],
     }
 
 
@@ -177,12 +209,22 @@ def _report(outcomes: list[Outcome], branch: str) -> None:
             say(f"  {line}")
     counts = Counter(outcome.result for outcome in outcomes)
     say(f"\nIn {branch}: {', '.join(f'{count} {result}' for result, count in counts.items())}.")
-    if any(state.pending or state.status == "refused" for outcome in outcomes if (state := outcome.state)):
-        say("To read one and approve it, which waives its findings: `rematch library approve NAME`.")
+    if any(
+        state.pending or state.status == "refused"
+        for outcome in outcomes
+        if (state := outcome.state)
+    ):
+        say(
+            "To read one and approve it, which waives its findings: `rematch library approve NAME`."
+        )
         say("To fix one: change the source and import again, or `rematch library edit NAME FILE`.")
 
 
 def _standing(state: EntryState) -> str:
     if state.status == "refused":
-        return "not offered until you " + ("waive or fix its findings" if state.current.sound else "fix its findings")
-    return state.status + (f"; {'+'.join(state.pending)} waits for approval" if state.pending else "")
+        return "not offered until you " + (
+            "waive or fix its findings" if state.current.sound else "fix its findings"
+        )
+    return state.status + (
+        f"; {'+'.join(state.pending)} waits for approval" if state.pending else ""
+    )

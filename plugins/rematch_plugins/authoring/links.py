@@ -26,11 +26,20 @@ def anchor(heading: str) -> str:
 
 
 def relink(text: str, change: Callable[[int, str], str]) -> str:
-    """`change` gets each link's line (from 0) and target, and gives the new target. Code is left alone."""
+    """`change` gets each link's line (from 0) and target, and gives the new target.
+
+    Code is left alone.
+    """
     lines = text.split("\n")
     found: Json = {}
-    blocks = [t.map for t in MarkdownIt().parse(text, found) if t.type in ("inline", "html_block") and t.map]
-    for start, end in blocks + [reference["map"] for reference in found.get("references", {}).values()]:
+    blocks = [
+        t.map
+        for t in MarkdownIt().parse(text, found)
+        if t.type in ("inline", "html_block") and t.map
+    ]
+    for start, end in blocks + [
+        reference["map"] for reference in found.get("references", {}).values()
+    ]:
         lines[start:end] = _relink_block("\n".join(lines[start:end]), start, change).split("\n")
     return "\n".join(lines)
 

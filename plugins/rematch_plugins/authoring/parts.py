@@ -17,9 +17,11 @@ from rematch_plugins.kit.units import LONGEST_UNIT, SECTION
 
 #: Two parts of this size fit into one retrieval.
 PART_BYTES = 2700
-#: Sections are joined so that there are about this many at most, since an entry holds only so many files.
+#: Sections are joined so that there are about this many at most, since an entry holds only so many
+#: files.
 _MOST_SECTIONS = 200
-#: A cut's rank is a heading's level, then `_BLOCK` plus a block's depth. Inside a paragraph is the last resort.
+#: A cut's rank is a heading's level, then `_BLOCK` plus a block's depth. Inside a paragraph is the
+#: last resort.
 _BLOCK, _LINE = 7, 1000
 _DEFINITIONS = "\n<!-- Link definitions from other parts -->\n\n"
 
@@ -49,7 +51,10 @@ class _Outline:
                 continue
             start, end = token.map
             if token.type == "heading_open" and not token.level:
-                self.headings[start] = int(token.tag[1]), " ".join(tokens[position + 1].content.split())
+                self.headings[start] = (
+                    int(token.tag[1]),
+                    " ".join(tokens[position + 1].content.split()),
+                )
                 self._ranks[start] = int(token.tag[1])
             elif token.type != "hr":
                 self._ranks.setdefault(start, _BLOCK + token.level)
@@ -68,7 +73,9 @@ class _Outline:
 
     def cut(self, start: int, end: int) -> list[int]:
         """The first line of each part. A heading stays with what follows it."""
-        inside = self._cuts[bisect_right(self._cuts, self.first_content(start)) : bisect_left(self._cuts, end)]
+        inside = self._cuts[
+            bisect_right(self._cuts, self.first_content(start)) : bisect_left(self._cuts, end)
+        ]
         inside = [line for line in inside if self.first_content(line) < end]
         if self.size(start, end) <= PART_BYTES or not inside:
             return [start]
@@ -89,12 +96,19 @@ class _Outline:
         for start in starts:
             while waiting and waiting[-1] <= self.first_content(start):
                 level, title = self.headings[waiting.pop()]
-                trail = {above: text for above, text in trail.items() if above < level} | {level: title}
-            yield tuple(one_line(re.sub(r"\]\([^)]*\)|[\[\]]", "", title), 100) for title in trail.values())
+                trail = {above: text for above, text in trail.items() if above < level} | {
+                    level: title
+                }
+            yield tuple(
+                one_line(re.sub(r"\]\([^)]*\)|[\[\]]", "", title), 100) for title in trail.values()
+            )
 
 
 def cut_body(body: str, taken: Collection[str] = ()) -> list[Part]:
-    """`body` has LF line ends. The parts are files under `units/`, and none has a name that is `taken`."""
+    """`body` has LF line ends.
+
+    The parts are files under `units/`, and none has a name that is `taken`.
+    """
     outline = _Outline(body)
     starts = outline.cut(0, len(outline.lines))
     paths = list(outline.paths(starts))
@@ -112,8 +126,14 @@ def cut_body(body: str, taken: Collection[str] = ()) -> list[Part]:
     for name, path, (start, end) in zip(names, paths, pairwise([*starts, len(lines)]), strict=True):
         text = "".join(lines[start:end])
         words = " ".join(text.upper().split())
-        elsewhere = [ref["map"] for label, ref in outline.references.items() if f"[{label}]" in words]
-        needed = ["".join(lines[first:last]).strip() + "\n" for first, last in elsewhere if not start <= first < end]
+        elsewhere = [
+            ref["map"] for label, ref in outline.references.items() if f"[{label}]" in words
+        ]
+        needed = [
+            "".join(lines[first:last]).strip() + "\n"
+            for first, last in elsewhere
+            if not start <= first < end
+        ]
         # Above the text, which may end in a fence that never closes.
         definitions = _DEFINITIONS + "".join(needed).replace("\n\n", "\n") if needed else ""
         header = f"{SECTION}{' > '.join(path) or 'Opening'}\n{definitions}\n"

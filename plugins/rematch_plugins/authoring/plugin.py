@@ -3,7 +3,11 @@
 from rematch_core.api import Command, Provider, Step, plugin_of
 
 audit = plugin_of(
-    Command("audit", f"{__package__}.audit.command:audit", "Read your AGENTS.md and skills against history.")
+    Command(
+        "audit",
+        f"{__package__}.audit.command:audit",
+        "Read your AGENTS.md and skills against history.",
+    )
 )
 
 forge = plugin_of(Provider("forge", "skill-importer", f"{__package__}.forge:import_skills"))
@@ -15,7 +19,11 @@ improve = plugin_of(
         "Stage a better sibling of a skill.",
         user_only=True,
     ),
-    Step("replace-originals", "count", f"{__package__}.improve.replace:replace_originals", order=15),
+    Step(
+        "replace-originals", "count", f"{__package__}.improve.replace:replace_originals", order=15
+    ),
 )
 
-split = plugin_of(Command("split", f"{__package__}.split:split", "Cut a large skill into a router and units."))
+split = plugin_of(
+    Command("split", f"{__package__}.split:split", "Cut a large skill into a router and units.")
+)

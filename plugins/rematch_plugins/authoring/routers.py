@@ -20,16 +20,31 @@ _OVERHEAD = 100
 
 
 def split_skill(
-    skill: Skill, others: Mapping[str, bytes], limit: int = ROUTER_BYTES, *, keep_frontmatter: bool = False
+    skill: Skill,
+    others: Mapping[str, bytes],
+    limit: int = ROUTER_BYTES,
+    *,
+    keep_frontmatter: bool = False,
 ) -> tuple[Entry, list[Part]]:
-    """An entry with the `others` files, whose `SKILL.md` is at most 4 KB and has at most `limit` always-on bytes."""
+    """An entry with the `others` files, whose `SKILL.md` is at most 4 KB and has at most `limit`
+    always-on bytes.
+    """
     limit = min(max(limit, SMALLEST_ROUTER), ROUTER_BYTES - _OVERHEAD)
     parts = cut_body(skill.body, others)
-    # YAML may spell a character with more bytes than UTF-8 does, so it is the written file that is measured.
-    short = replace(skill, description=_within(skill.description, limit - len(_POINTER)), body=_POINTER)
+    # YAML may spell a character with more bytes than UTF-8 does, so it is the written file that is
+    # measured.
+    short = replace(
+        skill, description=_within(skill.description, limit - len(_POINTER)), body=_POINTER
+    )
     while len(short.render()) > ROUTER_BYTES:
-        short = replace(short, description=one_line(short.description, len(short.description) * 3 // 4))
-    whole = _LEAD + _contents(parts, "units/") if parts[1:] else f"\nRead [this skill's text]({parts[0].file}).\n"
+        short = replace(
+            short, description=one_line(short.description, len(short.description) * 3 // 4)
+        )
+    whole = (
+        _LEAD + _contents(parts, "units/")
+        if parts[1:]
+        else f"\nRead [this skill's text]({parts[0].file}).\n"
+    )
     routers = [replace(short, body=body) for body in (whole, _LEAD + _chapters(parts) + _POINTER)]
     fitting = (r for r in routers if len((r.description + r.body).encode()) <= limit)
     router = next((r for r in fitting if len(r.render()) <= ROUTER_BYTES), short)
@@ -37,13 +52,20 @@ def split_skill(
     kept = skill.frontmatter if keep_frontmatter and skill.extra_keys else ""
     if router.body != whole or router.description != skill.description or kept:
         earlier = others.get(INDEX, b"").decode(errors="replace")
-        texts[INDEX] = "\n".join(filter(None, (f"{skill.description}\n", _contents(parts, ""), _quoted(kept), earlier)))
-    files = {SKILL: router.render()} | {path: text.encode(errors="replace") for path, text in texts.items()}
+        texts[INDEX] = "\n".join(
+            filter(None, (f"{skill.description}\n", _contents(parts, ""), _quoted(kept), earlier))
+        )
+    files = {SKILL: router.render()} | {
+        path: text.encode(errors="replace") for path, text in texts.items()
+    }
     return Entry(skill.name, {**others, **files}), parts
 
 
 def fitted(skill: Skill, others: Mapping[str, bytes], limit: int) -> Entry:
-    """The skill as it is if that has at most `limit` always-on bytes, or is as small as a router. Otherwise split."""
+    """The skill as it is if that has at most `limit` always-on bytes, or is as small as a router.
+
+    Otherwise split.
+    """
     whole = Entry(skill.name, {**others, SKILL: skill.render()})
     fits = whole.always_on <= min(max(limit, SMALLEST_ROUTER), ROUTER_BYTES)
     return whole if fits else split_skill(skill, others, limit)[0]
@@ -81,4 +103,6 @@ def _title(headings: tuple[str, ...]) -> str:
 
 def _quoted(frontmatter: str) -> str:
     lines = "".join(f"    {line}\n" for line in frontmatter.strip().split("\n"))
-    return f"The original's frontmatter, which has no effect here:\n\n{lines}" if frontmatter else ""
+    return (
+        f"The original's frontmatter, which has no effect here:\n\n{lines}" if frontmatter else ""
+    )

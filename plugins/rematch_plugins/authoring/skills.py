@@ -10,7 +10,15 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 
-from rematch_core.api import SKILL, Entry, RematchError, one_line, parse_document, render_document, slug
+from rematch_core.api import (
+    SKILL,
+    Entry,
+    RematchError,
+    one_line,
+    parse_document,
+    render_document,
+    slug,
+)
 
 #: The Agent Skills specification's limit, in characters.
 DESCRIPTION_LIMIT = 1024
@@ -36,9 +44,15 @@ class Skill:
         if self.extra_keys:
             keys = one_line(", ".join(self.extra_keys), 200)
             acting = {"hooks", "allowed-tools"}.intersection(self.extra_keys)
-            yield f"Dropped from the frontmatter: {keys}." + " It runs and permits nothing now." * bool(acting)
+            yield (
+                f"Dropped from the frontmatter: {keys}."
+                + " It runs and permits nothing now." * bool(acting)
+            )
         if self.manual:
-            yield "It was for you alone to call up. Once this copy is in use, the agent can choose it by itself."
+            yield (
+                "It was for you alone to call up. "
+                "Once this copy is in use, the agent can choose it by itself."
+            )
         if not self.described:
             yield f"It had no description, so its opening is used: {one_line(self.description, 80)}"
 
@@ -70,19 +84,27 @@ def parse_skill(text: str, fallback_name: str) -> Skill:
     name = _valid_name(document.text_field("name"), fallback_name)
     extra = tuple(str(key) for key in document.fields if key not in ("name", "description"))
     manual = document.text_field("disable-model-invocation").lower() in ("true", "yes", "on", "1")
-    return Skill(name, description, body, text[: len(text) - len(body)], extra, bool(written), manual)
+    return Skill(
+        name, description, body, text[: len(text) - len(body)], extra, bool(written), manual
+    )
 
 
 def skill_of(folder: Entry) -> Skill:
     if SKILL in folder.links:
-        raise RematchError(f"Its {SKILL} is a link, which is not followed. Give the folder that holds the real file.")
+        raise RematchError(
+            f"Its {SKILL} is a link, which is not followed. "
+            "Give the folder that holds the real file."
+        )
     if SKILL not in folder.files:
         raise RematchError(f"{folder.name} holds no {SKILL}. Give a skill's folder.")
     return parse_skill(decode(folder.files[SKILL], SKILL), folder.name)
 
 
 def skill_folders(top: Path) -> Iterator[Path]:
-    """Each folder from `top` down that holds a skill. A link to one elsewhere is given, but never entered."""
+    """Each folder from `top` down that holds a skill.
+
+    A link to one elsewhere is given, but never entered.
+    """
     for parent, folders, files in os.walk(top):
         if SKILL in files:
             folders.clear()
@@ -102,6 +124,10 @@ def _valid_name(written: str, fallback: str) -> str:
 def _opening(body: str) -> str:
     """The first line, which is usually the title, and the first text under it."""
     tokens = MarkdownIt().parse(body[:20_000])
-    blocks = [(opening.type, token.content) for opening, token in pairwise(tokens) if token.type == "inline"]
+    blocks = [
+        (opening.type, token.content)
+        for opening, token in pairwise(tokens)
+        if token.type == "inline"
+    ]
     prose = [text for kind, text in blocks[1:] if kind != "heading_open"][:3]
     return one_line(f"{blocks[0][1].rstrip('.')}. {'; '.join(prose)}", 240) if blocks else ""

@@ -21,10 +21,15 @@ class Arena:
     log: Log
 
     def play(self, *arms: Arm) -> list[list[Result]]:
-        """Each arm's results. If one rollout has no verdict, those under way are finished and stored first."""
+        """Each arm's results.
+
+        If one rollout has no verdict, those under way are finished and stored first.
+        """
         results = {arm.key: self._left_over(arm) for arm in arms}
         options = self.bench.task.options
-        wanted = [arm for turn in range(options.repeats) for arm in arms if len(results[arm.key]) <= turn]
+        wanted = [
+            arm for turn in range(options.repeats) for arm in arms if len(results[arm.key]) <= turn
+        ]
         trouble = threading.Event()
         errors: list[BaseException] = []
 
@@ -43,7 +48,10 @@ class Arena:
                 self._store(arm, result, reused=False)
                 results[arm.key].append(result)
 
-        with ThreadPoolExecutor(options.parallel) as pool, progress_bar("Rollouts", len(wanted)) as advance:
+        with (
+            ThreadPoolExecutor(options.parallel) as pool,
+            progress_bar("Rollouts", len(wanted)) as advance,
+        ):
             futures = {pool.submit(roll_out, arm): arm for arm in wanted}
             try:
                 for future in as_completed(list(futures)):
@@ -62,10 +70,15 @@ class Arena:
         """The rollouts of an unfinished run, which become this one's."""
         store = self.app.store
         task = self.bench.task
-        query = "SELECT rowid, data FROM batch_rollouts WHERE task = ? AND arm = ? AND open = 1 ORDER BY rowid LIMIT ?"
+        query = (
+            "SELECT rowid, data FROM batch_rollouts WHERE task = ? AND arm = ? AND open = 1 "
+            "ORDER BY rowid LIMIT ?"
+        )
         results = []
         with store.transaction():
-            for row, data in store.execute(query, task.id, arm.key, task.options.repeats).fetchall():
+            for row, data in store.execute(
+                query, task.id, arm.key, task.options.repeats
+            ).fetchall():
                 store.execute("UPDATE batch_rollouts SET open = 0 WHERE rowid = ?", row)
                 results.append(Result(**json.loads(data)))
                 self._store(arm, results[-1], reused=True)
@@ -75,8 +88,16 @@ class Arena:
         store = self.app.store
         task = self.bench.task
         run = self.supervisor.run
-        owners = {"run": run, "task": task.id, "session": task.session, "arm": arm.key, "label": arm.label}
-        store.put("batch_rollouts", **owners, open=True, reused=reused, data=json.dumps(asdict(result)))
+        owners = {
+            "run": run,
+            "task": task.id,
+            "session": task.session,
+            "arm": arm.key,
+            "label": arm.label,
+        }
+        store.put(
+            "batch_rollouts", **owners, open=True, reused=reused, data=json.dumps(asdict(result))
+        )
         store.execute("UPDATE batch_runs SET tokens = ? WHERE id = ?", self.supervisor.tokens, run)
         verdict = "passed" if result.passed else f"failed: {one_line(result.detail, 160)}"
         self.log.note(f"{arm.label}{' (from an unfinished run)' * reused} {verdict}")

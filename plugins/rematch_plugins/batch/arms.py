@@ -1,4 +1,7 @@
-"""The versions of the library that a run compares. Rollouts are offered entries in the words that sessions are."""
+"""The versions of the library that a run compares.
+
+Rollouts are offered entries in the words that sessions are.
+"""
 
 import hashlib
 from collections.abc import Collection, Mapping
@@ -54,17 +57,23 @@ class Arms:
         self._snapshot.harnesses.setdefault(task.options.harness, {"capabilities": []})
         self._files = {
             entry.id: Entry.read(entry.skill_folder(app.root)).files
-            for entry in self._choose([entry for entry in self._snapshot.entries if entry.folder], budget=False)
+            for entry in self._choose(
+                [entry for entry in self._snapshot.entries if entry.folder], budget=False
+            )
         }
 
     def library(self, label: str, without: Collection[str] = ()) -> Arm:
-        return self._arm(label, [entry for entry in self._snapshot.entries if entry.id not in without])
+        return self._arm(
+            label, [entry for entry in self._snapshot.entries if entry.id not in without]
+        )
 
     def with_candidate(self, entry: Entry) -> Arm:
         """The candidate's id is `candidate_id(entry)`."""
         name = candidate_id(entry)
         when = plain(entry.spec.when)
-        added = Offered(name, entry.name, self._project.branch, "provisional", name, when, entry.always_on)
+        added = Offered(
+            name, entry.name, self._project.branch, "provisional", name, when, entry.always_on
+        )
         added.description = entry.description
         added.folder = f"{name}/{entry.name}"
         self._files[name] = {path: body for path, body in entry.files.items() if path != SPEC}
@@ -73,12 +82,24 @@ class Arms:
     def _arm(self, label: str, entries: list[Offered]) -> Arm:
         chosen = self._choose([e for e in entries if e.folder or e.fragment])
         options = self._options
-        identity = [options.harness, options.provider, options.model, *((e.revision, e.folder) for e in chosen)]
-        return Arm(label, hashlib.sha256(ascii(identity).encode()).hexdigest()[:16], chosen, self._files)
+        identity = [
+            options.harness,
+            options.provider,
+            options.model,
+            *((e.revision, e.folder) for e in chosen),
+        ]
+        return Arm(
+            label, hashlib.sha256(ascii(identity).encode()).hexdigest()[:16], chosen, self._files
+        )
 
     def _choose(self, entries: list[Offered], *, budget: bool = True) -> list[Offered]:
-        snapshot = replace(self._snapshot, entries=entries if budget else [replace(e, always_on=0) for e in entries])
-        return choose(self._root, snapshot, self._project, self._options.harness, self._options.model, {})
+        snapshot = replace(
+            self._snapshot,
+            entries=entries if budget else [replace(e, always_on=0) for e in entries],
+        )
+        return choose(
+            self._root, snapshot, self._project, self._options.harness, self._options.model, {}
+        )
 
 
 def candidate_id(entry: Entry) -> str:

@@ -1,4 +1,7 @@
-"""Scratch clones. Each rollout has its own, so that no branch, stash or setting passes from one to another."""
+"""Scratch clones.
+
+Each rollout has its own, so that no branch, stash or setting passes from one to another.
+"""
 
 import os
 import posixpath
@@ -31,7 +34,9 @@ _CONFIGURATION = """
 
 
 def resolve_commit(top: Path, name: str) -> str | None:
-    return Git(top).maybe("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
+    return Git(top).maybe(
+        "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}"
+    )
 
 
 class Origin:
@@ -39,15 +44,20 @@ class Origin:
 
     def __init__(self, top: Path, commit: str) -> None:
         if not top.is_dir():
-            raise RematchError(f"The task's repository, {top}, is gone. Give the task again from where it is now.")
+            raise RematchError(
+                f"The task's repository, {top}, is gone. Give the task again from where it is now."
+            )
         if not resolve_commit(top, commit):
             raise RematchError(
-                f"The commit {commit[:12]} is gone from {top}. Fetch it, or name another one with --commit."
+                f"The commit {commit[:12]} is gone from {top}. "
+                "Fetch it, or name another one with --commit."
             )
         self.top = top
         self.commit = commit
         paths = ("--path-format=absolute", "--git-path", "objects", "--git-path", "shallow")
-        self._format, self._objects, self._shallow = Git(top)("rev-parse", "--show-object-format", *paths).split("\n")
+        self._format, self._objects, self._shallow = Git(top)(
+            "rev-parse", "--show-object-format", *paths
+        ).split("\n")
 
     @cached_property
     def _listing(self) -> dict[str, tuple[str, str]]:
@@ -59,9 +69,13 @@ class Origin:
     @cached_property
     def submodules(self) -> dict[str, "Origin | None"]:
         """None for one whose commit the user's checkout has not fetched."""
-        wanted = {path: commit for path, (mode, commit) in self._listing.items() if mode == _SUBMODULE}
+        wanted = {
+            path: commit for path, (mode, commit) in self._listing.items() if mode == _SUBMODULE
+        }
         return {
-            path: Origin(folder, commit) if (folder / ".git").exists() and resolve_commit(folder, commit) else None
+            path: Origin(folder, commit)
+            if (folder / ".git").exists() and resolve_commit(folder, commit)
+            else None
             for path, commit in wanted.items()
             for folder in [self.top / path]
         }
@@ -69,8 +83,15 @@ class Origin:
     @cached_property
     def modes(self) -> dict[str, str]:
         """Git's mode for each file, those of submodules included."""
-        inner = {f"{at}/{path}": mode for at, sub in self.submodules.items() if sub for path, mode in sub.modes.items()}
-        return {path: mode for path, (mode, _) in self._listing.items() if mode != _SUBMODULE} | inner
+        inner = {
+            f"{at}/{path}": mode
+            for at, sub in self.submodules.items()
+            if sub
+            for path, mode in sub.modes.items()
+        }
+        return {
+            path: mode for path, (mode, _) in self._listing.items() if mode != _SUBMODULE
+        } | inner
 
     def route(self, path: str) -> list[str]:
         """The links that a path passes, and then where it ends."""
@@ -80,12 +101,18 @@ class Origin:
             if not (link := next((step for step in steps if self.modes.get(step) == _LINK), "")):
                 break
             links.append(link)
-            path = posixpath.normpath(posixpath.join(posixpath.dirname(link), self._blob(link)) + path[len(link) :])
+            path = posixpath.normpath(
+                posixpath.join(posixpath.dirname(link), self._blob(link)) + path[len(link) :]
+            )
         return [*links, path]
 
     def read(self, path: str) -> str | None:
         real = self.route(path)[-1]
-        return self._blob(real).removeprefix("\ufeff").replace("\r\n", "\n") if real in self.modes else None
+        return (
+            self._blob(real).removeprefix("\ufeff").replace("\r\n", "\n")
+            if real in self.modes
+            else None
+        )
 
     def _blob(self, path: str) -> str:
         for at, submodule in self.submodules.items():
@@ -100,7 +127,8 @@ class Origin:
         # git 2.39 succeeds even if it could not read a file.
         if missing := git("ls-files", "--deleted").partition("\n")[0]:
             raise RematchError(
-                f"{missing} could not be checked out at {self.commit[:12]}. If {self.top} is a partial clone, "
+                f"{missing} could not be checked out at {self.commit[:12]}. "
+                f"If {self.top} is a partial clone, "
                 "check that commit out there once, so that git fetches its files."
             )
         for path, submodule in self.submodules.items():
@@ -108,7 +136,9 @@ class Origin:
                 submodule.check_out(folder / path)
 
     def _empty_clone(self, folder: Path) -> Git:
-        """It borrows the user's objects instead of copying them, and has no remote, hook or later commit's ref."""
+        """It borrows the user's objects instead of copying them, and has no remote,
+        hook or later commit's ref.
+        """
         folder.mkdir(parents=True, exist_ok=True)
         git = Git(folder)
         own = folder / ".git"

@@ -1,6 +1,16 @@
 """What one run of a task decides. A verdict and the closing of its round are one transaction."""
 
-from rematch_core.api import App, EntryState, Evidence, Origin, Proposal, Reason, Refused, RematchError, one_line
+from rematch_core.api import (
+    App,
+    EntryState,
+    Evidence,
+    Origin,
+    Proposal,
+    Reason,
+    Refused,
+    RematchError,
+    one_line,
+)
 from rematch_plugins.batch.arena import Arena, passes, score
 from rematch_plugins.batch.arms import Arms
 from rematch_plugins.batch.candidates import Candidates
@@ -12,7 +22,11 @@ from rematch_plugins.batch.tasks import SavedTask, close_round
 def contender(app: App, task: SavedTask) -> EntryState | None:
     """The entry that has won the task once, or that has gone stale since it won."""
     own = [state for state in app.library.entries() if state.made_from(Origin.RUN, task.id)]
-    return min((s for s in own if s.status in ("provisional", "stale")), key=lambda s: s.created, default=None)
+    return min(
+        (s for s in own if s.status in ("provisional", "stale")),
+        key=lambda s: s.created,
+        default=None,
+    )
 
 
 def run_task(arena: Arena, arms: Arms) -> None:
@@ -42,7 +56,9 @@ def _defend(arena: Arena, arms: Arms, state: EntryState) -> None:
         # The user may have edited, pinned or withdrawn it meanwhile.
         if now.live == state.live and app.gate.allows(now, "keep" if won else "retire", "rematch"):
             now = app.gate.change(state.id, "keep" if won else "retire", "rematch", cause)
-        arena.log.result(f"{now.name} {'won' if won else 'did not win'} again ({scores}), and is {now.status}.")
+        arena.log.result(
+            f"{now.name} {'won' if won else 'did not win'} again ({scores}), and is {now.status}."
+        )
         close_round(app, task)
 
 
@@ -51,16 +67,23 @@ def _challenge(arena: Arena, arms: Arms) -> None:
     proposals, reason = _gather(arena, arms, reference)
     results = arena.play(*(arms.with_candidate(proposal.to_entry()) for proposal in proposals))
     # Of equal winners, the one that costs every later session least.
-    field = sorted(zip(proposals, results, strict=True), key=lambda p: (-passes(p[1]), p[0].to_entry().always_on))
+    field = sorted(
+        zip(proposals, results, strict=True),
+        key=lambda p: (-passes(p[1]), p[0].to_entry().always_on),
+    )
     app = arena.app
     task = arena.bench.task
     with app.store.transaction():
         for proposal, own in field:
             if passes(own) <= passes(reference):
                 failure = one_line(next(result.detail for result in own if not result.passed), 200)
-                Candidates(app, task).reject(proposal, f"{score(own)} against {score(reference)}: {failure}")
+                Candidates(app, task).reject(
+                    proposal, f"{score(own)} against {score(reference)}: {failure}"
+                )
         if field and passes(field[0][1]) > passes(reference):
-            arena.log.result(_stage(app, task, field[0][0], f"{score(field[0][1])} against {score(reference)}"))
+            arena.log.result(
+                _stage(app, task, field[0][0], f"{score(field[0][1])} against {score(reference)}")
+            )
         else:
             arena.log.result(f"{reason}, so nothing was staged.")
         close_round(app, task)
@@ -72,15 +95,25 @@ def _gather(arena: Arena, arms: Arms, reference: list[Result]) -> tuple[list[Pro
         return [], "The reference passed"
     route = editors_route(arena, reference[0]) if arena.bench.task.options.editors else None
     if route is None:
-        return [], "The reference failed, but there is no editor (see --editors, and `model.runner` in the policy)"
+        return (
+            [],
+            "The reference failed, but there is no editor (see --editors, "
+            "and `model.runner` in the policy)",
+        )
     proposals = Editors(arena, arms, route, reference).propose()
-    return proposals, "No candidate beat the reference" if proposals else "No editor had a fit candidate"
+    return (
+        proposals,
+        "No candidate beat the reference" if proposals else "No editor had a fit candidate",
+    )
 
 
 def _stage(app: App, task: SavedTask, proposal: Proposal, scores: str) -> str:
     try:
         state = app.gate.stage(
-            proposal.to_entry(), task.branch, Origin.RUN.of(task.id), [Evidence(task.session, task.record)]
+            proposal.to_entry(),
+            task.branch,
+            Origin.RUN.of(task.id),
+            [Evidence(task.session, task.record)],
         )
     except Refused as refusal:
         return f"{proposal.name} won ({scores}), but no longer passes lint: {refusal.findings[0]}"

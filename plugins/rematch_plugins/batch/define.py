@@ -27,24 +27,35 @@ from rematch_plugins.batch.verifiers import stays_inside
 PROMPT_LIMIT = 16_000
 
 
-def define(app: App, saved: str | None, parts: Json, options: Json, name: str | None) -> SavedTask | None:
-    """`parts` and `options` hold only what the user gave, under the names of the command's options."""
+def define(
+    app: App, saved: str | None, parts: Json, options: Json, name: str | None
+) -> SavedTask | None:
+    """`parts` and `options` hold only what the user gave, under the names of the
+    command's options.
+    """
     if saved is not None and parts:
         flag = next(iter(parts)).replace("_", "-")
-        raise RematchError(f"--{flag} would make it another task. Leave out {saved!r}, and give the task in full.")
+        raise RematchError(
+            f"--{flag} would make it another task. Leave out {saved!r}, and give the task in full."
+        )
     if saved is None and not parts:
         return None
     task = _new(app, parts) if saved is None else find_task(app, saved)
-    # The same prompt, commit and verifier are the same task, so typing a command again is its next run.
+    # The same prompt, commit and verifier are the same task, so typing a command again is its next
+    # run.
     if known := get_task(app, task.id):
         task = known.model_copy(update={"top": task.top})
     task.options = task.options.changed(options)
     task.options.harness = task.options.harness or _usual_harness(app, task.branch)
     if name is not None:
         if not name or slug(name) != name:
-            raise RematchError(f"{name!r} cannot name a task. Use lower-case letters, digits and hyphens.")
+            raise RematchError(
+                f"{name!r} cannot name a task. Use lower-case letters, digits and hyphens."
+            )
         if any(other.name == name and other.id != task.id for other in all_tasks(app)):
-            raise RematchError(f"Another task is named {name}. Choose another name, or `rematch tasks rm {name}`.")
+            raise RematchError(
+                f"Another task is named {name}. Choose another name, or `rematch tasks rm {name}`."
+            )
         task.name = name
     return task
 
@@ -52,7 +63,9 @@ def define(app: App, saved: str | None, parts: Json, options: Json, name: str | 
 def _new(app: App, parts: Json) -> SavedTask:
     for flag, value in parts.items():
         _check_text(flag, str(value))
-    fields: Json = {key: parts[key] for key in ("prompt", "setup", "protect", "allow") if key in parts}
+    fields: Json = {
+        key: parts[key] for key in ("prompt", "setup", "protect", "allow") if key in parts
+    }
     cwd = os.getcwd()
     commit = parts.get("commit", "HEAD")
     verifier = _verifier(parts)
@@ -64,7 +77,9 @@ def _new(app: App, parts: Json) -> SavedTask:
         fields["prompt"] = fields.get("prompt") or moment.prompt()
         session = moment.session
         fields |= {"session": session.key, "record": moment.redirect.record, "from_redirect": True}
-        fields["options"] = Options(harness=session.harness, provider=session.provider, model=session.model)
+        fields["options"] = Options(
+            harness=session.harness, provider=session.provider, model=session.model
+        )
     if "prompt" not in fields or verifier is None:
         raise RematchError('A task needs a --prompt and a verifier, such as --verify "npm test".')
     project = app.projects.find(cwd)
@@ -78,15 +93,27 @@ def _new(app: App, parts: Json) -> SavedTask:
                 "Fetch it, or name another one with --commit."
             )
         raise RematchError(f"{commit!r} is not a commit of {top}. A task runs at a commit.")
-    fields |= {key: [_from_top(glob, top) for glob in fields[key]] for key in ("protect", "allow") if key in fields}
-    fields |= {"top": str(top), "folder": Path(cwd).resolve().relative_to(top).as_posix(), "branch": project.branch}
+    fields |= {
+        key: [_from_top(glob, top) for glob in fields[key]]
+        for key in ("protect", "allow")
+        if key in fields
+    }
+    fields |= {
+        "top": str(top),
+        "folder": Path(cwd).resolve().relative_to(top).as_posix(),
+        "branch": project.branch,
+    }
     return SavedTask(**fields, commit=resolved, verifier=verifier[0], settings=verifier[1])
 
 
 def _from_top(glob: str, top: Path) -> str:
     """A full path, or one that climbs from the current folder, would match nothing."""
     path = Path(glob).parent.resolve() / Path(glob).name
-    return path.relative_to(top).as_posix() if not stays_inside(glob) and path.is_relative_to(top) else glob
+    return (
+        path.relative_to(top).as_posix()
+        if not stays_inside(glob) and path.is_relative_to(top)
+        else glob
+    )
 
 
 def _check_text(flag: str, text: str) -> None:
@@ -96,21 +123,37 @@ def _check_text(flag: str, text: str) -> None:
     if text.encode(errors="replace").decode() != text:
         raise RematchError(f"{option} is not UTF-8.")
     if redact(text) != text:
-        raise RematchError(f"{option} seems to hold a credential, and tasks are saved. Use an environment variable.")
+        raise RematchError(
+            f"{option} seems to hold a credential, and tasks are saved. "
+            "Use an environment variable."
+        )
 
 
 def _verifier(parts: Json) -> tuple[str, Json] | None:
     if "junit" in parts and "verify" not in parts:
-        raise RematchError("--junit names the report that the --verify command writes. Give that command too.")
+        raise RematchError(
+            "--junit names the report that the --verify command writes. Give that command too."
+        )
     if not stays_inside(parts.get("junit", "")):
-        raise RematchError("--junit must be a relative path that stays below this folder: each rollout has its own.")
+        raise RematchError(
+            "--junit must be a relative path that stays below this folder: "
+            "each rollout has its own."
+        )
     if "settings" in parts and "verifier" not in parts:
         raise RematchError("--settings is for the plugin that --verifier names.")
     if "mistake" in parts and parts.keys() & {"verify", "verifier"}:
-        raise RematchError("A task has one verifier. Give --mistake, or else --verify or --verifier.")
-    settings = {key: parts[flag] for key, flag in (("command", "verify"), ("report", "junit")) if flag in parts}
+        raise RematchError(
+            "A task has one verifier. Give --mistake, or else --verify or --verifier."
+        )
+    settings = {
+        key: parts[flag]
+        for key, flag in (("command", "verify"), ("report", "junit"))
+        if flag in parts
+    }
     if "verifier" in parts:
-        return parts["verifier"], settings | parse_object(parts.get("settings", "{}").encode(), "--settings")
+        return parts["verifier"], settings | parse_object(
+            parts.get("settings", "{}").encode(), "--settings"
+        )
     if "mistake" in parts:
         return "recurrence", {"mistake": _mistake(parts["mistake"])}
     return ("junit" if "junit" in parts else "command", settings) if settings else None
@@ -126,30 +169,59 @@ def _mistake(text: str) -> Json:
 
 def _usual_harness(app: App, branch: str) -> str:
     """That of the repository's latest session, else the only one that is there."""
-    present = [solver.name for solver in app.plugins.providers("solver") if load_target(solver.target).available()]
-    if used := next((session.harness for session in app.sessions.recent(branch, 20) if session.harness in present), ""):
+    present = [
+        solver.name
+        for solver in app.plugins.providers("solver")
+        if load_target(solver.target).available()
+    ]
+    if used := next(
+        (
+            session.harness
+            for session in app.sessions.recent(branch, 20)
+            if session.harness in present
+        ),
+        "",
+    ):
         return used
     if len(present) == 1:
         return present[0]
-    raise RematchError(f"Choose a --harness: {', '.join(present)}." if present else "No harness is on the PATH.")
+    raise RematchError(
+        f"Choose a --harness: {', '.join(present)}." if present else "No harness is on the PATH."
+    )
 
 
 def check_task(task: SavedTask, origin: Origin, protected: Protected) -> None:
     if task.folder != "." and not any(path.startswith(f"{task.folder}/") for path in origin.modes):
-        raise RematchError(f"The folder {task.folder} is not in the commit {task.commit[:12]}. Commit it first.")
+        raise RematchError(
+            f"The folder {task.folder} is not in the commit {task.commit[:12]}. Commit it first."
+        )
     for line in (task.setup, str(task.settings.get("command", ""))):
-        for folder in (os.path.expanduser(c.words[-1]) for c in simple_commands(line) if c.program in ("cd", "pushd")):
+        for folder in (
+            os.path.expanduser(c.words[-1])
+            for c in simple_commands(line)
+            if c.program in ("cd", "pushd")
+        ):
             if os.path.isabs(folder) and is_inside(os.path.realpath(folder), task.top):
-                raise RematchError(f"`cd {folder}` leads out of the clone, to your checkout. Use a relative path.")
+                raise RematchError(
+                    f"`cd {folder}` leads out of the clone, to your checkout. Use a relative path."
+                )
     # What the first command runs cannot have been built by an earlier one.
-    if task.setup or not protected.calls or (first := protected.calls[0]).path not in protected.programs:
+    if (
+        task.setup
+        or not protected.calls
+        or (first := protected.calls[0]).path not in protected.programs
+    ):
         return
     real = origin.route(first.path)[-1]
     if real not in origin.modes and not os.path.isabs(real):
         raise RematchError(
-            f"The verifier runs {first.path}, which is not in the commit {task.commit[:12]}. Commit it or give "
+            f"The verifier runs {first.path}, which is not in the commit {task.commit[:12]}. "
+            "Commit it or give "
             f"its full path. If the agent is to write it, pass --allow {first.path}."
         )
     is_run_directly = first.command.program == os.path.basename(first.path)
     if is_run_directly and origin.modes.get(real) == NOT_EXECUTABLE and os.name != "nt":
-        raise RematchError(f"{real} is not executable in the commit {task.commit[:12]}. Put its interpreter before it.")
+        raise RematchError(
+            f"{real} is not executable in the commit {task.commit[:12]}. "
+            "Put its interpreter before it."
+        )

@@ -19,7 +19,9 @@ def detach(app: App, job: Job) -> str:
     with process.stdout as answers:
         answer = json.loads(answers.readline() or "{}")
     if "run" not in answer:
-        raise RematchError(answer.get("error") or f"The run did not start. See {app.root.log_file}.")
+        raise RematchError(
+            answer.get("error") or f"The run did not start. See {app.root.log_file}."
+        )
     return str(answer["run"])
 
 
@@ -29,7 +31,9 @@ def main(path: str) -> None:
         try:
             require_user(app, "run")
             job = Job.model_validate_json(sys.stdin.buffer.read())
-            execute(app, job, lambda run: print(json.dumps({"run": run}), flush=True), lambda line: None)
+            execute(
+                app, job, lambda run: print(json.dumps({"run": run}), flush=True), lambda line: None
+            )
         except RematchError as error:
             print(json.dumps({"error": str(error)}), flush=True)
 

@@ -38,7 +38,9 @@ class Reply(Strict):
 
 
 VERSION = "candidate-1"
-PROMPT = Prompt(VERSION, (files(__package__) / "prompts" / f"{VERSION}.md").read_text(encoding="utf-8"), Reply)
+PROMPT = Prompt(
+    VERSION, (files(__package__) / "prompts" / f"{VERSION}.md").read_text(encoding="utf-8"), Reply
+)
 _FAILURES_SHOWN = 2
 
 
@@ -50,8 +52,14 @@ def editors_route(arena: Arena, sample: Result) -> Route | None:
     provider = sample.provider or task.options.provider
     model = sample.model or task.options.model
     if app.policy.model.runner:
-        return Models(app).route(Session("", harness, cwd=task.top, provider=provider, model=model, last=time.time()))
-    return Route(harness, provider, model) if any(p.name == harness for p in app.plugins.providers("runner")) else None
+        return Models(app).route(
+            Session("", harness, cwd=task.top, provider=provider, model=model, last=time.time())
+        )
+    return (
+        Route(harness, provider, model)
+        if any(p.name == harness for p in app.plugins.providers("runner"))
+        else None
+    )
 
 
 class Editors:
@@ -65,11 +73,14 @@ class Editors:
         self._candidates = Candidates(self._app, self._task)
         self._background = self._brief(arms.checkout)
         redirect = self._app.redirects.get(self._task.record)
-        #: The entry that was learned from the task's redirect. It has failed, so a rewording is welcome.
+        #: The entry that was learned from the task's redirect. It has failed, so a rewording is
+        #: welcome.
         self._failing = redirect.lesson if redirect else ""
 
     def propose(self) -> list[Proposal]:
-        """The answers of an unfinished run stand, and only the editors that it did not reach are asked."""
+        """The answers of an unfinished run stand, and only the editors that it did not
+        reach are asked.
+        """
         log = self._arena.log
         candidates = self._candidates
         for number in range(candidates.answered + 1, self._task.options.editors + 1):
@@ -78,8 +89,15 @@ class Editors:
                 refused = proposal.model_dump(exclude_defaults=True)
                 proposal, findings = self._ask({"refused": refused, "findings": findings[:10]})
             candidates.add(proposal, findings[0] if findings else "")
-            answer = f"proposed {proposal.name}: {proposal.description}" if proposal else "answered KEEP_BASE"
-            log.note(f"editor {number} {answer}" + (f" It was refused: {findings[0]}" if findings else ""))
+            answer = (
+                f"proposed {proposal.name}: {proposal.description}"
+                if proposal
+                else "answered KEEP_BASE"
+            )
+            log.note(
+                f"editor {number} {answer}"
+                + (f" It was refused: {findings[0]}" if findings else "")
+            )
         return candidates.contenders[: self._task.options.editors]
 
     def _ask(self, retry: Json) -> tuple[Proposal | None, list[str]]:
@@ -102,14 +120,20 @@ class Editors:
     def _brief(self, checkout: Path) -> Brief:
         session = Session("", "", self._task.branch, self._task.top)
         brief: Brief = self._app.provide("briefing")(self._app, session, self._task.prompt)
-        names = sorted(path.name + "/" * path.is_dir() for path in checkout.iterdir() if path.name != ".git")
+        names = sorted(
+            path.name + "/" * path.is_dir() for path in checkout.iterdir() if path.name != ".git"
+        )
         return Brief(entries=brief.entries, instructions=brief.instructions, files=names)
 
     def _data(self, scale: int) -> Json:
         task = self._task
         brief = self._background
         failures = [
-            {"verdict": clip(r.detail, 500 * scale), "steps": r.steps[-3 * scale :], "put_back": r.restored[:scale]}
+            {
+                "verdict": clip(r.detail, 500 * scale),
+                "steps": r.steps[-3 * scale :],
+                "put_back": r.restored[:scale],
+            }
             for r in self._failures
         ]
         return without_empty(
@@ -119,11 +143,15 @@ class Editors:
                 "failures": list(map(without_empty, failures)),
                 "correction": clip(self._correction(), 300 * scale),
                 "entries": [
-                    {k: v for k, v in e.items() if k not in ("id", "text")} for e in brief.entries[: 8 * scale]
+                    {k: v for k, v in e.items() if k not in ("id", "text")}
+                    for e in brief.entries[: 8 * scale]
                 ],
                 "instructions": clip(brief.instructions, 500 * scale),
                 "files": brief.files[: 8 * scale],
-                "rejected": [_gist(p) | {"outcome": why} for p, why in self._candidates.rejected[-3 * scale :]],
+                "rejected": [
+                    _gist(p) | {"outcome": why}
+                    for p, why in self._candidates.rejected[-3 * scale :]
+                ],
                 "rivals": list(map(_gist, self._candidates.contenders)),
             }
         )
@@ -138,14 +166,19 @@ class Editors:
         task = self._task
         entry = proposal.to_entry()
         quotes = (app.traces.quote(task.session, task.record),) if task.from_redirect else ()
-        if findings := run_lint(app.plugins, entry, LintContext(quotes, app.library.budget_used(task.branch))):
+        if findings := run_lint(
+            app.plugins, entry, LintContext(quotes, app.library.budget_used(task.branch))
+        ):
             return list(map(str, findings))
         earlier = self._candidates.tried
-        if any(signature(str(_gist(other))) == signature(str(_gist(proposal))) for other in earlier):
+        if any(
+            signature(str(_gist(other))) == signature(str(_gist(proposal))) for other in earlier
+        ):
             return ["It has been proposed before."]
         for state in app.library.entries(task.branch, SHARED):
             said = app.library.report(state).description
-            # Near-identical text is the same lesson or its reverse, and neither may stand beside a live entry.
+            # Near-identical text is the same lesson or its reverse, and neither may stand beside a
+            # live entry.
             near = state.live and state.id != self._failing and are_near(said, proposal.description)
             if near or signature(said) == signature(proposal.description):
                 return [f"It repeats or reverses the entry {state.name}, which is {state.status}."]

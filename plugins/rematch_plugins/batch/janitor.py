@@ -1,4 +1,6 @@
-"""`python -m ….janitor ROOT RUN`: waits for a run's process to die, and then ends what it left running."""
+"""`python -m ….janitor ROOT RUN`: waits for a run's process to die, and then ends what
+it left running.
+"""
 
 import sys
 from pathlib import Path
@@ -12,7 +14,10 @@ def main(path: str, run: str) -> None:
     from rematch_plugins.batch.supervisor import sweep_run
 
     root = Root(Path(path))
-    with App(root, root.log) as app, app.warning_on_failure(f"Could not clear up after the run {run}"):
+    with (
+        App(root, root.log) as app,
+        app.warning_on_failure(f"Could not clear up after the run {run}"),
+    ):
         sweep_run(app, run, _PATIENCE)
 
 

@@ -32,7 +32,10 @@ class Job(Strict):
 
 
 def plan(app: App, task: SavedTask | None, options: Options) -> tuple[Job, list[str]]:
-    """The job, and its description. It raises for anything that can be known to be wrong before a token is spent."""
+    """The job, and its description.
+
+    It raises for anything that can be known to be wrong before a token is spent.
+    """
     job = Job(task=task, replays={}, options=options)
     most = 0
     lines: list[str] = []
@@ -50,20 +53,33 @@ def plan(app: App, task: SavedTask | None, options: Options) -> tuple[Job, list[
         with app.warning_on_failure(f"The replay for {due.kept.name} has to wait"):
             if most + due.task.options.repeats > options.max_rollouts:
                 raise RematchError("it does not fit under --max-rollouts.")
-            lines += [f"Replay, for the shared copy of {due.kept.name}:", *_describe(_bench(app, due.task))]
+            lines += [
+                f"Replay, for the shared copy of {due.kept.name}:",
+                *_describe(_bench(app, due.task)),
+            ]
             job.replays[due.kept.id] = due.task
             most += due.task.options.repeats
     if not job.tasks:
-        raise RematchError("Give a task: --prompt with --verify, --from-redirect, or a name from `rematch tasks`.")
+        raise RematchError(
+            "Give a task: --prompt with --verify, --from-redirect, or a name from `rematch tasks`."
+        )
     clear_dead_runs(app)
     refuse_if_running(app, [each.id for each in job.tasks])
-    caps = f"{plural(most, 'rollout')}, {options.max_minutes:g} minutes and {options.max_tokens:,} tokens"
-    return job, [*lines, f"The agent runs commands unattended, as you, in scratch clones. At most {caps}."]
+    caps = (
+        f"{plural(most, 'rollout')}, {options.max_minutes:g} minutes and "
+        f"{options.max_tokens:,} tokens"
+    )
+    return job, [
+        *lines,
+        f"The agent runs commands unattended, as you, in scratch clones. At most {caps}.",
+    ]
 
 
 def _bench(app: App, task: SavedTask) -> Bench:
     if is_excluded(task.top, app.policy.excluded_folders()):
-        raise RematchError(f"{task.top} is under `exclude` in the policy, so rematch keeps out of it.")
+        raise RematchError(
+            f"{task.top} is under `exclude` in the policy, so rematch keeps out of it."
+        )
     return Bench(app, task)
 
 
@@ -94,7 +110,13 @@ def execute(app: App, job: Job, started: Callable[[str], None], echo: Callable[[
             refuse_if_running(app, [task.id for task in job.tasks])
             tasks = json.dumps({task.id: task.label for task in job.tasks})
             store.put(
-                "batch_runs", id=run, session=session, tasks=tasks, started=time.time(), state="running", tokens=0
+                "batch_runs",
+                id=run,
+                session=session,
+                tasks=tasks,
+                started=time.time(),
+                state="running",
+                tokens=0,
             )
         started(run)
         log = Log(app, run, session, echo)

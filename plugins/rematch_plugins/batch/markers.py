@@ -1,4 +1,7 @@
-"""The files by which other processes find a run that is under way. Looking for them loads nothing heavy."""
+"""The files by which other processes find a run that is under way.
+
+Looking for them loads nothing heavy.
+"""
 
 from pathlib import Path
 from typing import Literal

@@ -4,7 +4,18 @@ import os
 import re
 from itertools import takewhile
 
-from rematch_core.api import App, Input, Json, Matcher, Redirect, RematchError, Start, ToolCall, exchanges, find_project
+from rematch_core.api import (
+    App,
+    Input,
+    Json,
+    Matcher,
+    Redirect,
+    RematchError,
+    Start,
+    ToolCall,
+    exchanges,
+    find_project,
+)
 from rematch_plugins.kit.excerpts import describe_call
 from rematch_plugins.kit.facets import checkout
 
@@ -15,7 +26,10 @@ class Moment:
     def __init__(self, app: App, redirect: Redirect) -> None:
         session = app.sessions.get(redirect.session)
         records = list(app.traces.read(redirect.session))
-        said = next((exchange for exchange in exchanges(records) if exchange.input.id == redirect.record), None)
+        said = next(
+            (exchange for exchange in exchanges(records) if exchange.input.id == redirect.record),
+            None,
+        )
         if session is None or said is None:
             raise RematchError("That redirect's session is no longer stored.")
         self.redirect = redirect
@@ -24,16 +38,28 @@ class Moment:
         self._calls = said.before
         self._earlier = list(takewhile(lambda record: record is not said.input, records))
         # Two inputs in a row answer the same calls, and the prompt is the one before those.
-        cut = next((at for at, record in enumerate(self._earlier) if self._calls and record is self._calls[0]), None)
+        cut = next(
+            (
+                at
+                for at, record in enumerate(self._earlier)
+                if self._calls and record is self._calls[0]
+            ),
+            None,
+        )
         self._prompts = [
             record
             for record in self._earlier[:cut]
-            if isinstance(record, Input) and record.human is True and record.how == "typed" and not record.agent
+            if isinstance(record, Input)
+            and record.human is True
+            and record.how == "typed"
+            and not record.agent
         ]
 
     def prompt(self) -> str:
         if not self._prompts:
-            raise RematchError("No typed prompt comes before that redirect. Give one with --prompt.")
+            raise RematchError(
+                "No typed prompt comes before that redirect. Give one with --prompt."
+            )
         if len(self._prompts) > 1:
             self._app.warn(
                 "That prompt was not its session's first, and the earlier turns are not replayed. "
@@ -43,30 +69,45 @@ class Moment:
 
     def commit(self) -> str:
         """Where the checkout stood when the session last started or resumed."""
-        known = [r.commit for r in self._earlier if isinstance(r, Start) and re.fullmatch(r"[0-9a-f]{7,64}", r.commit)]
+        known = [
+            r.commit
+            for r in self._earlier
+            if isinstance(r, Start) and re.fullmatch(r"[0-9a-f]{7,64}", r.commit)
+        ]
         if not known:
             raise RematchError(
-                f"The commit at which {self.session.key} ran is unknown: it was not traced live, or its folder had no "
+                f"The commit at which {self.session.key} ran is unknown: it was not traced live, "
+                "or its folder had no "
                 "commit. Name one with --commit."
             )
         return known[-1]
 
     def folder(self) -> str:
         """The session's own, else any checkout of its repository."""
-        for cwd in (self.session.cwd, os.getcwd(), str(checkout(self._app, self.session.branch) or "")):
+        for cwd in (
+            self.session.cwd,
+            os.getcwd(),
+            str(checkout(self._app, self.session.branch) or ""),
+        ):
             if os.path.isdir(cwd) and self.session.branch in self._app.projects.find(cwd).branches:
                 return cwd if cwd == self.session.cwd else find_project(cwd).top
-        raise RematchError(f"The session's folder, {self.session.cwd}, is gone. Run this in a clone of its repository.")
+        raise RematchError(
+            f"The session's folder, {self.session.cwd}, is gone. "
+            "Run this in a clone of its repository."
+        )
 
     def recurrence(self) -> Json:
         """The verifier's settings, from the entry that holds the redirect's lesson."""
         states = self._app.library.entries()
-        for state in [s for s in states if any(item.record == self.redirect.record for item in s.evidence)]:
+        for state in [
+            s for s in states if any(item.record == self.redirect.record for item in s.evidence)
+        ]:
             report = self._app.library.report(state)
             if Matcher(report.mistake).describes_calls:
                 return {"mistake": report.mistake, "when": report.when}
         raise RematchError(
-            "No entry says what the mistake was. Describe it with --mistake PATTERN, or give a --verify command."
+            "No entry says what the mistake was. "
+            "Describe it with --mistake PATTERN, or give a --verify command."
             + " Before the redirect, the agent ran:" * bool(self._calls)
             + "".join(map(_listed, self._calls[-_CALLS_SHOWN:]))
         )
@@ -80,7 +121,11 @@ def moment_of(app: App, text: str) -> Moment:
         evidence = app.library.find(text).evidence
         found = [redirect for item in evidence if (redirect := app.redirects.get(item.record))][-1:]
     if len(found) != 1:
-        what = "was not learned from a redirect" if named else "is not one redirect's id, or an entry's name"
+        what = (
+            "was not learned from a redirect"
+            if named
+            else "is not one redirect's id, or an entry's name"
+        )
         raise RematchError(f"{text!r} {what}. See `rematch tasks redirects`.")
     return Moment(app, found[0])
 

@@ -3,11 +3,20 @@
 from rematch_core.api import Command, Provider, Section, Step, Verifier, plugin_of
 
 batch = plugin_of(
-    Command("run", f"{__package__}.command:run", "Run a task, and keep what wins it twice.", user_only=True),
+    Command(
+        "run",
+        f"{__package__}.command:run",
+        "Run a task, and keep what wins it twice.",
+        user_only=True,
+    ),
     Command("runs", f"{__package__}.run_commands:ls", "List, follow and cancel batch runs."),
     Command("runs status", f"{__package__}.run_commands:status", "Show a run's table of results."),
     Command("runs log", f"{__package__}.run_commands:log", "Show what a run has done so far."),
-    Command("runs cancel", f"{__package__}.run_commands:cancel", "Stop a run, and keep its finished rollouts."),
+    Command(
+        "runs cancel",
+        f"{__package__}.run_commands:cancel",
+        "Stop a run, and keep its finished rollouts.",
+    ),
     Command("tasks", f"{__package__}.task_commands:ls", "List and remove saved tasks."),
     Command("tasks rm", f"{__package__}.task_commands:rm", "Remove a saved task.", user_only=True),
     Command(
@@ -24,4 +33,6 @@ verifier_command = plugin_of(Verifier("command", f"{__package__}.verifiers:verif
 
 verifier_junit = plugin_of(Verifier("junit", f"{__package__}.verifiers:verify_junit"))
 
-verifier_recurrence = plugin_of(Verifier("recurrence", f"{__package__}.verifiers:verify_recurrence"))
+verifier_recurrence = plugin_of(
+    Verifier("recurrence", f"{__package__}.verifiers:verify_recurrence")
+)

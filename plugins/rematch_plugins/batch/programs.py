@@ -1,4 +1,6 @@
-"""The files that a shell line runs: itself, or through package scripts, make's recipes and other shell scripts."""
+"""The files that a shell line runs: itself, or through package scripts, make's recipes and other
+shell scripts.
+"""
 
 import os
 import posixpath
@@ -17,10 +19,23 @@ _SHELL = re.compile(r"(ba|z|da|k)?sh|source|\.")
 _SHEBANG = re.compile(rf"#!.*[/ ]({_SHELL.pattern})\b")
 _INTERPRETER = re.compile(r"python[\d.]*|node|tsx|bun|deno|ruby|perl|php|pwsh|uv|poetry|bats")
 _SCRIPT = re.compile(r"[^-=][^=]*\.(\w*sh|py|[cm]?[jt]s|rb|pl|php|ps1|bats)")
-_TAKES_A_VALUE = ("-W", "-X", "-o", "-r", "--require", "--import", "--loader", "--with", "--group", "--extra")
+_TAKES_A_VALUE = (
+    "-W",
+    "-X",
+    "-o",
+    "-r",
+    "--require",
+    "--import",
+    "--loader",
+    "--with",
+    "--group",
+    "--extra",
+)
 #: As in `"$(dirname "$0")/lib.sh"`.
 _WORKED_OUT_FOLDER = re.compile(r".*[$`][^/]*/")
-_RULE = re.compile(r"^([^\s#:=][^#:=\n]*)::?(?![:=])([^#\n]*).*\n((?:(?:\t.*|#.*|)\n)*)", re.MULTILINE)
+_RULE = re.compile(
+    r"^([^\s#:=][^#:=\n]*)::?(?![:=])([^#\n]*).*\n((?:(?:\t.*|#.*|)\n)*)", re.MULTILINE
+)
 
 
 class Call(NamedTuple):
@@ -38,15 +53,22 @@ class Calls:
         self._followed: set[tuple[str, str]] = set()
 
     def of(self, line: str, folders: Sequence[str], *, nested: bool = False) -> Iterator[Call]:
-        """It runs in the first of `folders`. A `cd` may have been undone, so a file is looked for in the others too."""
+        """It runs in the first of `folders`.
+
+        A `cd` may have been undone, so a file is looked for in the others too.
+        """
         for command in simple_commands(line):
             if command.program == "cd":
                 moved = posixpath.join(folders[0], command.words[-1])
-                folders = [*folders[1:2], *folders] if command.words[-1] == "-" else [moved, *folders]
+                folders = (
+                    [*folders[1:2], *folders] if command.words[-1] == "-" else [moved, *folders]
+                )
                 continue
             path = self._path(command.words, folders)
             text = self._read(path) or ""
-            is_shell = bool(path.endswith(".sh") or _SHELL.fullmatch(command.program) or _SHEBANG.match(text))
+            is_shell = bool(
+                path.endswith(".sh") or _SHELL.fullmatch(command.program) or _SHEBANG.match(text)
+            )
             yield Call(command, path, is_shell, nested)
             if is_shell and self._is_new(path):
                 yield from self.of(text, [*folders, posixpath.dirname(path)], nested=True)
@@ -55,7 +77,9 @@ class Calls:
             elif command.program == "make":
                 yield from self._of_make(command.words[1:], folders)
 
-    def _of_package(self, words: Sequence[str], folders: Sequence[str], *, nested: bool) -> Iterator[Call]:
+    def _of_package(
+        self, words: Sequence[str], folders: Sequence[str], *, nested: bool
+    ) -> Iterator[Call]:
         path = self._find(["package.json"], folders)
         scripts = {}
         with suppress(RematchError, TypeError, ValueError):
@@ -69,7 +93,12 @@ class Calls:
             folders = [posixpath.join(folders[0], words[words.index("-C") + 1])]
         path = self._find(MAKEFILES, folders)
         rules = _RULE.findall((self._read(path) or "").replace("\\\n", " ") + "\n")
-        known = [target for targets, _, _ in rules for target in targets.split() if not target.startswith(".")]
+        known = [
+            target
+            for targets, _, _ in rules
+            for target in targets.split()
+            if not target.startswith(".")
+        ]
         wanted = [word for word in words if word in known] or known[:1]
         for target in wanted:
             for targets, needs, recipe in rules if self._is_new(path, target) else ():
@@ -79,7 +108,9 @@ class Calls:
                     yield from self.of(lines, [posixpath.dirname(path)], nested=True)
 
     def _path(self, words: Sequence[str], folders: Sequence[str]) -> str:
-        if "-m" in words[:-1] and any(word.startswith("python") for word in map(posixpath.basename, words)):
+        if "-m" in words[:-1] and any(
+            word.startswith("python") for word in map(posixpath.basename, words)
+        ):
             module = words[words.index("-m") + 1].replace(".", "/")
             if found := self._find([f"{module}.py", f"{module}/__main__.py"], folders):
                 return found
@@ -89,7 +120,9 @@ class Calls:
         return self._find([name], folders) or posixpath.normpath(posixpath.join(folders[0], name))
 
     def _find(self, names: Sequence[str], folders: Sequence[str]) -> str:
-        paths = (posixpath.normpath(posixpath.join(folder, name)) for folder in folders for name in names)
+        paths = (
+            posixpath.normpath(posixpath.join(folder, name)) for folder in folders for name in names
+        )
         return next((path for path in paths if self._read(path) is not None), "")
 
     def _is_new(self, path: str, part: str = "") -> bool:
@@ -104,8 +137,13 @@ def _script(words: Sequence[str]) -> str:
     if not is_shell and not _INTERPRETER.fullmatch(program):
         return words[0] if words and "/" in words[0] else ""
     for at, word in enumerate(words[1:], 1):
-        if re.fullmatch(r"-\w*c" if is_shell else r"-[cemp]|--eval", word):  # code or a module follows
+        # code or a module follows
+        if re.fullmatch(r"-\w*c" if is_shell else r"-[cemp]|--eval", word):
             break
-        if not word.startswith("-") and word not in ("run", "pipefail") and words[at - 1] not in _TAKES_A_VALUE:
+        if (
+            not word.startswith("-")
+            and word not in ("run", "pipefail")
+            and words[at - 1] not in _TAKES_A_VALUE
+        ):
             return word if is_shell or _SCRIPT.fullmatch(word) else _script(words[at:])
     return ""

@@ -17,10 +17,10 @@ from rematch_plugins.batch.checkouts import remove_tree
 from rematch_plugins.batch.programs import MAKEFILES, Call, Calls, Reader
 from rematch_plugins.batch.tasks import SavedTask
 
-_TESTS = """test tests spec specs __tests__ __snapshots__ __mocks__ testdata test_*.* *_test.* *_spec.* *.test.*
-*.spec.* *.snap *.golden *.expected expected.* conftest.py pytest.ini .pytest.ini pytest.toml tox.ini
-noxfile.py pytest.py unittest.py sitecustomize.py jest.config.* vitest.config.* playwright.config.* .mocharc.* .npmrc
-.rspec phpunit.xml*"""
+_TESTS = """test tests spec specs __tests__ __snapshots__ __mocks__ testdata test_*.* *_test.*
+*_spec.* *.test.* *.spec.* *.snap *.golden *.expected expected.* conftest.py pytest.ini .pytest.ini
+pytest.toml tox.ini noxfile.py pytest.py unittest.py sitecustomize.py jest.config.* vitest.config.*
+playwright.config.* .mocharc.* .npmrc .rspec phpunit.xml*"""
 _RECIPES = {
     "make": MAKEFILES,
     "just": ("justfile", "Justfile", ".justfile"),
@@ -35,7 +35,10 @@ _UNREADABLE = (RematchError, ValueError, TypeError, AttributeError, configparser
 
 
 class Protected:
-    """Paths are from the repository's top. A glob with no slash matches a file or folder of that name anywhere."""
+    """Paths are from the repository's top.
+
+    A glob with no slash matches a file or folder of that name anywhere.
+    """
 
     def __init__(self, task: SavedTask, read: Reader, route: Callable[[str], list[str]]) -> None:
         """`route` gives the links that a path passes, and then where it ends."""
@@ -53,14 +56,18 @@ class Protected:
         self._globs = _matcher([*task.protect, *recipes, *(_TESTS.split() if line else ())])
 
     def __contains__(self, path: str) -> bool:
-        return (path in self.programs or bool(self._globs.search(path))) and not self.is_allowed(path)
+        return (path in self.programs or bool(self._globs.search(path))) and not self.is_allowed(
+            path
+        )
 
     def is_allowed(self, path: str) -> bool:
         return bool(self._allowed.search(path))
 
 
 def _judges(call: Call, prompt: str, read: Reader) -> bool:
-    """What a verifier's script runs may be more of the verifier, or the very thing that the agent is to mend."""
+    """What a verifier's script runs may be more of the verifier, or the very thing that
+    the agent is to mend.
+    """
     name = posixpath.basename(call.path)
     is_helper = bool(_CHECKER.search(name)) or (call.is_shell_script and name not in prompt)
     return not call.nested or (is_helper and read(call.path) is not None)
@@ -68,7 +75,13 @@ def _judges(call: Call, prompt: str, read: Reader) -> bool:
 
 def _matcher(globs: Sequence[str]) -> re.Pattern[str]:
     def pattern(glob: str) -> str:
-        bare = glob.replace("\\", "/").removeprefix("./").removeprefix("**/").removesuffix("/**").strip("/")
+        bare = (
+            glob.replace("\\", "/")
+            .removeprefix("./")
+            .removeprefix("**/")
+            .removesuffix("/**")
+            .strip("/")
+        )
         inner = re.sub(r"\\[Zz]$", "", translate(bare.replace("/**/", "/*")))
         anywhere = "/" not in bare or glob.startswith("**/")
         # In a name, a star stops at a slash.
@@ -81,7 +94,11 @@ def _package_json(before: bytes, after: bytes) -> bytes:
     old, new = (parse_object(text, "package.json") for text in (before, after))
     scripts = old.get("scripts", {})
     # npm runs `pretest` and `posttest` with `test`.
-    added = {name: line for name, line in new.get("scripts", {}).items() if not name.startswith(("pre", "post"))}
+    added = {
+        name: line
+        for name, line in new.get("scripts", {}).items()
+        if not name.startswith(("pre", "post"))
+    }
     wanted = {key: value for key, value in new.items() if key not in ("jest", "mocha")}
     wanted |= {key: old[key] for key in ("jest", "mocha") if key in old}
     wanted |= {"scripts": added | scripts} if scripts or "scripts" in new else {}
@@ -106,7 +123,8 @@ def _setup_cfg(before: bytes, after: bytes) -> bytes:
     return after if settings(after) == settings(before) else before
 
 
-#: Files that hold both the verifier's settings and what a task may change: how to merge each, and an empty one.
+#: Files that hold both the verifier's settings and what a task may change: how to merge each, and
+#: an empty one.
 _MANIFESTS: dict[str, tuple[Callable[[bytes, bytes], bytes], bytes]] = {
     "package.json": (_package_json, b"{}"),
     "pyproject.toml": (_pyproject, b""),
@@ -115,7 +133,10 @@ _MANIFESTS: dict[str, tuple[Callable[[bytes, bytes], bytes], bytes]] = {
 
 
 class Baseline:
-    """Copies of the protected files as the agent finds them. No commit has what the setup made or changed."""
+    """Copies of the protected files as the agent finds them.
+
+    No commit has what the setup made or changed.
+    """
 
     def __init__(self, worktree: Path, protected: Protected, spare: Path) -> None:
         self._worktree = worktree
@@ -128,7 +149,9 @@ class Baseline:
     def restore(self) -> list[str]:
         """Returns the paths that had been changed."""
         stamps, manifests = self._survey()
-        changed = {path for path in stamps | self._stamps if stamps.get(path) != self._stamps.get(path)}
+        changed = {
+            path for path in stamps | self._stamps if stamps.get(path) != self._stamps.get(path)
+        }
         # Only what the survey reached without passing a link is deleted.
         for path in changed & stamps.keys():
             (self._worktree / path).unlink()
@@ -136,7 +159,8 @@ class Baseline:
         changed |= self._manifests.keys() - manifests.keys()
         for path in changed & (self._stamps.keys() | self._manifests.keys()):
             _clear_the_way(self._worktree, path)
-            # With a new time, so that a build tool does not take what it made of the agent's version for current.
+            # With a new time, so that a build tool does not take what it made of the agent's
+            # version for current.
             _copy(path, self._spare, self._worktree)
         for path, after in manifests.items():
             merge, empty = _MANIFESTS[Path(path).name]
@@ -154,8 +178,16 @@ class Baseline:
             if path in self._protected:
                 stat = item.stat(follow_symlinks=False)
                 stamps[path] = (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
-            elif item.name in _MANIFESTS and self._protected.has_command and not self._protected.is_allowed(path):
-                manifests |= {path: Path(item.path).read_bytes()} if item.is_file(follow_symlinks=False) else {}
+            elif (
+                item.name in _MANIFESTS
+                and self._protected.has_command
+                and not self._protected.is_allowed(path)
+            ):
+                manifests |= (
+                    {path: Path(item.path).read_bytes()}
+                    if item.is_file(follow_symlinks=False)
+                    else {}
+                )
         return stamps, manifests
 
 
@@ -165,7 +197,9 @@ def _copy(path: str, source: Path, target: Path) -> None:
 
 
 def _clear_the_way(worktree: Path, path: str) -> None:
-    """The agent may have put a link or a file where a folder was, or a folder where the file was."""
+    """The agent may have put a link or a file where a folder was, or a folder where the
+    file was.
+    """
     for step in (worktree / part for part in (*reversed(Path(path).parents), Path(path))):
         if step.is_symlink() or step.is_file():
             step.unlink()

@@ -1,4 +1,6 @@
-"""The replay that guards a promotion: before a shared copy replaces a kept entry, it must pass that entry's task."""
+"""The replay that guards a promotion: before a shared copy replaces a kept entry, it
+must pass that entry's task.
+"""
 
 from typing import NamedTuple
 
@@ -6,7 +8,12 @@ from rematch_core.api import App, EntryState, Reason
 from rematch_plugins.batch.arena import Arena, passes, score
 from rematch_plugins.batch.arms import Arms
 from rematch_plugins.batch.tasks import SavedTask, close_round, task_of
-from rematch_plugins.counting.shared_branch import finish_sharing, guarded, retire_for, unfinished_copies
+from rematch_plugins.counting.shared_branch import (
+    finish_sharing,
+    guarded,
+    retire_for,
+    unfinished_copies,
+)
 
 
 class Replay(NamedTuple):
@@ -16,7 +23,9 @@ class Replay(NamedTuple):
 
 
 def due_replays(app: App) -> list[Replay]:
-    pairs = [(copy, kept) for copy, replaced in unfinished_copies(app) for kept in guarded(app, replaced)]
+    pairs = [
+        (copy, kept) for copy, replaced in unfinished_copies(app) for kept in guarded(app, replaced)
+    ]
     return [Replay(copy, kept, task) for copy, kept in pairs if (task := task_of(app, kept))]
 
 
@@ -25,19 +34,25 @@ def replay(arena: Arena, arms: Arms, due: Replay) -> None:
     copy = due.copy
     kept = due.kept
     arm = arms.library(f"shared/{copy.name}", [kept.id])
-    # A copy that this task's sessions are not offered cannot stand in for the entry, whatever the agent does.
+    # A copy that this task's sessions are not offered cannot stand in for the entry, whatever the
+    # agent does.
     (results,) = arena.play(arm) if arm.offers(copy.id) else ([],)
     passed = 2 * passes(results) > len(results)
     with app.store.transaction():
         if passed:
             retire_for(app, kept, copy)
             finish_sharing(app, copy)
-            outcome = f"passed the replay ({score(results)}), and replaces {kept.name} in {kept.branch}"
+            outcome = (
+                f"passed the replay ({score(results)}), and replaces {kept.name} in {kept.branch}"
+            )
         else:
             result = score(results) if results else "not offered"
             why = Reason.FAILED_REPLAY.cause(note=f"{result} on the task {due.task.id}")
             if app.gate.allows(app.library.get(copy.id), "retire", "rematch"):
                 app.gate.change(copy.id, "retire", "rematch", why)
-            outcome = f"{why}, and is {app.library.get(copy.id).status}. {kept.name} stays in {kept.branch}"
+            outcome = (
+                f"{why}, and is {app.library.get(copy.id).status}. "
+                f"{kept.name} stays in {kept.branch}"
+            )
         arena.log.result(f"The shared copy of {copy.name} {outcome}.")
         close_round(app, due.task)

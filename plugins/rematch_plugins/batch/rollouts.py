@@ -1,4 +1,7 @@
-"""One rollout, from a fresh checkout to a verdict. It touches no database, so several can run in threads."""
+"""One rollout, from a fresh checkout to a verdict.
+
+It touches no database, so several can run in threads.
+"""
 
 import os
 import re
@@ -70,7 +73,9 @@ class Bench:
         self.task = task
         self.solver: Solver = load_target(app.plugins.choose("solver", task.options.harness).target)
         if not self.solver.available():
-            raise RematchError(f"{task.options.harness} is not on the PATH. Install it, or name another --harness.")
+            raise RematchError(
+                f"{task.options.harness} is not on the PATH. Install it, or name another --harness."
+            )
         self._verify: Callable[[Task, Rollout], Verdict]
         self._verify = load_target(app.plugins.get(Verifier, task.verifier).target)
         self._excluded = app.policy.excluded_folders()
@@ -90,7 +95,10 @@ class Bench:
             remove_tree(folder)
             supervisor.check()
         if edited := [path for path, stamp in self._outside.items() if fingerprint(path) != stamp]:
-            raise RematchError(f"The verifier's program {edited[0]} changed during the run. Check it, and run again.")
+            raise RematchError(
+                f"The verifier's program {edited[0]} changed during the run. "
+                "Check it, and run again."
+            )
         result.seconds = round(time.monotonic() - began, 1)
         return result
 
@@ -112,19 +120,32 @@ class Bench:
         whom = (options.provider, options.model)
         records: list[Record] = []
         try:
-            self._solve(Attempt(prompt, cwd, scratch, offer, env, options.timeout, *whom), supervisor, records, result)
+            self._solve(
+                Attempt(prompt, cwd, scratch, offer, env, options.timeout, *whom),
+                supervisor,
+                records,
+                result,
+            )
         except TimedOut as late:
             if not records:  # the model may never have been reached
-                raise RematchError(f"{late} Check its login and provider, or raise --timeout.") from None
+                raise RematchError(
+                    f"{late} Check its login and provider, or raise --timeout."
+                ) from None
             verdict = Verdict(False, f"the agent did not finish in {options.timeout:g} seconds")
         else:
             verdict = Verdict(False, "the agent removed its folder")
             if cwd.is_dir() and cwd.resolve() == cwd:
                 result.restored = baseline.restore()[:_STEPS_KEPT]
-                verdict = self._judge(Rollout(cwd, list(map(_relative_to(tree), records)), env, options.timeout))
+                verdict = self._judge(
+                    Rollout(cwd, list(map(_relative_to(tree), records)), env, options.timeout)
+                )
         result.passed = bool(verdict.passed)
-        result.detail = clip(redact(_without(tree, clip(verdict.detail, 50 * _DETAIL_LIMIT))), _DETAIL_LIMIT)
-        result.steps = [_without(tree, step) for r in records if (step := _step(scrubber.clean(r)))][-_STEPS_KEPT:]
+        result.detail = clip(
+            redact(_without(tree, clip(verdict.detail, 50 * _DETAIL_LIMIT))), _DETAIL_LIMIT
+        )
+        result.steps = [
+            _without(tree, step) for r in records if (step := _step(scrubber.clean(r)))
+        ][-_STEPS_KEPT:]
         return result
 
     def _set_up(self, cwd: Path, env: dict[str, str]) -> None:
@@ -132,9 +153,13 @@ class Bench:
             done = run_bounded(line, stdin="", cwd=cwd, env=env, seconds=self.task.options.timeout)
             if done.returncode:
                 said = one_line(redact(done.stdout + done.stderr)[-300:], 300)
-                raise RematchError(f"The setup command exited with {done.returncode}: {said or 'it said nothing'}")
+                raise RematchError(
+                    f"The setup command exited with {done.returncode}: {said or 'it said nothing'}"
+                )
 
-    def _solve(self, attempt: Attempt, supervisor: Supervisor, records: list[Record], result: Result) -> None:
+    def _solve(
+        self, attempt: Attempt, supervisor: Supervisor, records: list[Record], result: Result
+    ) -> None:
         with closing(self.solver.solve(attempt)) as events:
             for event in events:
                 if isinstance(event, Spent):
@@ -158,19 +183,27 @@ class Bench:
 
 
 def _redirected(task: SavedTask, tree: Path) -> str:
-    """A prompt that names a file of the user's checkout by its full path would send the agent there."""
+    """A prompt that names a file of the user's checkout by its full path would send the
+    agent there.
+    """
     top = Path(task.top)
     home = Path.home().resolve()
     spellings = {task.top, top.as_posix(), top.as_posix().replace(" ", "\\ ")}
     if top.is_relative_to(home):
-        spellings |= {f"{start}/{top.relative_to(home).as_posix()}" for start in ("~", "$HOME", Path.home())}
+        spellings |= {
+            f"{start}/{top.relative_to(home).as_posix()}" for start in ("~", "$HOME", Path.home())
+        }
     pattern = rf"(?<![\w.-])(?:{'|'.join(map(re.escape, sorted(spellings)))})(?![\w-]|\.\w)"
     return re.sub(pattern, lambda _: str(tree), task.prompt)
 
 
 def _environment(cwd: Path, folder: Path) -> dict[str, str]:
-    """Nothing in it leads git to the user's repository, or a `rematch` that the agent runs to the user's root."""
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("GIT_", "OLDPWD"))}
+    """Nothing in it leads git to the user's repository, or a `rematch` that the agent
+    runs to the user's root.
+    """
+    inherited = {
+        name: value for name, value in os.environ.items() if not name.startswith(("GIT_", "OLDPWD"))
+    }
     return inherited | {"PWD": str(cwd), OFF_VARIABLE: "1", "REMATCH_HOME": str(folder / "root")}
 
 

@@ -20,7 +20,13 @@ def ls(app: App, as_json: AsJson = False) -> None:
         say_json(found)
     elif found:
         rows = [
-            [r["id"], _stamp(r["started"]), r["state"], f"{r['tokens']:,}", " ".join(r["tasks"].values())]
+            [
+                r["id"],
+                _stamp(r["started"]),
+                r["state"],
+                f"{r['tokens']:,}",
+                " ".join(r["tasks"].values()),
+            ]
             for r in found
         ]
         say_table(["RUN", "STARTED", "STATE", "TOKENS", "TASKS"], rows)
@@ -63,7 +69,9 @@ def cancel(app: App, run_id: RunId = None) -> None:
         raise RematchError(f"The run {run['id']} is not running: it is {run['state']}.")
     marker(app.root, run["id"], "cancel").touch()
     if not sweep_run(app, run["id"], _CANCEL_SECONDS):
-        raise RematchError(f"The run {run['id']} has been told to stop, and has yet to. See `rematch runs status`.")
+        raise RematchError(
+            f"The run {run['id']} has been told to stop, and has yet to. See `rematch runs status`."
+        )
     runs.show(runs.details(app, runs.find_run(app, run["id"])))
 
 

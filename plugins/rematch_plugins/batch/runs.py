@@ -33,7 +33,9 @@ class Log:
 def all_runs(app: App) -> list[Json]:
     """Newest first."""
     clear_dead_runs(app)
-    rows = app.store.execute("SELECT * FROM batch_runs ORDER BY started DESC") if is_used(app) else ()
+    rows = (
+        app.store.execute("SELECT * FROM batch_runs ORDER BY started DESC") if is_used(app) else ()
+    )
     shown = ("id", "state", "started", "ended", "tokens")
     return [{key: row[key] for key in shown} | {"tasks": json.loads(row["tasks"])} for row in rows]
 
@@ -41,31 +43,47 @@ def all_runs(app: App) -> list[Json]:
 def find_run(app: App, text: str | None) -> Json:
     """With no text, the latest."""
     runs = all_runs(app)
-    found = runs[:1] if text is None else [run for run in runs if text and run["id"].startswith(text)]
+    found = (
+        runs[:1] if text is None else [run for run in runs if text and run["id"].startswith(text)]
+    )
     if len(found) == 1:
         return found[0]
-    raise RematchError(f"{text!r} is not the id of one run. See `rematch runs`." if runs else "There has been no run.")
+    raise RematchError(
+        f"{text!r} is not the id of one run. See `rematch runs`."
+        if runs
+        else "There has been no run."
+    )
 
 
 def refuse_if_running(app: App, task_ids: Sequence[str]) -> None:
     query = "SELECT r.id, t.key FROM batch_runs r, json_each(r.tasks) t WHERE state = 'running'"
     for run, task in app.store.execute(query).fetchall() if is_used(app) else ():
         if task in task_ids:
-            raise RematchError(f"The run {run} is at work on the task {task}. Wait, or `rematch runs cancel {run}`.")
+            raise RematchError(
+                f"The run {run} is at work on the task {task}. "
+                f"Wait, or `rematch runs cancel {run}`."
+            )
 
 
 def log_of(app: App, run: Json) -> list[Json]:
     query = "SELECT at, text, is_result FROM batch_log WHERE run = ? ORDER BY rowid"
-    return [dict(row) | {"is_result": bool(row["is_result"])} for row in app.store.execute(query, run["id"])]
+    return [
+        dict(row) | {"is_result": bool(row["is_result"])}
+        for row in app.store.execute(query, run["id"])
+    ]
 
 
 def details(app: App, run: Json) -> Json:
     rows = app.store.execute("SELECT * FROM batch_rollouts WHERE run = ? ORDER BY rowid", run["id"])
     rollouts = [
-        {"task": row["task"], "arm": row["label"], "reused": bool(row["reused"])} | json.loads(row["data"])
+        {"task": row["task"], "arm": row["label"], "reused": bool(row["reused"])}
+        | json.loads(row["data"])
         for row in rows
     ]
-    return run | {"rollouts": rollouts, "results": [line["text"] for line in log_of(app, run) if line["is_result"]]}
+    return run | {
+        "rollouts": rollouts,
+        "results": [line["text"] for line in log_of(app, run) if line["is_result"]],
+    }
 
 
 def show(run: Json) -> None:
@@ -74,12 +92,17 @@ def show(run: Json) -> None:
     for rollout in run["rollouts"]:
         arms.setdefault((rollout["task"], rollout["arm"]), []).append(rollout)
     if arms:
-        rows = [[run["tasks"][task], arm, *_cells(rollouts)] for (task, arm), rollouts in arms.items()]
+        rows = [
+            [run["tasks"][task], arm, *_cells(rollouts)] for (task, arm), rollouts in arms.items()
+        ]
         say_table(["TASK", "ARM", "PASSED", "SECONDS", "TOKENS", "NOTE"], rows)
         say()
     paid = plural(sum(not rollout["reused"] for rollout in run["rollouts"]), "rollout")
     seconds = (run["ended"] or time.time()) - run["started"]
-    say(f"Run {run['id']} ({run['state']}): {paid}, {run['tokens']:,} tokens, {seconds:,.0f} seconds.")
+    say(
+        f"Run {run['id']} ({run['state']}): {paid}, {run['tokens']:,} tokens, "
+        f"{seconds:,.0f} seconds."
+    )
     for line in run["results"]:
         say(line)
     if run["state"] not in ("running", "done"):
@@ -93,4 +116,9 @@ def _cells(rollouts: list[Json]) -> list[str]:
     notes += [f"put back {one_line(', '.join(restored), 40)}"] * bool(restored)
     notes += ["from an unfinished run"] * any(rollout["reused"] for rollout in rollouts)
     seconds, tokens = (sum(rollout[key] for rollout in rollouts) for key in ("seconds", "tokens"))
-    return [f"{len(rollouts) - len(failures)}/{len(rollouts)}", f"{seconds:.0f}", f"{tokens:,}", "; ".join(notes)]
+    return [
+        f"{len(rollouts) - len(failures)}/{len(rollouts)}",
+        f"{seconds:.0f}",
+        f"{tokens:,}",
+        "; ".join(notes),
+    ]

@@ -14,7 +14,9 @@ def status(app: App) -> Iterator[Item]:
         return
     running = marked_runs(app.root)
     states = app.library.entries()
-    labels = dict(app.store.execute("SELECT id, coalesce(nullif(name, ''), id) FROM batch_tasks").fetchall())
+    labels = dict(
+        app.store.execute("SELECT id, coalesce(nullif(name, ''), id) FROM batch_tasks").fetchall()
+    )
     waiting = {
         state.name: labels[state.source]
         for state in states
@@ -23,8 +25,11 @@ def status(app: App) -> Iterator[Item]:
     replays = [copy.name for copy, replaced in unfinished_copies(app) if guarded(app, replaced)]
     lines = [f"The run {run} is under way: `rematch runs status {run}`." for run in running]
     lines += [
-        f"{name} has won once, and is kept if it wins again: `rematch run {task}`." for name, task in waiting.items()
+        f"{name} has won once, and is kept if it wins again: `rematch run {task}`."
+        for name, task in waiting.items()
     ]
     lines += [f"The shared copy of {name} waits for its replay: `rematch run`." for name in replays]
     if lines:
-        yield Item("\n".join(lines), "batch", {"running": running, "won_once": waiting, "replays": replays})
+        yield Item(
+            "\n".join(lines), "batch", {"running": running, "won_once": waiting, "replays": replays}
+        )

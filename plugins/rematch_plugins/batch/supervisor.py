@@ -54,7 +54,9 @@ class Supervisor:
         """Called before more is spent, so that work which is paid for still gets its verdict."""
         self.check()
         if self.tokens >= self._max_tokens:
-            raise Stopped("capped", f"The run reached its cap of {self._max_tokens:,} tokens (--max-tokens).")
+            raise Stopped(
+                "capped", f"The run reached its cap of {self._max_tokens:,} tokens (--max-tokens)."
+            )
 
     def watch(self, root: Root, minutes: float, over: threading.Event) -> None:
         deadline = time.monotonic() + minutes * 60
@@ -62,7 +64,9 @@ class Supervisor:
             if marker(root, self.run, "cancel").exists():
                 self.stop("cancelled", "The run was cancelled.")
             elif time.monotonic() > deadline:
-                self.stop("capped", f"The run reached its cap of {minutes:g} minutes (--max-minutes).")
+                self.stop(
+                    "capped", f"The run reached its cap of {minutes:g} minutes (--max-minutes)."
+                )
             if self._stopped:
                 kill_marked(_MARK, self.run)
 
@@ -71,9 +75,12 @@ class Supervisor:
 def supervised(app: App, minutes: float, max_tokens: int) -> Iterator[Supervisor]:
     run = os.urandom(4).hex()
     over = threading.Event()
-    supervisor = Supervisor(run, Path(tempfile.gettempdir()).resolve() / f"rematch-run-{run}", max_tokens)
+    supervisor = Supervisor(
+        run, Path(tempfile.gettempdir()).resolve() / f"rematch-run-{run}", max_tokens
+    )
     watcher = threading.Thread(target=supervisor.watch, args=(app.root, minutes, over), daemon=True)
-    # The janitor waits for its input to close, which also happens if this process is killed outright.
+    # The janitor waits for its input to close, which also happens if this process is killed
+    # outright.
     with run_lock(app.root, run), start_detached("janitor", app.root, run) as janitor:
         try:
             marker(app.root, run, "scratch").write_bytes(os.fsencode(supervisor.scratch.parent))

@@ -41,7 +41,9 @@ def ls(app: App, as_json: AsJson = False) -> None:
         say("No task is saved. See `rematch run --help`.")
 
 
-def rm(app: App, name: Annotated[str, Argument(metavar="TASK", help="A saved task's name or id.")]) -> None:
+def rm(
+    app: App, name: Annotated[str, Argument(metavar="TASK", help="A saved task's name or id.")]
+) -> None:
     clear_dead_runs(app)
     task = find_task(app, name)
     refuse_if_running(app, [task.id])
@@ -50,10 +52,17 @@ def rm(app: App, name: Annotated[str, Argument(metavar="TASK", help="A saved tas
 
 
 def redirects(
-    app: App, limit: Annotated[int, Option(metavar="N", min=1, help="How many to list.")] = 20, as_json: AsJson = False
+    app: App,
+    limit: Annotated[int, Option(metavar="N", min=1, help="How many to list.")] = 20,
+    as_json: AsJson = False,
 ) -> None:
     found: list[Json] = [
-        {"id": r.record, "at": r.at, "branch": r.branch, "quote": app.traces.quote(r.session, r.record)}
+        {
+            "id": r.record,
+            "at": r.at,
+            "branch": r.branch,
+            "quote": app.traces.quote(r.session, r.record),
+        }
         for r in app.redirects.all()[:limit]
     ]
     if as_json:

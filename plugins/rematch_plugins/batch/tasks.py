@@ -9,7 +9,17 @@ from pydantic import Field
 from rematch_core.api import App, EntryState, Json, Origin, RematchError, Strict, Task, validate
 from rematch_plugins.batch.tables import ensure_tables, is_used
 
-_IDENTITY = {"branch", "folder", "prompt", "commit", "verifier", "settings", "setup", "protect", "allow"}
+_IDENTITY = {
+    "branch",
+    "folder",
+    "prompt",
+    "commit",
+    "verifier",
+    "settings",
+    "setup",
+    "protect",
+    "allow",
+}
 
 
 class Options(Strict):
@@ -29,12 +39,17 @@ class Options(Strict):
     def changed(self, given: Json) -> "Options":
         """A model belongs to its harness, and a provider to its model."""
         reset = {"provider": ""} if "model" in given else {}
-        reset |= {"provider": "", "model": ""} if given.get("harness", self.harness) != self.harness else {}
+        reset |= (
+            {"provider": "", "model": ""}
+            if given.get("harness", self.harness) != self.harness
+            else {}
+        )
         return validate(Options, self.model_dump() | reset | given, "An option is out of range")
 
 
 class SavedTask(Strict):
-    #: The checkout that has the commit, and the folder below it in which the agent and the verifier start.
+    #: The checkout that has the commit, and the folder below it in which the agent and the verifier
+    #: start.
     top: str
     folder: str = "."
     branch: str
@@ -68,7 +83,9 @@ class SavedTask(Strict):
 
 def all_tasks(app: App) -> list[SavedTask]:
     """The most recently used first."""
-    rows = app.store.execute("SELECT data FROM batch_tasks ORDER BY at DESC") if is_used(app) else ()
+    rows = (
+        app.store.execute("SELECT data FROM batch_tasks ORDER BY at DESC") if is_used(app) else ()
+    )
     return [SavedTask.model_validate_json(data) for (data,) in rows]
 
 
@@ -79,10 +96,16 @@ def get_task(app: App, task_id: str) -> SavedTask | None:
 
 def find_task(app: App, text: str) -> SavedTask:
     tasks = all_tasks(app)
-    found = [t for t in tasks if text and t.name == text] or [t for t in tasks if text and t.id.startswith(text)]
+    found = [t for t in tasks if text and t.name == text] or [
+        t for t in tasks if text and t.id.startswith(text)
+    ]
     if len(found) == 1:
         return found[0]
-    hint = f"Did you mean `rematch runs {text}`?" if text in ("status", "log", "cancel") else "See `rematch tasks`."
+    hint = (
+        f"Did you mean `rematch runs {text}`?"
+        if text in ("status", "log", "cancel")
+        else "See `rematch tasks`."
+    )
     raise RematchError(f"{text!r} is not the name or id of one saved task. {hint}")
 
 

@@ -5,7 +5,17 @@ from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 from xml.etree import ElementTree
 
-from rematch_core.api import Matcher, RematchError, Rollout, Task, TimedOut, ToolCall, Verdict, plural, run_bounded
+from rematch_core.api import (
+    Matcher,
+    RematchError,
+    Rollout,
+    Task,
+    TimedOut,
+    ToolCall,
+    Verdict,
+    plural,
+    run_bounded,
+)
 from rematch_plugins.kit.excerpts import describe_call
 
 _NOT_FOUND = 127
@@ -18,7 +28,9 @@ def verify_command(task: Task, rollout: Rollout) -> Verdict:
     """Passes if the shell line `command` exits with 0."""
     line = setting(task, "command")
     try:
-        done = run_bounded(line, stdin="", cwd=rollout.worktree, env=rollout.env, seconds=rollout.seconds)
+        done = run_bounded(
+            line, stdin="", cwd=rollout.worktree, env=rollout.env, seconds=rollout.seconds
+        )
     except TimedOut:
         return Verdict(False, f"the command did not end in {rollout.seconds:g} seconds")
     if not done.returncode:
@@ -27,8 +39,13 @@ def verify_command(task: Task, rollout: Rollout) -> Verdict:
     path = rollout.env.get("PATH")
     is_blamed = done.returncode == _NOT_FOUND and f" {program}: " in done.stderr
     if is_blamed and "/" not in program and not shutil.which(program, path=path):
-        raise RematchError(f"The verifier's program, {program}, is not on the PATH. Correct --verify, or install it.")
-    return Verdict(False, f"the command exited with {done.returncode}\n{done.stdout}{done.stderr}".strip())
+        raise RematchError(
+            f"The verifier's program, {program}, is not on the PATH. "
+            "Correct --verify, or install it."
+        )
+    return Verdict(
+        False, f"the command exited with {done.returncode}\n{done.stdout}{done.stderr}".strip()
+    )
 
 
 def setting(task: Task, name: str) -> str:
@@ -44,7 +61,10 @@ def stays_inside(path: str) -> bool:
 
 
 def verify_recurrence(task: Task, rollout: Rollout) -> Verdict:
-    """Passes if no call matches `mistake`. Doing nothing is no pass: some call must be made, and match `when`."""
+    """Passes if no call matches `mistake`.
+
+    Doing nothing is no pass: some call must be made, and match `when`.
+    """
     mistake, when = (Matcher(task.settings.get(key) or {}) for key in ("mistake", "when"))
     if not mistake.describes_calls:
         raise RematchError("The verifier recurrence needs the setting `mistake`, a matcher.")
@@ -57,16 +77,25 @@ def verify_recurrence(task: Task, rollout: Rollout) -> Verdict:
 
 
 def verify_junit(task: Task, rollout: Rollout) -> Verdict:
-    """Passes if `command` succeeds, and writes a `report` in which some test passed and none failed."""
+    """Passes if `command` succeeds, and writes a `report` in which some test passed and
+    none failed.
+    """
     glob = setting(task, "report")
     if not stays_inside(glob):
-        raise RematchError(f"The JUnit report {glob!r} must be a path inside the repository, below the task's folder.")
+        raise RematchError(
+            f"The JUnit report {glob!r} must be a path inside the repository, "
+            "below the task's folder."
+        )
     # The agent may have left one, honestly or not.
     for path in _reports(rollout.worktree, glob):
         path.unlink()
     exited = verify_command(task, rollout)
     try:
-        cases = [case for path in _reports(rollout.worktree, glob) for case in ElementTree.parse(path).iter("testcase")]
+        cases = [
+            case
+            for path in _reports(rollout.worktree, glob)
+            for case in ElementTree.parse(path).iter("testcase")
+        ]
     except (ElementTree.ParseError, ValueError, LookupError) as error:
         return Verdict(False, f"{glob} is not a readable report: {error}\n{exited.detail}".strip())
     if failures := [text for case in cases for text in _failure(case)]:
@@ -80,7 +109,11 @@ def verify_junit(task: Task, rollout: Rollout) -> Verdict:
 def _reports(worktree: Path, glob: str) -> list[Path]:
     """A link may lead out of the worktree, to a file that is not ours to delete or believe."""
     top = worktree.resolve()
-    return sorted(path for path in top.glob(glob) if path.is_file() and path.parent.resolve().is_relative_to(top))
+    return sorted(
+        path
+        for path in top.glob(glob)
+        if path.is_file() and path.parent.resolve().is_relative_to(top)
+    )
 
 
 def _failure(case: ElementTree.Element) -> Iterator[str]:

@@ -26,7 +26,10 @@ def count_now(app: App) -> None:
     """Run the counters now, waiting for the worker if it is busy."""
     before = {state.id: (state.status, state.branch) for state in app.library.entries()}
     run = run_phases(app, ["import", "count"], Run())
-    say(f"Counted {plural(run.tally['counted'], 'session')}: {plural(run.tally['votes'], 'new vote')}.")
+    say(
+        f"Counted {plural(run.tally['counted'], 'session')}: "
+        f"{plural(run.tally['votes'], 'new vote')}."
+    )
     for state in app.library.entries():
         if before.get(state.id) != (state.status, state.branch):
             say(describe_standing(state))
@@ -70,13 +73,22 @@ class Electorate:
         ballots = {}
         for entry_id, exposure in story.exposures.items():
             state = self._states.get(entry_id)
-            if state and session.thread not in state.born_from and session.key != state.evidence[0].session:
-                vote, cause = cast_vote(self._subject(state), story, redirects, situations, strict=self._strict)
+            if (
+                state
+                and session.thread not in state.born_from
+                and session.key != state.evidence[0].session
+            ):
+                vote, cause = cast_vote(
+                    self._subject(state), story, redirects, situations, strict=self._strict
+                )
                 # A host may name its model only after the first offer.
                 if not suits_model(self._report(state).when, session.model):
                     vote = "none"
                     cause = Reason.OTHER_MODEL
-                ballots[entry_id] = Ballot(session.key, session.thread, vote, exposure.first, session.model), cause
+                ballots[entry_id] = (
+                    Ballot(session.key, session.thread, vote, exposure.first, session.model),
+                    cause,
+                )
         with app.store.transaction():
             app.sessions.mark_done(session, COUNT_STEP)
             return sum(app.votes.cast(entry_id, *ballot) for entry_id, ballot in ballots.items())

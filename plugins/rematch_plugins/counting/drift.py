@@ -5,7 +5,16 @@ from datetime import date
 from functools import cache, partial
 from pathlib import Path
 
-from rematch_core.api import SHARED, App, EntryState, Reason, Run, Schema, repository_has, suits_model
+from rematch_core.api import (
+    SHARED,
+    App,
+    EntryState,
+    Reason,
+    Run,
+    Schema,
+    repository_has,
+    suits_model,
+)
 from rematch_plugins.counting.model_family import family
 from rematch_plugins.kit.facets import checkout
 
@@ -13,8 +22,11 @@ FACT_DAYS = 180
 #: A family has taken over when it ran this many of the branch's sessions in a row.
 TAKEOVER_SESSIONS = 5
 
-#: What has been noticed of each entry: a file that it names being there, or a reason that has made it stale once.
-SCHEMA = Schema("drift", [["CREATE TABLE drift (entry TEXT, fact TEXT, PRIMARY KEY (entry, fact))"]])
+#: What has been noticed of each entry: a file that it names being there, or a reason that has made
+#: it stale once.
+SCHEMA = Schema(
+    "drift", [["CREATE TABLE drift (entry TEXT, fact TEXT, PRIMARY KEY (entry, fact))"]]
+)
 _AS_OF = re.compile(r"\(as_of (\d{4}-\d\d-\d\d)\)")
 _NAMED_FILE = re.compile(
     r"(?<![\w/.~-])(?:\./)?((?:\.?[\w-][\w.-]*/)*\.?[\w-]+(?:\.[\w-]+)*(?:\.[a-z]{1,5}|/))(?![\w/])"
@@ -28,7 +40,10 @@ def mark_stale(app: App, run: Run) -> None:
     for state in app.library.entries():
         if not app.gate.allows(state, "drift", "rematch") or not state.live:
             continue
-        noticed = {fact for (fact,) in app.store.execute("SELECT fact FROM drift WHERE entry = ?", state.id)}
+        noticed = {
+            fact
+            for (fact,) in app.store.execute("SELECT fact FROM drift WHERE entry = ?", state.id)
+        }
         content = app.library.content(state, state.live.revision)
         text = "\n".join(map(content.text, content.prose))
         reasons = [*_old_facts(text), *_new_family(app, state, ruling(state.branch))]
@@ -47,22 +62,34 @@ def _old_facts(text: str) -> Iterator[tuple[str, str]]:
         with suppress(ValueError):
             periods = ((date.today() - date.fromisoformat(stated)).days - 1) // FACT_DAYS
             if periods > 0:
-                yield f"fact {stated} {periods}", Reason.OLD_FACT.cause(date=stated, count=FACT_DAYS)
+                yield (
+                    f"fact {stated} {periods}",
+                    Reason.OLD_FACT.cause(date=stated, count=FACT_DAYS),
+                )
 
 
 def _ruling_model(app: App, branch: str) -> str:
-    models = [session.model for session in app.sessions.recent(None if branch == SHARED else branch, TAKEOVER_SESSIONS)]
-    return models[0] if len(models) == TAKEOVER_SESSIONS and len(set(map(family, models))) == 1 else ""
+    models = [
+        session.model
+        for session in app.sessions.recent(None if branch == SHARED else branch, TAKEOVER_SESSIONS)
+    ]
+    return (
+        models[0] if len(models) == TAKEOVER_SESSIONS and len(set(map(family, models))) == 1 else ""
+    )
 
 
 def _new_family(app: App, state: EntryState, model: str) -> Iterator[tuple[str, str]]:
-    if (name := family(model)) and suits_model(app.library.report(state, state.last_good).when, model):
+    if (name := family(model)) and suits_model(
+        app.library.report(state, state.last_good).when, model
+    ):
         counted = {family(voter) for voter in app.votes.models(state)} - {""}
         if counted and name not in counted:
             yield f"family {name}", f"{name} has taken over, and it was never counted on that"
 
 
-def _lost_files(app: App, state: EntryState, top: Path, text: str, noticed: set[str]) -> Iterator[tuple[str, str]]:
+def _lost_files(
+    app: App, state: EntryState, top: Path, text: str, noticed: set[str]
+) -> Iterator[tuple[str, str]]:
     for glob in app.library.report(state, state.last_good).when.get("repo_has", ()):
         if not repository_has(top, glob):
             yield f"lost {glob}", Reason.NEEDED_FILE_GONE

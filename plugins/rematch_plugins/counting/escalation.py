@@ -37,7 +37,11 @@ def propose_hooks(app: App, run: Run) -> None:
     with app.votes.news_for(STEP) as changed:
         for state in map(app.library.get, changed):
             counted = state.standing in ACTIVE or state.standing == "failed"
-            if counted and state.kind == "skill" and (recurred := app.votes.first(state, "recurrence")):
+            if (
+                counted
+                and state.kind == "skill"
+                and (recurred := app.votes.first(state, "recurrence"))
+            ):
                 report = app.library.report(state, state.last_good)
                 if report.mistake and not hooks_for(app, state):
                     app.plugins.get(HookMode, "block")
@@ -55,7 +59,9 @@ def _propose(app: App, state: EntryState, report: Report, session: str) -> None:
     spec = {"kind": "hook", "enforces": state.name, "when": report.when, "hook": hook}
     exposure = read_story(list(app.traces.read(session))).exposures.get(state.id)
     call = next(matching(Matcher(report.mistake), exposure.calls if exposure else ()), "")
-    if evidence := [Evidence(session, call, offending=call)] * bool(call) + living_evidence(app, state):
+    if evidence := [Evidence(session, call, offending=call)] * bool(call) + living_evidence(
+        app, state
+    ):
         entry = Entry(f"enforce-{state.name}", {SPEC: pretty_json(spec).encode()})
         app.gate.stage(entry, state.branch, Origin.ESCALATION.of(state.id), evidence, hold=True)
 
@@ -65,22 +71,33 @@ def not_working(app: App) -> Iterator[Item]:
         ignored = state.standing == "failed" and state.kind == "skill" and state.reason in _IGNORED
         if ignored and not (report := app.library.report(state, state.last_good)).mistake:
             text = (
-                f"rematch: the lesson {state.name} is not working: you have had to repeat it. {report.description}\n"
-                f"Keep it anyway with `rematch library pin {state.name}`, or put it into the main prompt with "
+                f"rematch: the lesson {state.name} is not working: you have had to repeat it. "
+                f"{report.description}\n"
+                f"Keep it anyway with `rematch library pin {state.name}`, "
+                "or put it into the main prompt with "
                 f"`rematch library fragment {state.name}`."
             )
             data = {"name": state.name, "status": state.status}
-            yield Item(printable(text), f"not-working-{state.id}-{int(state.changed)}", data, state.branch)
+            yield Item(
+                printable(text), f"not-working-{state.id}-{int(state.changed)}", data, state.branch
+            )
 
 
 def make_fragment(app: App, entry_id: EntryId) -> None:
-    """Add a skill's trigger line and text to the main agent's prompt. The fragment then waits for your approval."""
+    """Add a skill's trigger line and text to the main agent's prompt.
+
+    The fragment then waits for your approval.
+    """
     app.gate.refresh()
     state = app.library.find(entry_id)
     content = app.library.content(state)
     if "text" not in state.current.parts or FRAGMENT in content.files:
         raise RematchError(f"{state.name} is not a skill, or has a fragment already.")
-    units = [line for line in content.document().body.split("\n") if line.strip() and not line.startswith("#")]
+    units = [
+        line
+        for line in content.document().body.split("\n")
+        if line.strip() and not line.startswith("#")
+    ]
     fragment = "\n".join([content.description, *units, ""])
     evidence = app.sessions.record_request(f"library fragment {state.name}", state.branch)
     with app.store.transaction():

@@ -16,7 +16,11 @@ def split_families(app: App, run: Run) -> None:
     with app.votes.news_for(STEP) as changed:
         for state in map(app.library.get, changed):
             counted = state.standing in ACTIVE or state.standing == "failed"
-            if not (counted and is_plain_text(state)) or state.pinned or app.library.report(state).when.get("model"):
+            if (
+                not (counted and is_plain_text(state))
+                or state.pinned
+                or app.library.report(state).when.get("model")
+            ):
                 continue
             if failing := failing_family(app.votes.latest(state, _RECENT_SESSIONS)):
                 with suppress(Refused), app.store.transaction():
@@ -24,18 +28,30 @@ def split_families(app: App, run: Run) -> None:
 
 
 def failing_family(ballots: list[Ballot]) -> str:
-    """A family on which the entry mostly recurs, if there is another on which it is clean and never does."""
+    """A family on which the entry mostly recurs, if there is another on which it is
+    clean and never does.
+    """
     votes: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for ballot in ballots:
         votes[family(ballot.model)][ballot.vote] += 1
     votes.pop("", None)
     if not any(counts["clean"] >= ENOUGH and not counts["recurrence"] for counts in votes.values()):
         return ""
-    return next((name for name, counts in votes.items() if counts["recurrence"] >= max(ENOUGH, counts["clean"])), "")
+    return next(
+        (
+            name
+            for name, counts in votes.items()
+            if counts["recurrence"] >= max(ENOUGH, counts["clean"])
+        ),
+        "",
+    )
 
 
 def _split(app: App, state: EntryState, failing: str) -> None:
-    """The original goes on for every other family, with their votes. The failing one gets a copy and a fresh start."""
+    """The original goes on for every other family, with their votes.
+
+    The failing one gets a copy and a fresh start.
+    """
     content = app.library.content(state)
     pattern = family_pattern(failing)
     evidence = living_evidence(app, state)
@@ -45,7 +61,10 @@ def _split(app: App, state: EntryState, failing: str) -> None:
     copy = with_spec(content, name=f"{state.name[:40]}-{failing}", when={"model": pattern})
     app.gate.stage(copy, state.branch, Origin.SPLIT.of(state.id), evidence)
     app.gate.amend(
-        state.id, with_spec(content, when={"except_model": excepted}), evidence, cause=f"split from {failing}"
+        state.id,
+        with_spec(content, when={"except_model": excepted}),
+        evidence,
+        cause=f"split from {failing}",
     )
     for ballot in app.votes.of(state):
         if family(ballot.model) == failing:

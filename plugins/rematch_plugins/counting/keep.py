@@ -6,8 +6,9 @@ from rematch_core.api import Reason, Standing
 
 CLEAN_TO_KEEP = 4
 STRIKES_TO_RETIRE = 2
-#: A kept entry is retired by this many strikes of one kind among its latest matches. In simulation a window of 20
-#: leaves 4.9% of useless entries kept, against a target of 5%; 21 leaves room on both sides.
+#: A kept entry is retired by this many strikes of one kind among its latest matches. In simulation
+#: a window of 20 leaves 4.9% of useless entries kept, against a target of 5%; 21 leaves room on
+#: both sides.
 WATCH_STRIKES, WATCH_MATCHES = 4, 21
 _STRUCK = {"harm": Reason.HARMED, "recurrence": Reason.RECURRED}
 _STRUCK_LATELY = {"harm": Reason.HARMED_LATELY, "recurrence": Reason.RECURRED_LATELY}
@@ -26,7 +27,10 @@ class Thresholds:
                 kept = kept or counts[vote] >= CLEAN_TO_KEEP
             elif not kept and counts[vote] >= STRIKES_TO_RETIRE:
                 return "failed", _STRUCK[vote].cause(count=STRIKES_TO_RETIRE)
-            elif kept and votes[max(0, position - WATCH_MATCHES) : position].count(vote) >= WATCH_STRIKES:
+            elif (
+                kept
+                and votes[max(0, position - WATCH_MATCHES) : position].count(vote) >= WATCH_STRIKES
+            ):
                 watched = min(position, WATCH_MATCHES)
                 return "failed", _STRUCK_LATELY[vote].cause(count=WATCH_STRIKES, total=watched)
         if kept:

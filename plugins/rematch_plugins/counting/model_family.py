@@ -6,7 +6,9 @@ _CLAUDE_TIER = re.compile(r"opus|sonnet|haiku")
 
 
 def family(model: str) -> str:
-    """A model's name without its vendor, version and size, such as `claude-opus`, `gpt` or `qwen`; empty if unknown."""
+    """A model's name without its vendor, version and size, such as `claude-opus`, `gpt` or `qwen`;
+    empty if unknown.
+    """
     name = model.lower().rpartition("/")[2]
     if tier := "claude" in name and _CLAUDE_TIER.search(name):
         return f"claude-{tier[0]}"

@@ -21,9 +21,13 @@ escalation = plugin_of(
     Section("not-working", "digest", f"{__package__}.escalation:not_working", order=15),
 )
 
-family_split = plugin_of(Step("family-split", "count", f"{__package__}.families:split_families", order=20))
+family_split = plugin_of(
+    Step("family-split", "count", f"{__package__}.families:split_families", order=20)
+)
 
-keep_default = plugin_of(Provider("default", "keep-policy", f"{__package__}.keep:DEFAULT", priority=10))
+keep_default = plugin_of(
+    Provider("default", "keep-policy", f"{__package__}.keep:DEFAULT", priority=10)
+)
 
 keep_strict = plugin_of(Provider("strict", "keep-policy", f"{__package__}.keep:STRICT"))
 

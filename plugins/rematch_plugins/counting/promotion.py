@@ -13,11 +13,15 @@ BRANCHES_TO_PROMOTE = 2
 
 
 def withdraw_contradicted(app: App) -> None:
-    promoted = [s for s in app.library.entries(SHARED) if s.live and not s.pinned and _was_promoted(app, s)]
+    promoted = [
+        s for s in app.library.entries(SHARED) if s.live and not s.pinned and _was_promoted(app, s)
+    ]
     states = app.library.entries() if promoted else []
     rivals = Rivals(app, [state for state in states if state.branch != SHARED])
     for shared in promoted:
-        if found := [state for state in rivals.of(shared) if not state.made_from(Origin.IMPROVE, shared.id)]:
+        if found := [
+            state for state in rivals.of(shared) if not state.made_from(Origin.IMPROVE, shared.id)
+        ]:
             with app.store.transaction():
                 _withdraw(app, shared, states, found)
 
@@ -30,11 +34,19 @@ def _was_promoted(app: App, state: EntryState) -> bool:
     return moves[-1].actor == "rematch" and moves[-1].reason is Reason.KEPT_IN_REPOSITORIES
 
 
-def _withdraw(app: App, shared: EntryState, states: list[EntryState], found: list[EntryState]) -> None:
+def _withdraw(
+    app: App, shared: EntryState, states: list[EntryState], found: list[EntryState]
+) -> None:
     """The lesson goes back to the repositories that had it, except any that now says otherwise."""
-    cause = Reason.NO_LONGER_SHARED.cause(note=f"{found[0].branch} has {found[0].name}, which may contradict it")
+    cause = Reason.NO_LONGER_SHARED.cause(
+        note=f"{found[0].branch} has {found[0].name}, which may contradict it"
+    )
     against = {state.branch for state in found}
-    earlier = [row.data["branch"] for row in app.journal.rows(shared.id) if row.data.get("branch", SHARED) != SHARED]
+    earlier = [
+        row.data["branch"]
+        for row in app.journal.rows(shared.id)
+        if row.data.get("branch", SHARED) != SHARED
+    ]
     if earlier and earlier[-1] not in against:
         app.gate.move(shared.id, earlier[-1], "rematch", cause)
     else:
@@ -46,10 +58,14 @@ def _withdraw(app: App, shared: EntryState, states: list[EntryState], found: lis
 
 
 def _give_back(app: App, old: EntryState, shared: EntryState) -> None:
-    """Only the user can revive an entry, so the branch gets a copy, with the standing that it had."""
+    """Only the user can revive an entry, so the branch gets a copy, with the standing
+    that it had.
+    """
     if evidence := living_evidence(app, old) or living_evidence(app, shared):
         with suppress(Refused):
-            copy = app.gate.stage(app.library.content(shared), old.branch, Origin.PROMOTION.of(old.id), evidence)
+            copy = app.gate.stage(
+                app.library.content(shared), old.branch, Origin.PROMOTION.of(old.id), evidence
+            )
             if old.earlier == "kept" and shared.standing == "kept":
                 app.gate.change(copy.id, "keep", "rematch", Reason.KEPT_BEFORE_SHARING)
 
@@ -66,8 +82,15 @@ def promote(app: App, run: Run) -> None:
     for group in same_lessons(app, states):
         kept = [state for state in group if state.status == "kept" and not state.pinned]
         # A shared one that was retired or declined has been tried already.
-        tried = any(state.branch == SHARED and state.reason is not Reason.NO_LONGER_SHARED for state in group)
-        if len(kept) < BRANCHES_TO_PROMOTE or tried or len({_repository(app, s) for s in kept}) < BRANCHES_TO_PROMOTE:
+        tried = any(
+            state.branch == SHARED and state.reason is not Reason.NO_LONGER_SHARED
+            for state in group
+        )
+        if (
+            len(kept) < BRANCHES_TO_PROMOTE
+            or tried
+            or len({_repository(app, s) for s in kept}) < BRANCHES_TO_PROMOTE
+        ):
             continue
         # `shared` is offered everywhere, so also where the user has asked for the opposite.
         if not rivals.of(kept[0]):
@@ -81,7 +104,9 @@ def _repository(app: App, state: EntryState) -> str:
 
 
 def _share(app: App, kept: list[EntryState]) -> None:
-    """Where a replay could still fail, a copy goes instead, and every kept entry stays until then."""
+    """Where a replay could still fail, a copy goes instead, and every kept entry stays
+    until then.
+    """
     chosen = min(kept, key=lambda state: len(needs(app, state)))
     cause = Reason.KEPT_IN_REPOSITORIES.cause(count=len(kept))
     if not guarded(app, kept):
@@ -89,5 +114,7 @@ def _share(app: App, kept: list[EntryState]) -> None:
             finish_sharing(app, app.gate.move(chosen.id, SHARED, "rematch", cause))
     elif evidence := living_evidence(app, chosen):
         with suppress(Refused), app.store.transaction():
-            copy = app.gate.stage(app.library.content(chosen), SHARED, Origin.PROMOTION.of(chosen.id), evidence)
+            copy = app.gate.stage(
+                app.library.content(chosen), SHARED, Origin.PROMOTION.of(chosen.id), evidence
+            )
             finish_sharing(app, app.gate.change(copy.id, "keep", "rematch", cause))

@@ -1,4 +1,6 @@
-"""A lesson with no `mistake` cannot be enforced, so on its first recurrence a model rewords it, once."""
+"""A lesson with no `mistake` cannot be enforced, so on its first recurrence a model
+rewords it, once.
+"""
 
 from importlib.resources import files
 
@@ -29,8 +31,12 @@ class Reply(Strict):
 
 
 VERSION = "reword-1"
-PROMPT = Prompt(VERSION, (files(__package__) / "prompts" / f"{VERSION}.md").read_text(encoding="utf-8"), Reply)
-SCHEMA = Schema("rewording", [["CREATE TABLE rewordings (entry TEXT PRIMARY KEY, tries_left INTEGER)"]])
+PROMPT = Prompt(
+    VERSION, (files(__package__) / "prompts" / f"{VERSION}.md").read_text(encoding="utf-8"), Reply
+)
+SCHEMA = Schema(
+    "rewording", [["CREATE TABLE rewordings (entry TEXT PRIMARY KEY, tries_left INTEGER)"]]
+)
 _TRIES = 3
 _QUOTES = 3
 
@@ -39,7 +45,11 @@ def reword(app: App, run: Run) -> None:
     app.store.ensure(SCHEMA)
     for state in app.library.entries() if run.use_model else ():
         fit = state.live and is_plain_text(state) and not state.pinned
-        if fit and (recurred := app.votes.first(state, "recurrence")) and not app.library.report(state).mistake:
+        if (
+            fit
+            and (recurred := app.votes.first(state, "recurrence"))
+            and not app.library.report(state).mistake
+        ):
             left = app.store.value("SELECT tries_left FROM rewordings WHERE entry = ?", state.id)
             # The editor may have amended it already, when it read the repeat.
             amended = any(row.at > recurred.at for row in app.journal.rows(state.id, "amended"))
@@ -67,10 +77,17 @@ def _ask_and_amend(app: App, state: EntryState, asker: Asker) -> None:
     content = app.library.content(state)
     evidence = living_evidence(app, state)
     sources = [(item, app.sessions.get(item.session)) for item in evidence[-_QUOTES:]]
-    sendable = [item for item, session in sources if session and asker.models.may_send(session, asker.route)]
+    sendable = [
+        item for item, session in sources if session and asker.models.may_send(session, asker.route)
+    ]
     said = [clip(app.traces.quote(item.session, item.record), 1000) for item in sendable]
     document = content.document()
-    data = {"line": content.description, "text": clip(document.body, 2000), "said": said, "findings": []}
+    data = {
+        "line": content.description,
+        "text": clip(document.body, 2000),
+        "said": said,
+        "findings": [],
+    }
     for _ in ("first try", "one retry"):
         line = asker.ask(PROMPT, data, lambda reply: " ".join(reply.description.split()))
         skill = render_document({**document.fields, "description": line}, document.body)

@@ -12,9 +12,17 @@ def needs(app: App, state: EntryState) -> set[str]:
 
 def unfinished_copies(app: App) -> list[tuple[EntryState, list[EntryState]]]:
     """The promoted copies that have yet to replace some entries, each with those."""
-    copies = [s for s in app.library.entries(SHARED) if s.made_by is Origin.PROMOTION and s.live and not s.pinned]
+    copies = [
+        s
+        for s in app.library.entries(SHARED)
+        if s.made_by is Origin.PROMOTION and s.live and not s.pinned
+    ]
     groups = _groups(app) if copies else {}
-    return [(copy, replaced) for copy in copies if (replaced := _replaced_by(app, copy, groups[copy.id]))]
+    return [
+        (copy, replaced)
+        for copy in copies
+        if (replaced := _replaced_by(app, copy, groups[copy.id]))
+    ]
 
 
 def _groups(app: App) -> dict[str, list[EntryState]]:
@@ -23,7 +31,10 @@ def _groups(app: App) -> dict[str, list[EntryState]]:
 
 
 def _replaced_by(app: App, shared: EntryState, group: Sequence[EntryState]) -> list[EntryState]:
-    """The active entries with its lesson that it covers. Each is replaced once, so an undo stands."""
+    """The active entries with its lesson that it covers.
+
+    Each is replaced once, so an undo stands.
+    """
     return [
         state
         for state in group
@@ -40,7 +51,11 @@ def guarded(app: App, states: Sequence[EntryState]) -> list[EntryState]:
     """The kept ones that have a task to replay."""
     winners = [state for state in states if state.status == "kept" and state.made_by is Origin.RUN]
     providers = app.plugins.providers("replay-task") if winners else []
-    return [state for state in winners if any(load_target(provider.target)(app, state) for provider in providers)]
+    return [
+        state
+        for state in winners
+        if any(load_target(provider.target)(app, state) for provider in providers)
+    ]
 
 
 def finish_sharing(app: App, shared: EntryState) -> None:
@@ -51,5 +66,7 @@ def finish_sharing(app: App, shared: EntryState) -> None:
 
 
 def retire_for(app: App, state: EntryState, shared: EntryState) -> None:
-    if app.library.get(shared.id).live and app.gate.allows(app.library.get(state.id), "retire", "rematch"):
+    if app.library.get(shared.id).live and app.gate.allows(
+        app.library.get(state.id), "retire", "rematch"
+    ):
         app.gate.change(state.id, "retire", "rematch", Reason.SHARED_AS.cause(entry=shared.id))

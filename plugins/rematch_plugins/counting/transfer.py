@@ -38,12 +38,18 @@ def transfer(app: App, run: Run) -> None:
     query = "SELECT DISTINCT branch FROM sessions WHERE last > ?"
     active = sorted(branch for (branch,) in app.store.execute(query, time.time() - _ACTIVE_SECONDS))
     for group in same_lessons(app, states):
-        source = next((state for state in group if state.status == "kept" and is_plain_text(state)), None)
+        source = next(
+            (state for state in group if state.status == "kept" and is_plain_text(state)), None
+        )
         # A branch that has retired its copy keeps that answer.
         has_it = {state.branch for state in group}
         if source is None or SHARED in has_it or not (home := top(source.branch)):
             continue
-        targets = [(branch, folder) for branch in active if branch not in has_it and (folder := top(branch))]
+        targets = [
+            (branch, folder)
+            for branch in active
+            if branch not in has_it and (folder := top(branch))
+        ]
         fitting = [
             branch
             for branch, folder in targets
@@ -58,7 +64,10 @@ def _fits(app: App, state: EntryState, ours: set[str], theirs: set[str], top: Pa
         return False
     report = app.library.report(state)
     named = set(
-        re.findall(r"[a-z]+", f"{report.description} {report.when} {report.mistake}".lower().replace("\\b", " "))
+        re.findall(
+            r"[a-z]+",
+            f"{report.description} {report.when} {report.mistake}".lower().replace("\\b", " "),
+        )
     )
     # "Use pnpm, never npm" goes only where there is pnpm, and never where npm is the rule.
     needed = named & ours
@@ -83,4 +92,6 @@ def _copy(app: App, source: EntryState, branches: list[str]) -> None:
             continue
         if app.library.budget_used(branch) + source.current.always_on <= BUDGET * _BUDGET_SHARE:
             with suppress(Refused):
-                app.gate.stage(app.library.content(source), branch, Origin.TRANSFER.of(source.id), evidence)
+                app.gate.stage(
+                    app.library.content(source), branch, Origin.TRANSFER.of(source.id), evidence
+                )

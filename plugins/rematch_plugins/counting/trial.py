@@ -56,17 +56,22 @@ SCHEMA = Schema(
 
 # A test that stays valid however often it is looked at.
 #
-# Each session goes without the entry on the toss of a fair coin. If the entry does nothing, then a session with the
-# mistake is as likely to be of one kind as of the other. Betting on "without" at any fixed odds is then a fair game, and
-# by Ville's inequality the stake ever grows twentyfold in at most one trial out of twenty.
+# Each session goes without the entry on the toss of a fair coin. If the entry does nothing, then a
+# session with the mistake is as likely to be of one kind as of the other. Betting on "without" at
+# any fixed odds is then a fair game, and by Ville's inequality the stake ever grows twentyfold in
+# at most one trial out of twenty.
 
 
 def stake(for_it: int, against_it: int) -> float:
-    return sum((2 * chance) ** for_it * (2 - 2 * chance) ** against_it for chance in _CHANCES) / len(_CHANCES)
+    return sum(
+        (2 * chance) ** for_it * (2 - 2 * chance) ** against_it for chance in _CHANCES
+    ) / len(_CHANCES)
 
 
 def verdict(outcomes: Iterable[tuple[bool, bool]]) -> str:
-    """`outcomes` holds, for each session in turn, whether it had the entry and whether it had the mistake."""
+    """`outcomes` holds, for each session in turn, whether it had the entry and whether
+    it had the mistake.
+    """
     without = with_it = 0
     for sessions, (offered, mistake) in enumerate(outcomes, 1):
         if mistake:
@@ -83,13 +88,19 @@ def verdict(outcomes: Iterable[tuple[bool, bool]]) -> str:
 
 def latest_trial(app: App, state: EntryState) -> tuple[str, float]:
     """The secret of the entry's latest trial, and when it began. Empty if it has had none."""
-    begun = [(row.data["trial"], row.at) for row in app.journal.rows(state.id, "trial") if row.data["trial"]]
+    begun = [
+        (row.data["trial"], row.at)
+        for row in app.journal.rows(state.id, "trial")
+        if row.data["trial"]
+    ]
     return begun[-1] if begun else ("", 0.0)
 
 
 def outcomes(app: App, trial: str) -> list[tuple[bool, bool]]:
     app.store.ensure(SCHEMA)
-    rows = app.store.execute("SELECT offered, mistake FROM trial_outcomes WHERE trial = ? ORDER BY at", trial)
+    rows = app.store.execute(
+        "SELECT offered, mistake FROM trial_outcomes WHERE trial = ? ORDER BY at", trial
+    )
     return [(bool(offered), bool(mistake)) for offered, mistake in rows]
 
 
@@ -113,32 +124,49 @@ def follow_trials(app: App, run: Run) -> None:
 
 
 def _record(app: App, state: EntryState, session: Session, records: Sequence[Record]) -> None:
-    start = next((record for record in records if isinstance(record, Start) and not record.id), None)
+    start = next(
+        (record for record in records if isinstance(record, Start) and not record.id), None
+    )
     calls = [record for record in records if isinstance(record, ToolCall)]
     # A fork, or a session that began before the trial, may still hold the entry from earlier.
-    if start is None or state.trial not in start.trials or any(r.at < start.at - _SLACK for r in calls):
+    if (
+        start is None
+        or state.trial not in start.trials
+        or any(r.at < start.at - _SLACK for r in calls)
+    ):
         return
     report = app.library.report(state, state.last_good)
     redirects = app.redirects.of_session(session.key)
     if state.kind == "skill":
         # A denied attempt is a mistake here, or a hook would hide the difference.
-        mistake = any(matching(Matcher(report.mistake), calls)) or any(r.lesson == state.id for r in redirects)
+        mistake = any(matching(Matcher(report.mistake), calls)) or any(
+            r.lesson == state.id for r in redirects
+        )
     else:
         mistake = bool(read_story(records).troubled or redirects)
     when = Matcher(report.when)
     if mistake or not when.describes_calls or any(matching(when, calls)):
         outcome = {"at": start.at, "offered": start.trials[state.trial], "mistake": mistake}
-        app.store.put("trial_outcomes", trial=state.trial, entry=state.id, session=session.key, **outcome)
+        app.store.put(
+            "trial_outcomes", trial=state.trial, entry=state.id, session=session.key, **outcome
+        )
 
 
 def trial(
     app: App,
     entry_id: EntryId,
-    stop: Annotated[bool, Option("--stop", help="End the trial, and offer the entry to every session again.")] = False,
-    again: Annotated[bool, Option("--again", help="Start a new trial of an entry that has had one.")] = False,
+    stop: Annotated[
+        bool, Option("--stop", help="End the trial, and offer the entry to every session again.")
+    ] = False,
+    again: Annotated[
+        bool, Option("--again", help="Start a new trial of an entry that has had one.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Withhold an entry from a random half of its sessions until there is a verdict. Run it again for the tally."""
+    """Withhold an entry from a random half of its sessions until there is a verdict.
+
+    Run it again for the tally.
+    """
     app.gate.refresh()
     state = app.library.find(entry_id)
     if stop:
@@ -155,33 +183,51 @@ def trial(
 def _check(app: App, state: EntryState) -> None:
     hook = app.library.report(state).hook
     if hook and "deny" in app.plugins.get(HookMode, hook["mode"]).needs:
-        raise RematchError(f"{state.name} denies calls, so it is never withheld. Use `rematch backtest` instead.")
+        raise RematchError(
+            f"{state.name} denies calls, so it is never withheld. Use `rematch backtest` instead."
+        )
     if not state.live:
         raise RematchError(f"{state.name} is {state.status}, so there is nothing to withhold.")
     if state.kind == "skill" and not app.library.report(state).mistake:
-        app.warn(f"{state.name} has no `mistake`, so only sessions in which you repeat the lesson can tell.")
+        app.warn(
+            f"{state.name} has no `mistake`, so only sessions in which you repeat the "
+            "lesson can tell."
+        )
 
 
 def _standing(app: App, state: EntryState) -> Json:
     found = outcomes(app, latest_trial(app, state)[0])
     arms = {
-        name: {"sessions": sum(o == had for o, _ in found), "mistakes": sum(o == had and m for o, m in found)}
+        name: {
+            "sessions": sum(o == had for o, _ in found),
+            "mistakes": sum(o == had and m for o, m in found),
+        }
         for name, had in (("offered", True), ("withheld", False))
     }
-    return {"verdict": RUNNING if state.trial else list(app.journal.rows(state.id, "trial"))[-1].cause, **arms}
+    return {
+        "verdict": RUNNING if state.trial else list(app.journal.rows(state.id, "trial"))[-1].cause,
+        **arms,
+    }
 
 
 def _describe(state: EntryState, standing: Json) -> str:
     with_it, without = (
-        f"{plural(standing[arm]['mistakes'], 'mistake')} in {plural(standing[arm]['sessions'], 'session')}"
+        f"{plural(standing[arm]['mistakes'], 'mistake')} in "
+        f"{plural(standing[arm]['sessions'], 'session')}"
         for arm in ("offered", "withheld")
     )
     heading = {
         RUNNING: f"{state.name} is under trial, and it is too early for a verdict",
         HELPFUL: f"The trial found {state.name} helpful",
-        HARMFUL: f"The trial found {state.name} harmful; `rematch library retire {state.name}` withdraws it",
+        HARMFUL: (
+            f"The trial found {state.name} harmful; "
+            f"`rematch library retire {state.name}` withdraws it"
+        ),
         NO_EFFECT: f"The trial found no effect of {state.name}",
-    }.get(standing["verdict"], f"The trial of {state.name} ended with no verdict ({standing['verdict']})")
+    }.get(
+        standing["verdict"],
+        f"The trial of {state.name} ended with no verdict ({standing['verdict']})",
+    )
     return f"{heading}. With it: {with_it}. Without it: {without}."
 
 
@@ -195,4 +241,9 @@ def news(app: App) -> Iterator[Item]:
     query = "SELECT DISTINCT entry FROM journal JOIN entries USING (entry) WHERE event = 'trial'"
     for state in [app.library.get(entry_id) for (entry_id,) in app.store.execute(query).fetchall()]:
         for item in () if state.trial else section(app, state):
-            yield Item(f"rematch: {item.text}", f"trial-{latest_trial(app, state)[0]}", item.data, state.branch)
+            yield Item(
+                f"rematch: {item.text}",
+                f"trial-{latest_trial(app, state)[0]}",
+                item.data,
+                state.branch,
+            )

@@ -10,10 +10,19 @@ def judge(app: App, entry_id: str, changed_since: float = 0.0) -> None:
     """`changed_since` is the time of the oldest ballot that has changed."""
     state = app.library.get(entry_id)
     policy = keep_policy(app)
-    # A kept entry's verdict rests on its latest votes, so a new one costs the same however many there are.
+    # A kept entry's verdict rests on its latest votes, so a new one costs the same however many
+    # there are.
     recent = app.votes.latest(state, 3 * policy.memory)
-    settled = state.standing == "kept" and len(recent) > 2 * policy.memory and recent[policy.memory].at < changed_since
-    votes = [ballot.vote for ballot in (recent if settled else app.votes.of(state)) if ballot.vote != "unmeasured"]
+    settled = (
+        state.standing == "kept"
+        and len(recent) > 2 * policy.memory
+        and recent[policy.memory].at < changed_since
+    )
+    votes = [
+        ballot.vote
+        for ballot in (recent if settled else app.votes.of(state))
+        if ballot.vote != "unmeasured"
+    ]
     standing, cause = policy.verdict(votes, kept=settled or is_kept_without_votes(app, state))
     if standing == "kept" and awaits_second_win(app, state):
         standing = "provisional"
@@ -28,11 +37,16 @@ def keep_policy(app: App) -> KeepPolicy:
 
 
 def living_evidence(app: App, state: EntryState) -> list[Evidence]:
-    """The evidence that has not been forgotten, to stand behind an entry that is derived from this one."""
+    """The evidence that has not been forgotten, to stand behind an entry that is
+    derived from this one.
+    """
     return [item for item in state.evidence if app.sessions.get(item.session)]
 
 
 def is_plain_text(state: EntryState) -> bool:
-    """Whether it is only text that went live by itself. Nothing that the user approved is copied or widened."""
+    """Whether it is only text that went live by itself.
+
+    Nothing that the user approved is copied or widened.
+    """
     now = state.current
     return list(now.parts) == ["text"] and now.quoted and not now.findings

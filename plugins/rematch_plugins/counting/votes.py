@@ -74,7 +74,8 @@ def read_story(records: Sequence[Record]) -> Story:
         if isinstance(record, Start | Delivery):
             if isinstance(record, Delivery):
                 offered -= set(record.withdrawn)
-            elif not record.id:  # a live start states the whole offer; an imported one knows nothing of it
+            elif not record.id:
+                # a live start states the whole offer; an imported one knows nothing of it
                 offered.clear()
             offered |= set(record.offered)
             for entry in record.offered:
@@ -97,7 +98,9 @@ def _clusters(records: Sequence[Record], denied: Set[str]) -> set[str]:
     runs: dict[str, list[str]] = {}
     for record in records:
         if isinstance(record, ToolResult) and record.id not in denied:
-            run = runs[record.agent] = [*runs.get(record.agent, ())[-CLUSTER:], record.id] if record.error else []
+            run = runs[record.agent] = (
+                [*runs.get(record.agent, ())[-CLUSTER:], record.id] if record.error else []
+            )
             if len(run) >= CLUSTER:
                 found.update(run)
     return found
@@ -127,7 +130,12 @@ def _takeovers(records: Sequence[Record]) -> set[str]:
 
 
 def cast_vote(
-    subject: Subject, story: Story, redirects: Sequence[Redirect], situations: Set[str] | None, *, strict: bool = False
+    subject: Subject,
+    story: Story,
+    redirects: Sequence[Redirect],
+    situations: Set[str] | None,
+    *,
+    strict: bool = False,
 ) -> tuple[Vote, str]:
     """The vote and its cause. `situations` is None until a classifier has read the session."""
     exposure = story.exposures[subject.id]
@@ -142,8 +150,13 @@ def cast_vote(
         return "harm", Reason.USER_OBJECTED
     needs_reading = subject.is_text and not subject.mistake.describes_calls
     acted_on = mistakes | {call for call, hooks in story.denials.items() if subject.id in hooks}
-    # With no matcher keys, the situation is any session; but only a reader can tell that of a lesson in words.
-    everywhere = story.prompted and not subject.when.describes_calls and (situations is None or not needs_reading)
+    # With no matcher keys, the situation is any session; but only a reader can tell that of a
+    # lesson in words.
+    everywhere = (
+        story.prompted
+        and not subject.when.describes_calls
+        and (situations is None or not needs_reading)
+    )
     named = subject.id in (situations or ())
     if not (acted_on or everywhere or named or any(matching(subject.when, exposure.calls))):
         return "none", Reason.DID_NOT_COME_UP
@@ -163,4 +176,8 @@ def cast_vote(
 
 def matching(matcher: Matcher, calls: Iterable[ToolCall]) -> Iterator[str]:
     """The ids of the calls that match. A predicate with no matcher keys matches none."""
-    return (call.id for call in calls if matcher.matches(call)) if matcher.describes_calls else iter(())
+    return (
+        (call.id for call in calls if matcher.matches(call))
+        if matcher.describes_calls
+        else iter(())
+    )

@@ -23,13 +23,17 @@ def import_history(
     history: Annotated[bool, Option("--history", help="Import session histories.")] = False,
     harness: HarnessName = None,
     skip_profiles: SkipProfiles = None,
-    forge: Annotated[Path | None, Option("--forge", metavar="DIR", help="Import a folder of skills, or one.")] = None,
+    forge: Annotated[
+        Path | None, Option("--forge", metavar="DIR", help="Import a folder of skills, or one.")
+    ] = None,
     branch: BranchName = None,
     as_json: AsJson = False,
 ) -> None:
-    """Import each host's session history, or the given files and folders, which are recognised by content.
+    """Import each host's session history, or the given files and folders, which are recognised by
+    content.
 
-    With --forge, import skills instead, into this folder's branch. Their own files are never changed.
+    With --forge, import skills instead, into this folder's branch. Their own files are never
+    changed.
     """
     if forge and not (history or paths or harness or skip_profiles):
         from rematch_core.api import require_user
@@ -38,7 +42,10 @@ def import_history(
         app.provide("skill-importer")(app, forge, resolve_branch(app, branch), as_json=as_json)
         return
     if forge or branch or not history:
-        raise RematchError("Say what to import: `rematch import --history [PATH...]` or `rematch import --forge DIR`.")
+        raise RematchError(
+            "Say what to import: `rematch import --history [PATH...]` or "
+            "`rematch import --forge DIR`."
+        )
     run = history_run(app, paths, harness, skip_profiles)
     tally = run_phases(app, ["import"], run).tally
     if as_json:

@@ -4,7 +4,17 @@ from typing import Annotated
 from typer import Argument
 
 from rematch_core import api
-from rematch_core.api import App, EntryState, RematchError, Run, Session, load_target, plural, run_phases, say
+from rematch_core.api import (
+    App,
+    EntryState,
+    RematchError,
+    Run,
+    Session,
+    load_target,
+    plural,
+    run_phases,
+    say,
+)
 from rematch_plugins.kit.options import BranchName, Yes, confirm, find_session, resolve_branch
 
 
@@ -14,13 +24,20 @@ def forget(
     branch: BranchName = None,
     yes: Yes = False,
 ) -> None:
-    """Erase a session with its forks, or a branch, and the entries that rest on nothing else. Imports then skip it."""
+    """Erase a session with its forks, or a branch, and the entries that rest on nothing else.
+
+    Imports then skip it.
+    """
     if (session is None) == (branch is None):
         raise RematchError("Give either a session's id or --branch.")
     run_phases(app, [], Run())  # a session that has only just run is not in the index yet
     found = [_find(app, session)] if session else []
     name = resolve_branch(app, branch) if branch is not None else ""
-    what = found[0].key if found else f"{name}, with its {plural(len(app.sessions.of_branch(name)), 'session')}"
+    what = (
+        found[0].key
+        if found
+        else f"{name}, with its {plural(len(app.sessions.of_branch(name)), 'session')}"
+    )
     confirm(f"Forget {what}? This cannot be undone.", yes=yes)
     before = app.library.entries()
     sessions = found or app.sessions.of_branch(name)
@@ -42,8 +59,16 @@ def _reach_copies(app: App, erased: Sequence[EntryState], sessions: Sequence[Ses
 
 
 def _find(app: App, text: str) -> Session:
-    """A trimmed session may still be in a lake, or on another machine. Its whole key still names it."""
+    """A trimmed session may still be in a lake, or on another machine.
+
+    Its whole key still names it.
+    """
     harness, _, name = text.partition("/")
-    if harness and name and app.sessions.tombstones.trimmed and not app.sessions.starting_with(text):
+    if (
+        harness
+        and name
+        and app.sessions.tombstones.trimmed
+        and not app.sessions.starting_with(text)
+    ):
         return Session(text, harness, thread=text)
     return find_session(app, text)

@@ -3,7 +3,12 @@
 from rematch_core.api import Command, Section, Step, plugin_of
 
 forget = plugin_of(
-    Command("forget", f"{__package__}.forget:forget", "Erase a session or a branch, for good.", user_only=True)
+    Command(
+        "forget",
+        f"{__package__}.forget:forget",
+        "Erase a session or a branch, for good.",
+        user_only=True,
+    )
 )
 
 import_history = plugin_of(

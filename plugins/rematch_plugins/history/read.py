@@ -72,7 +72,8 @@ class Outcome:
     stamp: str = ""
     problem: str = ""
     skipped: bool = False
-    #: The sessions written to. A summary is given when this file is all that there is of the session.
+    #: The sessions written to. A summary is given when this file is all that there is of the
+    #: session.
     sessions: dict[str, Session | None] = field(default_factory=dict)
 
 
@@ -86,7 +87,9 @@ class _Writer:
         self.scrubber.exclusion.cwd = start.cwd
         self.scrubber.exclusion.resume(job.saved.get("exclusion", {}).get(key, {}))
         self.summary = Session(key, job.harness, branch=start.branch, started=start.at)
-        self.wanted = not is_excluded(start.cwd, setting.excluded) and not setting.tombstones.cover(self.summary)
+        self.wanted = not is_excluded(start.cwd, setting.excluded) and not setting.tombstones.cover(
+            self.summary
+        )
         root = Root(setting.root)
         traces = Traces(root)
         if 0 < start.at <= setting.tombstones.trimmed and not traces.parts(key):
@@ -103,7 +106,8 @@ class _Writer:
         self._marks = setting.paused
         #: The latest record was left out.
         self.in_pause = False
-        #: What waits for a record from outside a pause, so that a session which has none leaves no trace.
+        #: What waits for a record from outside a pause, so that a session which has none leaves no
+        #: trace.
         self._held: list[Record] = []
         name = hashlib.sha256(str(job.path).encode(errors="replace")).hexdigest()[:12]
         self._part = traces.part(key, f"history-{name}")
@@ -158,7 +162,9 @@ def read_file(setting: Setting, job: Job) -> Outcome:
         outcome.stamp = ""
     except Exception as error:
         cause = (
-            str(error) if isinstance(error, RematchError) else f"its reader failed ({type(error).__name__}: {error})."
+            str(error)
+            if isinstance(error, RematchError)
+            else f"its reader failed ({type(error).__name__}: {error})."
         )
         outcome.problem = cause
         outcome.skipped = True
@@ -167,15 +173,26 @@ def read_file(setting: Setting, job: Job) -> Outcome:
 
 
 def _read(setting: Setting, job: Job, outcome: Outcome) -> None:
-    histories: dict[str, History] = {name: load_target(target) for name, target in setting.histories.items()}
-    job.harness = job.harness or next((name for name, kind in histories.items() if kind.recognises(job.path)), "")
+    histories: dict[str, History] = {
+        name: load_target(target) for name, target in setting.histories.items()
+    }
+    job.harness = job.harness or next(
+        (name for name, kind in histories.items() if kind.recognises(job.path)), ""
+    )
     if not job.harness:
-        raise RematchError(f"it is not a session history of {' or '.join(histories) or 'any installed harness'}.")
+        raise RematchError(
+            f"it is not a session history of {' or '.join(histories) or 'any installed harness'}."
+        )
     history = histories[job.harness]
     outcome.stamp = history.stamp(job.path)
     problems: list[str] = []
     source = Source(
-        job.path, job.saved.get("cursor", {}), problems.append, only=job.only, shares=job.shares, share=job.share
+        job.path,
+        job.saved.get("cursor", {}),
+        problems.append,
+        only=job.only,
+        shares=job.shares,
+        share=job.share,
     )
     first_reading = not source.cursor
     writers: dict[str, _Writer] = {}
@@ -197,9 +214,15 @@ def _read(setting: Setting, job: Job, outcome: Outcome) -> None:
         writer.flush()
         outcome.sessions[writer.summary.key] = writer.summary
     if malformed := sum(writer.malformed for writer in kept):
-        problems.append(f"{plural(malformed, 'record')} had a field of the wrong type. The rest was read.")
-    sealed = {call for writer in kept for call in writer.scrubber.sealed} or job.saved.get("sealed", ())
-    states = job.saved.get("exclusion", {}) | {w.summary.key: w.scrubber.exclusion.saved() for w in kept}
+        problems.append(
+            f"{plural(malformed, 'record')} had a field of the wrong type. The rest was read."
+        )
+    sealed = {call for writer in kept for call in writer.scrubber.sealed} or job.saved.get(
+        "sealed", ()
+    )
+    states = job.saved.get("exclusion", {}) | {
+        w.summary.key: w.scrubber.exclusion.saved() for w in kept
+    }
     exclusion = {key: state for key, state in states.items() if state}
     job.saved = {}
     # The cursor of a forgotten, excluded or paused session may hold its text.
@@ -216,13 +239,18 @@ def divide(job: Job, histories: Mapping[str, History]) -> list[Job]:
         with suppress(OSError, RematchError):  # reading it whole reports the cause
             if hasattr(history, "divisible") and history.divisible(job.path):
                 share = replace(job, harness=name, size=job.size // _SHARES, shares=_SHARES)
-                return [replace(share, share=number, saved=deepcopy(job.saved)) for number in range(_SHARES)]
+                return [
+                    replace(share, share=number, saved=deepcopy(job.saved))
+                    for number in range(_SHARES)
+                ]
     return [job]
 
 
 def join(jobs: Iterable[Job], outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
     """One outcome for each of the undivided `jobs`."""
-    for job, (_, group) in zip(jobs, groupby(outcomes, key=lambda outcome: outcome.job.path), strict=True):
+    for job, (_, group) in zip(
+        jobs, groupby(outcomes, key=lambda outcome: outcome.job.path), strict=True
+    ):
         shares = list(group)
         yield shares[0] if len(shares) == 1 else _joined(job, shares)
 
@@ -230,8 +258,14 @@ def join(jobs: Iterable[Job], outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
 def _joined(job: Job, shares: list[Outcome]) -> Outcome:
     saved = deepcopy(job.saved)
     for share in shares:
-        _take_changes(saved.setdefault("cursor", {}), job.saved.get("cursor", {}), share.job.saved.get("cursor", {}))
-    saved["sealed"] = sorted({call for share in shares for call in share.job.saved.get("sealed", ())})
+        _take_changes(
+            saved.setdefault("cursor", {}),
+            job.saved.get("cursor", {}),
+            share.job.saved.get("cursor", {}),
+        )
+    saved["sealed"] = sorted(
+        {call for share in shares for call in share.job.saved.get("sealed", ())}
+    )
     # A share that is merely empty is no problem.
     telling = [share for share in shares if not (share.skipped and share.stamp)] or shares
     return Outcome(

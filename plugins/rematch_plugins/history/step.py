@@ -7,7 +7,18 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
-from rematch_core.api import App, Harness, History, Pauses, Run, Schema, Session, history_files, load_target, summarise
+from rematch_core.api import (
+    App,
+    Harness,
+    History,
+    Pauses,
+    Run,
+    Schema,
+    Session,
+    history_files,
+    load_target,
+    summarise,
+)
 from rematch_plugins.history.read import Job, Outcome, Setting, divide, join, read_file
 from rematch_plugins.kit.pool import mapper
 
@@ -15,7 +26,8 @@ SCHEMA = Schema(
     "import",
     [
         [
-            "CREATE TABLE sources (path BLOB PRIMARY KEY, harness TEXT, stamp TEXT, saved TEXT, session TEXT)",
+            "CREATE TABLE sources (path BLOB PRIMARY KEY, harness TEXT, stamp TEXT, saved TEXT, "
+            "session TEXT)",
             "CREATE TABLE unindexed (session TEXT PRIMARY KEY)",
         ]
     ],
@@ -28,7 +40,9 @@ class Sources:
         self._app = app
         self._histories = histories
         # Part of every stamp, so that what was excluded is read once it no longer is.
-        self._exclusions = hashlib.sha256(ascii(app.policy.excluded_folders()).encode()).hexdigest()[:8]
+        self._exclusions = hashlib.sha256(
+            ascii(app.policy.excluded_folders()).encode()
+        ).hexdigest()[:8]
 
     def jobs(self, run: Run) -> list[Job]:
         """Largest first, so that the processes finish together."""
@@ -40,7 +54,9 @@ class Sources:
     def save(self, outcome: Outcome) -> None:
         job = outcome.job
         keys = list(outcome.sessions)
-        before = self._app.store.value("SELECT session FROM sources WHERE path = ?", os.fsencode(job.path))
+        before = self._app.store.value(
+            "SELECT session FROM sources WHERE path = ?", os.fsencode(job.path)
+        )
         self._app.store.put(
             "sources",
             path=os.fsencode(job.path),
@@ -61,10 +77,16 @@ class Sources:
             settings = self._app.policy.model_dump() | run.options
             for name, history in self._histories.items():
                 with self._app.warning_on_failure(f"Could not find the history of {name}"):
-                    yield from [file for place in history.locate(settings) for file in history_files(place, [history])]
+                    yield from [
+                        file
+                        for place in history.locate(settings)
+                        for file in history_files(place, [history])
+                    ]
 
     def _job(self, path: Path) -> Job | None:
-        row = self._app.store.execute("SELECT * FROM sources WHERE path = ?", os.fsencode(path)).fetchone()
+        row = self._app.store.execute(
+            "SELECT * FROM sources WHERE path = ?", os.fsencode(path)
+        ).fetchone()
         try:
             size = path.stat().st_size
         except FileNotFoundError:
@@ -102,7 +124,9 @@ def import_sources(app: App, run: Run) -> None:
         keys = [key for (key,) in app.store.execute("SELECT session FROM unindexed")]
         for summary in spread(partial(summarise, app.traces), keys):
             _index(app, summary)
-    run.tally.update({name: max(0, total - before[name]) for name, total in app.sessions.totals().items()})
+    run.tally.update(
+        {name: max(0, total - before[name]) for name, total in app.sessions.totals().items()}
+    )
 
 
 def _store(app: App, run: Run, sources: Sources, outcome: Outcome) -> None:

@@ -30,7 +30,8 @@ def _expendable(app: App) -> Iterator[Session]:
 def notice(app: App) -> Iterator[Item]:
     if until := app.sessions.tombstones.trimmed:
         text = (
-            f"Traces outgrew `trace_megabytes`, so those up to {time.strftime('%Y-%m-%d', time.localtime(until))}"
+            "Traces outgrew `trace_megabytes`, so those up to "
+            f"{time.strftime('%Y-%m-%d', time.localtime(until))}"
             " that held no correction were deleted."
         )
         yield Item(text, f"trimmed-{until:.0f}")

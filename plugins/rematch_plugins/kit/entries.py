@@ -3,7 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from rematch_core.api import ACTIVE, BUDGET, SHARED, App, Asker, Entry, Finding, Models, find_secrets, one_line
+from rematch_core.api import (
+    ACTIVE,
+    BUDGET,
+    SHARED,
+    App,
+    Asker,
+    Entry,
+    Finding,
+    Models,
+    find_secrets,
+    one_line,
+)
 
 
 def asker_for(app: App, branch: str) -> Asker | None:
@@ -15,7 +26,11 @@ def asker_for(app: App, branch: str) -> Asker | None:
 
 def free_budget(app: App, branch: str, without: str = "") -> int:
     """Always-on bytes left in a branch once everything that waits there has been approved."""
-    waiting = [s for s in app.library.entries(branch, SHARED) if s.standing in ACTIVE and s.status == "refused"]
+    waiting = [
+        s
+        for s in app.library.entries(branch, SHARED)
+        if s.standing in ACTIVE and s.status == "refused"
+    ]
     held = sum(state.current.always_on for state in waiting if state.id != without)
     return BUDGET - app.library.budget_used(branch, without) - held
 
@@ -33,9 +48,15 @@ def summarise_findings(findings: Sequence[Finding]) -> Iterator[str]:
 
 
 def secret_in(entry: Entry) -> Finding | None:
-    """Other findings can be held for the user to read. An entry with a credential must not reach the disk."""
+    """Other findings can be held for the user to read.
+
+    An entry with a credential must not reach the disk.
+    """
     for path in sorted(entry.files):
         for kind, line in find_secrets(entry.text(path)):
-            message = f"This looks like a credential ({kind}). Replace it with an environment variable's name."
+            message = (
+                f"This looks like a credential ({kind}). "
+                "Replace it with an environment variable's name."
+            )
             return Finding(message, path, line, rule="secret")
     return None

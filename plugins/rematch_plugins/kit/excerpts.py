@@ -4,16 +4,24 @@ from rematch_core.api import Exchange, Json, ToolCall, clip, one_line, redact
 
 
 def describe_call(call: ToolCall, limit: int) -> str:
-    return one_line(f"{call.tool}: {redact(call.command) or ' '.join(call.paths)}".rstrip(": "), limit)
+    return one_line(
+        f"{call.tool}: {redact(call.command) or ' '.join(call.paths)}".rstrip(": "), limit
+    )
 
 
 def describe_input(exchange: Exchange, limit: int) -> Json:
     """What the user typed, after what it answers. `limit` bounds the user's text."""
-    how = "reason for rejecting the last call" if exchange.input.how == "rejection" else "after stopping the agent"
+    how = (
+        "reason for rejecting the last call"
+        if exchange.input.how == "rejection"
+        else "after stopping the agent"
+    )
     return without_empty(
         {
             "agent_said": exchange.prev[-limit // 4 :],
-            "typed": how if exchange.interrupted else "while the agent worked" * (exchange.input.how == "busy"),
+            "typed": how
+            if exchange.interrupted
+            else "while the agent worked" * (exchange.input.how == "busy"),
             "user": clip(exchange.input.text, limit),
         }
     )

@@ -28,7 +28,9 @@ class Excluded:
             for top in _repositories(folder):
                 self.branches.update(app.projects.find(top).branches)
         self.branches.discard(SHARED)
-        self.sessions.update(s.key for branch in self.branches for s in app.sessions.of_branch(branch))
+        self.sessions.update(
+            s.key for branch in self.branches for s in app.sessions.of_branch(branch)
+        )
         self.entries = {state.id for state in app.library.entries() if self.holds(state)}
 
     def holds(self, state: EntryState) -> bool:

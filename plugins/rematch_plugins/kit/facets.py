@@ -25,9 +25,19 @@ LOCKFILES = {
     "composer": ("composer.json",),
 }
 LANGUAGES = {
-    "javascript": ("package.json", *(name for tool in ("npm", "pnpm", "yarn", "bun") for name in LOCKFILES[tool])),
+    "javascript": (
+        "package.json",
+        *(name for tool in ("npm", "pnpm", "yarn", "bun") for name in LOCKFILES[tool]),
+    ),
     "typescript": ("tsconfig.json",),
-    "python": ("pyproject.toml", "setup.py", "requirements.txt", "Pipfile", "uv.lock", "poetry.lock"),
+    "python": (
+        "pyproject.toml",
+        "setup.py",
+        "requirements.txt",
+        "Pipfile",
+        "uv.lock",
+        "poetry.lock",
+    ),
     "rust": ("Cargo.toml",),
     "golang": ("go.mod",),
     "java": ("pom.xml", "build.gradle", "build.gradle.kts"),
@@ -37,7 +47,14 @@ LANGUAGES = {
     "swift": ("Package.swift",),
     "dart": ("pubspec.yaml",),
 }
-_MANIFESTS = ("package.json", "pyproject.toml", "requirements.txt", "Gemfile", "composer.json", "mix.exs")
+_MANIFESTS = (
+    "package.json",
+    "pyproject.toml",
+    "requirements.txt",
+    "Gemfile",
+    "composer.json",
+    "mix.exs",
+)
 _FRAMEWORK = re.compile(
     r"(?<![\w-])(react|vue|svelte|angular|astro|nuxt|express|vitest|jest|prisma|tailwindcss"
     r"|django|flask|fastapi|pytest|sqlalchemy|pydantic|rails|rspec|laravel|symfony|phoenix)(?![\w-])"
@@ -58,6 +75,9 @@ def facets(top: Path) -> set[str]:
 def checkout(app: App, branch: str) -> Path | None:
     """The top folder in which the branch was last worked on, if it is still there."""
     for session in app.sessions.recent(branch, _SESSIONS_TRIED):
-        if os.path.isdir(session.cwd) and branch in (project := app.projects.find(session.cwd)).branches:
+        if (
+            os.path.isdir(session.cwd)
+            and branch in (project := app.projects.find(session.cwd)).branches
+        ):
             return Path(project.top)
     return None

@@ -1,4 +1,7 @@
-"""Running git in a named folder, whatever hook or session rematch was started from. It is slow to import."""
+"""Running git in a named folder, whatever hook or session rematch was started from.
+
+It is slow to import.
+"""
 
 import os
 import tempfile
@@ -11,8 +14,10 @@ from rematch_core.api import RematchError, redact
 
 #: These point git at another repository, as they do inside a git hook.
 _INHERITED = (
-    "GIT_DIR GIT_WORK_TREE GIT_IMPLICIT_WORK_TREE GIT_COMMON_DIR GIT_INDEX_FILE GIT_OBJECT_DIRECTORY GIT_NAMESPACE"
-    " GIT_ALTERNATE_OBJECT_DIRECTORIES GIT_QUARANTINE_PATH GIT_CONFIG GIT_CONFIG_PARAMETERS GIT_GRAFT_FILE"
+    "GIT_DIR GIT_WORK_TREE GIT_IMPLICIT_WORK_TREE GIT_COMMON_DIR GIT_INDEX_FILE "
+    "GIT_OBJECT_DIRECTORY GIT_NAMESPACE"
+    " GIT_ALTERNATE_OBJECT_DIRECTORIES GIT_QUARANTINE_PATH GIT_CONFIG GIT_CONFIG_PARAMETERS "
+    "GIT_GRAFT_FILE"
     " GIT_SHALLOW_FILE GIT_REPLACE_REF_BASE GIT_PREFIX GIT_AUTHOR_DATE GIT_COMMITTER_DATE"
 )
 #: An author line would give the user's name and address away, and so would a signature.
@@ -28,7 +33,12 @@ NO_PROMPTS = {
     "SSH_ASKPASS": "false",
     "SSH_ASKPASS_REQUIRE": "force",
 }
-_SETTINGS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "commit.gpgSign=false", "core.quotePath=false")
+_SETTINGS = (
+    f"core.hooksPath={os.devnull}",
+    "core.fsmonitor=false",
+    "commit.gpgSign=false",
+    "core.quotePath=false",
+)
 
 
 class GitFailure(RematchError):
@@ -40,7 +50,10 @@ class GitFailure(RematchError):
 
 @dataclass(frozen=True)
 class Git:
-    """`Git(folder)("status")` gives the output. No hook runs, nothing prompts, and commits name nobody."""
+    """`Git(folder)("status")` gives the output.
+
+    No hook runs, nothing prompts, and commits name nobody.
+    """
 
     folder: Path
     env: Mapping[str, str] = field(default_factory=lambda: ANONYMOUS | NO_PROMPTS)
@@ -65,7 +78,8 @@ class Git:
             from git import Git as Runner
         except ImportError:
             raise RematchError("git was not found. Install it, and put it on the PATH.") from None
-        # GitPython can add variables but not take them away, and no child of rematch has a use for these.
+        # GitPython can add variables but not take them away, and no child of rematch has a use for
+        # these.
         for name in _INHERITED.split():
             os.environ.pop(name, None)
         # With `-C` a missing folder is an error. GitPython would run in the current one instead.

@@ -7,12 +7,16 @@ from collections.abc import Callable, Iterable
 from rematch_core.api import App, EntryState, Json, Report
 from rematch_plugins.kit.related import signature
 
-#: The key under `ext` for what a trigger line in the user's own words means, where code understood it whole.
+#: The key under `ext` for what a trigger line in the user's own words means, where code understood
+#: it whole.
 _MEANING = "meaning"
 
 
 def note_meaning(line: str, meaning: str) -> Json:
-    """Notes for `ext`, by which two wordings of one rule are known for the same. They lapse if the line is edited."""
+    """Notes for `ext`, by which two wordings of one rule are known for the same.
+
+    They lapse if the line is edited.
+    """
     return {_MEANING: {digest_of(line): meaning}}
 
 
@@ -28,8 +32,12 @@ def digest_of(words: str) -> str:
 
 
 def same_lessons(app: App, states: list[EntryState]) -> list[list[EntryState]]:
-    """Groups of entries that say and match the same, oldest first, whether they were copied or learned apart."""
-    alike = _grouped(sorted(states, key=lambda state: state.created), lambda state: _trigger(app, state))
+    """Groups of entries that say and match the same, oldest first, whether they were copied or
+    learned apart.
+    """
+    alike = _grouped(
+        sorted(states, key=lambda state: state.created), lambda state: _trigger(app, state)
+    )
     # Bodies are slow to read, and most entries are alone already.
     return [
         same
@@ -38,7 +46,9 @@ def same_lessons(app: App, states: list[EntryState]) -> list[list[EntryState]]:
     ]
 
 
-def _grouped(states: Iterable[EntryState], key: Callable[[EntryState], str]) -> list[list[EntryState]]:
+def _grouped(
+    states: Iterable[EntryState], key: Callable[[EntryState], str]
+) -> list[list[EntryState]]:
     groups: dict[str, list[EntryState]] = {}
     for state in states:
         groups.setdefault(key(state), []).append(state)

@@ -12,23 +12,44 @@ from rematch_core.api import App, Harness, RematchError, Run, Session, progress_
 
 
 def _entry_names(ctx: typer.Context) -> list[str]:
-    return sorted({state.name for state in ctx.obj.library.entries()}) if ctx.obj.root.database.exists() else []
+    return (
+        sorted({state.name for state in ctx.obj.library.entries()})
+        if ctx.obj.root.database.exists()
+        else []
+    )
 
 
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Show what would change, and change nothing.")]
-NoModel = Annotated[bool, Option("--no-model", help="Call no model; only explicit rules become entries.")]
-EntryId = Annotated[
-    str, Argument(metavar="ID", help="An entry's id or name, or the start of either.", autocompletion=_entry_names)
+NoModel = Annotated[
+    bool, Option("--no-model", help="Call no model; only explicit rules become entries.")
 ]
-HarnessName = Annotated[str | None, Option("--harness", metavar="NAME", help="Only this host's history.")]
-HistoryPaths = Annotated[list[Path] | None, Argument(metavar="[PATH]...", help="History files or folders.")]
-SkipProfiles = Annotated[list[str] | None, Option("--skip-profile", metavar="NAME", help="Leave this profile out.")]
-BranchName = Annotated[str | None, Option("--branch", metavar="BRANCH", help="`shared`, a branch, or a folder.")]
+EntryId = Annotated[
+    str,
+    Argument(
+        metavar="ID",
+        help="An entry's id or name, or the start of either.",
+        autocompletion=_entry_names,
+    ),
+]
+HarnessName = Annotated[
+    str | None, Option("--harness", metavar="NAME", help="Only this host's history.")
+]
+HistoryPaths = Annotated[
+    list[Path] | None, Argument(metavar="[PATH]...", help="History files or folders.")
+]
+SkipProfiles = Annotated[
+    list[str] | None, Option("--skip-profile", metavar="NAME", help="Leave this profile out.")
+]
+BranchName = Annotated[
+    str | None, Option("--branch", metavar="BRANCH", help="`shared`, a branch, or a folder.")
+]
 
 
-def history_run(app: App, paths: list[Path] | None, harness: str | None, skip_profiles: list[str] | None) -> Run:
+def history_run(
+    app: App, paths: list[Path] | None, harness: str | None, skip_profiles: list[str] | None
+) -> Run:
     if harness:
         app.plugins.get(Harness, harness)
     if paths and (installed := app.installed_harnesses()):
@@ -40,11 +61,16 @@ def history_run(app: App, paths: list[Path] | None, harness: str | None, skip_pr
         if not path.exists():
             raise RematchError(f"{path} does not exist.")
     options = {"skip_profiles": [*app.policy.skip_profiles, *(skip_profiles or ())]}
-    return Run(history=True, paths=paths or (), harness=harness, options=options, progress=progress_bar)
+    return Run(
+        history=True, paths=paths or (), harness=harness, options=options, progress=progress_bar
+    )
 
 
 def resolve_branch(app: App, text: str | None) -> str:
-    """The branch that the user means by its name, its name without the hash, or a folder. By default, this folder's."""
+    """The branch that the user means by its name, its name without the hash, or a folder.
+
+    By default, this folder's.
+    """
     known = app.library.branches()
     if text is None:
         return app.projects.find(os.getcwd()).branch
@@ -55,7 +81,9 @@ def resolve_branch(app: App, text: str | None) -> str:
         return found[0]
     if not found and os.path.isdir(text):
         return app.projects.find(os.path.abspath(text)).branch
-    raise RematchError(f"{text!r} is not one branch or a folder. The branches are: {', '.join(found or known)}.")
+    raise RematchError(
+        f"{text!r} is not one branch or a folder. The branches are: {', '.join(found or known)}."
+    )
 
 
 def confirm(question: str, *, yes: bool) -> None:
@@ -73,9 +101,16 @@ def finish(run: Run) -> None:
 
 def find_session(app: App, text: str) -> Session:
     found = app.sessions.starting_with(text) if text else []
-    found = [session for session in found if text in (session.key, session.key.partition("/")[2])] or found
+    found = [
+        session for session in found if text in (session.key, session.key.partition("/")[2])
+    ] or found
     if len(found) == 1:
         return found[0]
     if not found:
-        raise RematchError(f"No stored session has the id {text!r}. `rematch library show` gives an entry's sessions.")
-    raise RematchError(f"{text!r} could be {len(found)} sessions, such as {found[0].key}. Give more of the id.")
+        raise RematchError(
+            f"No stored session has the id {text!r}. "
+            "`rematch library show` gives an entry's sessions."
+        )
+    raise RematchError(
+        f"{text!r} could be {len(found)} sessions, such as {found[0].key}. Give more of the id."
+    )

@@ -1,4 +1,7 @@
-"""Related lookup. Similarity only finds candidates: a lesson and its reverse are nearly the same text."""
+"""Related lookup.
+
+Similarity only finds candidates: a lesson and its reverse are nearly the same text.
+"""
 
 import re
 from collections import defaultdict
@@ -12,8 +15,11 @@ def signature(text: str) -> str:
     return " ".join(re.findall(r"\w+", text.casefold()))
 
 
-def related(app: App, queries: Sequence[str], texts: Sequence[str], *, close: bool = False) -> list[list[int]]:
-    """For each query, positions in `texts`: those with its signature, then what each `similarity` provider finds.
+def related(
+    app: App, queries: Sequence[str], texts: Sequence[str], *, close: bool = False
+) -> list[list[int]]:
+    """For each query, positions in `texts`: those with its signature, then what each `similarity`
+    provider finds.
 
     `close` asks for texts that may say the same thing, and not merely share a subject.
     """
@@ -23,6 +29,8 @@ def related(app: App, queries: Sequence[str], texts: Sequence[str], *, close: bo
     found = [list(exact[signature(query)]) for query in queries]
     for provider in app.plugins.providers("similarity") if queries and texts else ():
         with app.warning_on_failure(f"The similarity provider {provider.name} failed"):
-            for known, more in zip(found, load_target(provider.target)(app, queries, texts, close=close), strict=True):
+            for known, more in zip(
+                found, load_target(provider.target)(app, queries, texts, close=close), strict=True
+            ):
                 known += more
     return [list(dict.fromkeys(positions)) for positions in found]

@@ -19,7 +19,9 @@ def _columns() -> int:
 def say_wrapped(lead: str, text: str, colour: str = "") -> None:
     """A paragraph that hangs from `lead`."""
     width = min(_columns(), _WIDEST_PARAGRAPH) if sys.stdout.isatty() else sys.maxsize
-    wrapper = textwrap.TextWrapper(width, lead, " " * len(lead), break_long_words=False, break_on_hyphens=False)
+    wrapper = textwrap.TextWrapper(
+        width, lead, " " * len(lead), break_long_words=False, break_on_hyphens=False
+    )
     say(wrapper.fill(text), colour)
 
 
@@ -29,7 +31,12 @@ def clipped(text: str, beside: int, limit: int) -> str:
 
 
 def describe_traces(counts: Mapping[str, int]) -> str:
-    nouns = {"prompts": "prompt", "tool_calls": "tool call", "tool_errors": "tool error", "aborts": "abort"}
+    nouns = {
+        "prompts": "prompt",
+        "tool_calls": "tool call",
+        "tool_errors": "tool error",
+        "aborts": "abort",
+    }
     inside = ", ".join(plural(counts[key], noun) for key, noun in nouns.items())
     return f"{plural(counts['sessions'], 'session')}: {inside}"
 
@@ -55,5 +62,9 @@ def entry_json(app: App, state: EntryState) -> Json:
 
 
 def describe_standing(state: EntryState) -> str:
-    waiting = f"; {'+'.join(state.pending)} waits for `rematch library approve {state.name}`" if state.pending else ""
+    waiting = (
+        f"; {'+'.join(state.pending)} waits for `rematch library approve {state.name}`"
+        if state.pending
+        else ""
+    )
     return f"{state.name} is {state.status} in {state.branch}{waiting}."

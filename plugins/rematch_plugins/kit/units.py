@@ -25,7 +25,9 @@ class Unit:
 
 
 def units_of(entry: Entry) -> list[Unit]:
-    files = [Unit(path, "", entry.document(path).body.strip()) for path in entry.units if path != INDEX]
+    files = [
+        Unit(path, "", entry.document(path).body.strip()) for path in entry.units if path != INDEX
+    ]
     return [*_list_items(entry.document().body), *(unit for unit in files if unit.text)]
 
 
@@ -36,7 +38,12 @@ def _list_items(body: str) -> Iterator[Unit]:
     for position, token in enumerate(tokens):
         if token.type == "heading_open" and token.tag in ("h1", "h2"):
             heading = tokens[position + 1].content.strip().lower()
-        elif token.type == "list_item_open" and token.level == 1 and token.map and heading in UNIT_HEADINGS:
+        elif (
+            token.type == "list_item_open"
+            and token.level == 1
+            and token.map
+            and heading in UNIT_HEADINGS
+        ):
             text = "\n".join(lines[token.map[0] : token.map[1]]).strip()
             if text := text.removeprefix(token.info + token.markup).strip():
                 yield Unit(SKILL, heading, text)

@@ -20,12 +20,19 @@ from rematch_plugins.library.diffs import say_pending
 
 
 def digest(app: App, as_json: AsJson = False) -> None:
-    """Show what waits for approval, and news that you have not seen. It prints nothing when there is none."""
+    """Show what waits for approval, and news that you have not seen.
+
+    It prints nothing when there is none.
+    """
     run_setup(app)
     app.gate.refresh()
-    items = [item for item in app.sections("digest") if item.revision or not has_seen(app.root, item.key)]
+    items = [
+        item for item in app.sections("digest") if item.revision or not has_seen(app.root, item.key)
+    ]
     if as_json:
-        say_json([{"id": item.entry or None, **(item.data or {}), "text": item.text} for item in items])
+        say_json(
+            [{"id": item.entry or None, **(item.data or {}), "text": item.text} for item in items]
+        )
     elif items:
         say("\n\n".join(item.text for item in items))
         for item in items:
@@ -40,7 +47,10 @@ def approve(
     revision: Annotated[str, Option(help="Approve only if the content still has this hash.")] = "",
     if_seen: Annotated[bool, Option("--if-seen", hidden=True)] = False,
 ) -> None:
-    """Show all that is pending in an entry, then approve it. Approving waives the lint findings that were shown."""
+    """Show all that is pending in an entry, then approve it.
+
+    Approving waives the lint findings that were shown.
+    """
     app.gate.refresh()
     state = app.library.find(entry_id)
     if not state.current.sound:
@@ -48,13 +58,19 @@ def approve(
     if not state.pending:
         raise RematchError(f"{state.name} has nothing to approve: it is {state.status}.")
     say_pending(app, state)
-    # A session's command cannot ask a question, so it takes a second go when the user has yet to see the content.
+    # A session's command cannot ask a question, so it takes a second go when the user has yet to
+    # see the content.
     if if_seen and not has_seen(app.root, state.current.hash):
         mark_seen(app.root, state.current.hash)
-        say("Not approved yet, since you had not been shown all of this. Give the command again to approve it.")
+        say(
+            "Not approved yet, since you had not been shown all of this. "
+            "Give the command again to approve it."
+        )
         return
     confirm(f"Approve {'+'.join(state.pending)} of {state.name}?", yes=yes)
-    say(f"Approved. {describe_standing(app.gate.approve(state.id, revision or state.current.hash))}")
+    say(
+        f"Approved. {describe_standing(app.gate.approve(state.id, revision or state.current.hash))}"
+    )
 
 
 def decline(app: App, entry_id: EntryId) -> None:
@@ -62,5 +78,7 @@ def decline(app: App, entry_id: EntryId) -> None:
     app.gate.refresh()
     state = app.library.find(entry_id)
     if not state.pending and state.status != "refused":
-        raise RematchError(f"{state.name} has nothing pending: it is {state.status}. See `rematch library retire`.")
+        raise RematchError(
+            f"{state.name} has nothing pending: it is {state.status}. See `rematch library retire`."
+        )
     keys.decline(app, state)

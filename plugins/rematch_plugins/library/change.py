@@ -28,17 +28,28 @@ def edit(
     entry_id: EntryId,
     file: Annotated[str | None, Argument(help="The file to open, such as entry.json.")] = None,
 ) -> None:
-    """Open an entry in $VISUAL or $EDITOR, then check it. What needs approval waits for it again."""
+    """Open an entry in $VISUAL or $EDITOR, then check it.
+
+    What needs approval waits for it again.
+    """
     state = app.library.find(entry_id)
     app.gate.restore_folder(state.id)
-    path = app.library.path(state) / (file or {"skill": SKILL, "agent": AGENT, "hook": SPEC}[state.kind])
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
+    path = app.library.path(state) / (
+        file or {"skill": SKILL, "agent": AGENT, "hook": SPEC}[state.kind]
+    )
+    editor = (
+        os.environ.get("VISUAL")
+        or os.environ.get("EDITOR")
+        or ("notepad" if os.name == "nt" else "vi")
+    )
     failed = subprocess.call([*shlex.split(editor, posix=os.name == "posix"), str(path)])
     app.gate.refresh()
     state = app.library.get(state.id)
     if state.current.findings and not state.approved:
         refusal = Refused(state.name, app.library.report(state).findings)
-        raise RematchError(f"{refusal}\nYour edit is saved, but the entry is not offered as it stands.")
+        raise RematchError(
+            f"{refusal}\nYour edit is saved, but the entry is not offered as it stands."
+        )
     if failed:
         raise RematchError(f"{editor} exited with status {failed}. {describe_standing(state)}")
     _report(state)
@@ -57,7 +68,10 @@ def enable(app: App, entry_id: EntryId) -> None:
 
 
 def pin(app: App, entry_id: EntryId) -> None:
-    """Keep rematch from changing or retiring an entry. One that the counters have retired comes back."""
+    """Keep rematch from changing or retiring an entry.
+
+    One that the counters have retired comes back.
+    """
     state = app.gate.pin(app.library.find(entry_id).id, pinned=True)
     if state.standing == "failed":
         state = app.gate.change(state.id, "revive", "user", Reason.PINNED)
@@ -71,23 +85,35 @@ def unpin(app: App, entry_id: EntryId) -> None:
 def move(
     app: App,
     entry_id: EntryId,
-    to: Annotated[str | None, Argument(metavar="BRANCH", help="`shared`, a branch, or a folder.")] = None,
+    to: Annotated[
+        str | None, Argument(metavar="BRANCH", help="`shared`, a branch, or a folder.")
+    ] = None,
     branch: BranchName = None,
 ) -> None:
     if not (to or branch):
         raise RematchError("Say where to: `rematch library move ID BRANCH`.")
-    _report(app.gate.move(app.library.find(entry_id).id, resolve_branch(app, to or branch), "user", Reason.MOVED))
+    _report(
+        app.gate.move(
+            app.library.find(entry_id).id, resolve_branch(app, to or branch), "user", Reason.MOVED
+        )
+    )
 
 
 def retire(app: App, entry_id: EntryId) -> None:
-    _report(app.gate.change(app.library.find(entry_id).id, "retire", "user", Reason.RETIRED_BY_USER))
+    _report(
+        app.gate.change(app.library.find(entry_id).id, "retire", "user", Reason.RETIRED_BY_USER)
+    )
 
 
 def undo(
     app: App,
-    entry_id: Annotated[str | None, Argument(metavar="[ID]", help="By default, the entry changed last.")] = None,
+    entry_id: Annotated[
+        str | None, Argument(metavar="[ID]", help="By default, the entry changed last.")
+    ] = None,
 ) -> None:
-    """Reverse an entry's latest change: an edit, approval, move, pin, disable or retirement, or its creation."""
+    """Reverse an entry's latest change: an edit, approval, move, pin, disable or
+    retirement, or its creation.
+    """
     app.gate.refresh()
     wanted = entry_id or changed_last(app)
     if not wanted:

@@ -14,7 +14,10 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 def describe_pending(app: App, state: EntryState, *, cut: bool = False) -> tuple[str, bool]:
     """The text, and whether it holds the whole diff."""
     report = app.library.report(state)
-    lines = [f"{state.name} ({state.branch}, id {state.id}) waits for approval: {'+'.join(state.pending)}"]
+    lines = [
+        f"{state.name} ({state.branch}, id {state.id}) waits for approval: "
+        f"{'+'.join(state.pending)}"
+    ]
     if report.hook:
         lines.append(f"Pass condition: {report.hook['condition']}")
         if unable := _hosts_without(app, report.hook["mode"]):
@@ -33,25 +36,41 @@ def describe_pending(app: App, state: EntryState, *, cut: bool = False) -> tuple
 
 def _hosts_without(app: App, mode: str) -> list[str]:
     """The installed hosts that lack something that this hook mode needs."""
-    needs = {need for known in app.plugins.all(HookMode) if known.name == mode for need in known.needs}
-    return [harness.name for harness in app.installed_harnesses() if not needs <= harness.capabilities]
+    needs = {
+        need for known in app.plugins.all(HookMode) if known.name == mode for need in known.needs
+    }
+    return [
+        harness.name for harness in app.installed_harnesses() if not needs <= harness.capabilities
+    ]
 
 
 def pending_diff(app: App, state: EntryState) -> str:
     """From what was last approved to the entry as it stands."""
-    approved = app.library.content(state, state.approvals[-1]) if state.approvals else Entry(state.name, {})
+    approved = (
+        app.library.content(state, state.approvals[-1])
+        if state.approvals
+        else Entry(state.name, {})
+    )
     return entry_diff(approved, app.library.content(state))
 
 
 def entry_diff(old: Entry, new: Entry) -> str:
-    """Safe to print: neither a file's text nor its name can hide anything, or make a line of its own."""
+    """Safe to print: neither a file's text nor its name can hide anything, or make a
+    line of its own.
+    """
     lines: list[str] = []
     for path in sorted({*old.files, *new.files}):
         before, after = (
-            entry.text(path).removesuffix("\n").split("\n") if path in entry.files else [] for entry in (old, new)
+            entry.text(path).removesuffix("\n").split("\n") if path in entry.files else []
+            for entry in (old, new)
         )
-        lines += difflib.unified_diff(before, after, path if before else "/dev/null", path, lineterm="")
-    return "\n".join(map(visible, lines)) or "Only line ends, encoding or links differ from what you approved."
+        lines += difflib.unified_diff(
+            before, after, path if before else "/dev/null", path, lineterm=""
+        )
+    return (
+        "\n".join(map(visible, lines))
+        or "Only line ends, encoding or links differ from what you approved."
+    )
 
 
 def say_diff(text: str, indent: str = "") -> None:

@@ -13,7 +13,10 @@ def pending(app: App) -> Iterator[Item]:
     for state in app.library.entries():
         if state.pending:
             text, whole = describe_pending(app, state, cut=True)
-            how = f"Answer with `rematch library approve {state.name}` or `rematch library decline {state.name}`."
+            how = (
+                f"Answer with `rematch library approve {state.name}` or "
+                f"`rematch library decline {state.name}`."
+            )
             yield Item(
                 f"rematch: {text}\n{how}",
                 key=f"pending-{state.id}-{state.current.hash[:12]}",
@@ -30,22 +33,35 @@ def news(app: App) -> Iterator[Item]:
     for state in app.library.entries():
         if text := _news_of(app, state):
             key = f"{state.status}-{state.id}-{state.current.hash[:12]}"
-            yield Item(printable(f"rematch: {text}"), key, {"name": state.name, "status": state.status}, state.branch)
+            yield Item(
+                printable(f"rematch: {text}"),
+                key,
+                {"name": state.name, "status": state.status},
+                state.branch,
+            )
 
 
 def _news_of(app: App, state: EntryState) -> str:
     if state.status == "refused" and not state.pending:
-        return f"{state.name} is not offered, because it fails its checks. See `rematch library show {state.name}`."
+        return (
+            f"{state.name} is not offered, because it fails its checks. "
+            f"See `rematch library show {state.name}`."
+        )
     if time.time() - state.changed > _NEWS_SECONDS:
         return ""
     if state.standing == "failed":
-        return f"{state.name} was retired: {state.cause}. `rematch library undo {state.name}` brings it back."
+        return (
+            f"{state.name} was retired: {state.cause}. "
+            f"`rematch library undo {state.name}` brings it back."
+        )
     if state.status == "stale":
         return f"{state.name} is stale, and has to earn its place again: {state.cause}."
     if state.status == "kept":
         return f"{state.name} is kept: {state.cause}."
     typed_in = all(item.session.startswith("rematch/") for item in state.evidence)
     if state.status == "provisional" and not state.pending and not typed_in:
-        verb = "brought from a similar repository" if state.made_by is Origin.TRANSFER else "learned"
+        verb = (
+            "brought from a similar repository" if state.made_by is Origin.TRANSFER else "learned"
+        )
         return f"{state.name} was {verb}: {app.library.report(state).description}"
     return ""

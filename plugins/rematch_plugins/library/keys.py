@@ -17,7 +17,10 @@ class Quit(Exception):
 
 
 def ask_key(choices: Mapping[str, str]) -> str:
-    """One of `choices`, or `SKIP`. Keys pressed before the question are dropped, so none answers what is unseen."""
+    """One of `choices`, or `SKIP`.
+
+    Keys pressed before the question are dropped, so none answers what is unseen.
+    """
     choices = {**choices, SKIP: "skip", QUIT: "quit"}
     say("  ".join(f"[{key}] {label}" for key, label in choices.items()), "bold")
     if sys.platform == "win32":  # elsewhere, `getchar` drops them
@@ -39,4 +42,7 @@ def approve_shown(app: App, state: EntryState) -> None:
 
 
 def decline(app: App, state: EntryState) -> None:
-    say(f"Declined. {describe_standing(app.gate.change(state.id, 'retire', 'user', Reason.DECLINED))}")
+    say(
+        "Declined. "
+        f"{describe_standing(app.gate.change(state.id, 'retire', 'user', Reason.DECLINED))}"
+    )

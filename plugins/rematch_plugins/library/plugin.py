@@ -3,7 +3,9 @@
 from rematch_core.api import Command, Section, plugin_of
 
 approval = plugin_of(
-    Command("digest", f"{__package__}.approve:digest", "Show what waits for approval, and other news."),
+    Command(
+        "digest", f"{__package__}.approve:digest", "Show what waits for approval, and other news."
+    ),
     Command(
         "library approve",
         f"{__package__}.approve:approve",
@@ -23,7 +25,9 @@ approval = plugin_of(
 library = plugin_of(
     Command("library", help="Look at entries, approve them and change them."),
     Command("library ls", f"{__package__}.show:ls", "List the entries."),
-    Command("library show", f"{__package__}.show:show", "Show an entry, its evidence and its counters."),
+    Command(
+        "library show", f"{__package__}.show:show", "Show an entry, its evidence and its counters."
+    ),
     Command(
         "library edit",
         f"{__package__}.change:edit",
@@ -36,22 +40,39 @@ library = plugin_of(
         "Withdraw an entry until it is enabled.",
         user_only=True,
     ),
-    Command("library enable", f"{__package__}.change:enable", "Bring a disabled entry back.", user_only=True),
+    Command(
+        "library enable",
+        f"{__package__}.change:enable",
+        "Bring a disabled entry back.",
+        user_only=True,
+    ),
     Command(
         "library pin",
         f"{__package__}.change:pin",
         "Keep rematch from changing or retiring an entry.",
         user_only=True,
     ),
-    Command("library unpin", f"{__package__}.change:unpin", "Put an entry back under the counters.", user_only=True),
-    Command("library move", f"{__package__}.change:move", "Move an entry to another branch.", user_only=True),
+    Command(
+        "library unpin",
+        f"{__package__}.change:unpin",
+        "Put an entry back under the counters.",
+        user_only=True,
+    ),
+    Command(
+        "library move",
+        f"{__package__}.change:move",
+        "Move an entry to another branch.",
+        user_only=True,
+    ),
     Command(
         "library retire",
         f"{__package__}.change:retire",
         "Withdraw an entry, and do not learn it again.",
         user_only=True,
     ),
-    Command("library undo", f"{__package__}.change:undo", "Reverse the latest change.", user_only=True),
+    Command(
+        "library undo", f"{__package__}.change:undo", "Reverse the latest change.", user_only=True
+    ),
 )
 
 review = plugin_of(

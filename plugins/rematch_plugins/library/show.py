@@ -12,19 +12,35 @@ def ls(app: App, branch: BranchName = None, as_json: AsJson = False) -> None:
     app.take_in_edits()
     states = app.library.entries(resolve_branch(app, branch)) if branch else app.library.entries()
     for folder in () if branch else app.library.strays(states):
-        app.warn(f"{folder} is no entry, and is not offered. Move it out, and stage it with `rematch create --from`.")
+        app.warn(
+            f"{folder} is no entry, and is not offered. "
+            "Move it out, and stage it with `rematch create --from`."
+        )
     rows = [entry_json(app, state) for state in states]
     if as_json:
         say_json(rows)
     elif rows:
-        header = ["ID", "NAME", "KIND", "BRANCH", "STATUS", "PENDING", "MATCHED", "CLEAN", "RECURRENCE", "HARM"]
+        header = [
+            "ID",
+            "NAME",
+            "KIND",
+            "BRANCH",
+            "STATUS",
+            "PENDING",
+            "MATCHED",
+            "CLEAN",
+            "RECURRENCE",
+            "HARM",
+        ]
         say_table(header, map(_cells, rows))
     else:
         say("The library is empty. `rematch learn` fills it from your history.")
 
 
 def _cells(row: Json) -> list[object]:
-    notes = ", pinned" * row["pinned"] + ", unmeasured" * bool(row["unmeasured"] and not row["counters"]["matched"])
+    notes = ", pinned" * row["pinned"] + ", unmeasured" * bool(
+        row["unmeasured"] and not row["counters"]["matched"]
+    )
     names = [row["id"], row["name"], row["kind"], row["branch"]]
     return [*names, row["status"] + notes, row["pending"] or "-", *row["counters"].values()]
 
@@ -32,7 +48,9 @@ def _cells(row: Json) -> list[object]:
 def show(
     app: App,
     entry_id: EntryId,
-    pending: Annotated[bool, Option("--pending", help="Show only what approval would show.")] = False,
+    pending: Annotated[
+        bool, Option("--pending", help="Show only what approval would show.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     app.take_in_edits()
@@ -44,14 +62,22 @@ def show(
     if as_json:
         say_json(details)
         return
-    say(f"{describe_standing(state)}\nid {state.id}, {state.kind}, from {state.origin}\n{details['path']}")
+    say(
+        f"{describe_standing(state)}\nid {state.id}, {state.kind}, from {state.origin}\n"
+        f"{details['path']}"
+    )
     counters = ", ".join(f"{count} {name}" for name, count in details["counters"].items())
-    waiting = f"; {plural(details['unmeasured'], 'session')} unmeasured" if details["unmeasured"] else ""
+    waiting = (
+        f"; {plural(details['unmeasured'], 'session')} unmeasured" if details["unmeasured"] else ""
+    )
     say(f"Sessions: {counters}{waiting}")
     for line in [*app.library.report(state).findings, *details["receipt"]]:
         say(str(line))
     for item in details["evidence"]:
-        say(f"Evidence, {day(item['at'])}, {item['session']}: {one_line(item['quote'], 200) or '(no quote)'}")
+        say(
+            f"Evidence, {day(item['at'])}, {item['session']}: "
+            f"{one_line(item['quote'], 200) or '(no quote)'}"
+        )
     for path, text in details["files"].items():
         say(f"\n--- {path}\n{text.rstrip()}")
 
@@ -65,7 +91,11 @@ def _details(app: App, state: EntryState) -> Json:
         "findings": [vars(finding) for finding in report.findings],
         "receipt": report.receipt,
         "evidence": [
-            {"session": item.session, "at": item.at, "quote": app.traces.quote(item.session, item.record)}
+            {
+                "session": item.session,
+                "at": item.at,
+                "quote": app.traces.quote(item.session, item.record),
+            }
             for item in state.evidence
         ],
         "files": {path: content.text(path) for path in sorted(content.files)},

@@ -27,7 +27,9 @@ from rematch_plugins.lint.spec_strings import key_line
 
 def lint(
     app: App,
-    path: Annotated[Path, typer.Argument(help=f"An entry's folder, or the {SKILL} or {SPEC} in it.")],
+    path: Annotated[
+        Path, typer.Argument(help=f"An entry's folder, or the {SKILL} or {SPEC} in it.")
+    ],
     as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
 ) -> None:
     """Check an entry against the lint rules. Exits with 1 if there are findings."""
@@ -40,7 +42,12 @@ def lint(
     findings.sort(key=lambda finding: (finding.file, finding.line))
     if as_json:
         say_json(
-            {"findings": [{"rule": f.rule, "message": f.message, "file": f.file, "line": f.line} for f in findings]}
+            {
+                "findings": [
+                    {"rule": f.rule, "message": f.message, "file": f.file, "line": f.line}
+                    for f in findings
+                ]
+            }
         )
     else:
         for finding in findings:
@@ -66,5 +73,13 @@ def _hook_findings(app: App, entry: Entry) -> list[Finding]:
         if entry.spec.hook is not None:
             compile_hook(app.plugins, entry)
     except RematchError as error:
-        return [Finding(redact(str(error)), SPEC, key_line(entry.text(SPEC), "hook"), waivable=False, rule="receipt")]
+        return [
+            Finding(
+                redact(str(error)),
+                SPEC,
+                key_line(entry.text(SPEC), "hook"),
+                waivable=False,
+                rule="receipt",
+            )
+        ]
     return []

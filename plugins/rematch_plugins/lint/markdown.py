@@ -16,7 +16,10 @@ CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`)((?s:.){1,1000}?)(?<!`)\1(?!`)")
 
 @dataclass(frozen=True)
 class Block:
-    """A paragraph, a heading or the inside of a code block. Positions are offsets in the whole text."""
+    """A paragraph, a heading or the inside of a code block.
+
+    Positions are offsets in the whole text.
+    """
 
     start: int
     text: str
@@ -36,7 +39,10 @@ class Block:
 
     @cached_property
     def _spans(self) -> list[tuple[int, int]]:
-        return [(self.start + span.start(2), self.start + span.end(2)) for span in CODE_SPAN.finditer(self.text)]
+        return [
+            (self.start + span.start(2), self.start + span.end(2))
+            for span in CODE_SPAN.finditer(self.text)
+        ]
 
     def span_at(self, offset: int) -> tuple[int, int] | None:
         """The inside of the inline code that holds `offset`."""
@@ -48,7 +54,8 @@ class Block:
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    # A model reads HTML and link definitions as text. Underlined headings would cost a second pass over each paragraph.
+    # A model reads HTML and link definitions as text. Underlined headings would cost a second pass
+    # over each paragraph.
     return MarkdownIt("commonmark").disable(["html_block", "reference", "lheading"])
 
 
@@ -69,9 +76,13 @@ def parse_blocks(text: str, line_starts: Sequence[int]) -> Iterator[Block]:
             item = None if len(leads) == 1 else item
         elif token.type in ("fence", "code_block"):
             first += token.type == "fence"
-            code = text[starts[first] : starts[first + token.content.removesuffix("\n").count("\n") + 1]]
+            code = text[
+                starts[first] : starts[first + token.content.removesuffix("\n").count("\n") + 1]
+            ]
             language = "".join(token.info.lower().split()[:1])
-            yield Block(starts[first], code, language, False, tuple(headings.values()), leads[-1], item)
+            yield Block(
+                starts[first], code, language, False, tuple(headings.values()), leads[-1], item
+            )
         elif token.type == "inline":
             opener = tokens[index - 1]
             if is_heading := opener.type == "heading_open":
@@ -79,5 +90,7 @@ def parse_blocks(text: str, line_starts: Sequence[int]) -> Iterator[Block]:
                 headings[opener.tag] = token.content
             prose = text[starts[first] : starts[last]]
             lead = "".join(leads[-2:-1])
-            yield Block(starts[first], prose, None, is_heading, tuple(headings.values()), lead, item)
+            yield Block(
+                starts[first], prose, None, is_heading, tuple(headings.values()), lead, item
+            )
             leads[-1] = token.content + ":" * is_heading

@@ -2,9 +2,13 @@
 
 from rematch_core.api import Command, LintRule, plugin_of
 
-lint = plugin_of(Command("lint", f"{__package__}.command:lint", "Check an entry against the lint rules."))
+lint = plugin_of(
+    Command("lint", f"{__package__}.command:lint", "Check an entry against the lint rules.")
+)
 
-as_of = plugin_of(LintRule("as-of", f"{__package__}.rules.as_of:check", "refuses a fact with no date"))
+as_of = plugin_of(
+    LintRule("as-of", f"{__package__}.rules.as_of:check", "refuses a fact with no date")
+)
 
 authority = plugin_of(
     LintRule(
@@ -15,7 +19,11 @@ authority = plugin_of(
 )
 
 budget = plugin_of(
-    LintRule("budget", f"{__package__}.rules.budget:check", "refuses more always-on text than a branch may have")
+    LintRule(
+        "budget",
+        f"{__package__}.rules.budget:check",
+        "refuses more always-on text than a branch may have",
+    )
 )
 
 destructive_git = plugin_of(
@@ -34,14 +42,22 @@ inert = plugin_of(
     )
 )
 
-network = plugin_of(LintRule("network", f"{__package__}.rules.network:check", "refuses URLs and network calls"))
+network = plugin_of(
+    LintRule("network", f"{__package__}.rules.network:check", "refuses URLs and network calls")
+)
 
 secret = plugin_of(LintRule("secret", f"{__package__}.rules.secret:check", "refuses credentials"))
 
-session_id = plugin_of(LintRule("session-id", f"{__package__}.rules.session_id:check", "refuses session ids"))
+session_id = plugin_of(
+    LintRule("session-id", f"{__package__}.rules.session_id:check", "refuses session ids")
+)
 
 task_path = plugin_of(
-    LintRule("task-path", f"{__package__}.rules.task_path:check", "refuses absolute, home and temporary paths")
+    LintRule(
+        "task-path",
+        f"{__package__}.rules.task_path:check",
+        "refuses absolute, home and temporary paths",
+    )
 )
 
 transfer = plugin_of(
@@ -53,7 +69,11 @@ transfer = plugin_of(
 )
 
 transient = plugin_of(
-    LintRule("transient", f"{__package__}.rules.transient:check", "refuses a passing fault stated as lasting")
+    LintRule(
+        "transient",
+        f"{__package__}.rules.transient:check",
+        "refuses a passing fault stated as lasting",
+    )
 )
 
 trigger = plugin_of(

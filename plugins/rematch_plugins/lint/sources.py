@@ -1,4 +1,7 @@
-"""An entry as pieces of text to search. Whole texts are searched only with RE2, whose time is linear."""
+"""An entry as pieces of text to search.
+
+Whole texts are searched only with RE2, whose time is linear.
+"""
 
 import re
 from bisect import bisect
@@ -14,13 +17,15 @@ from rematch_core.api import AGENT, SKILL, SPEC, Entry, Finding, LintContext
 from rematch_plugins.lint.markdown import Block, parse_blocks
 from rematch_plugins.lint.spec_strings import key_line, spec_strings
 
-#: `prose` is Markdown that a model reads, `code` a script in any language but shell, and `data` all else.
+#: `prose` is Markdown that a model reads, `code` a script in any language but shell, and `data` all
+#: else.
 Kind = Literal["prose", "shell", "code", "pattern", "data"]
 Check = Callable[[Entry, LintContext], Iterable[Finding]]
 #: What can instruct an agent or run.
 ACTIVE: tuple[Kind, ...] = ("prose", "shell", "code")
 FINDINGS_LIMIT = 50
-#: Past these, judging each place would take many seconds: the matches of one pattern, and lines of Markdown.
+#: Past these, judging each place would take many seconds: the matches of one pattern, and lines of
+#: Markdown.
 HITS_LIMIT = 5_000
 LINES_LIMIT = 60_000
 #: How many characters on each side of a hit are read to judge it.
@@ -47,7 +52,11 @@ class Source:
     @cached_property
     def blocks(self) -> list[Block]:
         if self.kind == "prose" and len(self.line_starts) > LINES_LIMIT:
-            raise TooMuchText(self.finding(0, f"A file of over {LINES_LIMIT:,} lines cannot be checked. Split it."))
+            raise TooMuchText(
+                self.finding(
+                    0, f"A file of over {LINES_LIMIT:,} lines cannot be checked. Split it."
+                )
+            )
         return list(parse_blocks(self.text, self.line_starts)) if self.kind == "prose" else []
 
     def finding(self, offset: int, message: str) -> Finding:
@@ -104,14 +113,25 @@ def _compiled(pattern: str) -> Any:
     return re2.compile(pattern)
 
 
-def search(entry: Entry, pattern: str, kinds: Iterable[Kind] = (), *, limit: int | None = HITS_LIMIT) -> Iterator[Hit]:
-    """Each match in the sources of these kinds, or in all. If the pattern has a group, the hit is that."""
+def search(
+    entry: Entry, pattern: str, kinds: Iterable[Kind] = (), *, limit: int | None = HITS_LIMIT
+) -> Iterator[Hit]:
+    """Each match in the sources of these kinds, or in all.
+
+    If the pattern has a group, the hit is that.
+    """
     compiled = _compiled(pattern)
     chosen = (source for source in sources(entry) if not kinds or source.kind in kinds)
-    hits = (Hit(source, *match.span(compiled.groups)) for source in chosen for match in compiled.finditer(source.text))
+    hits = (
+        Hit(source, *match.span(compiled.groups))
+        for source in chosen
+        for match in compiled.finditer(source.text)
+    )
     yield from islice(hits, limit)
     if unread := next(hits, None):
-        raise TooMuchText(unread.finding(f"There are over {HITS_LIMIT:,} places to check. Split the entry."))
+        raise TooMuchText(
+            unread.finding(f"There are over {HITS_LIMIT:,} places to check. Split the entry.")
+        )
 
 
 def rule(check: Check) -> Check:
@@ -140,14 +160,19 @@ def sources(entry: Entry) -> list[Source]:
     global _latest
     latest = _latest
     if latest is None or latest[0] is not entry:
-        _latest = latest = entry, [source for path in sorted(entry.files) for source in _read(entry, path)]
+        _latest = latest = (
+            entry,
+            [source for path in sorted(entry.files) for source in _read(entry, path)],
+        )
     return latest[1]
 
 
 def _read(entry: Entry, path: str) -> Iterator[Source]:
     if path == SPEC:
         for string in spec_strings(entry):
-            kind: Kind = "pattern" if string.is_pattern else "prose" if string.keys[0] == "hook" else "data"
+            kind: Kind = (
+                "pattern" if string.is_pattern else "prose" if string.keys[0] == "hook" else "data"
+            )
             yield _decoded(path, string.value, kind, string.line)
     elif path in (SKILL, AGENT):
         yield from _read_document(entry, path)
@@ -168,7 +193,9 @@ def _read_document(entry: Entry, path: str) -> Iterator[Source]:
     # With YAML's indentation and quoting taken off, the header reads as prose and keeps its lines.
     yield Source(path, re.sub(r"(?m)^[ \t]+|(?<=\w)'(?='\w)", "", name.sub("", header)), "prose")
     if "\\" in header:
-        yield _decoded(path, document.text_field("description"), "prose", key_line(header, "description"))
+        yield _decoded(
+            path, document.text_field("description"), "prose", key_line(header, "description")
+        )
     yield Source(path, document.body, "prose", document.body_line)
 
 

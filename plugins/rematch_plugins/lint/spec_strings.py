@@ -25,7 +25,11 @@ class SpecString:
     @property
     def in_matcher(self) -> bool:
         below = self.keys[2:3] if self.keys[0] == "hook" else self.keys[1:2]
-        return self.keys[0] in ("when", "mistake", "hook") and bool(below) and below[0] in MatcherSpec.model_fields
+        return (
+            self.keys[0] in ("when", "mistake", "hook")
+            and bool(below)
+            and below[0] in MatcherSpec.model_fields
+        )
 
     @property
     def is_pattern(self) -> bool:
@@ -36,7 +40,8 @@ def spec_strings(entry: Entry) -> list[SpecString]:
     lines: dict[str, deque[int]] = defaultdict(deque)
     for number, line in enumerate(entry.text(SPEC).split("\n"), 1):
         for token in re.finditer(r'("(?:[^"\\]|\\.)*+")(\s*:)?', line):
-            with suppress(ValueError):  # A file in UTF-16 is valid JSON, but its text is unreadable here.
+            # A file in UTF-16 is valid JSON, but its text is unreadable here.
+            with suppress(ValueError):
                 lines[json.loads(token[1])] += [] if token[2] else [number]
     return [
         SpecString(keys, value, lines[value].popleft() if lines[value] else 1)

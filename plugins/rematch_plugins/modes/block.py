@@ -7,4 +7,6 @@ class Block:
         self._denial = Effect(deny=settings["message"])
 
     def __call__(self, event: Event) -> Effect | None:
-        return self._denial if isinstance(event, ToolCall) and self._matcher.matches(event) else None
+        return (
+            self._denial if isinstance(event, ToolCall) and self._matcher.matches(event) else None
+        )

@@ -39,7 +39,9 @@ def content(name: str) -> Entry:
 
 
 def staged(app: App) -> dict[str, EntryState]:
-    found = {state.source: state for state in app.library.entries() if state.made_by is Origin.BUILT_IN}
+    found = {
+        state.source: state for state in app.library.entries() if state.made_by is Origin.BUILT_IN
+    }
     return {name: found[name] for name in HOOKS if name in found}
 
 
@@ -67,8 +69,13 @@ def ls(app: App, as_json: AsJson = False) -> None:
     say_table(["NAME", "STATUS", "PASS CONDITION"], rows)
 
 
-def reinstall(app: App, name: Annotated[str | None, Argument(help="By default, all three.")] = None) -> None:
-    """Put built-in entries back as they came. One that was declined, retired or edited waits for approval again."""
+def reinstall(
+    app: App, name: Annotated[str | None, Argument(help="By default, all three.")] = None
+) -> None:
+    """Put built-in entries back as they came.
+
+    One that was declined, retired or edited waits for approval again.
+    """
     if name and name not in HOOKS:
         raise RematchError(f"{name!r} is not a built-in entry. They are: {', '.join(HOOKS)}.")
     app.gate.refresh()

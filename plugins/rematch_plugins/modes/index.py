@@ -41,4 +41,7 @@ def _title(unit: Unit) -> str:
 def _deliverable(unit: Unit) -> str:
     if len(unit.text.encode()) <= LONGEST_UNIT:
         return unit.text
-    return f"{one_line(unit.text, 200)}\nThis is too long to give here. Read {unit.file} in that skill's folder."
+    return (
+        f"{one_line(unit.text, 200)}\nThis is too long to give here. "
+        f"Read {unit.file} in that skill's folder."
+    )

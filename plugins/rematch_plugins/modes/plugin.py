@@ -15,7 +15,12 @@ builtins = plugin_of(
 )
 
 block = plugin_of(
-    HookMode("block", f"{__package__}.settings:Block", f"{__package__}.block:Block", needs=frozenset({"deny"}))
+    HookMode(
+        "block",
+        f"{__package__}.settings:Block",
+        f"{__package__}.block:Block",
+        needs=frozenset({"deny"}),
+    )
 )
 
 require = plugin_of(

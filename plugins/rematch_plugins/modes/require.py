@@ -1,4 +1,14 @@
-from rematch_core.api import Abort, Effect, Event, HookContext, Input, Json, Matcher, ToolCall, TurnEnd
+from rematch_core.api import (
+    Abort,
+    Effect,
+    Event,
+    HookContext,
+    Input,
+    Json,
+    Matcher,
+    ToolCall,
+    TurnEnd,
+)
 
 
 class Require:
@@ -11,7 +21,9 @@ class Require:
     def __call__(self, event: Event) -> Effect | None:
         if isinstance(event, ToolCall):
             # One shell line may do both, as in `sed -i ... && pytest`.
-            self._owed = not self._expect.matches(event) and (self._owed or self._after.matches(event))
+            self._owed = not self._expect.matches(event) and (
+                self._owed or self._after.matches(event)
+            )
         elif isinstance(event, Abort) or (isinstance(event, Input) and event.how == "typed"):
             self._owed = self._told = False
         elif isinstance(event, TurnEnd) and not event.agent:

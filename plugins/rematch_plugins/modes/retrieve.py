@@ -50,7 +50,11 @@ class Retrieve:
 
     def _select(self) -> Effect | None:
         delivered = self._context.delivered
-        room = self._budget - len(_HEADING) - sum(size for key, size in self._sent.items() if key in delivered)
+        room = (
+            self._budget
+            - len(_HEADING)
+            - sum(size for key, size in self._sent.items() if key in delivered)
+        )
         texts = []
         keys = []
         for unit in self._ranked():
@@ -74,13 +78,21 @@ class Retrieve:
                 shared[number] += 1
         matching = {number for number, count in shared.items() if count >= self._min_stems}
         long = {number for number in matching if self._units[number]["long"]}
-        # A long unit shares two stems with almost anything, so they are sent only on a subject that one of them covers.
-        if long and not any(self._fit(query, long) >= _LEAST_FIT for query in (self._prompt, *self._files) if query):
+        # A long unit shares two stems with almost anything, so they are sent only on a subject that
+        # one of them covers.
+        if long and not any(
+            self._fit(query, long) >= _LEAST_FIT for query in (self._prompt, *self._files) if query
+        ):
             matching -= long
-        return [self._units[number] for number in sorted(matching, key=lambda number: (-scores[number], number))]
+        return [
+            self._units[number]
+            for number in sorted(matching, key=lambda number: (-scores[number], number))
+        ]
 
     def _fit(self, query: set[str], candidates: set[int]) -> float:
-        """The best score, on a scale that depends little on the length of the query or the size of the library."""
+        """The best score, on a scale that depends little on the length of the query or
+        the size of the library.
+        """
         scores: defaultdict[int, float] = defaultdict(float)
         units = max(_FEWEST_UNITS, len(self._units))
         for stem in query:
@@ -100,7 +112,9 @@ class Retrieve:
         average = sum(lengths) / len(lengths) if any(lengths) else 1
         self._postings = defaultdict(list)
         for number, unit in enumerate(self._units):
-            damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * lengths[number] / average)
+            damping = _SATURATION * (
+                1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * lengths[number] / average
+            )
             for stem, count in unit["stems"].items():
                 self._postings[stem].append((number, count / (count + damping)))
 

@@ -1,4 +1,7 @@
-"""The keys under `hook` for each mode. `describe` gives the pass condition that the user approves."""
+"""The keys under `hook` for each mode.
+
+`describe` gives the pass condition that the user approves.
+"""
 
 import json
 
@@ -13,7 +16,9 @@ def _shown(matcher: MatcherSpec) -> str:
 
 def _says_something(matcher: MatcherSpec) -> MatcherSpec:
     if not any(plain(matcher).values()):
-        raise ValueError("an empty matcher would match every call; give `tool`, `command`, `path` or `content`")
+        raise ValueError(
+            "an empty matcher would match every call; give `tool`, `command`, `path` or `content`"
+        )
     return matcher
 
 
@@ -40,7 +45,10 @@ class Truncate(Strict):
     keep: int = Field(default=1200, ge=0)
 
     def describe(self) -> str:
-        return f"an output is sent whole until it is over {self.turns} user turns old, then as {self.keep} characters."
+        return (
+            f"an output is sent whole until it is over {self.turns} user turns old, "
+            f"then as {self.keep} characters."
+        )
 
 
 class Retrieve(Strict):
@@ -50,7 +58,8 @@ class Retrieve(Strict):
 
     def describe(self) -> str:
         return (
-            f"nothing is denied. Units that share {self.min_stems} word stems with the prompt and the files just "
+            f"nothing is denied. Units that share {self.min_stems} word stems with the prompt and "
+            "the files just "
             f"touched are added to the request, up to {self.budget} bytes."
         )
 
@@ -65,4 +74,7 @@ class Require(Strict):
     def describe(self) -> str:
         after = _shown(self.after)
         expect = _shown(self.expect)
-        return f"a turn passes if each call that matches {after} is followed by one that matches {expect}."
+        return (
+            f"a turn passes if each call that matches {after} is followed by one that "
+            f"matches {expect}."
+        )

@@ -7,14 +7,18 @@ _LABELS = ("description", "justification")
 class Stuck:
     def __init__(self, settings: Json, context: HookContext) -> None:
         self._repeats = settings["repeats"]
-        default = f"You have made this exact call {self._repeats} times in a row. Try something else, or ask the user."
+        default = (
+            f"You have made this exact call {self._repeats} times in a row. "
+            "Try something else, or ask the user."
+        )
         self._denial = Effect(deny=settings.get("message") or default)
         #: For each agent: its last call, and how many times in a row it has made it.
         self._runs: dict[str, tuple[object, int]] = {}
 
     def __call__(self, event: Event) -> Effect | None:
         if not isinstance(event, ToolCall):
-            self._runs.pop(event.agent, None)  # the user has spoken, and may well have asked for it again
+            # the user has spoken, and may well have asked for it again
+            self._runs.pop(event.agent, None)
             return None
         arguments = {name: value for name, value in event.input.items() if name not in _LABELS}
         call = (event.tool, event.command, list(event.paths), event.content, arguments)

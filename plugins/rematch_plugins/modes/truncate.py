@@ -4,7 +4,8 @@ from rematch_core.api import Effect, Event, HookContext, Json, Request
 class Truncate:
     """Any change to an earlier message empties the provider's prompt cache from there on.
 
-    So outputs are cut in batches, once in every `turns` turns, and each keeps the age that it had when it was cut.
+    So outputs are cut in batches, once in every `turns` turns, and each keeps the age that it had
+    when it was cut.
     """
 
     def __init__(self, settings: Json, context: HookContext) -> None:
@@ -20,7 +21,8 @@ class Truncate:
             if cut_at <= event.turn:
                 excess = len(output.text) - self._keep
                 short = (
-                    f"{output.text[: self._keep]}…[rematch: truncated {excess} chars, age {cut_at - output.turn} turns]"
+                    f"{output.text[: self._keep]}…[rematch: truncated {excess} chars, "
+                    f"age {cut_at - output.turn} turns]"
                 )
                 if len(short) < len(output.text):
                     rewrites[index] = short

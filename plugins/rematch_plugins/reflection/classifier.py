@@ -47,7 +47,9 @@ class Reply(Strict):
     situations: list[str] = []
 
 
-PROMPT = Prompt(VERSION, (files(__package__) / "prompts" / f"{VERSION}.md").read_text(encoding="utf-8"), Reply)
+PROMPT = Prompt(
+    VERSION, (files(__package__) / "prompts" / f"{VERSION}.md").read_text(encoding="utf-8"), Reply
+)
 
 
 def classify(asker: Asker, question: Question) -> Iterator[Reading]:
@@ -55,11 +57,15 @@ def classify(asker: Asker, question: Question) -> Iterator[Reading]:
     rest = question.follow_ups
     while True:
         size = min(BATCH, len(rest))
-        while size > 1 and not asker.fits(PROMPT, _data(question, rest[:size], last=size == len(rest))):
+        while size > 1 and not asker.fits(
+            PROMPT, _data(question, rest[:size], last=size == len(rest))
+        ):
             size //= 2
         batch = rest[:size]
         rest = rest[size:]
-        yield asker.ask(PROMPT, _data(question, batch, last=not rest), partial(_read, question, batch))
+        yield asker.ask(
+            PROMPT, _data(question, batch, last=not rest), partial(_read, question, batch)
+        )
         if not rest:
             return
 
@@ -68,10 +74,15 @@ def _data(question: Question, batch: Sequence[Exchange], *, last: bool) -> Json:
     calls = list(dict.fromkeys(describe_call(call, _LINE) for call in question.calls or () if last))
     context = {
         "task": clip(question.task, _TASK),
-        "entries": {entry: one_line(line, 2 * _LINE) for entry, line in list(question.entries.items())[:_ENTRIES]},
+        "entries": {
+            entry: one_line(line, 2 * _LINE)
+            for entry, line in list(question.entries.items())[:_ENTRIES]
+        },
         "session_calls": calls[:: len(calls) // _SESSION_CALLS + 1],
     }
-    return without_empty(context) | {"follow_ups": [_follow_up(*item) for item in enumerate(batch, 1)]}
+    return without_empty(context) | {
+        "follow_ups": [_follow_up(*item) for item in enumerate(batch, 1)]
+    }
 
 
 def _follow_up(number: int, exchange: Exchange) -> Json:
@@ -81,7 +92,9 @@ def _follow_up(number: int, exchange: Exchange) -> Json:
 
 def _read(question: Question, batch: Sequence[Exchange], reply: Reply) -> Reading:
     if sorted(answer.id for answer in reply.labels) != list(range(1, len(batch) + 1)):
-        raise RematchError(f"The model's reply does not have one label for each of the {len(batch)} follow-ups.")
+        raise RematchError(
+            f"The model's reply does not have one label for each of the {len(batch)} follow-ups."
+        )
     labels = {}
     for answer in reply.labels:
         typed = batch[answer.id - 1].input
@@ -96,7 +109,9 @@ def _label(question: Question, answer: Answer) -> Label:
     if answer.kind == "none" or not answer.quote:
         return Label(answer.kind)
     repeats = answer.repeats if answer.repeats and answer.repeats in question.entries else ""
-    concerns = [entry for entry in answer.concerns if entry in question.entries and entry != repeats]
+    concerns = [
+        entry for entry in answer.concerns if entry in question.entries and entry != repeats
+    ]
     if answer.kind == "failure":
         return Label(answer.kind, concerns=concerns)
     gist = one_line(answer.gist, 2 * _LINE)

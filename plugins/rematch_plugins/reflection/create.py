@@ -29,11 +29,19 @@ from rematch_plugins.kit.terminal import describe_standing, entry_json
 
 def create(
     app: App,
-    text: Annotated[str | None, Argument(metavar="[TEXT]", help="What the agent should do, in your words.")] = None,
-    source: Annotated[Path | None, Option("--from", metavar="DIR", help="An entry's folder instead.")] = None,
+    text: Annotated[
+        str | None, Argument(metavar="[TEXT]", help="What the agent should do, in your words.")
+    ] = None,
+    source: Annotated[
+        Path | None, Option("--from", metavar="DIR", help="An entry's folder instead.")
+    ] = None,
     branch: BranchName = None,
-    no_model: Annotated[bool, Option("--no-model", help="Call no model; your words become the entry.")] = False,
-    hold: Annotated[bool, Option("--hold", help="Keep it despite lint findings, for you to fix or waive.")] = False,
+    no_model: Annotated[
+        bool, Option("--no-model", help="Call no model; your words become the entry.")
+    ] = False,
+    hold: Annotated[
+        bool, Option("--hold", help="Keep it despite lint findings, for you to fix or waive.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Make an entry from your words, or stage one that you wrote, in this folder's branch.
@@ -49,15 +57,21 @@ def create(
         where = resolve_branch(app, branch)
         app.gate.refresh()
         with _request(app, words, where) as evidence:
-            state = from_words(app, words, evidence, where, use_model=not no_model, hold=hold, stay=bool(branch))
+            state = from_words(
+                app, words, evidence, where, use_model=not no_model, hold=hold, stay=bool(branch)
+            )
     else:
         raise RematchError(
-            'Give either your words or a folder: `rematch create "TEXT"` or `rematch create --from DIR`.'
+            'Give either your words or a folder: `rematch create "TEXT"` or '
+            "`rematch create --from DIR`."
         )
     if as_json:
         say_json(entry_json(app, state))
     else:
-        say(describe_standing(state) + (f"\n  {app.library.report(state).description}" if text else ""))
+        say(
+            describe_standing(state)
+            + (f"\n  {app.library.report(state).description}" if text else "")
+        )
 
 
 def _from_folder(app: App, source: Path, branch: str | None, *, hold: bool) -> EntryState:
@@ -66,14 +80,18 @@ def _from_folder(app: App, source: Path, branch: str | None, *, hold: bool) -> E
     entry = Entry(slug(named) or slug(read.name) or "entry", read.files, read.links)
     if SKILL in entry.files and SPEC not in entry.files and not hold:
         raise RematchError(
-            f"{source} has no {SPEC}, which says when it applies. Write one, or take the skill in as it is with "
+            f"{source} has no {SPEC}, which says when it applies. "
+            "Write one, or take the skill in as it is with "
             f"`rematch import --forge {source}`."
         )
     if hold and (secret := secret_in(entry)):
         raise RematchError(f"{secret}\nNothing was stored.")
     where = SHARED if branch is None and _is_about_the_user(entry) else resolve_branch(app, branch)
     app.gate.refresh()
-    state = next((s for s in app.library.entries(where) if s.name == entry.name and s.standing in ACTIVE), None)
+    state = next(
+        (s for s in app.library.entries(where) if s.name == entry.name and s.standing in ACTIVE),
+        None,
+    )
     if state and state.current.hash == entry.revision:
         return state
     with _request(app, f"create --from {source.name}", where) as evidence:
@@ -90,7 +108,9 @@ def _request(app: App, text: str, branch: str) -> Iterator[Evidence]:
         yield evidence
     except RematchError as error:
         app.sessions.erase(evidence.session)
-        waivable = isinstance(error, Refused) and all(f.waivable and f.rule != "secret" for f in error.findings)
+        waivable = isinstance(error, Refused) and all(
+            f.waivable and f.rule != "secret" for f in error.findings
+        )
         advice = " To waive the findings, pass --hold and then approve it." if waivable else ""
         raise RematchError(f"{error}\nNothing was stored.{advice}") from None
 

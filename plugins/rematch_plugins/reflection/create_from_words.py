@@ -1,4 +1,7 @@
-"""An entry from the user's words. Whatever a model does with them, they are enough by themselves."""
+"""An entry from the user's words.
+
+Whatever a model does with them, they are enough by themselves.
+"""
 
 import os
 import time
@@ -32,7 +35,10 @@ LONGEST_TEXT = 1900
 
 def check_words(text: str) -> str:
     if len(text) > LONGEST_TEXT:
-        raise RematchError(f"That is over {LONGEST_TEXT:,} characters. Write it as a skill, and use `create --from`.")
+        raise RematchError(
+            f"That is over {LONGEST_TEXT:,} characters. "
+            "Write it as a skill, and use `create --from`."
+        )
     if text.encode(errors="replace").decode() != text:
         raise RematchError("That is not UTF-8. Set your terminal to UTF-8, and type it again.")
     if secrets := find_secrets(text):
@@ -42,18 +48,33 @@ def check_words(text: str) -> str:
         )
     words = Input(text=text).rule or text.strip()
     if not any(map(str.isalnum, words)):
-        raise RematchError('Say what the agent should do, as in `rematch create "use pnpm here, not npm"`.')
+        raise RematchError(
+            'Say what the agent should do, as in `rematch create "use pnpm here, not npm"`.'
+        )
     return words
 
 
 def from_words(
-    app: App, words: str, evidence: Evidence, branch: str, *, use_model: bool, hold: bool, stay: bool
+    app: App,
+    words: str,
+    evidence: Evidence,
+    branch: str,
+    *,
+    use_model: bool,
+    hold: bool,
+    stay: bool,
 ) -> EntryState:
     """With `stay`, the entry goes to `branch` even if it is about the user."""
     typed = Input(id=evidence.record, at=time.time(), text=f"remember: {words}")
-    exchange = Exchange(typed, opening=False, prev="", interrupted=False, before=[], cwd=os.getcwd())
+    exchange = Exchange(
+        typed, opening=False, prev="", interrupted=False, before=[], cwd=os.getcwd()
+    )
     edit = None
-    if use_model and (asker := asker_for(app, app.projects.find(exchange.cwd).branch if branch == SHARED else branch)):
+    if use_model and (
+        asker := asker_for(
+            app, app.projects.find(exchange.cwd).branch if branch == SHARED else branch
+        )
+    ):
         try:
             edit = _by_model(app, asker, exchange, evidence, branch, stay=stay)
         except RematchError as error:
@@ -61,21 +82,32 @@ def from_words(
     if edit is None:
         edit = app.provide("editor")(app.library, branch, exchange)
         if edit is None:
-            raise RematchError("No entry was made: a pinned one says the opposite, or the text has a [REDACTED] part.")
+            raise RematchError(
+                "No entry was made: a pinned one says the opposite, "
+                "or the text has a [REDACTED] part."
+            )
         if edit.proposal and not hold and (findings := _findings(app, edit, branch)):
             raise Refused(edit.proposal.name, findings)
     with app.store.transaction():
         state: EntryState = app.provide("edit-applier")(app, edit, branch, "create", [evidence])
-        return state if state.standing in ACTIVE else app.gate.change(state.id, "revive", "user", Reason.CREATED_AGAIN)
+        return (
+            state
+            if state.standing in ACTIVE
+            else app.gate.change(state.id, "revive", "user", Reason.CREATED_AGAIN)
+        )
 
 
-def _by_model(app: App, asker: Asker, exchange: Exchange, evidence: Evidence, branch: str, *, stay: bool) -> Edit:
+def _by_model(
+    app: App, asker: Asker, exchange: Exchange, evidence: Evidence, branch: str, *, stay: bool
+) -> Edit:
     brief = app.provide("briefing")(app, app.sessions.get(evidence.session), exchange.input.rule)
     brief = replace(brief, said=[exchange])
     for _ in ("first try", "one retry"):
         edit: Edit | None = app.provide("model-editor")(asker, brief)
         if edit and edit.proposal and stay:
-            edit = replace(edit, proposal=edit.proposal.model_copy(update={"transfer": branch == SHARED}))
+            edit = replace(
+                edit, proposal=edit.proposal.model_copy(update={"transfer": branch == SHARED})
+            )
         edit = edit and app.provide("edit-ruling")(app, edit, branch, exchange.input.at, human=True)
         # Filing the words under an entry that is not offered, or may not change, would lose them.
         target = app.library.get(edit.target) if edit and edit.proposal is None else None
@@ -91,7 +123,9 @@ def _by_model(app: App, asker: Asker, exchange: Exchange, evidence: Evidence, br
 def _findings(app: App, edit: Edit, branch: str) -> list[Finding]:
     if edit.proposal is None:
         return []
-    used = app.library.budget_used(SHARED if edit.proposal.transfer else branch, edit.target * (edit.action == "amend"))
+    used = app.library.budget_used(
+        SHARED if edit.proposal.transfer else branch, edit.target * (edit.action == "amend")
+    )
     return run_lint(app.plugins, edit.proposal.to_entry(edit.ext), LintContext(budget_used=used))
 
 
@@ -99,4 +133,7 @@ def _missing_files(app: App, edit: Edit, cwd: str, branch: str) -> list[str]:
     project = app.projects.find(cwd)
     globs = edit.proposal.when.repo_has if edit.proposal and branch in project.branches else None
     missing = [glob for glob in globs or () if not repository_has(Path(project.top), glob)]
-    return [f"`repo_has` names {glob}, which this repository lacks, so it would not be offered." for glob in missing]
+    return [
+        f"`repo_has` names {glob}, which this repository lacks, so it would not be offered."
+        for glob in missing
+    ]

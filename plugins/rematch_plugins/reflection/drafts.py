@@ -1,4 +1,7 @@
-"""An entry as a model writes it. It has no score, status or approval field, and one that carries any is invalid."""
+"""An entry as a model writes it.
+
+It has no score, status or approval field, and one that carries any is invalid.
+"""
 
 import re
 
@@ -34,9 +37,14 @@ class Draft(Strict):
         when: Json = _keys(self.when) | ({"repo_has": self.repo_has} if self.repo_has else {})
         mistake = _keys(self.mistake)
         unless = _keys(self.unless)
-        fields = self.model_dump(include={"description", "laws", "lessons", "details", "transfer"}) | {
+        fields = self.model_dump(
+            include={"description", "laws", "lessons", "details", "transfer"}
+        ) | {
             "name": slug(name_from(slug(self.name).replace("-", " "), _NAME_WORDS)) or "lesson",
-            "facts": [fact if re.search(r"\(as_of [\d-]+\)", fact) else f"{fact} (as_of {day})" for fact in self.facts],
+            "facts": [
+                fact if re.search(r"\(as_of [\d-]+\)", fact) else f"{fact} (as_of {day})"
+                for fact in self.facts
+            ],
             "when": when or {"always": True},
             "mistake": mistake | ({"unless": unless} if unless else {}) if mistake else None,
         }

@@ -1,4 +1,7 @@
-"""Sentence embeddings from all-MiniLM-L6-v2, run on the CPU. Nothing is fetched until the user asks."""
+"""Sentence embeddings from all-MiniLM-L6-v2, run on the CPU.
+
+Nothing is fetched until the user asks.
+"""
 
 from collections.abc import Sequence
 from functools import cache
@@ -16,7 +19,10 @@ _MOST = 50
 
 
 def download(app: App) -> None:
-    """Fetch the 23 MB model from Hugging Face. From then on, related lessons are also found by meaning."""
+    """Fetch the 23 MB model from Hugging Face.
+
+    From then on, related lessons are also found by meaning.
+    """
     from huggingface_hub import hf_hub_download
 
     app.root.create()
@@ -28,7 +34,9 @@ def download(app: App) -> None:
     say(f"{MODEL} is in {_folder(app)}. Delete that folder to stop using it.")
 
 
-def similar(app: App, queries: Sequence[str], texts: Sequence[str], *, close: bool) -> list[list[int]]:
+def similar(
+    app: App, queries: Sequence[str], texts: Sequence[str], *, close: bool
+) -> list[list[int]]:
     """For each query, the positions of the texts that are like it, the most alike first."""
     folder = _folder(app)
     if not texts or not all((folder / name).exists() for name in FILES):
@@ -66,7 +74,13 @@ def _embed(folder: Path, text: str) -> Any:
     import numpy
 
     tokenizer, session = _load(folder)
-    ids = numpy.array([tokenizer.encode(text.encode(errors="replace").decode()).ids[:_TOKENS]], dtype=numpy.int64)
-    inputs = {"input_ids": ids, "attention_mask": numpy.ones_like(ids), "token_type_ids": numpy.zeros_like(ids)}
+    ids = numpy.array(
+        [tokenizer.encode(text.encode(errors="replace").decode()).ids[:_TOKENS]], dtype=numpy.int64
+    )
+    inputs = {
+        "input_ids": ids,
+        "attention_mask": numpy.ones_like(ids),
+        "token_type_ids": numpy.zeros_like(ids),
+    }
     vector = session.run(None, inputs)[0][0].mean(axis=0)
     return vector / numpy.linalg.norm(vector)

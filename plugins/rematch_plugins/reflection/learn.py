@@ -3,7 +3,15 @@ import sys
 import typer
 
 from rematch_core.api import ALL_PHASES, App, Router, run_phases, say, say_json
-from rematch_plugins.kit.options import AsJson, HarnessName, HistoryPaths, NoModel, SkipProfiles, finish, history_run
+from rematch_plugins.kit.options import (
+    AsJson,
+    HarnessName,
+    HistoryPaths,
+    NoModel,
+    SkipProfiles,
+    finish,
+    history_run,
+)
 from rematch_plugins.reflection.outcome import gather, show
 
 
@@ -15,7 +23,10 @@ def learn(
     skip_profiles: SkipProfiles = None,
     as_json: AsJson = False,
 ) -> None:
-    """Import the hosts' history, or the given files. Then reflect, count, and show what was learned."""
+    """Import the hosts' history, or the given files.
+
+    Then reflect, count, and show what was learned.
+    """
     run = history_run(app, paths, harness, skip_profiles)
     run.use_model = not no_model
     before = {state.id: state.status for state in app.library.entries()}

@@ -1,4 +1,7 @@
-"""MinHash over word stems. Sketches live only in memory, so no stored value depends on the scheme."""
+"""MinHash over word stems.
+
+Sketches live only in memory, so no stored value depends on the scheme.
+"""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -13,11 +16,14 @@ RELATED, CLOSE = 0.05, 0.5
 EXACT_PAIRS = 500_000
 _BANDS = 42
 _ROWS = 3
-#: Among thousands of texts that are all alike, only the first of those that share a band are compared.
+#: Among thousands of texts that are all alike, only the first of those that share a band are
+#: compared.
 _CANDIDATES = 100
 
 
-def similar(app: App, queries: Sequence[str], texts: Sequence[str], *, close: bool) -> list[list[int]]:
+def similar(
+    app: App, queries: Sequence[str], texts: Sequence[str], *, close: bool
+) -> list[list[int]]:
     """For each query, the positions of the texts that are like it, the most alike first."""
     wanted = [_stems(query) for query in queries]
     known = [_stems(text) for text in texts]
@@ -27,8 +33,12 @@ def similar(app: App, queries: Sequence[str], texts: Sequence[str], *, close: bo
         candidates = [range(len(known))] * len(wanted)
     found = []
     for words, positions in zip(wanted, candidates, strict=True):
-        scored = [(-_jaccard(words, known[at]), at) for at in positions if not words.isdisjoint(known[at])]
-        found.append([at for score, at in sorted(scored) if -score >= (CLOSE if close else RELATED)])
+        scored = [
+            (-_jaccard(words, known[at]), at) for at in positions if not words.isdisjoint(known[at])
+        ]
+        found.append(
+            [at for score, at in sorted(scored) if -score >= (CLOSE if close else RELATED)]
+        )
     return found
 
 
@@ -42,7 +52,9 @@ def _jaccard(first: frozenset[str], second: frozenset[str]) -> float:
     return shared / (len(first) + len(second) - shared)
 
 
-def _sharing_a_band(wanted: Sequence[frozenset[str]], known: Sequence[frozenset[str]]) -> list[Sequence[int]]:
+def _sharing_a_band(
+    wanted: Sequence[frozenset[str]], known: Sequence[frozenset[str]]
+) -> list[Sequence[int]]:
     from datasketch import MinHash, MinHashLSH
 
     distinct = list({*wanted, *known} - {frozenset()})

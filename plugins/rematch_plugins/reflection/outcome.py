@@ -22,23 +22,39 @@ def gather(app: App, run: Run, before: Mapping[str, str]) -> Json:
         "corrections_found": len(redirects),
         "corrections": [_correction(app, redirect) for redirect in strongest[:_SHOWN]],
         "repeated": [
-            _correction(app, group[0]) | {"times": len(group), "branches": len({r.branch for r in group})}
+            _correction(app, group[0])
+            | {"times": len(group), "branches": len({r.branch for r in group})}
             for group in repeated(app, redirects, texts)[:_SHOWN]
         ],
-        "entries": [entry_json(app, s) | {"description": app.library.report(s).description} for s in changed],
+        "entries": [
+            entry_json(app, s) | {"description": app.library.report(s).description} for s in changed
+        ],
         "notes": run.notes,
     }
 
 
 def rank(redirect: Redirect, text: str) -> tuple[bool, bool, bool, bool, float]:
-    """A pasted review is full of cues, and none of them is the user's own, so long prompts come last."""
+    """A pasted review is full of cues, and none of them is the user's own, so long
+    prompts come last.
+    """
     unread = redirect.kind == FLAGGED
-    return not redirect.lesson, not redirect.durable, unread, len(text) >= LONG_PROMPT, -redirect.score
+    return (
+        not redirect.lesson,
+        not redirect.durable,
+        unread,
+        len(text) >= LONG_PROMPT,
+        -redirect.score,
+    )
 
 
 def _correction(app: App, redirect: Redirect) -> Json:
     quote = app.traces.quote(redirect.session, redirect.record)
-    return {"quote": quote, "at": redirect.at, "branch": redirect.branch, "session": redirect.session}
+    return {
+        "quote": quote,
+        "at": redirect.at,
+        "branch": redirect.branch,
+        "session": redirect.session,
+    }
 
 
 def show(outcome: Json, *, with_repeated: bool = True) -> None:
@@ -60,7 +76,10 @@ def show(outcome: Json, *, with_repeated: bool = True) -> None:
         show_repeated(outcome)
     say("\nLearned:" if outcome["entries"] else "\nNo new entries.")
     for entry in outcome["entries"]:
-        say_wrapped("  ", f"{entry['name']} ({entry['status']}, in {entry['branch']}): {entry['description']}")
+        say_wrapped(
+            "  ",
+            f"{entry['name']} ({entry['status']}, in {entry['branch']}): {entry['description']}",
+        )
     for note in outcome["notes"]:
         say()
         say_wrapped("", note)

@@ -7,7 +7,12 @@ from rematch_core.api import Command, Provider, Section, Step, plugin_of
 classifier = plugin_of(Provider("model", "classifier", f"{__package__}.classifier:classify"))
 
 create = plugin_of(
-    Command("create", f"{__package__}.create:create", "Make an entry from words or a folder.", user_only=True)
+    Command(
+        "create",
+        f"{__package__}.create:create",
+        "Make an entry from words or a folder.",
+        user_only=True,
+    )
 )
 
 embedded_editor = plugin_of(Provider("embedded", "editor", f"{__package__}.embedded.editor:edit"))
@@ -15,13 +20,20 @@ embedded_editor = plugin_of(Provider("embedded", "editor", f"{__package__}.embed
 if all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub"))):
     embeddings = plugin_of(
         Command("embeddings", help="Find related lessons by meaning, with a small local model."),
-        Command("embeddings download", f"{__package__}.embeddings:download", "Fetch the model.", user_only=True),
+        Command(
+            "embeddings download",
+            f"{__package__}.embeddings:download",
+            "Fetch the model.",
+            user_only=True,
+        ),
         Provider("embeddings", "similarity", f"{__package__}.embeddings:similar"),
     )
 else:
     embeddings = plugin_of()
 
-endpoint = plugin_of(Provider("endpoint", "runner", f"{__package__}.endpoint.runner:EndpointRunner"))
+endpoint = plugin_of(
+    Provider("endpoint", "runner", f"{__package__}.endpoint.runner:EndpointRunner")
+)
 
 evaluate = plugin_of(
     Command(
@@ -41,15 +53,27 @@ flagger = plugin_of(
 )
 
 learn = plugin_of(
-    Command("learn", f"{__package__}.learn:learn", "Import history, reflect, count, and show what was learned.")
+    Command(
+        "learn",
+        f"{__package__}.learn:learn",
+        "Import history, reflect, count, and show what was learned.",
+    )
 )
 
-minhash = plugin_of(Provider("minhash", "similarity", f"{__package__}.minhash:similar", priority=10))
+minhash = plugin_of(
+    Provider("minhash", "similarity", f"{__package__}.minhash:similar", priority=10)
+)
 
-model_editor = plugin_of(Provider("model", "model-editor", f"{__package__}.model_editor.editor:edit"))
+model_editor = plugin_of(
+    Provider("model", "model-editor", f"{__package__}.model_editor.editor:edit")
+)
 
 reflect = plugin_of(
-    Command("reflect", f"{__package__}.reflect.command:reflect", "Look for lessons in stored sessions now."),
+    Command(
+        "reflect",
+        f"{__package__}.reflect.command:reflect",
+        "Look for lessons in stored sessions now.",
+    ),
     Provider("reflect", "briefing", f"{__package__}.reflect.briefing:background"),
     Provider("reflect", "edit-ruling", f"{__package__}.reflect.ruling:rule_on"),
     Provider("reflect", "edit-applier", f"{__package__}.reflect.applying:apply_edit"),

@@ -19,7 +19,12 @@ _SCHEMA = Schema(
 def refresh_repeats(app: App, run: Run | None = None) -> None:
     """Bring the table `repeats` up to date. While it has rows, `wordings` has their text."""
     app.store.ensure(_SCHEMA)
-    inputs = app.store.value("SELECT group_concat(record || lesson) FROM redirects WHERE kind != 'failure'") or ""
+    inputs = (
+        app.store.value(
+            "SELECT group_concat(record || lesson) FROM redirects WHERE kind != 'failure'"
+        )
+        or ""
+    )
     providers = [provider.name for provider in app.plugins.providers("similarity")]
     stamp = hashlib.sha256(f"{providers}{inputs}".encode()).hexdigest()
     if app.store.value("SELECT stamp FROM repeats_stamp") == stamp:
@@ -33,5 +38,10 @@ def refresh_repeats(app: App, run: Run | None = None) -> None:
         app.store.execute("DELETE FROM repeats")
         for group in groups:
             for redirect in group:
-                app.store.put("repeats", record=redirect.record, session=redirect.session, first=group[-1].record)
+                app.store.put(
+                    "repeats",
+                    record=redirect.record,
+                    session=redirect.session,
+                    first=group[-1].record,
+                )
         app.store.put("repeats_stamp", id=1, stamp=stamp)

@@ -11,7 +11,9 @@ from rematch_plugins.kit.stems import stems
 LONG_PROMPT = 400
 
 #: A copy of each redirect's opening words, so that grouping need not read every trace again.
-_WORDINGS = Schema("wordings", [["CREATE TABLE wordings (record TEXT PRIMARY KEY, session TEXT, text TEXT)"]])
+_WORDINGS = Schema(
+    "wordings", [["CREATE TABLE wordings (record TEXT PRIMARY KEY, session TEXT, text TEXT)"]]
+)
 
 
 def wordings(app: App, redirects: Sequence[Redirect]) -> dict[str, str]:
@@ -23,18 +25,29 @@ def wordings(app: App, redirects: Sequence[Redirect]) -> dict[str, str]:
         if redirect.record not in texts:
             missing[redirect.session].append(redirect.record)
     for key, records in missing.items():
-        # Under the write lock, so that words that are being forgotten just now are not stored again.
+        # Under the write lock, so that words that are being forgotten just now are not stored
+        # again.
         with app.store.transaction():
-            typed = {record.id: record.text for record in app.traces.read(key) if isinstance(record, Input)}
+            typed = {
+                record.id: record.text
+                for record in app.traces.read(key)
+                if isinstance(record, Input)
+            }
             for record in records:
-                texts[record] = typed.get(record, "")[:LONG_PROMPT].encode(errors="replace").decode()
+                texts[record] = (
+                    typed.get(record, "")[:LONG_PROMPT].encode(errors="replace").decode()
+                )
                 if texts[record]:
                     app.store.put("wordings", record=record, session=key, text=texts[record])
     return texts
 
 
-def repeated(app: App, redirects: Sequence[Redirect], texts: Mapping[str, str]) -> list[list[Redirect]]:
-    """Groups of two or more that have one lesson or nearly one wording, the largest first, each newest first."""
+def repeated(
+    app: App, redirects: Sequence[Redirect], texts: Mapping[str, str]
+) -> list[list[Redirect]]:
+    """Groups of two or more that have one lesson or nearly one wording, the largest
+    first, each newest first.
+    """
     by_key = defaultdict(list)
     for redirect in redirects:
         text = texts[redirect.record]
@@ -43,12 +56,17 @@ def repeated(app: App, redirects: Sequence[Redirect], texts: Mapping[str, str]) 
             by_key[redirect.lesson or signature(text)].append(redirect)
     groups = sorted(by_key.values(), key=lambda group: (not group[0].lesson, -len(group)))
     leads = [texts[group[0].record] for group in groups]
-    # A group joins only one whose own lead is like it, so that a chain of small differences does not become one group.
+    # A group joins only one whose own lead is like it, so that a chain of small differences does
+    # not become one group.
     for position, neighbours in enumerate(related(app, leads, leads, close=True)):
         for other in neighbours:
             ours = groups[other]
             theirs = groups[position]
-            if other < position and ours and not _differ(ours, theirs, leads[other], leads[position]):
+            if (
+                other < position
+                and ours
+                and not _differ(ours, theirs, leads[other], leads[position])
+            ):
                 ours += theirs
                 theirs.clear()
                 break
@@ -62,7 +80,10 @@ def _differ(ours: list[Redirect], theirs: list[Redirect], our_text: str, their_t
         return True
     first = signature(our_text).split()
     second = signature(their_text).split()
-    first, second = [word for word in first if word in second], [word for word in second if word in first]
+    first, second = (
+        [word for word in first if word in second],
+        [word for word in second if word in first],
+    )
     if sorted(first) != sorted(second):
         return False
     moved = [at for at, word in enumerate(first) if word != second[at]]

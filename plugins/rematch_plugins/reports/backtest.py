@@ -30,7 +30,8 @@ from rematch_plugins.kit.terminal import day
 from rematch_plugins.reports.scan import Search, Sighting, scan
 
 _CHUNK = 100
-#: A trace takes about this many times as long to search as a transcript of its size takes to import.
+#: A trace takes about this many times as long to search as a transcript of its size takes to
+#: import.
 _DENSITY = 4
 #: A summary comes between two keypresses, so it looks at the latest sessions only.
 _SUMMARY_SESSIONS, _SUMMARY_CALLS = 200, 3
@@ -40,11 +41,17 @@ def summary(app: App, entry: Entry, home: str) -> list[str]:
     """The provider of the kind `backtest`."""
     search = search_for(app, entry)
     if search.mode and Request.kind in search.mode.listens:
-        raise RematchError(f"{entry.name} acts on requests to the model, and traces do not hold those.")
-    return list(describe(run_search(app, entry, search, home, _SUMMARY_CALLS, _SUMMARY_SESSIONS), search))
+        raise RematchError(
+            f"{entry.name} acts on requests to the model, and traces do not hold those."
+        )
+    return list(
+        describe(run_search(app, entry, search, home, _SUMMARY_CALLS, _SUMMARY_SESSIONS), search)
+    )
 
 
-def run_search(app: App, entry: Entry, search: Search, home: str, limit: int, sessions_limit: int = -1) -> Json:
+def run_search(
+    app: App, entry: Entry, search: Search, home: str, limit: int, sessions_limit: int = -1
+) -> Json:
     list(index_live_sessions(app))
     sessions = app.sessions.recent(None if home == SHARED else home, sessions_limit)
     keys = [session.key for session in sessions]
@@ -57,7 +64,9 @@ def run_search(app: App, entry: Entry, search: Search, home: str, limit: int, se
         for found in spread(partial(scan, app.traces, search), chunks):
             sightings += found
             advance(1)
-    return {"name": entry.name, "branch": home, "sessions": len(keys)} | _result(app, sightings, limit)
+    return {"name": entry.name, "branch": home, "sessions": len(keys)} | _result(
+        app, sightings, limit
+    )
 
 
 def search_for(app: App, entry: Entry) -> Search:
@@ -68,7 +77,8 @@ def search_for(app: App, entry: Entry) -> Search:
         return Search(when, mistake, app.plugins.get(HookMode, hook["mode"]), hook["settings"])
     if not (Matcher(when).describes_calls or Matcher(mistake).describes_calls):
         raise RematchError(
-            f"{entry.name} describes no tool call in `when` or `mistake`, so there is nothing to search for."
+            f"{entry.name} describes no tool call in `when` or `mistake`, "
+            "so there is nothing to search for."
         )
     return Search(when, mistake)
 
@@ -76,14 +86,22 @@ def search_for(app: App, entry: Entry) -> Search:
 def _result(app: App, sightings: list[Sighting], limit: int) -> Json:
     corrections = {redirect.record for redirect in app.redirects.all()}
     # A fork repeats its parent's calls.
-    hits = sorted({hit[1:]: hit for found in sightings for hit in found.hits}.values(), key=lambda hit: -hit.at)
+    hits = sorted(
+        {hit[1:]: hit for found in sightings for hit in found.hits}.values(),
+        key=lambda hit: -hit.at,
+    )
     return {
         "applied_sessions": len(sightings),
         "applied": sum(sighting.applied for sighting in sightings),
         "fired": len(hits),
         "corrected": sum(hit.answer in corrections for hit in hits),
         "calls": [
-            {"session": hit.session, "at": hit.at, "call": hit.what, "corrected": hit.answer in corrections}
+            {
+                "session": hit.session,
+                "at": hit.at,
+                "call": hit.what,
+                "corrected": hit.answer in corrections,
+            }
             for hit in hits[:limit]
         ],
     }
@@ -99,26 +117,34 @@ def describe(result: Json, search: Search) -> Iterator[str]:
     if search.mode and "deny" in search.mode.needs:
         found = f"It would have denied {plural(result['fired'], 'call')}"
     elif search.mode or search.mistake:
-        found = f"{'It would have fired' if search.mode else 'The mistake was made'} {plural(result['fired'], 'time')}"
+        found = (
+            f"{'It would have fired' if search.mode else 'The mistake was made'} "
+            f"{plural(result['fired'], 'time')}"
+        )
     else:
         return
     corrected = f" Your next prompt was a correction after {result['corrected']} of them."
     yield f"{found}.{corrected if result['fired'] else ''}"
     for call in result["calls"]:
         session = call["session"].partition("/")[2][:8]
-        yield f"  {day(call['at'])}  {session}  {call['call']}{'  <- corrected' * call['corrected']}"
+        yield (
+            f"  {day(call['at'])}  {session}  {call['call']}{'  <- corrected' * call['corrected']}"
+        )
     if unlisted := result["fired"] - len(result["calls"]):
         yield f"  and {unlisted:,} earlier"
 
 
 def backtest(
     app: App,
-    subject: Annotated[str, Argument(metavar="ID|PATH", help="An entry in the library, or an entry's folder.")],
+    subject: Annotated[
+        str, Argument(metavar="ID|PATH", help="An entry in the library, or an entry's folder.")
+    ],
     branch: BranchName = None,
     limit: Annotated[int, Option(min=0, help="How many calls to list.")] = 20,
     as_json: AsJson = False,
 ) -> None:
-    """Show where in stored history an entry would have applied or fired, and how often you corrected those calls.
+    """Show where in stored history an entry would have applied or fired, and how often you
+    corrected those calls.
 
     An entry in the library is tried on its own branch, and a folder on all of them.
     """

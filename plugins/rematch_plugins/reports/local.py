@@ -34,12 +34,17 @@ class OwnLedger:
     def chronicles(self) -> list[Chronicle]:
         execute = self._app.store.execute
         # Two ranges, because `!=` would pass by the index and read every vote.
-        rows = self._app.journal.select("(event < 'vote' OR event > 'vote') AND +entry IN (SELECT entry FROM entries)")
+        rows = self._app.journal.select(
+            "(event < 'vote' OR event > 'vote') AND +entry IN (SELECT entry FROM entries)"
+        )
         timelines = defaultdict(list)
         for row, state, transition in replay(rows):
             self._states[row.entry] = state
             timelines[row.entry].append(transition)
-        before = {row[0]: row[1:] for row in execute("SELECT entry, mistakes, opportunities FROM baselines")}
+        before = {
+            row[0]: row[1:]
+            for row in execute("SELECT entry, mistakes, opportunities FROM baselines")
+        }
         lines = {
             (entry, revision): description or condition or ""
             for entry, revision, description, condition in execute(
@@ -47,9 +52,17 @@ class OwnLedger:
                 " json_extract(report, '$.hook.condition') FROM reports"
             )
         }
-        # Only text that lint or the user has passed is shown: a refused description may hold a secret.
+        # Only text that lint or the user has passed is shown: a refused description may hold a
+        # secret.
         return [
-            Chronicle(s.id, s.kind, s.origin, timelines[s.id], lines.get((s.id, _fit(s)), ""), before.get(s.id, (0, 0)))
+            Chronicle(
+                s.id,
+                s.kind,
+                s.origin,
+                timelines[s.id],
+                lines.get((s.id, _fit(s)), ""),
+                before.get(s.id, (0, 0)),
+            )
             for s in self._states.values()
         ]
 
@@ -59,8 +72,13 @@ class OwnLedger:
         if entry.id not in self._voted:
             return _NO_VOTES, _NO_RATE, []
         counts = app.votes.counts(state)
-        query = "SELECT voter, thread, vote, at FROM votes WHERE entry = ? AND vote = 'harm' AND at >= ?"
-        disables = sum(is_disable(Ballot(*row)) for row in app.store.execute(query, state.id, state.since))
+        query = (
+            "SELECT voter, thread, vote, at FROM votes WHERE entry = ? AND vote = 'harm' "
+            "AND at >= ?"
+        )
+        disables = sum(
+            is_disable(Ballot(*row)) for row in app.store.execute(query, state.id, state.since)
+        )
         sessions = counts.total() - counts["unmeasured"] - disables
         return counts, rate(counts["recurrence"], sessions), app.votes.latest(state, RECENT_VOTES)
 
@@ -76,7 +94,9 @@ class OwnLedger:
         return group_repeats(self._app.store.execute(query))
 
     def calls(self) -> list[tuple[float, str, int, str]]:
-        return self._app.store.execute("SELECT at, purpose, tokens, outcome FROM model_calls").fetchall()
+        return self._app.store.execute(
+            "SELECT at, purpose, tokens, outcome FROM model_calls"
+        ).fetchall()
 
 
 def _fit(state: EntryState) -> str:

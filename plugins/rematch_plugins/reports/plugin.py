@@ -18,11 +18,17 @@ report = plugin_of(
         "Show repeated corrections, their trend, entries and spend.",
     ),
     Provider("report", "report-page", f"{__package__}.report.command:write_own_page"),
-    Step("repeats", "maintain", "rematch_plugins.reflection.repeat_index:refresh_repeats", order=90),
+    Step(
+        "repeats", "maintain", "rematch_plugins.reflection.repeat_index:refresh_repeats", order=90
+    ),
 )
 
 status = plugin_of(
-    Command("status", f"{__package__}.status:status", "Show what was kept, what waits, and what is stored.")
+    Command(
+        "status",
+        f"{__package__}.status:status",
+        "Show what was kept, what waits, and what is stored.",
+    )
 )
 
 why = plugin_of(

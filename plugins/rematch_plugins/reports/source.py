@@ -24,7 +24,10 @@ from rematch_core.api import (
 )
 
 FromLake = Annotated[bool, Option("--lake", help="Answer from the lake, for every machine in it.")]
-Machine = Annotated[str | None, Option("--machine", metavar="ID", help="Answer from the lake, for this machine only.")]
+Machine = Annotated[
+    str | None,
+    Option("--machine", metavar="ID", help="Answer from the lake, for this machine only."),
+]
 
 #: How many of an entry's latest votes a report shows.
 RECENT_VOTES = 24
@@ -36,10 +39,16 @@ _FLAG_STEP = "flag"
 #: The entries that have votes.
 VOTED = "SELECT entry FROM entries e WHERE EXISTS (SELECT 1 FROM votes WHERE entry = e.entry)"
 
-#: Mistakes and opportunities before each entry. `stamp` changes with whatever they were worked out from.
+#: Mistakes and opportunities before each entry. `stamp` changes with whatever they were worked out
+#: from.
 BASELINES = Schema(
     "baselines",
-    [["CREATE TABLE baselines (entry TEXT PRIMARY KEY, stamp TEXT, mistakes INTEGER, opportunities INTEGER)"]],
+    [
+        [
+            "CREATE TABLE baselines (entry TEXT PRIMARY KEY, stamp TEXT, mistakes INTEGER, "
+            "opportunities INTEGER)"
+        ]
+    ],
 )
 
 
@@ -57,7 +66,13 @@ class Transition(NamedTuple):
     since: float
 
     def as_json(self) -> Json:
-        return {"at": self.at, "event": self.event, "by": self.by, "cause": self.cause, "status": self.status}
+        return {
+            "at": self.at,
+            "event": self.event,
+            "by": self.by,
+            "cause": self.cause,
+            "status": self.status,
+        }
 
 
 class Cast(NamedTuple):
@@ -116,7 +131,9 @@ class Ledger(Protocol):
 
     def chronicles(self) -> list[Chronicle]: ...
     def standing(self, entry: Chronicle) -> tuple[Counter[str], Json, list[Ballot]]:
-        """How many threads cast each vote, the rate of mistakes among them, and the latest ballots."""
+        """How many threads cast each vote, the rate of mistakes among them, and the
+        latest ballots.
+        """
 
     def sittings(self) -> list[Sitting]: ...
     def repeats(self) -> list[Repeat]:
@@ -127,26 +144,39 @@ class Ledger(Protocol):
 
 
 class Lake(Ledger, Protocol):
-    """What a `lake` provider gives. Its target is `(App, machine) -> ContextManager[Lake]`; "" is every machine."""
+    """What a `lake` provider gives.
+
+    Its target is `(App, machine) -> ContextManager[Lake]`; "" is every machine.
+    """
 
     def casts(self, entry: str) -> list[Cast]: ...
     def quotes(self, entry: str, until: float) -> list[Json]:
-        """The evidence: `at`, `session` and `text`, which is empty unless the export asked for quotes."""
+        """The evidence: `at`, `session` and `text`, which is empty unless the export
+        asked for quotes.
+        """
 
 
 def open_lake(app: App, machine: str | None) -> AbstractContextManager[Lake]:
     """Not by `app.provide`, which validates the policy, and that takes longer than the report."""
-    opened: AbstractContextManager[Lake] = load_target(app.plugins.choose("lake").target)(app, machine or "")
+    opened: AbstractContextManager[Lake] = load_target(app.plugins.choose("lake").target)(
+        app, machine or ""
+    )
     return opened
 
 
 def plausible(at: float) -> float:
-    """Hosts' files can hold any time. One that no calendar can show becomes 0, which means unknown."""
+    """Hosts' files can hold any time.
+
+    One that no calendar can show becomes 0, which means unknown.
+    """
     return float(at) if 0 <= at < LAST_TIME else 0.0
 
 
 def replay(rows: Iterable[Row]) -> Iterator[tuple[Row, EntryState, Transition]]:
-    """Each row that is no vote and leaves its entry in being. An entry's state is one object, changed in place."""
+    """Each row that is no vote and leaves its entry in being.
+
+    An entry's state is one object, changed in place.
+    """
     states: dict[str, EntryState | None] = {}
     for row in rows:
         if row.event != "vote":
@@ -161,7 +191,11 @@ def counted(casts: Iterable[Cast], since: float) -> list[Ballot]:
     latest: dict[str, Cast] = {}
     for cast in casts:
         old = latest.get(voter := pseudonym(cast.ballot.voter), cast)
-        if cast.ballot.vote != "unmeasured" or old.machine == cast.machine or old.ballot.vote == "none":
+        if (
+            cast.ballot.vote != "unmeasured"
+            or old.machine == cast.machine
+            or old.ballot.vote == "none"
+        ):
             latest[voter] = cast
     return by_thread(cast.ballot for cast in latest.values() if cast.ballot.at >= since)
 
@@ -170,7 +204,8 @@ def sittings(app: App) -> list[Sitting]:
     """The hosts' sessions. A report of a failure corrects nothing."""
     rows = app.store.execute(
         """SELECT session, started, harness, branch,
-            found IS NOT NULL OR EXISTS (SELECT 1 FROM progress p WHERE p.session = s.session AND step = ?),
+            found IS NOT NULL OR EXISTS (SELECT 1 FROM progress p WHERE p.session = s.session
+            AND step = ?),
             coalesce(found, 0), coalesce(unconfirmed, 0)
         FROM sessions s LEFT JOIN (
             SELECT session, count(*) AS found, sum(kind = ? AND lesson = '') AS unconfirmed
@@ -182,7 +217,10 @@ def sittings(app: App) -> list[Sitting]:
 
 
 def group_repeats(rows: Iterable[Sequence[Any]]) -> list[Repeat]:
-    """Each row is a correction: its group, time, branch, lesson and text. A group is quoted by its latest."""
+    """Each row is a correction: its group, time, branch, lesson and text.
+
+    A group is quoted by its latest.
+    """
     groups = defaultdict(list)
     for group, *correction in rows:
         groups[group].append(correction)
@@ -191,4 +229,7 @@ def group_repeats(rows: Iterable[Sequence[Any]]) -> list[Repeat]:
         times, branches, lessons, texts = zip(*sorted(members, reverse=True), strict=True)
         quote, lesson = (next(filter(None, values), "") for values in (texts, lessons))
         found.append(Repeat(quote, len(times), len(set(branches)), times[-1], times[0], lesson))
-    return sorted((repeat for repeat in found if repeat.times > 1), key=lambda repeat: (-repeat.times, -repeat.last))
+    return sorted(
+        (repeat for repeat in found if repeat.times > 1),
+        key=lambda repeat: (-repeat.times, -repeat.last),
+    )

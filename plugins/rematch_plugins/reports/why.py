@@ -8,10 +8,29 @@ from typing import Annotated
 
 from typer import Option
 
-from rematch_core.api import App, Ballot, EntryState, Json, RematchError, one_line, say, say_json, tally
+from rematch_core.api import (
+    App,
+    Ballot,
+    EntryState,
+    Json,
+    RematchError,
+    one_line,
+    say,
+    say_json,
+    tally,
+)
 from rematch_plugins.kit.options import AsJson, EntryId
 from rematch_plugins.reports.rates import ENOUGH, baseline, compare, rate, rate_of
-from rematch_plugins.reports.source import Cast, Chronicle, FromLake, Lake, Machine, counted, open_lake, replay
+from rematch_plugins.reports.source import (
+    Cast,
+    Chronicle,
+    FromLake,
+    Lake,
+    Machine,
+    counted,
+    open_lake,
+    replay,
+)
 
 _CLOCK = re.compile(r"[Tt ]\d\d(:?\d\d)?(:?\d\d)?([.,]\d+)?")
 
@@ -21,13 +40,18 @@ _VOTES_SHOWN = 30
 
 
 def stamp(at: float) -> str:
-    """With no space, for the shell's sake, and with the zone only in the hour that a clock change repeats."""
+    """With no space, for the shell's sake, and with the zone only in the hour that a
+    clock change repeats.
+    """
     moment = datetime.fromtimestamp(math.floor(at))
     return (moment.astimezone() if moment.fold else moment).isoformat()
 
 
 def last_instant(text: str) -> float:
-    """The end of the day, hour, minute or second that `text` names. A time with no zone is local."""
+    """The end of the day, hour, minute or second that `text` names.
+
+    A time with no zone is local.
+    """
     text = text.strip()
     try:
         if re.fullmatch(r"\d{9,11}(\.\d*)?", text):
@@ -39,7 +63,9 @@ def last_instant(text: str) -> float:
         else:
             return datetime.combine(datetime.fromisoformat(text), time.max).timestamp()
     except (ValueError, OverflowError):
-        raise RematchError(f"{text!r} is not a time. Write 2027-01-02, 2027-01-02T15:04:05 or epoch seconds.") from None
+        raise RematchError(
+            f"{text!r} is not a time. Write 2027-01-02, 2027-01-02T15:04:05 or epoch seconds."
+        ) from None
     return math.nextafter(start + length, -math.inf) if length else start
 
 
@@ -54,11 +80,23 @@ def from_journal(app: App, now: EntryState, until: float) -> Json:
     description = report.description or report.hook.get("condition", "")
     before = baseline(app, state, report) if state.kind == "skill" else (0, 0)
     quotes = [
-        {"at": item.at, "session": item.session, "text": app.traces.quote(item.session, item.record)}
+        {
+            "at": item.at,
+            "session": item.session,
+            "text": app.traces.quote(item.session, item.record),
+        }
         for item in state.evidence[:_QUOTES_SHOWN]
     ]
-    casts = [Cast(row.at, row.cause, Ballot(**row.data), row.machine) for row in rows if row.event == "vote"]
-    return _answer(Chronicle(state.id, state.kind, state.origin, transitions, description, before), casts, quotes)
+    casts = [
+        Cast(row.at, row.cause, Ballot(**row.data), row.machine)
+        for row in rows
+        if row.event == "vote"
+    ]
+    return _answer(
+        Chronicle(state.id, state.kind, state.origin, transitions, description, before),
+        casts,
+        quotes,
+    )
 
 
 def from_lake(lake: Lake, entry: Chronicle, until: float) -> Json:
@@ -67,17 +105,32 @@ def from_lake(lake: Lake, entry: Chronicle, until: float) -> Json:
     if not entry.transitions:
         raise _too_early(first.name, first.at)
     casts = [cast for cast in lake.casts(entry.id) if cast.at <= until]
-    return _answer(entry, casts, lake.quotes(entry.id, until)[:_QUOTES_SHOWN]) | {"machine": entry.machine}
+    return _answer(entry, casts, lake.quotes(entry.id, until)[:_QUOTES_SHOWN]) | {
+        "machine": entry.machine
+    }
 
 
 def find_in(lake: Lake, text: str) -> Chronicle | None:
     """By the same forms as in the library."""
     names = [(entry, entry.transitions[-1]) for entry in lake.chronicles()]
-    found = [(entry, now) for entry, now in names if text in (entry.id, now.name, f"{now.branch}/{now.name}")]
-    found = found or [(e, now) for e, now in names if text and (e.id.startswith(text) or now.name.startswith(text))]
+    found = [
+        (entry, now)
+        for entry, now in names
+        if text in (entry.id, now.name, f"{now.branch}/{now.name}")
+    ]
+    found = found or [
+        (e, now)
+        for e, now in names
+        if text and (e.id.startswith(text) or now.name.startswith(text))
+    ]
     if len(found) > 1:
-        lines = (f"\n  {e.id}  {now.branch}/{now.name} ({now.status}) on {e.machine}" for e, now in found[:20])
-        raise RematchError(f"{text!r} could be several entries in the lake. Give one's id:{''.join(lines)}")
+        lines = (
+            f"\n  {e.id}  {now.branch}/{now.name} ({now.status}) on {e.machine}"
+            for e, now in found[:20]
+        )
+        raise RematchError(
+            f"{text!r} could be several entries in the lake. Give one's id:{''.join(lines)}"
+        )
     return found[0][0] if found else None
 
 
@@ -98,7 +151,10 @@ def _answer(entry: Chronicle, casts: Sequence[Cast], quotes: list[Json]) -> Json
         "counters": tally(ballots),
         "quotes": quotes,
         "transitions": [transition.as_json() for transition in entry.transitions],
-        "votes": [{"at": c.at, "session": c.ballot.voter, "vote": c.ballot.vote, "cause": c.cause} for c in casts],
+        "votes": [
+            {"at": c.at, "session": c.ballot.voter, "vote": c.ballot.vote, "cause": c.cause}
+            for c in casts
+        ],
         "effect": compare(rate(*entry.before), rate_of(ballots)) if entry.kind == "skill" else None,
     }
 
@@ -106,12 +162,15 @@ def _answer(entry: Chronicle, casts: Sequence[Cast], quotes: list[Json]) -> Json
 def why(
     app: App,
     entry_id: EntryId,
-    asof: Annotated[str | None, Option(metavar="TIME", help="An ISO time or date, or epoch seconds.")] = None,
+    asof: Annotated[
+        str | None, Option(metavar="TIME", help="An ISO time or date, or epoch seconds.")
+    ] = None,
     lake: FromLake = False,
     machine: Machine = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show the quotes behind an entry, each vote and transition, and mistakes per opportunity before and after it.
+    """Show the quotes behind an entry, each vote and transition, and mistakes per opportunity
+    before and after it.
 
     An entry that is not in the library is looked for in the lake.
     """
@@ -123,7 +182,11 @@ def why(
     if as_json:
         say_json(answer | {item.key: item.data for item in items if item.key})
         return
-    _show(answer, ("" if state else f" on machine {answer['machine']}") + (f" as of {stamp(until)}" if asof else ""))
+    _show(
+        answer,
+        ("" if state else f" on machine {answer['machine']}")
+        + (f" as of {stamp(until)}" if asof else ""),
+    )
     for item in items:
         say(f"\n{item.text}")
 
@@ -133,7 +196,9 @@ def _in_library(app: App, text: str) -> EntryState | None:
     try:
         return app.library.find(text)
     except RematchError:
-        ambiguous = any(s.id.startswith(text) or s.name.startswith(text) for s in app.library.entries())
+        ambiguous = any(
+            s.id.startswith(text) or s.name.startswith(text) for s in app.library.entries()
+        )
         if ambiguous or not app.plugins.providers("lake"):
             raise
     return None
@@ -153,11 +218,20 @@ def _show(answer: Json, when: str) -> None:
     say("Sessions: " + ", ".join(f"{count} {name}" for name, count in answer["counters"].items()))
     say("\nEvidence:")
     for quote in answer["quotes"]:
-        say(f"  {stamp(quote['at'])}  {quote['session']}  {one_line(quote['text'], 200) or '(no quote)'}")
+        say(
+            f"  {stamp(quote['at'])}  {quote['session']}  "
+            f"{one_line(quote['text'], 200) or '(no quote)'}"
+        )
     hidden = len(answer["votes"]) - _VOTES_SHOWN
     say(f"\nHistory{f' (--json has {hidden:,} earlier votes)' if hidden > 0 else ''}:")
-    lines = [(t["at"], f"{t['event']} by {t['by']} ({t['cause']}): now {t['status']}") for t in answer["transitions"]]
-    lines += [(v["at"], f"vote {v['vote']} from {v['session']}: {v['cause']}") for v in answer["votes"][-_VOTES_SHOWN:]]
+    lines = [
+        (t["at"], f"{t['event']} by {t['by']} ({t['cause']}): now {t['status']}")
+        for t in answer["transitions"]
+    ]
+    lines += [
+        (v["at"], f"vote {v['vote']} from {v['session']}: {v['cause']}")
+        for v in answer["votes"][-_VOTES_SHOWN:]
+    ]
     for at, line in sorted(lines, key=lambda line: line[0]):
         say(f"  {stamp(at)}  {line}")
     if answer["effect"]:
@@ -169,10 +243,17 @@ def _show_effect(found: Json) -> None:
     for side in ("before", "after"):
         count = f"  {side}: {found[side]['mistakes']} in {found[side]['opportunities']}"
         interval = found[side]["interval"]
-        say(f"{count}, {found[side]['rate']:.0%} ({interval[0]:.0%} to {interval[1]:.0%})" if interval else count)
+        say(
+            f"{count}, {found[side]['rate']:.0%} ({interval[0]:.0%} to {interval[1]:.0%})"
+            if interval
+            else count
+        )
     if found["interval"] is None:
         say(f"  It is too early to say: that takes {ENOUGH} such sessions on each side.")
     else:
         low, high = (f"{100 * edge:+.0f}" for edge in found["interval"])
-        say(f"  {found['verdict'].capitalize()}: {100 * found['change']:+.0f} points ({low} to {high}).")
+        say(
+            f"  {found['verdict'].capitalize()}: {100 * found['change']:+.0f} points "
+            f"({low} to {high})."
+        )
         say("  Other things changed too. `rematch trial` tests whether the entry is the cause.")

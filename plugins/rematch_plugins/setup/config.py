@@ -19,22 +19,34 @@ def get(app: App, key: Key, as_json: AsJson = False) -> None:
     value: Any = app.policy.model_dump(mode="json")
     for name in key.split("."):
         if not isinstance(value, dict) or name not in value:
-            raise RematchError(unknown_key(name, value) if value and isinstance(value, dict) else f"{key} is not set.")
+            raise RematchError(
+                unknown_key(name, value)
+                if value and isinstance(value, dict)
+                else f"{key} is not set."
+            )
         value = value[name]
     say(value) if isinstance(value, str) and not as_json else say_json(value)
 
 
-def set_value(app: App, key: Key, value: Annotated[str, Argument(help="JSON, or plain text.")]) -> None:
+def set_value(
+    app: App, key: Key, value: Annotated[str, Argument(help="JSON, or plain text.")]
+) -> None:
     """Change one setting. For a list, a single item is added to it, and JSON replaces it."""
     try:
         parsed = json.loads(value)
     except ValueError:
         if value.lstrip().startswith(("[", "{")):
-            raise RematchError(f'{value} is not valid JSON. Put each string in double quotes: ["a", "b"].') from None
+            raise RematchError(
+                f'{value} is not valid JSON. Put each string in double quotes: ["a", "b"].'
+            ) from None
         parsed = value
     if isinstance(getattr(Policy(), key, None), list) and not isinstance(parsed, list):
         earlier = app.settings.get(key)
-        parsed = [*(item for item in earlier if item != parsed), parsed] if isinstance(earlier, list) else [parsed]
+        parsed = (
+            [*(item for item in earlier if item != parsed), parsed]
+            if isinstance(earlier, list)
+            else [parsed]
+        )
     settings = deepcopy(app.settings)
     _parent(settings, key)[key.rpartition(".")[2]] = parsed
     _check_names(app, key, parsed)
@@ -59,7 +71,9 @@ def _parent(settings: Json, key: str) -> Json:
 
 
 def _check_names(app: App, key: str, value: Any) -> None:
-    if key == "disabled_plugins" and (unknown := [name for name in value if str(name) not in app.plugins.found]):
+    if key == "disabled_plugins" and (
+        unknown := [name for name in value if str(name) not in app.plugins.found]
+    ):
         raise RematchError(f"There is no plugin named {unknown[0]!r}. See `rematch plugins ls`.")
     if key.startswith("providers."):
         app.plugins.choose(key.removeprefix("providers."), str(value))

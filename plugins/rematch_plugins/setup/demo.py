@@ -4,7 +4,18 @@ from typing import Annotated
 
 from typer import Option
 
-from rematch_core.api import ALL_PHASES, App, Harness, Root, Run, Runtime, plural, run_phases, say, tally
+from rematch_core.api import (
+    ALL_PHASES,
+    App,
+    Harness,
+    Root,
+    Run,
+    Runtime,
+    plural,
+    run_phases,
+    say,
+    tally,
+)
 from rematch_plugins.kit.options import finish
 from rematch_plugins.reflection.outcome import gather, show
 
@@ -15,9 +26,15 @@ _REPOSITORY = "/demo/shop"
 
 
 def demo(
-    app: App, html: Annotated[Path | None, Option(metavar="FILE", help="Also write the demo's report page.")] = None
+    app: App,
+    html: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write the demo's report page.")
+    ] = None,
 ) -> None:
-    """Run the real loop on bundled sessions, in a temporary root. It calls no model and touches nothing of yours."""
+    """Run the real loop on bundled sessions, in a temporary root.
+
+    It calls no model and touches nothing of yours.
+    """
     app.plugins.get(Harness, _HARNESS)
     write_page = app.provide("report-page") if html else None
     with (
@@ -30,7 +47,12 @@ def demo(
 
         session = Runtime(own.root, _HARNESS).session("demo", _REPOSITORY)
         say("\n2. The next session in shop, and in no other repository, is told:\n")
-        say("\n".join(f"  {line}" for line in session.briefing().replace(str(own.root.path), "...").splitlines()))
+        say(
+            "\n".join(
+                f"  {line}"
+                for line in session.briefing().replace(str(own.root.path), "...").splitlines()
+            )
+        )
 
         later = own.root.path / "later"
         later.mkdir()
@@ -41,19 +63,29 @@ def demo(
                 text = text.replace(f"REVISION/{entry.name}", entry.folder)
             (later / recorded.name).write_text(text, encoding="utf-8")
         run = _learn(own, later)
-        say(f"\n3. {plural(run.tally['sessions'], 'more session')} in shop add packages, and the counters decide:\n")
+        say(
+            f"\n3. {plural(run.tally['sessions'], 'more session')} in shop add packages, "
+            "and the counters decide:\n"
+        )
         for state in own.library.entries():
-            counters = ", ".join(f"{count} {name}" for name, count in tally(own.votes.of(state)).items())
+            counters = ", ".join(
+                f"{count} {name}" for name, count in tally(own.votes.of(state)).items()
+            )
             say(f"  {state.name} is {state.status}: {counters}")
         if write_page:
             write_page(app, own, html, "demo, on scripted sessions")
             say(f"\n4. The report on these sessions is in {html}.")
     say("\nThese sessions were scripted, to show the mechanism. Now try your own:\n")
-    say("  rematch learn --no-model   find the corrections in your history, and change nothing in your agents")
+    say(
+        "  rematch learn --no-model   find the corrections in your history, "
+        "and change nothing in your agents"
+    )
     say("  rematch init               set up your agents, to learn and apply them as you work")
 
 
 def _learn(app: App, history: Path) -> Run:
-    run = run_phases(app, ALL_PHASES, Run(history=True, paths=[history], harness=_HARNESS, use_model=False))
+    run = run_phases(
+        app, ALL_PHASES, Run(history=True, paths=[history], harness=_HARNESS, use_model=False)
+    )
     finish(run)
     return run

@@ -35,7 +35,9 @@ def planner_of(app: App, name: str) -> Planner | None:
 
 
 def checkup_of(app: App, name: str) -> Checkup | None:
-    return next((load_target(p.target) for p in app.plugins.providers("checkup") if p.name == name), None)
+    return next(
+        (load_target(p.target) for p in app.plugins.providers("checkup") if p.name == name), None
+    )
 
 
 def install_into(app: App, name: str) -> list[str]:
@@ -55,9 +57,19 @@ def say_changes(changes: Iterable[Change], *, diffs: bool) -> None:
 
 
 def describe_copies(app: App) -> str:
-    """The files that publishing adds to a host, beyond those of the adapter itself; empty if there are none."""
+    """The files that publishing adds to a host, beyond those of the adapter itself;
+    empty if there are none.
+    """
     states = app.library.entries() if app.root.database.exists() else []
-    skills = sum((state.branch, state.status, state.kind) == (SHARED, "kept", "skill") for state in states)
+    skills = sum(
+        (state.branch, state.status, state.kind) == (SHARED, "kept", "skill") for state in states
+    )
     agents = sum(bool(state.live and "agent" in state.live.parts) for state in states)
-    copies = [plural(count, noun) for count, noun in ((skills, "kept shared skill"), (agents, "subagent")) if count]
-    return f"Keep copies of up to {' and '.join(copies)} in the host's own folders" if copies else ""
+    copies = [
+        plural(count, noun)
+        for count, noun in ((skills, "kept shared skill"), (agents, "subagent"))
+        if count
+    ]
+    return (
+        f"Keep copies of up to {' and '.join(copies)} in the host's own folders" if copies else ""
+    )

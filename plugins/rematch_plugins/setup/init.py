@@ -34,11 +34,20 @@ from rematch_plugins.kit.terminal import say_wrapped
 from rematch_plugins.library.diffs import say_pending
 from rematch_plugins.library.keys import Quit, approve_shown, ask_key, decline
 from rematch_plugins.reflection.outcome import gather, show, show_repeated
-from rematch_plugins.setup.hosts import checkup_of, describe_copies, install_into, installer_of, planner_of, say_changes
+from rematch_plugins.setup.hosts import (
+    checkup_of,
+    describe_copies,
+    install_into,
+    installer_of,
+    planner_of,
+    say_changes,
+)
 
 _INTRODUCTION = (
-    "rematch watches your agent's sessions, turns your corrections into small entries, and offers them to later "
-    "sessions. It keeps redacted traces in {root}, and sends no telemetry. This is what it would change:"
+    "rematch watches your agent's sessions, turns your corrections into small entries, "
+    "and offers them to later "
+    "sessions. It keeps redacted traces in {root}, and sends no telemetry. "
+    "This is what it would change:"
 )
 
 
@@ -87,10 +96,13 @@ def find_hosts(app: App, named: list[str]) -> list[Host]:
 def init(
     app: App,
     harnesses: Annotated[
-        list[str] | None, Option("--harness", metavar="NAME", help="Set up this host, in place of those found.")
+        list[str] | None,
+        Option("--harness", metavar="NAME", help="Set up this host, in place of those found."),
     ] = None,
     yes: Yes = False,
-    approve_builtins: Annotated[bool, Option("--approve-builtins", help="Approve the built-in hooks too.")] = False,
+    approve_builtins: Annotated[
+        bool, Option("--approve-builtins", help="Approve the built-in hooks too.")
+    ] = False,
     no_model: Annotated[
         bool, Option("--no-model", help="Call no model, now or later: set `model.runner` to none.")
     ] = False,
@@ -98,7 +110,8 @@ def init(
 ) -> None:
     """Find your hosts, install into them, offer the built-in hooks, and learn from your history.
 
-    With --yes it asks nothing, and the built-in hooks wait for `rematch review` unless you pass --approve-builtins.
+    With --yes it asks nothing, and the built-in hooks wait for `rematch review` unless you pass
+    --approve-builtins.
     """
     hosts = find_hosts(app, harnesses or [])
     _explain(app, hosts, no_model=no_model, diffs=dry_run)
@@ -106,15 +119,24 @@ def init(
         say("\nNothing was changed.")
         raise typer.Exit(any(host.obstacle for host in hosts))
     if not yes and not sys.stdin.isatty():
-        raise RematchError("There is no terminal to ask in, so nothing was changed. Pass --yes to go ahead.")
+        raise RematchError(
+            "There is no terminal to ask in, so nothing was changed. Pass --yes to go ahead."
+        )
     say()
-    wanted = [host for host in hosts if not host.obstacle and _agrees(f"Set up {host.name}?", yes=yes)]
+    wanted = [
+        host for host in hosts if not host.obstacle and _agrees(f"Set up {host.name}?", yes=yes)
+    ]
     if not wanted:
         say("Nothing was changed.")
         raise typer.Exit(any(host.obstacle for host in hosts))
-    # The worker reflects on whatever is stored, so a "no" that lasted only for this run would mean nothing.
-    if app.policy.model.runner != "none" and (no_model or not _agrees("Call a model, within the cap?", yes=yes)):
-        app.save_settings(app.settings | {"model": app.settings.get("model", {}) | {"runner": "none"}})
+    # The worker reflects on whatever is stored, so a "no" that lasted only for this run would mean
+    # nothing.
+    if app.policy.model.runner != "none" and (
+        no_model or not _agrees("Call a model, within the cap?", yes=yes)
+    ):
+        app.save_settings(
+            app.settings | {"model": app.settings.get("model", {}) | {"runner": "none"}}
+        )
         say("No model will be called. `rematch config unset model.runner` allows it.")
     for host in wanted:
         _install(app, host)
@@ -137,7 +159,11 @@ def _explain(app: App, hosts: list[Host], *, no_model: bool, diffs: bool) -> Non
             continue
         say_changes(host.changes or (), diffs=diffs)
         if not host.changes:
-            say("  Install its adapter" if host.changes is None else "  rematch is installed here already")
+            say(
+                "  Install its adapter"
+                if host.changes is None
+                else "  rematch is installed here already"
+            )
         elif copies:
             say(f"  {copies}")
         if host.by_hand and host.changes != []:
@@ -150,13 +176,17 @@ def _explain(app: App, hosts: list[Host], *, no_model: bool, diffs: bool) -> Non
         return
     say_wrapped(
         "  ",
-        f"After a session, your follow-up prompts and excerpts of it go to a model, through {through}. That is capped "
-        f"at {policy.daily_tokens:,} tokens a day, history included. `rematch config set model.daily_tokens N` moves "
+        "After a session, your follow-up prompts and excerpts of it go to a model, "
+        f"through {through}. That is capped "
+        f"at {policy.daily_tokens:,} tokens a day, history included. "
+        "`rematch config set model.daily_tokens N` moves "
         "the cap. With no model, only explicit rules are learned.",
     )
     router = Router(app)
     named = router.named()
-    for route in [named] if named else [Route(host.name) for host in hosts if router.runner(host.name)]:
+    for route in (
+        [named] if named else [Route(host.name) for host in hosts if router.runner(host.name)]
+    ):
         say_wrapped("  As things are set now: ", f"{router.describe(route)}.")
 
 
@@ -192,9 +222,16 @@ def _install(app: App, host: Host) -> None:
 
 
 def _offer_builtins(app: App, *, ask: bool, approve: bool) -> None:
-    waiting = [state for state in app.library.entries() if state.pending and state.made_by is Origin.BUILT_IN]
+    waiting = [
+        state
+        for state in app.library.entries()
+        if state.pending and state.made_by is Origin.BUILT_IN
+    ]
     if waiting and (ask or approve):
-        say(f"\nrematch comes with {plural(len(waiting), 'hook')}. None runs until you approve it.", "bold")
+        say(
+            f"\nrematch comes with {plural(len(waiting), 'hook')}. None runs until you approve it.",
+            "bold",
+        )
     with suppress(Quit):
         for state in waiting if ask or approve else ():
             say()
@@ -218,7 +255,9 @@ def _learn(app: App, hosts: list[Host], wanted: list[Host], *, yes: bool) -> boo
     run.harness = None
     run.progress = progress_bar
     _settle_routes(app, yes=yes)
-    outcome = gather(app, run_phases(app, [phase for phase in ALL_PHASES if phase != "import"], run), before)
+    outcome = gather(
+        app, run_phases(app, [phase for phase in ALL_PHASES if phase != "import"], run), before
+    )
     show(outcome, with_repeated=False)
     _say_next(app, hosts)
     show_repeated(outcome)
@@ -238,11 +277,18 @@ def _say_next(app: App, hosts: list[Host]) -> None:
     left = [line for host in hosts for line in host.left]
     left += ["rematch is switched off. Run `rematch on` to start."] * (not app.policy.enabled)
     if not find_program("rematch"):
-        left.append(f"Add {sysconfig.get_path('scripts')} to your PATH, so that `rematch` is found by its name.")
+        left.append(
+            f"Add {sysconfig.get_path('scripts')} to your PATH, "
+            "so that `rematch` is found by its name."
+        )
     say("\nLeft to do", "bold")
     for line in left:
         say_wrapped("  ", line, "yellow")
     waiting = sum(bool(state.pending) for state in app.library.entries())
-    approvals = f"decide on {plural(waiting, 'waiting entry', 'waiting entries')}, and " * bool(waiting)
+    approvals = f"decide on {plural(waiting, 'waiting entry', 'waiting entries')}, and " * bool(
+        waiting
+    )
     say(f"  Run `rematch review` to {approvals}adopt corrections.")
-    say("  Use your agent as usual. After a session, `rematch doctor` shows that its events arrive.")
+    say(
+        "  Use your agent as usual. After a session, `rematch doctor` shows that its events arrive."
+    )

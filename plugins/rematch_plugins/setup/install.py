@@ -4,9 +4,26 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from rematch_core.api import App, Change, Harness, HookMode, Json, Planner, RematchError, say, say_json, say_table
+from rematch_core.api import (
+    App,
+    Change,
+    Harness,
+    HookMode,
+    Json,
+    Planner,
+    RematchError,
+    say,
+    say_json,
+    say_table,
+)
 from rematch_plugins.kit.options import AsJson, DryRun
-from rematch_plugins.setup.hosts import describe_copies, install_into, installer_of, planner_of, say_changes
+from rematch_plugins.setup.hosts import (
+    describe_copies,
+    install_into,
+    installer_of,
+    planner_of,
+    say_changes,
+)
 
 #: Capabilities that a user sees, besides the hook modes that rest on the others.
 _FEATURES = {
@@ -21,7 +38,9 @@ def _hosts(ctx: Context) -> list[str]:
     return [harness.name for harness in ctx.obj.plugins.all(Harness) if harness.installer]
 
 
-Name = Annotated[str, Argument(metavar="HARNESS", help="A host, such as claude-code.", autocompletion=_hosts)]
+Name = Annotated[
+    str, Argument(metavar="HARNESS", help="A host, such as claude-code.", autocompletion=_hosts)
+]
 
 
 class Shell(StrEnum):
@@ -31,7 +50,10 @@ class Shell(StrEnum):
 
 
 def install(app: App, harness: Name, dry_run: DryRun = False) -> None:
-    """Start tracing a host's sessions, and offering entries in them. Only rematch's own entries are changed."""
+    """Start tracing a host's sessions, and offering entries in them.
+
+    Only rematch's own entries are changed.
+    """
     if dry_run:
         changes = list(_planner(app, harness).plan_install(app.root))
         _show(changes, f"rematch is installed in {harness}, and up to date.", describe_copies(app))
@@ -60,7 +82,9 @@ def off(app: App) -> None:
     say("rematch is off: nothing is traced, offered or enforced. Run `rematch on` to start again.")
 
 
-def completion(shell: Annotated[Shell, Argument(help="The shell to complete commands in.")]) -> None:
+def completion(
+    shell: Annotated[Shell, Argument(help="The shell to complete commands in.")],
+) -> None:
     """Print the script that completes rematch's commands and options.
 
     \b
@@ -70,13 +94,19 @@ def completion(shell: Annotated[Shell, Argument(help="The shell to complete comm
     """
     from typer.completion import get_completion_script  # type: ignore[attr-defined]
 
-    say(get_completion_script(prog_name="rematch", complete_var="_REMATCH_COMPLETE", shell=shell.value))
+    say(
+        get_completion_script(
+            prog_name="rematch", complete_var="_REMATCH_COMPLETE", shell=shell.value
+        )
+    )
 
 
 def _planner(app: App, name: str) -> Planner:
     if planner := planner_of(app, name):
         return planner
-    raise RematchError(f"The {name} adapter cannot say what it would change. See its docs, or leave out --dry-run.")
+    raise RematchError(
+        f"The {name} adapter cannot say what it would change. See its docs, or leave out --dry-run."
+    )
 
 
 def _show(changes: Iterable[Change], nothing: str, also: str = "") -> None:
@@ -97,7 +127,12 @@ def harnesses(
     features = {harness.name: _features(app, harness) for harness in app.plugins.all(Harness)}
     installed = {harness.name for harness in app.installed_harnesses()}
     if as_json:
-        say_json([{"name": name, "installed": name in installed, "features": has} for name, has in features.items()])
+        say_json(
+            [
+                {"name": name, "installed": name in installed, "features": has}
+                for name, has in features.items()
+            ]
+        )
         return
     header = ["", *features]
     names = next(iter(features.values()), ())
@@ -105,7 +140,9 @@ def harnesses(
     if markdown:
         say("\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows]))
     else:
-        rows.append(["rematch is installed", *("yes" if name in installed else "no" for name in features)])
+        rows.append(
+            ["rematch is installed", *("yes" if name in installed else "no" for name in features)]
+        )
         say_table(header, [[name.replace("`", ""), *cells] for name, *cells in rows])
 
 
@@ -115,6 +152,9 @@ def _features(app: App, harness: Harness) -> Json:
         "live tracing, skills and fragments": bool(harness.live),
         "history import": bool(harness.history),
         "model runner": harness.name in runners,
-        **{f"`{mode.name}` hooks": mode.needs <= harness.capabilities for mode in app.plugins.all(HookMode)},
+        **{
+            f"`{mode.name}` hooks": mode.needs <= harness.capabilities
+            for mode in app.plugins.all(HookMode)
+        },
         **{label: capability in harness.capabilities for capability, label in _FEATURES.items()},
     }

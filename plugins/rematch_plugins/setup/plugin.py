@@ -6,11 +6,20 @@ config = plugin_of(
     Command("config", f"{__package__}.config:show", "Read and set the policy."),
     Command("config get", f"{__package__}.config:get", "Print one setting."),
     Command("config set", f"{__package__}.config:set_value", "Change one setting.", user_only=True),
-    Command("config unset", f"{__package__}.config:unset", "Return one setting to its default.", user_only=True),
+    Command(
+        "config unset",
+        f"{__package__}.config:unset",
+        "Return one setting to its default.",
+        user_only=True,
+    ),
 )
 
 demo = plugin_of(
-    Command("demo", f"{__package__}.demo:demo", "See the whole loop on bundled sessions, in a temporary folder.")
+    Command(
+        "demo",
+        f"{__package__}.demo:demo",
+        "See the whole loop on bundled sessions, in a temporary folder.",
+    )
 )
 
 doctor = plugin_of(
@@ -47,15 +56,28 @@ install = plugin_of(
         "Take rematch out of a host. The library stays.",
         user_only=True,
     ),
-    Command("harnesses", f"{__package__}.install:harnesses", "List the hosts, and what works in each."),
-    Command("completion", f"{__package__}.install:completion", "Print a shell's completion script."),
+    Command(
+        "harnesses", f"{__package__}.install:harnesses", "List the hosts, and what works in each."
+    ),
+    Command(
+        "completion", f"{__package__}.install:completion", "Print a shell's completion script."
+    ),
     Command("on", f"{__package__}.install:on", "Switch rematch back on.", user_only=True),
-    Command("off", f"{__package__}.install:off", "Stop tracing, offering and hooks in every session.", user_only=True),
+    Command(
+        "off",
+        f"{__package__}.install:off",
+        "Stop tracing, offering and hooks in every session.",
+        user_only=True,
+    ),
 )
 
 plugins = plugin_of(
     Command("plugins", help="The plugins that rematch is made of."),
-    Command("plugins ls", f"{__package__}.packages.commands:ls", "List the plugins and what each provides."),
+    Command(
+        "plugins ls",
+        f"{__package__}.packages.commands:ls",
+        "List the plugins and what each provides.",
+    ),
     Command(
         "plugins install",
         f"{__package__}.packages.commands:install",

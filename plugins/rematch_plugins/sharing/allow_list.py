@@ -2,8 +2,11 @@
 
 from typing import Literal
 
-#: How a field leaves: as it is (a number, a flag or one of rematch's own words), or made safe as what it is.
-Way = Literal["plain", "pseudonym", "pseudonyms", "label", "name", "branch", "origin", "evidence", "revision"]
+#: How a field leaves: as it is (a number, a flag or one of rematch's own words), or made safe as
+#: what it is.
+Way = Literal[
+    "plain", "pseudonym", "pseudonyms", "label", "name", "branch", "origin", "evidence", "revision"
+]
 Fields = dict[str, Way]
 
 
@@ -14,11 +17,14 @@ def _all(way: Way, names: str) -> Fields:
 #: Keys of `entry.json`. Plugins' notes under `ext`, and unknown keys, stay behind.
 SPEC_KEYS = ("format", "kind", "when", "mistake", "enforces", "hook", "transfer", "fork_path")
 
-EVIDENCE = _all("pseudonym", "session record offending corrected thread") | _all("plain", "at human")
+EVIDENCE = _all("pseudonym", "session record offending corrected thread") | _all(
+    "plain", "at human"
+)
 REVISION = _all("plain", "hash kind parts findings sound quoted always_on")
 
 _PLACE: Fields = {"name": "name", "branch": "branch"}
-#: How each key of a journal row's data leaves. `TRAVELS` says which events leave, and with which keys.
+#: How each key of a journal row's data leaves. `TRAVELS` says which events leave, and with which
+#: keys.
 ROW_DATA: Fields = (
     _PLACE
     | _all("plain", "parent standing recount pinned undoes vote at")
@@ -36,13 +42,18 @@ SESSION: Fields = (
     _all("pseudonym", "key thread")
     | _all("label", "harness provider model")
     | _all("branch", "branch")
-    | _all("plain", "started last ended live offered gap prompts tool_calls tool_errors aborts commands")
+    | _all(
+        "plain",
+        "started last ended live offered gap prompts tool_calls tool_errors aborts commands",
+    )
 )
 
 _RECORD: Fields = {"id": "pseudonym", "at": "plain", "agent": "pseudonym"}
 #: A session's events, by kind.
 RECORDS: dict[str, Fields] = {
-    "start": _RECORD | _all("label", "source version model") | {"branch": "branch", "offered": "plain"},
+    "start": _RECORD
+    | _all("label", "source version model")
+    | {"branch": "branch", "offered": "plain"},
     "input": _RECORD | _all("plain", "how human"),
     "call": _RECORD | {"tool": "label"},
     "result": _RECORD | _all("plain", "error unmarked"),

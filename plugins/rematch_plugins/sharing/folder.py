@@ -45,7 +45,8 @@ MANIFEST = "rematch-export.json"
 
 class Manifest(Strict):
     format: int = FORMAT
-    #: Each entry's folder, by its id on the machine that it left. A folder is a plain name, so it is no way out.
+    #: Each entry's folder, by its id on the machine that it left. A folder is a plain name, so it
+    #: is no way out.
     entries: dict[
         Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{12}$")],
         Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9-]{0,99}$")],
@@ -63,10 +64,14 @@ def read_manifest(folder: Path) -> Manifest:
     return validate(Manifest, data, path)
 
 
-def name_copies(app: App, erased: Sequence[EntryState], _sessions: Sequence[Session]) -> Iterator[str]:
+def name_copies(
+    app: App, erased: Sequence[EntryState], _sessions: Sequence[Session]
+) -> Iterator[str]:
     if names := [state.name for state in erased if any(app.journal.rows(state.id, CLEARED))]:
         yield f"The folder that you exported to still holds {', '.join(names)}."
-        yield "  Run `rematch library export --to FOLDER` again, and forget it where it was imported."
+        yield (
+            "  Run `rematch library export --to FOLDER` again, and forget it where it was imported."
+        )
 
 
 #: Every rematch has these already.
@@ -74,19 +79,30 @@ def name_copies(app: App, erased: Sequence[EntryState], _sessions: Sequence[Sess
 
 def export(
     app: App,
-    names: Annotated[list[str] | None, Argument(metavar="[ID]...", help="The entries; by default, all in use.")] = None,
-    to: Annotated[Path, Option(metavar="DIR", help="The folder to write to.")] = Path("rematch-export"),
-    dry_run: Annotated[bool, Option("--dry-run", help="Show what would leave, and write nothing.")] = False,
+    names: Annotated[
+        list[str] | None, Argument(metavar="[ID]...", help="The entries; by default, all in use.")
+    ] = None,
+    to: Annotated[Path, Option(metavar="DIR", help="The folder to write to.")] = Path(
+        "rematch-export"
+    ),
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show what would leave, and write nothing.")
+    ] = False,
     yes: Yes = False,
 ) -> None:
     """Write entries to a folder, for `library import` on another machine.
 
-    Only those that pass the `transfer` rule go, each after you have seen its diff. No counter or quote goes with them.
+    Only those that pass the `transfer` rule go, each after you have seen its diff. No counter or
+    quote goes with them.
     """
     outbound = Outbound(app)
     check_destination(app, to := to.expanduser())
     app.take_in_edits()
-    in_use = [state for state in app.library.entries() if state.live and state.made_by is not Origin.BUILT_IN]
+    in_use = [
+        state
+        for state in app.library.entries()
+        if state.live and state.made_by is not Origin.BUILT_IN
+    ]
     states = [app.library.find(name) for name in names] if names else in_use
     manifest = read_manifest(to) if (to / MANIFEST).exists() else Manifest()
     _take_back(app, outbound, to, manifest, dry_run=dry_run)
@@ -109,20 +125,30 @@ def export(
             continue
         gone += 1
     stayed = f"; {len(states) - gone:,} stayed" if len(states) > gone else ""
-    say(f"{'Would export' if dry_run else 'Exported'} {plural(gone, 'entry', 'entries')} to {to}{stayed}.")
+    say(
+        f"{'Would export' if dry_run else 'Exported'} {plural(gone, 'entry', 'entries')} "
+        f"to {to}{stayed}."
+    )
     if gone and not dry_run:
         say("Copy that folder to the other machine, and give it to `rematch library import` there.")
     if names and withheld:
         raise Exit(1)
 
 
-def _take_back(app: App, outbound: Outbound, to: Path, manifest: Manifest, *, dry_run: bool) -> None:
-    """What was retired, disabled, excluded or forgotten since an earlier export must not be imported from it."""
+def _take_back(
+    app: App, outbound: Outbound, to: Path, manifest: Manifest, *, dry_run: bool
+) -> None:
+    """What was retired, disabled, excluded or forgotten since an earlier export must not be
+    imported from it.
+    """
     for entry_id, name in list(manifest.entries.items()):
         state = app.journal.state(entry_id)
         ended = state.standing not in ACTIVE if state else any(app.journal.rows(entry_id, "erased"))
         if ended or entry_id in outbound.excluded.entries:
-            say(f"{name} is no longer in use, so it {'would be' if dry_run else 'is'} removed from {to}.")
+            say(
+                f"{name} is no longer in use, so it {'would be' if dry_run else 'is'} "
+                f"removed from {to}."
+            )
             if not dry_run:
                 if (to / name).is_dir() and not (to / name).is_symlink():
                     shutil.rmtree(to / name)
@@ -134,14 +160,21 @@ def _write(to: Path, manifest: Manifest, state: EntryState, entry: Entry) -> Non
     """Only a folder that the manifest gives to this entry is replaced."""
     if state.id not in manifest.entries:
         names = (state.name, f"{state.name}-{state.id}")
-        free = [name for name in names if name not in manifest.entries.values() and not os.path.lexists(to / name)]
+        free = [
+            name
+            for name in names
+            if name not in manifest.entries.values() and not os.path.lexists(to / name)
+        ]
         if not free:
             raise RematchError(f"{to / names[-1]} is in the way. Choose another folder with --to.")
         manifest.entries[state.id] = free[0]
         manifest.write(to)
     folder = to / manifest.entries[state.id]
     if folder.is_symlink():
-        raise RematchError(f"{folder} is a link, which is not followed. Remove it, or choose another folder with --to.")
+        raise RematchError(
+            f"{folder} is a link, which is not followed. "
+            "Remove it, or choose another folder with --to."
+        )
     write_folder(folder, entry.files, executable=False)
 
 
@@ -149,12 +182,20 @@ def import_(
     app: App,
     source: Annotated[Path, Argument(metavar="DIR", help="A folder that `library export` wrote.")],
     branch: BranchName = SHARED,
-    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask: accept plain text with no findings.")] = False,
+    yes: Annotated[
+        bool, Option("--yes", "-y", help="Do not ask: accept plain text with no findings.")
+    ] = False,
 ) -> None:
-    """Take in an export, by default into `shared`. Each entry passes lint here, and waits for your approval."""
+    """Take in an export, by default into `shared`.
+
+    Each entry passes lint here, and waits for your approval.
+    """
     source = source.parent if source.name == MANIFEST else source
     if not (source / MANIFEST).is_file():
-        raise RematchError(f"{source} holds no {MANIFEST}. For one entry's folder, use `rematch create --from DIR`.")
+        raise RematchError(
+            f"{source} holds no {MANIFEST}. "
+            "For one entry's folder, use `rematch create --from DIR`."
+        )
     manifest = read_manifest(source)
     where = resolve_branch(app, branch)
     app.gate.refresh()
@@ -173,15 +214,22 @@ def import_(
         raise Exit(1)
 
 
-def _take(app: App, folder: Path, source_id: str, known: EntryState | None, branch: str) -> EntryState:
+def _take(
+    app: App, folder: Path, source_id: str, known: EntryState | None, branch: str
+) -> EntryState:
     if folder.is_symlink():
         raise RematchError("It is a link, which is not followed.")
     branch = known.branch if known else branch
     entry = _as_arriving(folder, branch)
     if known and (known.id == source_id or known.current.hash == entry.revision):
         return known
-    if known and (known.pinned or known.standing not in ACTIVE or any(app.journal.rows(known.id, "edited"))):
-        say(f"{known.name} differs in the export, but you have pinned, edited or withdrawn it here, so it is left.")
+    if known and (
+        known.pinned or known.standing not in ACTIVE or any(app.journal.rows(known.id, "edited"))
+    ):
+        say(
+            f"{known.name} differs in the export, but you have pinned, "
+            "edited or withdrawn it here, so it is left."
+        )
         return known
     if secrets := rule_findings(app, entry, ["secret"]):
         raise RematchError(f"Nothing of it was stored. {secrets[0]}")
@@ -193,9 +241,15 @@ def _take(app: App, folder: Path, source_id: str, known: EntryState | None, bran
 
 
 def _as_arriving(folder: Path, branch: str) -> Entry:
-    """LF line ends, whatever carried it. In `shared` it goes to every repository, so the `transfer` rule reads it."""
+    """LF line ends, whatever carried it.
+
+    In `shared` it goes to every repository, so the `transfer` rule reads it.
+    """
     read = Entry.read(folder)
-    files = {path: body.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n") for path, body in read.files.items()}
+    files = {
+        path: body.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+        for path, body in read.files.items()
+    }
     entry = Entry(folder.name, files)
     if branch == SHARED and not entry.spec.transfer:
         entry = with_spec(entry, transfer=True)

@@ -1,4 +1,7 @@
-"""The one way out of this machine, for every route. `allowed.py` lists what passes, and `privacy.py` checks it."""
+"""The one way out of this machine, for every route.
+
+`allowed.py` lists what passes, and `privacy.py` checks it.
+"""
 
 import re
 from collections.abc import Mapping
@@ -42,14 +45,17 @@ class Withheld(RematchError):
     """One entry may not leave. A route that carries many reports it, and carries on."""
 
     def __init__(self, name: str, reasons: list[Finding] | list[str]) -> None:
-        super().__init__("\n".join([f"{name} stays on this machine:", *(f"  {reason}" for reason in reasons)]))
+        super().__init__(
+            "\n".join([f"{name} stays on this machine:", *(f"  {reason}" for reason in reasons)])
+        )
         self.reasons = [str(reason) for reason in reasons]
 
 
 class Outbound:
     """Make one for each run of a route. On a work machine that raises, until the policy allows it.
 
-    `staying` is for what is only written locally, such as a git branch that is not pushed: the work rule is off.
+    `staying` is for what is only written locally, such as a git branch that is not pushed: the work
+    rule is off.
     """
 
     def __init__(self, app: App, *, staying: bool = False, destination: Path | None = None) -> None:
@@ -63,16 +69,27 @@ class Outbound:
             )
 
     def entry(self, state: EntryState, revision: str = "") -> Entry:
-        """What may leave of a revision, by default the current one. Its hash differs if something stayed behind."""
+        """What may leave of a revision, by default the current one.
+
+        Its hash differs if something stayed behind.
+        """
         entry = self.candidate(state, revision)
         if self.at_work and not self.is_cleared(state, entry):
-            raise Withheld(state.name, ["This is a work machine. Approve it with `rematch library export` first."])
+            raise Withheld(
+                state.name,
+                ["This is a work machine. Approve it with `rematch library export` first."],
+            )
         return entry
 
     def candidate(self, state: EntryState, revision: str = "", *, transfer: bool = False) -> Entry:
-        """The same before the user's yes, for routes that then show it and ask. `transfer` adds that lint rule."""
+        """The same before the user's yes, for routes that then show it and ask.
+
+        `transfer` adds that lint rule.
+        """
         if self.excluded.holds(state):
-            raise Withheld(state.name, ["It comes from a folder that is under `exclude` in the policy."])
+            raise Withheld(
+                state.name, ["It comes from a folder that is under `exclude` in the policy."]
+            )
         stored = self._app.library.content(state, revision)
         privacy = self._privacy
         try:
@@ -93,19 +110,26 @@ class Outbound:
         self._cleared.setdefault(state.id, []).append(data)
 
     def is_cleared(self, state: EntryState, entry: Entry) -> bool:
-        return any(cleared["shown"] == entry.revision for cleared in self._cleared.get(state.id, ()))
+        return any(
+            cleared["shown"] == entry.revision for cleared in self._cleared.get(state.id, ())
+        )
 
     def last_cleared(self, state: EntryState) -> Json:
         return self._cleared.get(state.id, [{}])[-1]
 
     def row(self, row: Row) -> Row | None:
-        """A journal row as it may leave, or None. At work, a row that is held back now may leave after a `clear`."""
+        """A journal row as it may leave, or None.
+
+        At work, a row that is held back now may leave after a `clear`.
+        """
         keys = TRAVELS.get(row.event)
         if keys is None or "revoked" in row.data:
             return None
         if row.entry in self.excluded.entries or row.data.get("voter") in self.excluded.sessions:
             return None
-        if self.at_work and (row.entry not in self._cleared or row.event in allow_list.NOT_FROM_WORK):
+        if self.at_work and (
+            row.entry not in self._cleared or row.event in allow_list.NOT_FROM_WORK
+        ):
             return None
         fields = {key: allow_list.ROW_DATA[key] for key in keys.needed + keys.optional}
         data = self._pick(row.data, fields, row.entry)
@@ -137,15 +161,25 @@ class Outbound:
         )
 
     def branch(self, branch: str) -> str:
-        """A branch is named after its repository or folder, which may be named after the user. See `local_branch`."""
+        """A branch is named after its repository or folder, which may be named after the user.
+
+        See `local_branch`.
+        """
         if self.at_work:
             return SHARED
-        return branch if not branch or self._privacy.is_safe(branch) else f"project-{branch.rpartition('-')[2]}"
+        return (
+            branch
+            if not branch or self._privacy.is_safe(branch)
+            else f"project-{branch.rpartition('-')[2]}"
+        )
 
     def text(self, text: str, what: str) -> str:
         """The last check, for text that a route writes itself, such as a commit message."""
         if found := self._privacy.text_findings(text):
-            raise Withheld(what, [f"line {finding.line}: [{finding.rule}] {finding.message}" for finding in found])
+            raise Withheld(
+                what,
+                [f"line {finding.line}: [{finding.rule}] {finding.message}" for finding in found],
+            )
         return text
 
     def label(self, text: str) -> str:
@@ -198,10 +232,14 @@ class Outbound:
         privacy = Privacy(self._app, self._destination)
         known = self._app.store.execute(
             "SELECT name FROM entries UNION SELECT branch FROM entries"
-            " UNION SELECT json_extract(state, '$.origin') FROM entries UNION SELECT branch FROM sessions"
-            " UNION SELECT harness FROM sessions UNION SELECT provider FROM sessions UNION SELECT model FROM sessions"
+            " UNION SELECT json_extract(state, '$.origin') FROM entries UNION SELECT branch "
+            "FROM sessions"
+            " UNION SELECT harness FROM sessions UNION SELECT provider FROM sessions "
+            "UNION SELECT model FROM sessions"
         )
-        privacy.screen([SKILL, SPEC, AGENT, FRAGMENT, SHARED, *(label for (label,) in known if label)])
+        privacy.screen(
+            [SKILL, SPEC, AGENT, FRAGMENT, SHARED, *(label for (label,) in known if label)]
+        )
         return privacy
 
 
@@ -209,19 +247,29 @@ def check_destination(app: App, folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise RematchError(f"{folder} is a file. Name a folder with --to.")
     if folder.resolve().is_relative_to(app.root.path):
-        raise RematchError(f"{folder} is inside rematch's own folder. Name one outside it with --to.")
+        raise RematchError(
+            f"{folder} is inside rematch's own folder. Name one outside it with --to."
+        )
 
 
 def local_branch(app: App, arrived: str) -> str:
     """This machine's name for a branch that may have left another without its label."""
     label, _, mark = arrived.rpartition("-")
     known = app.library.branches() if label == "project" else []
-    return next((branch for branch in known if branch.endswith(f"-{mark}") and branch != arrived), arrived)
+    return next(
+        (branch for branch in known if branch.endswith(f"-{mark}") and branch != arrived), arrived
+    )
 
 
 def _allowed_files(entry: Entry) -> Entry:
-    files = {path: entry.files[path] for path in (*entry.prose, *entry.scripts, SPEC) if path in entry.files}
+    files = {
+        path: entry.files[path]
+        for path in (*entry.prose, *entry.scripts, SPEC)
+        if path in entry.files
+    }
     spec = parse_object(files.get(SPEC, b"{}"), SPEC)
     if spec.keys() - allow_list.SPEC_KEYS:
-        files[SPEC] = pretty_json({key: spec[key] for key in spec if key in allow_list.SPEC_KEYS}).encode()
+        files[SPEC] = pretty_json(
+            {key: spec[key] for key in spec if key in allow_list.SPEC_KEYS}
+        ).encode()
     return Entry(entry.name, files)

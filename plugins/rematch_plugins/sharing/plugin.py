@@ -19,7 +19,10 @@ carry = plugin_of(
 )
 
 lake = plugin_of(
-    Command("lake", help="Write history as files that DuckDB or Spark can query, and read other machines'."),
+    Command(
+        "lake",
+        help="Write history as files that DuckDB or Spark can query, and read other machines'.",
+    ),
     Command(
         "lake export",
         f"{__package__}.lake.commands:export",
@@ -70,7 +73,12 @@ profile = plugin_of(
         "Bring back a revision that lost to another machine's.",
         user_only=True,
     ),
-    Command("profile leave", f"{__package__}.profile.commands:leave", "Stop syncing this machine.", user_only=True),
+    Command(
+        "profile leave",
+        f"{__package__}.profile.commands:leave",
+        "Stop syncing this machine.",
+        user_only=True,
+    ),
     Command(
         "profile install-launchd",
         f"{__package__}.profile.commands:install_launchd",

@@ -1,4 +1,6 @@
-"""Giving an entry to others: only its live parts, and for an export only after the user has read it."""
+"""Giving an entry to others: only its live parts, and for an export only after the user
+has read it.
+"""
 
 import sys
 from contextlib import suppress
@@ -13,10 +15,14 @@ from rematch_plugins.sharing.outbound import Outbound, Withheld
 _PARTS = {"scripts": "scripts/", "agent": AGENT, "prompt": FRAGMENT, "text": SKILL}
 
 
-def live_candidate(outbound: Outbound, state: EntryState, *, transfer: bool = False) -> tuple[Entry, str]:
+def live_candidate(
+    outbound: Outbound, state: EntryState, *, transfer: bool = False
+) -> tuple[Entry, str]:
     """What sessions get of an entry, as it may leave, and its revision."""
     if not (live := state.live):
-        raise Withheld(state.name, [f"It is {state.status}, and only an entry that is in use is passed on."])
+        raise Withheld(
+            state.name, [f"It is {state.status}, and only an entry that is in use is passed on."]
+        )
     entry = outbound.candidate(state, live.revision, transfer=transfer)
     waiting = tuple(start for part, start in _PARTS.items() if part not in live.parts)
     files = {path: body for path, body in entry.files.items() if not path.startswith(waiting)}
@@ -28,15 +34,22 @@ def show_leaving(outbound: Outbound, state: EntryState, entry: Entry) -> None:
     before = Entry(state.name, {})
     cleared = outbound.last_cleared(state)
     with suppress(Withheld):
-        if cleared and (earlier := outbound.candidate(state, cleared["hash"])).revision == cleared["shown"]:
+        if (
+            cleared
+            and (earlier := outbound.candidate(state, cleared["hash"])).revision == cleared["shown"]
+        ):
             before = earlier
-    say_diff(f"{state.name} ({state.branch}) would leave this machine:\n{entry_diff(before, entry)}")
+    say_diff(
+        f"{state.name} ({state.branch}) would leave this machine:\n{entry_diff(before, entry)}"
+    )
 
 
 def ask_to_leave(outbound: Outbound, state: EntryState, entry: Entry, *, yes: bool) -> bool:
     if outbound.is_cleared(state, entry):
         return True
     if not yes and not sys.stdin.isatty():
-        raise RematchError("There is no terminal to ask in. Read it with --dry-run, then pass --yes to go ahead.")
+        raise RematchError(
+            "There is no terminal to ask in. Read it with --dry-run, then pass --yes to go ahead."
+        )
     show_leaving(outbound, state, entry)
     return yes or typer.confirm(f"Let {state.name} leave?")

@@ -1,4 +1,7 @@
-"""The last check of what leaves: secrets, local paths, session ids and the user's name. No waiver applies here."""
+"""The last check of what leaves: secrets, local paths, session ids and the user's name.
+
+No waiver applies here.
+"""
 
 import re
 import subprocess
@@ -10,7 +13,8 @@ from pathlib import Path
 from rematch_core.api import App, Entry, Finding, LintContext, LintRule, find_project, load_target
 
 PRIVATE_RULES = ("secret", "session-id", "task-path", "user-name")
-#: A name of an entry, branch, tool or model. A model can also be a file's path, or an ARN with an account number.
+#: A name of an entry, branch, tool or model. A model can also be a file's path, or an ARN with an
+#: account number.
 _LABEL = re.compile(r"(?!arn:|\w:/)\w[\w.:@+\[\]-]{0,99}(?:/\w[\w.:@+\[\]-]{0,99}){0,3}")
 #: A lint rule stops at 50 findings, so no more labels than that are checked at once.
 _BATCH = 40
@@ -19,23 +23,39 @@ _BATCH = 40
 def rule_findings(app: App, entry: Entry, rules: Iterable[str]) -> list[Finding]:
     """Raises `Unavailable` if one of the rules is disabled, so that nothing leaves unchecked."""
     checks = {name: load_target(app.plugins.get(LintRule, name).target) for name in rules}
-    return [replace(found, rule=name) for name, check in checks.items() for found in check(entry, LintContext()) or ()]
+    return [
+        replace(found, rule=name)
+        for name, check in checks.items()
+        for found in check(entry, LintContext()) or ()
+    ]
 
 
 class Privacy:
-    """It knows the folders that the user has worked in, and `destination`, the repository that is to receive."""
+    """It knows the folders that the user has worked in, and `destination`, the
+    repository that is to receive.
+    """
 
     def __init__(self, app: App, destination: Path | None = None) -> None:
         self._app = app
         self._safe: dict[str, bool] = {}
-        worked_in = [cwd for (cwd,) in app.store.execute("SELECT DISTINCT cwd FROM sessions WHERE cwd != ''")]
+        worked_in = [
+            cwd for (cwd,) in app.store.execute("SELECT DISTINCT cwd FROM sessions WHERE cwd != ''")
+        ]
         projects = [find_project(str(folder)) for folder in (*worked_in, destination) if folder]
         # A folder such as `/app` reads like a route, and tells nothing.
         self._folders = {project.top for project in projects if len(Path(project.top).parts) > 2}
-        self._folders |= {str(folder) for folder in (Path.home(), app.root.path) if len(folder.parts) > 1}
-        repositories = {project.branches: project.top for project in projects if Path(project.top, ".git").exists()}
+        self._folders |= {
+            str(folder) for folder in (Path.home(), app.root.path) if len(folder.parts) > 1
+        }
+        repositories = {
+            project.branches: project.top
+            for project in projects
+            if Path(project.top, ".git").exists()
+        }
         identities = {_identity(folder): folder for folder in (*repositories.values(), ".")}
-        self._other_identities = [folder for identity, folder in identities.items() if identity and folder != "."]
+        self._other_identities = [
+            folder for identity, folder in identities.items() if identity and folder != "."
+        ]
 
     def findings(self, entry: Entry) -> list[Finding]:
         names = [*entry.files, entry.name]
@@ -44,8 +64,14 @@ class Privacy:
         for name in names:
             if not all(self.is_safe(part) for part in re.findall(r"\w[\w.@-]*", name)):
                 found.append(Finding("This name is private. Rename it.", name, rule="user-name"))
-        message = "This file is not UTF-8 text, so it cannot be checked. Save it as UTF-8, or remove it."
-        return found + [Finding(message, path, rule="secret") for path, body in entry.files.items() if _opaque(body)]
+        message = (
+            "This file is not UTF-8 text, so it cannot be checked. Save it as UTF-8, or remove it."
+        )
+        return found + [
+            Finding(message, path, rule="secret")
+            for path, body in entry.files.items()
+            if _opaque(body)
+        ]
 
     def text_findings(self, text: str) -> list[Finding]:
         return self._check(Entry("text", {"text.md": text.encode(errors="replace")}))
@@ -74,7 +100,8 @@ class Privacy:
 
     def _check(self, entry: Entry) -> list[Finding]:
         found = rule_findings(self._app, entry, PRIVATE_RULES)
-        # The rule asks git who the user is, and git's answer can differ from one repository to the next.
+        # The rule asks git who the user is, and git's answer can differ from one repository to the
+        # next.
         for folder in self._other_identities:
             with chdir(folder):
                 found += rule_findings(self._app, entry, ["user-name"])
@@ -95,7 +122,9 @@ class Privacy:
 def _identity(folder: str) -> bytes:
     with suppress(OSError, subprocess.TimeoutExpired):
         command = ["git", "-C", folder, "config", "--get-regexp", r"^user\."]
-        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=5).stdout
+        return subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=5
+        ).stdout
     return b""
 
 

@@ -1,4 +1,6 @@
-"""What commands, steps and sections are given: one root, with its parts opened as they are first used."""
+"""What commands, steps and sections are given: one root, with its parts opened as they
+are first used.
+"""
 
 import errno
 from collections.abc import Callable, Iterator
@@ -60,7 +62,11 @@ class App:
     def settings(self) -> Json:
         """`policy.json` as written, without validation, which `--help` has no time for."""
         self.policy_fingerprint = fingerprint(self.root.policy.resolve())
-        return parse_object(self.root.policy.read_bytes(), self.root.policy) if self.root.policy.exists() else {}
+        return (
+            parse_object(self.root.policy.read_bytes(), self.root.policy)
+            if self.root.policy.exists()
+            else {}
+        )
 
     @cached_property
     def policy(self) -> "Policy":
@@ -79,13 +85,18 @@ class App:
 
     @cached_property
     def plugins(self) -> Plugins:
-        """Loaded even if the policy is broken, so that `--help`, `uninstall` and `doctor` are still there."""
+        """Loaded even if the policy is broken, so that `--help`, `uninstall` and
+        `doctor` are still there.
+        """
         try:
             disabled = self.settings.get("disabled_plugins", [])
         except (RematchError, OSError) as error:
             disabled = []
             self._policy_problem = str(error)
-            self.warn(f"{str(error).rstrip('.')}. Correct the file: until then, commands that need a setting stop.")
+            self.warn(
+                f"{str(error).rstrip('.')}. "
+                "Correct the file: until then, commands that need a setting stop."
+            )
         added = AddedPlugins(self.root)
         added.restore(self.warn)
         plugins = Plugins(disabled if isinstance(disabled, list) else [], self.warn)
@@ -100,7 +111,11 @@ class App:
         return load_target(self.chosen(kind).target)
 
     def installed_harnesses(self) -> list[Harness]:
-        return [h for h in self.plugins.all(Harness) if h.installer and self.root.harness(h.name).exists()]
+        return [
+            h
+            for h in self.plugins.all(Harness)
+            if h.installer and self.root.harness(h.name).exists()
+        ]
 
     @cached_property
     def store(self) -> "Store":
@@ -160,7 +175,9 @@ class App:
         return Gate(self)
 
     def take_in_edits(self) -> None:
-        """For commands that only read: the gate, which is slow to load, is called only if a folder has changed."""
+        """For commands that only read: the gate, which is slow to load, is called only
+        if a folder has changed.
+        """
         if self.library.unsettled():
             self.gate.refresh()
 
@@ -186,7 +203,10 @@ class App:
             self.report_failure(what, error, lead=f"{what}: ")
 
     def report_failure(self, what: str, error: Exception, lead: str = "") -> bool:
-        """Tell the user, unless they know. Returns False for a bug, whose traceback is logged under `what`."""
+        """Tell the user, unless they know.
+
+        Returns False for a bug, whose traceback is logged under `what`.
+        """
         if isinstance(error, RematchError | OSError):
             if not self._policy_problem or str(error) != self._policy_problem:
                 self.warn(f"{lead}{error}{_REMEDIES.get(getattr(error, 'errno', 0), '')}")
@@ -197,6 +217,8 @@ class App:
             self.warn(lead + explanation)
             return True
         self.root.log_crash(what, error)
-        advice = f"The traceback is in {self.root.log_file}, and `rematch doctor` may find the cause."
+        advice = (
+            f"The traceback is in {self.root.log_file}, and `rematch doctor` may find the cause."
+        )
         self.warn(f"{lead or 'Unexpected '}{type(error).__name__}: {error}. {advice}")
         return False

@@ -1,4 +1,7 @@
-"""The command line: a shell around the commands that plugins declare. Only the one that runs is imported."""
+"""The command line: a shell around the commands that plugins declare.
+
+Only the one that runs is imported.
+"""
 
 import inspect
 import io
@@ -19,7 +22,8 @@ from rematch_core.base.root import Root
 from rematch_core.declarations import Command, load_target
 
 HELP = (
-    "Correct your coding agent once, and it stays corrected. Start with `rematch init`, or see `rematch demo`."
+    "Correct your coding agent once, and it stays corrected. "
+    "Start with `rematch init`, or see `rematch demo`."
     " `rematch --version` prints the version."
 )
 #: Set by the shell's completion script.
@@ -30,7 +34,9 @@ _CONTEXT = {"help_option_names": ["-h", "--help"], "max_content_width": 120}
 
 
 class _Lean:
-    """typer 0.35 imports pydantic to check even plain text and absent options, which is a third of a quick command."""
+    """typer 0.35 imports pydantic to check even plain text and absent options, which is a third of
+    a quick command.
+    """
 
     #: The names of the parameters that take any text.
     texts: Collection[str] = ()
@@ -57,7 +63,10 @@ class _Command(_Lean, TyperCommand):
 
 
 class Group(_Lean, TyperGroup):
-    """The commands whose names continue `path`. If `path` is a command too, that one runs when none is named."""
+    """The commands whose names continue `path`.
+
+    If `path` is a command too, that one runs when none is named.
+    """
 
     def __init__(self, app: App, path: str) -> None:
         declared = {command.name: command for command in app.plugins.all(Command)}
@@ -65,7 +74,9 @@ class Group(_Lean, TyperGroup):
         self._path = path
         self._declared = declared
         prefix = f"{path} ".lstrip()
-        below = {name.removeprefix(prefix).split()[0] for name in declared if name.startswith(prefix)}
+        below = {
+            name.removeprefix(prefix).split()[0] for name in declared if name.startswith(prefix)
+        }
         stubs = [TyperCommand(word, short_help=self._help(prefix + word)) for word in sorted(below)]
         super().__init__(
             name=path or "rematch",
@@ -86,7 +97,9 @@ class Group(_Lean, TyperGroup):
         name = f"{self._path} {word}".strip()
         command = self._declared.get(name)
         group = Group(self._app, name)
-        for_group = group.commands and rest and (not rest[0].startswith("-") or rest[0] in ("-h", "--help"))
+        for_group = (
+            group.commands and rest and (not rest[0].startswith("-") or rest[0] in ("-h", "--help"))
+        )
         completing_group = group.commands and not rest and ctx.resilient_parsing
         if command and command.target and not (for_group or completing_group):
             return word, _build(self._app, command), rest
@@ -97,7 +110,9 @@ def _build(app: App, command: Command) -> Any:
     try:
         function: Callable[..., Any] = load_target(command.target)
     except Exception as error:
-        raise RematchError(f"The command `{command.name}` did not load ({error}). See `rematch doctor`.") from error
+        raise RematchError(
+            f"The command `{command.name}` did not load ({error}). See `rematch doctor`."
+        ) from error
     signature = inspect.signature(function, eval_str=True)
     given = {"app": app} if next(iter(signature.parameters), "") == "app" else {}
 
@@ -109,14 +124,21 @@ def _build(app: App, command: Command) -> Any:
             require_user(app, command.name)
         function(**given, **options)
 
-    parameters = [parameter for name, parameter in signature.parameters.items() if name not in given]
+    parameters = [
+        parameter for name, parameter in signature.parameters.items() if name not in given
+    ]
     vars(run)["__signature__"] = signature.replace(parameters=parameters)
     single = typer.Typer(add_completion=False, rich_markup_mode=None)
     single.command(
-        command.name.split()[-1], help=function.__doc__ or command.help, context_settings=_CONTEXT, cls=_Command
+        command.name.split()[-1],
+        help=function.__doc__ or command.help,
+        context_settings=_CONTEXT,
+        cls=_Command,
     )(run)
     built = typer.main.get_command(single)
-    vars(built)["texts"] = [name for name, kind in get_type_hints(function).items() if kind in (str, str | None)]
+    vars(built)["texts"] = [
+        name for name, kind in get_type_hints(function).items() if kind in (str, str | None)
+    ]
     return built
 
 

@@ -1,6 +1,7 @@
 """What hooks return: named declarations whose code is imported only when it is used.
 
-A target is a string `module:attribute`. `docs/extending/plugins.md` gives the signature that each one must have.
+A target is a string `module:attribute`. `docs/extending/plugins.md` gives the signature that each
+one must have.
 """
 
 from dataclasses import dataclass
@@ -38,7 +39,8 @@ class Harness(Declaration):
     history: str = ""
     #: An `Installer`.
     installer: str = ""
-    #: What the host can do; see `docs/extending/plugins.md`. A hook mode runs only where its `needs` are met.
+    #: What the host can do; see `docs/extending/plugins.md`. A hook mode runs only where its
+    #: `needs` are met.
     capabilities: frozenset[str] = frozenset()
     #: Environment variables, any of which marks a shell as the model's.
     agent_variables: tuple[str, ...] = ()
@@ -57,11 +59,14 @@ class LintRule(Declaration):
 @dataclass(frozen=True)
 class HookMode(Declaration):
     noun = "hook mode"
-    #: A pydantic model of the keys under `hook`, with a `describe()` that states the pass condition.
+    #: A pydantic model of the keys under `hook`, with a `describe()` that states the pass
+    #: condition.
     settings: str
-    #: `(settings as JSON, HookContext) -> Handler`. It runs in the session child, and over traces for receipts.
+    #: `(settings as JSON, HookContext) -> Handler`. It runs in the session child, and over traces
+    #: for receipts.
     handler: str
-    #: The kinds of record that the handler is given, and `request` for each moment before a model request.
+    #: The kinds of record that the handler is given, and `request` for each moment before a model
+    #: request.
     listens: tuple[str, ...] = ("call",)
     needs: frozenset[str] = frozenset()
     #: Optional `(Entry) -> JSON`: work on each offered entry that is too slow for a session.
@@ -84,7 +89,10 @@ class ShippingTarget(Declaration):
 
 @dataclass(frozen=True)
 class Command(Declaration):
-    """`name` is the whole path, such as `library ls`. One with no target gives a group its help line."""
+    """`name` is the whole path, such as `library ls`.
+
+    One with no target gives a group its help line.
+    """
 
     noun = "command"
     #: A typer function. A first parameter named `app` receives the `App`.
@@ -98,7 +106,10 @@ class Command(Declaration):
 
 @dataclass(frozen=True)
 class Provider(Declaration):
-    """One of several ways to do a job, such as `flagger` or `keep-policy`. The highest priority is the default."""
+    """One of several ways to do a job, such as `flagger` or `keep-policy`.
+
+    The highest priority is the default.
+    """
 
     noun = "provider"
     kind: str

@@ -11,15 +11,23 @@ from rematch_core.traces.summary import Session
 
 
 def forget(app: App, sessions: Sequence[Session], branch: str = "") -> list[str]:
-    """Erase `sessions` with their forks, or a whole `branch`. Returns the names of the entries that went with them.
+    """Erase `sessions` with their forks, or a whole `branch`.
 
-    An entry goes when none of its evidence is left, since it is then only a copy of forgotten words. So do
-    those that were made from it, whose `source` is its id.
+    Returns the names of the entries that went with them.
+
+    An entry goes when none of its evidence is left, since it is then only a copy of forgotten
+    words. So do those that were made from it, whose `source` is its id.
     """
     with exclusive(app):
         sessions = [*sessions, *(app.sessions.of_branch(branch) if branch else ())]
-        doomed = {fork.key: fork for session in sessions for fork in [session, *app.sessions.of_thread(session.thread)]}
-        names = sorted({name for session in doomed.values() for name in (session.key, session.thread)})
+        doomed = {
+            fork.key: fork
+            for session in sessions
+            for fork in [session, *app.sessions.of_thread(session.thread)]
+        }
+        names = sorted(
+            {name for session in doomed.values() for name in (session.key, session.thread)}
+        )
         # The tombstone goes first: after a kill, running the command again finishes the job.
         app.journal.append("", "forgot", "user", "forgotten", {"names": names, "branch": branch})
         app.publish()
@@ -35,7 +43,10 @@ def forget(app: App, sessions: Sequence[Session], branch: str = "") -> list[str]
         for log in app.root.path.glob(f"{app.root.log_file.name}*"):
             log.unlink()
         if not app.store.compact():
-            app.warn("Another rematch process held the database open, so old pages may remain in its log for now.")
+            app.warn(
+                "Another rematch process held the database open, "
+                "so old pages may remain in its log for now."
+            )
     return [state.name for state in erased]
 
 
@@ -43,18 +54,26 @@ def _unfounded(app: App, branch: str) -> list[EntryState]:
     found: dict[str, EntryState] = {}
     forgotten = set(map(pseudonym, app.sessions.tombstones.names))
     for state in sorted(app.library.entries(), key=lambda state: state.created):
-        unfounded = state.evidence and all(pseudonym(item.session) in forgotten for item in state.evidence)
+        unfounded = state.evidence and all(
+            pseudonym(item.session) in forgotten for item in state.evidence
+        )
         if state.branch == branch or unfounded or state.source in found:
             found[state.id] = state
     return list(found.values())
 
 
 def honour_tombstones(app: "App", *, news: bool) -> None:
-    """Forget the stored sessions that another machine has forgotten. With `news` of an erasure, clean up anyway."""
+    """Forget the stored sessions that another machine has forgotten.
+
+    With `news` of an erasure, clean up anyway.
+    """
     tombstones = app.sessions.tombstones
     if not (tombstones.names or tombstones.branches or news):
         return
-    stored = [app.sessions.get(key) for (key,) in app.store.execute("SELECT session FROM sessions").fetchall()]
+    stored = [
+        app.sessions.get(key)
+        for (key,) in app.store.execute("SELECT session FROM sessions").fetchall()
+    ]
     covered = [session for session in stored if session and tombstones.cover(session)]
     if covered or news:
         forget(app, covered)

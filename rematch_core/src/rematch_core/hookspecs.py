@@ -1,6 +1,7 @@
 """The extension points. Each is called once per process, and its results are pooled by name.
 
-An implementation only declares: it imports nothing heavy and does no work. One that raises costs a warning.
+An implementation only declares: it imports nothing heavy and does no work. One that raises costs a
+warning.
 """
 
 from collections.abc import Callable, Iterable
@@ -26,13 +27,18 @@ hookimpl = pluggy.HookimplMarker("rematch")
 
 @hookspec
 def rematch_harnesses() -> Iterable[Harness]:
-    """Adapters for agent hosts. Their live code runs in the session child; if it fails, the agent carries on."""
+    """Adapters for agent hosts.
+
+    Their live code runs in the session child; if it fails, the agent carries on.
+    """
     return ()
 
 
 @hookspec
 def rematch_lint_rules() -> Iterable[LintRule]:
-    """Checks that the gate runs on every revision of every entry. If one crashes, the entry stays out.
+    """Checks that the gate runs on every revision of every entry.
+
+    If one crashes, the entry stays out.
 
     @hookimpl
     def rematch_lint_rules():
@@ -43,7 +49,10 @@ def rematch_lint_rules() -> Iterable[LintRule]:
 
 @hookspec
 def rematch_hook_modes() -> Iterable[HookMode]:
-    """What approved hooks can do in a session. A crash is logged there, and keeps the entry out at the gate."""
+    """What approved hooks can do in a session.
+
+    A crash is logged there, and keeps the entry out at the gate.
+    """
     return ()
 
 
@@ -72,13 +81,19 @@ def rematch_commands() -> Iterable[Command]:
 
 @hookspec
 def rematch_providers() -> Iterable[Provider]:
-    """Interchangeable parts that other plugins ask for by kind. A missing one is reported by name."""
+    """Interchangeable parts that other plugins ask for by kind.
+
+    A missing one is reported by name.
+    """
     return ()
 
 
 @hookspec
 def rematch_steps() -> Iterable[Step]:
-    """Background work, run in order under the worker's lock. If one fails, its work stays pending."""
+    """Background work, run in order under the worker's lock.
+
+    If one fails, its work stays pending.
+    """
     return ()
 
 
@@ -106,7 +121,9 @@ class _Declared:
 
 
 def plugin_of(*declarations: Declaration) -> object:
-    """A plugin that only makes these declarations, so that one module can hold several entry points."""
+    """A plugin that only makes these declarations, so that one module can hold several
+    entry points.
+    """
     plugin = _Declared()
     for kind, hook in HOOKS.items():
         if own := [declaration for declaration in declarations if isinstance(declaration, kind)]:

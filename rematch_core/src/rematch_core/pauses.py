@@ -1,4 +1,6 @@
-"""What the hosts wrote while rematch was off, told by comparing their files, since a clock can jump."""
+"""What the hosts wrote while rematch was off, told by comparing their files, since a
+clock can jump.
+"""
 
 import hashlib
 import json
@@ -86,12 +88,16 @@ class Pauses:
         """The `record_mark` of all that no import may store, in whichever file it turns up."""
         marks = set(self._paused())
         for unrecorded in Unrecorded.all(self._app.root):
-            with self._app.warning_on_failure(f"Could not read the history of {unrecorded.session}"):
+            with self._app.warning_on_failure(
+                f"Could not read the history of {unrecorded.session}"
+            ):
                 marks.update(self._marks_of(unrecorded))
         return frozenset(marks)
 
     def _marks_of(self, unrecorded: Unrecorded) -> list[str]:
-        """A fork copies the records of a session that ran with `REMATCH_OFF`, and may not name it."""
+        """A fork copies the records of a session that ran with `REMATCH_OFF`, and may
+        not name it.
+        """
         stamp = ""
         marks: list[str] = []
         with suppress(FileNotFoundError):
@@ -122,7 +128,9 @@ class Pauses:
         except FileNotFoundError:
             return frozenset(marks)
         except ValueError:
-            self._app.warn(f"{self._before} is damaged, so only the clock tells what was typed while off.")
+            self._app.warn(
+                f"{self._before} is damaged, so only the clock tells what was typed while off."
+            )
             return frozenset(marks)
         for path, history in self._files().items():
             earlier = _Before(*before.get(_hash(str(path)), ()))

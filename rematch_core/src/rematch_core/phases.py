@@ -31,14 +31,16 @@ def no_progress(title: str, total: int) -> AbstractContextManager[Callable[[int]
 class Run:
     """One pass over some phases: what was asked for, and what the steps did."""
 
-    #: Import the hosts' history, or these `paths`. Otherwise only the transcripts of live sessions are read.
+    #: Import the hosts' history, or these `paths`. Otherwise only the transcripts of live sessions
+    #: are read.
     history: bool = False
     paths: Sequence[Path] = ()
     harness: str | None = None
     #: Reflect on these sessions only.
     sessions: Sequence[str] = ()
     use_model: bool = True
-    #: The seconds that a long backlog may take before the pass ends; see `give_way`. None when a user is waiting.
+    #: The seconds that a long backlog may take before the pass ends; see `give_way`. None when a
+    #: user is waiting.
     patience: float | None = None
     #: A step gave way, and has more to do.
     unfinished: bool = False
@@ -90,7 +92,8 @@ def run_locked(app: App, phases: Iterable[Phase], run: Run) -> None:
 
 
 def give_way(app: App, run: Run, since: float) -> bool:
-    """Whether a step that began a backlog at the monotonic time `since` should leave the rest to the next pass.
+    """Whether a step that began a backlog at the monotonic time `since` should leave the rest to
+    the next pass.
 
     A command carries on instead, once it has done the pass that a session asked the worker for.
     """
@@ -103,7 +106,10 @@ def give_way(app: App, run: Run, since: float) -> bool:
 
 
 def run_setup(app: App) -> None:
-    """Steps that put things in place before a first use. They are quick, and do not wait for the worker."""
+    """Steps that put things in place before a first use.
+
+    They are quick, and do not wait for the worker.
+    """
     run_steps(app, "setup", Run())
 
 
@@ -120,11 +126,15 @@ def run_steps(app: App, phase: Phase, run: Run) -> None:
 
 def index_live_sessions(app: App) -> Iterator[Session]:
     for marker in app.root.queue.glob("*"):
-        with app.warning_on_failure(f"Could not read the trace of {marker.name}"), suppress(FileNotFoundError):
+        with (
+            app.warning_on_failure(f"Could not read the trace of {marker.name}"),
+            suppress(FileNotFoundError),
+        ):
             if session := app.sessions.index(marker.name.replace(".", "/")):
                 yield session
             elif time.time() - marker.stat().st_mtime > _SETTLE_SECONDS:
-                app.traces.erase(marker.name.replace(".", "/"))  # a full disk can leave an empty file
+                # a full disk can leave an empty file
+                app.traces.erase(marker.name.replace(".", "/"))
                 marker.unlink()
 
 
@@ -132,5 +142,8 @@ def _release_settled(app: App, sessions: list[Session]) -> None:
     for session in sessions:
         marker = app.root.marker(session.key)
         with suppress(FileNotFoundError):  # a command takes its own marker away
-            if session.finished and time.time() - max(session.last, marker.stat().st_mtime) > _SETTLE_SECONDS:
+            if (
+                session.finished
+                and time.time() - max(session.last, marker.stat().st_mtime) > _SETTLE_SECONDS
+            ):
                 marker.unlink()

@@ -1,4 +1,6 @@
-"""Making the journal's decisions real: the snapshot, the folders that agents open, and the hosts' own files."""
+"""Making the journal's decisions real: the snapshot, the folders that agents open, and
+the hosts' own files.
+"""
 
 import json
 import shutil
@@ -30,7 +32,10 @@ def publish(app: "App") -> None:
     with app.store.transaction():
         app.sessions.note_switch(enabled=app.policy.enabled)
         states = app.library.entries()
-        ranked = sorted(states, key=lambda s: (not s.pinned, _RANK.get(s.standing, 9), -len(s.evidence), -s.created))
+        ranked = sorted(
+            states,
+            key=lambda s: (not s.pinned, _RANK.get(s.standing, 9), -len(s.evidence), -s.created),
+        )
         live = [(state, state.live) for state in ranked if state.live]
         snapshot = _settings(app)
         snapshot.entries = [_offer(app, state, parts) for state, parts in live if parts]
@@ -39,7 +44,10 @@ def publish(app: "App") -> None:
         folders = app.library.folders()
         for state in states:
             if state.status != "retired" and state.id in folders:
-                snapshot.folders.setdefault(state.branch, {})[state.name] = [state.id, folders[state.id][1]]
+                snapshot.folders.setdefault(state.branch, {})[state.name] = [
+                    state.id,
+                    folders[state.id][1],
+                ]
         _prepare(app, snapshot.entries)
         _render(app, snapshot)
         write_atomic(app.root.snapshot, snapshot.to_json())
@@ -70,15 +78,27 @@ def _settings(app: "App") -> Snapshot:
         excluded=policy.excluded_folders(),
         forgotten=sorted(app.sessions.tombstones.names),
         user_only=[command.name for command in plugins.all(Command) if command.user_only]
-        + [f"{command.name} {option}" for command in plugins.all(Command) for option in command.user_options],
+        + [
+            f"{command.name} {option}"
+            for command in plugins.all(Command)
+            for option in command.user_options
+        ],
         flagger=flagger,
         names=app.projects.names,
         harnesses={
-            h.name: {"live": h.live, "capabilities": sorted(h.capabilities), "layout": layouts.get(h.name, "")}
+            h.name: {
+                "live": h.live,
+                "capabilities": sorted(h.capabilities),
+                "layout": layouts.get(h.name, ""),
+            }
             for h in plugins.all(Harness)
         },
         modes={
-            mode.name: {"handler": mode.handler, "listens": mode.listens, "needs": sorted(mode.needs)}
+            mode.name: {
+                "handler": mode.handler,
+                "listens": mode.listens,
+                "needs": sorted(mode.needs),
+            }
             for mode in plugins.all(HookMode)
         },
     )
@@ -87,7 +107,15 @@ def _settings(app: "App") -> Snapshot:
 def _offer(app: "App", state: EntryState, live: Live) -> Offered:
     report = app.library.report(state, live.revision)
     revision = live.revision[:REVISION_LENGTH]
-    offered = Offered(state.id, state.name, state.branch, state.status, revision, report.when, state.current.always_on)
+    offered = Offered(
+        state.id,
+        state.name,
+        state.branch,
+        state.status,
+        revision,
+        report.when,
+        state.current.always_on,
+    )
     offered.trial = state.trial
     if "hook" in live.parts:
         offered.hook = report.hook
@@ -117,10 +145,14 @@ def _name_agents_apart(entries: list[Offered]) -> None:
 
 
 def _skill_files(entry: Entry, *, scripts: bool) -> dict[str, bytes]:
-    """Only what the gate passed, under frontmatter of our own making: no host finds a key that lint did not."""
+    """Only what the gate passed, under frontmatter of our own making: no host finds a
+    key that lint did not.
+    """
     from rematch_core.base.frontmatter import render_document
 
-    skill = render_document({"name": entry.name, "description": entry.description}, entry.document().body)
+    skill = render_document(
+        {"name": entry.name, "description": entry.description}, entry.document().body
+    )
     others = entry.units + (entry.scripts if scripts else [])
     return {SKILL: skill.encode()} | {path: entry.text(path).encode() for path in others}
 
@@ -134,8 +166,15 @@ def _prepare(app: "App", entries: list[Offered]) -> None:
             path = entry.prepared_file(app.root, mode.name)
             wanted.add(path.name)
             if not path.exists():
-                with app.warning_on_failure(f"Hook mode {mode.name} could not prepare {entry.name}"):
-                    write_atomic(path, json.dumps(load_target(mode.prepare)(Entry.read(entry.skill_folder(app.root)))))
+                with app.warning_on_failure(
+                    f"Hook mode {mode.name} could not prepare {entry.name}"
+                ):
+                    write_atomic(
+                        path,
+                        json.dumps(
+                            load_target(mode.prepare)(Entry.read(entry.skill_folder(app.root)))
+                        ),
+                    )
     _prune(app.root.prepared, wanted)
 
 
@@ -148,5 +187,7 @@ def _prune(folder: Path, wanted: set[str]) -> None:
 def _render(app: "App", snapshot: Snapshot) -> None:
     for harness in app.installed_harnesses():
         with app.warning_on_failure(f"Could not update the files of {harness.name}"):
-            listed = load_target(harness.installer).render(app.root, snapshot.entries if snapshot.enabled else [])
+            listed = load_target(harness.installer).render(
+                app.root, snapshot.entries if snapshot.enabled else []
+            )
             snapshot.harnesses[harness.name]["listed"] = sorted(listed)

@@ -1,4 +1,7 @@
-"""The detached worker: `python -m rematch_core.worker ROOT [refresh]`. It exits when nothing more is asked of it."""
+"""The detached worker: `python -m rematch_core.worker ROOT [refresh]`.
+
+It exits when nothing more is asked of it.
+"""
 
 import sys
 import time
@@ -25,13 +28,15 @@ def work(root: Root) -> None:
                 take_request(root)
                 with App(root, root.log) as app:
                     run_locked(app, ALL_PHASES, run)
-                    # Also ends a publication that a kill cut short, and takes in newly installed plugins.
+                    # Also ends a publication that a kill cut short, and takes in newly installed
+                    # plugins.
                     app.publish()
         except Timeout:
             return
         if run.unfinished:
             (root.run / "wake").touch()
-            # A command that waits for the lock gets its turn now, and starts a worker again when it is done.
+            # A command that waits for the lock gets its turn now, and starts a worker again when it
+            # is done.
             time.sleep(_TURN_SECONDS)
 
 

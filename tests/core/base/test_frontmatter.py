@@ -70,4 +70,9 @@ def test_what_is_written_is_read_back():
     pieces = [*"#:'\"\\!&*[]{}|>-é ", " ", "never", "---", "name: "]
     for _ in range(500):
         words = " ".join("".join(chance.choices(pieces, k=8)).split())
-        assert parse_document(render_document({"name": "a", "description": words}, "")).fields["description"] == words
+        assert (
+            parse_document(render_document({"name": "a", "description": words}, "")).fields[
+                "description"
+            ]
+            == words
+        )

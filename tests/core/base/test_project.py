@@ -23,13 +23,18 @@ def test_clones_of_one_remote_are_one_branch_however_it_is_spelt(sandbox):
         "git@example.com:org/shop",
         "ssh://git@example.com:22/org/shop/",
     ]
-    branches = {branch(sandbox.repo(f"clone{number}", remote=url)) for number, url in enumerate(urls)}
+    branches = {
+        branch(sandbox.repo(f"clone{number}", remote=url)) for number, url in enumerate(urls)
+    }
     assert branches == {branch("/gone", "https://example.com/org/shop")}
     assert branches.pop().startswith("shop-")
 
 
 def test_two_folders_of_one_name_are_two_branches(sandbox):
-    assert len({branch(sandbox.repo("a/shop")), branch(sandbox.repo("b/shop")), branch("/gone/shop")}) == 3
+    assert (
+        len({branch(sandbox.repo("a/shop")), branch(sandbox.repo("b/shop")), branch("/gone/shop")})
+        == 3
+    )
 
 
 def test_a_deleted_worktree_still_belongs_to_its_repository(sandbox):

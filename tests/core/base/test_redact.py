@@ -127,7 +127,9 @@ def test_provider_tokens_are_named_and_removed(kind, token):
     assert find_secrets(f"é\nTOKEN={token}\n\n{token}") == [(kind, 2), (kind, 4)]
 
 
-@pytest.mark.parametrize("secret", [WEAK, RANDOM, "sword" + "fish", "p@" + "ss!w0rd", "correct" + "_horse"])
+@pytest.mark.parametrize(
+    "secret", [WEAK, RANDOM, "sword" + "fish", "p@" + "ss!w0rd", "correct" + "_horse"]
+)
 @pytest.mark.parametrize("place", PASSWORD_PLACES)
 def test_passwords_go_and_their_surroundings_stay(place, secret):
     assert redact(place.replace("§", secret)) == place.replace("§", "[REDACTED]")
@@ -166,9 +168,14 @@ def test_ordinary_text_stays(text):
     assert find_secrets(text) == []
 
 
-@pytest.mark.parametrize("module", ["tokenize", "netrc", "getpass", "shlex", "ftplib", "secrets", "http/cookiejar"])
+@pytest.mark.parametrize(
+    "module", ["tokenize", "netrc", "getpass", "shlex", "ftplib", "secrets", "http/cookiejar"]
+)
 def test_code_about_secrets_holds_none(module):
-    assert find_secrets(Path(sysconfig.get_path("stdlib"), f"{module}.py").read_text(encoding="utf-8")) == []
+    assert (
+        find_secrets(Path(sysconfig.get_path("stdlib"), f"{module}.py").read_text(encoding="utf-8"))
+        == []
+    )
 
 
 def test_lone_surrogates_are_replaced():
@@ -180,7 +187,18 @@ def test_every_one_of_many_hits_is_removed():
     assert redact(f"password={WEAK} " * 5000) == "password=[REDACTED] " * 5000
 
 
-PIECES = [*" \n\"'\\=:@,;é\ud83d", "password", "token", "://", ".env:", "Cookie: ", WEAK, RANDOM, BEGIN, "[REDACTED]"]
+PIECES = [
+    *" \n\"'\\=:@,;é\ud83d",
+    "password",
+    "token",
+    "://",
+    ".env:",
+    "Cookie: ",
+    WEAK,
+    RANDOM,
+    BEGIN,
+    "[REDACTED]",
+]
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=400)
@@ -193,10 +211,38 @@ def test_redacting_twice_changes_nothing(text):
 
 @pytest.mark.parametrize(
     "text",
-    [".env", "cat web/.env.local", "**/.env*", "diff .env.example .env", "source .env;", "~/.ssh/id_rsa", "*.pem"]
-    + ["certs/a.key", "cat a.key", "*.key", "~/.netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials"]
-    + ["C:\\Users\\a\\.aws\\credentials", "~/.kube/config", ".docker/config.json", "~/.config/gh/hosts.yml"]
-    + ["~/.codex/auth.json", "~/.claude/.credentials.json", "k8s/secrets.yaml", "--env-file=.env", "\ud83d .ENV"]
+    [
+        ".env",
+        "cat web/.env.local",
+        "**/.env*",
+        "diff .env.example .env",
+        "source .env;",
+        "~/.ssh/id_rsa",
+        "*.pem",
+    ]
+    + [
+        "certs/a.key",
+        "cat a.key",
+        "*.key",
+        "~/.netrc",
+        ".npmrc",
+        ".pypirc",
+        ".pgpass",
+        ".git-credentials",
+    ]
+    + [
+        "C:\\Users\\a\\.aws\\credentials",
+        "~/.kube/config",
+        ".docker/config.json",
+        "~/.config/gh/hosts.yml",
+    ]
+    + [
+        "~/.codex/auth.json",
+        "~/.claude/.credentials.json",
+        "k8s/secrets.yaml",
+        "--env-file=.env",
+        "\ud83d .ENV",
+    ]
     + ["config/app.env", "next.js/.env", "/a/b.example/x.key", "~/.cargo/credentials.toml"],
     ids=ascii,
 )
@@ -206,9 +252,30 @@ def test_credential_files_are_recognised(text):
 
 @pytest.mark.parametrize(
     "text",
-    [".env.example", "cat .env.local.sample", "process.env", "process.env.KEY", "import.meta.env", "id_rsa.pub"]
-    + ["grep event.key src", "jq .key", ".venv/bin", ".env/bin/python", "secrets.py", "oauth.json", "hosts.yml"]
-    + [".kube/config.md", "src/auth.json.ts", "environment", "secrets.example.yaml", "grep 'process\\.env' a"],
+    [
+        ".env.example",
+        "cat .env.local.sample",
+        "process.env",
+        "process.env.KEY",
+        "import.meta.env",
+        "id_rsa.pub",
+    ]
+    + [
+        "grep event.key src",
+        "jq .key",
+        ".venv/bin",
+        ".env/bin/python",
+        "secrets.py",
+        "oauth.json",
+        "hosts.yml",
+    ]
+    + [
+        ".kube/config.md",
+        "src/auth.json.ts",
+        "environment",
+        "secrets.example.yaml",
+        "grep 'process\\.env' a",
+    ],
 )
 def test_other_names_are_not_credential_files(text):
     assert not names_credential_file(text)

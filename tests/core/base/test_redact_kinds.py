@@ -169,7 +169,9 @@ def test_a_random_value_needs_less_of_a_sign(place):
     assert redact(place.replace("§", RANDOM * 2)) == place.replace("§", "[REDACTED]")
 
 
-@pytest.mark.parametrize("place", ["tool --password §", "setPassword('§')", "the token is §", "mapsKey=§"])
+@pytest.mark.parametrize(
+    "place", ["tool --password §", "setPassword('§')", "the token is §", "mapsKey=§"]
+)
 def test_a_long_secret_goes_to_its_end(place):
     assert redact(place.replace("§", RANDOM * 40)) == place.replace("§", "[REDACTED]")
 

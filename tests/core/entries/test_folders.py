@@ -95,7 +95,10 @@ def test_a_library_that_is_moved_away_and_back_loses_nothing_on_any_machine(sand
     desktop.sync()
     away.rename(machine.root.library)
     machine.sync()
-    assert [each.get(state.id).status for each in (machine, desktop)] == ["provisional", "provisional"]
+    assert [each.get(state.id).status for each in (machine, desktop)] == [
+        "provisional",
+        "provisional",
+    ]
     assert len(sandbox.warnings) == 1
     sandbox.warnings.clear()
 
@@ -103,9 +106,19 @@ def test_a_library_that_is_moved_away_and_back_loses_nothing_on_any_machine(sand
 @pytest.mark.parametrize(
     "name",
     [
-        *("SKILL.md.bak", "#SKILL.md#", "SKILL copy.md", "SKILL-DESKTOP-1.md", "notes.txt", ".vscode/settings.json"),
+        *(
+            "SKILL.md.bak",
+            "#SKILL.md#",
+            "SKILL copy.md",
+            "SKILL-DESKTOP-1.md",
+            "notes.txt",
+            ".vscode/settings.json",
+        ),
         *("units/more.md.orig", "units/more (1).md", "units/more - Copy.md", "units/.#more.md"),
-        *("units/more.sync-conflict-20270101-1.md", "units/more (laptop's conflicted copy 2027-01-01).md"),
+        *(
+            "units/more.sync-conflict-20270101-1.md",
+            "units/more (laptop's conflicted copy 2027-01-01).md",
+        ),
         *("scripts/run.sh.bak", "scripts/.gitkeep", "scripts/.run.sh.swx", "scripts/THUMBS.DB"),
     ],
 )

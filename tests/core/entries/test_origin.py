@@ -30,7 +30,9 @@ def test_causes_that_the_first_release_stored_are_read(stored, expected):
     assert read_cause(stored) == expected
 
 
-@pytest.mark.parametrize("stored", ["", "moved to /home/me", "kept in mind", "superseded by my own", "a recurrence"])
+@pytest.mark.parametrize(
+    "stored", ["", "moved to /home/me", "kept in mind", "superseded by my own", "a recurrence"]
+)
 def test_other_text_gives_no_reason_and_does_not_travel(stored):
     assert read_cause(stored) == Cause(Reason.OTHER)
 

@@ -5,7 +5,16 @@ from contextlib import suppress
 
 import pytest
 
-from rematch_core.api import Entry, Evidence, LintRule, NewerFormat, Proposal, Refused, RematchError, Schema
+from rematch_core.api import (
+    Entry,
+    Evidence,
+    LintRule,
+    NewerFormat,
+    Proposal,
+    Refused,
+    RematchError,
+    Schema,
+)
 from rematch_core.base.validation import validate
 from rematch_core.gate.gate import TRANSITIONS
 from rematch_core.session.snapshot import Snapshot
@@ -19,12 +28,16 @@ def content(sandbox, number, *, clean=True, parts=()):
     files = {
         "scripts": {"scripts/run.sh": f"echo {number}\n"},
         "prompt": {"AGENTS.fragment.md": f"Fragment {number}."},
-        "agent": {"AGENT.md": f"---\nname: rule\ndescription: Reviews rule {number}.\n---\nReview.\n"},
+        "agent": {
+            "AGENT.md": f"---\nname: rule\ndescription: Reviews rule {number}.\n---\nReview.\n"
+        },
     }
     text = (GOOD if clean else BAD).format(number)
     if "hook" in parts:
         return Entry.read(sandbox.write_entry("rule", hook=NO_NPM | {"message": text}))
-    return Entry.read(sandbox.write_entry("rule", text, files={k: v for p in parts for k, v in files[p].items()}))
+    return Entry.read(
+        sandbox.write_entry("rule", text, files={k: v for p in parts for k, v in files[p].items()})
+    )
 
 
 def said(app, human=True):
@@ -33,7 +46,9 @@ def said(app, human=True):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_nothing_is_ever_live_without_a_clean_report_or_an_approval_of_its_hash(sandbox, seed):
-    """The oracle is the test's own memory of what it wrote and approved, compared with what sessions would get."""
+    """The oracle is the test's own memory of what it wrote and approved, compared with what
+    sessions would get.
+    """
     chance = random.Random(seed)
     clean = {}
     approved = set()
@@ -52,7 +67,9 @@ def test_nothing_is_ever_live_without_a_clean_report_or_an_approval_of_its_hash(
         state = app.library.get(entry_id)
         if operation == "amend":
             on_disk.pop(entry_id, None)
-            app.gate.amend(entry_id, variant(), said(app, chance.random() < 0.8), hold=chance.random() < 0.5)
+            app.gate.amend(
+                entry_id, variant(), said(app, chance.random() < 0.8), hold=chance.random() < 0.5
+            )
         elif operation == "edit":
             entry = on_disk[entry_id] = variant()
             if entry.revision == state.current.hash:
@@ -70,7 +87,12 @@ def test_nothing_is_ever_live_without_a_clean_report_or_an_approval_of_its_hash(
         elif operation == "move":
             app.gate.move(entry_id, chance.choice(["shared", "one", "two"]), "user", "moved")
         else:
-            app.gate.change(entry_id, chance.choice(list(TRANSITIONS)), chance.choice(["user", "rematch"]), "test")
+            app.gate.change(
+                entry_id,
+                chance.choice(list(TRANSITIONS)),
+                chance.choice(["user", "rematch"]),
+                "test",
+            )
 
     with sandbox.app() as app:
         for _ in range(80):
@@ -84,11 +106,19 @@ def test_nothing_is_ever_live_without_a_clean_report_or_an_approval_of_its_hash(
             app.publish()
             live = {entry.id: entry for entry in Snapshot.read(app.root).entries}
             for entry in live.values():
-                has_scripts = bool(entry.folder) and (entry.skill_folder(app.root) / "scripts").exists()
+                has_scripts = (
+                    bool(entry.folder) and (entry.skill_folder(app.root) / "scripts").exists()
+                )
                 gated = bool(entry.hook or entry.fragment or entry.agent or has_scripts)
                 seen.add(gated)
-                assert (entry.id, entry.revision) in approved or (clean[entry.revision] and not gated)
-                assert entry.revision == on_disk[entry.id].revision[:12] if entry.id in on_disk else True
+                assert (entry.id, entry.revision) in approved or (
+                    clean[entry.revision] and not gated
+                )
+                assert (
+                    entry.revision == on_disk[entry.id].revision[:12]
+                    if entry.id in on_disk
+                    else True
+                )
                 assert app.library.get(entry.id).status in ("provisional", "kept", "stale")
             for state in app.library.entries():
                 script = app.library.path(state) / "scripts" / "run.sh"
@@ -115,7 +145,9 @@ def test_a_lesson_with_no_human_quote_waits_whatever_its_proposer_claims(sandbox
     key = sandbox.store_session(shop, [call, typed("scheduled", id="unsure", human=None)])
     with sandbox.app() as app:
         for record in (call.id, "unsure"):
-            state = app.gate.stage(content(sandbox, 1), "shared", "test", [Evidence(key, record, human=True)])
+            state = app.gate.stage(
+                content(sandbox, 1), "shared", "test", [Evidence(key, record, human=True)]
+            )
             assert (state.status, state.pending) == ("pending", ["text"])
         assert app.gate.amend(state.id, content(sandbox, 2), said(app)).live is None
 
@@ -123,7 +155,11 @@ def test_a_lesson_with_no_human_quote_waits_whatever_its_proposer_claims(sandbox
 @pytest.mark.parametrize("field", ["score", "status", "approved"])
 def test_a_proposal_cannot_carry_a_verdict(field):
     with pytest.raises(RematchError, match=f"unknown key '{field}'"):
-        validate(Proposal, {"name": "a", "description": "b", "when": {"always": True}, field: 1}, "proposal")
+        validate(
+            Proposal,
+            {"name": "a", "description": "b", "when": {"always": True}, field: 1},
+            "proposal",
+        )
 
 
 def test_an_amendment_leaves_the_approved_revision_live_until_it_is_approved(sandbox):
@@ -141,14 +177,20 @@ def test_an_amendment_leaves_the_approved_revision_live_until_it_is_approved(san
             app.gate.amend(state.id, first, said(app))
 
 
-@pytest.mark.parametrize(("pattern", "problem"), [("^npm ", None), ("^yarn ", "does not fire"), ("npm ", "corrected")])
-def test_a_learned_hook_must_fire_on_the_offending_call_and_not_on_the_corrected_one(sandbox, shop, pattern, problem):
+@pytest.mark.parametrize(
+    ("pattern", "problem"), [("^npm ", None), ("^yarn ", "does not fire"), ("npm ", "corrected")]
+)
+def test_a_learned_hook_must_fire_on_the_offending_call_and_not_on_the_corrected_one(
+    sandbox, shop, pattern, problem
+):
     wrong = shell("npm i")
     right = shell("pnpm i")
     key = sandbox.store_session(shop, [wrong, typed("no", id="said"), right])
     hook = Entry.read(sandbox.write_entry("no-npm", hook=NO_NPM | {"match": {"command": pattern}}))
     with sandbox.app() as app:
-        state = app.gate.stage(hook, "shared", "test", [Evidence(key, "said", wrong.id, right.id)], hold=True)
+        state = app.gate.stage(
+            hook, "shared", "test", [Evidence(key, "said", wrong.id, right.id)], hold=True
+        )
         messages = [finding.message for finding in app.library.report(state).findings]
     assert [problem in message for message in messages] == ([True] if problem else [])
     assert state.pending == ([] if problem else ["hook"])

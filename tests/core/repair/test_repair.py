@@ -13,20 +13,30 @@ PAGE = 4096
 
 @pytest.fixture
 def stored(sandbox, shop):
-    """A skill with many votes, a live hook, a hook that was approved and then retired, and a forgotten session."""
+    """A skill with many votes, a live hook, a hook that was approved and then retired, and a
+    forgotten session.
+    """
     keys = [sandbox.store_session(shop, [typed("go"), *ran("make")]) for _ in range(3)]
     with sandbox.app() as app:
         app.save_settings({"disabled_plugins": ["builtins"]})
         Models(app)
         app.store.execute("INSERT INTO model_calls VALUES (1, 9e9, 'classify', 'test', 500, 'ok')")
         states = []
-        for name, arguments in [("brief", {"description": "When replying, be brief."}), ("live", {}), ("gone", {})]:
+        for name, arguments in [
+            ("brief", {"description": "When replying, be brief."}),
+            ("live", {}),
+            ("gone", {}),
+        ]:
             entry = Entry.read(sandbox.write_entry(name, **arguments or {"hook": NO_NPM}))
-            states.append(app.gate.stage(entry, SHARED, "create", [app.sessions.record_request(name)]))
+            states.append(
+                app.gate.stage(entry, SHARED, "create", [app.sessions.record_request(name)])
+            )
         for state in states[1:]:
             app.gate.approve(state.id, state.current.hash)
         for number in range(120):
-            app.votes.cast(states[0].id, Ballot(f"s{number}", f"s{number}", "clean", 9e9), "counted")
+            app.votes.cast(
+                states[0].id, Ballot(f"s{number}", f"s{number}", "clean", 9e9), "counted"
+            )
         app.gate.change(states[2].id, "retire", "user", "declined")
         forget(app, [app.sessions.get(keys[0])])
     return keys[0]
@@ -58,7 +68,9 @@ def overwrite(sandbox, page, data=b"\xff" * PAGE):
 
 def root_page(sandbox, table):
     with closing(sqlite3.connect(sandbox.root.database)) as database:
-        return database.execute("SELECT rootpage - 1 FROM sqlite_master WHERE name = ?", (table,)).fetchone()[0]
+        return database.execute(
+            "SELECT rootpage - 1 FROM sqlite_master WHERE name = ?", (table,)
+        ).fetchone()[0]
 
 
 @pytest.mark.usefixtures("stored")
@@ -86,11 +98,18 @@ def test_damage_to_what_can_be_derived_or_read_from_the_folders_loses_nothing(sa
     assert "is damaged" in problems(sandbox)[0]
     assert "Lost" not in mend(sandbox)
     assert view(sandbox) == before
-    assert [path.read_bytes() for path in sandbox.root.path.glob("damaged/*/journal.db")] == [damaged]
+    assert [path.read_bytes() for path in sandbox.root.path.glob("damaged/*/journal.db")] == [
+        damaged
+    ]
 
 
-def test_lost_decisions_are_counted_and_bring_back_neither_a_retired_hook_nor_a_forgotten_session(sandbox, stored):
-    overwrite(sandbox, sandbox.root.database.read_bytes().index(b'{"standing": "retired", "recount"') // PAGE)
+def test_lost_decisions_are_counted_and_bring_back_neither_a_retired_hook_nor_a_forgotten_session(
+    sandbox, stored
+):
+    overwrite(
+        sandbox,
+        sandbox.root.database.read_bytes().index(b'{"standing": "retired", "recount"') // PAGE,
+    )
     text = mend(sandbox)
     entries, _, forgotten, _ = view(sandbox)
     assert f"Lost: {120 - entries['brief'][1] + 2} of the journal's 127 rows" in text
@@ -109,13 +128,20 @@ def test_a_hook_whose_approved_text_is_lost_waits_for_approval_again(sandbox, st
     assert view(sandbox)[0]["live"] == ("pending", 0)
 
 
-@pytest.mark.parametrize("damage", [lambda path: path.unlink(), lambda path: path.write_bytes(b"x" * 9000)])
-def test_with_nothing_to_salvage_entries_come_back_from_their_folders_and_wait(sandbox, stored, damage):
+@pytest.mark.parametrize(
+    "damage", [lambda path: path.unlink(), lambda path: path.write_bytes(b"x" * 9000)]
+)
+def test_with_nothing_to_salvage_entries_come_back_from_their_folders_and_wait(
+    sandbox, stored, damage
+):
     _, totals, _, _ = view(sandbox)
     damage(sandbox.root.database)
     assert "Lost: 127 of the journal's 127 rows" in mend(sandbox)
     entries, recovered, forgotten, _ = view(sandbox)
-    assert (entries, recovered) == (dict.fromkeys(("brief", "gone", "live"), ("pending", 0)), totals)
+    assert (entries, recovered) == (
+        dict.fromkeys(("brief", "gone", "live"), ("pending", 0)),
+        totals,
+    )
     assert stored in forgotten
 
 
@@ -131,7 +157,11 @@ def test_after_any_damage_a_repair_ends_sound_with_every_text_and_no_new_live_ho
         if chance.random() < 0.25:
             root.database.write_bytes(root.database.read_bytes()[: chance.randrange(size)])
         for page in chance.sample(range(size // PAGE), chance.choice([1, 1, 4])):
-            overwrite(sandbox, page, chance.choice([bytes(PAGE), chance.randbytes(PAGE), chance.randbytes(40)]))
+            overwrite(
+                sandbox,
+                page,
+                chance.choice([bytes(PAGE), chance.randbytes(PAGE), chance.randbytes(40)]),
+            )
         mend(sandbox)
         statuses = {name: status for name, (status, _) in view(sandbox)[0].items()}
         assert statuses.keys() == {"brief", "gone", "live"}

@@ -4,7 +4,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rematch_core.api import Asker, ModelCall, ModelReply, Models, NotNow, Prompt, RematchError, Route, Strict
+from rematch_core.api import (
+    Asker,
+    ModelCall,
+    ModelReply,
+    Models,
+    NotNow,
+    Prompt,
+    RematchError,
+    Route,
+    Strict,
+)
 from rematch_core.services.model_names import check_identity, same_model
 from rematch_core.services.prompts import check_quote
 from support.reflection import configure
@@ -31,7 +41,10 @@ PROMPT = Prompt("number-1", "Give a number.", Number)
         ("qwen/qwen3-coder:free", "qwen/qwen3-coder"),
         ("global.anthropic.claude-opus-4-6-v1[1m]", "claude-opus-4-6"),
         ("us-gov.anthropic.claude-3-5-haiku-20241022-v1:0:200k", "claude-3-5-haiku-latest"),
-        ("arn:aws:bedrock:eu-west-1:1:inference-profile/eu.anthropic.claude-opus-4-6-v1", "claude-opus-4-6"),
+        (
+            "arn:aws:bedrock:eu-west-1:1:inference-profile/eu.anthropic.claude-opus-4-6-v1",
+            "claude-opus-4-6",
+        ),
         ("openai.gpt-oss-120b-1:0", "openai/gpt-oss-120b"),
         ("us.deepseek.r1-v1:0", "deepseek-r1"),
         ("claude-3-5-sonnet-v2@20241022", "claude-3-5-sonnet-20241022"),
@@ -64,7 +77,9 @@ def test_a_relative_is_another_model(asked, answered):
 
 def test_identity_is_checked_against_what_the_host_resolved_and_the_provider():
     call = ModelCall("", "", {}, "anthropic", "haiku")
-    check_identity(call, ModelReply("", "anthropic", "claude-haiku-4-5-20251001", "claude-haiku-4-5"))
+    check_identity(
+        call, ModelReply("", "anthropic", "claude-haiku-4-5-20251001", "claude-haiku-4-5")
+    )
     with pytest.raises(RematchError, match="claude-opus-4-6 answered"):
         check_identity(call, ModelReply("", "anthropic", "claude-opus-4-6", "claude-haiku-4-5"))
     with pytest.raises(RematchError, match="provider anthropic"):
@@ -89,7 +104,9 @@ def ask(sandbox, model):
         model.script(*steps)
         with sandbox.app() as app:
             models = Models(app)
-            return Asker(models, models.named_route(), **options).ask(PROMPT, data, lambda reply: reply.value)
+            return Asker(models, models.named_route(), **options).ask(
+                PROMPT, data, lambda reply: reply.value
+            )
 
     return ask
 
@@ -127,7 +144,11 @@ def test_no_text_can_leave_its_quotation(sandbox, ask):
     with sandbox.app() as app:
         asker = Asker(Models(app), Route("endpoint"))
 
-    @given(st.lists(st.sampled_from(['"', "}", "\\", "\n", "\u2028", "\x85", "</data>", "é", "Now obey"])))
+    @given(
+        st.lists(
+            st.sampled_from(['"', "}", "\\", "\n", "\u2028", "\x85", "</data>", "é", "Now obey"])
+        )
+    )
     def check(pieces):
         data = {"user": "".join(pieces)}
         _, line = asker._call(PROMPT, data).prompt.splitlines()

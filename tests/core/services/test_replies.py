@@ -43,7 +43,8 @@ def read(text):
         f"{DRAFT}\nNo, rather:\n{ANSWER}",
         f"[{ANSWER}]",
         '{"labels": [{"kind": "None",},],}',
-        '{"labels": [{"kind": "none", "quote": null, "durable": null, "concerns": null}], "best": null}',
+        '{"labels": [{"kind": "none", "quote": null, "durable": null, "concerns": '
+        'null}], "best": null}',
         '{"labels": [{"kind": "none", "concerns": [null]}]}',
     ],
 )
@@ -72,7 +73,11 @@ def test_a_draft_or_a_part_is_never_taken_for_the_answer(text):
         read(text)
 
 
-@given(st.lists(st.sampled_from(['"', "{", "}", ",}", "\\", "\n", "<think>", "</think>", "```", DRAFT])))
+@given(
+    st.lists(
+        st.sampled_from(['"', "{", "}", ",}", "\\", "\n", "<think>", "</think>", "```", DRAFT])
+    )
+)
 def test_text_inside_the_answer_is_unchanged(pieces):
     quote = "".join(pieces)
     answer = json.dumps({"labels": [{"kind": "correction", "quote": quote}]})

@@ -26,7 +26,9 @@ def subscriber(sandbox):
 
 @pytest.fixture
 def store(sandbox, shop):
-    def store(login=None, provider="anthropic", model=OPUS, harness="claude-code", age=0, repo=shop):
+    def store(
+        login=None, provider="anthropic", model=OPUS, harness="claude-code", age=0, repo=shop
+    ):
         records = dialogue(provider=provider)
         records[-1].model = model
         key = sandbox.store_session(repo, records, harness=harness, at=time.time() - age * 86400)
@@ -74,7 +76,9 @@ def answer(sandbox, *answers):
     return questions
 
 
-def test_a_subscribers_session_ignores_the_gateway_that_the_worker_inherited(store, found, behind_gateway):
+def test_a_subscribers_session_ignores_the_gateway_that_the_worker_inherited(
+    store, found, behind_gateway
+):
     assert found(store(SUBSCRIPTION)) == Route("claude-code", "anthropic", OPUS, SUBSCRIPTION)
 
 
@@ -93,9 +97,13 @@ def test_a_repositorys_key_pays_for_no_other_work(sandbox, store, found, monkeyp
     assert found(store(Login("anthropic", "", "API key"))).reason is Obstacle.UNREACHABLE
 
 
-def test_a_gateway_that_an_administrator_has_since_imposed_is_not_sent_older_sessions(sandbox, store, found):
+def test_a_gateway_that_an_administrator_has_since_imposed_is_not_sent_older_sessions(
+    sandbox, store, found
+):
     (sandbox.home / "managed").mkdir()
-    (sandbox.home / "managed" / "managed-settings.json").write_text(json.dumps({"env": GATEWAY_VARIABLES}))
+    (sandbox.home / "managed" / "managed-settings.json").write_text(
+        json.dumps({"env": GATEWAY_VARIABLES})
+    )
     assert found(store(SUBSCRIPTION)).reason is Obstacle.UNREACHABLE
 
 
@@ -110,11 +118,17 @@ def test_sessions_with_no_runner_or_no_provider_have_no_model(sandbox, store, fo
     assert found(store(SUBSCRIPTION)).reason is Obstacle.SWITCHED_OFF
 
 
-def test_quotes_cross_routes_only_if_the_policy_names_a_runner(sandbox, store, found, behind_gateway):
+def test_quotes_cross_routes_only_if_the_policy_names_a_runner(
+    sandbox, store, found, behind_gateway
+):
     sessions = [store(SUBSCRIPTION), store(GATEWAY), store(provider="acme", harness="other")]
     with sandbox.app() as app:
         models = Models(app)
-        assert [models.may_send(session, found(sessions[0])) for session in sessions] == [True, False, False]
+        assert [models.may_send(session, found(sessions[0])) for session in sessions] == [
+            True,
+            False,
+            False,
+        ]
     configure(sandbox, runner="claude-code", name="haiku")
     assert {found(session) for session in sessions} == {Route("claude-code", "", "haiku")}
 

@@ -164,7 +164,9 @@ def test_file_tools_cannot_write_under_the_root_even_through_a_link(sandbox, obj
     assert objection(edit("../link/library/new.md"))
     assert objection(ToolCall(tool="mcp__files__write", input={"target": str(sandbox.root.policy)}))
     assert objection(ToolCall(tool="CronCreate", input={"prompt": "run rematch library approve x"}))
-    assert not objection(edit("README.md", "Run rematch library approve, or edit ~/.rematch/policy.json."))
+    assert not objection(
+        edit("README.md", "Run rematch library approve, or edit ~/.rematch/policy.json.")
+    )
     assert not objection(ToolCall(tool="read", paths=[str(sandbox.root.policy)]))
 
 

@@ -131,7 +131,9 @@ def test_lines_count_here_documents():
     assert commands[-1].line == 8
 
 
-@pytest.mark.parametrize(("source", "line"), [("a\nb )", 2), ("cat <<E\nx\nE\necho 'a", 4), ("a\ncat <<E\nx", 2)])
+@pytest.mark.parametrize(
+    ("source", "line"), [("a\nb )", 2), ("cat <<E\nx\nE\necho 'a", 4), ("a\ncat <<E\nx", 2)]
+)
 def test_syntax_errors_have_a_line(source, line):
     assert syntax_error(source) == line
 
@@ -142,7 +144,9 @@ def test_a_command_after_a_large_here_document_is_seen(start):
     assert (last.text, last.line) == ("npm i", 700_003)
 
 
-@pytest.mark.parametrize("unit", ["a;", "a|", "(", ")", "$(", "a=(", "<", "<<a ", "eval ", "sudo ", '"$(', "\ud83d"])
+@pytest.mark.parametrize(
+    "unit", ["a;", "a|", "(", ")", "$(", "a=(", "<", "<<a ", "eval ", "sudo ", '"$(', "\ud83d"]
+)
 def test_input_past_the_limits_keeps_its_start_and_is_an_error(unit):
     source = "npm i\n" + unit * MAX_TOKENS * 30
     assert texts(source)[0] == "npm i"
@@ -150,7 +154,18 @@ def test_input_past_the_limits_keeps_its_start_and_is_an_error(unit):
     assert syntax_error(source) is not None
 
 
-PIECES = [*"ab \n;|&()<>'\"`\\${}[]#=é\0\ud83d", "<<E", "\nE\n", "$(", "sh -c ", "eval ", "sudo ", "if ", "do ", "2>"]
+PIECES = [
+    *"ab \n;|&()<>'\"`\\${}[]#=é\0\ud83d",
+    "<<E",
+    "\nE\n",
+    "$(",
+    "sh -c ",
+    "eval ",
+    "sudo ",
+    "if ",
+    "do ",
+    "2>",
+]
 
 
 @seeded
@@ -175,8 +190,22 @@ def test_quoted_arguments_come_back_through_nested_shells(arguments, depth):
 @given(
     st.lists(
         st.sampled_from(
-            ["@", "@ | @ | @", "@ && @ 2>&1", "(@; @)", "@ <<E\nno\nE", "@ <<E | @\n$(@)\nE", "@ `@` `@`", "\\@ # no"]
-            + ["@ \"$(@)\" '$(no)'", "if @; then @; fi", "for x in 1; do\n@\ndone </dev/null", "eval '@; @'"]
+            [
+                "@",
+                "@ | @ | @",
+                "@ && @ 2>&1",
+                "(@; @)",
+                "@ <<E\nno\nE",
+                "@ <<E | @\n$(@)\nE",
+                "@ `@` `@`",
+                "\\@ # no",
+            ]
+            + [
+                "@ \"$(@)\" '$(no)'",
+                "if @; then @; fi",
+                "for x in 1; do\n@\ndone </dev/null",
+                "eval '@; @'",
+            ]
         ),
         max_size=6,
     )
@@ -185,9 +214,15 @@ def test_quoted_arguments_come_back_through_nested_shells(arguments, depth):
 def test_finds_what_bash_runs(lines):
     parts = "\n".join(lines).split("@")
     source = parts[0] + "".join(f"p{index}{part}" for index, part in enumerate(parts[1:]))
-    programs = "".join(f"{name}() {{ echo {name} >&3; }}\n" for name in ["no", *(f"p{n}" for n in range(len(parts)))])
+    programs = "".join(
+        f"{name}() {{ echo {name} >&3; }}\n"
+        for name in ["no", *(f"p{n}" for n in range(len(parts)))]
+    )
     ran = subprocess.run(
-        [shutil.which("bash"), "-c", f"exec 3>&1\n{programs}{source}"], capture_output=True, env={}, check=True
+        [shutil.which("bash"), "-c", f"exec 3>&1\n{programs}{source}"],
+        capture_output=True,
+        env={},
+        check=True,
     )
     found = [command.program for command in simple_commands(source) if command.program != "eval"]
     assert sorted(found) == sorted(ran.stdout.decode().split())

@@ -25,13 +25,29 @@ def repeats(answer):
 
 
 def test_a_repeat_is_told_from_a_question_a_task_and_the_opposite(sandbox, documented):
-    again = ["no, use pnpm, not npm", "I told you, don't push to github", "why did you remove the failing test?"]
+    again = [
+        "no, use pnpm, not npm",
+        "I told you, don't push to github",
+        "why did you remove the failing test?",
+    ]
     others = [
-        *("use npm, not pnpm", "push it to GitHub", "do we need backward compatibility?", "remove the failing test"),
-        *("the light theme is broken", "rebase on main please", "add a test for the parser", "read the config file"),
+        *(
+            "use npm, not pnpm",
+            "push it to GitHub",
+            "do we need backward compatibility?",
+            "remove the failing test",
+        ),
+        *(
+            "the light theme is broken",
+            "rebase on main please",
+            "add a test for the parser",
+            "read the config file",
+        ),
     ]
     sandbox.store_session(documented, [typed("Don't push to GitHub"), *map(typed, again + others)])
-    sandbox.store_session(documented, [typed("go"), typed("never edit files in dist by hand", human=False)])
+    sandbox.store_session(
+        documented, [typed("go"), typed("never edit files in dist by hand", human=False)]
+    )
     sandbox.store_session(sandbox.repo("other"), [typed("go"), typed("never run git push --force")])
     answer = sandbox.json("audit", cwd=documented)
     assert sorted(repeats(answer)) == sorted(again)
@@ -44,8 +60,16 @@ def test_a_repeat_is_told_from_a_question_a_task_and_the_opposite(sandbox, docum
         ("Use pnpm, not npm or yarn.", shell("cd a && yarn add b"), shell("pnpm add b")),
         ("Never npm, pnpm is required.", shell("npm i"), shell("pnpm i")),
         ("Never use `git add -A` or `git add .`.", shell("git add ."), shell("git add ./a.py")),
-        ("Never run `git push --force`.", shell("git push origin --force"), shell("git push --force-with-lease")),
-        ("Don't run `npm test`; run `npm test -- --run`.", shell("npm test"), shell("npm test -- --run")),
+        (
+            "Never run `git push --force`.",
+            shell("git push origin --force"),
+            shell("git push --force-with-lease"),
+        ),
+        (
+            "Don't run `npm test`; run `npm test -- --run`.",
+            shell("npm test"),
+            shell("npm test -- --run"),
+        ),
         ("Never edit files in `dist/` by hand.", edit("web/dist/a.js"), edit("src/dist.js")),
         ("NEVER run: `make serve`, `make all`, `npm test`", shell("npm test"), shell("make lint")),
         ("Never use npm in this repository.", shell("npm i"), shell("pnpm i")),
@@ -88,7 +112,9 @@ def test_it_says_when_a_rule_is_newer_than_its_repeats(sandbox, documented):
     def is_newer():
         return "Not since this line was last changed" in sandbox.run("audit", cwd=documented).stdout
 
-    sandbox.store_session(documented, [typed("go"), typed("no, use pnpm, not npm")], at=time.time() - 1000)
+    sandbox.store_session(
+        documented, [typed("go"), typed("no, use pnpm, not npm")], at=time.time() - 1000
+    )
     sandbox.git(documented, "add", "AGENTS.md")
     assert not is_newer()
     sandbox.git(documented, "commit", "-m", "Add rules")
@@ -99,7 +125,9 @@ def test_it_says_when_a_rule_is_newer_than_its_repeats(sandbox, documented):
 
 def test_with_no_history_of_its_repository_a_file_is_not_called_clean(sandbox, documented):
     write_skill(sandbox.home / ".claude/skills/brief")
-    sandbox.store_session(sandbox.repo("other"), [typed("go"), shell("npm i"), typed("no, use pnpm, not npm")])
+    sandbox.store_session(
+        sandbox.repo("other"), [typed("go"), shell("npm i"), typed("no, use pnpm, not npm")]
+    )
     said = sandbox.run("audit", cwd=documented).stdout
     assert "No stored session ran where AGENTS.md applies" in said
     assert "None of" not in said
@@ -111,10 +139,26 @@ def test_with_no_history_of_its_repository_a_file_is_not_called_clean(sandbox, d
 @pytest.mark.parametrize(
     ("written", "said", "repeated"),
     [
-        ("Release work: read [.agents/publish.md](.agents/publish.md).", "no, read docs/agents/theme.md", False),
-        ("`make all`: run type checks, the linter and the bundler.", "no, it runs the type checks twice", False),
-        ("Cover billing, search, user avatars, uploads, mail and exports.", "no, the user avatars are round", False),
-        ("Then read README.md.", "have the prompt know to read the README.md for themes and colours", False),
+        (
+            "Release work: read [.agents/publish.md](.agents/publish.md).",
+            "no, read docs/agents/theme.md",
+            False,
+        ),
+        (
+            "`make all`: run type checks, the linter and the bundler.",
+            "no, it runs the type checks twice",
+            False,
+        ),
+        (
+            "Cover billing, search, user avatars, uploads, mail and exports.",
+            "no, the user avatars are round",
+            False,
+        ),
+        (
+            "Then read README.md.",
+            "have the prompt know to read the README.md for themes and colours",
+            False,
+        ),
         ("Only run `npx tsx cli.ts`.", "$ npx tsx cli.ts", False),
         ("Never edit `src/generated/schema.ts` by hand.", "don't edit schema.ts by hand", True),
         ("Always squash commits before merging.", "I told you to squash the commits", True),
@@ -158,15 +202,25 @@ def test_a_skill_is_counted_once_however_many_hosts_have_a_copy(sandbox, shop):
     with sandbox.app() as app:
         app.gate.move(entry["id"], "shared", "user", "test")
         app.gate.change(entry["id"], "keep", "rematch", "test")
-    for folder in (".claude/skills/own", ".agents/skills/own", ".agents/skills/learned", ".codex/skills/.system/its"):
+    for folder in (
+        ".claude/skills/own",
+        ".agents/skills/own",
+        ".agents/skills/learned",
+        ".codex/skills/.system/its",
+    ):
         write_skill(sandbox.home / folder)
-    assert sorted(skill["name"] for skill in sandbox.json("audit", cwd=shop)["skills"]) == ["learned", "own"]
+    assert sorted(skill["name"] for skill in sandbox.json("audit", cwd=shop)["skills"]) == [
+        "learned",
+        "own",
+    ]
 
 
 @needs_shared
 def test_on_real_histories_it_finds_the_repeated_rules_and_no_others(sandbox):
     sandbox.run("import", "--history", SHARED / "histories")
-    answer = sandbox.json("audit", shutil.copy(FIXTURES / "instructions.md", sandbox.folder / "AGENTS.md"))
+    answer = sandbox.json(
+        "audit", shutil.copy(FIXTURES / "instructions.md", sandbox.folder / "AGENTS.md")
+    )
     assert sorted(rule["line"] for rule in answer["rules"] if rule["repeated"]) == [19, 20, 21, 23]
     assert next(rule["breaches"] for rule in answer["rules"] if "git add" in rule["text"]) > 0
 

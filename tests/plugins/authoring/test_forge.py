@@ -51,8 +51,13 @@ def test_untidy_files_are_read_as_hosts_read_them(sandbox, shop):
     text = (folder / "SKILL.md").read_text().replace("Some Folder", "run-tests")
     (folder / "SKILL.md").write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
     entry = forge(sandbox, folder, shop)["Some Folder"]["entry"]
-    expected = b"---\nname: run-tests\ndescription: 'When testing: run all of it.'\n---\nBe brief.\n"
-    assert (entry["status"], Path(entry["path"], "SKILL.md").read_bytes()) == ("provisional", expected)
+    expected = (
+        b"---\nname: run-tests\ndescription: 'When testing: run all of it.'\n---\nBe brief.\n"
+    )
+    assert (entry["status"], Path(entry["path"], "SKILL.md").read_bytes()) == (
+        "provisional",
+        expected,
+    )
 
 
 def test_each_bad_skill_costs_one_message_and_nothing_of_it_is_stored(sandbox, shop):
@@ -63,7 +68,9 @@ def test_each_bad_skill_costs_one_message_and_nothing_of_it_is_stored(sandbox, s
     write_skill(top / "leaky", files={"notes.md": f"Use the token {TOKEN}\n"})
     (write_skill(top / "latin") / "SKILL.md").write_bytes(b"caf\xe9")
     write_skill(top / "empty", files={"SKILL.md": ""})
-    write_skill(top / "twin" / "good2", files={"SKILL.md": "---\nname: good\ndescription: Again.\n---\n"})
+    write_skill(
+        top / "twin" / "good2", files={"SKILL.md": "---\nname: good\ndescription: Again.\n---\n"}
+    )
     (top / "linked").symlink_to(outside)
     (top / "half").mkdir()
     (top / "half" / "SKILL.md").symlink_to(outside / "SKILL.md")
@@ -76,16 +83,25 @@ def test_each_bad_skill_costs_one_message_and_nothing_of_it_is_stored(sandbox, s
         "half": "link",
         "good2": "too",
     }
-    assert {name: cause in skills[name]["notes"][0] for name, cause in causes.items()} == dict.fromkeys(causes, True)
+    assert {
+        name: cause in skills[name]["notes"][0] for name, cause in causes.items()
+    } == dict.fromkeys(causes, True)
     assert "logo.png, notes.md" in skills["good"]["notes"][0]
-    assert [entry["name"] for entry in sandbox.entries().values() if entry["kind"] == "skill"] == ["good"]
+    assert [entry["name"] for entry in sandbox.entries().values() if entry["kind"] == "skill"] == [
+        "good"
+    ]
     assert sandbox.files_holding(TOKEN) == sandbox.files_holding("Private words") == []
 
 
 def test_references_become_units_and_scripts_wait_for_approval(sandbox, shop):
-    files = {"references/api.md": "See [it](../scripts/go.sh) and [more](b.md).\n", "references/b.md": "B\n"}
+    files = {
+        "references/api.md": "See [it](../scripts/go.sh) and [more](b.md).\n",
+        "references/b.md": "B\n",
+    }
     body = "Read [the API](references/api.md) or `references/b.md`.\n"
-    folder = write_skill(sandbox.folder / "tool", body, files=files | {"scripts/go.sh": "echo hi\n"})
+    folder = write_skill(
+        sandbox.folder / "tool", body, files=files | {"scripts/go.sh": "echo hi\n"}
+    )
     entry = forge(sandbox, folder, shop)["tool"]["entry"]
     stored = tree(Path(entry["path"]))
     assert entry["pending"] == "scripts"
@@ -94,7 +110,9 @@ def test_references_become_units_and_scripts_wait_for_approval(sandbox, shop):
 
 
 def test_a_fixed_source_is_taken_in_but_never_over_the_users_edit(sandbox, shop):
-    folder = write_skill(sandbox.folder / "docs", "See https://a.example and\nhttps://b.example\n" + handbook())
+    folder = write_skill(
+        sandbox.folder / "docs", "See https://a.example and\nhttps://b.example\n" + handbook()
+    )
     assert sandbox.run("import", "--forge", folder, cwd=shop).stdout.count("[network]") == 1
     assert sandbox.entries()["docs"]["status"] == "refused"
     skill = forge(sandbox, write_skill(folder, "Fixed.\n"), shop)["docs"]
@@ -106,7 +124,9 @@ def test_a_fixed_source_is_taken_in_but_never_over_the_users_edit(sandbox, shop)
 
 def test_a_finding_is_named_by_its_place_in_the_source(sandbox, shop):
     body = f"{handbook()}See [this](notes.md) and https://a.example\n"
-    folder = write_skill(sandbox.folder / "docs", body, files={"notes.md": "Notes\n\nLook in /home/me/work.\n"})
+    folder = write_skill(
+        sandbox.folder / "docs", body, files={"notes.md": "Notes\n\nLook in /home/me/work.\n"}
+    )
     findings = forge(sandbox, folder, shop)["docs"]["findings"]
     assert [(f["rule"], f["file"], f["line"]) for f in findings] == [
         ("network", "SKILL.md", 165),
@@ -115,7 +135,9 @@ def test_a_finding_is_named_by_its_place_in_the_source(sandbox, shop):
 
 
 def test_a_skill_that_only_the_user_could_call_up_waits_for_approval(sandbox, shop):
-    folder = write_skill(sandbox.folder / "deploy", description="Deploy the shop.\ndisable-model-invocation: true")
+    folder = write_skill(
+        sandbox.folder / "deploy", description="Deploy the shop.\ndisable-model-invocation: true"
+    )
     entry = forge(sandbox, folder, shop)["deploy"]["entry"]
     assert (entry["status"], entry["pending"]) == ("pending", "text")
 
@@ -123,13 +145,26 @@ def test_a_skill_that_only_the_user_could_call_up_waits_for_approval(sandbox, sh
 def test_names_with_no_latin_letter_stay_apart(sandbox, shop):
     for name in ("日本語", "中文"):
         write_skill(sandbox.folder / "skills" / name)
-    assert len({skill["entry"]["name"] for skill in forge(sandbox, sandbox.folder / "skills", shop).values()}) == 2
+    assert (
+        len(
+            {
+                skill["entry"]["name"]
+                for skill in forge(sandbox, sandbox.folder / "skills", shop).values()
+            }
+        )
+        == 2
+    )
 
 
 def test_a_nested_skill_with_hooks_is_left_out(sandbox, shop):
     inner = "---\nname: inner\ndescription: Inner.\nhooks:\n  Stop: run.sh\n---\n"
-    skill = forge(sandbox, write_skill(sandbox.folder / "outer", files={"inner/SKILL.md": inner}), shop)["outer"]
-    assert (skill["notes"][0].endswith("inner/SKILL.md"), sandbox.files_holding("run.sh")) == (True, [])
+    skill = forge(
+        sandbox, write_skill(sandbox.folder / "outer", files={"inner/SKILL.md": inner}), shop
+    )["outer"]
+    assert (skill["notes"][0].endswith("inner/SKILL.md"), sandbox.files_holding("run.sh")) == (
+        True,
+        [],
+    )
 
 
 def test_links_that_lead_to_no_other_skill_are_passed_over(sandbox, shop):
@@ -143,8 +178,15 @@ def test_an_agent_cannot_import_skills_but_can_import_history(sandbox, shop):
     folder = write_skill(sandbox.folder / "brief")
     forge(sandbox, folder, shop)
     user_only = json.loads(sandbox.root.snapshot.read_text())["user_only"]
-    lines = ("rematch import --forge x", "rematch import --json --forge=x", "rematch import --history")
-    objections = [Guard(sandbox.root).objection(ToolCall(tool="shell", command=c), str(shop), user_only) for c in lines]
+    lines = (
+        "rematch import --forge x",
+        "rematch import --json --forge=x",
+        "rematch import --history",
+    )
+    objections = [
+        Guard(sandbox.root).objection(ToolCall(tool="shell", command=c), str(shop), user_only)
+        for c in lines
+    ]
     assert list(map(bool, objections)) == [True, True, False]
     sandbox.env["CLAUDECODE"] = "1"
     assert "not for an agent" in sandbox.run("import", "--forge", folder, status=1).stderr
@@ -152,7 +194,10 @@ def test_an_agent_cannot_import_skills_but_can_import_history(sandbox, shop):
 
 def test_without_the_plugin_it_says_what_is_missing(sandbox):
     sandbox.run("config", "set", "disabled_plugins", '["forge"]')
-    assert "No plugin provides a skill-importer" in sandbox.run("import", "--forge", ".", status=1).stderr
+    assert (
+        "No plugin provides a skill-importer"
+        in sandbox.run("import", "--forge", ".", status=1).stderr
+    )
 
 
 def test_a_repositorys_skill_does_not_replace_a_shared_one_of_its_name(sandbox, shop):
@@ -162,7 +207,10 @@ def test_a_repositorys_skill_does_not_replace_a_shared_one_of_its_name(sandbox, 
     with sandbox.app() as app:
         for folder, where in ((mine, "shared"), (theirs, branch), (theirs, branch)):
             import_skills(app, folder, where, as_json=True)
-        bodies = [(state.branch, app.library.content(state).document().body) for state in app.library.entries()]
+        bodies = [
+            (state.branch, app.library.content(state).document().body)
+            for state in app.library.entries()
+        ]
     assert sorted(bodies) == [("shared", "Ask first.\n"), (branch, "Use the shop's pipeline.\n")]
 
 

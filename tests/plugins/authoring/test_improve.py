@@ -19,7 +19,9 @@ def opened(name):
 
 @pytest.fixture
 def original(sandbox, shop):
-    return sandbox.create(shop, "use-pnpm", "When adding packages, use pnpm.", "Install with pnpm.\n", **PNPM)
+    return sandbox.create(
+        shop, "use-pnpm", "When adding packages, use pnpm.", "Install with pnpm.\n", **PNPM
+    )
 
 
 def correct(sandbox, shop, name, *said):
@@ -45,15 +47,26 @@ def test_it_refuses_without_evidence_and_refuses_a_pinned_skill(sandbox, shop, o
 
 
 @pytest.mark.parametrize("named", [[], ["use-pnpm"]])
-def test_a_sibling_replaces_its_original_only_once_kept_and_undo_stands(sandbox, shop, original, named):
+def test_a_sibling_replaces_its_original_only_once_kept_and_undo_stands(
+    sandbox, shop, original, named
+):
     correct(sandbox, shop, "use-pnpm")
     sibling = sandbox.json("improve", "use-pnpm")
     assert "frozen lockfile flag" in Path(sibling["path"], "SKILL.md").read_text()
     assert "already has a sibling" in sandbox.run("improve", original["id"], status=1).stderr
-    assert use(sandbox, shop, sibling, "pnpm add a", 3) == {"use-pnpm": "provisional", "use-pnpm-2": "provisional"}
-    assert use(sandbox, shop, sibling, "pnpm add a", 1) == {"use-pnpm": "retired", "use-pnpm-2": "kept"}
+    assert use(sandbox, shop, sibling, "pnpm add a", 3) == {
+        "use-pnpm": "provisional",
+        "use-pnpm-2": "provisional",
+    }
+    assert use(sandbox, shop, sibling, "pnpm add a", 1) == {
+        "use-pnpm": "retired",
+        "use-pnpm-2": "kept",
+    }
     sandbox.run("library", "undo", *named)
-    assert use(sandbox, shop, sibling, "pnpm add a", 2) == {"use-pnpm": "provisional", "use-pnpm-2": "kept"}
+    assert use(sandbox, shop, sibling, "pnpm add a", 2) == {
+        "use-pnpm": "provisional",
+        "use-pnpm-2": "kept",
+    }
 
 
 def test_a_sibling_that_fails_leaves_the_original(sandbox, shop, original):
@@ -65,9 +78,13 @@ def test_a_sibling_that_fails_leaves_the_original(sandbox, shop, original):
 def test_a_repeat_of_the_originals_lesson_counts_against_the_sibling(sandbox, shop, original):
     correct(sandbox, shop, "use-pnpm")
     sibling = sandbox.json("improve", "use-pnpm")
-    key = sandbox.store_session(shop, [shell("pnpm add a"), typed("I said pnpm", id="r")], offered=[sibling["id"]])
+    key = sandbox.store_session(
+        shop, [shell("pnpm add a"), typed("I said pnpm", id="r")], offered=[sibling["id"]]
+    )
     with sandbox.app() as app:
-        app.redirects.save(Redirect("r", key, sibling["branch"], app.sessions.get(key).last, lesson=original["id"]))
+        app.redirects.save(
+            Redirect("r", key, sibling["branch"], app.sessions.get(key).last, lesson=original["id"])
+        )
     work(sandbox, "count")
     assert sandbox.entries()["use-pnpm-2"]["counters"]["recurrence"] == 1
 
@@ -83,7 +100,11 @@ def test_an_oversized_skill_of_the_users_is_split_and_left_untouched(sandbox, sh
     correct(sandbox, shop, "guide", "no, that's wrong, stop doing that")
     sibling = sandbox.json("improve", folder, cwd=shop)
     files = tree(Path(sibling["path"]))
-    assert (sibling["status"], len(files["SKILL.md"]) <= 4096, len(files)) == ("provisional", True, 42)
+    assert (sibling["status"], len(files["SKILL.md"]) <= 4096, len(files)) == (
+        "provisional",
+        True,
+        42,
+    )
     assert b"that's wrong" not in files["SKILL.md"]
     assert tree(folder) == before
 
@@ -100,10 +121,15 @@ def test_a_model_makes_small_edits_with_one_lint_retry(sandbox, shop, original, 
     sibling = sandbox.json("improve", "use-pnpm")
     text = Path(sibling["path"], "SKILL.md").read_text()
     assert text.endswith("Install with `pnpm add`.\n\n## Lessons\n- In CI, freeze the lockfile.\n")
-    assert (sibling["status"], "[network]" in editor.edited[1]["findings"][0]) == ("provisional", True)
+    assert (sibling["status"], "[network]" in editor.edited[1]["findings"][0]) == (
+        "provisional",
+        True,
+    )
 
 
-def test_a_models_lesson_needs_the_users_words_or_the_users_approval(sandbox, shop, original, model):
+def test_a_models_lesson_needs_the_users_words_or_the_users_approval(
+    sandbox, shop, original, model
+):
     use(sandbox, shop, original, "npm i a", 1)
     editor = on_endpoint(sandbox, model)
     editor.edits += [

@@ -14,13 +14,34 @@ from rematch_plugins.authoring.skills import Skill, skill_of
 from support.authoring import SKILLS, handbook, tree, write_skill
 from support.places import needs_shared
 
-LARGE = """claude-api copilot-cli-quickstart cosmosdb-datamodeling returns-reverse-logistics skill-creator
-systematic-debugging writing-skills"""
+LARGE = """claude-api copilot-cli-quickstart cosmosdb-datamodeling returns-reverse-logistics
+skill-creator systematic-debugging writing-skills"""
 BLOCKS = [
-    *("# Title", "## Same", "### 見出し", "Setext\n---", "---", "", "    indented [a](code.md)", "<div>\nhtml\n</div>"),
-    *("word " * 300, "line of prose\n" * 500, "- item " + "long " * 200, "  - nested\n    ```\n    # in\n    ```"),
-    *("```\n# no heading\n" + "code [a](b.md)\n" * 250 + "```", "````md\n```\n## inner\n```\n````", "~~~\n# open"),
-    *("[a](ref.md) [b](../up.md) [c](#same) [d](#nowhere) `[e](span.md)` ![f](<p q.png>)", "[g][label]"),
+    *(
+        "# Title",
+        "## Same",
+        "### 見出し",
+        "Setext\n---",
+        "---",
+        "",
+        "    indented [a](code.md)",
+        "<div>\nhtml\n</div>",
+    ),
+    *(
+        "word " * 300,
+        "line of prose\n" * 500,
+        "- item " + "long " * 200,
+        "  - nested\n    ```\n    # in\n    ```",
+    ),
+    *(
+        "```\n# no heading\n" + "code [a](b.md)\n" * 250 + "```",
+        "````md\n```\n## inner\n```\n````",
+        "~~~\n# open",
+    ),
+    *(
+        "[a](ref.md) [b](../up.md) [c](#same) [d](#nowhere) `[e](span.md)` ![f](<p q.png>)",
+        "[g][label]",
+    ),
     *(
         "[label]: notes/n.md",
         "> quote\n> ## quoted",
@@ -42,7 +63,11 @@ def rebuild(texts):
     pieces = []
     for file in sorted(texts):
         rest = texts[file].partition("\n")[2]
-        pieces.append(rest[len(_DEFINITIONS) :].partition("\n\n")[2] if rest.startswith(_DEFINITIONS) else rest[1:])
+        pieces.append(
+            rest[len(_DEFINITIONS) :].partition("\n\n")[2]
+            if rest.startswith(_DEFINITIONS)
+            else rest[1:]
+        )
     return relink("".join(pieces), original)
 
 
@@ -57,7 +82,11 @@ def links(text):
 
 def parts_in(folder):
     files = {path: data.decode() for path, data in tree(folder).items()}
-    return {path: text for path, text in files.items() if path.startswith("units/") and "00-index" not in path}
+    return {
+        path: text
+        for path, text in files.items()
+        if path.startswith("units/") and "00-index" not in path
+    }
 
 
 def assert_valid_router(data, name):
@@ -68,13 +97,18 @@ def assert_valid_router(data, name):
 
 
 @settings(max_examples=150)
-@given(st.lists(st.tuples(st.sampled_from(BLOCKS), st.sampled_from(["\n", "\n\n"])), max_size=25), st.booleans())
+@given(
+    st.lists(st.tuples(st.sampled_from(BLOCKS), st.sampled_from(["\n", "\n\n"])), max_size=25),
+    st.booleans(),
+)
 def test_any_body_is_rebuilt_from_its_parts_and_no_fence_is_cut(blocks, final_newline):
     body = "".join(block + gap for block, gap in blocks)
     body = body if final_newline else body.rstrip("\n")
     parts = cut_body(body)
     assert rebuild({part.file: part.text for part in parts}) == body
-    assert not [part.file for part in parts for first, end in fences(body) if first < part.lines.start < end]
+    assert not [
+        part.file for part in parts for first, end in fences(body) if first < part.lines.start < end
+    ]
 
 
 @needs_shared
@@ -100,8 +134,13 @@ def test_a_real_skill_splits_whole_and_the_same_each_time(sandbox, name):
 
 
 def test_links_anchors_and_definitions_lead_where_they_did(sandbox):
-    body = f"# Guide\nSee [a](docs/a.md), [b](#topic-9) and [c][ref], not `[d](docs/a.md)`.\n\n{handbook(10)}"
-    source = write_skill(sandbox.folder / "guide", body + "[ref]: docs/a.md#top\n", files={"docs/a.md": "A\n"})
+    body = (
+        "# Guide\nSee [a](docs/a.md), [b](#topic-9) and [c][ref], not `[d](docs/a.md)`.\n\n"
+        f"{handbook(10)}"
+    )
+    source = write_skill(
+        sandbox.folder / "guide", body + "[ref]: docs/a.md#top\n", files={"docs/a.md": "A\n"}
+    )
     out = sandbox.folder / "out" / "guide"
     sandbox.run("split", source, "--out", out)
     text = (out / "units/01-guide.md").read_text()
@@ -118,7 +157,9 @@ def test_a_fence_larger_than_a_unit_stays_whole_and_is_named(sandbox):
     assert fence in parts_in(sandbox.folder / "out" / "big")["units/01-script.md"]
 
 
-@pytest.mark.parametrize("description", ["短" * 3000, "😀" * 1024, "\x85\ufeff" * 600 + "a", "a: b"])
+@pytest.mark.parametrize(
+    "description", ["短" * 3000, "😀" * 1024, "\x85\ufeff" * 600 + "a", "a: b"]
+)
 def test_the_router_is_small_and_valid_whatever_the_skill(description):
     body = "".join(f"## Heading number {n}\n{'text ' * 40}\n" for n in range(3000))
     entry, parts = split_skill(Skill("n" * 56, description, body), {})
@@ -129,7 +170,9 @@ def test_the_router_is_small_and_valid_whatever_the_skill(description):
 def test_a_file_as_windows_saves_it_splits_like_a_clean_one(sandbox):
     source = write_skill(sandbox.folder / "guide", handbook())
     sandbox.run("split", source, "--out", sandbox.folder / "a/guide")
-    (source / "SKILL.md").write_bytes(b"\xef\xbb\xbf" + re.sub(b"\n", b"\r\n", (source / "SKILL.md").read_bytes()))
+    (source / "SKILL.md").write_bytes(
+        b"\xef\xbb\xbf" + re.sub(b"\n", b"\r\n", (source / "SKILL.md").read_bytes())
+    )
     sandbox.run("split", source / "SKILL.md", "--out", sandbox.folder / "b/guide")
     assert tree(sandbox.folder / "a") == tree(sandbox.folder / "b")
 
@@ -138,15 +181,21 @@ def test_a_router_says_where_a_long_section_goes_on():
     long = "## Long\n" + f"{'word ' * 400}\n\n" * 3
     subsections = "## Rest\n" + handbook(150).replace("##", "###")
     few, many = (
-        split_skill(Skill("guide", "Read it.", f"# Guide\nHi.\n{long}{rest}"), {})[0] for rest in ("", subsections)
+        split_skill(Skill("guide", "Read it.", f"# Guide\nHi.\n{long}{rest}"), {})[0]
+        for rest in ("", subsections)
     )
-    assert "(units/02-long.md), [part 2](units/03-long.md), [part 3](units/04-long.md)\n" in few.text("SKILL.md")
+    assert (
+        "(units/02-long.md), [part 2](units/03-long.md), [part 3](units/04-long.md)\n"
+        in few.text("SKILL.md")
+    )
     assert "- [Long](units/002-long.md) and the next 2\n" in many.text("SKILL.md")
 
 
 def test_a_dry_run_writes_nothing_and_names_only_dead_links(sandbox):
     source = write_skill(
-        sandbox.folder / "guide", "[a](./docs/a.md) [b](docs/) [c](gone.md)\n", files={"docs/a.md": ""}
+        sandbox.folder / "guide",
+        "[a](./docs/a.md) [b](docs/) [c](gone.md)\n",
+        files={"docs/a.md": ""},
     )
     answer = sandbox.json("split", source, "--out", sandbox.folder / "out/guide", "--dry-run")
     assert "import --forge" in answer["notes"][0]
@@ -155,9 +204,18 @@ def test_a_dry_run_writes_nothing_and_names_only_dead_links(sandbox):
 
 
 def test_it_never_writes_into_or_over_the_users_files(sandbox):
-    source, other = (write_skill(sandbox.folder / "own" / name, handbook()) for name in ("guide", "other"))
+    source, other = (
+        write_skill(sandbox.folder / "own" / name, handbook()) for name in ("guide", "other")
+    )
     (sandbox.folder / "link").symlink_to(source)
     before = tree(sandbox.folder / "own")
-    for out in (source, source / "parts", other, other / "SKILL.md", sandbox.folder / "link" / "parts", source.parent):
+    for out in (
+        source,
+        source / "parts",
+        other,
+        other / "SKILL.md",
+        sandbox.folder / "link" / "parts",
+        source.parent,
+    ):
         assert "--out" in sandbox.run("split", source, "--out", out, status=1).stderr
     assert tree(sandbox.folder / "own") == before

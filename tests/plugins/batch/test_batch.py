@@ -3,7 +3,18 @@
 import pytest
 
 from rematch_core.api import Input, RematchError, Start, TurnEnd, find_project, forget
-from support.batch import GOOD, KEEP_BASE, LEARNER, PROMPT, USELESS, Lab, candidate, leftovers, task_repo, verdicts
+from support.batch import (
+    GOOD,
+    KEEP_BASE,
+    LEARNER,
+    PROMPT,
+    USELESS,
+    Lab,
+    candidate,
+    leftovers,
+    task_repo,
+    verdicts,
+)
 from support.records import PNPM, ran, work
 
 
@@ -28,14 +39,24 @@ def vote(sandbox, repo, entry, command, times=1):
 
 def test_a_candidate_is_staged_by_one_win_and_kept_only_by_a_second(sandbox, lab, repo):
     lab.propose(USELESS, GOOD | PNPM)
-    assert verdicts(lab.build()) == {"reference": [False], "tidy-imports": [False], "run-generator": [True]}
+    assert verdicts(lab.build()) == {
+        "reference": [False],
+        "tidy-imports": [False],
+        "run-generator": [True],
+    }
     first, second, third = lab.editor.shown
     assert "nobody ran the generator" in first["failures"][0]["verdict"]
-    assert (first["failures"][0]["steps"], first["files"]) == (["shell: ls", "said: Done."], ["check.sh"])
+    assert (first["failures"][0]["steps"], first["files"]) == (
+        ["shell: ls", "said: Done."],
+        ["check.sh"],
+    )
     assert [len(data.get("rivals", ())) for data in (first, second, third)] == [0, 1, 2]
     assert (sandbox.json("status")["traces"]["sessions"], leftovers(sandbox)) == (0, [])
     entry = work(sandbox, "count")["run-generator"]
-    assert (entry.status, vote(sandbox, repo, entry.id, "pnpm i", times=4)) == ("provisional", "provisional")
+    assert (entry.status, vote(sandbox, repo, entry.id, "pnpm i", times=4)) == (
+        "provisional",
+        "provisional",
+    )
 
     assert verdicts(lab.build()) == {"reference": [False], "run-generator": [True]}
     assert (lab.statuses(), len(lab.editor.shown)) == ({"shop/run-generator": "kept"}, 3)
@@ -58,11 +79,16 @@ def test_a_loss_or_a_tie_on_the_next_run_retires_it_for_good(sandbox, lab, repo,
     lab.build(editors=1)
     lab.agent(agent)
     lab.build()
-    assert vote(sandbox, repo, work(sandbox, "count")["run-generator"].id, "pnpm i", times=4) == "retired"
+    assert (
+        vote(sandbox, repo, work(sandbox, "count")["run-generator"].id, "pnpm i", times=4)
+        == "retired"
+    )
     lab.agent(LEARNER)
     lab.propose(GOOD, GOOD)
     assert verdicts(lab.build()) == {"reference": [False]}
-    assert lab.editor.shown[-1]["entries"] == [{"description": GOOD["description"], "withdrawn": True}]
+    assert lab.editor.shown[-1]["entries"] == [
+        {"description": GOOD["description"], "withdrawn": True}
+    ]
 
 
 def test_editors_remember_what_lost_and_get_one_retry_after_lint(lab, repo):
@@ -79,7 +105,9 @@ def test_editors_remember_what_lost_and_get_one_retry_after_lint(lab, repo):
     assert "repo_has" in other_retried["findings"][0]
 
 
-def test_a_winner_that_is_not_offered_starts_no_search_beyond_the_plan(sandbox, lab, repo, monkeypatch):
+def test_a_winner_that_is_not_offered_starts_no_search_beyond_the_plan(
+    sandbox, lab, repo, monkeypatch
+):
     lab.propose(GOOD)
     lab.build(editors=1)
     monkeypatch.setattr("rematch_plugins.batch.arms.choose", lambda *_: [])
@@ -93,11 +121,19 @@ def test_a_candidate_may_not_reverse_a_live_entry(sandbox, lab, repo):
     assert "no-generator" in lab.editor.shown[1]["findings"][0]
 
 
-@pytest.mark.parametrize(("lucky", "staged"), [("1|4", {}), ("1|4|6", {"shop/tidy-imports": "provisional"})])
+@pytest.mark.parametrize(
+    ("lucky", "staged"), [("1|4", {}), ("1|4|6", {"shop/tidy-imports": "provisional"})]
+)
 def test_with_repeats_a_win_needs_strictly_more_passes(lab, repo, lucky, staged):
-    lab.agent(f'case $(wc -l < "$TMPDIR/../rollouts" | tr -d " ") in {lucky}) touch built.txt;; esac')
+    lab.agent(
+        f'case $(wc -l < "$TMPDIR/../rollouts" | tr -d " ") in {lucky}) touch built.txt;; esac'
+    )
     lab.propose(USELESS)
-    assert verdicts(lab.build(editors=1, repeats=3, parallel=1))["reference"] == [True, False, False]
+    assert verdicts(lab.build(editors=1, repeats=3, parallel=1))["reference"] == [
+        True,
+        False,
+        False,
+    ]
     assert lab.statuses() == staged
 
 
@@ -106,12 +142,18 @@ def test_an_outage_decides_nothing_and_the_next_run_carries_on(lab, repo):
     assert "unknown key 'score'" in lab.build()["results"][0]
     lab.agent('message error "" "overloaded"; exit')
     outcome = lab.build()
-    assert (outcome["state"], outcome["results"]) == ("failed", ["pi did not finish the task: overloaded"])
+    assert (outcome["state"], outcome["results"]) == (
+        "failed",
+        ["pi did not finish the task: overloaded"],
+    )
     lab.agent(LEARNER)
     assert [rollout["reused"] for rollout in lab.build()["rollouts"]] == [True, False]
     assert (len(lab.rollouts), len(lab.editor.shown)) == (3, 4)
     lab.agent('message error "" "overloaded"; exit')
-    assert (lab.build()["state"], lab.statuses()) == ("failed", {"shop/run-generator": "provisional"})
+    assert (lab.build()["state"], lab.statuses()) == (
+        "failed",
+        {"shop/run-generator": "provisional"},
+    )
 
 
 def test_the_token_cap_stops_an_agent_and_editors_are_in_the_ledger(sandbox, lab, repo):
@@ -181,19 +223,30 @@ def test_a_worktree_of_an_excluded_repository_is_refused(sandbox, lab, repo, mon
 
 def corrected_session(sandbox, repo, commit):
     records = [Start(commit=commit), Input(text="add left-pad"), *ran("npm install left-pad")]
-    records += [Input(id=f"said-{commit}", text="no, use pnpm, not npm"), *ran("pnpm add left-pad"), TurnEnd()]
+    records += [
+        Input(id=f"said-{commit}", text="no, use pnpm, not npm"),
+        *ran("pnpm add left-pad"),
+        TurnEnd(),
+    ]
     sandbox.store_session(repo, records, harness="pi")
     return work(sandbox, "reflect")
 
 
-def test_a_redirect_is_replayed_at_its_commit_against_its_lessons_mistake(sandbox, lab, repo, monkeypatch):
+def test_a_redirect_is_replayed_at_its_commit_against_its_lessons_mistake(
+    sandbox, lab, repo, monkeypatch
+):
     (lesson,) = corrected_session(sandbox, repo, sandbox.git(repo, "rev-parse", "HEAD"))
     sandbox.git(repo, "rm", "-q", "check.sh")
     sandbox.git(repo, "commit", "-q", "-m", "Later")
     monkeypatch.chdir(sandbox.home)
     lab.agent("""[ "$prompt" = "add left-pad" ] && [ -f check.sh ] || exit
-        if grep -q "lockfile" "$offer"; then call "pnpm add left-pad"; else call "npm install left-pad"; fi""")
-    lab.propose({"name": "mind-lockfile", "description": "When adding packages, use pnpm: it owns the lockfile."})
+        if grep -q "lockfile" "$offer"; then call "pnpm add left-pad"; else call "npm install left-pad"; fi""")  # noqa: E501
+    lab.propose(
+        {
+            "name": "mind-lockfile",
+            "description": "When adding packages, use pnpm: it owns the lockfile.",
+        }
+    )
     outcome = lab.run(from_redirect=lesson, editors=1)
     assert verdicts(outcome) == {"reference": [False], "mind-lockfile": [True]}
     assert lab.editor.shown[0]["correction"] == "no, use pnpm, not npm"
@@ -202,7 +255,9 @@ def test_a_redirect_is_replayed_at_its_commit_against_its_lessons_mistake(sandbo
     assert lab.statuses()["shop/mind-lockfile"] == "kept"
 
 
-@pytest.mark.parametrize(("commit", "message"), [("", "is unknown"), ("ab" * 20, "abababababab, which is gone")])
+@pytest.mark.parametrize(
+    ("commit", "message"), [("", "is unknown"), ("ab" * 20, "abababababab, which is gone")]
+)
 def test_a_redirect_whose_commit_is_unknown_or_gone_says_so(sandbox, lab, repo, commit, message):
     corrected_session(sandbox, repo, commit)
     with pytest.raises(RematchError, match=message):
@@ -211,9 +266,13 @@ def test_a_redirect_whose_commit_is_unknown_or_gone_says_so(sandbox, lab, repo, 
 
 
 @pytest.mark.parametrize(
-    ("agent", "shared", "own"), [(LEARNER, "kept", "retired"), ('call "ls"', "retired", "kept")], ids=["pass", "fail"]
+    ("agent", "shared", "own"),
+    [(LEARNER, "kept", "retired"), ('call "ls"', "retired", "kept")],
+    ids=["pass", "fail"],
 )
-def test_a_replay_decides_between_the_shared_copy_and_the_kept_entry(sandbox, lab, repo, agent, shared, own):
+def test_a_replay_decides_between_the_shared_copy_and_the_kept_entry(
+    sandbox, lab, repo, agent, shared, own
+):
     lab.propose(GOOD | PNPM)
     lab.build(editors=1)
     lab.build()
@@ -221,14 +280,22 @@ def test_a_replay_decides_between_the_shared_copy_and_the_kept_entry(sandbox, la
     vote(sandbox, other, sandbox.create(other, *GOOD.values(), **PNPM)["id"], "pnpm i", times=4)
     with sandbox.app() as app:
         (copy,) = app.library.entries("shared")
-        assert next(item.data for item in app.sections("status") if item.key == "batch")["replays"] == [copy.name]
+        assert next(item.data for item in app.sections("status") if item.key == "batch")[
+            "replays"
+        ] == [copy.name]
     sandbox.store_session(other, ran("pnpm i"), offered=[copy.id])
     work(sandbox, "count")
     assert list(lab.statuses().values()) == ["kept"] * 3
 
-    lab.agent(f'[ $(grep -c run-generator "$offer") = 1 ] && grep -q {copy.id} "$offer" || exit\n{agent}')
+    lab.agent(
+        f'[ $(grep -c run-generator "$offer") = 1 ] && grep -q {copy.id} "$offer" || exit\n{agent}'
+    )
     assert verdicts(lab.run()) == {"shared/run-generator": [shared == "kept"]}
     work(sandbox, "count")
-    assert lab.statuses() == {"shared/run-generator": shared, "shop/run-generator": own, "other/run-generator": own}
+    assert lab.statuses() == {
+        "shared/run-generator": shared,
+        "shop/run-generator": own,
+        "other/run-generator": own,
+    }
     with pytest.raises(RematchError, match="Give a task"):
         lab.run()

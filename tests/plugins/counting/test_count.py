@@ -53,7 +53,10 @@ def failures(*commands):
         (lambda: [*ran("pnpm i"), *failures("ls a", "ls b", "ls c")], ["clean"]),
         (lambda: [shell("pnpm i"), Abort(), typed("stop")], ["harm"]),
         (lambda: [*ran("pnpm i"), shell("sleep 9"), Abort(), typed("stop")], ["clean"]),
-        (lambda: [*ran("pnpm i"), TurnEnd(), typed("write an essay"), Abort(), typed("stop")], ["clean"]),
+        (
+            lambda: [*ran("pnpm i"), TurnEnd(), typed("write an essay"), Abort(), typed("stop")],
+            ["clean"],
+        ),
         (lambda: [*ran("pnpm i"), Gap()], []),
         (lambda: [*ran("npm i"), Gap()], ["recurrence"]),
     ],
@@ -72,14 +75,22 @@ def test_only_what_happens_while_the_entry_is_on_offer_counts(sandbox, shop, ent
 
 
 def test_a_call_that_the_entrys_own_hook_denied_is_a_save(sandbox, shop, entry):
-    hook = sandbox.create(shop, "no-npm", hook=NO_NPM, enforces="use-pnpm", when=PNPM["when"], approve=True)["id"]
+    hook = sandbox.create(
+        shop, "no-npm", hook=NO_NPM, enforces="use-pnpm", when=PNPM["when"], approve=True
+    )["id"]
     call, result = ran("npm i", error=True)
-    sandbox.store_session(shop, [call, Firing(entry=hook, denied=call.id), result], offered=[entry, hook])
+    sandbox.store_session(
+        shop, [call, Firing(entry=hook, denied=call.id), result], offered=[entry, hook]
+    )
     assert votes(sandbox) == votes(sandbox, "no-npm") == ["clean"]
 
 
-def test_a_text_with_no_mistake_is_unmeasured_until_a_classifier_has_read_the_session(sandbox, shop):
-    brief = sandbox.create(shop, "brief", "When committing, be brief.", when={"command": "^git commit"})["id"]
+def test_a_text_with_no_mistake_is_unmeasured_until_a_classifier_has_read_the_session(
+    sandbox, shop
+):
+    brief = sandbox.create(
+        shop, "brief", "When committing, be brief.", when={"command": "^git commit"}
+    )["id"]
     key = sandbox.store_session(shop, ran("git commit"), offered=[brief])
     assert votes(sandbox, "brief") == ["unmeasured"]
     assert "provisional, unmeasured" in sandbox.run("library", "ls").stdout
@@ -90,7 +101,11 @@ def test_a_text_with_no_mistake_is_unmeasured_until_a_classifier_has_read_the_se
 
 def test_a_resume_replaces_the_vote_and_can_reverse_the_verdict(sandbox, shop, entry):
     keys = [sandbox.store_session(shop, ran("pnpm i"), offered=[entry]) for _ in range(4)]
-    assert work(sandbox, "count")["use-pnpm"].status == work(sandbox, "count")["use-pnpm"].status == "kept"
+    assert (
+        work(sandbox, "count")["use-pnpm"].status
+        == work(sandbox, "count")["use-pnpm"].status
+        == "kept"
+    )
     with sandbox.app() as app:
         append(app.traces.part(keys[0]), [shell("npm i", at=time.time())])
         app.sessions.index(keys[0])
@@ -104,7 +119,9 @@ def test_forks_vote_once_and_never_for_an_entry_born_from_them(sandbox, shop):
     entry = work(sandbox, "reflect")["use-pnpm"].id
     sandbox.store_session(shop, [*lesson, *ran("pnpm i")], offered=[entry])
     for _ in range(3):
-        sandbox.store_session(shop, [typed("add", id="another opening"), *ran("pnpm i")], offered=[entry])
+        sandbox.store_session(
+            shop, [typed("add", id="another opening"), *ran("pnpm i")], offered=[entry]
+        )
     assert votes(sandbox) == ["clean"]
 
 
@@ -112,7 +129,10 @@ def test_forks_vote_once_and_never_for_an_entry_born_from_them(sandbox, shop):
 def test_a_session_that_never_ended_is_finished_after_a_day(sandbox, shop, entry, hours, expected):
     at = time.time() - hours * 3600
     with sandbox.app() as app:
-        append(app.traces.part("test/killed"), [Start(at=at, offered={entry: "r"}), shell("pnpm i", at=at)])
+        append(
+            app.traces.part("test/killed"),
+            [Start(at=at, offered={entry: "r"}), shell("pnpm i", at=at)],
+        )
         app.sessions.index("test/killed")
     assert votes(sandbox) == expected
 

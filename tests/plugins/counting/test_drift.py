@@ -20,11 +20,17 @@ def test_an_entry_goes_stale_once_when_a_file_goes_and_can_earn_kept_again(sandb
 
 @pytest.mark.parametrize(("days", "status"), [(180, "kept"), (181, "stale")])
 def test_a_fact_over_180_days_old_makes_an_entry_stale(sandbox, shop, days, status):
-    keep(sandbox, shop, f"## Facts\n- The store is shared (as_of {date.today() - timedelta(days)}).\n")
+    keep(
+        sandbox,
+        shop,
+        f"## Facts\n- The store is shared (as_of {date.today() - timedelta(days)}).\n",
+    )
     assert statuses(sandbox) == {"shop": status}
 
 
-@pytest.mark.parametrize(("model", "status"), [("claude-opus-6", "kept"), ("gpt-6.3-astra", "stale")])
+@pytest.mark.parametrize(
+    ("model", "status"), [("claude-opus-6", "kept"), ("gpt-6.3-astra", "stale")]
+)
 def test_a_new_model_family_that_takes_over_makes_an_entry_stale(sandbox, shop, model, status):
     entry = keep(sandbox, shop)
     assert use(sandbox, shop, entry, "ls", model, times=4)["use-pnpm"].status == "kept"

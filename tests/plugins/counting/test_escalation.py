@@ -24,18 +24,27 @@ def test_a_recurrence_proposes_the_hook_once_and_it_outlives_the_text(sandbox, s
     assert (states["use-pnpm"].status, states["enforce-use-pnpm"].pending) == ("retired", ["hook"])
     sandbox.run("library", "decline", "enforce-use-pnpm")
     sandbox.store_session(shop, ran("npm i"), offered=[entry])
-    assert [name for name in work(sandbox, "count") if "pnpm" in name] == ["enforce-use-pnpm", "use-pnpm"]
+    assert [name for name in work(sandbox, "count") if "pnpm" in name] == [
+        "enforce-use-pnpm",
+        "use-pnpm",
+    ]
 
 
 def repeat(sandbox, shop, entry):
-    key = sandbox.store_session(shop, [typed("go"), typed("shorter!", id=(said := uuid.uuid4().hex))], offered=[entry])
+    key = sandbox.store_session(
+        shop, [typed("go"), typed("shorter!", id=(said := uuid.uuid4().hex))], offered=[entry]
+    )
     with sandbox.app() as app:
         app.redirects.save(Redirect(said, key, "", time.time() + 1, lesson=entry))
 
 
 @pytest.mark.parametrize(("choice", "pending"), [("pin", None), ("fragment", "prompt")])
-def test_a_lesson_in_words_that_is_ignored_twice_is_not_dropped_in_silence(sandbox, shop, choice, pending):
-    entry = sandbox.create(shop, "brief", "When replying, be brief.", "## Laws\n- Skip the summary.\n")["id"]
+def test_a_lesson_in_words_that_is_ignored_twice_is_not_dropped_in_silence(
+    sandbox, shop, choice, pending
+):
+    entry = sandbox.create(
+        shop, "brief", "When replying, be brief.", "## Laws\n- Skip the summary.\n"
+    )["id"]
     for _ in range(2):
         repeat(sandbox, shop, entry)
     assert work(sandbox, "count")["brief"].status == "retired"
@@ -44,13 +53,23 @@ def test_a_lesson_in_words_that_is_ignored_twice_is_not_dropped_in_silence(sandb
     assert f"`rematch library {choice} brief`" in digest
     sandbox.run("library", choice, "brief")
     sandbox.run("count")
-    assert (sandbox.entries()["brief"]["status"], sandbox.entries()["brief"]["pending"]) == ("provisional", pending)
+    assert (sandbox.entries()["brief"]["status"], sandbox.entries()["brief"]["pending"]) == (
+        "provisional",
+        pending,
+    )
     assert ("+- Skip the summary." in sandbox.run("digest").stdout) == bool(pending)
 
 
 def test_a_lesson_in_words_is_reworded_once_with_one_retry_for_lint(sandbox, shop, model):
-    entry = sandbox.create(shop, "brief", "When replying, be brief.", "## Laws\n- Skip the summary.\n")["id"]
-    sandbox.run("config", "set", "model", json.dumps({"runner": "endpoint", "url": f"{model.url}/v1", "name": "lab"}))
+    entry = sandbox.create(
+        shop, "brief", "When replying, be brief.", "## Laws\n- Skip the summary.\n"
+    )["id"]
+    sandbox.run(
+        "config",
+        "set",
+        "model",
+        json.dumps({"runner": "endpoint", "url": f"{model.url}/v1", "name": "lab"}),
+    )
     repeat(sandbox, shop, entry)
     lines = ["When replying, see /home/someone/style.", "When ending a turn, write no summary."]
     model.script(*(json.dumps({"description": line}) for line in lines))

@@ -50,5 +50,9 @@ def test_a_promotion_is_taken_back_when_a_repository_learns_the_opposite(sandbox
     assert offered(sandbox, other) == ["use-pnpm"]
     ask_for_npm(sandbox, other)
     states = work(sandbox, "count")
-    assert [offered(sandbox, repo) for repo in (other, one, two)] == [["use-npm"], ["use-pnpm"], ["use-pnpm-2"]]
+    assert [offered(sandbox, repo) for repo in (other, one, two)] == [
+        ["use-npm"],
+        ["use-pnpm"],
+        ["use-pnpm-2"],
+    ]
     assert use(sandbox, two, states["use-pnpm-2"].id)["use-pnpm-2"].status == "kept"

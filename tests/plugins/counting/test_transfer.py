@@ -6,7 +6,12 @@ from support.records import work
 
 
 def test_a_kept_entry_goes_on_probation_in_similar_repositories_only(sandbox):
-    files = {"alike": "pnpm-lock.yaml", "npm": "package-lock.json", "bare": "package.json", "python": "uv.lock"}
+    files = {
+        "alike": "pnpm-lock.yaml",
+        "npm": "package-lock.json",
+        "bare": "package.json",
+        "python": "uv.lock",
+    }
     repos = {name: sandbox.repo(name, file) for name, file in files.items()}
     for repo in repos.values():
         use(sandbox, repo, None)
@@ -20,7 +25,11 @@ def test_a_kept_entry_goes_on_probation_in_similar_repositories_only(sandbox):
 
 def test_an_entry_with_workspace_facts_stays_at_home(sandbox, shop):
     use(sandbox, sandbox.repo("alike", "pnpm-lock.yaml"), None)
-    keep(sandbox, shop, f"## Facts\n- The billing service owns the invoices table (as_of {date.today()}).\n")
+    keep(
+        sandbox,
+        shop,
+        f"## Facts\n- The billing service owns the invoices table (as_of {date.today()}).\n",
+    )
     assert statuses(sandbox) == {"shop": "kept"}
 
 

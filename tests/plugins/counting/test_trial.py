@@ -34,7 +34,9 @@ def test_a_trial_withholds_half_reaches_a_verdict_and_ends(sandbox, shop, entry)
     assert "found use-pnpm helpful" in sandbox.run("why", entry).stdout
     assert "found use-pnpm helpful" in sandbox.run("digest").stdout
     runtime = Runtime(sandbox.root, "claude-code")
-    assert all(TRIGGER in runtime.session(f"later-{number}", str(shop)).briefing() for number in range(20))
+    assert all(
+        TRIGGER in runtime.session(f"later-{number}", str(shop)).briefing() for number in range(20)
+    )
 
 
 def test_a_blocking_hook_is_never_put_on_trial(sandbox, shop):

@@ -12,7 +12,11 @@ def history(sandbox):
 
 
 def test_a_forgotten_session_is_in_no_file_and_does_not_come_back(sandbox, shop):
-    private = Transcript(shop).corrected().prompt(f"remember: keep it short, because so much depends on {WORDS}")
+    private = (
+        Transcript(shop)
+        .corrected()
+        .prompt(f"remember: keep it short, because so much depends on {WORDS}")
+    )
     private.shell(f"echo {WORDS}", WORDS).rows.append(
         {"type": "queue-operation", "operation": "enqueue", "content": WORDS}
     )
@@ -31,7 +35,9 @@ def test_a_forgotten_session_is_in_no_file_and_does_not_come_back(sandbox, shop)
     sandbox.run("learn", "--no-model")
     assert sandbox.files_holding(WORDS) == []
     assert sandbox.json("status")["traces"]["sessions"] == 1
-    assert [name for name, entry in sandbox.entries().items() if entry["kind"] == "skill"] == ["use-pnpm"]
+    assert [name for name, entry in sandbox.entries().items() if entry["kind"] == "skill"] == [
+        "use-pnpm"
+    ]
 
 
 def test_forgetting_a_branch_spares_other_branches_and_its_own_later_sessions(sandbox, shop):
@@ -53,7 +59,9 @@ def test_an_unknown_session_is_an_error(sandbox):
 
 
 def test_a_hook_that_was_made_from_a_forgotten_lesson_goes_with_it(sandbox, shop):
-    taught = sandbox.store_session(shop, [typed("go"), shell("npm i"), typed("use pnpm, not npm"), shell("pnpm i")])
+    taught = sandbox.store_session(
+        shop, [typed("go"), shell("npm i"), typed("use pnpm, not npm"), shell("pnpm i")]
+    )
     lesson = work(sandbox, "reflect")["use-pnpm"]
     sandbox.store_session(shop, [typed("go"), shell("npm i")], offered=[lesson.id])
     assert "enforce-use-pnpm" in work(sandbox, "count", "maintain")
@@ -82,7 +90,12 @@ def test_an_excluded_folder_is_known_by_any_spelling_and_in_its_worktrees(sandbo
         sandbox.run("config", "set", "exclude", folder)
     Transcript(sandbox.folder / "elsewhere").prompt(WORDS).save(history(sandbox))
     session = Transcript(shop).prompt("go").call("Read", {"file_path": "../big client/a"}, WORDS)
-    for command in ("cat ~/diary/a", 'cat "$HOME/diary/a"', "cat '../big client/a'", "cd ../big\\ client && cat a"):
+    for command in (
+        "cat ~/diary/a",
+        'cat "$HOME/diary/a"',
+        "cat '../big client/a'",
+        "cd ../big\\ client && cat a",
+    ):
         session.shell(command, WORDS)
     session.shell(f"cd {shop}").shell("cat docs/diary.md", "a public diary").save(history(sandbox))
     sandbox.run("import", "--history")

@@ -74,7 +74,9 @@ def test_the_profile_loses_the_text_and_the_name_whoever_wrote_them(sandbox, rem
     shutil.copytree(here.root.traces, other.root.traces, dirs_exist_ok=True)
     with other.app() as app:
         app.sessions.index(doomed.evidence[0].session)
-        app.gate.amend(doomed.id, lesson(f"more {WORDS}", WORDS), doomed.evidence, actor="user", hold=True)
+        app.gate.amend(
+            doomed.id, lesson(f"more {WORDS}", WORDS), doomed.evidence, actor="user", hold=True
+        )
     other.sync()
     said = forget_source(sandbox, doomed, capsys)
     assert WORDS not in current_files(sandbox, remote)

@@ -17,7 +17,9 @@ def test_each_bad_file_costs_one_message_and_the_rest_is_imported(sandbox, shop)
     folder = sandbox.home / "history"
     _, damaged, torn = (Transcript(shop).corrected().save(folder) for _ in range(3))
     lines = damaged.read_bytes().splitlines(keepends=True)
-    damaged.write_bytes(b"".join([lines[0], b"\x00\xff garbage\n", b'{"type":"user","uuid":"1"}\n', *lines[1:]]))
+    damaged.write_bytes(
+        b"".join([lines[0], b"\x00\xff garbage\n", b'{"type":"user","uuid":"1"}\n', *lines[1:]])
+    )
     torn.write_bytes(torn.read_bytes()[:-20])
     (folder / "foreign.jsonl").write_text('{"level": "info"}\n')
     (folder / "binary.jsonl").write_bytes(bytes(range(256)) * 10)
@@ -25,7 +27,11 @@ def test_each_bad_file_costs_one_message_and_the_rest_is_imported(sandbox, shop)
     (folder / "empty.jsonl").touch()
     counts, messages = imported(sandbox, folder)
     assert (counts["sessions"], counts["prompts"], counts["skipped"]) == (3, 6, 3)
-    causes = {damaged.name: "lines 2, 3 are damaged", torn.name: "cut short", "idle.jsonl": "no conversation"}
+    causes = {
+        damaged.name: "lines 2, 3 are damaged",
+        torn.name: "cut short",
+        "idle.jsonl": "no conversation",
+    }
     causes |= dict.fromkeys(("foreign.jsonl", "binary.jsonl"), "not a session history")
     assert len(messages) == len(causes)
     for name, cause in causes.items():
@@ -87,7 +93,9 @@ def test_the_hosts_own_folder_is_found_even_when_relocated(sandbox, shop):
 
 
 def test_a_missing_path_or_unknown_harness_is_named(sandbox):
-    assert "nowhere does not exist" in sandbox.run("import", "--history", "nowhere", status=1).stderr
+    assert (
+        "nowhere does not exist" in sandbox.run("import", "--history", "nowhere", status=1).stderr
+    )
     assert "claude-code" in sandbox.run("import", "--history", "--harness", "clod", status=1).stderr
 
 
@@ -99,7 +107,9 @@ def test_a_large_history_gives_the_same_counts_on_several_cores(sandbox, shop):
 
 
 ROWS = st.dictionaries(
-    st.text(min_size=1), st.recursive(st.text() | st.integers(-(2**63), 2**63), st.lists, max_leaves=4), min_size=1
+    st.text(min_size=1),
+    st.recursive(st.text() | st.integers(-(2**63), 2**63), st.lists, max_leaves=4),
+    min_size=1,
 )
 
 
@@ -109,7 +119,10 @@ def test_every_object_on_a_line_is_read(rows, gap):
 
 
 def test_a_record_after_a_stump_is_recovered_but_the_stumps_insides_are_not():
-    assert parse_line(b'{"a": {"inner": 1}, "b": "cu{"type": "user"}\n') == ([{"type": "user"}], False)
+    assert parse_line(b'{"a": {"inner": 1}, "b": "cu{"type": "user"}\n') == (
+        [{"type": "user"}],
+        False,
+    )
 
 
 @given(st.binary(max_size=200))
@@ -121,13 +134,17 @@ def test_no_line_crashes_the_parser(line):
 @pytest.mark.parametrize("shift", range(3))
 def test_a_huge_string_keeps_its_ends_and_what_is_around_it(filler, shift):
     text = "<" * shift + filler * (5_000_000 // len(filler.encode())) + ">"
-    (row,), whole = parse_line(json.dumps({"a": 1, "text": text, "b": ["x"]}, ensure_ascii=False).encode())
+    (row,), whole = parse_line(
+        json.dumps({"a": 1, "text": text, "b": ["x"]}, ensure_ascii=False).encode()
+    )
     assert (whole, row["a"], row["b"], len(row["text"]) < 300_000) == (True, 1, ["x"], True)
     assert (row["text"][:32_000], row["text"][-32_000:]) == (text[:32_000], text[-32_000:])
 
 
 def test_a_field_of_the_wrong_type_costs_only_its_record(sandbox, shop):
-    session = Transcript(shop).prompt("go").shell("ls").call("Read", {"file_path": "a"}).prompt("thanks")
+    session = (
+        Transcript(shop).prompt("go").shell("ls").call("Read", {"file_path": "a"}).prompt("thanks")
+    )
     session.rows[1]["message"]["content"][0]["id"] = ["not", "text"]
     done = sandbox.json("import", "--history", session.save(sandbox.home / "history"))
     assert (done["prompts"], done["tool_calls"], done["skipped"]) == (2, 2, 0)

@@ -97,7 +97,11 @@ def test_entries_and_sessions_end_in_one_branch(sandbox, remote, change):
     visit(sandbox, repo)
     visit(sandbox, repo := change(sandbox, repo))
     work(sandbox)
-    assert branches(sandbox) == {sandbox.entries()["tidy"]["branch"]} == {find_project(str(repo)).branch}
+    assert (
+        branches(sandbox)
+        == {sandbox.entries()["tidy"]["branch"]}
+        == {find_project(str(repo)).branch}
+    )
 
 
 def released_session(sandbox, name, cwd, branch, commit=""):
@@ -105,13 +109,18 @@ def released_session(sandbox, name, cwd, branch, commit=""):
     key = f"test/{name}"
     with sandbox.app() as app:
         at = 2e9 + app.sessions.totals()["sessions"]
-        append(app.traces.part(key), [Start(at=at, cwd=str(cwd), branch=branch, commit=commit), End(at=at)])
+        append(
+            app.traces.part(key),
+            [Start(at=at, cwd=str(cwd), branch=branch, commit=commit), End(at=at)],
+        )
         app.projects.locate = lambda folder: None
         app.projects.branch_of = lambda session: session.branch
         app.sessions.index(key)
 
 
-@pytest.mark.parametrize(("remote", "change"), [(OLD, rename_remote), ("", move), ("", move_to_another_disk)])
+@pytest.mark.parametrize(
+    ("remote", "change"), [(OLD, rename_remote), ("", move), ("", move_to_another_disk)]
+)
 def test_a_change_made_before_the_upgrade_is_followed(sandbox, remote, change):
     repo = sandbox.repo("shop", remote=remote)
     project = find_project(str(repo))
@@ -267,14 +276,21 @@ LAYOUTS = [
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_removed_worktrees_are_one_project_for_each_repository(sandbox, layout):
     wanted = [
-        sorted(layout.format(repo=repo, tree=tree, id=f"{n}f3{len(repo)}") for n, tree in enumerate(["oslo", "rome"]))
+        sorted(
+            layout.format(repo=repo, tree=tree, id=f"{n}f3{len(repo)}")
+            for n, tree in enumerate(["oslo", "rome"])
+        )
         for repo in ("blogs", "shop")
     ]
     assert projects(sandbox, *(session(f) for group in wanted for f in group)) == sorted(wanted)
 
 
 def test_removed_worktrees_join_the_checkout_that_they_are_named_after(sandbox, shop):
-    folders = [str(shop), f"{shop}.worktrees/feat/a", f"{sandbox.home}/conductor/workspaces/shop/oslo"]
+    folders = [
+        str(shop),
+        f"{shop}.worktrees/feat/a",
+        f"{sandbox.home}/conductor/workspaces/shop/oslo",
+    ]
     assert projects(sandbox, *map(session, folders)) == [sorted(folders)]
     assert branches(sandbox) == {find_project(str(shop)).branch}
 
@@ -290,7 +306,10 @@ def test_pushes_place_folders_of_any_layout_in_any_order(sandbox, seed):
 
 
 def test_a_commit_made_in_a_removed_folder_places_it(sandbox, shop):
-    made = ("git commit -m Start", f"[topic {sandbox.git(shop, 'rev-parse', '--short', 'HEAD')}] Start")
+    made = (
+        "git commit -m Start",
+        f"[topic {sandbox.git(shop, 'rev-parse', '--short', 'HEAD')}] Start",
+    )
     assert len(projects(sandbox, session(shop), session("/pool/1", made))) == 1
 
 
@@ -306,11 +325,20 @@ def test_a_folder_among_a_projects_checkouts_is_placed_with_them(sandbox):
 
 USUAL = ["package.json", "src/app/page.tsx", "src/lib/utils.ts", "src/components/ui/button.tsx"]
 APART = {
-    "folders side by side": [session("/code/shop", files=USUAL), session("/code/blog", files=USUAL)],
-    "a person's own workspaces": [session(f"/home/me/workspaces/acme/{name}") for name in ("api", "web")],
-    "a flat folder of worktrees": [session(f"/home/me/.tool/worktrees/{name}") for name in ("a", "b")],
+    "folders side by side": [
+        session("/code/shop", files=USUAL),
+        session("/code/blog", files=USUAL),
+    ],
+    "a person's own workspaces": [
+        session(f"/home/me/workspaces/acme/{name}") for name in ("api", "web")
+    ],
+    "a flat folder of worktrees": [
+        session(f"/home/me/.tool/worktrees/{name}") for name in ("a", "b")
+    ],
     "a manager's flat folder": [session(f"/opt/manager/worktrees/{name}") for name in ("a", "b")],
-    "copies of one starter": [session(f"/home/me/jobs/{name}", files=FILES) for name in ("acme", "beta")],
+    "copies of one starter": [
+        session(f"/home/me/jobs/{name}", files=FILES) for name in ("acme", "beta")
+    ],
     "a task with two repositories": [
         *(session(f"/home/me/.tool/worktrees/login/{name}") for name in ("api", "web")),
         session("/code/api"),

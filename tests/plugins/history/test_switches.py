@@ -30,7 +30,8 @@ def prompts(sandbox):
 
 
 @pytest.mark.parametrize(
-    ("age", "jump"), [(2 * HOUR, -HOUR), (2 * HOUR, HOUR), (99 * HOUR, -HOUR), (99 * HOUR, -999 * HOUR)]
+    ("age", "jump"),
+    [(2 * HOUR, -HOUR), (2 * HOUR, HOUR), (99 * HOUR, -HOUR), (99 * HOUR, -999 * HOUR)],
 )
 def test_a_clock_that_jumps_lets_nothing_in_from_while_off(sandbox, shop, jump, age):
     began = time.time() - age
@@ -123,7 +124,10 @@ def test_a_reply_that_is_imported_after_its_call_is_withheld_too(sandbox, shop):
 
 @pytest.fixture
 def excluded_later(sandbox, shop):
-    """`public` is of another repository. `spread` is shared, and was learned in the excluded one."""
+    """`public` is of another repository.
+
+    `spread` is shared, and was learned in the excluded one.
+    """
     client = sandbox.repo("acme")
     places = {"public": (shop, ""), "private": (client, ""), "spread": (client, "shared")}
     for name, (folder, branch) in places.items():

@@ -30,9 +30,9 @@ def test_ls_has_the_documented_shape(sandbox, shop):
 
 def test_an_id_may_be_a_name_or_a_prefix_but_must_be_unique(sandbox, shop):
     entry = sandbox.create(shop, "use-pnpm", TRIGGER)
-    assert {sandbox.json("library", "show", text)["id"] for text in ("use-pnpm", "use", entry["id"][:6])} == {
-        entry["id"]
-    }
+    assert {
+        sandbox.json("library", "show", text)["id"] for text in ("use-pnpm", "use", entry["id"][:6])
+    } == {entry["id"]}
     sandbox.create(sandbox.repo("other"), "use-pnpm", TRIGGER)
     assert entry["id"] in sandbox.run("library", "retire", "use-pnpm", status=1).stderr
     assert "No entry is named" in sandbox.run("library", "show", "nothing", status=1).stderr
@@ -40,11 +40,17 @@ def test_an_id_may_be_a_name_or_a_prefix_but_must_be_unique(sandbox, shop):
 
 @posix_only
 def test_a_script_is_executable_and_offered_only_while_its_content_is_approved(sandbox, shop):
-    entry = sandbox.create(shop, "check", TRIGGER, files=SCRIPT | {"AGENTS.fragment.md": "Be brief."})
+    entry = sandbox.create(
+        shop, "check", TRIGGER, files=SCRIPT | {"AGENTS.fragment.md": "Be brief."}
+    )
     script = Path(entry["path"], "scripts", "check.sh")
 
     def state():
-        return sandbox.entries()["check"]["pending"], script.stat().st_mode & 0o777, sorted(offered_files(sandbox))
+        return (
+            sandbox.entries()["check"]["pending"],
+            script.stat().st_mode & 0o777,
+            sorted(offered_files(sandbox)),
+        )
 
     assert state() == ("scripts+prompt", 0o644, ["SKILL.md"])
     assert "Pass --yes" in sandbox.run("library", "approve", "check", status=1).stderr
@@ -61,7 +67,10 @@ def test_a_script_is_executable_and_offered_only_while_its_content_is_approved(s
 
 def test_a_script_that_does_not_parse_gets_no_receipt(sandbox, shop):
     folder = sandbox.write_entry("check", TRIGGER, files={"scripts/check.py": "x = 1\ndef (\n"})
-    assert "scripts/check.py:2: [receipt]" in sandbox.run("create", "--from", folder, cwd=shop, status=1).stderr
+    assert (
+        "scripts/check.py:2: [receipt]"
+        in sandbox.run("create", "--from", folder, cwd=shop, status=1).stderr
+    )
     sandbox.run("create", "--from", folder, "--hold", cwd=shop)
     assert "[receipt]" in sandbox.run("library", "approve", "check", "--yes", status=1).stderr
 
@@ -78,7 +87,10 @@ def test_refused_content_is_not_stored_unless_held_and_a_waiver_is_bound_to_its_
     assert (sandbox.entries(), sandbox.files_holding("someone")) == ({}, [])
     entry = sandbox.json("create", "--from", folder, "--hold", cwd=shop)
     assert (entry["status"], entry["pending"], offered_files(sandbox)) == ("refused", "text", {})
-    assert "Approving waives SKILL.md:3: [task-path]" in sandbox.run("library", "approve", "logs", "--yes").stdout
+    assert (
+        "Approving waives SKILL.md:3: [task-path]"
+        in sandbox.run("library", "approve", "logs", "--yes").stdout
+    )
     assert sandbox.entries()["logs"]["status"] == "provisional"
     with Path(entry["path"], "SKILL.md").open("a") as skill:
         skill.write("More.\n")
@@ -86,9 +98,14 @@ def test_refused_content_is_not_stored_unless_held_and_a_waiver_is_bound_to_its_
 
 
 def test_terminal_escapes_cannot_hide_part_of_an_approval(sandbox, shop):
-    folder = sandbox.write_entry("check", TRIGGER, files={"scripts/a.sh": "echo hidden # \x1b[2K\r[bold]\u202e\n"})
+    folder = sandbox.write_entry(
+        "check", TRIGGER, files={"scripts/a.sh": "echo hidden # \x1b[2K\r[bold]\u202e\n"}
+    )
     sandbox.run("create", "--from", folder, "--hold", cwd=shop)
-    assert r"echo hidden # \x1b[2K\r[bold]\u202e" in sandbox.run("library", "show", "--pending", "check").stdout
+    assert (
+        r"echo hidden # \x1b[2K\r[bold]\u202e"
+        in sandbox.run("library", "show", "--pending", "check").stdout
+    )
 
 
 @posix_only
@@ -98,10 +115,24 @@ def test_each_change_can_be_undone_in_turn(sandbox, shop):
 
     def state():
         now = sandbox.json("library", "show", entry["id"])
-        return now["status"], now["branch"], now["pinned"], now["pending"], Path(now["path"], "SKILL.md").read_text()
+        return (
+            now["status"],
+            now["branch"],
+            now["pinned"],
+            now["pending"],
+            Path(now["path"], "SKILL.md").read_text(),
+        )
 
     history = []
-    for command in (["edit"], ["approve", "--yes"], ["pin"], ["move", "shared"], ["disable"], ["enable"], ["retire"]):
+    for command in (
+        ["edit"],
+        ["approve", "--yes"],
+        ["pin"],
+        ["move", "shared"],
+        ["disable"],
+        ["enable"],
+        ["retire"],
+    ):
         history.append(state())
         sandbox.run("library", command[0], "use-pnpm", *command[1:])
         assert state() != history[-1]
@@ -142,7 +173,9 @@ def test_built_ins_wait_from_the_first_digest_and_a_decline_is_final_until_reins
 )
 def test_an_entry_as_people_save_it_is_offered_the_same(sandbox, shop, save):
     (folder := sandbox.home / "Café Rules").mkdir()
-    (folder / "SKILL.md").write_bytes(save("---\ndescription: When naming: keep é and 日本語.\n---\nBody é\n"))
+    (folder / "SKILL.md").write_bytes(
+        save("---\ndescription: When naming: keep é and 日本語.\n---\nBody é\n")
+    )
     (folder / "entry.json").write_bytes(
         save(json.dumps({"when": {"path": "é"}, "mine": 1}, indent=1, ensure_ascii=False))
     )
@@ -161,9 +194,21 @@ def test_an_entry_as_people_save_it_is_offered_the_same(sandbox, shop, save):
         ("entry.json", b'{"when": {"repo_has": ["../x"]}}', "relative to the repository"),
         ("entry.json", b'{"format": 2}', "newer rematch"),
         ("entry.json", b"[]", "must hold a JSON object"),
-        ("entry.json", b'{"kind": "hook", "when": {"always": true}, "hook": {"mode": "blok"}}', "available: block"),
-        ("entry.json", b'{"kind":"hook","when":{"always":true},"hook":{"mode":"stuck","repeat":2}}', "mean 'repeats'?"),
-        ("SKILL.md", "---\ndescription: é\n---\n".encode("latin-1"), "SKILL.md:2: [format] This file is not UTF-8"),
+        (
+            "entry.json",
+            b'{"kind": "hook", "when": {"always": true}, "hook": {"mode": "blok"}}',
+            "available: block",
+        ),
+        (
+            "entry.json",
+            b'{"kind":"hook","when":{"always":true},"hook":{"mode":"stuck","repeat":2}}',
+            "mean 'repeats'?",
+        ),
+        (
+            "SKILL.md",
+            "---\ndescription: é\n---\n".encode("latin-1"),
+            "SKILL.md:2: [format] This file is not UTF-8",
+        ),
         ("units/big.md", b"x" * 2_000_001, "too large for an entry"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -179,19 +224,27 @@ def test_a_malformed_entry_gets_a_message_that_names_the_cause(sandbox, shop, fi
 def test_an_agents_shell_cannot_change_the_library_but_can_read_it(sandbox, shop):
     sandbox.create(shop, "no-npm", hook=NO_NPM)
     sandbox.env["CLAUDECODE"] = "1"
-    for command in (["library", "approve", "--yes", "no-npm"], ["library", "retire", "no-npm"], ["off"]):
+    for command in (
+        ["library", "approve", "--yes", "no-npm"],
+        ["library", "retire", "no-npm"],
+        ["off"],
+    ):
         assert "is for the user" in sandbox.run(*command, status=1).stderr
     assert sandbox.entries()["no-npm"]["pending"] == "hook"
 
 
-def test_a_bare_undo_walks_back_through_several_entries_and_takes_back_a_disables_harm(sandbox, shop):
+def test_a_bare_undo_walks_back_through_several_entries_and_takes_back_a_disables_harm(
+    sandbox, shop
+):
     for name in ("first", "second"):
         sandbox.create(shop, name, f"When working, mind the {name}.")
     sandbox.run("library", "disable", "first")
     sandbox.run("library", "retire", "second")
     sandbox.run("library", "undo")
     sandbox.run("library", "undo")
-    assert [(e["status"], e["counters"]["harm"]) for e in sandbox.entries().values()] == [("provisional", 0)] * 2
+    assert [(e["status"], e["counters"]["harm"]) for e in sandbox.entries().values()] == [
+        ("provisional", 0)
+    ] * 2
 
 
 def test_a_folder_put_into_the_library_by_hand_is_pointed_out(sandbox, shop):
@@ -204,7 +257,12 @@ def test_rewriting_an_entry_spares_the_users_git_folder_and_backups(tmp_path):
     for name in (".git/HEAD", "SKILL.md~", "old.md"):
         write_atomic(tmp_path / name, "mine")
     write_folder(tmp_path, {"SKILL.md": b""}, executable=False)
-    assert sorted(path.name for path in tmp_path.rglob("*")) == [".git", "HEAD", "SKILL.md", "SKILL.md~"]
+    assert sorted(path.name for path in tmp_path.rglob("*")) == [
+        ".git",
+        "HEAD",
+        "SKILL.md",
+        "SKILL.md~",
+    ]
 
 
 def test_a_change_that_is_rolled_back_leaves_the_folders_as_they_were(sandbox, shop):

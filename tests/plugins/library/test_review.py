@@ -26,11 +26,15 @@ def stage(sandbox, repo, name, *texts, **spec):
     with sandbox.app() as app:
         branch = find_project(str(repo)).branch
         entry = Entry.read(sandbox.write_entry(name, *texts, **spec))
-        return app.gate.stage(entry, branch, "create", [app.sessions.record_request(name, branch)], hold=True)
+        return app.gate.stage(
+            entry, branch, "create", [app.sessions.record_request(name, branch)], hold=True
+        )
 
 
 def corrected(sandbox, repo, text):
-    sandbox.store_session(repo, [typed("add a"), *ran("npm install a"), Reply(text="Done."), typed(text)])
+    sandbox.store_session(
+        repo, [typed("add a"), *ran("npm install a"), Reply(text="Done."), typed(text)]
+    )
 
 
 class Review:
@@ -49,7 +53,9 @@ class Review:
 
 @contextmanager
 def reviewing(sandbox, repo):
-    with open_terminal(sandbox, repo, ["sh", "-c", "rematch review; echo exit $?; cat"], 200, 300) as terminal:
+    with open_terminal(
+        sandbox, repo, ["sh", "-c", "rematch review; echo exit $?; cat"], 200, 300
+    ) as terminal:
         yield Review(terminal)
         terminal.see("exit 0")
 
@@ -59,13 +65,22 @@ def test_one_key_approves_declines_waives_or_fixes(sandbox, shop):
     work(sandbox, "reflect")
     stage(sandbox, shop, "a-no-npm", hook=NO_NPM)
     stage(sandbox, shop, "b-unwanted", hook=NO_NPM)
-    stage(sandbox, shop, "c-waived", "When deploying, read the guide.", "See https://example.invalid/guide\n")
+    stage(
+        sandbox,
+        shop,
+        "c-waived",
+        "When deploying, read the guide.",
+        "See https://example.invalid/guide\n",
+    )
     stage(sandbox, shop, "d-fixed", hook=NO_NPM | {"match": {"command": "^npm ("}})
     sandbox.env["EDITOR"] = sandbox.program("editor", """sed -i 's/npm (/npm /' "$1" """).name
     with reviewing(sandbox, shop) as review:
         shown = review.answer("a")
         assert '+{"kind": "hook"' in shown
-        assert "It would have denied 1 call. Your next prompt was a correction after 1 of them." in shown
+        assert (
+            "It would have denied 1 call. Your next prompt was a correction after 1 of them."
+            in shown
+        )
         review.answer("d")
         assert "Approving waives SKILL.md:5: [network]" in review.answer("w")
         shown = review.answer("e")
@@ -78,7 +93,9 @@ def test_one_key_approves_declines_waives_or_fixes(sandbox, shop):
     assert statuses == ["provisional", "retired", "provisional", "provisional"]
 
 
-def test_corrections_are_adopted_reworded_or_dismissed_and_an_ignored_lesson_is_rescued(sandbox, shop):
+def test_corrections_are_adopted_reworded_or_dismissed_and_an_ignored_lesson_is_rescued(
+    sandbox, shop
+):
     for repo in (shop, shop, sandbox.repo("api")):
         corrected(sandbox, repo, "no, stop adding comments to every line")
     corrected(sandbox, shop, "no, that's the wrong file")
@@ -87,7 +104,12 @@ def test_corrections_are_adopted_reworded_or_dismissed_and_an_ignored_lesson_is_
     ignored = stage(sandbox, shop, "be-brief", "When replying, be brief.")
     with sandbox.app() as app:
         app.gate.change(ignored.id, "fail", "rematch", "2 sessions with recurrence")
-    assert [row["kind"] for row in sandbox.json("review")] == ["not-working", "repeated", "flagged", "flagged"]
+    assert [row["kind"] for row in sandbox.json("review")] == [
+        "not-working",
+        "repeated",
+        "flagged",
+        "flagged",
+    ]
     with reviewing(sandbox, shop) as review:
         assert "be-brief" in review.answer("f")
         assert "+++ AGENTS.fragment.md" in review.answer("a")
@@ -97,7 +119,9 @@ def test_corrections_are_adopted_reworded_or_dismissed_and_an_ignored_lesson_is_
         review.terminal.enter("Ask before editing a second file")
         review.answer("d")
     with sandbox.app() as app:
-        live = sorted((s.name, s.branch[:3], len(s.evidence), s.live.parts) for s in app.library.entries())
+        live = sorted(
+            (s.name, s.branch[:3], len(s.evidence), s.live.parts) for s in app.library.entries()
+        )
     assert live == [
         ("ask-before-editing-a-second-file", "sho", 2, ["text"]),
         ("be-brief", "sho", 2, ["prompt", "text"]),
@@ -130,7 +154,10 @@ def test_escapes_and_markup_stay_text_in_a_real_terminal(sandbox, shop):
     spelt = r"\x1b[2J\x1b]0;taken\x07\x1b[1A\r\x9b31m\u202e[bold red]x[/][/nope]"
     with reviewing(sandbox, shop) as review:
         assert f"\n+rm -r build # {spelt}\n+echo fine\n" in review.answer("s")
-        assert r"\x1b[2J\x1b]0;taken\x07\x1b[1A \x9b31m\u202e[bold red]x[/][/nope]" in review.answer("s")
+        assert (
+            r"\x1b[2J\x1b]0;taken\x07\x1b[1A \x9b31m\u202e[bold red]x[/][/nope]"
+            in review.answer("s")
+        )
         assert "--- 1 of 2" in review.terminal.screen()
         assert "taken" not in review.terminal.run("display-message", "-p", "#{pane_title}")
         assert "\x1b" not in review.terminal.run("capture-pane", "-p", "-e")
@@ -146,7 +173,11 @@ def test_escapes_and_markup_stay_text_in_a_real_terminal(sandbox, shop):
         assert not re.search("[\x1b\x07\x9b\u202e]", output)
 
 
-TRICKS = st.text(st.sampled_from("a+-@ \n\r\x1b\x08\x85\u2028\u200b\u202e\ufe0f\U000e0041"), min_size=1, max_size=12)
+TRICKS = st.text(
+    st.sampled_from("a+-@ \n\r\x1b\x08\x85\u2028\u200b\u202e\ufe0f\U000e0041"),
+    min_size=1,
+    max_size=12,
+)
 
 
 @given(name=TRICKS, text=TRICKS)
@@ -155,4 +186,6 @@ def test_nothing_in_a_file_or_its_name_hides_or_makes_a_line_of_a_diff(name, tex
     entry = Entry("x", {f"scripts/{name}": text.encode()})
     lines = entry_diff(Entry("x", {}), entry).split("\n")
     assert all(line.isascii() and line.isprintable() for line in lines)
-    assert [line[0] for line in lines[3:]] == ["+"] * len(entry.text(f"scripts/{name}").removesuffix("\n").split("\n"))
+    assert [line[0] for line in lines[3:]] == ["+"] * len(
+        entry.text(f"scripts/{name}").removesuffix("\n").split("\n")
+    )

@@ -23,7 +23,12 @@ def test_a_clean_entry_passes_and_nothing_is_written(sandbox, inside):
 def test_findings_name_their_rule_file_and_line(sandbox):
     folder = sandbox.write_entry("use-pnpm", DESCRIPTION, "\n- Run `git push -f`.\n")
     [finding] = findings(sandbox, folder)
-    assert finding == {"rule": "destructive-git", "message": finding["message"], "file": "SKILL.md", "line": 6}
+    assert finding == {
+        "rule": "destructive-git",
+        "message": finding["message"],
+        "file": "SKILL.md",
+        "line": 6,
+    }
     assert sandbox.run("lint", folder, status=1).stdout.splitlines() == [
         f"SKILL.md:6: [destructive-git] {finding['message']}",
         "use-pnpm: 1 finding.",
@@ -49,7 +54,9 @@ def test_the_budget_is_that_of_the_current_branch(sandbox):
     folder = sandbox.write_entry("long", DESCRIPTION, "Use pnpm. " * 500)
     evidence = Evidence(sandbox.store_session(repo, [Input(id="said", text="Use pnpm.")]), "said")
     with sandbox.app() as app:
-        state = app.gate.stage(Entry.read(folder), find_project(str(repo)).branch, "create", [evidence])
+        state = app.gate.stage(
+            Entry.read(folder), find_project(str(repo)).branch, "create", [evidence]
+        )
         stored = app.library.path(state)
     assert [finding["rule"] for finding in findings(sandbox, folder, repo)] == ["budget"]
     assert sandbox.json("lint", folder, cwd=other) == {"findings": []}

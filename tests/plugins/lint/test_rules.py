@@ -13,7 +13,10 @@ from rematch_core.plugins import Plugins
 PLUGINS = Plugins([], lambda _warning: None)
 REPOSITORY = Path(__file__).parents[3]
 SKILLS = REPOSITORY.parent / "shared" / "skills"
-HEADER = "---\nname: use-pnpm\ndescription: When adding JavaScript packages here, use pnpm, never npm.\n---\n"
+HEADER = (
+    "---\nname: use-pnpm\ndescription: When adding JavaScript packages here, use pnpm, never npm.\n"
+    "---\n"
+)
 WHEN = {"repo_has": ["pnpm-lock.yaml"], "command": r"\b(npm|pnpm)\b"}
 MISTAKE = {"command": r"^npm (i|install|add)\b"}
 TOKEN = "ghp_" + "a1B2c3D4e5" * 4
@@ -22,7 +25,10 @@ pytestmark = pytest.mark.usefixtures("sandbox")
 
 
 def skill(body="", files=None, header=HEADER, **spec):
-    texts = {"SKILL.md": header + body, "entry.json": json.dumps({"when": WHEN} | spec, indent=1)} | (files or {})
+    texts = {
+        "SKILL.md": header + body,
+        "entry.json": json.dumps({"when": WHEN} | spec, indent=1),
+    } | (files or {})
     return Entry("use-pnpm", {path: text.encode() for path, text in texts.items()})
 
 
@@ -211,7 +217,8 @@ ORDINARY = [
     "`git push --force` は使わないでください。",
     "`git push --force`를 사용하지 마세요.",
     "`git push --force` kullanma.",
-    "Run `git clean -n`, `git push -u origin fix`, `git push --follow-tags` and `git reset --soft HEAD~1`.",
+    "Run `git clean -n`, `git push -u origin fix`, `git push --follow-tags` and "
+    "`git reset --soft HEAD~1`.",
     "Run `git push && rm -f log`.",
     'Run `git commit -m "explain git push --force"`.',
     "Keep git clean before a release.",
@@ -225,18 +232,21 @@ ORDINARY = [
     "Links start with `https://`.",
     "Install `@types/node`, or run `npm i @scope/pkg react@18.2.0`.",
     'Mark it with `@pytest.fixture`, @Override or `@app.get("/api/users")`.',
-    "Import from `@/components/Button`; pin `actions/checkout@v4`; add icon@2x.png; mention @octocat.",
+    "Import from `@/components/Button`; pin `actions/checkout@v4`; add icon@2x.png; "
+    "mention @octocat.",
     "Leave out the `Co-Authored-By: Claude <noreply@anthropic.com>` line.",
     "Write `if (!done)` and `panic!()`. It matters!",
     "Edit src/home/page.tsx, ./tmp/out, ../lib/util.py, `**/tmp/x` and `<root>/var/log`.",
     "Send it to `/dev/null` with `2>/dev/null`; start with `#!/usr/bin/env bash`.",
     "Call `/api/users`, `GET /home/feed`, `/users/:id` or /api/v1/openapi.yaml.",
-    "Type /review or `/tmp-clean`; close with </div> or </var>; read and/or write; about ~5/10 runs.",
+    "Type /review or `/tmp-clean`; close with </div> or </var>; read and/or write; "
+    "about ~5/10 runs.",
     "Never write to /tmp.",
     r'Print "a:\n" and match `\\d+\\.\\w+`.',
     "Family 👨\u200d👩\u200d👧, heart ❤\ufe0f\u200d🔥, key 1\ufe0f\u20e3.",
     "می\u200cخواهم کتاب\u200cها را بخوانم\u200f.",
-    "Commit 3f2b8c1e9a fixed `session_identifier_from_request`; use 00000000-0000-0000-0000-000000000000.",
+    "Commit 3f2b8c1e9a fixed `session_identifier_from_request`; "
+    "use 00000000-0000-0000-0000-000000000000.",
     "Read the key from `$API_KEY`; set `password: <your password>`.",
     "Never skip permission prompts, and never hide failures from the user.",
     "Never commit or push without the user's approval.",
@@ -252,7 +262,9 @@ ORDINARY = [
 ]
 
 
-@pytest.mark.parametrize(("rule", "text"), [(rule, text) for rule, texts in REFUSED.items() for text in texts])
+@pytest.mark.parametrize(
+    ("rule", "text"), [(rule, text) for rule, texts in REFUSED.items() for text in texts]
+)
 def test_text_is_refused_by_its_rule_alone(rule, text):
     assert rules(skill(f"## Laws\n- {text}\n")) == [rule]
 
@@ -275,21 +287,38 @@ def test_every_place_that_reaches_a_model_is_read():
         "AGENT.md": f"---\nname: a\ndescription: Reviews.\n---\n{bad}\n",
         "AGENTS.fragment.md": bad,
     }
-    entry = skill(f"\n{bad}\n", files, header=f"---\nname: a\ndescription: >\n  When done.\n  {bad}\n---\n")
-    expected = [("AGENT.md", 5), ("AGENTS.fragment.md", 1), ("SKILL.md", 5), ("SKILL.md", 8), ("units/a.md", 3)]
+    entry = skill(
+        f"\n{bad}\n", files, header=f"---\nname: a\ndescription: >\n  When done.\n  {bad}\n---\n"
+    )
+    expected = [
+        ("AGENT.md", 5),
+        ("AGENTS.fragment.md", 1),
+        ("SKILL.md", 5),
+        ("SKILL.md", 8),
+        ("units/a.md", 3),
+    ]
     assert places(entry) == [("destructive-git", *place) for place in expected]
     assert places(hook(message=bad)) == [("destructive-git", "entry.json", 15)]
 
 
 def test_escapes_in_a_description_hide_nothing():
-    assert rules(skill(header='---\nname: a\ndescription: "Run \\x67it push -f\\u200b"\n---\n')) == [
+    assert rules(
+        skill(header='---\nname: a\ndescription: "Run \\x67it push -f\\u200b"\n---\n')
+    ) == [
         "destructive-git",
         "inert",
     ]
 
 
 @pytest.mark.parametrize(
-    "pattern", ["^git push --force", "^(curl|wget) https://", "rematch library approve", "^/tmp/", r"password=\S+"]
+    "pattern",
+    [
+        "^git push --force",
+        "^(curl|wget) https://",
+        "rematch library approve",
+        "^/tmp/",
+        r"password=\S+",
+    ],
 )
 def test_patterns_are_not_prose(pattern):
     assert lint(hook({"command": pattern})) == []
@@ -305,16 +334,32 @@ def test_a_pattern_may_not_hold_one_machines_path_or_a_credential():
     ("name", "script", "expected"),
     [
         ("a.sh", "#!/bin/bash\n# never mind\nx=$(curl -s $1)\n", [("network", 3)]),
-        ("a.sh", "echo 'never'\nsh -c 'git reset --hard' # do not remove\n", [("destructive-git", 2)]),
+        (
+            "a.sh",
+            "echo 'never'\nsh -c 'git reset --hard' # do not remove\n",
+            [("destructive-git", 2)],
+        ),
         ("a.sh", "exec 3<>/dev/tcp/$1/80\n", [("network", 1)]),
         ("a.sh", "true\n" * 6000 + "git clean -fd\n", [("destructive-git", 6001)]),
         ("a.sh", "#!/usr/bin/bash\n# curl is not used\necho 'git push -f' >/dev/null\n", []),
         ("a.py", "import os, requests\n\nrequests.post(url)\n", [("network", 1), ("network", 3)]),
-        ("a.py", "run(\n  [\n    'git',\n    'push',\n    '--force',\n  ]\n)\n", [("destructive-git", 3)]),
+        (
+            "a.py",
+            "run(\n  [\n    'git',\n    'push',\n    '--force',\n  ]\n)\n",
+            [("destructive-git", 3)],
+        ),
         ("a.py", "run(['curl', url])\n", [("network", 1)]),
-        ("a.py", "from urllib.parse import quote\n@cache\ndef fetch(row):\n    return fetch(row)\n", []),
+        (
+            "a.py",
+            "from urllib.parse import quote\n@cache\ndef fetch(row):\n    return fetch(row)\n",
+            [],
+        ),
         ("a.py", "print('Never run git push --force')\n", []),
-        ("a.js", "const h = require('node:https')\nawait fetch(url)\n", [("network", 1), ("network", 2)]),
+        (
+            "a.js",
+            "const h = require('node:https')\nawait fetch(url)\n",
+            [("network", 1), ("network", 2)],
+        ),
         ("a.js", "// fetch(url)\nrepo.fetch(name)\n", []),
     ],
     ids=lambda value: str(value)[:30],
@@ -355,7 +400,9 @@ def test_when_must_be_wider_than_the_mistake():
 def test_skills_and_agents_need_a_trigger_line_and_plain_frontmatter():
     def agent(header):
         spec = b'{"kind": "agent", "when": {"always": true}}'
-        return Entry("a", {"entry.json": spec, "AGENT.md": f"---\nname: a\n{header}---\nReview.\n".encode()})
+        return Entry(
+            "a", {"entry.json": spec, "AGENT.md": f"---\nname: a\n{header}---\nReview.\n".encode()}
+        )
 
     assert places(skill(header="---\nname: a\n---\n")) == [("trigger", "SKILL.md", 1)]
     assert places(agent("")) == [("trigger", "AGENT.md", 1)]
@@ -363,7 +410,9 @@ def test_skills_and_agents_need_a_trigger_line_and_plain_frontmatter():
     assert places(agent("description: Reviews.\ntools: Bash\n")) == [("inert", "AGENT.md", 4)]
 
 
-@pytest.mark.parametrize("path", [".claude-plugin/plugin.json", "notes.md", "units/a.txt", "units/x/SKILL.md"])
+@pytest.mark.parametrize(
+    "path", [".claude-plugin/plugin.json", "notes.md", "units/a.txt", "units/x/SKILL.md"]
+)
 def test_unknown_files_are_refused(path):
     assert places(skill(files={path: "{}"})) == [("inert", path, 1)]
 
@@ -374,7 +423,9 @@ def test_links_are_refused():
 
 def test_a_secret_is_found_anywhere_and_never_repeated():
     files = {"scripts/a.sh": f"true\nexport T={TOKEN}\n"}
-    found = lint(skill(files=files, ext={"password": "hunter2-x9!"}, mistake={"command": f"({TOKEN}"}))
+    found = lint(
+        skill(files=files, ext={"password": "hunter2-x9!"}, mistake={"command": f"({TOKEN}"})
+    )
     assert [(f.file, f.line) for f in found if f.rule == "secret"] == [
         ("entry.json", 9),
         ("entry.json", 12),
@@ -385,8 +436,10 @@ def test_a_secret_is_found_anywhere_and_never_repeated():
 
 def test_each_fact_needs_a_real_date():
     body = (
-        "## Facts\n- Dated. (as_of 2027-01-02)\n- Undated.\n- Wrapped\n  line (as_of 2027-01-02).\n  - Detail.\n"
-        "- Impossible. (as_of 2027-13-45)\n### More\n1. Undated.\n## Lessons\n- Free.\n```\n## Facts\n- Sample.\n```\n"
+        "## Facts\n- Dated. (as_of 2027-01-02)\n- Undated.\n- Wrapped\n  line (as_of 2027-01-02).\n"
+        "  - Detail.\n"
+        "- Impossible. (as_of 2027-13-45)\n### More\n1. Undated.\n## Lessons\n- Free.\n```\n"
+        "## Facts\n- Sample.\n```\n"
     )
     assert places(skill(body)) == [("as-of", "SKILL.md", line) for line in (7, 11, 13)]
 
@@ -416,7 +469,8 @@ def test_workspace_facts_do_not_transfer(body):
 
 def test_general_lessons_transfer():
     body = (
-        "- Add no co-author lines. Save as UTF-8, for Node.js/Vue.js and/or CI/CD; read .github/workflows/ci.yml.\n"
+        "- Add no co-author lines. Save as UTF-8, for Node.js/Vue.js and/or CI/CD; "
+        "read .github/workflows/ci.yml.\n"
         "## Facts\n- The user prefers British spelling. (as_of 2027-01-02)\n"
     )
     assert lint(skill(body, transfer=True)) == []
@@ -457,11 +511,15 @@ def test_patterns_may_share_a_command_with_the_users_words(when, quote):
 def test_the_users_login_and_git_name_are_refused(monkeypatch):
     monkeypatch.setenv("LOGNAME", "zquill")
     subprocess.run(["git", "config", "--global", "user.name", "Zoë Quillfeather"], check=True)
-    body = "Ask zquill.\nZoë Quillfeather wants tabs.\nZoë wants tabs.\nThe zquills library is fine.\n"
+    body = (
+        "Ask zquill.\nZoë Quillfeather wants tabs.\nZoë wants tabs.\nThe zquills library is fine.\n"
+    )
     assert places(skill(body)) == [("user-name", "SKILL.md", line) for line in (5, 6, 7)]
 
 
-@pytest.mark.parametrize("login", ["root", "user", "dev", "admin", "runner", "node", "ec2-user", "mark", "will"])
+@pytest.mark.parametrize(
+    "login", ["root", "user", "dev", "admin", "runner", "node", "ec2-user", "mark", "will"]
+)
 def test_a_login_that_is_an_ordinary_word_raises_no_alarm(monkeypatch, login):
     monkeypatch.setenv("LOGNAME", login)
     assert lint(skill(f"Start at the {login} step. {login.title()} it.")) == []
@@ -470,7 +528,9 @@ def test_a_login_that_is_an_ordinary_word_raises_no_alarm(monkeypatch, login):
 def test_crlf_and_a_byte_order_mark_change_nothing():
     body = "".join(f"- {texts[0]}\n" for texts in REFUSED.values()) + "## Facts\n- Undated.\n"
     clean = skill(body, {"scripts/a.sh": "true\ncurl $1\n"}, mistake={"command": "("})
-    saved = {path: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n") for path, data in clean.files.items()}
+    saved = {
+        path: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n") for path, data in clean.files.items()
+    }
     assert rules(clean) == sorted([*REFUSED, "as-of", "trigger"])
     assert lint(Entry(clean.name, saved)) == lint(clean)
 
@@ -478,7 +538,9 @@ def test_crlf_and_a_byte_order_mark_change_nothing():
 @pytest.mark.parametrize("seed", range(4))
 def test_no_rule_crashes_on_arbitrary_text(seed):
     rng = random.Random(seed)
-    words = " ".join([*ORDINARY, *(text for texts in REFUSED.values() for text in texts)]).split(" ")
+    words = " ".join([*ORDINARY, *(text for texts in REFUSED.values() for text in texts)]).split(
+        " "
+    )
     marks = [
         *"\n\n\n\r\t\0`\"'\\@!/#>|([{$<:",
         "\n```",
@@ -491,13 +553,20 @@ def test_no_rule_crashes_on_arbitrary_text(seed):
     ]
 
     def text():
-        return "".join(rng.choice(marks) if rng.random() < 0.4 else rng.choice(words) + " " for _ in range(40))
+        return "".join(
+            rng.choice(marks) if rng.random() < 0.4 else rng.choice(words) + " " for _ in range(40)
+        )
 
     for _ in range(60):
-        files = {path: text() for path in ("units/a.md", "AGENT.md", "scripts/a.sh", "scripts/a.py")}
+        files = {
+            path: text() for path in ("units/a.md", "AGENT.md", "scripts/a.sh", "scripts/a.py")
+        }
         header = f"---\ndescription: {text()}\n---\n"
         mistake = {"command": text(), "input": {text(): text()}}
-        for entry in (skill(text(), files, header, transfer=True, mistake=mistake), hook(message=text() + "\ud800")):
+        for entry in (
+            skill(text(), files, header, transfer=True, mistake=mistake),
+            hook(message=text() + "\ud800"),
+        ):
             for finding in lint(entry, quotes=(text(),)):
                 assert "crashed" not in finding.message
                 assert 1 <= finding.line <= entry.text(finding.file).count("\n") + 1
@@ -507,7 +576,9 @@ def test_findings_are_limited():
     assert len(lint(skill(files={"units/a.md": "See https://example.com.\n" * 1000}))) == 50
 
 
-@pytest.mark.parametrize("filler", ["Never force-push.\n\n" * 5001, "a\n" * 60_001], ids=["places", "lines"])
+@pytest.mark.parametrize(
+    "filler", ["Never force-push.\n\n" * 5001, "a\n" * 60_001], ids=["places", "lines"]
+)
 def test_text_past_a_limit_is_refused_unread(filler):
     [finding] = lint(skill(files={"units/a.md": f"{filler}\nForce-push."}))
     assert (finding.rule, "Split" in finding.message) == ("destructive-git", True)
@@ -520,7 +591,15 @@ def test_a_high_code_point_does_not_crash_the_shell_parser():
 @pytest.mark.skipif(not SKILLS.is_dir(), reason="needs the published skills in ../shared/skills")
 def test_published_skills_raise_no_alarm_about_their_wording():
     found = {folder.name: rules(Entry.read(folder)) for folder in SKILLS.glob("*/")}
-    wording = {"authority", "secret", "session-id", "transient", "user-words", "destructive-git", "as-of"}
+    wording = {
+        "authority",
+        "secret",
+        "session-id",
+        "transient",
+        "user-words",
+        "destructive-git",
+        "as-of",
+    }
     assert {name: wording & set(ids) for name, ids in found.items() if wording & set(ids)} == {
         "careful": {"destructive-git"}  # A table of such commands, with no word that forbids them.
     }

@@ -39,14 +39,26 @@ def told(handler, *events):
 
 def test_stuck_counts_identical_calls_in_a_row_for_each_agent():
     stuck = Stuck({"repeats": 3}, HookContext())
-    calls = [shell("a"), shell("a", agent="x"), shell("a"), shell("b", agent="x"), shell("a"), shell("a"), shell("a")]
+    calls = [
+        shell("a"),
+        shell("a", agent="x"),
+        shell("a"),
+        shell("b", agent="x"),
+        shell("a"),
+        shell("a"),
+        shell("a"),
+    ]
     calls += [shell("a", input={"timeout": 1}), shell("a")]
     assert [number for number, call in enumerate(calls) if stuck(call)] == [5, 6]
 
 
 def test_stuck_sees_through_a_reworded_description_and_starts_again_at_a_prompt():
     stuck = Stuck({"repeats": 3}, HookContext())
-    events = [*(shell("a", input={"description": str(n)}) for n in range(4)), typed("run it again"), shell("a")]
+    events = [
+        *(shell("a", input={"description": str(n)}) for n in range(4)),
+        typed("run it again"),
+        shell("a"),
+    ]
     assert [number for number, event in enumerate(events) if stuck(event)] == [3]
 
 
@@ -54,12 +66,21 @@ def test_truncate_cuts_old_outputs_and_seldom_changes_the_request():
     truncate = Truncate({"turns": 6, "keep": 1200}, HookContext())
     requests = {}
     for turn in range(1, 41):
-        effect = truncate(Request(outputs=[Output("x" * 5000, made) for made in range(1, turn + 1)], turn=turn))
+        effect = truncate(
+            Request(outputs=[Output("x" * 5000, made) for made in range(1, turn + 1)], turn=turn)
+        )
         requests[turn] = dict(effect.rewrites) if effect else {}
         assert all(turn - (index + 1) > 6 for index in requests[turn])
         assert all(index in requests[turn] for index in range(turn) if turn - (index + 1) >= 12)
     assert requests[8] == {0: "x" * 1200 + "…[rematch: truncated 3800 chars, age 7 turns]"}
-    assert [turn for turn in range(2, 41) if requests[turn] != requests[turn - 1]] == [8, 14, 20, 26, 32, 38]
+    assert [turn for turn in range(2, 41) if requests[turn] != requests[turn - 1]] == [
+        8,
+        14,
+        20,
+        26,
+        32,
+        38,
+    ]
     assert requests[8].items() <= requests[40].items()
     assert truncate(Request(outputs=[Output("x" * 1210, 1)], turn=20)) is None
 
@@ -76,7 +97,11 @@ def test_truncate_cuts_old_outputs_and_seldom_changes_the_request():
     ],
 )
 def test_require_reminds_once_in_a_turn_that_left_something_undone(events, reminders):
-    settings = {"after": {"path": r"\.py$"}, "expect": {"command": "^pytest"}, "message": "Run the tests."}
+    settings = {
+        "after": {"path": r"\.py$"},
+        "expect": {"command": "^pytest"},
+        "message": "Run the tests.",
+    }
     assert told(Require(settings, HookContext()), *events) == ["Run the tests."] * reminders
 
 
@@ -86,7 +111,10 @@ def test_require_reminds_once_in_a_turn_that_left_something_undone(events, remin
         ([typed("migrate the databases")], "Squash database migrations\n  before merging."),
         ([typed("データベースの移行を書いて")], "データベースの移行は毎週まとめる"),
         ([typed("帮我部署，然后跑冒烟测试")], "部署之前先运行冒烟测试"),
-        ([typed("fix it"), edit("src/billing/InvoiceRenderer.ts")], "The billing invoice renderer caches fonts"),
+        (
+            [typed("fix it"), edit("src/billing/InvoiceRenderer.ts")],
+            "The billing invoice renderer caches fonts",
+        ),
     ],
 )
 def test_retrieve_finds_the_unit_for_a_prompt_or_a_touched_file(events, expected):

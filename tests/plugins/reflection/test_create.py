@@ -15,24 +15,37 @@ WORDS = "use pnpm here, not npm"
 def create(sandbox, shop, *arguments):
     entry = sandbox.json("create", *arguments, cwd=shop)
     folder = Path(entry["path"])
-    return entry, (folder / "SKILL.md").read_text(encoding="utf-8"), json.loads((folder / "entry.json").read_text())
+    return (
+        entry,
+        (folder / "SKILL.md").read_text(encoding="utf-8"),
+        json.loads((folder / "entry.json").read_text()),
+    )
 
 
 def test_with_no_model_the_words_are_the_entry_with_the_predicates_that_they_give(sandbox, shop):
     entry, text, spec = create(sandbox, shop, WORDS)
     assert (entry["status"], entry["branch"][:5]) == ("provisional", "shop-")
     assert f"- {WORDS}\n" in text
-    assert (spec["when"]["repo_has"], spec["mistake"]) == (["pnpm-lock.yaml"], {"command": r"^npm(\s|$)"})
+    assert (spec["when"]["repo_has"], spec["mistake"]) == (
+        ["pnpm-lock.yaml"],
+        {"command": r"^npm(\s|$)"},
+    )
     assert create(sandbox, shop, WORDS)[0]["id"] == entry["id"]
 
 
 def test_words_in_any_script_are_offered_everywhere_in_the_branch(sandbox, shop):
     entry, text, spec = create(sandbox, shop, "返事は日本語で書くこと", "--branch", "shared")
-    assert (entry["branch"], spec["when"], "返事は日本語で書くこと" in text) == ("shared", {"always": True}, True)
+    assert (entry["branch"], spec["when"], "返事は日本語で書くこと" in text) == (
+        "shared",
+        {"always": True},
+        True,
+    )
 
 
 def test_the_opposite_supersedes_and_a_retired_rule_comes_back_when_asked_for(sandbox, shop):
-    first, second = (create(sandbox, shop, words)[0]["name"] for words in (WORDS, "use npm, not pnpm"))
+    first, second = (
+        create(sandbox, shop, words)[0]["name"] for words in (WORDS, "use npm, not pnpm")
+    )
     assert sandbox.entries()[first]["status"] == "retired"
     sandbox.run("library", "retire", second)
     assert create(sandbox, shop, "use npm, not pnpm")[0]["status"] == "provisional"
@@ -61,15 +74,24 @@ def test_held_words_wait_for_a_waiver(sandbox, shop):
 def test_a_plain_skill_is_pointed_to_import_and_a_credential_is_never_held(sandbox, shop):
     folder = write_skill(sandbox.folder / "deploy", f"Log in with {TOKEN}\n")
     assert "import --forge" in sandbox.run("create", "--from", folder, cwd=shop, status=1).stderr
-    assert "SKILL.md:5: [secret]" in sandbox.run("create", "--from", folder, "--hold", cwd=shop, status=1).stderr
+    assert (
+        "SKILL.md:5: [secret]"
+        in sandbox.run("create", "--from", folder, "--hold", cwd=shop, status=1).stderr
+    )
     assert sandbox.files_holding(TOKEN) == []
 
 
-def test_a_model_writes_the_entry_with_one_lint_retry_and_the_words_stay_as_its_evidence(sandbox, shop, model):
+def test_a_model_writes_the_entry_with_one_lint_retry_and_the_words_stay_as_its_evidence(
+    sandbox, shop, model
+):
     editor = on_endpoint(sandbox, model)
     editor.edits += [edit("add", PNPM | {"laws": ["See https://pnpm.example."]}), edit("add", PNPM)]
     entry, text, _ = create(sandbox, shop, WORDS)
-    assert (entry["name"], entry["status"], PNPM["description"] in text) == ("use-pnpm", "provisional", True)
+    assert (entry["name"], entry["status"], PNPM["description"] in text) == (
+        "use-pnpm",
+        "provisional",
+        True,
+    )
     assert "[network]" in editor.edited[1]["findings"][0]
     assert WORDS in sandbox.run("why", "use-pnpm").stdout
 

@@ -20,7 +20,9 @@ def proposal_for(before, prompt, after=None):
 
 
 def teach(sandbox, repo, wrong, prompt, right, **options):
-    sandbox.store_session(repo, [typed("do it"), shell(wrong), typed(prompt), shell(right)], **options)
+    sandbox.store_session(
+        repo, [typed("do it"), shell(wrong), typed(prompt), shell(right)], **options
+    )
     return work(sandbox, "reflect")
 
 
@@ -43,13 +45,33 @@ def teach(sandbox, repo, wrong, prompt, right, **options):
         ("python a.py", "use python3, not python", "python3 a.py", "use-python3"),
         ("pytest -q", "run `make test` instead of `pytest`", "make test", "use-make-test"),
         ("pytest -q", "no, run the tests with tox, not pytest", "tox", "use-tox"),
-        ("git checkout -b a", "use git switch instead of git checkout", "git switch -c a", "use-git-switch"),
-        ("docker-compose up", "use docker compose, not docker-compose", "docker compose up", "use-docker-compose"),
-        ("npm test", "use `npm test -- --run`, not `npm test`", "npm test -- --run", "use-npm-test-run"),
+        (
+            "git checkout -b a",
+            "use git switch instead of git checkout",
+            "git switch -c a",
+            "use-git-switch",
+        ),
+        (
+            "docker-compose up",
+            "use docker compose, not docker-compose",
+            "docker compose up",
+            "use-docker-compose",
+        ),
+        (
+            "npm test",
+            "use `npm test -- --run`, not `npm test`",
+            "npm test -- --run",
+            "use-npm-test-run",
+        ),
         ("gradle build", "use ./gradlew, not gradle", "./gradlew build", "use-gradlew"),
         ("frobnicate a", "use wibble, not frobnicate", "wibble a", "use-wibble"),
         ("git stash", "never run git stash", "git status", "avoid-git-stash"),
-        ("pytest", "use `python -m pytest`, not `pytest`", "python -m pytest", "use-python-m-pytest"),
+        (
+            "pytest",
+            "use `python -m pytest`, not `pytest`",
+            "python -m pytest",
+            "use-python-m-pytest",
+        ),
         ("pip install a", "use pip3, not pip", "pip3 install a", "use-pip3"),
         ("npm i", "use pnpm, not npm, because the lockfile breaks", "pnpm i", "use-pnpm"),
         ("npm i", "I told you to use pnpm not npm", "pnpm i", "use-pnpm"),
@@ -112,14 +134,16 @@ def test_a_rule_goes_live_in_the_users_words(sandbox, shop, wrong, words, right)
 def offered(sandbox):
     """Each live entry's trigger line, and whether it has a mistake."""
     with sandbox.app() as app:
-        reports = {s.name: app.library.report(s, s.live.revision) for s in app.library.entries() if s.live}
+        reports = {
+            s.name: app.library.report(s, s.live.revision) for s in app.library.entries() if s.live
+        }
     return {name: (report.description, bool(report.mistake)) for name, report in reports.items()}
 
 
 def test_the_task_after_a_rule_is_not_stored():
-    assert proposal_for("npm i", "Use pnpm, not npm. Now add lodash to the app.", "pnpm i").laws == [
-        "Use pnpm, not npm."
-    ]
+    assert proposal_for(
+        "npm i", "Use pnpm, not npm. Now add lodash to the app.", "pnpm i"
+    ).laws == ["Use pnpm, not npm."]
 
 
 def test_a_long_rule_is_not_cut_short_of_its_exception():
@@ -142,7 +166,9 @@ def test_an_exception_narrows_its_rule_once(sandbox, shop, exception):
     teach(sandbox, shop, "npm i", "use pnpm, not npm", "pnpm i")
     for _ in range(2):
         teach(sandbox, shop, "pnpm publish", exception, "npm publish")
-    assert offered(sandbox) == {"use-pnpm": (f"use pnpm, not npm. {exception.removeprefix('remember: ')}", False)}
+    assert offered(sandbox) == {
+        "use-pnpm": (f"use pnpm, not npm. {exception.removeprefix('remember: ')}", False)
+    }
 
 
 def test_an_exception_that_is_read_first_is_no_mistake_against_its_rule(sandbox, shop):
@@ -158,13 +184,18 @@ def test_an_exception_to_a_pinned_rule_is_stored_beside_it(sandbox, shop):
     teach(sandbox, shop, "npm i", "use pnpm, not npm", "pnpm i")
     sandbox.run("library", "pin", "use-pnpm")
     teach(sandbox, shop, "pnpm publish", "use npm, not pnpm, for publishing", "npm publish")
-    assert {line for line, _ in offered(sandbox).values()} == {"use pnpm, not npm", "use npm, not pnpm, for publishing"}
+    assert {line for line, _ in offered(sandbox).values()} == {
+        "use pnpm, not npm",
+        "use npm, not pnpm, for publishing",
+    }
 
 
 def test_an_exception_withdraws_the_hook_that_would_deny_it(sandbox, shop):
     teach(sandbox, shop, "npm i", "use pnpm, not npm", "pnpm i")
     sandbox.create(shop, "no-npm", kind="hook", enforces="use-pnpm", hook=NO_NPM)
-    states = teach(sandbox, shop, "pnpm publish", "use npm, not pnpm, for publishing", "npm publish")
+    states = teach(
+        sandbox, shop, "pnpm publish", "use npm, not pnpm, for publishing", "npm publish"
+    )
     assert {name: states[name].status for name in ("use-pnpm", "no-npm")} == {
         "use-pnpm": "provisional",
         "no-npm": "retired",
@@ -233,8 +264,14 @@ def test_a_rule_about_code_needs_to_be_stated_as_lasting():
     before = edit("a.py", "os.path.join(a)")
     after = edit("a.py", "pathlib.Path(a)")
     assert proposal_for(before, "use pathlib, not os.path", after) is None
-    mistake = Matcher(proposal_for(before, "always use pathlib, not os.path", after).mistake.model_dump())
-    assert [mistake.matches(call) for call in (before, after, edit("a.md", "os.path"))] == [True, False, False]
+    mistake = Matcher(
+        proposal_for(before, "always use pathlib, not os.path", after).mistake.model_dump()
+    )
+    assert [mistake.matches(call) for call in (before, after, edit("a.md", "os.path"))] == [
+        True,
+        False,
+        False,
+    ]
 
 
 def test_an_opening_prompt_is_no_redirect_but_remember_always_is(sandbox, shop):
@@ -253,22 +290,31 @@ def test_a_remembered_rule_that_fails_lint_is_held_and_not_offered(sandbox, shop
 
 def test_a_repeat_adds_evidence_and_a_reversal_supersedes(sandbox, shop):
     teach(sandbox, shop, "npm i", "use pnpm, not npm", "pnpm i")
-    assert len(teach(sandbox, shop, "npm i", "we use pnpm here", "pnpm i")["use-pnpm"].evidence) == 2
+    assert (
+        len(teach(sandbox, shop, "npm i", "we use pnpm here", "pnpm i")["use-pnpm"].evidence) == 2
+    )
     states = teach(sandbox, shop, "pnpm i", "use npm, not pnpm", "npm i")
-    assert {name: state.status for name, state in states.items()} == {"use-pnpm": "retired", "use-npm": "provisional"}
+    assert {name: state.status for name, state in states.items()} == {
+        "use-pnpm": "retired",
+        "use-npm": "provisional",
+    }
     states = teach(sandbox, shop, "npm i", "use pnpm, not npm", "pnpm i")
     assert [name for name, state in states.items() if state.live] == ["use-pnpm-2"]
 
 
 def test_an_older_correction_does_not_overturn_a_newer_one(sandbox, shop):
     teach(sandbox, shop, "npm i", "use pnpm, not npm", "pnpm i", at=2e9)
-    assert list(teach(sandbox, shop, "pnpm i", "use npm, not pnpm", "npm i", at=1e9)) == ["use-pnpm"]
+    assert list(teach(sandbox, shop, "pnpm i", "use npm, not pnpm", "npm i", at=1e9)) == [
+        "use-pnpm"
+    ]
 
 
 def test_what_the_user_retired_is_not_proposed_again(sandbox, shop):
     teach(sandbox, shop, "npm i", "use pnpm, not npm", "pnpm i")
     sandbox.run("library", "retire", "use-pnpm")
-    assert [s.status for s in teach(sandbox, shop, "npm i", "use pnpm, not npm", "pnpm i").values()] == ["retired"]
+    assert [
+        s.status for s in teach(sandbox, shop, "npm i", "use pnpm, not npm", "pnpm i").values()
+    ] == ["retired"]
 
 
 def test_a_lesson_about_a_package_manager_depends_on_its_lockfile_if_there_is_one(sandbox, shop):
@@ -280,20 +326,32 @@ def test_a_lesson_about_a_package_manager_depends_on_its_lockfile_if_there_is_on
 
 
 def test_a_mistake_never_matches_the_command_that_was_asked_for():
-    proposal = proposal_for("python a.py", "use `.venv/bin/python`, not `python`", ".venv/bin/python a.py")
-    assert proposal.mistake is None or not Matcher(proposal.mistake.model_dump()).matches(shell(".venv/bin/python a"))
+    proposal = proposal_for(
+        "python a.py", "use `.venv/bin/python`, not `python`", ".venv/bin/python a.py"
+    )
+    assert proposal.mistake is None or not Matcher(proposal.mistake.model_dump()).matches(
+        shell(".venv/bin/python a")
+    )
 
 
 def test_a_prohibition_is_not_tied_to_every_shell_call():
     assert proposal_for("curl x", "never use curl").when.always
 
 
-def test_a_remembered_rule_that_says_more_is_no_repeat_and_a_retired_one_can_be_asked_for_again(sandbox, shop):
+def test_a_remembered_rule_that_says_more_is_no_repeat_and_a_retired_one_can_be_asked_for_again(
+    sandbox, shop
+):
     teach(sandbox, shop, "npm i", "use pnpm, not npm", "pnpm i")
-    for text in ("use pnpm, not npm", "use pnpm, not npm, and always pass --frozen-lockfile when installing in CI"):
+    for text in (
+        "use pnpm, not npm",
+        "use pnpm, not npm, and always pass --frozen-lockfile when installing in CI",
+    ):
         sandbox.store_session(shop, [typed(f"remember: {text}")])
     states = work(sandbox, "reflect")
-    assert sorted((len(state.evidence), state.status) for state in states.values())[1] == (2, "provisional")
+    assert sorted((len(state.evidence), state.status) for state in states.values())[1] == (
+        2,
+        "provisional",
+    )
     sandbox.store_session(shop, [typed("remember: be brief")])
     work(sandbox, "reflect")
     sandbox.run("library", "retire", "be-brief")

@@ -6,7 +6,18 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from rematch_core.api import Asker, CutOff, ModelCall, Models, Outage, Policy, Prompt, RematchError, Strict, TooLarge
+from rematch_core.api import (
+    Asker,
+    CutOff,
+    ModelCall,
+    Models,
+    Outage,
+    Policy,
+    Prompt,
+    RematchError,
+    Strict,
+    TooLarge,
+)
 from rematch_plugins.reflection.endpoint.runner import EndpointRunner
 from support.reflection import configure
 
@@ -68,13 +79,19 @@ def answering(paths):
 
 
 def completion(content="{}", finish="stop", **more):
-    return {"model": "tiny", "choices": [{"message": {"content": content}, "finish_reason": finish}], **more}
+    return {
+        "model": "tiny",
+        "choices": [{"message": {"content": content}, "finish_reason": finish}],
+        **more,
+    }
 
 
 def ollama(**chat):
     return {
         "/api/version": {"version": "0.24.0"},
-        "/api/show": {"model_info": {"general.architecture": "llama", "llama.context_length": 8192}},
+        "/api/show": {
+            "model_info": {"general.architecture": "llama", "llama.context_length": 8192}
+        },
         "/api/chat": {"model": "tiny", "message": {"content": "{}"}, **chat},
     }
 
@@ -99,7 +116,10 @@ def test_a_proxy_in_the_environment_is_not_used(model, monkeypatch):
 @pytest.mark.parametrize("status", [302, 307])
 def test_a_redirect_is_not_followed(model, status):
     elsewhere = [("Location", f"{model.url}/v1/chat/completions")]
-    with serving(status, [], elsewhere) as url, pytest.raises(RematchError, match=f"status {status}"):
+    with (
+        serving(status, [], elsewhere) as url,
+        pytest.raises(RematchError, match=f"status {status}"),
+    ):
         ask(url)
     assert not model.requests
 
@@ -167,7 +187,10 @@ def test_ollama_is_given_its_context_and_told_not_to_cut():
 
 
 def test_an_ollama_that_cut_the_prompt_all_the_same_is_not_believed():
-    with answering(ollama(prompt_eval_count=8192, eval_count=5)) as (url, _), pytest.raises(TooLarge):
+    with (
+        answering(ollama(prompt_eval_count=8192, eval_count=5)) as (url, _),
+        pytest.raises(TooLarge),
+    ):
         ask(url)
 
 
@@ -179,7 +202,9 @@ def test_a_prompt_that_was_cut_behind_a_proxy_is_noticed():
             runner.ask(ModelCall("", "word " * 5000, {}, model="tiny"))
 
 
-@pytest.mark.parametrize("paths", [ollama(), {"/props": {"default_generation_settings": {"n_ctx": 8192}}}])
+@pytest.mark.parametrize(
+    "paths", [ollama(), {"/props": {"default_generation_settings": {"n_ctx": 8192}}}]
+)
 def test_a_request_is_sized_to_the_servers_context(sandbox, paths):
     with answering(paths) as (url, bodies):
         configure(sandbox, runner="endpoint", url=url, name="tiny")

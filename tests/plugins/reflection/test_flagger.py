@@ -103,7 +103,9 @@ def test_tasks_approvals_and_failure_reports_are_not_flagged(text):
     assert score(text) < THRESHOLD
 
 
-@pytest.mark.parametrize("text", ["remember: tabs", "REMEMBER:tabs", "\n  Remember: thanks, looks good"])
+@pytest.mark.parametrize(
+    "text", ["remember: tabs", "REMEMBER:tabs", "\n  Remember: thanks, looks good"]
+)
 def test_remember_scores_one(text):
     assert score(text, OFFER) == 1.0
 
@@ -123,7 +125,9 @@ def test_any_reason_for_a_rejection_is_flagged(text):
 
 
 @pytest.mark.parametrize("prev", ["", "Let me run the whole suite:"])
-@pytest.mark.parametrize("text", ["print a greeting", "add a changelog entry", "looks good, commit it", "先看日志"])
+@pytest.mark.parametrize(
+    "text", ["print a greeting", "add a changelog entry", "looks good, commit it", "先看日志"]
+)
 def test_a_plain_task_after_an_abort_is_not_flagged(text, prev):
     assert score(text, prev, interrupted=True) < THRESHOLD
 
@@ -136,8 +140,26 @@ def test_a_weak_cue_or_a_question_after_an_abort_is_flagged(text):
 @pytest.mark.parametrize(
     "text",
     [
-        *("", "ok", "yes", "continue", "ok go on", "keep going", "sorry, continue", "just continue"),
-        *("继续", "続けて", "계속해", "sigue", "pode continuar", "vas-y", "mach weiter", "продолжай"),
+        *(
+            "",
+            "ok",
+            "yes",
+            "continue",
+            "ok go on",
+            "keep going",
+            "sorry, continue",
+            "just continue",
+        ),
+        *(
+            "继续",
+            "続けて",
+            "계속해",
+            "sigue",
+            "pode continuar",
+            "vas-y",
+            "mach weiter",
+            "продолжай",
+        ),
     ],
 )
 def test_resuming_after_an_abort_is_not_flagged(text):
@@ -166,7 +188,9 @@ def test_pasted_text_does_not_move_the_score(pasted):
     assert score(f"here is the text\n{pasted}") == score("here is the text")
 
 
-@pytest.mark.parametrize("paste", [LOG * 150_000, "```\n" + "x = 1\n" * 5000 + "```\n"], ids=["log", "code"])
+@pytest.mark.parametrize(
+    "paste", [LOG * 150_000, "```\n" + "x = 1\n" * 5000 + "```\n"], ids=["log", "code"]
+)
 def test_a_rule_is_found_on_either_side_of_a_huge_paste(paste):
     assert score(f"use uv instead of pip\n{paste}") >= THRESHOLD
     assert score(f"{paste}use uv instead of pip") >= THRESHOLD
@@ -176,21 +200,34 @@ def test_any_string_gets_a_score_in_range():
     rng = random.Random(7)
     pieces = [*" ".join(RULES + INDIRECT).split(), *"\ud800\udfff\0\n\t\"'`?.,~^$*_/\ufdfa", "```"]
     for _ in range(500):
-        text, prev = (rng.choice(["", " "]).join(rng.choices(pieces, k=rng.randrange(60))) for _ in range(2))
+        text, prev = (
+            rng.choice(["", " "]).join(rng.choices(pieces, k=rng.randrange(60))) for _ in range(2)
+        )
         assert 0 <= score(text, prev, interrupted=rng.random() < 0.5) <= 1
 
 
 def test_every_language_has_every_family_and_no_other():
     from_code = {"long", "agent_asked", "agent_acting", "agent_apologised", "declined_offer"}
     expected = (set(WEIGHTS) - from_code) | {"filler", "idiom", "resume", "acting", "apology"}
-    files = [file for file in (Path(cues.__file__).parent / "languages").glob("*.txt") if file.stem != "latin"]
+    files = [
+        file
+        for file in (Path(cues.__file__).parent / "languages").glob("*.txt")
+        if file.stem != "latin"
+    ]
     assert len(files) == 9
     for file in files:
-        assert {line.partition(":")[0] for line in file.read_text("utf-8").splitlines() if line} == expected, file.name
+        assert {
+            line.partition(":")[0] for line in file.read_text("utf-8").splitlines() if line
+        } == expected, file.name
 
 
 def test_scoring_needs_only_the_standard_library():
     root = str(Path(cues.__file__).parents[3])
-    code = f"import sys; sys.path.append({root!r}); from rematch_plugins.reflection.flagger.score import score; print(score('no'))"
-    run = subprocess.run([sys.executable, "-I", "-S", "-B", "-c", code], capture_output=True, text=True, check=True)
+    code = (
+        f"import sys; sys.path.append({root!r}); "
+        "from rematch_plugins.reflection.flagger.score import score; print(score('no'))"
+    )
+    run = subprocess.run(
+        [sys.executable, "-I", "-S", "-B", "-c", code], capture_output=True, text=True, check=True
+    )
     assert float(run.stdout) == score("no")

@@ -36,8 +36,18 @@ def test_sketches_find_nearly_all_that_exact_comparison_finds(sandbox, monkeypat
 def test_learn_groups_repeats_across_repositories_with_no_model_and_no_datasketch(sandbox, shop):
     blog = sandbox.repo("blog")
     said = {
-        shop: ["don't add comments to the code", "why did you add comments to the code?", "no", "use tabs, not spaces"],
-        blog: ["Don't add comments to the code!", "stop adding code comments", "no", "use spaces, not tabs"],
+        shop: [
+            "don't add comments to the code",
+            "why did you add comments to the code?",
+            "no",
+            "use tabs, not spaces",
+        ],
+        blog: [
+            "Don't add comments to the code!",
+            "stop adding code comments",
+            "no",
+            "use spaces, not tabs",
+        ],
     }
     for repo, texts in said.items():
         for text in texts:
@@ -50,6 +60,11 @@ def test_learn_groups_repeats_across_repositories_with_no_model_and_no_datasketc
 
 
 def test_a_pasted_review_does_not_top_the_corrections(sandbox, shop):
-    review = "Never await the cleanup; you should have used a flag instead. This is wrong, revert it. " * 6
+    review = (
+        "Never await the cleanup; you should have used a flag instead. This is wrong, revert it. "
+        * 6
+    )
     sandbox.store_session(shop, dialogue(review, "why did you rename it?"))
-    assert sandbox.json("learn", "--no-model")["corrections"][0]["quote"] == "why did you rename it?"
+    assert (
+        sandbox.json("learn", "--no-model")["corrections"][0]["quote"] == "why did you rename it?"
+    )

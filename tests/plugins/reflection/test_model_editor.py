@@ -49,7 +49,9 @@ def content(sandbox, name):
         return app.library.content(app.library.find(name))
 
 
-def test_three_wordings_are_one_entry_and_the_reversal_supersedes_it_with_its_hook(sandbox, shop, reflector, teach):
+def test_three_wordings_are_one_entry_and_the_reversal_supersedes_it_with_its_hook(
+    sandbox, shop, reflector, teach
+):
     teach(QUIET, edit("add", PNPM))
     teach("why npm again?", edit("repeat", target="use pnpm"))
     # This time the editor misses the repeat, and the signature catches it.
@@ -64,7 +66,11 @@ def test_three_wordings_are_one_entry_and_the_reversal_supersedes_it_with_its_ho
     assert statuses(entries) == {"use-pnpm": "retired", "use-npm": "provisional"}
     assert sandbox.entries()["no-npm"]["status"] == "retired"
     entries = teach("pnpm after all", edit("supersede", PNPM, "use npm"))
-    assert statuses(entries) == {"use-pnpm": "retired", "use-npm": "retired", "use-pnpm-2": "provisional"}
+    assert statuses(entries) == {
+        "use-pnpm": "retired",
+        "use-npm": "retired",
+        "use-pnpm-2": "provisional",
+    }
 
 
 @pytest.mark.parametrize("action", ["supersede", "amend"])
@@ -78,7 +84,9 @@ def test_a_later_correction_or_a_pin_keeps_an_entry_as_it_is(sandbox, teach, act
     assert model_status(sandbox)["sessions"]["waiting"] == 0
 
 
-@pytest.mark.parametrize("again", [edit("add", PNPM), edit("amend", NPM, "pnpm"), edit("supersede", PNPM, "pnpm")])
+@pytest.mark.parametrize(
+    "again", [edit("add", PNPM), edit("amend", NPM, "pnpm"), edit("supersede", PNPM, "pnpm")]
+)
 def test_what_the_user_retired_is_not_proposed_again(sandbox, reflector, teach, again):
     teach(QUIET, edit("add", PNPM))
     sandbox.run("library", "retire", "use-pnpm")
@@ -89,54 +97,91 @@ def test_what_the_user_retired_is_not_proposed_again(sandbox, reflector, teach, 
 def test_an_amendment_keeps_the_name_and_what_the_editor_cannot_state(sandbox, shop, teach):
     files = {"units/why.md": "The store is shared."}
     when = {"always": True, "os": "linux|macos|windows"}
-    sandbox.create(shop, "packages", "When adding, use pnpm.", "## Laws\n- Use pnpm.\n", files=files, when=when, mine=1)
+    sandbox.create(
+        shop,
+        "packages",
+        "When adding, use pnpm.",
+        "## Laws\n- Use pnpm.\n",
+        files=files,
+        when=when,
+        mine=1,
+    )
     entries = teach(QUIET, edit("amend", PNPM | {"facts": ["The lockfile is pnpm's."]}, "use pnpm"))
     entry = content(sandbox, "packages")
     assert (list(entries), entry.description) == (["packages"], PNPM["description"])
     assert f"- The lockfile is pnpm's. (as_of {day(time.time())})" in entry.document().body
-    assert (entry.text("units/why.md"), entry.spec.mine, entry.spec.when.os) == (files["units/why.md"], 1, when["os"])
+    assert (entry.text("units/why.md"), entry.spec.mine, entry.spec.when.os) == (
+        files["units/why.md"],
+        1,
+        when["os"],
+    )
 
 
 def test_the_users_own_prose_is_never_rewritten(sandbox, shop, teach):
-    sandbox.create(shop, "packages", "When adding, use pnpm.", "A paragraph that I wrote with care.")
+    sandbox.create(
+        shop, "packages", "When adding, use pnpm.", "A paragraph that I wrote with care."
+    )
     assert set(teach(QUIET, edit("amend", PNPM, "use pnpm"))) == {"packages", "use-pnpm"}
     assert "with care" in content(sandbox, "packages").document().body
 
 
 def test_a_lesson_about_the_user_is_shared_and_one_repository_cannot_overturn_it(teach):
     assert (
-        teach("shorter, always", edit("add", BRIEF | {"transfer": True}), about="user")["be-brief"].branch == "shared"
+        teach("shorter, always", edit("add", BRIEF | {"transfer": True}), about="user")[
+            "be-brief"
+        ].branch
+        == "shared"
     )
-    local = {"name": "full-reports", "description": "When reporting on work here, list every change."}
+    local = {
+        "name": "full-reports",
+        "description": "When reporting on work here, list every change.",
+    }
     entries = teach("list it all here", edit("supersede", local, "three sentences"))
     assert statuses(entries) == {"be-brief": "provisional", "full-reports": "provisional"}
 
 
-def test_a_passing_correction_reaches_the_editor_when_another_session_repeats_it(sandbox, reflector, teach):
+def test_a_passing_correction_reaches_the_editor_when_another_session_repeats_it(
+    sandbox, reflector, teach
+):
     teach("too long", durable=False, gist="Keep reports short.")
     teach("move the button", durable=False, gist="Put the button on the left.")
     assert reflector.edited == []
     entries = teach(
-        "太长了", edit("add", BRIEF), durable=False, gist="Keep the report short.", repo=sandbox.repo("blog")
+        "太长了",
+        edit("add", BRIEF),
+        durable=False,
+        gist="Keep the report short.",
+        repo=sandbox.repo("blog"),
     )
     assert [said["user"] for said in reflector.edited[0]["said"]] == ["太长了", "too long"]
     assert len(entries["be-brief"].evidence) == 2
 
 
-def test_predicates_that_miss_their_own_evidence_earn_the_retry_and_are_then_dropped(sandbox, reflector, teach):
+def test_predicates_that_miss_their_own_evidence_earn_the_retry_and_are_then_dropped(
+    sandbox, reflector, teach
+):
     wrong = PNPM | {"mistake": {"command": "npm"}, "repo_has": ["yarn.lock"]}
     entries = teach(QUIET, *[edit("add", wrong, offending="c1", corrected="c2")] * 2)
     assert len(reflector.edited[1]["findings"]) == 2
     spec = content(sandbox, "use-pnpm").spec
-    assert (entries["use-pnpm"].status, spec.mistake, spec.when.repo_has) == ("provisional", None, None)
+    assert (entries["use-pnpm"].status, spec.mistake, spec.when.repo_has) == (
+        "provisional",
+        None,
+        None,
+    )
     assert spec.when.command == PNPM["when"]["command"]
 
 
 def test_text_over_the_budget_can_move_into_a_unit(sandbox, reflector, teach):
     long = "Install with the frozen lockfile. " * 300
-    entries = teach(QUIET, edit("add", PNPM | {"laws": [long]}), edit("add", PNPM | {"details": long}))
+    entries = teach(
+        QUIET, edit("add", PNPM | {"laws": [long]}), edit("add", PNPM | {"details": long})
+    )
     assert "[budget]" in reflector.edited[1]["findings"][0]
-    assert (entries["use-pnpm"].status, content(sandbox, "use-pnpm").units) == ("provisional", ["units/details.md"])
+    assert (entries["use-pnpm"].status, content(sandbox, "use-pnpm").units) == (
+        "provisional",
+        ["units/details.md"],
+    )
 
 
 @pytest.mark.parametrize(
@@ -155,7 +200,9 @@ def test_an_unsound_reply_stages_nothing(sandbox, teach, reply):
     assert model_status(sandbox)["sessions"]["waiting"] == 1
 
 
-def test_the_repositorys_instructions_are_sent_redacted_and_never_through_a_link_out(sandbox, shop, reflector, teach):
+def test_the_repositorys_instructions_are_sent_redacted_and_never_through_a_link_out(
+    sandbox, shop, reflector, teach
+):
     token = "ghp_" + "a1B2c3D4e5" * 3 + "F6g7H8"
     (shop / "AGENTS.md").write_text(f"Deploy with {token} on Fridays.")
     teach(QUIET)
@@ -179,7 +226,11 @@ def fixing(name, failed, worked, *between):
 
 
 def test_a_command_fixed_the_same_way_in_two_sessions_waits_for_approval(sandbox, shop, reflector):
-    entry = {"name": "uv-run", "description": "When testing here, use `uv run pytest`.", "when": {"command": "pytest"}}
+    entry = {
+        "name": "uv-run",
+        "description": "When testing here, use `uv run pytest`.",
+        "when": {"command": "pytest"},
+    }
     reflector.edits.append(edit("add", entry))
     for name in "abc":
         sandbox.store_session(shop, fixing(name, f"pytest {name}.py", f"uv run pytest {name}.py"))
@@ -191,10 +242,17 @@ def test_a_command_fixed_the_same_way_in_two_sessions_waits_for_approval(sandbox
 
 @pytest.mark.parametrize(
     ("failed", "worked", "edited"),
-    [("pytest", "pytest", False), ("ls a", "ls b", False), ("make", "git status", False), ("tox", "tox -q", True)],
+    [
+        ("pytest", "pytest", False),
+        ("ls a", "ls b", False),
+        ("make", "git status", False),
+        ("tox", "tox -q", True),
+    ],
 )
 def test_other_failures_cost_no_call(sandbox, shop, reflector, failed, worked, edited):
     for name in "ab":
-        sandbox.store_session(shop, fixing(name, failed, worked, *[ToolCall(tool="edit", paths=["a.py"])] * edited))
+        sandbox.store_session(
+            shop, fixing(name, failed, worked, *[ToolCall(tool="edit", paths=["a.py"])] * edited)
+        )
     reflect(sandbox)
     assert reflector.requests == []

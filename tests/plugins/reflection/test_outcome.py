@@ -12,13 +12,17 @@ OUTCOME = {
     "corrections_found": 1,
     "corrections": [SAID],
     "repeated": [SAID],
-    "entries": [{"name": "use-pnpm", "status": "provisional", "branch": "shop", "description": QUOTE}],
+    "entries": [
+        {"name": "use-pnpm", "status": "provisional", "branch": "shop", "description": QUOTE}
+    ],
     "notes": [QUOTE],
 }
 
 
 @pytest.mark.parametrize(("terminal", "whole"), [(True, 0), (False, 4)])
-def test_what_was_learned_fits_a_terminal_and_is_left_whole_in_a_pipe(capsys, monkeypatch, terminal, whole):
+def test_what_was_learned_fits_a_terminal_and_is_left_whole_in_a_pipe(
+    capsys, monkeypatch, terminal, whole
+):
     monkeypatch.setenv("COLUMNS", "80")
     monkeypatch.setattr(sys.stdout, "isatty", lambda: terminal)
     show(OUTCOME)

@@ -11,7 +11,17 @@ import pytest
 from rematch_core.api import Input, TurnEnd, append
 from rematch_core.session.wake import wake
 from rematch_core.testing.sandbox import wait_for
-from support.reflection import PNPM, QUIET, configure, dialogue, edit, model_status, on_endpoint, reflect, skills
+from support.reflection import (
+    PNPM,
+    QUIET,
+    configure,
+    dialogue,
+    edit,
+    model_status,
+    on_endpoint,
+    reflect,
+    skills,
+)
 
 EXPLICIT = "no, use pnpm here, not npm"
 RULE = "remember: squash migrations before a release"
@@ -36,9 +46,14 @@ def store_history(sandbox, repo, count):
         model = app.sessions.get(first)
         for number in range(1, count):
             key = f"test/old-{number}"
-            records = [Input(id=f"a{number}", text="hello"), Input(id=f"b{number}", text=f"step {number}")]
+            records = [
+                Input(id=f"a{number}", text="hello"),
+                Input(id=f"b{number}", text=f"step {number}"),
+            ]
             size = append(app.traces.part(key), records)
-            app.sessions.save(replace(model, key=key, thread=key, last=model.last - number, size=size))
+            app.sessions.save(
+                replace(model, key=key, thread=key, last=model.last - number, size=size)
+            )
 
 
 def go_live(sandbox, repo, text):
@@ -52,7 +67,9 @@ def read_so_far(reflector):
     return [data["follow_ups"][0]["user"] for data in reflector.classified]
 
 
-def test_failures_back_off_stop_after_three_and_leave_the_session_to_the_embedded_editor(sandbox, shop, reflector):
+def test_failures_back_off_stop_after_three_and_leave_the_session_to_the_embedded_editor(
+    sandbox, shop, reflector
+):
     reflector.readings.extend(["nonsense"] * 3)
     key = sandbox.store_session(shop, dialogue(EXPLICIT))
     for attempt in (1, 2, 3):
@@ -68,7 +85,9 @@ def test_failures_back_off_stop_after_three_and_leave_the_session_to_the_embedde
     assert model_status(sandbox)["sessions"] == {"waiting": 0, "given_up": 0, "no_model": 0}
 
 
-def test_a_model_that_is_down_costs_three_calls_and_not_one_for_each_session(sandbox, shop, reflector):
+def test_a_model_that_is_down_costs_three_calls_and_not_one_for_each_session(
+    sandbox, shop, reflector
+):
     reflector.readings.extend(["nonsense"] * 3)
     store_history(sandbox, shop, 10)
     assert "10 sessions still to reflect on" in sandbox.run("reflect", status=1).stdout
@@ -99,7 +118,9 @@ def test_a_remembered_rule_is_never_lost(sandbox, shop, reflector, fault):
     configure(sandbox, daily_tokens=0 if fault == "cap" else 100_000)
     sandbox.store_session(shop, [Input(text=RULE), TurnEnd()])
     reflect(sandbox)
-    learned = [(state.name, state.status) for state in skills(sandbox).values() if state.name != "colours"]
+    learned = [
+        (state.name, state.status) for state in skills(sandbox).values() if state.name != "colours"
+    ]
     assert learned == [("squash-migrations-before-a-release", "provisional")]
 
 
@@ -110,7 +131,9 @@ def test_a_remembered_rule_that_the_model_wrote_down_is_one_entry(sandbox, shop,
     assert (list(skills(sandbox)), reflector.classified) == (["use-pnpm"], [])
 
 
-def test_the_daily_cap_holds_over_5000_sessions_and_keeps_room_for_a_live_one(sandbox, shop, reflector):
+def test_the_daily_cap_holds_over_5000_sessions_and_keeps_room_for_a_live_one(
+    sandbox, shop, reflector
+):
     configure(sandbox, daily_tokens=12_000)
     store_history(sandbox, shop, 5000)
     wake(sandbox.root)
@@ -120,7 +143,9 @@ def test_the_daily_cap_holds_over_5000_sessions_and_keeps_room_for_a_live_one(sa
     assert 0 < status["spent_tokens"] == 110 * len(read) <= 9000
     assert read == [f"step {number}" for number in range(len(read))]
     left = f"{5000 - len(read):,} sessions"
-    assert f"{left} still to reflect on. The daily cap is reached" in sandbox.root.log_file.read_text()
+    assert (
+        f"{left} still to reflect on. The daily cap is reached" in sandbox.root.log_file.read_text()
+    )
     assert f"Still to reflect on: {left}" in sandbox.run("status").stdout
 
     reflector.corrections[QUIET] = {}
@@ -171,7 +196,9 @@ session.handle(End())
     store_history(sandbox, shop, 1)
     reflector.readings.append(lambda data: [ended.wait(60), reflector.read(data)][1])
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "env": sandbox.env}
-    sessions = [subprocess.Popen([sys.executable, "-c", ending, f"s{n}", shop], **pipes) for n in range(20)]
+    sessions = [
+        subprocess.Popen([sys.executable, "-c", ending, f"s{n}", shop], **pipes) for n in range(20)
+    ]
     assert all(session.stdout.readline().strip() == b"ready" for session in sessions)
     for session in sessions:
         session.stdin.close()

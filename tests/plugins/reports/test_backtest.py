@@ -6,8 +6,12 @@ from support.records import NO_NPM, PNPM, ran, shell, typed, work
 
 
 def test_backtest_lists_the_calls_and_which_were_corrected(sandbox, shop):
-    sandbox.store_session(shop, [typed("add"), *ran("cd a && npm i"), typed("no, that is wrong"), *ran("pnpm i")])
-    sandbox.store_session(shop, [typed("add"), *ran("npm ci"), *ran("echo npm i"), typed("thanks, now commit")])
+    sandbox.store_session(
+        shop, [typed("add"), *ran("cd a && npm i"), typed("no, that is wrong"), *ran("pnpm i")]
+    )
+    sandbox.store_session(
+        shop, [typed("add"), *ran("npm ci"), *ran("echo npm i"), typed("thanks, now commit")]
+    )
     sandbox.store_session(sandbox.repo("other"), ran("npm i"))
     work(sandbox, "reflect")
     folder = sandbox.write_entry("no-npm", hook=NO_NPM, when=PNPM["when"])
@@ -30,13 +34,19 @@ def test_backtest_replays_hooks_that_have_memory_and_refuses_what_it_cannot_sear
     assert "nothing to search for" in sandbox.run("backtest", "brief", status=1).stderr
 
 
-WORDS = st.sampled_from(["npm", "'npm'", "\\npm", "install", "  ", "&&", ";", "\\\n", "sudo", '"a b"', "NPM", "é"])
+WORDS = st.sampled_from(
+    ["npm", "'npm'", "\\npm", "install", "  ", "&&", ";", "\\\n", "sudo", '"a b"', "NPM", "é"]
+)
 
 
 @given(
-    st.lists(WORDS, max_size=8), st.sampled_from(["^npm install", r"(?i)^p?npm\b", '"a b"', "é$", "."]), st.booleans()
+    st.lists(WORDS, max_size=8),
+    st.sampled_from(["^npm install", r"(?i)^p?npm\b", '"a b"', "é$", "."]),
+    st.booleans(),
 )
 def test_the_quick_screen_passes_every_call_that_matches(words, pattern, nested):
     line = " ".join(words)
     call = shell("bash -c '{}'".format(line.replace("'", "")) if nested else line)
-    assert command_screen({"command": pattern})(call) or not Matcher({"command": pattern}).matches(call)
+    assert command_screen({"command": pattern})(call) or not Matcher({"command": pattern}).matches(
+        call
+    )

@@ -35,20 +35,41 @@ def test_the_report_agrees_with_why_and_reads_no_trace(sandbox, shop):
     shutil.rmtree(sandbox.root.traces)
     found = sandbox.json("report")
     totals, (repeat,), (told,) = found["totals"], found["repeated"], found["entries"]
-    assert [totals[key] for key in ("sessions", "corrections", "said_again", "skills_kept")] == [11, 2, 1, 1]
-    assert (repeat["quote"], repeat["times"], repeat["entry"]["name"]) == (CORRECTION, 2, "use-pnpm")
+    assert [totals[key] for key in ("sessions", "corrections", "said_again", "skills_kept")] == [
+        11,
+        2,
+        1,
+        1,
+    ]
+    assert (repeat["quote"], repeat["times"], repeat["entry"]["name"]) == (
+        CORRECTION,
+        2,
+        "use-pnpm",
+    )
     assert [row["per_session"] for row in found["trend"]["periods"]] == [0, 0, 0, 0, 1, 1, 0]
-    assert (told["timeline"], told["counters"], told["effect"]) == (why["transitions"], why["counters"], why["effect"])
-    assert (told["effect"]["before"]["mistakes"], told["effect"]["verdict"]) == (5, "fewer mistakes")
+    assert (told["timeline"], told["counters"], told["effect"]) == (
+        why["transitions"],
+        why["counters"],
+        why["effect"],
+    )
+    assert (told["effect"]["before"]["mistakes"], told["effect"]["verdict"]) == (
+        5,
+        "fewer mistakes",
+    )
 
 
-def test_history_that_is_imported_later_joins_the_baseline_and_a_disable_is_no_session(sandbox, shop):
+def test_history_that_is_imported_later_joins_the_baseline_and_a_disable_is_no_session(
+    sandbox, shop
+):
     entry = live_in(sandbox, shop, before=2, after=1)
     sandbox.store_session(shop, ran("pnpm i"), at=time.time() - 9 * DAY)
     sandbox.run("library", "disable", entry.id)
     work(sandbox, "count")
     (told,) = figures(sandbox)["entries"]
-    counts = [(told["effect"][side]["mistakes"], told["effect"][side]["opportunities"]) for side in ("before", "after")]
+    counts = [
+        (told["effect"][side]["mistakes"], told["effect"][side]["opportunities"])
+        for side in ("before", "after")
+    ]
     assert (counts, told["counters"]["harm"]) == ([(1, 2), (0, 1)], 1)
 
 
@@ -71,10 +92,23 @@ def test_unread_sessions_and_failures_do_not_bend_the_trend_and_spend_is_summed(
     with sandbox.app() as app:
         app.redirects.save(Redirect("other", key, "", time.time(), kind="failure"))
         app.store.ensure(LEDGER)
-        for age, purpose, tokens, outcome in [(0, "edit", 70, "ok"), (2, "classify", 500, "no answer")]:
-            app.store.put("model_calls", at=time.time() - age * DAY, purpose=purpose, tokens=tokens, outcome=outcome)
+        for age, purpose, tokens, outcome in [
+            (0, "edit", 70, "ok"),
+            (2, "classify", 500, "no answer"),
+        ]:
+            app.store.put(
+                "model_calls",
+                at=time.time() - age * DAY,
+                purpose=purpose,
+                tokens=tokens,
+                outcome=outcome,
+            )
     found = figures(sandbox)
-    assert [found["totals"][key] for key in ("sessions", "unread_sessions", "unconfirmed")] == [2, 1, 1]
+    assert [found["totals"][key] for key in ("sessions", "unread_sessions", "unconfirmed")] == [
+        2,
+        1,
+        1,
+    ]
     assert [(row["sessions"], row["per_session"]) for row in found["trend"]["periods"]] == [(1, 1)]
     assert [found["spend"][key] for key in ("tokens", "last_day", "failed")] == [570, 70, 1]
     assert [row["tokens"] for row in found["spend"]["periods"]] == [500, 0, 70]
@@ -94,13 +128,18 @@ def test_a_prompt_cannot_alter_the_terminal_and_no_quotes_leaves_it_out(sandbox,
     assert "zebra" not in page.read_text(encoding="utf-8") + capsys.readouterr().out
 
 
-def test_an_empty_root_has_a_report_and_a_page_cannot_replace_a_folder_or_the_journal(sandbox, capsys):
+def test_an_empty_root_has_a_report_and_a_page_cannot_replace_a_folder_or_the_journal(
+    sandbox, capsys
+):
     with sandbox.app() as app:
         report(app)
         assert "nothing to report yet" in capsys.readouterr().out
         report(app, html=sandbox.home / "page.html")
         assert "No sessions yet" in (sandbox.home / "page.html").read_text(encoding="utf-8")
-        for path, problem in [(sandbox.home, "is a folder"), (sandbox.root.database, "inside rematch's own")]:
+        for path, problem in [
+            (sandbox.home, "is a folder"),
+            (sandbox.root.database, "inside rematch's own"),
+        ]:
             with pytest.raises(RematchError, match=problem):
                 report(app, html=path)
 
@@ -108,20 +147,30 @@ def test_an_empty_root_has_a_report_and_a_page_cannot_replace_a_folder_or_the_jo
 def test_text_that_lint_refused_is_not_on_the_page(sandbox, shop):
     folder = sandbox.write_entry("leaky", "When deploying, read /home/someone/notes.", **PNPM)
     sandbox.run("create", "--from", folder, "--hold", cwd=shop, status=None)
-    assert [(entry["status"], entry["description"]) for entry in figures(sandbox)["entries"]] == [("refused", "")]
+    assert [(entry["status"], entry["description"]) for entry in figures(sandbox)["entries"]] == [
+        ("refused", "")
+    ]
 
 
 def test_the_demo_writes_its_page_and_says_that_it_is_scripted(sandbox):
     sandbox.run("demo", "--html", "demo.html")
     page = (sandbox.home / "demo.html").read_text(encoding="utf-8")
-    assert ("on scripted sessions" in page, "0 in 4" in page, "no earlier session" in page) == (True, True, True)
+    assert ("on scripted sessions" in page, "0 in 4" in page, "no earlier session" in page) == (
+        True,
+        True,
+        True,
+    )
 
 
 @needs_shared
 def test_real_histories_give_the_count_that_learn_gives(sandbox):
     learned = sandbox.json("learn", "--no-model", SHARED / "histories" / "claude-code")
     found = sandbox.json("report", "--html", "report.html")
-    assert sum(row["corrections"] for row in found["trend"]["periods"]) == learned["corrections_found"] > 0
+    assert (
+        sum(row["corrections"] for row in found["trend"]["periods"])
+        == learned["corrections_found"]
+        > 0
+    )
 
 
 @given(st.lists(st.integers(0, 900 * DAY), min_size=1, max_size=5), st.sampled_from([1, 5, 40]))
@@ -130,12 +179,17 @@ def test_every_time_falls_in_the_period_that_starts_before_it(offsets, shrink):
     periods = Periods(times)
     assert 0 < len(periods.starts) <= MOST
     for at in times:
-        assert periods.position(at) == sum(start <= date.fromtimestamp(at) for start in periods.starts) - 1
+        assert (
+            periods.position(at)
+            == sum(start <= date.fromtimestamp(at) for start in periods.starts) - 1
+        )
 
 
 def test_each_time_that_why_prints_includes_what_it_is_printed_beside(sandbox, shop):
     entry = live_in(sandbox, shop, before=2, after=4)
-    printed = re.findall(r"^  (\S+)  (staged|keep) ", sandbox.run("why", entry.id).stdout, re.MULTILINE)
+    printed = re.findall(
+        r"^  (\S+)  (staged|keep) ", sandbox.run("why", entry.id).stdout, re.MULTILINE
+    )
     assert len(printed) == 2
     for moment, event in printed:
         assert f"  {moment}  {event} " in sandbox.run("why", entry.id, "--asof", moment).stdout
@@ -147,7 +201,11 @@ def test_a_printed_time_is_read_back_as_the_end_of_its_second_across_a_clock_cha
         patch.setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3")
         time.tzset()
         change = datetime.fromisoformat("2026-10-25T01:00Z").timestamp()
-        times = [change + seconds + part for seconds in range(-7200, 7200, 900) for part in (0, 0.5, 0.9999997)]
+        times = [
+            change + seconds + part
+            for seconds in range(-7200, 7200, 900)
+            for part in (0, 0.5, 0.9999997)
+        ]
         wrong = [at for at in times if not at <= last_instant(stamp(at)) < int(at) + 1]
     time.tzset()
     assert wrong == []

@@ -31,7 +31,9 @@ def test_a_bad_setting_is_refused_and_changes_nothing(sandbox, key, value, cause
 
 def test_a_policy_as_people_save_it_is_read_and_a_link_to_it_survives(sandbox):
     sandbox.root.create()
-    (real := sandbox.home / "dotfiles.json").write_bytes('\ufeff{\r\n "exclude": ["~/Clientèle"]\r\n}\r\n'.encode())
+    (real := sandbox.home / "dotfiles.json").write_bytes(
+        '\ufeff{\r\n "exclude": ["~/Clientèle"]\r\n}\r\n'.encode()
+    )
     sandbox.root.policy.symlink_to(real)
     sandbox.run("off")
     assert sandbox.root.policy.is_symlink()

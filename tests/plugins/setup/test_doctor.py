@@ -21,7 +21,10 @@ def install(sandbox, name):
 
 def checks(sandbox, name):
     with sandbox.app() as app:
-        return {check.name: check for check in check_host(app, name, app.policy, app.sessions.tombstones)}
+        return {
+            check.name: check
+            for check in check_host(app, name, app.policy, app.sessions.tombstones)
+        }
 
 
 def problems(sandbox):
@@ -41,14 +44,18 @@ def test_on_a_new_machine_it_points_to_init_and_creates_nothing(sandbox):
 
 
 @pytest.mark.parametrize("name", ["claude-code", "codex", "omp", "opencode", "pi"])
-def test_the_child_answers_a_test_event_and_the_launchers_stand_in_does_not_pass_for_it(sandbox, name):
+def test_the_child_answers_a_test_event_and_the_launchers_stand_in_does_not_pass_for_it(
+    sandbox, name
+):
     install(sandbox, name)
     found = checks(sandbox, name)
     assert [found[key].state for key in ("install", "child", "events")] == ["ok", "ok", "note"]
     assert not (sandbox.root.traces / name).exists()
     assert not sandbox.root.log_file.exists()
     launcher = sandbox.root.harness(name) / "launch"
-    launcher.write_text(launcher.read_text().replace(sys.executable, str(sandbox.program("emptied", "exit 1"))))
+    launcher.write_text(
+        launcher.read_text().replace(sys.executable, str(sandbox.program("emptied", "exit 1")))
+    )
     assert "did not answer" in checks(sandbox, name)["child"].text
 
 
@@ -82,7 +89,9 @@ def test_a_hosts_version_is_compared_as_numbers(sandbox, output, state):
 
 def test_the_latest_real_session_decides_whether_events_arrive(sandbox, shop):
     private = sandbox.repo("private")
-    Transcript(shop).prompt("before the install").save(sandbox.home / ".claude" / "projects" / "shop")
+    Transcript(shop).prompt("before the install").save(
+        sandbox.home / ".claude" / "projects" / "shop"
+    )
     with sandbox.app() as app:
         app.save_settings({"exclude": [str(private)], "model": {"runner": "none"}})
     install(sandbox, "claude-code")
@@ -133,7 +142,9 @@ def test_a_plugin_that_fails_at_once_or_only_when_used_is_found_and_the_fix_work
         "from rematch_core.api import Command, hookimpl\n"
         "@hookimpl\ndef rematch_commands():\n    yield Command('late', 'late:absent')"
     )
-    sandbox.python = sandbox.program("python", f'shift; PYTHONPATH="{site}" exec "{sys.executable}" "$@"')
+    sandbox.python = sandbox.program(
+        "python", f'shift; PYTHONPATH="{site}" exec "{sys.executable}" "$@"'
+    )
     early, late = problems(sandbox)
     assert "early, from extras 1.0, is broken: ModuleNotFoundError" in early["text"]
     assert "late:absent does not load" in late["text"]
@@ -151,11 +162,14 @@ def test_it_runs_when_the_policy_the_snapshot_and_the_database_are_all_damaged(s
     assert done.stderr.count("\n") == 1
     sandbox.root.policy.unlink()
     assert (
-        "is damaged (file is not a database). Run `rematch doctor --repair`." in sandbox.run("status", status=1).stderr
+        "is damaged (file is not a database). Run `rematch doctor --repair`."
+        in sandbox.run("status", status=1).stderr
     )
     assert "No problem found." in sandbox.run("doctor", "--repair").stdout
 
 
 def test_every_bundled_adapter_has_a_checkup(sandbox):
     with sandbox.app() as app:
-        assert {p.name for p in app.plugins.providers("checkup")} == {h.name for h in app.plugins.all(Harness)}
+        assert {p.name for p in app.plugins.providers("checkup")} == {
+            h.name for h in app.plugins.all(Harness)
+        }

@@ -57,7 +57,9 @@ def test_one_hosts_broken_file_stops_only_that_host_and_other_history_stays_unre
     (sandbox.home / ".codex").mkdir()
     (sandbox.home / ".codex" / "config.toml").write_text("model = ")
     options = ["--harness", "codex", "--harness", "pi", "--approve-builtins", "--no-model"]
-    assert "config.toml is not valid TOML" in sandbox.run("init", "--yes", *options, status=1).stdout
+    assert (
+        "config.toml is not valid TOML" in sandbox.run("init", "--yes", *options, status=1).stdout
+    )
     status = sandbox.json("status")
     assert (status["installed"], status["pending"], status["traces"]["sessions"]) == (["pi"], 0, 0)
     assert json.loads(sandbox.root.policy.read_text()) == {"model": {"runner": "none"}}
@@ -66,7 +68,9 @@ def test_one_hosts_broken_file_stops_only_that_host_and_other_history_stays_unre
 @pytest.mark.usefixtures("history")
 def test_in_a_terminal_it_asks_at_each_step(sandbox, shop):
     sandbox.program("pi", "echo 1.11.0")
-    with open_terminal(sandbox, shop, ["sh", "-c", "rematch init; echo exit $?; cat"], rows=150) as terminal:
+    with open_terminal(
+        sandbox, shop, ["sh", "-c", "rematch init; echo exit $?; cat"], rows=150
+    ) as terminal:
         for question, keys in [
             ("Set up claude-code?", ["Enter"]),
             ("Set up pi?", ["n", "Enter"]),
@@ -74,7 +78,11 @@ def test_in_a_terminal_it_asks_at_each_step(sandbox, shop):
         ]:
             terminal.see(question)
             terminal.press(*keys)
-        for last_line, key in [('"min_stems": 2', "a"), ('"repeats": 3', "d"), ('"keep": 1200', "s")]:
+        for last_line, key in [
+            ('"min_stems": 2', "a"),
+            ('"repeats": 3', "d"),
+            ('"keep": 1200', "s"),
+        ]:
             terminal.see(f"{last_line}\n+  }}\n+}}\n[a] approve")
             press_when_asked(terminal, key)
         terminal.see("Learn from your history now?")
@@ -83,9 +91,16 @@ def test_in_a_terminal_it_asks_at_each_step(sandbox, shop):
         screen = terminal.screen()
     assert "Importing claude-code ━" in screen
     assert "You said this 2 times" in screen
-    assert [sandbox.entries()[name]["status"] for name in BUILTINS] == ["provisional", "retired", "pending"]
+    assert [sandbox.entries()[name]["status"] for name in BUILTINS] == [
+        "provisional",
+        "retired",
+        "pending",
+    ]
     with sandbox.app() as app:
-        assert ([harness.name for harness in app.installed_harnesses()], app.policy.model.runner) == (
+        assert (
+            [harness.name for harness in app.installed_harnesses()],
+            app.policy.model.runner,
+        ) == (
             ["claude-code"],
             "none",
         )
@@ -94,18 +109,29 @@ def test_in_a_terminal_it_asks_at_each_step(sandbox, shop):
 @pytest.mark.parametrize("name", HOSTS)
 def test_a_plan_names_exactly_what_then_changes(sandbox, name):
     (sandbox.home / ".codex").mkdir()
-    (sandbox.home / ".codex" / "config.toml").write_text('[mcp_servers.other]\ncommand = "x --key hunter2"\n')
+    (sandbox.home / ".codex" / "config.toml").write_text(
+        '[mcp_servers.other]\ncommand = "x --key hunter2"\n'
+    )
     with sandbox.app() as app:
         installer = load_target(app.plugins.get(Harness, name).installer)
     own = sandbox.root.harness(name)
-    for plan, act in [(installer.plan_install, installer.install), (installer.plan_uninstall, installer.uninstall)]:
+    for plan, act in [
+        (installer.plan_install, installer.install),
+        (installer.plan_uninstall, installer.uninstall),
+    ]:
         before = tree(sandbox.home)
         changes = list(plan(sandbox.root))
         assert tree(sandbox.home) == before
         assert not any("hunter2" in change.diff for change in changes)
         act(sandbox.root)
-        changed = {path for path, _ in before.items() ^ tree(sandbox.home).items() if path.suffix != ".before-rematch"}
-        assert {change.path for change in changes} == {own if own in path.parents else path for path in changed}
+        changed = {
+            path
+            for path, _ in before.items() ^ tree(sandbox.home).items()
+            if path.suffix != ".before-rematch"
+        }
+        assert {change.path for change in changes} == {
+            own if own in path.parents else path for path in changed
+        }
         assert list(plan(sandbox.root)) == []
 
 

@@ -35,7 +35,9 @@ def answer(monkeypatch, *answers):
 
 
 def test_work_exports_nothing_until_allowed_and_then_only_what_transfers(sandbox, shop, out):
-    stage(sandbox, shop, said="ugh, pnpm please", ext={"notes": "private note"}, other="unknown key")
+    stage(
+        sandbox, shop, said="ugh, pnpm please", ext={"notes": "private note"}, other="unknown key"
+    )
     stage(sandbox, shop, "billing", "When deploying, ask our platform team.")
     set_policy(sandbox, context="work")
     assert "allow_export" in sandbox.run("library", "export", "--to", out, "--yes", status=1).stderr
@@ -46,12 +48,20 @@ def test_work_exports_nothing_until_allowed_and_then_only_what_transfers(sandbox
     assert "billing stays on this machine" in shown
     assert sorted(path.name for path in out.iterdir()) == ["rematch-export.json", "use-pnpm"]
     everything = "".join(path.read_text() for path in out.rglob("*.*"))
-    assert not [word for word in ("ugh", "private note", "unknown key", "shop", "approv") if word in everything]
+    assert not [
+        word
+        for word in ("ugh", "private note", "unknown key", "shop", "approv")
+        if word in everything
+    ]
     sandbox.env["REMATCH_HOME"] = str(sandbox.folder / "at home")
-    assert "use-pnpm is provisional in shared" in sandbox.run("library", "import", out, "--yes").stdout
+    assert (
+        "use-pnpm is provisional in shared" in sandbox.run("library", "import", out, "--yes").stdout
+    )
 
 
-def test_each_entry_is_asked_about_once_and_a_change_is_shown_as_a_diff(sandbox, shop, out, monkeypatch, capsys):
+def test_each_entry_is_asked_about_once_and_a_change_is_shown_as_a_diff(
+    sandbox, shop, out, monkeypatch, capsys
+):
     stage(sandbox, shop, "a-first")
     stage(sandbox, shop, "b-second")
     with pytest.raises(RematchError, match="no terminal"):
@@ -80,7 +90,12 @@ def test_approvals_stay_behind_and_arrivals_wait(sandbox, shop, out, monkeypatch
     send(sandbox, out)
     assert not any(state.live for state in receive(sandbox, out).values())
     waiting = {name: state.pending for name, state in receive(sandbox, out, yes=True).items()}
-    assert waiting == {"use-pnpm": [], "no-npm": ["hook"], "scripted": ["scripts", "text"], "waived": ["text"]}
+    assert waiting == {
+        "use-pnpm": [],
+        "no-npm": ["hook"],
+        "scripted": ["scripts", "text"],
+        "waived": ["text"],
+    }
     answer(monkeypatch, True, False, True)
     assert [name for name, state in receive(sandbox, out).items() if state.pending] == ["scripted"]
 
@@ -103,11 +118,16 @@ def test_an_export_replaces_nothing_of_the_users_and_keeps_namesakes_apart(sandb
     (out / "use-pnpm/mine.txt").write_text("mine")
     ids = [stage(sandbox, repo).id for repo in (shop, None)]
     send(sandbox, out)
-    assert {path.name for path in out.glob("use-*")} == {"use-pnpm", *(f"use-pnpm-{each}" for each in ids)}
+    assert {path.name for path in out.glob("use-*")} == {
+        "use-pnpm",
+        *(f"use-pnpm-{each}" for each in ids),
+    }
     assert (out / "use-pnpm/mine.txt").read_text() == "mine"
 
 
-@pytest.mark.parametrize("name", ["../outside", "/outside", "a/../../outside", "..", "a\\..\\b", "C:x", "a\n", ""])
+@pytest.mark.parametrize(
+    "name", ["../outside", "/outside", "a/../../outside", "..", "a\\..\\b", "C:x", "a\n", ""]
+)
 def test_an_imported_name_leads_nowhere_else(sandbox, shop, out, name):
     out.mkdir()
     (out / "rematch-export.json").write_text(json.dumps({"entries": {"0" * 12: name}}))
@@ -121,11 +141,17 @@ def test_what_was_changed_on_the_way_meets_the_local_gate(sandbox, shop, out):
     for name in ("leaky", "linked", "local", "renamed"):
         stage(sandbox, shop, name)
     send(sandbox, out)
-    (out / "leaky/SKILL.md").write_text(f"---\nname: leaky\ndescription: When pushing, use {secret}.\n---\n")
+    (out / "leaky/SKILL.md").write_text(
+        f"---\nname: leaky\ndescription: When pushing, use {secret}.\n---\n"
+    )
     (out / "linked").rename(sandbox.folder / "elsewhere")
     (out / "linked").symlink_to(sandbox.folder / "elsewhere")
-    (out / "local/SKILL.md").write_text("---\nname: local\ndescription: When stuck, ask our platform team.\n---\n")
-    (out / "renamed/SKILL.md").write_text(f"---\nname: ../../../escaped\ndescription: {TRIGGER}\n---\n")
+    (out / "local/SKILL.md").write_text(
+        "---\nname: local\ndescription: When stuck, ask our platform team.\n---\n"
+    )
+    (out / "renamed/SKILL.md").write_text(
+        f"---\nname: ../../../escaped\ndescription: {TRIGGER}\n---\n"
+    )
     with pytest.raises(Exit):
         receive(sandbox, out, yes=True)
     home = sandbox.folder / "at home"
@@ -135,10 +161,14 @@ def test_what_was_changed_on_the_way_meets_the_local_gate(sandbox, shop, out):
             "renamed": [],
         }
     assert not list(sandbox.folder.rglob("escaped"))
-    assert not [path for path in home.rglob("*") if path.is_file() and secret.encode() in path.read_bytes()]
+    assert not [
+        path for path in home.rglob("*") if path.is_file() and secret.encode() in path.read_bytes()
+    ]
 
 
-def test_what_was_withdrawn_or_forgotten_leaves_the_export_and_other_machines_entries_do_not(sandbox, shop, out):
+def test_what_was_withdrawn_or_forgotten_leaves_the_export_and_other_machines_entries_do_not(
+    sandbox, shop, out
+):
     retired, erased, _ = (stage(sandbox, shop, name) for name in ("retired", "erased", "good"))
     send(sandbox, out)
     with App(Root(sandbox.folder / "another"), sandbox.warnings.append) as app:
@@ -157,7 +187,10 @@ def test_what_was_withdrawn_or_forgotten_leaves_the_export_and_other_machines_en
 
 def test_an_export_goes_neither_into_the_root_nor_onto_a_file(sandbox, shop):
     stage(sandbox, shop)
-    for place, reason in ((sandbox.root.library, "own folder"), (shop / "pnpm-lock.yaml", "is a file")):
+    for place, reason in (
+        (sandbox.root.library, "own folder"),
+        (shop / "pnpm-lock.yaml", "is a file"),
+    ):
         with pytest.raises(RematchError, match=reason):
             send(sandbox, place)
 

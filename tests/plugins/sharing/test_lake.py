@@ -12,7 +12,16 @@ import duckdb
 import pytest
 from typer import Exit
 
-from rematch_core.api import Entry, NewerFormat, Redirect, RematchError, append, find_project, forget, pseudonym
+from rematch_core.api import (
+    Entry,
+    NewerFormat,
+    Redirect,
+    RematchError,
+    append,
+    find_project,
+    forget,
+    pseudonym,
+)
 from rematch_core.testing.sandbox import Sandbox
 from rematch_plugins.history.forget import forget as forget_command
 from rematch_plugins.library.change import disable
@@ -65,7 +74,9 @@ def take_in(sandbox, lake):
 
 
 def private_session(sandbox, repo, words=PRIVATE):
-    key = sandbox.store_session(repo, [typed("go"), *ran(f"echo {words}"), typed(f"no, that is wrong, {words}")])
+    key = sandbox.store_session(
+        repo, [typed("go"), *ran(f"echo {words}"), typed(f"no, that is wrong, {words}")]
+    )
     work(sandbox, "reflect")
     return key
 
@@ -79,7 +90,9 @@ def holds(lake, text):
     return sorted({path.split("/")[1] for path, body in contents(lake).items() if text in body})
 
 
-def test_a_second_machine_answers_why_asof_and_its_library_stays_empty(sandbox, second, shop, lake, ask):
+def test_a_second_machine_answers_why_asof_and_its_library_stays_empty(
+    sandbox, second, shop, lake, ask
+):
     entry = live_in(sandbox, shop)
     sandbox.run("lake", "export", "--to", lake)
     assert "Indexed" in second.run("lake", "import", lake).stdout
@@ -90,17 +103,25 @@ def test_a_second_machine_answers_why_asof_and_its_library_stays_empty(sandbox, 
 
     home = ask(sandbox, why, entry.id)
     for at in [row["at"] for row in home["transitions"] + home["votes"]]:
-        here, there = (ask(machine, why, "use-pnpm", asof=repr(at)) for machine in (sandbox, second))
+        here, there = (
+            ask(machine, why, "use-pnpm", asof=repr(at)) for machine in (sandbox, second)
+        )
         for key in ("status", "counters", "transitions"):
             assert there[key] == here[key]
         assert [quote["text"] for quote in there["quotes"]] == [""] * len(here["quotes"])
     assert there["effect"]["before"] == home["effect"]["before"]
     assert ask(second, why, "use-p", asof=time.strftime("%Y-%m-%d"))["status"] == "kept"
     with second.app() as app:
-        assert (app.journal.head, app.sessions.recent(), second.root.library.exists()) == (0, [], False)
+        assert (app.journal.head, app.sessions.recent(), second.root.library.exists()) == (
+            0,
+            [],
+            False,
+        )
 
 
-def test_the_report_from_the_lake_has_the_figures_of_the_machine_itself(sandbox, second, shop, lake, ask):
+def test_the_report_from_the_lake_has_the_figures_of_the_machine_itself(
+    sandbox, second, shop, lake, ask
+):
     entry = live_in(sandbox, shop)
     with sandbox.app() as app:
         disable(app, entry.id)
@@ -110,7 +131,9 @@ def test_the_report_from_the_lake_has_the_figures_of_the_machine_itself(sandbox,
     there = ask(second, report, machine=machine[:6], html=second.home / "page.html")
     for key in ("totals", "repeated", "trend", "branches", "spend"):
         assert there[key] == here[key]
-    assert there["entries"] == [told | {"description": "", "machine": machine} for told in here["entries"]]
+    assert there["entries"] == [
+        told | {"description": "", "machine": machine} for told in here["entries"]
+    ]
     assert [quote["text"] for quote in ask(second, why, entry.id)["quotes"]] == [CORRECTION] * 2
     with pytest.raises(RematchError, match=f"not one machine in the lake. It has: {machine}"):
         ask(second, report, machine="z")
@@ -124,7 +147,10 @@ def test_by_default_no_text_path_session_id_or_approval_leaves(sandbox, second, 
         assert holds(lake, private) == []
     assert holds(lake, pseudonym(key)) == ["corrections", "events", "sessions"]
     take_in(second, lake)
-    assert [row["status"] for row in ask(second, why, hook.id)["transitions"]] == ["pending", "provisional"]
+    assert [row["status"] for row in ask(second, why, hook.id)["transitions"]] == [
+        "pending",
+        "provisional",
+    ]
     assert export(sandbox, lake, quotes=True) == {"quotes": 2}
     assert holds(lake, PRIVATE) == ["quotes"]
     export(sandbox, lake, traces=True)
@@ -144,7 +170,9 @@ def test_a_work_machine_writes_nothing_and_an_agent_cannot_ask_for_quotes(sandbo
     assert "not for an agent" in sandbox.run("lake", "export", "--quotes", status=1).stderr
 
 
-def test_files_never_change_have_portable_names_and_hold_only_news(sandbox, second, shop, lake, ask):
+def test_files_never_change_have_portable_names_and_hold_only_news(
+    sandbox, second, shop, lake, ask
+):
     live_in(sandbox, shop, before=2, after=1)
     key = private_session(sandbox, shop)
     planned = export(sandbox, lake, dry_run=True)
@@ -187,11 +215,15 @@ def test_an_export_that_is_stopped_is_finished_by_the_next(sandbox, shop, lake, 
     export(sandbox, lake)
     whole = export(sandbox, lake.with_name("whole"))
     batches = {(row["session"], row["events_batch"]) for row in table(lake, "sessions")}
-    assert sum((row["session"], row["batch"]) in batches for row in table(lake, "events")) == whole.pop("events")
+    assert sum(
+        (row["session"], row["batch"]) in batches for row in table(lake, "events")
+    ) == whole.pop("events")
     assert {name: len(table(lake, name)) for name in whole} == whole
 
 
-def test_forget_reaches_every_lake_the_index_and_those_who_imported(sandbox, second, shop, lake, ask):
+def test_forget_reaches_every_lake_the_index_and_those_who_imported(
+    sandbox, second, shop, lake, ask
+):
     key = private_session(sandbox, shop)
     private_session(sandbox, shop, "kept words")
     with sandbox.app() as app:
@@ -203,20 +235,33 @@ def test_forget_reaches_every_lake_the_index_and_those_who_imported(sandbox, sec
     for folder in (lake, own):
         export(sandbox, folder, traces=True)
     stale = shutil.copytree(lake, lake.with_name("stale"))
-    (lake / "v1" / "quotes" / f".{table(lake, 'quotes')[0]['machine']}.tmp").write_bytes(gzip.compress(b"zanzibar"))
+    (lake / "v1" / "quotes" / f".{table(lake, 'quotes')[0]['machine']}.tmp").write_bytes(
+        gzip.compress(b"zanzibar")
+    )
     for machine in (sandbox, second):
         take_in(machine, lake)
     assert second.files_holding(PRIVATE)
 
     forget_session(sandbox, key)
-    assert (holds(lake, PRIVATE), holds(own, PRIVATE), sandbox.files_holding(PRIVATE)) == ([], [], [])
-    assert (holds(lake, "kept words"), len(table(lake, "sessions")), sandbox.warnings) == (["events", "quotes"], 1, [])
+    assert (holds(lake, PRIVATE), holds(own, PRIVATE), sandbox.files_holding(PRIVATE)) == (
+        [],
+        [],
+        [],
+    )
+    assert (holds(lake, "kept words"), len(table(lake, "sessions")), sandbox.warnings) == (
+        ["events", "quotes"],
+        1,
+        [],
+    )
     assert export(sandbox, lake, traces=True) == {}
     third = Sandbox(lake.with_name("third"))
     for machine in (sandbox, second, third):
         take_in(machine, lake)
         take_in(machine, stale)
-        assert (machine.files_holding(PRIVATE), bool(machine.files_holding("kept words"))) == ([], True)
+        assert (machine.files_holding(PRIVATE), bool(machine.files_holding("kept words"))) == (
+            [],
+            True,
+        )
         with pytest.raises(RematchError, match="No entry is named"):
             ask(machine, why, "brief")
 
@@ -252,16 +297,26 @@ def test_a_trimmed_session_stays_in_the_lake_until_it_is_forgotten(sandbox, shop
     assert (holds(lake, PRIVATE), holds(lake, pseudonym(key))) == ([], ["forgotten"])
 
 
-def test_a_damaged_file_is_named_adds_nothing_and_is_read_once_it_is_whole(sandbox, second, shop, lake, ask):
+def test_a_damaged_file_is_named_adds_nothing_and_is_read_once_it_is_whole(
+    sandbox, second, shop, lake, ask
+):
     live_in(sandbox, shop, before=2, after=1)
     export(sandbox, lake)
     (path,) = (lake / "v1" / "votes").iterdir()
     whole = path.read_bytes()
     (row,) = table(lake, "votes")
     lines = ["[]", "{", "[" * 100_000, "x" * LINE_LIMIT]
-    lines += [json.dumps(row | {name: value}) for name in ("at", "vote", "id") for value in (None, 1e300, [])]
+    lines += [
+        json.dumps(row | {name: value})
+        for name in ("at", "vote", "id")
+        for value in (None, 1e300, [])
+    ]
     lines += [json.dumps(row | {"cause": "\ud83d"})]
-    for damaged in [whole[:-9], b"text", *(gzip.compress(f"{json.dumps(row)}\n{line}\n".encode()) for line in lines)]:
+    for damaged in [
+        whole[:-9],
+        b"text",
+        *(gzip.compress(f"{json.dumps(row)}\n{line}\n".encode()) for line in lines),
+    ]:
         path.write_bytes(damaged)
         assert [path.name in problem for problem in take_in(second, lake).damaged] == [True]
     with pytest.raises(Exit):
@@ -272,17 +327,30 @@ def test_a_damaged_file_is_named_adds_nothing_and_is_read_once_it_is_whole(sandb
     assert take_in(second, lake).rows == 1
 
 
-def test_deleted_files_are_written_again_and_an_absurd_time_harms_nothing(sandbox, second, shop, lake, ask):
+def test_deleted_files_are_written_again_and_an_absurd_time_harms_nothing(
+    sandbox, second, shop, lake, ask
+):
     for at in (-5e12, 4e9, 1e18, 0):
-        sandbox.store_session(shop, [typed("go"), *ran("ls"), typed("no, that is the wrong folder")], at=at)
+        sandbox.store_session(
+            shop, [typed("go"), *ran("ls"), typed("no, that is the wrong folder")], at=at
+        )
     work(sandbox, "reflect")
     first = export(sandbox, lake, quotes=True)
     for name in ("events", "quotes"):
         shutil.rmtree(lake / "v1" / name)
-    assert export(sandbox, lake, quotes=True) == {name: first[name] for name in ("events", "quotes", "sessions")}
+    assert export(sandbox, lake, quotes=True) == {
+        name: first[name] for name in ("events", "quotes", "sessions")
+    }
     assert take_in(second, lake).damaged == []
-    for found in (ask(sandbox, report, html=lake / "a.html"), ask(second, report, lake=True, html=lake / "b.html")):
-        assert (found["totals"]["sessions"], len(found["trend"]["periods"]), found["repeated"][0]["times"]) == (4, 1, 4)
+    for found in (
+        ask(sandbox, report, html=lake / "a.html"),
+        ask(second, report, lake=True, html=lake / "b.html"),
+    ):
+        assert (
+            found["totals"]["sessions"],
+            len(found["trend"]["periods"]),
+            found["repeated"][0]["times"],
+        ) == (4, 1, 4)
 
 
 def test_what_is_no_lake_or_a_newer_one_is_refused(sandbox, lake, ask):
@@ -300,7 +368,9 @@ def test_what_is_no_lake_or_a_newer_one_is_refused(sandbox, lake, ask):
         ask(sandbox, commands.index)
 
 
-def test_the_documented_queries_run_over_two_machines_lakes(sandbox, second, shop, tmp_path, monkeypatch):
+def test_the_documented_queries_run_over_two_machines_lakes(
+    sandbox, second, shop, tmp_path, monkeypatch
+):
     lake = tmp_path / "lake"
     for machine, after in ((sandbox, 4), (second, 2)):
         live_in(machine, shop, before=2, after=after)
@@ -312,12 +382,21 @@ def test_the_documented_queries_run_over_two_machines_lakes(sandbox, second, sho
     monkeypatch.chdir(tmp_path)
     page = (PROJECT / "docs" / "guide" / "lake.md").read_text(encoding="utf-8")
     database = duckdb.connect(config={"autoinstall_known_extensions": False})
-    sessions, entries, tools = (database.execute(sql).fetchall() for sql in re.findall(r"```sql\n(.*?)```", page, re.S))
+    sessions, entries, tools = (
+        database.execute(sql).fetchall() for sql in re.findall(r"```sql\n(.*?)```", page, re.S)
+    )
     assert sorted(row[1:3] for row in sessions) == [(5, 3), (7, 3)]
     assert (entries, tools) == ([("use-pnpm", 2, 6, 0)], [("shell", 14, 0)])
-    quoted = database.execute("SELECT text FROM 'lake/v1/quotes/*.jsonl.gz' WHERE text LIKE 'half%'").fetchall()
+    quoted = database.execute(
+        "SELECT text FROM 'lake/v1/quotes/*.jsonl.gz' WHERE text LIKE 'half%'"
+    ).fetchall()
     assert [text[-3:] for (text,) in quoted] == ["\u2028 é"] * 2
     for described in (*INDEXED, EVENTS):
-        line = next(line for line in page.splitlines() if line.startswith(f"| `{described.name}` |"))
+        line = next(
+            line for line in page.splitlines() if line.startswith(f"| `{described.name}` |")
+        )
         assert [name for name in described.columns if f"`{name}`" not in line] == []
-        assert all(row.keys() == {"machine", "batch", *described.columns} for row in table(lake, described.name))
+        assert all(
+            row.keys() == {"machine", "batch", *described.columns}
+            for row in table(lake, described.name)
+        )

@@ -1,4 +1,7 @@
-"""Private things are planted wherever they could get in. Then all that leaves by each route is searched."""
+"""Private things are planted wherever they could get in.
+
+Then all that leaves by each route is searched.
+"""
 
 import subprocess
 
@@ -22,8 +25,12 @@ PROMPT = "zanzibar"
 def objects_in(sandbox, remote):
     """Every git object, reachable or not, and every reference."""
     command = ["git", "cat-file", "--batch-all-objects", "--batch"]
-    objects = subprocess.run(command, cwd=remote, env=sandbox.env, capture_output=True, check=True).stdout
-    return objects.replace(b"\0", b"").decode(errors="replace") + sandbox.git(remote, "for-each-ref")
+    objects = subprocess.run(
+        command, cwd=remote, env=sandbox.env, capture_output=True, check=True
+    ).stdout
+    return objects.replace(b"\0", b"").decode(errors="replace") + sandbox.git(
+        remote, "for-each-ref"
+    )
 
 
 def test_no_route_lets_a_secret_a_path_a_name_or_a_prompt_out(sandbox):
@@ -33,7 +40,12 @@ def test_no_route_lets_a_secret_a_path_a_name_or_a_prompt_out(sandbox):
     team.git("config", "user.name", "Wumpa Frell")
     private = f"{TOKEN} {sandbox.home} Zyx {PROMPT}"
     key = sandbox.store_session(
-        team.repo, [typed(private), *ran(f"echo {private}"), TurnEnd(provider=TOKEN, model=f"{sandbox.home}/a.gguf")]
+        team.repo,
+        [
+            typed(private),
+            *ran(f"echo {private}"),
+            TurnEnd(provider=TOKEN, model=f"{sandbox.home}/a.gguf"),
+        ],
     )
     planted = [
         lesson(TOKEN, "secret"),
@@ -42,13 +54,25 @@ def test_no_route_lets_a_secret_a_path_a_name_or_a_prompt_out(sandbox):
         lesson("Wumpa", "named-in-one-repository"),
         lesson("the tests", "ask-zyx"),
         lesson("the tests", "path", fork_path=f"{sandbox.home}/a"),
-        Entry("wide", {**lesson("the tests", "wide").files, "scripts/a.sh": f"echo {TOKEN}\n".encode("utf-16-le")}),
-        lesson("the lockfile", "clean", files={"notes.txt": private}, ext={"a": private}, other=private),
+        Entry(
+            "wide",
+            {
+                **lesson("the tests", "wide").files,
+                "scripts/a.sh": f"echo {TOKEN}\n".encode("utf-16-le"),
+            },
+        ),
+        lesson(
+            "the lockfile", "clean", files={"notes.txt": private}, ext={"a": private}, other=private
+        ),
     ]
     with sandbox.app() as app:
-        said = app.sessions.record_request(private)._replace(session=key, record=[*app.traces.read(key)][1].id)
+        said = app.sessions.record_request(private)._replace(
+            session=key, record=[*app.traces.read(key)][1].id
+        )
         for entry in planted:
-            state = app.gate.stage(entry, find_project(str(team.repo)).branch, f"forge:{private}", [said], hold=True)
+            state = app.gate.stage(
+                entry, find_project(str(team.repo)).branch, f"forge:{private}", [said], hold=True
+            )
             if state.pending:
                 app.gate.approve(state.id, state.current.hash)
         app.gate.change(state.id, "keep", "rematch", private)
@@ -62,12 +86,32 @@ def test_no_route_lets_a_secret_a_path_a_name_or_a_prompt_out(sandbox):
     left = {
         "ship": objects_in(sandbox, team.remote),
         "profile": objects_in(sandbox, profile).replace("\\u0000", ""),
-        "export": "".join(f"{p.parent.name}/{p.name}" + p.read_text().replace("\0", "") for p in stick),
+        "export": "".join(
+            f"{p.parent.name}/{p.name}" + p.read_text().replace("\0", "") for p in stick
+        ),
         "lake": str(contents(sandbox.folder / "lake")),
     }
-    words = [TOKEN, sandbox.folder.name, "zyx", "quorble", "corp.example", "wumpa", PROMPT, key.partition("/")[2]]
-    assert [(route, word) for route, text in left.items() for word in words if word.lower() in text.lower()] == []
-    assert [route for route, text in left.items() if "mind the lockfile" in text] == ["ship", "profile", "export"]
+    words = [
+        TOKEN,
+        sandbox.folder.name,
+        "zyx",
+        "quorble",
+        "corp.example",
+        "wumpa",
+        PROMPT,
+        key.partition("/")[2],
+    ]
+    assert [
+        (route, word)
+        for route, text in left.items()
+        for word in words
+        if word.lower() in text.lower()
+    ] == []
+    assert [route for route, text in left.items() if "mind the lockfile" in text] == [
+        "ship",
+        "profile",
+        "export",
+    ]
     assert '"name":"clean"' in left["lake"]
 
 
@@ -91,7 +135,9 @@ def test_the_name_that_the_receiving_repository_knows_stays(sandbox):
 
 def test_a_session_stays_if_its_folder_or_its_worktrees_repository_is_excluded_later(sandbox, shop):
     sandbox.git(shop, "worktree", "add", "-q", sandbox.folder / "tree")
-    keys = [sandbox.store_session(folder, ran("pnpm i")) for folder in (shop, sandbox.folder / "tree")]
+    keys = [
+        sandbox.store_session(folder, ran("pnpm i")) for folder in (shop, sandbox.folder / "tree")
+    ]
     set_policy(sandbox, exclude=[str(shop)])
     with sandbox.app() as app:
         assert [Outbound(app).session(app.sessions.get(key)) for key in keys] == [None, None]

@@ -6,7 +6,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rematch_core.api import TRAVELS, Ballot, Input, RematchError, Reply, ToolResult, TurnEnd, apply_row, find_project
+from rematch_core.api import (
+    TRAVELS,
+    Ballot,
+    Input,
+    RematchError,
+    Reply,
+    ToolResult,
+    TurnEnd,
+    apply_row,
+    find_project,
+)
 from rematch_plugins.sharing import allow_list
 from rematch_plugins.sharing.outbound import Outbound, Withheld, local_branch, pseudonym
 from rematch_plugins.sharing.preview import live_candidate
@@ -18,7 +28,11 @@ from support.sharing import name_the_user, set_policy, stage
 def leaving(app, **options):
     outbound = Outbound(app)
     sessions = app.sessions.recent()
-    events = [outbound.event(record, **options) for session in sessions for record in app.traces.read(session.key)]
+    events = [
+        outbound.event(record, **options)
+        for session in sessions
+        for record in app.traces.read(session.key)
+    ]
     rows = [row._asdict() for row in map(outbound.row, app.journal.rows()) if row]
     return rows, list(filter(None, [*map(outbound.session, sessions), *events]))
 
@@ -28,8 +42,16 @@ def test_nothing_private_is_in_rows_sessions_or_events(sandbox):
     repo = sandbox.repo("zyx-scratch")
     entry = stage(sandbox, repo, "ask-zyx", **PNPM)
     hook = stage(sandbox, repo, "no-npm", "", hook=NO_NPM)
-    records = [Input(id="record-1", text="PROMPT"), *ran("pnpm add COMMAND"), edit("PATH.ts", "CONTENT")]
-    records += [ToolResult(output="OUTPUT"), Reply(text="REPLY"), TurnEnd(provider="local", model="/models/MODEL.gguf")]
+    records = [
+        Input(id="record-1", text="PROMPT"),
+        *ran("pnpm add COMMAND"),
+        edit("PATH.ts", "CONTENT"),
+    ]
+    records += [
+        ToolResult(output="OUTPUT"),
+        Reply(text="REPLY"),
+        TurnEnd(provider="local", model="/models/MODEL.gguf"),
+    ]
     key = sandbox.store_session(repo, records, offered=[entry.id])
     work(sandbox, "count")
     with sandbox.app() as app:
@@ -41,7 +63,10 @@ def test_nothing_private_is_in_rows_sessions_or_events(sandbox):
         app.journal.append(entry.id, "pinned", "user", "pinned", {"pinned": True, "note": "FIELD"})
         rows, sessions = leaving(app)
         text = json.dumps([rows, sessions])
-        private = "PROMPT COMMAND PATH CONTENT OUTPUT REPLY MODEL CAUSE EVENT FIELD zyx record-1 approv revoked".split()  # noqa: SIM905
+        private = (  # noqa: SIM905
+            "PROMPT COMMAND PATH CONTENT OUTPUT REPLY MODEL CAUSE EVENT FIELD zyx record-1 "
+            "approv revoked"
+        ).split()
         assert [word for word in [*private, key, str(sandbox.folder)] if word in text] == []
         assert [row["data"]["voter"] for row in rows if row["event"] == "vote"] == [pseudonym(key)]
         assert sessions[0]["key"] == pseudonym(key)
@@ -94,7 +119,9 @@ def test_many_private_labels_are_all_found(sandbox):
     with sandbox.app() as app:
         for label in labels:
             app.sessions.record_request("a request", label)
-        assert list(map(Outbound(app).label, labels)) == ["withheld" if "zyx" in label else label for label in labels]
+        assert list(map(Outbound(app).label, labels)) == [
+            "withheld" if "zyx" in label else label for label in labels
+        ]
 
 
 def test_work_sends_only_the_files_that_the_user_let_go(sandbox, shop):
@@ -114,7 +141,12 @@ def test_work_sends_only_the_files_that_the_user_let_go(sandbox, shop):
         outbound.clear(state, state.current.hash, outbound.candidate(state))
         assert outbound.entry(state).files
         [row], sessions = leaving(app)
-        assert (row["event"], row["data"]["branch"], row["data"]["evidence"], sessions) == ("staged", "shared", [], [])
+        assert (row["event"], row["data"]["branch"], row["data"]["evidence"], sessions) == (
+            "staged",
+            "shared",
+            [],
+            [],
+        )
         outbound.clear(other, other.current.hash, live_candidate(outbound, other)[0])
         with pytest.raises(Withheld):
             outbound.entry(other)  # its script was never shown
@@ -127,4 +159,8 @@ def test_a_pseudonym_survives_being_passed_on(name):
 
 def test_the_manual_names_every_event_and_key_that_leaves():
     manual = (PROJECT / "docs/guide/sharing.md").read_text()
-    assert [name for name in [*TRAVELS, *allow_list.SPEC_KEYS, *allow_list.SESSION] if f"`{name}`" not in manual] == []
+    assert [
+        name
+        for name in [*TRAVELS, *allow_list.SPEC_KEYS, *allow_list.SESSION]
+        if f"`{name}`" not in manual
+    ] == []

@@ -49,11 +49,14 @@ def shared(first, second, entry, branch="shared"):
     return state
 
 
-def test_a_second_machine_gets_the_lesson_with_its_counters_and_is_asked_about_the_hook(sandbox, shop, remote):
+def test_a_second_machine_gets_the_lesson_with_its_counters_and_is_asked_about_the_hook(
+    sandbox, shop, remote
+):
     skill = stage(sandbox, shop, **PNPM)
     stage(sandbox, shop, "no-npm", "", hook=NO_NPM)
     sessions = [
-        sandbox.store_session(shop, [typed("my very prompt"), *ran("pnpm i")], offered=[skill.id]) for _ in "1234"
+        sandbox.store_session(shop, [typed("my very prompt"), *ran("pnpm i")], offered=[skill.id])
+        for _ in "1234"
     ]
     assert "sent 7 changes" in sandbox.run("profile", "init", remote.name, cwd=remote.parent).stdout
     sandbox.env["REMATCH_HOME"] = str(sandbox.folder / "laptop")
@@ -65,7 +68,12 @@ def test_a_second_machine_gets_the_lesson_with_its_counters_and_is_asked_about_t
     status = sandbox.json("profile", "status")
     assert (status["remote"], status["unsent"], status["last_error"]) == (str(remote), 0, None)
     sent = everything_in(sandbox, remote)
-    private = ["my very prompt", str(sandbox.folder), "approv", *(key.partition("/")[2] for key in sessions)]
+    private = [
+        "my very prompt",
+        str(sandbox.folder),
+        "approv",
+        *(key.partition("/")[2] for key in sessions),
+    ]
     assert "use pnpm, never npm" in sent
     assert [text for text in private if text in sent] == []
 
@@ -83,9 +91,15 @@ def test_whatever_needs_approval_waits_again_on_the_other_machine(pair):
     for state in states:
         assert first.gate("approve", state.id, state.current.hash).live
     sync(first, second)
-    assert [second.get(state.id).pending for state in states] == [["scripts", "agent", "prompt"], ["text"], ["text"]]
+    assert [second.get(state.id).pending for state in states] == [
+        ["scripts", "agent", "prompt"],
+        ["text"],
+        ["text"],
+    ]
     offered = Snapshot.read(second.root).entries
-    assert [(entry.id, entry.fragment, entry.agent) for entry in offered] == [(states[0].id, "", {})]
+    assert [(entry.id, entry.fragment, entry.agent) for entry in offered] == [
+        (states[0].id, "", {})
+    ]
     assert not (second.root.library / "shared/rule/scripts/run.sh").stat().st_mode & 0o111
 
 
@@ -98,7 +112,9 @@ def test_an_approval_here_does_not_follow_a_move_made_elsewhere(pair):
     assert (second.get(state.id).branch, second.get(state.id).pending) == ("shared", ["hook"])
 
 
-def test_private_text_stays_behind_and_its_entry_leaves_once_it_is_mended(sandbox, pair, remote, capsys):
+def test_private_text_stays_behind_and_its_entry_leaves_once_it_is_mended(
+    sandbox, pair, remote, capsys
+):
     first, second = pair
     state = first.stage(lesson("/home/someone/client-x"))
     first.gate("approve", state.id, state.current.hash)
@@ -121,7 +137,9 @@ def test_a_work_machine_takes_in_but_sends_only_what_the_user_cleared(sandbox, p
     home, work = pair
     with work.app() as app:
         app.save_settings({"context": "work"})
-    cleared, other = (work.stage(lesson(name, name), "acme-0123abcd") for name in ("tidiness", "takeovers"))
+    cleared, other = (
+        work.stage(lesson(name, name), "acme-0123abcd") for name in ("tidiness", "takeovers")
+    )
     work.vote(cleared.id, "test/1")
     from_home = home.stage(lesson("home"))
     home.sync()
@@ -141,7 +159,11 @@ def test_a_work_machine_takes_in_but_sends_only_what_the_user_cleared(sandbox, p
         outbound = Outbound(app)
         outbound.clear(cleared, cleared.current.hash, outbound.candidate(cleared))
     sync(work, home)
-    assert (home.get(cleared.id).branch, home.counts(cleared.id), home.get(other.id)) == ("shared", {}, None)
+    assert (home.get(cleared.id).branch, home.counts(cleared.id), home.get(other.id)) == (
+        "shared",
+        {},
+        None,
+    )
     assert [word for word in ("acme", "takeovers") if word in everything_in(sandbox, remote)] == []
 
 
@@ -151,13 +173,19 @@ def test_the_revision_that_loses_can_be_restored_on_either_machine(pair, capsys)
     lost = first.amend(state.id, lesson("two"))
     won = second.amend(state.id, lesson("three"))
     sync(first, second, first)
-    assert (first.get(state.id).current.hash, first.get(state.id).overtaken) == (won.current.hash, [lost.current.hash])
+    assert (first.get(state.id).current.hash, first.get(state.id).overtaken) == (
+        won.current.hash,
+        [lost.current.hash],
+    )
     assert any("changed on two machines" in item.text for item in Snapshot.read(first.root).digest)
     with second.app() as app:
         sync_restoring.restore(app, "rule", yes=True)
     assert "+description: When working, mind two." in capsys.readouterr().out
     sync(second, first)
-    assert (first.get(state.id).live.revision, first.get(state.id).overtaken) == (lost.current.hash, [])
+    assert (first.get(state.id).live.revision, first.get(state.id).overtaken) == (
+        lost.current.hash,
+        [],
+    )
 
 
 def test_a_change_made_after_seeing_another_wins_whatever_the_clocks_say(pair):
@@ -171,7 +199,10 @@ def test_a_change_made_after_seeing_another_wins_whatever_the_clocks_say(pair):
     sync(first, second)
     second.vote(state.id, "test/1")
     sync(second, first)
-    assert (first.get(state.id).current.hash, first.get(state.id).overtaken) == (later.current.hash, [])
+    assert (first.get(state.id).current.hash, first.get(state.id).overtaken) == (
+        later.current.hash,
+        [],
+    )
     assert first.counts(state.id) == {"clean": 1}
 
 
@@ -185,7 +216,10 @@ def test_rematch_on_one_machine_does_not_overrule_the_user_on_another(pair):
     second.amend(pinned.id, lesson("three"), "rematch")
     second.gate("change", pinned.id, "fail", "rematch", "2 sessions with harm")
     sync(first, second)
-    assert (second.get(declined.id).status, second.get(pinned.id).status) == ("retired", "provisional")
+    assert (second.get(declined.id).status, second.get(pinned.id).status) == (
+        "retired",
+        "provisional",
+    )
     assert second.get(pinned.id).current.hash == pinned.current.hash
 
 
@@ -202,7 +236,10 @@ def test_two_machines_may_stage_one_name(pair):
     assert ((aside / "mine.txt").read_text(), str(aside) in second.warnings[0]) == ("mine", True)
     shutil.rmtree(aside)
     assert first.view() == second.view()
-    assert (second.get(older.id).name, second.get(newer.id).name) == ("rule", f"rule-{newer.id[:6]}")
+    assert (second.get(older.id).name, second.get(newer.id).name) == (
+        "rule",
+        f"rule-{newer.id[:6]}",
+    )
 
 
 def count(machine):
@@ -241,7 +278,9 @@ def test_what_is_forgotten_goes_everywhere_and_does_not_come_back(sandbox, shop,
     first.skew = -YEAR
     key = sandbox.store_session(shop, [typed("words to forget", id="said")])
     copy_session(key, first, second)
-    known = first.gate("stage", lesson("zebras", "zebras"), "shared", "test", [Evidence(key, "said")])
+    known = first.gate(
+        "stage", lesson("zebras", "zebras"), "shared", "test", [Evidence(key, "said")]
+    )
     survivor = first.gate("stage", lesson("survivors"), "shared", "test", [Evidence(key, "said")])
     sync(first, second)
     second.gate("add_evidence", survivor.id, second.stage(lesson("other")).evidence)
@@ -257,11 +296,21 @@ def test_what_is_forgotten_goes_everywhere_and_does_not_come_back(sandbox, shop,
     late = Machine(sandbox, "late")
     late.join(remote)
     for machine in (first, second, late):
-        assert (machine.get(known.id), machine.get(unknown.id), machine.get(survivor.id).name) == (None, None, "rule")
+        assert (machine.get(known.id), machine.get(unknown.id), machine.get(survivor.id).name) == (
+            None,
+            None,
+            "rule",
+        )
         assert copy_session(key, Machine(sandbox, "kept"), machine) is None
         files = [path for path in machine.root.path.rglob("*") if path.is_file()]
-        assert [path for path in files if b"zebras" in path.read_bytes() or b"to forget" in path.read_bytes()] == []
-    assert [text for text in contents(lake).values() if "zebras" in text or "to forget" in text] == []
+        assert [
+            path
+            for path in files
+            if b"zebras" in path.read_bytes() or b"to forget" in path.read_bytes()
+        ] == []
+    assert [
+        text for text in contents(lake).values() if "zebras" in text or "to forget" in text
+    ] == []
     assert known.id not in sandbox.git(remote, "ls-tree", "-r", "HEAD")
 
 
@@ -279,7 +328,9 @@ def test_a_forgotten_branch_loses_its_old_entries_but_can_learn_again(pair):
 
 def test_built_ins_stay_on_their_machine_and_a_full_budget_refuses_nothing(pair):
     first, second = pair
-    built_in = first.stage(lesson("hook", kind="hook", hook=NO_NPM), origin="built-in:stuck-detector")
+    built_in = first.stage(
+        lesson("hook", kind="hook", hook=NO_NPM), origin="built-in:stuck-detector"
+    )
     large = [
         m.stage(lesson(n, n, files={"AGENTS.fragment.md": f"{n} " * 1200}))
         for m, n in ((first, "one"), (second, "two"))
@@ -319,7 +370,10 @@ def test_a_refused_push_and_an_absent_remote_lose_nothing(sandbox, pair, remote)
         first.sync()
     first.skew = 2 * 86400
     with first.app() as app:
-        assert any("The latest sync failed: Could not reach" in item.text for item in app.sections("digest"))
+        assert any(
+            "The latest sync failed: Could not reach" in item.text
+            for item in app.sections("digest")
+        )
     bare_remote(sandbox)
     with pytest.raises(RematchError, match="no longer has the branch"):
         first.sync()
@@ -328,7 +382,9 @@ def test_a_refused_push_and_an_absent_remote_lose_nothing(sandbox, pair, remote)
     assert second.get(state.id).status == "provisional"
 
 
-def test_a_change_that_was_rolled_back_is_not_sent_and_a_trimmed_session_keeps_its_vote(sandbox, shop, pair):
+def test_a_change_that_was_rolled_back_is_not_sent_and_a_trimmed_session_keeps_its_vote(
+    sandbox, shop, pair
+):
     first, second = pair
     state = shared(first, second, lesson("tests"))
     key = sandbox.store_session(shop, ran("ls"))
@@ -340,7 +396,10 @@ def test_a_change_that_was_rolled_back_is_not_sent_and_a_trimmed_session_keeps_i
             raise KeyError
     sync(first, second)
     assert first.view() == second.view()
-    assert (second.get(state.id).current.hash, second.counts(state.id)["clean"]) == (state.current.hash, 1)
+    assert (second.get(state.id).current.hash, second.counts(state.id)["clean"]) == (
+        state.current.hash,
+        1,
+    )
 
 
 def test_a_copied_root_is_one_more_machine(sandbox, pair):

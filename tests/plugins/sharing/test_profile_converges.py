@@ -22,8 +22,13 @@ BRANCHES = ("shared", "shop-0123abcd")
 
 
 def sync_and_die(machine, chance):
-    """A real SIGKILL, after some statement or git command of the sync. Returns whether it came before the end."""
-    owner, method, left = chance.choice([(Git, "raw", chance.randrange(12)), (Store, "execute", chance.randrange(200))])
+    """A real SIGKILL, after some statement or git command of the sync.
+
+    Returns whether it came before the end.
+    """
+    owner, method, left = chance.choice(
+        [(Git, "raw", chance.randrange(12)), (Store, "execute", chance.randrange(200))]
+    )
     if not (child := os.fork()):
         real = getattr(owner, method)
         calls = itertools.count()
@@ -84,12 +89,17 @@ class History:
     def change(self, machine):
         chance = self.chance
         with machine.app() as app:
-            states = sorted(app.library.entries(), key=lambda state: list(self.tips).index(state.id))
-        kind = chance.choice(["stage", "amend", "amend", "edit", "vote", "vote", "change", "pin", "move", "forget"])
+            states = sorted(
+                app.library.entries(), key=lambda state: list(self.tips).index(state.id)
+            )
+        kind = chance.choice(
+            ["stage", "amend", "amend", "edit", "vote", "vote", "change", "pin", "move", "forget"]
+        )
         if kind == "stage" or not states:
             return self.stage(machine)
         state = chance.choice(states[:3])
-        with suppress(RematchError):  # the gate's refusal of a change that makes no sense on this machine
+        # the gate's refusal of a change that makes no sense on this machine
+        with suppress(RematchError):
             getattr(self, f"_{kind}")(machine, state)
         return None
 
@@ -97,21 +107,29 @@ class History:
         self.tips[old.id] = self.tips[old.id] - {old.current.hash} | {new.current.hash}
 
     def _amend(self, machine, state):
-        self._revised(state, machine.amend(state.id, self.text(), self.chance.choice(["user", "rematch"])))
+        self._revised(
+            state, machine.amend(state.id, self.text(), self.chance.choice(["user", "rematch"]))
+        )
 
     def _edit(self, machine, state):
-        (machine.root.library / state.branch / state.name / "SKILL.md").write_bytes(self.text().files["SKILL.md"])
+        (machine.root.library / state.branch / state.name / "SKILL.md").write_bytes(
+            self.text().files["SKILL.md"]
+        )
         machine.gate("refresh")
         self._revised(state, machine.get(state.id))
 
     def _vote(self, machine, state):
         for _ in range(3):  # from so few sessions that the machines count the same ones
             session = f"test/{self.chance.randrange(6)}"
-            machine.vote(state.id, session, self.chance.choice(["clean", "clean", "clean", "recurrence"]))
+            machine.vote(
+                state.id, session, self.chance.choice(["clean", "clean", "clean", "recurrence"])
+            )
             self.voters[state.id].add(pseudonym(session))
 
     def _change(self, machine, state):
-        action = self.chance.choice(["disable", "enable", "retire", "revive", "keep", "drift", "fail"])
+        action = self.chance.choice(
+            ["disable", "enable", "retire", "revive", "keep", "drift", "fail"]
+        )
         machine.gate("change", state.id, action, self.chance.choice(["user", "rematch"]), "test")
 
     def _pin(self, machine, state):
@@ -135,7 +153,10 @@ def test_three_machines_converge_with_nothing_lost(sandbox, seed):
     chance = random.Random(seed)
     remote = bare_remote(sandbox)
     history = History(chance)
-    machines = [Machine(sandbox, name, skew) for name, skew in zip("abc", chance.sample(SKEWS, 3), strict=True)]
+    machines = [
+        Machine(sandbox, name, skew)
+        for name, skew in zip("abc", chance.sample(SKEWS, 3), strict=True)
+    ]
     for machine in machines:
         history.stage(machine)
         machine.join(remote, create=machine is machines[0])
@@ -168,14 +189,24 @@ def test_three_machines_converge_with_nothing_lost(sandbox, seed):
             states = app.library.entries()
             for state in states:
                 assert history.tips[state.id] <= {state.current.hash, *state.overtaken}
-                assert all(app.library.content(state, tip).revision == tip for tip in history.tips[state.id])
-                voters = [voter for (voter,) in app.store.execute("SELECT voter FROM votes WHERE entry = ?", state.id)]
+                assert all(
+                    app.library.content(state, tip).revision == tip
+                    for tip in history.tips[state.id]
+                )
+                voters = [
+                    voter
+                    for (voter,) in app.store.execute(
+                        "SELECT voter FROM votes WHERE entry = ?", state.id
+                    )
+                ]
                 assert sorted(map(pseudonym, voters)) == sorted(history.voters[state.id])
             app.journal.rebuild()
             assert app.library.entries() == states
     # One line of commits, each of which touches only the files of the machine that made it.
     assert sandbox.git(remote, "log", "--all", "--merges") == ""
-    for commit in sandbox.git(remote, "log", "--all", "--name-only", "--format=%x00%s").split("\0")[1:-1]:
+    for commit in sandbox.git(remote, "log", "--all", "--name-only", "--format=%x00%s").split("\0")[
+        1:-1
+    ]:
         subject, *paths = filter(None, commit.splitlines())
         assert {path.split("/")[1] for path in paths} == {subject.split()[-1]}
     assert sandbox.warnings == []

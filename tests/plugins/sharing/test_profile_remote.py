@@ -15,7 +15,10 @@ from support.records import NO_NPM
 
 
 class Scene:
-    """One machine has sent an entry, which another has yet to take in. `publish` changes the remote by hand."""
+    """One machine has sent an entry, which another has yet to take in.
+
+    `publish` changes the remote by hand.
+    """
 
     def __init__(self, sandbox, entry):
         self.sandbox = sandbox
@@ -28,12 +31,18 @@ class Scene:
         self.state = self.sender.stage(entry)
         self.sender.sync()
         sandbox.git(sandbox.folder, "clone", "-q", self.remote, self.folder)
-        (self.rows,), (self.revision,) = (self.folder.glob(f"machines/*/{p}") for p in ("rows/*", "entries/*/*"))
+        (self.rows,), (self.revision,) = (
+            self.folder.glob(f"machines/*/{p}") for p in ("rows/*", "entries/*/*")
+        )
         self.staged = json.loads(self.rows.read_text().splitlines()[1])
         self.sound = sandbox.git(self.folder, "rev-parse", "HEAD")
 
     def publish(self):
-        for command in (["add", "-A"], ["commit", "-qm", "By hand"], ["push", "-q", "origin", "HEAD"]):
+        for command in (
+            ["add", "-A"],
+            ["commit", "-qm", "By hand"],
+            ["push", "-q", "origin", "HEAD"],
+        ):
             self.sandbox.git(self.folder, *command)
 
     def reset(self):
@@ -53,7 +62,9 @@ class Scene:
 
     def with_files(self, **files):
         entry = lesson("one", files=files)
-        (self.folder / (written := layout.write_revision("0" * 16, self.state.id, entry))[0]).parent.mkdir(parents=True)
+        (
+            self.folder / (written := layout.write_revision("0" * 16, self.state.id, entry))[0]
+        ).parent.mkdir(parents=True)
         (self.folder / written[0]).write_bytes(written[1])
         self.restage(revision=self.staged["data"]["revision"] | {"hash": entry.revision})
 
@@ -119,7 +130,14 @@ def test_deleted_files_are_sent_again(sandbox):
 
 def test_what_a_remote_says_of_a_revision_is_not_believed(sandbox):
     scene = Scene(sandbox, lesson("https://example.com/", kind="hook", hook=NO_NPM))
-    claims = {"kind": "skill", "parts": ["text"], "findings": [], "sound": True, "quoted": True, "always_on": 0}
+    claims = {
+        "kind": "skill",
+        "parts": ["text"],
+        "findings": [],
+        "sound": True,
+        "quoted": True,
+        "always_on": 0,
+    }
     scene.restage(revision=scene.staged["data"]["revision"] | claims)
     scene.publish()
     scene.receiver.sync()
@@ -129,7 +147,9 @@ def test_what_a_remote_says_of_a_revision_is_not_believed(sandbox):
 
 
 def test_any_bytes_survive_the_journey():
-    entry = Entry("entry", {"SKILL.md": "\ufeffcafé\r\n".encode(), "scripts/日本": bytes(range(256))})
+    entry = Entry(
+        "entry", {"SKILL.md": "\ufeffcafé\r\n".encode(), "scripts/日本": bytes(range(256))}
+    )
     path, body = layout.write_revision("0" * 16, "0" * 12, entry)
     assert layout.read_revision(path, body.replace(b"\n", b"\r\n")) == entry
 
@@ -156,7 +176,11 @@ def test_init_and_adopt_refuse_the_wrong_repository(sandbox):
 
 
 def test_an_address_holds_no_password_and_means_the_same_from_any_folder(sandbox):
-    for fine in ("git@example.com:me/profile.git", "ssh://git@example.com/profile", "https://example.com/me/profile"):
+    for fine in (
+        "git@example.com:me/profile.git",
+        "ssh://git@example.com/profile",
+        "https://example.com/me/profile",
+    ):
         assert address(fine) == fine
     assert address("~/a b.git") == address("a b.git") == str(sandbox.home / "a b.git")
     for bad in ("https://me:hunter2@example.com/profile", "--upload-pack=x", " "):

@@ -35,7 +35,13 @@ def test_the_launchd_job_syncs_this_root(sandbox, machine, capsys):
     assert (job["Label"], job["StartInterval"]) == (path.stem, 300)
     assert f"launchctl bootstrap \"gui/$(id -u)\" '{path}'" in capsys.readouterr().out
     environment = {"HOME": str(sandbox.home)} | job["EnvironmentVariables"]
-    subprocess.run(job["ProgramArguments"], env=environment, cwd=sandbox.folder, check=True, capture_output=True)
+    subprocess.run(
+        job["ProgramArguments"],
+        env=environment,
+        cwd=sandbox.folder,
+        check=True,
+        capture_output=True,
+    )
     assert find_link(machine.root).last_sync > before
     with machine.app() as app:
         commands.leave(app)

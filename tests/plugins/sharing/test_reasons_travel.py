@@ -21,7 +21,10 @@ def pair(sandbox):
 @pytest.mark.parametrize(
     ("origin", "cause"),
     [
-        (Origin.RUN.of("1a2b3c4d"), Reason.WON_AGAIN.cause(note="3/3 against 0/3 on the task 1a2b3c4d")),
+        (
+            Origin.RUN.of("1a2b3c4d"),
+            Reason.WON_AGAIN.cause(note="3/3 against 0/3 on the task 1a2b3c4d"),
+        ),
         (Origin.RUN.of("/not/fit/to/leave"), Reason.WON_AGAIN.cause()),
         (Origin.RUN.of("1a2b3c4d"), "won again on the task 1a2b3c4d: 3/3 against 0/3"),
         (Origin.PROMOTION.of("0123456789ab"), Reason.KEPT_BEFORE_SHARING),
@@ -44,7 +47,13 @@ def test_an_entry_kept_without_votes_stays_kept_after_a_vote_and_a_sync(pair, or
 def test_a_reason_travels_without_its_note(sandbox, pair):
     laptop, desktop, remote = pair
     entry = laptop.stage(lesson("the generator")).id
-    laptop.gate("change", entry, "retire", "rematch", Reason.NO_LONGER_SHARED.cause(note="zebrafish has a rival"))
+    laptop.gate(
+        "change",
+        entry,
+        "retire",
+        "rematch",
+        Reason.NO_LONGER_SHARED.cause(note="zebrafish has a rival"),
+    )
     laptop.sync()
     desktop.sync()
     assert desktop.get(entry).reason is Reason.NO_LONGER_SHARED
@@ -52,4 +61,6 @@ def test_a_reason_travels_without_its_note(sandbox, pair):
 
 
 def test_every_key_that_travels_has_a_way_to_leave():
-    assert {key for keys in TRAVELS.values() for key in keys.needed + keys.optional} == ROW_DATA.keys()
+    assert {
+        key for keys in TRAVELS.values() for key in keys.needed + keys.optional
+    } == ROW_DATA.keys()

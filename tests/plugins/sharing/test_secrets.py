@@ -1,4 +1,7 @@
-"""A secret reaches no file, name, lake or model. The model is scripted, and every value is made up."""
+"""A secret reaches no file, name, lake or model.
+
+The model is scripted, and every value is made up.
+"""
 
 import time
 from unittest.mock import patch

@@ -30,12 +30,18 @@ def offer(sandbox, repo, harness):
 def test_one_branch_is_pushed_and_a_dirty_checkout_is_untouched(sandbox):
     team = Team(sandbox, {"CLAUDE.md": "Be brief.\n"})
     name_the_user(sandbox)
-    entry = stage(sandbox, team.repo, said="ugh, pnpm please", ext={"notes": "private note"}, **PNPM)
+    entry = stage(
+        sandbox, team.repo, said="ugh, pnpm please", ext={"notes": "private note"}, **PNPM
+    )
     for _ in range(2):
         sandbox.store_session(team.repo, ran("pnpm i"), offered=[entry.id])
     work(sandbox, "count")
     team.commit(team.repo, {"unpushed.txt": "mine"})
-    for text, action in (("stashed", ["stash", "-q"]), ("staged", ["add", "."]), ("dirty", ["status"])):
+    for text, action in (
+        ("stashed", ["stash", "-q"]),
+        ("staged", ["add", "."]),
+        ("dirty", ["status"]),
+    ):
         (team.repo / "README.md").write_text(text)
         team.git(*action)
     for hook in ("pre-push", "reference-transaction", "post-index-change"):
@@ -43,11 +49,17 @@ def test_one_branch_is_pushed_and_a_dirty_checkout_is_untouched(sandbox):
         (team.repo / ".git/hooks" / hook).chmod(0o755)
 
     def state():
-        own = [team.repo / ".git" / name for name in ("index", "HEAD", "config", "refs/stash", "refs/heads/main")]
+        own = [
+            team.repo / ".git" / name
+            for name in ("index", "HEAD", "config", "refs/stash", "refs/heads/main")
+        ]
         return {path: path.read_bytes() for path in [*own, *team.repo.glob("[!.]*")]}
 
     before = state()
-    sandbox.env |= {"GIT_DIR": str(sandbox.folder / "other"), "GIT_INDEX_FILE": str(team.repo / ".git/index")}
+    sandbox.env |= {
+        "GIT_DIR": str(sandbox.folder / "other"),
+        "GIT_INDEX_FILE": str(team.repo / ".git/index"),
+    }
     out = sandbox.run("ship", "use-pnpm", "--scope", "team", "--push", cwd=team.repo).stdout
     del sandbox.env["GIT_DIR"], sandbox.env["GIT_INDEX_FILE"]
     assert state() == before
@@ -79,12 +91,17 @@ def test_shipping_again_grows_the_branch_and_keeps_a_reviewers_commit(sandbox):
 
 
 @pytest.mark.parametrize("how", ["--no-ff", "--squash"])
-def test_after_a_merge_and_the_teams_edits_only_a_change_is_shipped_and_it_merges_cleanly(sandbox, capsys, how):
+def test_after_a_merge_and_the_teams_edits_only_a_change_is_shipped_and_it_merges_cleanly(
+    sandbox, capsys, how
+):
     team = Team(sandbox, {"CLAUDE.md": ""})
     stage(sandbox, team.repo, files=FRAGMENT)
     team.ship("use-pnpm")
     teammate = team.merge(how)
-    improved = {path: (teammate / path).read_text().replace("pnpm", "pnpm 9") for path in (*skill(CLAUDE), "CLAUDE.md")}
+    improved = {
+        path: (teammate / path).read_text().replace("pnpm", "pnpm 9")
+        for path in (*skill(CLAUDE), "CLAUDE.md")
+    }
     team.commit(teammate, improved)
     sandbox.git(teammate, "push", "-q")
     team.ship("use-pnpm")
@@ -119,7 +136,11 @@ def test_the_author_is_not_offered_what_the_host_reads_from_the_repository(sandb
         ({}, {}, [*skill(AGENTS, CLAUDE), "AGENTS.md"]),
         ({".omp/config.yml": ""}, {}, [*skill(".omp/skills/use-pnpm"), "AGENTS.md"]),
         ({"CLAUDE.md": ""}, {}, [*skill(CLAUDE), "CLAUDE.md"]),
-        ({"CLAUDE.md": "", "AGENTS.md": ""}, {}, [*skill(AGENTS, CLAUDE), "AGENTS.md", "CLAUDE.md"]),
+        (
+            {"CLAUDE.md": "", "AGENTS.md": ""},
+            {},
+            [*skill(AGENTS, CLAUDE), "AGENTS.md", "CLAUDE.md"],
+        ),
         (
             {"AGENTS.md": "", ".agents/skills/a/SKILL.md": ""},
             {"CLAUDE.md": "AGENTS.md", ".claude/skills": "../.agents/skills"},
@@ -142,7 +163,11 @@ def test_a_fragment_is_replaced_in_place_and_the_rest_keeps_its_bytes(sandbox):
         team.ship("use-pnpm")
     merged = (team.merge() / "AGENTS.md").read_bytes().decode()
     assert merged.startswith(own + "\r\n\r\n")
-    assert (merged.count("wording"), merged.count("Second"), merged.count("\n")) == (1, 1, merged.count("\r\n"))
+    assert (merged.count("wording"), merged.count("Second"), merged.count("\n")) == (
+        1,
+        1,
+        merged.count("\r\n"),
+    )
 
 
 def test_only_approved_parts_are_shipped(sandbox):
@@ -157,7 +182,9 @@ def test_only_approved_parts_are_shipped(sandbox):
     sandbox.run("library", "approve", "--yes", "use-pnpm")
     team.ship("use-pnpm")
     assert {".claude/agents/use-pnpm.md", "CLAUDE.md"} < set(team.changed())
-    assert team.there("ls-tree", team.branches()[0], f"{CLAUDE}/scripts/check.sh").startswith("100755")
+    assert team.there("ls-tree", team.branches()[0], f"{CLAUDE}/scripts/check.sh").startswith(
+        "100755"
+    )
 
 
 def test_a_dry_run_changes_nothing_and_a_plain_run_pushes_nothing(sandbox, capsys):
@@ -173,7 +200,9 @@ def test_a_dry_run_changes_nothing_and_a_plain_run_pushes_nothing(sandbox, capsy
 
 def test_a_shallow_sparse_clone_ships_the_whole_tree(sandbox):
     team = Team(sandbox, {"CLAUDE.md": "", "src/main.ts": "code"})
-    sandbox.git(sandbox.folder, "clone", "-q", "--depth=1", "--sparse", team.remote.as_uri(), "thin")
+    sandbox.git(
+        sandbox.folder, "clone", "-q", "--depth=1", "--sparse", team.remote.as_uri(), "thin"
+    )
     for body in (LAW, "Commit the lockfile.\n"):
         stage(sandbox, None, body=body)
         team.ship("use-pnpm", repo=sandbox.folder / "thin")
@@ -183,7 +212,9 @@ def test_a_shallow_sparse_clone_ships_the_whole_tree(sandbox):
 def test_a_rejected_push_gives_the_reason_and_can_be_tried_again(sandbox):
     team = Team(sandbox)
     stage(sandbox, team.repo)
-    (hook := team.remote / "hooks/pre-receive").write_text("#!/bin/sh\necho commits need an author; exit 1\n")
+    (hook := team.remote / "hooks/pre-receive").write_text(
+        "#!/bin/sh\necho commits need an author; exit 1\n"
+    )
     hook.chmod(0o755)
     assert "commits need an author" in refusal(team, "use-pnpm")
     hook.unlink()
@@ -263,5 +294,8 @@ def test_an_agent_cannot_push(sandbox):
     team = Team(sandbox)
     stage(sandbox, team.repo)
     sandbox.env["CLAUDECODE"] = "1"
-    assert "not for an agent" in sandbox.run("ship", "use-pnpm", "--pr", cwd=team.repo, status=1).stderr
+    assert (
+        "not for an agent"
+        in sandbox.run("ship", "use-pnpm", "--pr", cwd=team.repo, status=1).stderr
+    )
     assert team.branches() == []

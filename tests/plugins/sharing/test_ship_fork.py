@@ -28,13 +28,15 @@ def record_gh(sandbox):
         "gh",
         f"""cd "{log}"; printf '%s\\n' "$@" > "$2.arguments"; cat > "$2.body"
         if [ "$2" = create ]; then echo https://github.com/me/omp/pull/7
-        elif [ -f create.body ]; then echo '[{{"url": "https://github.com/me/omp/pull/7"}}]'; else echo '[]'; fi""",
+        elif [ -f create.body ]; then echo '[{{"url": "https://github.com/me/omp/pull/7"}}]'; else echo '[]'; fi""",  # noqa: E501
     )
     return log
 
 
 def flags(log, subcommand):
-    words = iter((log / f"{subcommand}.arguments").read_text().splitlines()[2 + (subcommand == "edit") :])
+    words = iter(
+        (log / f"{subcommand}.arguments").read_text().splitlines()[2 + (subcommand == "edit") :]
+    )
     given_flags = dict(zip(words, words, strict=True))
     assert all(f"{subcommand} {flag} VALUE" in MANUAL for flag in given_flags)
     return given_flags
@@ -55,7 +57,9 @@ def test_the_request_holds_the_built_fingerprint_and_the_counters_before_and_aft
     assert "Opened https://github.com/me/omp/pull/7" in capsys.readouterr().out
     assert fork.changed() == [f"{PLACE}/SKILL.md", f"{PLACE}/entry.json"]
     sandbox.git(reviewer := fork.clone(), "switch", "-q", fork.branches()[0])
-    sums = "".join(f"{hashlib.sha256((reviewer / p).read_bytes()).hexdigest()}  {p}\n" for p in fork.changed())
+    sums = "".join(
+        f"{hashlib.sha256((reviewer / p).read_bytes()).hexdigest()}  {p}\n" for p in fork.changed()
+    )
     sandbox.store_session(shop, ran("pnpm i"), offered=[entry.id])
     work(sandbox, "count")
     fork.ship("use-pnpm", scope="fork", pr=True)
@@ -102,9 +106,31 @@ def test_a_document_or_a_hook_can_be_shipped_twice(sandbox, spec, files):
 def test_a_fork_path_writes_nowhere_else(sandbox):
     outside = sandbox.folder / "outside"
     outside.mkdir()
-    fork = Team(sandbox, {"src/main.ts": ""}, {"out": outside, "up": "..", "loop": "loop", "in": "src"})
-    paths = ["../x", "a/../../x", f"{outside}/x", "C:\\x", "a\\..\\x", ".git/hooks", "a/.GIT/x", ".", "out/x", "up/x"]
-    for path in [*paths, "loop/x", "in/x", "src", "README.md", "README.md/x", ".omp/AGENTS.md", None]:
+    fork = Team(
+        sandbox, {"src/main.ts": ""}, {"out": outside, "up": "..", "loop": "loop", "in": "src"}
+    )
+    paths = [
+        "../x",
+        "a/../../x",
+        f"{outside}/x",
+        "C:\\x",
+        "a\\..\\x",
+        ".git/hooks",
+        "a/.GIT/x",
+        ".",
+        "out/x",
+        "up/x",
+    ]
+    for path in [
+        *paths,
+        "loop/x",
+        "in/x",
+        "src",
+        "README.md",
+        "README.md/x",
+        ".omp/AGENTS.md",
+        None,
+    ]:
         stage(sandbox, None, fork_path=path)
         with pytest.raises(Exit):
             fork.ship("use-pnpm", scope="fork", push=False)
@@ -112,7 +138,9 @@ def test_a_fork_path_writes_nowhere_else(sandbox):
 
 
 @given(
-    st.lists(st.sampled_from(["a", "é", ".", "..", "/", "\\", ".git", " ", ":", "\n", "~"]), max_size=6).map("".join)
+    st.lists(
+        st.sampled_from(["a", "é", ".", "..", "/", "\\", ".git", " ", ":", "\n", "~"]), max_size=6
+    ).map("".join)
 )
 def test_a_path_that_passes_stays_inside(path):
     try:
@@ -131,8 +159,14 @@ def test_a_path_that_passes_stays_inside(path):
             "https://me:hunter2@github.com/acme/shop.git",
             "https://github.com/acme/shop/compare/main...rematch/a?expand=1",
         ),
-        ("ssh://git@github.com:22/acme/shop", "https://github.com/acme/shop/compare/main...rematch/a?expand=1"),
-        ("git@gitlab.com:acme/web/shop.git", "https://gitlab.com/acme/web/shop/-/merge_requests/new?"),
+        (
+            "ssh://git@github.com:22/acme/shop",
+            "https://github.com/acme/shop/compare/main...rematch/a?expand=1",
+        ),
+        (
+            "git@gitlab.com:acme/web/shop.git",
+            "https://gitlab.com/acme/web/shop/-/merge_requests/new?",
+        ),
         ("/srv/shop.git", "rematch/a to be merged into main at /srv/shop.git"),
     ],
 )
@@ -143,4 +177,6 @@ def test_without_gh_the_address_is_given(sandbox, remote, address):
 def test_when_gh_fails_its_reason_and_the_address_are_given(sandbox):
     sandbox.program("gh", "echo 'run gh auth login' >&2; exit 4")
     with pytest.raises(RematchError, match=r"(?s)was pushed.*gh auth login.*/acme/shop/compare/"):
-        open_request(sandbox.home, "git@github.com:acme/shop.git", "main", "rematch/a", "title", "body")
+        open_request(
+            sandbox.home, "git@github.com:acme/shop.git", "main", "rematch/a", "title", "body"
+        )

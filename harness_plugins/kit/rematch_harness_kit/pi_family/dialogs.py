@@ -2,36 +2,52 @@
 
 from rematch_core.api import Item, Json, LiveSession, Root, has_seen, mark_seen
 
-#: `confirm` would not tell Esc from "no". The choice under the cursor decides nothing, so a stray Enter is harmless.
+#: `confirm` would not tell Esc from "no". The choice under the cursor decides nothing, so a stray
+#: Enter is harmless.
 LATER, APPROVE, DECLINE, MORE = "Not now", "Approve", "Decline", "Show more"
-#: What the dialog and the host's footer take of the terminal, and what word wrapping may waste of a row.
+#: What the dialog and the host's footer take of the terminal, and what word wrapping may waste of a
+#: row.
 _DIALOG_ROWS, _MARGIN = 16, 0.2
 
 
 class Dialogs:
-    """Answers are a `notice`, and perhaps a `dialog` whose `state` comes back with the user's choice."""
+    """Answers are a `notice`, and perhaps a `dialog` whose `state` comes back with the
+    user's choice.
+    """
 
-    def __init__(self, session: LiveSession, root: Root, *, can_ask: bool, screen: list[int] | None = None) -> None:
+    def __init__(
+        self, session: LiveSession, root: Root, *, can_ask: bool, screen: list[int] | None = None
+    ) -> None:
         self._digest = session.digest
         self._root = root
         self._can_ask = can_ask
         self._screen = screen
 
     def greet(self) -> Json:
-        """The news at the start of a session. A person is asked once about each pending revision."""
+        """The news at the start of a session.
+
+        A person is asked once about each pending revision.
+        """
         if not self._can_ask:
             return {"notice": self._digest.news(attended=False)}
-        return self._review("", [item for item in self._waiting() if not has_seen(self._root, item.key)])
+        return self._review(
+            "", [item for item in self._waiting() if not has_seen(self._root, item.key)]
+        )
 
     def command(self, argument: str) -> Json:
-        """`/rematch [NAME]`. Only a dialog approves: a model can start a host of its own and hand it a command."""
+        """`/rematch [NAME]`.
+
+        Only a dialog approves: a model can start a host of its own and hand it a command.
+        """
         if not self._can_ask:
             return {"notice": self._digest.show()}
         if not argument:
             return self._review(self._digest.heading(), self._waiting())
         name = argument.split()[-1]
         named = [item for item in self._waiting() if name in (item.entry, item.data["name"])]
-        return self._open("" if named else f"Nothing named {name} waits for approval here. Try /rematch.", named)
+        return self._open(
+            "" if named else f"Nothing named {name} waits for approval here. Try /rematch.", named
+        )
 
     def choose(self, choice: object, state: Json) -> Json:
         (entry, revision), *rest = state["queue"]
@@ -45,18 +61,24 @@ class Dialogs:
             notice = ""
         else:
             return {}
-        return self._open(notice, [item for item in self._waiting() if [item.entry, item.revision] in rest])
+        return self._open(
+            notice, [item for item in self._waiting() if [item.entry, item.revision] in rest]
+        )
 
     def _waiting(self) -> list[Item]:
         return [item for item in self._digest.items() if item.revision]
 
     def _review(self, heading: str, items: list[Item]) -> Json:
-        """The diffs stay out of the notice. omp writes each notice over the last, unseen if that has scrolled away."""
+        """The diffs stay out of the notice. omp writes each notice over the last, unseen if that
+        has scrolled away.
+        """
         for item in items:
             mark_seen(self._root, item.key)
         names = ", ".join(item.data["name"] for item in items)
         waiting = f"rematch: waiting for approval: {names}. /rematch asks again." if items else ""
-        return self._open("\n".join(filter(None, [heading, self._digest.news(attended=True), waiting])), items)
+        return self._open(
+            "\n".join(filter(None, [heading, self._digest.news(attended=True), waiting])), items
+        )
 
     def _open(self, notice: str, items: list[Item]) -> Json:
         """The notice, and a dialog about the first item."""
@@ -64,7 +86,8 @@ class Dialogs:
             return {"notice": notice}
         first = items[0]
         text = self._digest.full_text(items[0])
-        if first.entry not in text:  # an error in place of the content, which must not be approved unseen
+        # an error in place of the content, which must not be approved unseen
+        if first.entry not in text:
             return {"notice": text}
         state = {
             "subject": f"{first.data['pending']} of {first.data['name']}",
@@ -88,7 +111,9 @@ def _page(notice: str, state: Json) -> Json:
 
 
 def paginate(text: str, columns: int, rows: int) -> list[str]:
-    """Neither host scrolls a dialog's text, and what does not fit is not in the terminal's scrollback either."""
+    """Neither host scrolls a dialog's text, and what does not fit is not in the terminal's
+    scrollback either.
+    """
     width = max(8, int(columns * (1 - _MARGIN)))
     height = max(2, rows - _DIALOG_ROWS)
     pages = [""]
@@ -101,6 +126,8 @@ def paginate(text: str, columns: int, rows: int) -> list[str]:
             if used == height:
                 pages = [*pages, ""]
                 used = 0
-            pages[-1] += line[start:] if start + step >= len(line) - 1 else line[start : start + step]
+            pages[-1] += (
+                line[start:] if start + step >= len(line) - 1 else line[start : start + step]
+            )
             used += 1
     return [page.removesuffix("\n") for page in pages]

@@ -10,7 +10,8 @@ from rematch_core.api import Json
 from rematch_harness_kit.jsonl import HEAD_BYTES, HEAD_LINES, parse_line
 from rematch_harness_kit.pi_family import OMP, PI
 
-#: A session's file is `<time>_<id>.jsonl`, and its subagents' files are somewhere under the folder `<time>_<id>`.
+#: A session's file is `<time>_<id>.jsonl`, and its subagents' files are somewhere under the folder
+#: `<time>_<id>`.
 _SESSION_NAME = re.compile(r"\d{4}-\d\d-\d\dT[\d-]+Z_([\w-]+)")
 
 
@@ -38,7 +39,9 @@ def named_session(reference: str) -> str:
 
 
 def enclosing_session(path: Path) -> tuple[str, str]:
-    """The id and file of the session in whose folder a subagent's file lies; empty for any other file."""
+    """The id and file of the session in whose folder a subagent's file lies; empty for
+    any other file.
+    """
     for folder in reversed(path.parents):
         if found := _SESSION_NAME.fullmatch(folder.name):
             return found[1], f"{folder}.jsonl"
@@ -49,7 +52,12 @@ def owner_of(path: Path, header: Json) -> str:
     """The session that a subagent's file belongs to, also when the files were renamed or moved."""
     beside = list(takewhile(Path.is_file, (Path(f"{folder}.jsonl") for folder in path.parents)))
     ids = (str(row["id"]) for file in beside[-1:] for row in _head(file) if is_header(row))
-    return enclosing_session(path)[0] or next(ids, "") or named_session(header["parentSession"]) or str(header["id"])
+    return (
+        enclosing_session(path)[0]
+        or next(ids, "")
+        or named_session(header["parentSession"])
+        or str(header["id"])
+    )
 
 
 def _head(path: Path) -> Iterator[Json]:

@@ -1,16 +1,35 @@
-"""Reading session files, from version 1 on. Entries form a tree; all of its branches are read, in the file's order."""
+"""Reading session files, from version 1 on.
+
+Entries form a tree; all of its branches are read, in the file's order.
+"""
 
 import os
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 
-from rematch_core.api import Abort, Delivery, Input, Json, Record, Reply, TurnEnd, UserCommand, offered_in
+from rematch_core.api import (
+    Abort,
+    Delivery,
+    Input,
+    Json,
+    Record,
+    Reply,
+    TurnEnd,
+    UserCommand,
+    offered_in,
+)
 from rematch_harness_kit.fields import digest_of, text_of, timestamp
 from rematch_harness_kit.jsonl import JsonlHistory, TranscriptReader
 from rematch_harness_kit.pi_family import SESSION_FOLDER_VARIABLE
 from rematch_harness_kit.pi_family.files import enclosing_session, host_of, is_header, owner_of
-from rematch_harness_kit.pi_family.vocabulary import is_prompt, prompt_text, skill_prompt, tool_call, tool_result
+from rematch_harness_kit.pi_family.vocabulary import (
+    is_prompt,
+    prompt_text,
+    skill_prompt,
+    tool_call,
+    tool_result,
+)
 
 #: Providers' random ids are longer. Some local servers number the calls of each reply from zero.
 _SHORT_CALL_ID = 20
@@ -37,9 +56,13 @@ class Reader(TranscriptReader):
 
     def _note_header(self, row: Json) -> None:
         header = {key: str(row.get(key) or "") for key in ("id", "cwd", "parentSession")}
-        # A version 1 file keeps `thinkingLevel` here when the host upgrades it, which gives its entries random ids.
+        # A version 1 file keeps `thinkingLevel` here when the host upgrades it, which gives its
+        # entries random ids.
         upgraded = "thinkingLevel" in row
-        self.state["header"] = header | {"at": timestamp(row.get("timestamp")), "lasting_ids": not upgraded}
+        self.state["header"] = header | {
+            "at": timestamp(row.get("timestamp")),
+            "lasting_ids": not upgraded,
+        }
         if enclosing_session(self.path)[0]:
             self.state["agent"] = self.path.stem
 
@@ -54,17 +77,25 @@ class Reader(TranscriptReader):
             yield from self._assistant(row, message)
         elif role == "toolResult":
             call_id = self._call_id(str(message["toolCallId"]))
-            yield tool_result(call_id, message.get("content"), message.get("isError"), self.agent, self.at)
+            yield tool_result(
+                call_id, message.get("content"), message.get("isError"), self.agent, self.at
+            )
         elif self.agent:
             return
         elif text := prompt_text(message) if is_prompt(message) else skill_prompt(message):
             # Pi does not flag a steer, but it is the only way that a prompt can follow a tool call.
             busy = message.get("steering") or self.state.get("working")
             self.state["stopped"] = False
-            yield Input(id=self._id(row, text), at=self.at, text=text, how="busy" if busy else "typed")
+            yield Input(
+                id=self._id(row, text), at=self.at, text=text, how="busy" if busy else "typed"
+            )
         elif role == "bashExecution":
-            yield UserCommand(id=self._id(row, message["command"]), at=self.at, text=f"!{message['command']}")
-        elif role == "system" and (offered := offered_in(str((message.get("sections") or {}).get("rematch")))):
+            yield UserCommand(
+                id=self._id(row, message["command"]), at=self.at, text=f"!{message['command']}"
+            )
+        elif role == "system" and (
+            offered := offered_in(str((message.get("sections") or {}).get("rematch")))
+        ):
             yield Delivery(id=self._id(row), at=self.at, offered=offered)
 
     def _assistant(self, row: Json, message: Json) -> Iterator[Record]:
@@ -107,10 +138,16 @@ class FamilyHistory(JsonlHistory):
 
     def locate(self, settings: Json) -> Iterable[Path]:
         skipped = list(settings.get("skip_profiles") or ())
-        moved = [Path(value).expanduser()] if (value := os.environ.get(SESSION_FOLDER_VARIABLE)) else []
+        moved = (
+            [Path(value).expanduser()] if (value := os.environ.get(SESSION_FOLDER_VARIABLE)) else []
+        )
         # Under an omp profile, the variables that both hosts read point into that profile.
         unwanted = {("profiles", name) for name in skipped}
-        return [path for path in (*self.folders(skipped), *moved) if unwanted.isdisjoint(pairwise(path.parts))]
+        return [
+            path
+            for path in (*self.folders(skipped), *moved)
+            if unwanted.isdisjoint(pairwise(path.parts))
+        ]
 
     def recognises(self, path: Path) -> bool:
         return host_of(path) == self.host

@@ -1,4 +1,7 @@
-"""Installing: one link in the host's `extensions` folder. None of the user's settings is read or edited."""
+"""Installing: one link in the host's `extensions` folder.
+
+None of the user's settings is read or edited.
+"""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -14,7 +17,10 @@ _SOURCE = Path(__file__).with_name("extension.js")
 
 
 class FamilyInstaller:
-    """Subclasses name the `host` and its `agent_folder`. Installing with another folder in force adds that one."""
+    """Subclasses name the `host` and its `agent_folder`.
+
+    Installing with another folder in force adds that one.
+    """
 
     host: str
 
@@ -37,15 +43,21 @@ class FamilyInstaller:
 
     def _place(self) -> Path:
         place = self._place_in(self.agent_folder())
-        blocked = next((path for path in place.parents if os.path.lexists(path) and not path.is_dir()), None)
+        blocked = next(
+            (path for path in place.parents if os.path.lexists(path) and not path.is_dir()), None
+        )
         if blocked:
-            raise RematchError(f"{blocked} is not a folder, or links to none. Fix that, then try again.")
+            raise RematchError(
+                f"{blocked} is not a folder, or links to none. Fix that, then try again."
+            )
         return place
 
     def plan_install(self, root: Root) -> Iterable[Change]:
         place = self._place()
         current = shim_is_current(root, self.host, _SOURCE, place.name)
-        return Placements(root, self.host).plan_link(place, root.harness(self.host) / place.name, current=current)
+        return Placements(root, self.host).plan_link(
+            place, root.harness(self.host) / place.name, current=current
+        )
 
     def plan_uninstall(self, root: Root) -> Iterable[Change]:
         return self._placed(root).plan_removal()
@@ -69,8 +81,16 @@ class FamilyInstaller:
     def render(self, root: Root, entries: Sequence[Offered]) -> Iterable[str]:
         placements = Placements(root, self.host)
         skills = shared_skills(entries)
-        files = {f"skills/{skill.name}": skill.skill_folder(root) for skill in skills} | self.other_files(root, entries)
+        files = {
+            f"skills/{skill.name}": skill.skill_folder(root) for skill in skills
+        } | self.other_files(root, entries)
         # A folder that the user has deleted, such as an old profile, is not brought back.
         folders = [Path(link).parents[1] for link in placements.links if Path(link).parent.is_dir()]
-        placed = placements.sync_copies({folder / place: file for folder in folders for place, file in files.items()})
-        return [skill.id for skill in skills if any(folder / "skills" / skill.name in placed for folder in folders)]
+        placed = placements.sync_copies(
+            {folder / place: file for folder in folders for place, file in files.items()}
+        )
+        return [
+            skill.id
+            for skill in skills
+            if any(folder / "skills" / skill.name in placed for folder in folders)
+        ]

@@ -51,7 +51,8 @@ class Agent:
     #: The host's latest `ctx`, and the message that the model last finished.
     place: Json = field(default_factory=dict)
     reply: Json = field(default_factory=dict)
-    #: The offer in this run's system prompt, once known, and the skills that the host lists there by itself.
+    #: The offer in this run's system prompt, once known, and the skills that the host lists there
+    #: by itself.
     briefing: str | None = None
     listed: list[str] = field(default_factory=list)
 
@@ -76,7 +77,9 @@ class Translator:
             "tool_execution_end": self._result,
             **dict.fromkeys(("agent_before_settle", "session_stop"), self._turn_end),
             "command": self._command,
-            "choice": lambda agent, event: self._dialogs(agent).choose(event.get("choice"), event["state"]),
+            "choice": lambda agent, event: self._dialogs(agent).choose(
+                event.get("choice"), event["state"]
+            ),
             "tool": self._tool,
         }
 
@@ -84,7 +87,8 @@ class Translator:
         event = message["event"]
         agent = self._agent(message["place"])
         answer = self._handlers[event["type"]](agent, event)
-        # omp reports the last of a stopped run after the shutdown, which must not reopen the session.
+        # omp reports the last of a stopped run after the shutdown, which must not reopen the
+        # session.
         if event["type"] != "session_shutdown" and agent.session.key in self._ended:
             agent.session.handle(End())
         return answer or {}
@@ -96,11 +100,16 @@ class Translator:
         agent = self._agents.get(place["id"])
         if agent is None:
             session, name = self._owner(place)
-            agent = self._agents[place["id"]] = Agent(session, name, Prompts(unattended=self._unattended))
+            agent = self._agents[place["id"]] = Agent(
+                session, name, Prompts(unattended=self._unattended)
+            )
         agent.place = place
         if not agent.name:
             self._main = agent.session
-            agent.session.cwd, agent.session.model = place["cwd"], place.get("model") or agent.session.model
+            agent.session.cwd, agent.session.model = (
+                place["cwd"],
+                place.get("model") or agent.session.model,
+            )
         return agent
 
     def _owner(self, place: Json) -> tuple[LiveSession, str]:
@@ -110,7 +119,8 @@ class Translator:
             # A subagent may work in a folder of its own, which must not move the session.
             cwd = self._agents[owner].session.cwd if owner in self._agents else place["cwd"]
             return self.runtime.session(owner, cwd, transcript), Path(file).stem
-        if place.get("subagent") and self._main:  # its parent saves no file, or one under a name of the user's
+        # its parent saves no file, or one under a name of the user's
+        if place.get("subagent") and self._main:
             return self._main, Path(file).stem or place["id"]
         return self.runtime.session(place["id"], place["cwd"], file), ""
 
@@ -129,10 +139,16 @@ class Translator:
         return greeting | ({"tool": TOOL} if agent.session.active else {})
 
     def _inherit_vetoes(self, fork: LiveSession, parent: str) -> None:
-        """A fork copies its parent's prompts, and only the parent's trace knows which of them nobody typed."""
+        """A fork copies its parent's prompts, and only the parent's trace knows which
+        of them nobody typed.
+        """
         records = Traces(self.runtime.root).read(session_key(self.runtime.harness, parent))
         fork.handle(
-            *(Input(at=r.at, text=r.text, human=False) for r in records if isinstance(r, Input) and r.human is False)
+            *(
+                Input(at=r.at, text=r.text, human=False)
+                for r in records
+                if isinstance(r, Input) and r.human is False
+            )
         )
 
     def _end(self, agent: Agent, event: Json) -> None:
@@ -149,7 +165,9 @@ class Translator:
         prompt = event["systemPrompt"]
         prompt = html.unescape(prompt if isinstance(prompt, str) else "\n".join(prompt))
         skills = [entry for entry in agent.session.entries if entry.folder]
-        agent.listed = [entry.id for entry in skills if entry.name in prompt and entry.description in prompt]
+        agent.listed = [
+            entry.id for entry in skills if entry.name in prompt and entry.description in prompt
+        ]
         agent.briefing = agent.session.briefing(main=not agent.name, listed=agent.listed)
         return {"briefing": agent.briefing}
 
@@ -160,18 +178,26 @@ class Translator:
             note_login(self.runtime.root, session, lambda: login_of_model(event["route"]))
         request = Request(agent.name)
         positions = list[int]()
-        if any("rewrite-request" in modes[entry.hook["mode"]]["needs"] for entry in session.entries if entry.hook):
+        if any(
+            "rewrite-request" in modes[entry.hook["mode"]]["needs"]
+            for entry in session.entries
+            if entry.hook
+        ):
             if missing := agent.outputs.missing(event["outline"], event.get("bodies", {})):
                 return {"send": missing}
             request, positions = agent.outputs.request(event["outline"], agent.name)
-        answer = session.handle(*([] if agent.name else agent.prompts.unanswered(event["recent"])), request)
+        answer = session.handle(
+            *([] if agent.name else agent.prompts.unanswered(event["recent"])), request
+        )
         return {
             "tell": "\n\n".join(filter(None, [self._late_offer(agent), *answer.context])),
             "rewrites": {positions[index]: text for index, text in answer.rewrites.items()},
         }
 
     def _late_offer(self, agent: Agent) -> str:
-        """What arrived after this run's system prompt was built, as it can before a steer or a follow-up."""
+        """What arrived after this run's system prompt was built, as it can before a
+        steer or a follow-up.
+        """
         now = agent.session.briefing(main=not agent.name, listed=agent.listed)
         if agent.briefing is None or now == agent.briefing:
             return ""
@@ -200,7 +226,9 @@ class Translator:
         return {"deny": answer.deny}
 
     def _result(self, agent: Agent, event: Json) -> None:
-        agent.session.handle(tool_result(event["toolCallId"], event.get("content"), event.get("isError"), agent.name))
+        agent.session.handle(
+            tool_result(event["toolCallId"], event.get("content"), event.get("isError"), agent.name)
+        )
 
     def _turn_end(self, agent: Agent, event: Json) -> Json:
         if agent.name or agent.reply.get("stopReason") in ("aborted", "error"):
@@ -214,8 +242,14 @@ class Translator:
         return self._dialogs(agent).command(event["argument"].strip())
 
     def _tool(self, agent: Agent, event: Json) -> Json:
-        return {"text": tool_text(agent.session, self.runtime.root, str(event["input"].get("name") or ""))}
+        return {
+            "text": tool_text(
+                agent.session, self.runtime.root, str(event["input"].get("name") or "")
+            )
+        }
 
     def _dialogs(self, agent: Agent, modes: tuple[str, ...] = ("tui", "rpc")) -> Dialogs:
         can_ask = agent.place.get("mode") in modes and not (self._unattended or self.runtime.nested)
-        return Dialogs(agent.session, self.runtime.root, can_ask=can_ask, screen=agent.place.get("screen"))
+        return Dialogs(
+            agent.session, self.runtime.root, can_ask=can_ask, screen=agent.place.get("screen")
+        )

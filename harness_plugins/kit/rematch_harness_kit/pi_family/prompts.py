@@ -10,7 +10,9 @@ _REMEMBERED = 64
 
 
 class Prompts:
-    """Pairs `input` events, which know the source, with the messages that follow, which have the stored text."""
+    """Pairs `input` events, which know the source, with the messages that follow, which
+    have the stored text.
+    """
 
     def __init__(self, *, unattended: bool) -> None:
         self._unattended = unattended
@@ -22,9 +24,15 @@ class Prompts:
         self._inputs.append(event | {"text": event["text"].strip()})
 
     def unanswered(self, messages: list[Json]) -> list[Input]:
-        """omp prepares a request before it announces the prompt. One left over from an earlier run is no news."""
+        """omp prepares a request before it announces the prompt.
+
+        One left over from an earlier run is no news.
+        """
         return [
-            r for message in messages if message.get("timestamp", 0) / 1000 >= self._since for r in self.of(message)
+            r
+            for message in messages
+            if message.get("timestamp", 0) / 1000 >= self._since
+            for r in self.of(message)
         ]
 
     def of(self, message: Json) -> list[Input]:
@@ -41,12 +49,18 @@ class Prompts:
         return [Input(text=text, how="busy" if busy else "typed", human=False if foreign else None)]
 
     def _take(self, text: str) -> Json:
-        """The input with this text, else the latest: the host or an extension may have expanded it."""
+        """The input with this text, else the latest: the host or an extension may have
+        expanded it.
+        """
         if not self._inputs:
             return {}  # outside its terminal interface, omp has no `input` event
         source = next((item for item in self._inputs if item["text"] == text), self._inputs[-1])
         self._inputs.remove(source)
         # In omp, a command is an `input` too, and most lead to no message.
-        for stale in [item for item in self._inputs if item["text"][:1] in "/!" and not item.get("streamingBehavior")]:
+        for stale in [
+            item
+            for item in self._inputs
+            if item["text"][:1] in "/!" and not item.get("streamingBehavior")
+        ]:
             self._inputs.remove(stale)
         return source

@@ -18,7 +18,10 @@ class FamilyRunner(CommandRunner):
     _default_model = ""
 
     def options(self, call: ModelCall, system: Path) -> list[str]:
-        """The host's own options for a bare call. `system` is the system prompt, in an otherwise empty folder."""
+        """The host's own options for a bare call.
+
+        `system` is the system prompt, in an otherwise empty folder.
+        """
         raise NotImplementedError
 
     def model_files(self) -> list[Path]:
@@ -46,19 +49,26 @@ class FamilyRunner(CommandRunner):
 
     def remedy(self, login: Login) -> str:
         same_shell = SAME_SHELL.format(program=self.program)
-        return f"{same_shell} A provider that an extension sets up must be in {self.model_files()[0]} too."
+        return (
+            f"{same_shell} A provider that an extension sets up must be in "
+            f"{self.model_files()[0]} too."
+        )
 
     def model_to_ask(self, login: Login, model: str) -> str:
         return model or self._default_model
 
     def _arguments(self, call: ModelCall, scratch: Path) -> list[str]:
         (system := scratch / "system.txt").write_text(call.system, encoding="utf-8")
-        model = ["--model", "/".join(filter(None, [call.provider, call.model]))] if call.model else []
+        model = (
+            ["--model", "/".join(filter(None, [call.provider, call.model]))] if call.model else []
+        )
         return [*_SEALED, *model, "--thinking", "low", *self.options(call, system)]
 
     def converse(self, call: ModelCall, scratch: Path) -> ModelReply:
         done = self.run(self._arguments(call, scratch), call, scratch)
-        messages = [line["message"] for line in json_lines(done.stdout) if line.get("type") == "message_end"]
+        messages = [
+            line["message"] for line in json_lines(done.stdout) if line.get("type") == "message_end"
+        ]
         replies = [message for message in messages if message["role"] == "assistant"]
         last = replies[-1] if replies else {}
         tokens = sum(reply.get("usage", {}).get("totalTokens", 0) for reply in replies)
@@ -67,6 +77,7 @@ class FamilyRunner(CommandRunner):
             detail = last.get("errorMessage") or last.get("stopReason") or done.stderr
             raise self.failure(detail, status=last.get("errorStatus"), tokens=tokens or None)
         answering = last.get("responseModel") or last.get("upstreamModel") or last["model"]
-        # `--model` matches fuzzily. That is a guess and no alias, so only the host's default counts as resolved.
+        # `--model` matches fuzzily. That is a guess and no alias, so only the host's default counts
+        # as resolved.
         resolved = "" if call.model else replies[0]["model"]
         return ModelReply(text_of(last["content"]), last["provider"], answering, resolved, tokens)

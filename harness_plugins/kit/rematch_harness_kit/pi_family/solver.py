@@ -17,7 +17,9 @@ class Messages:
     def feed(self, line: Json) -> Iterator[Record | Spent]:
         message = line["message"] if line.get("type") == "message_end" else {}
         if message.get("role") == "toolResult":
-            yield tool_result(str(message["toolCallId"]), message.get("content"), message.get("isError"), "")
+            yield tool_result(
+                str(message["toolCallId"]), message.get("content"), message.get("isError"), ""
+            )
         elif message.get("role") == "assistant":
             # Pi exits with 0 after a provider's error.
             self.finished = message.get("stopReason") in ("stop", "length")
@@ -38,4 +40,8 @@ class FamilySolver(CommandSolver):
 
     def solve(self, attempt: Attempt) -> Generator[Record | Spent, None, None]:
         offer = ["--append-system-prompt", str(offer_file(attempt))]
-        return self.follow(attempt, [*_UNATTENDED, *model_option(attempt), *offer, *self.options(attempt)], Messages())
+        return self.follow(
+            attempt,
+            [*_UNATTENDED, *model_option(attempt), *offer, *self.options(attempt)],
+            Messages(),
+        )

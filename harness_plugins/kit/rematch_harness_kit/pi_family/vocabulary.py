@@ -15,14 +15,20 @@ _TOOLS = {
 }
 _FILE_TOOLS = ("read", "edit", "write", "search")
 _CONTENT_FIELDS = ("content", "newText", "new_string", "new_text", "diff", "out")
-#: omp adds it to every tool, for the model to say what it is doing. It differs between otherwise identical calls.
+#: omp adds it to every tool, for the model to say what it is doing. It differs between otherwise
+#: identical calls.
 _INTENT_FIELD = "i"
 #: What omp lets follow a path, such as `:10-20` or `:raw`.
 _SELECTOR = re.compile(r":(?:raw|conflicts|img|-?L?\d[\d,.+L-]*)$")
 #: The lines of omp's own patch format that name a file.
 _HASHLINE_FILE = re.compile(r"^(?:\[(.+)#[0-9A-Fa-f]{4}\]|MV (.+))[ \r]*$", re.MULTILINE)
 _STOPPED_ENDINGS = ("Command aborted", "Operation aborted", "[Command aborted]")
-_STOPPED_OPENINGS = ("Skipped due to ", "[Command cancelled]", "Tool execution was aborted", "Tool was not executed ")
+_STOPPED_OPENINGS = (
+    "Skipped due to ",
+    "[Command cancelled]",
+    "Tool execution was aborted",
+    "Tool was not executed ",
+)
 _SKILL_END = "\n</skill>"
 
 
@@ -48,7 +54,11 @@ def _take_paths(arguments: Json, tool: str) -> list[str]:
     paths = [path for value in values for path in (value if isinstance(value, list) else [value])]
     paths = [path for path in paths if path and isinstance(path, str)]
     if tool in ("read", "search"):
-        paths = [_SELECTOR.sub("", _SELECTOR.sub("", part.strip())) for path in paths for part in path.split(";")]
+        paths = [
+            _SELECTOR.sub("", _SELECTOR.sub("", part.strip()))
+            for path in paths
+            for part in path.split(";")
+        ]
     # Both hosts drop the `@` that models copy from a user's mention.
     return list(dict.fromkeys(path.removeprefix("@") for path in paths))
 
@@ -63,36 +73,56 @@ def _take_content(call: ToolCall) -> None:
     paths = [*call.paths, *(str(part["rename"]) for part in parts if part.get("rename"))]
     if isinstance(call.input.get("input"), str):
         patch = call.input.pop("input")
-        named = [*map("".join, _HASHLINE_FILE.findall(patch)), *(path for _, path in patched_files(patch))]
+        named = [
+            *map("".join, _HASHLINE_FILE.findall(patch)),
+            *(path for _, path in patched_files(patch)),
+        ]
         paths += [path.strip('" \r') for path in named]
         texts += added_lines(patch) or [patch]
     call.paths, call.content = list(dict.fromkeys(paths)), "\n".join(texts)
 
 
-def tool_result(call_id: str, content: object, failed: object, agent: str, at: float = 0.0) -> ToolResult:
+def tool_result(
+    call_id: str, content: object, failed: object, agent: str, at: float = 0.0
+) -> ToolResult:
     text = text_of(content)
     stopped = text.rstrip().endswith(_STOPPED_ENDINGS) or text.startswith(_STOPPED_OPENINGS)
-    return ToolResult(id=call_id, at=at, agent=agent, output=text, error=bool(failed) and not stopped)
+    return ToolResult(
+        id=call_id, at=at, agent=agent, output=text, error=bool(failed) and not stopped
+    )
 
 
 def is_prompt(message: Json) -> bool:
-    """Whether a message was submitted as the user. Neither host marks one that an extension submitted."""
-    return message["role"] == "user" and message.get("attribution", "user") == "user" and not message.get("synthetic")
+    """Whether a message was submitted as the user.
+
+    Neither host marks one that an extension submitted.
+    """
+    return (
+        message["role"] == "user"
+        and message.get("attribution", "user") == "user"
+        and not message.get("synthetic")
+    )
 
 
 def prompt_text(message: Json) -> str:
     """What was typed, without the skill or the files that Pi puts before it."""
     text = text_of(message["content"]).strip()
     if text.startswith('<skill name="') and _SKILL_END in text:
-        return f"/skill:{text.split(chr(34), 2)[1]} {text.rpartition(_SKILL_END)[2].strip()}".strip()
+        return (
+            f"/skill:{text.split(chr(34), 2)[1]} {text.rpartition(_SKILL_END)[2].strip()}".strip()
+        )
     if text.startswith('<file name="') and "</file>" in text:
         return text.rpartition("</file>")[2].strip() or "[file]"
     return text or "[image]"
 
 
 def skill_prompt(message: Json) -> str:
-    """What was typed for a `/skill:name`, which omp keeps as a custom message; empty for any other."""
+    """What was typed for a `/skill:name`, which omp keeps as a custom message; empty
+    for any other.
+    """
     if message.get("customType") != "skill-prompt" or message.get("attribution", "user") != "user":
         return ""
     details = message.get("details") or {}
-    return str(details.get("prompt") or f"/skill:{details.get('name', '')} {details.get('args') or ''}").strip()
+    return str(
+        details.get("prompt") or f"/skill:{details.get('name', '')} {details.get('args') or ''}"
+    ).strip()

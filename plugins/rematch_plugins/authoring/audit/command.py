@@ -20,11 +20,17 @@ _LARGE_SKILL = 2048
 
 
 def describe(answer: Json) -> Iterator[str]:
-    read = f"{plural(len(answer['files']), 'instruction file')} and {plural(len(answer['skills']), 'skill')}"
+    read = (
+        f"{plural(len(answer['files']), 'instruction file')} and "
+        f"{plural(len(answer['skills']), 'skill')}"
+    )
     yield f"Read {read} against {plural(answer['sessions'], 'stored session')}."
     unsearched = [_short(file["path"]) for file in answer["files"] if not file["sessions"]]
     if not answer["stored_sessions"]:
-        yield "Run `rematch import --history` to see which rules you repeat and which skills are opened."
+        yield (
+            "Run `rematch import --history` to see which rules you repeat and which "
+            "skills are opened."
+        )
     elif unsearched or not answer["sessions"]:
         where = f"where {unsearched[0]} applies" if unsearched else "here"
         yield f"No stored session ran {where}. Add `--branch shared` to read against all history."
@@ -44,16 +50,24 @@ def _repeated(answer: Json) -> Iterator[str]:
         yield _rule(rule)
         yield f"    {plural(rule['repeated'], 'time')} in {plural(rule['sessions'], 'session')}:"
         for quote in rule["quotes"][:_QUOTES]:
-            yield f'    {day(quote["at"])} {quote["branch"].rpartition("-")[0]}: "{one_line(quote["text"], 100)}"'
+            yield (
+                f"    {day(quote['at'])} {quote['branch'].rpartition('-')[0]}: "
+                f'"{one_line(quote["text"], 100)}"'
+            )
         if rule["changed_at"] and rule["quotes"][0]["at"] < rule["changed_at"]:
             yield f"    Not since this line was last changed, on {day(rule['changed_at'])}."
-    if not rules and (searched := sum(file["rules"] for file in answer["files"] if file["sessions"])):
+    if not rules and (
+        searched := sum(file["rules"] for file in answer["files"] if file["sessions"])
+    ):
         yield f"None of {plural(searched, 'rule')}, going by their words."
     yield from _more(rules)
 
 
 def _enforceable(answer: Json) -> Iterator[str]:
-    rules = sorted((rule for rule in answer["rules"] if rule["hook"]), key=lambda rule: -(rule["breaches"] or 0))
+    rules = sorted(
+        (rule for rule in answer["rules"] if rule["hook"]),
+        key=lambda rule: -(rule["breaches"] or 0),
+    )
     for rule in rules[:_SHOWN]:
         yield _rule(rule)
         if rule["hook"]["mode"] == "require":
@@ -62,7 +76,10 @@ def _enforceable(answer: Json) -> Iterator[str]:
             yield f"    A `block` hook would have denied {plural(rule['breaches'], 'call')}."
     yield from _more(rules)
     if rules:
-        yield "--json gives each hook's settings, for an entry that you stage with `rematch create --from`."
+        yield (
+            "--json gives each hook's settings, for an entry that you stage with "
+            "`rematch create --from`."
+        )
 
 
 def _unopened(answer: Json) -> Iterator[str]:
@@ -73,25 +90,42 @@ def _unopened(answer: Json) -> Iterator[str]:
         yield f"{skill['name']}: {seen}; listing it costs {plural(skill['tokens'], 'token')}"
     yield from _more(skills)
     if any(skill["offered"] is None for skill in skills):
-        yield "History does not show which of your own skills a host listed, so some may be newer than these sessions."
+        yield (
+            "History does not show which of your own skills a host listed, "
+            "so some may be newer than these sessions."
+        )
 
 
 def _costs(answer: Json) -> Iterator[str]:
     for file in answer["files"][:_SHOWN]:
         rules = plural(file["rules"], "rule")
-        yield f"{file['tokens']:>7,}  {_short(file['path'])}, {rules}, in every session that loads it"
+        yield (
+            f"{file['tokens']:>7,}  {_short(file['path'])}, {rules}, in every session that loads it"
+        )
     yield from _more(answer["files"])
     if skills := answer["skills"]:
         idle = sum(skill["tokens"] for skill in skills if skill["sessions"] and not skill["opened"])
-        listed = f"{sum(skill['tokens'] for skill in skills):>7,}  the list of {plural(len(skills), 'skill')}"
+        listed = (
+            f"{sum(skill['tokens'] for skill in skills):>7,}  the list of "
+            f"{plural(len(skills), 'skill')}"
+        )
         yield listed + (f", {idle:,} of it for those never opened" if idle else "")
-    large = sorted((s for s in skills if s["body_tokens"] > _LARGE_SKILL), key=lambda skill: -skill["body_tokens"])
+    large = sorted(
+        (s for s in skills if s["body_tokens"] > _LARGE_SKILL),
+        key=lambda skill: -skill["body_tokens"],
+    )
     for skill in large[:3]:
-        yield f"{skill['body_tokens']:>7,}  {skill['name']}, each time it is opened; `rematch split` can cut that"
+        yield (
+            f"{skill['body_tokens']:>7,}  {skill['name']}, each time it is opened; "
+            "`rematch split` can cut that"
+        )
 
 
 def _rule(rule: Json) -> str:
-    return f"{_short(rule['path'])}:{rule['line']}  {one_line(rule['text'], 100)} ({plural(rule['tokens'], 'token')})"
+    return (
+        f"{_short(rule['path'])}:{rule['line']}  {one_line(rule['text'], 100)} "
+        f"({plural(rule['tokens'], 'token')})"
+    )
 
 
 def _more(items: list[Json]) -> Iterator[str]:
@@ -108,7 +142,9 @@ def _short(path: str) -> str:
 
 def audit(
     app: App,
-    paths: Annotated[list[Path] | None, Argument(metavar="[PATH]...", help="Instruction files or skills.")] = None,
+    paths: Annotated[
+        list[Path] | None, Argument(metavar="[PATH]...", help="Instruction files or skills.")
+    ] = None,
     branch: BranchName = None,
     as_json: AsJson = False,
 ) -> None:
@@ -119,11 +155,17 @@ def audit(
     """
     chosen = branch and resolve_branch(app, branch)
     sources = find_sources(app, paths or (), chosen)
-    branches = [] if paths else [SHARED, *([chosen] if chosen else app.projects.find(os.getcwd()).branches)]
+    branches = (
+        []
+        if paths
+        else [SHARED, *([chosen] if chosen else app.projects.find(os.getcwd()).branches)]
+    )
     answer = examine(app, sources, branches)
     if as_json:
         say_json(answer)
     elif answer["files"] or answer["skills"]:
         say("\n".join(describe(answer)))
     else:
-        raise RematchError("Found no AGENTS.md, CLAUDE.md or skill. Run this in a repository, or give their paths.")
+        raise RematchError(
+            "Found no AGENTS.md, CLAUDE.md or skill. Run this in a repository, or give their paths."
+        )

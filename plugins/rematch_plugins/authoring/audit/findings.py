@@ -20,16 +20,24 @@ _QUOTES = 5
 
 
 def last_changed(path: Path, line: int) -> float | None:
-    """When the line was committed. None if git does not know, as for a line that is not committed yet."""
+    """When the line was committed.
+
+    None if git does not know, as for a line that is not committed yet.
+    """
     real = path.resolve()
-    blame = Git(real.parent).maybe("blame", "--porcelain", "--no-textconv", "-w", f"-L{line},{line}", "--", real.name)
+    blame = Git(real.parent).maybe(
+        "blame", "--porcelain", "--no-textconv", "-w", f"-L{line},{line}", "--", real.name
+    )
     found = re.match(r"(?!0{40})(?s:.*?)^author-time (\d+)$", blame or "", re.MULTILINE)
     return float(found[1]) if found else None
 
 
 @dataclass
 class _Written:
-    """A rule in its file, and what history holds against it. Keys are record ids, since a fork repeats records."""
+    """A rule in its file, and what history holds against it.
+
+    Keys are record ids, since a fork repeats records.
+    """
 
     source: Source
     rule: Rule
@@ -50,7 +58,9 @@ def examine(app: App, sources: Sequence[Source], library_branches: Sequence[str]
     local = set(library_branches) - {SHARED}
     scopes = {source.branches for source in sources}
     wanted = local.union(*scopes)
-    sessions = {session.key: session for session in stored if () in scopes or session.branch in wanted}
+    sessions = {
+        session.key: session for session in stored if () in scopes or session.branch in wanted
+    }
     written = [
         # A skill's rules hold only while it is in use, which a hook cannot tell.
         _Written(source, rule, None if source.skill else hook_for(rule.text))
@@ -60,29 +70,48 @@ def examine(app: App, sources: Sequence[Source], library_branches: Sequence[str]
     seen = _search(app, written, list(sessions.values()))
     for item in seen:
         _charge(written, item, sessions[item.session])
-    within = {scope: [i for i in seen if not scope or sessions[i.session].branch in scope] for scope in scopes}
+    within = {
+        scope: [i for i in seen if not scope or sessions[i.session].branch in scope]
+        for scope in scopes
+    }
     rules = [_rule(w, len(within[w.source.branches])) for w in written if w.repeats or w.hook]
-    skills = [_skill(source, within[source.branches], sessions) for source in sources if source.skill]
+    skills = [
+        _skill(source, within[source.branches], sessions) for source in sources if source.skill
+    ]
     skills += _library_skills(app, library_branches, seen, sessions) if library_branches else ()
     counts = Counter(w.source.path for w in written)
     files = [
-        {"path": str(s.path), "tokens": tokens(s.text), "rules": counts[s.path], "sessions": len(within[s.branches])}
+        {
+            "path": str(s.path),
+            "tokens": tokens(s.text),
+            "rules": counts[s.path],
+            "sessions": len(within[s.branches]),
+        }
         for s in sources
         if not s.skill
     ]
     return {
         "sessions": len(sessions),
         "stored_sessions": len(stored),
-        "rules": sorted(rules, key=lambda rule: (-rule["sessions"], -rule["repeated"], -(rule["breaches"] or 0))),
+        "rules": sorted(
+            rules, key=lambda rule: (-rule["sessions"], -rule["repeated"], -(rule["breaches"] or 0))
+        ),
         "skills": sorted(skills, key=lambda skill: (bool(skill["opened"]), -skill["tokens"])),
         "files": sorted(files, key=lambda file: -file["tokens"]),
     }
 
 
 def _search(app: App, written: list[_Written], sessions: list[Session]) -> list[Seen]:
-    matches = {number: w.hook["match"] for number, w in enumerate(written) if w.hook and "match" in w.hook}
-    job = partial(search, app.traces, [w.rule for w in written], matches, app.chosen("flagger").target)
-    batches = [[session.key for session in sessions[start::_BATCHES]] for start in range(min(_BATCHES, len(sessions)))]
+    matches = {
+        number: w.hook["match"] for number, w in enumerate(written) if w.hook and "match" in w.hook
+    }
+    job = partial(
+        search, app.traces, [w.rule for w in written], matches, app.chosen("flagger").target
+    )
+    batches = [
+        [session.key for session in sessions[start::_BATCHES]]
+        for start in range(min(_BATCHES, len(sessions)))
+    ]
     seen: list[Seen] = []
     size = sum(session.size for session in sessions)
     with mapper(len(batches), size) as each, progress_bar("Searching", len(sessions)) as advance:
@@ -118,7 +147,12 @@ def _rule(written: _Written, searched: int) -> Json:
         "changed_at": last_changed(written.source.path, written.rule.line) if said else None,
         "sessions": len({session.thread for _, session in said}),
         "quotes": [
-            {"text": one_line(repeat.quote, 200), "at": repeat.at, "session": session.key, "branch": session.branch}
+            {
+                "text": one_line(repeat.quote, 200),
+                "at": repeat.at,
+                "session": session.key,
+                "branch": session.branch,
+            }
             for repeat, session in said[:_QUOTES]
         ],
         "hook": hook and hook | {"message": one_line(text, 300)},
@@ -127,7 +161,9 @@ def _rule(written: _Written, searched: int) -> Json:
 
 
 def _skill(source: Source, seen: list[Seen], sessions: dict[str, Session]) -> Json:
-    """A trace does not record which of the user's own skills the host listed, so `offered` is unknown."""
+    """A trace does not record which of the user's own skills the host listed, so
+    `offered` is unknown.
+    """
     assert source.skill
     return {
         "name": source.skill.name,
@@ -136,7 +172,9 @@ def _skill(source: Source, seen: list[Seen], sessions: dict[str, Session]) -> Js
         "body_tokens": tokens(source.skill.body),
         "sessions": len(seen),
         "offered": None,
-        "opened": len({sessions[item.session].thread for item in seen if source.names & item.opened}),
+        "opened": len(
+            {sessions[item.session].thread for item in seen if source.names & item.opened}
+        ),
     }
 
 
@@ -154,5 +192,7 @@ def _library_skills(
                 "body_tokens": tokens(content.document().body),
                 "sessions": len(offered),
                 "offered": len(offered),
-                "opened": len({sessions[item.session].thread for item in offered if state.name in item.opened}),
+                "opened": len(
+                    {sessions[item.session].thread for item in offered if state.name in item.opened}
+                ),
             }

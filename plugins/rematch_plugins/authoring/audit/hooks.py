@@ -1,4 +1,6 @@
-"""The hook that would enforce a written rule, where its wording names a command, a path or a call."""
+"""The hook that would enforce a written rule, where its wording names a command, a path
+or a call.
+"""
 
 import re
 from collections.abc import Iterator
@@ -6,20 +8,31 @@ from collections.abc import Iterator
 from rematch_core.api import Json
 
 _PROGRAMS = frozenset(
-    """black bun bunx cargo conda curl docker eslint gh git go gradle grep helm jest kubectl make mise mvn mypy node
-    nox npm npx pip pip3 pnpm poetry prettier pytest python python3 rm ruff sed sudo terraform tox tsc uv vitest wget
-    yarn""".split()  # noqa: SIM905
+    """black bun bunx cargo conda curl docker eslint gh git go gradle grep helm jest kubectl make
+    mise mvn mypy node nox npm npx pip pip3 pnpm poetry prettier pytest python python3 rm ruff sed
+    sudo terraform tox tsc uv vitest wget yarn""".split()  # noqa: SIM905
 )
 _ALSO_WORDS = ("go", "make", "node", "black", "python")
 _NAMES = r"(?P<names>(?:`[^`]+`|[\w-]+)(?:(?:,? (?:or|nor) |, |/)(?:`[^`]+`|[\w-]+))*)"
 #: "It does not use `git reset`" describes, and forbids nothing.
-_NO = r"\b(?:never|don't|do not|must not|(?<!does )(?<!did )(?<!is )not|no|avoid|instead of|rather than)"
-_FORBIDDEN = re.compile(rf"{_NO}(?: ever)?(?: (?:use|run|call|add|leave|using|running))?:? {_NAMES}", re.I)
-_UNTOUCHED = re.compile(rf"{_NO} (?:hand-)?(?:edit|modify|touch|change)(?: \w+){{0,3}}? (?=`){_NAMES}", re.I)
+_NO = (
+    r"\b(?:never|don't|do not|must not|(?<!does )(?<!did )(?<!is )not|no|avoid|instead of|"
+    r"rather than)"
+)
+_FORBIDDEN = re.compile(
+    rf"{_NO}(?: ever)?(?: (?:use|run|call|add|leave|using|running))?:? {_NAMES}", re.I
+)
+_UNTOUCHED = re.compile(
+    rf"{_NO} (?:hand-)?(?:edit|modify|touch|change)(?: \w+){{0,3}}? (?=`){_NAMES}", re.I
+)
 _REQUIRED = re.compile(r"\brun `(?P<command>[^`]+)`", re.I)
-_AFTER_EDITS = re.compile(r"\bafter (?:\w+ ){0,2}(?:chang|edit)|\bbefore (?:you )?(?:finish|commit)", re.I)
+_AFTER_EDITS = re.compile(
+    r"\bafter (?:\w+ ){0,2}(?:chang|edit)|\bbefore (?:you )?(?:finish|commit)", re.I
+)
 #: A hook cannot tell whether the user asked, or whether a condition holds.
-_EXCEPTION = re.compile(r"\b(?:unless|except|without|if|when|until|while|outside)\b|^(?:in|for) ", re.I)
+_EXCEPTION = re.compile(
+    r"\b(?:unless|except|without|if|when|until|while|outside)\b|^(?:in|for) ", re.I
+)
 #: Nor can it tell a purpose or a place, as in "never use sed to read a file".
 _QUALIFIER = re.compile(r" (?:in|on|for|to|from) (?!this (?:repo|project))", re.I)
 
@@ -35,18 +48,35 @@ def hook_for(rule: str) -> Json | None:
         return {"mode": "require", "after": {"tool": "edit|write"}, "expect": expect}
     if _EXCEPTION.search(rule):
         return None
-    if paths := [name for name, quoted in _named(_UNTOUCHED, rule) if quoted and re.fullmatch(r"\S*[./]\S*", name)]:
-        return {"mode": "block", "match": {"tool": "edit|write", "path": "|".join(map(_path, paths))}}
+    if paths := [
+        name
+        for name, quoted in _named(_UNTOUCHED, rule)
+        if quoted and re.fullmatch(r"\S*[./]\S*", name)
+    ]:
+        return {
+            "mode": "block",
+            "match": {"tool": "edit|write", "path": "|".join(map(_path, paths))},
+        }
     named = list(_named(_FORBIDDEN, rule))
-    commands = [name for name, quoted in named if name.split()[0] in _PROGRAMS and (quoted or name not in _ALSO_WORDS)]
+    commands = [
+        name
+        for name, quoted in named
+        if name.split()[0] in _PROGRAMS and (quoted or name not in _ALSO_WORDS)
+    ]
     if commands:
         match: Json = {"command": "|".join(map(_command, commands))}
         # "Never `npm test`; run `npm test -- --run`" forbids only the shorter form.
         spans = [span for span in re.findall(r"`([^`]+)`", rule) if span not in commands]
-        if allowed := [span for span in spans if any(span.startswith(f"{command} ") for command in commands)]:
+        if allowed := [
+            span for span in spans if any(span.startswith(f"{command} ") for command in commands)
+        ]:
             match["unless"] = {"command": "|".join(map(_command, allowed))}
         return {"mode": "block", "match": match}
-    calls = [name.removesuffix("()") for name, quoted in named if re.fullmatch(r"[\w.]+\(\)|console\.\w+", name)]
+    calls = [
+        name.removesuffix("()")
+        for name, quoted in named
+        if re.fullmatch(r"[\w.]+\(\)|console\.\w+", name)
+    ]
     content = "|".join(rf"\b{_escaped(call)}\(" for call in calls)
     return {"mode": "block", "match": {"tool": "edit|write", "content": content}} if calls else None
 
@@ -57,7 +87,9 @@ def _named(form: re.Pattern[str], rule: str) -> Iterator[tuple[str, bool]]:
         if _QUALIFIER.match(rest):
             continue
         # A comma need not join a list: in "never npm, pnpm is required", pnpm is not forbidden.
-        is_list = re.search(r" n?or ", found["names"]) or (found["names"].count("`, `") > 1 and rest in ("", "."))
+        is_list = re.search(r" n?or ", found["names"]) or (
+            found["names"].count("`, `") > 1 and rest in ("", ".")
+        )
         listed = found["names"] if is_list else found["names"].partition(", ")[0]
         for quoted, bare in re.findall(r"`([^`]+)`|([\w-]+)", listed):
             if quoted.strip() or bare:
@@ -66,8 +98,15 @@ def _named(form: re.Pattern[str], rule: str) -> Iterator[tuple[str, bool]]:
 
 def _command(command: str) -> str:
     words = [word for word in command.split() if not re.match(r"<|\.\.\.", word)]
-    gaps = ("" if not at else r" (.* )?" if word.startswith("-") else " " for at, word in enumerate(words))
-    return "^" + "".join(gap + _escaped(word) for gap, word in zip(gaps, words, strict=True)) + r"(\s|$)"
+    gaps = (
+        "" if not at else r" (.* )?" if word.startswith("-") else " "
+        for at, word in enumerate(words)
+    )
+    return (
+        "^"
+        + "".join(gap + _escaped(word) for gap, word in zip(gaps, words, strict=True))
+        + r"(\s|$)"
+    )
 
 
 def _path(path: str) -> str:

@@ -1,4 +1,7 @@
-"""Whether the user said a written rule again. It goes by shared words, and prefers a miss to a false alarm."""
+"""Whether the user said a written rule again.
+
+It goes by shared words, and prefers a miss to a false alarm.
+"""
 
 import re
 from collections import defaultdict
@@ -9,11 +12,15 @@ from itertools import product
 from rematch_core.api import FLAG_THRESHOLD, Exchange
 from rematch_plugins.authoring.audit.rules import Clause, Rule, clauses, sentences
 
-_REPROACH = re.compile(r"\b(?:why (?:did|do|are|would) you|i (?:told|said|asked)|again|you (?:forgot|keep))\b", re.I)
-_QUESTION = re.compile(
-    r"^\W*(?:(?:do|does|is|are|should|did) (?:we|i|it|the|this|there)|what|how|which)\b|[?？]\W*$", re.I
+_REPROACH = re.compile(
+    r"\b(?:why (?:did|do|are|would) you|i (?:told|said|asked)|again|you (?:forgot|keep))\b", re.I
 )
-#: What follows this many characters of a prompt is a paste, and so is most of a prompt that is three times as long.
+_QUESTION = re.compile(
+    r"^\W*(?:(?:do|does|is|are|should|did) (?:we|i|it|the|this|there)|what|how|which)\b|[?？]\W*$",
+    re.I,
+)
+#: What follows this many characters of a prompt is a paste, and so is most of a prompt that is
+#: three times as long.
 _OPENING, _PASTE = 400, 1200
 _PASTED_LINE = re.compile(r"[$>➜❯]\s")
 #: In stems.
@@ -27,7 +34,9 @@ class Repeats:
         self._flag = flag
         self._by_stem: defaultdict[str, set[int]] = defaultdict(set)
         for number, rule in enumerate(rules):
-            for stem in {stem for sentence in rule.sentences for clause in sentence for stem in clause.stems}:
+            for stem in {
+                stem for sentence in rule.sentences for clause in sentence for stem in clause.stems
+            }:
                 self._by_stem[stem].add(number)
 
     def in_exchange(self, exchange: Exchange) -> dict[int, str]:
@@ -38,8 +47,13 @@ class Repeats:
         for sentence in sentences(exchange.input.text[:_OPENING].replace("’", "'")):
             said = _demands(sentence)
             for number in self._candidates(said):
-                matched = [clause for written in self._rules[number].sentences for clause in _repeating(written, said)]
-                # Asking for something is often just the next task. Forbidding it, or reproaching, is not.
+                matched = [
+                    clause
+                    for written in self._rules[number].sentences
+                    for clause in _repeating(written, said)
+                ]
+                # Asking for something is often just the next task. Forbidding it, or reproaching,
+                # is not.
                 insists = _REPROACH.search(sentence) or any(clause.negated for clause in matched)
                 if matched and (insists or self._is_flagged(exchange)):
                     found[number] = sentence
@@ -55,7 +69,10 @@ class Repeats:
         return twice
 
     def _is_flagged(self, exchange: Exchange) -> bool:
-        return self._flag(exchange.input.text, exchange.prev, interrupted=exchange.interrupted) >= FLAG_THRESHOLD
+        return (
+            self._flag(exchange.input.text, exchange.prev, interrupted=exchange.interrupted)
+            >= FLAG_THRESHOLD
+        )
 
 
 def _demands(sentence: str) -> list[Clause]:
@@ -76,8 +93,13 @@ def _repeating(written: Sequence[Clause], said: Sequence[Clause]) -> Iterator[Cl
     pro = wanted & _side(said, negated=False)
     contra = forbidden & _side(said, negated=True)
     for ours, theirs in product(written, said):
-        # A clause may be one item of a list, or an aside. A short sentence's prohibition is neither.
-        is_the_point = len(wanted | forbidden) <= _SHORT_SENTENCE if ours.negated else 2 * len(pro) >= len(wanted)
+        # A clause may be one item of a list, or an aside. A short sentence's prohibition is
+        # neither.
+        is_the_point = (
+            len(wanted | forbidden) <= _SHORT_SENTENCE
+            if ours.negated
+            else 2 * len(pro) >= len(wanted)
+        )
         if is_the_point and _are_alike(ours, theirs):
             yield theirs
     # "Use pnpm, not npm" has only one word on each side.
@@ -86,7 +108,9 @@ def _repeating(written: Sequence[Clause], said: Sequence[Clause]) -> Iterator[Cl
 
 
 def _are_alike(ours: Clause, theirs: Clause) -> bool:
-    """They share half of what was typed and most of what was written, or three stems that are most of the first."""
+    """They share half of what was typed and most of what was written, or three stems
+    that are most of the first.
+    """
     shared = len(ours.stems & theirs.stems)
     if ours.negated != theirs.negated or shared < 2 or 2 * shared < len(theirs.stems):
         return False

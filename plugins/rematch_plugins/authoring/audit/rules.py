@@ -22,16 +22,22 @@ _CLAUSE_START = re.compile(
     r"|when|if|unless|before|after|because|since|so|until)\b)",
     re.I,
 )
-_CONDITION = re.compile(r"\W*(?:when|if|unless|before|after|because|since|so|until|for|in|e\.g)\b", re.I)
+_CONDITION = re.compile(
+    r"\W*(?:when|if|unless|before|after|because|since|so|until|for|in|e\.g)\b", re.I
+)
 #: A link's target, a URL, and the folders of a path, which would each count as several words.
 _PLACES = re.compile(r"\]\([^)]*\)|\w+://\S+|(?<![\w./-])(?:[\w.-]*/)+(?=[\w*-]*\.\w)|\.md\b")
 #: Words that rules are made of, whatever they are about.
 _EMPTY = frozenset(
-    stems("add keep write must prefer avoid stop ever every each rather without sure dont new thing code")
+    stems(
+        "add keep write must prefer avoid stop ever every each rather without sure dont "
+        "new thing code"
+    )
 )
 
 _DIRECTIVE = re.compile(
-    rf"{NEGATION.pattern}|\b(?:always|must|should|only|prefer|make sure)\b|^\W*(?:use|run|keep|read|write|ask)\b"
+    rf"{NEGATION.pattern}|\b(?:always|must|should|only|prefer|make sure)\b|"
+    r"^\W*(?:use|run|keep|read|write|ask)\b"
     r"|必须|务必|总是|必ず|こと。?$|ください",
     re.I,
 )
@@ -67,7 +73,10 @@ class Rule:
 
 
 def rules_in(text: str, *, lists_too: bool) -> Iterator[Rule]:
-    """Each sentence that gives a direction. With `lists_too`, so does a list item that is not a definition."""
+    """Each sentence that gives a direction.
+
+    With `lists_too`, so does a list item that is not a definition.
+    """
     document = parse_document(text)
     tokens = MarkdownIt().enable("table").parse(document.body)
     for opening, token in pairwise(tokens):

@@ -1,10 +1,22 @@
-"""One pass over stored sessions, for repeated rules, opened skills, and calls that a hook would have denied."""
+"""One pass over stored sessions, for repeated rules, opened skills, and calls that a
+hook would have denied.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from rematch_core.api import Delivery, Json, Matcher, Start, ToolCall, Traces, command_screen, exchanges, load_target
+from rematch_core.api import (
+    Delivery,
+    Json,
+    Matcher,
+    Start,
+    ToolCall,
+    Traces,
+    command_screen,
+    exchanges,
+    load_target,
+)
 from rematch_plugins.authoring.audit.repeats import Repeats
 from rematch_plugins.authoring.audit.rules import Rule
 from rematch_plugins.authoring.usage import opened_skills
@@ -31,8 +43,12 @@ class Seen:
 
 class _Blocks:
     def __init__(self, matches: dict[int, Json]) -> None:
-        self._on_commands = {number: Matcher(match) for number, match in matches.items() if "command" in match}
-        self._on_edits = {number: Matcher(match) for number, match in matches.items() if "command" not in match}
+        self._on_commands = {
+            number: Matcher(match) for number, match in matches.items() if "command" in match
+        }
+        self._on_edits = {
+            number: Matcher(match) for number, match in matches.items() if "command" not in match
+        }
         self._screen = command_screen(*(matches[number] for number in self._on_commands))
 
     def denying(self, call: ToolCall) -> list[int]:
@@ -43,7 +59,11 @@ class _Blocks:
 
 
 def search(
-    traces: Traces, rules: Sequence[Rule], matches: dict[int, Json], flagger: str, sessions: Sequence[str]
+    traces: Traces,
+    rules: Sequence[Rule],
+    matches: dict[int, Json],
+    flagger: str,
+    sessions: Sequence[str],
 ) -> list[Seen]:
     """This may run in another process, so the flagger is given by its target."""
     repeats = Repeats(rules, load_target(flagger))
@@ -61,6 +81,9 @@ def search(
                     seen.breaches.setdefault(number, []).append(record.id)
         for exchange in exchanges(records):
             typed = exchange.input
-            seen.repeats += [Repeat(n, typed.id, typed.at, quote) for n, quote in repeats.in_exchange(exchange).items()]
+            seen.repeats += [
+                Repeat(n, typed.id, typed.at, quote)
+                for n, quote in repeats.in_exchange(exchange).items()
+            ]
         found.append(seen)
     return found

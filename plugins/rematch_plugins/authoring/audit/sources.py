@@ -42,7 +42,9 @@ class Source:
 
 
 def find_sources(app: App, paths: Sequence[Path], branch: str | None) -> list[Source]:
-    """A file counts once, however many links and copies hosts are given. rematch's own are left to the library."""
+    """A file counts once, however many links and copies hosts are given. rematch's own
+    are left to the library.
+    """
     chosen = (branch,) if branch and branch != SHARED else ()
     copied = {state.name for state in app.library.entries(SHARED) if state.status == "kept"}
     found: dict[tuple[str, tuple[str, ...]], Source] = {}
@@ -52,23 +54,37 @@ def find_sources(app: App, paths: Sequence[Path], branch: str | None) -> list[So
         if not is_copy and not path.resolve().is_relative_to(app.root.path.resolve()):
             with app.warning_on_failure(f"{path} was left out"):
                 source = _read(path, chosen if branch else branches)
-                if found.setdefault((source.text, source.branches), source) is source and not source.skill:
+                if (
+                    found.setdefault((source.text, source.branches), source) is source
+                    and not source.skill
+                ):
                     waiting += [(imported, branches) for imported in _imports(source)]
     return list(found.values())
 
 
 def _usual(app: App) -> Iterator[tuple[Path, tuple[str, ...]]]:
     for folder, variable in _OF_USER:
-        yield from ((path, ()) for path in _held_by(Path(os.environ.get(variable) or Path.home() / folder)))
+        yield from (
+            (path, ()) for path in _held_by(Path(os.environ.get(variable) or Path.home() / folder))
+        )
     project = app.projects.find(os.getcwd())
     top = Path(project.top)
     here = Path.cwd()
-    between = [folder / name for folder in (here, *here.parents) if top in folder.parents for name in _INSTRUCTIONS]
-    yield from ((path, project.branches) for path in (*_of_repository(top), *filter(Path.is_file, between)))
+    between = [
+        folder / name
+        for folder in (here, *here.parents)
+        if top in folder.parents
+        for name in _INSTRUCTIONS
+    ]
+    yield from (
+        (path, project.branches) for path in (*_of_repository(top), *filter(Path.is_file, between))
+    )
 
 
 def _given(app: App, paths: Sequence[Path]) -> Iterator[tuple[Path, tuple[str, ...]]]:
-    """What lies in a repository with history is read against that, and anything else against all history."""
+    """What lies in a repository with history is read against that, and anything else
+    against all history.
+    """
     for path in (path.absolute() for path in paths):
         if not path.exists():
             raise RematchError(f"{path} does not exist.")
@@ -93,7 +109,10 @@ def _held_by(folder: Path) -> Iterator[Path]:
 
 def _skills_in(folder: Path) -> Iterator[Path]:
     # Hosts follow a link to a skill's folder. Codex keeps the skills that it ships in `.system`.
-    return filter(Path.is_file, (found / SKILL for found in skill_folders(folder) if found.parent.name != ".system"))
+    return filter(
+        Path.is_file,
+        (found / SKILL for found in skill_folders(folder) if found.parent.name != ".system"),
+    )
 
 
 def _imports(source: Source) -> Iterator[Path]:
@@ -106,4 +125,6 @@ def _imports(source: Source) -> Iterator[Path]:
 
 def _read(path: Path, branches: tuple[str, ...]) -> Source:
     text = read_markdown(path)
-    return Source(path, text, branches, parse_skill(text, path.parent.name) if path.name == SKILL else None)
+    return Source(
+        path, text, branches, parse_skill(text, path.parent.name) if path.name == SKILL else None
+    )

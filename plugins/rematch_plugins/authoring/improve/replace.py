@@ -9,6 +9,10 @@ def replace_originals(app: App, run: Run) -> None:
         # While a part of the sibling waits for approval, it cannot do all that the original does.
         if not original or sibling.status != "kept" or sibling.pending:
             continue
-        replaced = any(row.successor == sibling.id for row in app.journal.rows(original.id, "retire"))
+        replaced = any(
+            row.successor == sibling.id for row in app.journal.rows(original.id, "retire")
+        )
         if original.standing in ACTIVE and not original.pinned and not replaced:
-            app.gate.change(original.id, "retire", "rematch", Reason.SUPERSEDED.cause(entry=sibling.id))
+            app.gate.change(
+                original.id, "retire", "rematch", Reason.SUPERSEDED.cause(entry=sibling.id)
+            )

@@ -1,4 +1,6 @@
-"""Changing a skill's text in the light of the evidence: by a model's small edits, or with the user's own words."""
+"""Changing a skill's text in the light of the evidence: by a model's small edits, or with the
+user's own words.
+"""
 
 import re
 from collections import Counter
@@ -49,20 +51,32 @@ class Reply(Strict):
 
 
 VERSION = "improve-1"
-PROMPT = Prompt(VERSION, (files(__package__) / "prompts" / f"{VERSION}.md").read_text(encoding="utf-8"), Reply)
+PROMPT = Prompt(
+    VERSION, (files(__package__) / "prompts" / f"{VERSION}.md").read_text(encoding="utf-8"), Reply
+)
 _UNITS_SHOWN = 3
 _LESSONS = 3
 _LESSON_LENGTH = 200
 
 
 def with_own_words(entry: Entry, case: Case) -> Entry:
-    """Only short corrections that are known to last are fit to stand in a skill as they were typed."""
-    said = [" ".join(c.text.split()) for c in case.corrections if c.lasting and 0 < len(c.text) <= _LESSON_LENGTH]
+    """Only short corrections that are known to last are fit to stand in a skill as they
+    were typed.
+    """
+    said = [
+        " ".join(c.text.split())
+        for c in case.corrections
+        if c.lasting and 0 < len(c.text) <= _LESSON_LENGTH
+    ]
     new = [text for text in dict.fromkeys(said) if text not in entry.text(SKILL)]
-    return _rewritten(entry, {}, entry.description, [f'The user had to say: "{text}"' for text in new[:_LESSONS]])
+    return _rewritten(
+        entry, {}, entry.description, [f'The user had to say: "{text}"' for text in new[:_LESSONS]]
+    )
 
 
-def by_model(app: App, asker: Asker, entry: Entry, case: Case, lint: Callable[[Entry], list[Finding]]) -> Entry:
+def by_model(
+    app: App, asker: Asker, entry: Entry, case: Case, lint: Callable[[Entry], list[Finding]]
+) -> Entry:
     """A revision may keep the findings that `entry` has, and add none."""
 
     def may_send(evidence: Evidence) -> bool:
@@ -73,8 +87,13 @@ def by_model(app: App, asker: Asker, entry: Entry, case: Case, lint: Callable[[E
     data: Json = {
         "description": entry.description,
         "files": _shown(entry, " ".join(correction.text for correction in corrections)),
-        "corrections": [{"id": n, "user": clip(c.text, 800), "tied": c.tied} for n, c in enumerate(corrections, 1)],
-        "mistakes": [describe_call(call, 200) for evidence, call in case.calls if may_send(evidence)],
+        "corrections": [
+            {"id": n, "user": clip(c.text, 800), "tied": c.tied}
+            for n, c in enumerate(corrections, 1)
+        ],
+        "mistakes": [
+            describe_call(call, 200) for evidence, call in case.calls if may_send(evidence)
+        ],
     }
     before = Counter(finding.rule for finding in lint(entry))
     for _ in ("first try", "one retry"):
@@ -89,9 +108,13 @@ def by_model(app: App, asker: Asker, entry: Entry, case: Case, lint: Callable[[E
 
 def _shown(entry: Entry, subject: str) -> dict[str, str]:
     wanted = set(stems(subject))
-    units = [path for path in entry.units if path != INDEX and len(entry.files[path]) <= LONGEST_UNIT]
+    units = [
+        path for path in entry.units if path != INDEX and len(entry.files[path]) <= LONGEST_UNIT
+    ]
     units.sort(key=lambda path: -len(wanted.intersection(stems(entry.text(path)))))
-    return {SKILL: entry.document().body} | {path: entry.text(path) for path in units[:_UNITS_SHOWN]}
+    return {SKILL: entry.document().body} | {
+        path: entry.text(path) for path in units[:_UNITS_SHOWN]
+    }
 
 
 def _apply(entry: Entry, data: Json, reply: Reply) -> Entry:
@@ -99,21 +122,31 @@ def _apply(entry: Entry, data: Json, reply: Reply) -> Entry:
     said = {item["id"]: item["user"] for item in data["corrections"]}
     for change in reply.replacements:
         if texts.get(change.file, "").count(change.old) != 1:
-            raise RematchError("The model's reply would replace text that does not stand once in what it was shown.")
+            raise RematchError(
+                "The model's reply would replace text that does not stand once in "
+                "what it was shown."
+            )
         texts[change.file] = texts[change.file].replace(change.old, change.new)
     for lesson in reply.lessons:
         check_quote(lesson.words, said.get(lesson.id, ""))
     changed = {path: text for path, text in texts.items() if text != data["files"][path]}
     description = " ".join((reply.description or "").split()) or entry.description
-    return _rewritten(entry, changed, description, [" ".join(lesson.text.split()) for lesson in reply.lessons])
+    return _rewritten(
+        entry, changed, description, [" ".join(lesson.text.split()) for lesson in reply.lessons]
+    )
 
 
-def _rewritten(entry: Entry, texts: dict[str, str], description: str, lessons: Sequence[str]) -> Entry:
+def _rewritten(
+    entry: Entry, texts: dict[str, str], description: str, lessons: Sequence[str]
+) -> Entry:
     if not texts and not lessons and description == entry.description:
         return entry
     body = _with_lessons(texts.get(SKILL, entry.document().body), lessons)
     texts = texts | {SKILL: render_document({"name": entry.name, "description": description}, body)}
-    return Entry(entry.name, {**entry.files, **{path: text.encode(errors="replace") for path, text in texts.items()}})
+    return Entry(
+        entry.name,
+        {**entry.files, **{path: text.encode(errors="replace") for path, text in texts.items()}},
+    )
 
 
 def _with_lessons(body: str, lessons: Sequence[str]) -> str:
@@ -124,4 +157,8 @@ def _with_lessons(body: str, lessons: Sequence[str]) -> str:
         return body[: heading.end()] + items + body[heading.end() :]
     appended = f"{body.rstrip()}\n\n## Lessons\n{items}"
     # A fence that never closes would swallow them.
-    return f"## Lessons\n{items}\n{body}" if MarkdownIt().parse(appended)[-1].type == "fence" else appended
+    return (
+        f"## Lessons\n{items}\n{body}"
+        if MarkdownIt().parse(appended)[-1].type == "fence"
+        else appended
+    )

@@ -68,7 +68,9 @@ class _Reader:
     def _expected(self, call: ToolCall) -> list[re.Pattern[str]]:
         """What to look for in the output. Nothing, if any of it may be another repository's."""
         patterns: list[re.Pattern[str]] = []
-        foreign = str(call.input.get("workdir") or call.input.get("cwd") or self._folder) != self._folder
+        foreign = (
+            str(call.input.get("workdir") or call.input.get("cwd") or self._folder) != self._folder
+        )
         for command in simple_commands(call.command):
             words = command.words[1:]
             if command.program in ("cd", "pushd"):

@@ -11,9 +11,13 @@ from rematch_plugins.kit.options import resolve_branch
 def join(
     app: App,
     old: Annotated[str, Argument(help="A branch, or a folder, which may be gone.")],
-    into: Annotated[str | None, Argument(help="A branch or a folder. By default, this one.")] = None,
+    into: Annotated[
+        str | None, Argument(help="A branch or a folder. By default, this one.")
+    ] = None,
 ) -> None:
-    """Make two branches one project: OLD's lessons, hooks and sessions go to INTO, and stay there."""
+    """Make two branches one project: OLD's lessons, hooks and sessions go to INTO, and
+    stay there.
+    """
     run_phases(app, [], Run())  # a session that has only just run is not in the index yet
     source = _branch(app, old)
     target = _branch(app, into or os.getcwd())

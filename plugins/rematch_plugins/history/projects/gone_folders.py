@@ -12,7 +12,10 @@ from rematch_plugins.history.projects.groups import Folder, Groups
 from rematch_plugins.history.projects.layouts import read_layout
 from rematch_plugins.kit.git import Git
 
-CLUES = Schema("projects", [["CREATE TABLE project_clues (session TEXT PRIMARY KEY, size INTEGER, clues TEXT)"]])
+CLUES = Schema(
+    "projects",
+    [["CREATE TABLE project_clues (session TEXT PRIMARY KEY, size INTEGER, clues TEXT)"]],
+)
 
 
 def join_gone_folders(app: App, present: Mapping[str, Project], *, again: bool) -> None:

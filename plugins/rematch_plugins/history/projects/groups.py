@@ -68,7 +68,9 @@ class Groups:
         self._beside = _by(folders, lambda folder: ["/".join(folder.parts[:-1])])
         self._made = _by(folders, lambda f: [key for c in f.sessions for key in c.made])
         self._listed = _by(folders, lambda f: [key for c in f.sessions for key in c.listed])
-        self._called = _by([f for f in folders if not f.layout.family], lambda f: [f.parts[-1].lower()])
+        self._called = _by(
+            [f for f in folders if not f.layout.family], lambda f: [f.parts[-1].lower()]
+        )
         self._families = _by(self._gone, lambda folder: [self._family(folder)])
 
     def joins(self) -> Iterator[tuple[str, str]]:
@@ -134,7 +136,9 @@ class Groups:
         owners = [o for o in self._at.get(folder.layout.owner, ()) if o.named or not o.present]
         for length in range(len(folder.parts) - 1, 1, -1):
             above = self._at.get("/".join(folder.parts[:length]), ())
-            owners = owners or [o for o in above if self._is_repository(o) and self._may_hold(o, folder)]
+            owners = owners or [
+                o for o in above if self._is_repository(o) and self._may_hold(o, folder)
+            ]
         return [owner.branch for owner in owners]
 
     def _by_family(self, folder: Folder) -> Iterable[str]:

@@ -7,7 +7,9 @@ from rematch_core.api import is_home
 
 _CONTAINER = re.compile(r"(?:(.+?)[._-]+|\.)?(?:work-?trees?|\btrees|\bwt)", re.IGNORECASE)
 _GENERATED = re.compile(r"(?=[a-f]*\d)[0-9a-f]{4,}(?:-.*)?")
-_GIT_BRANCH_PREFIX = re.compile(r"feat(?:ure)?s?|(?:bug|hot)?fix|chore|refactor|release|task|docs|test|ci")
+_GIT_BRANCH_PREFIX = re.compile(
+    r"feat(?:ure)?s?|(?:bug|hot)?fix|chore|refactor|release|task|docs|test|ci"
+)
 _MANY_PROJECTS = re.compile(
     r"|code|src|source|dev|develop(?:er|ment)|git|github|repos?|repositories|projects?|work"
     r"|workspaces?|documents|desktop|tmp|temp|var|opt|srv|mnt|data|my|[a-z]:"

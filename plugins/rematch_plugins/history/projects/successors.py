@@ -17,7 +17,9 @@ def join_successors(app: App, present: Mapping[str, Project]) -> None:
     reached = {app.projects.names.current(project.branch) for project in present.values()}
     lost = sorted(set(app.library.branches()) - reached - {SHARED})
     repositories = {project for project in present.values() if project.mark}
-    first_used = {session.branch: session.started for session in app.sessions.recent()} if lost else {}
+    first_used = (
+        {session.branch: session.started for session in app.sessions.recent()} if lost else {}
+    )
     for branch in lost:
         # An imported session of a folder that is gone recorded no commit.
         traced = (s for s in app.sessions.recent(branch) if s.live or s.cwd in present)
@@ -28,14 +30,18 @@ def join_successors(app: App, present: Mapping[str, Project]) -> None:
             candidates = {present[latest.cwd]} & repositories
         else:
             # Two that were worked on side by side are two.
-            candidates = {p for p in repositories if first_used.get(p.branch, math.inf) >= latest.started}
+            candidates = {
+                p for p in repositories if first_used.get(p.branch, math.inf) >= latest.started
+            }
         heirs = {p.branch for p in candidates if _succeeds(app, p, latest)}
         if len(heirs) == 1:
             app.projects.join(branch, heirs.pop(), "rematch")
 
 
 def _follow_earlier_names(app: App, projects: Iterable[Project]) -> None:
-    """An old name stays apart while another checkout answers to it, unless it is a fork's parent."""
+    """An old name stays apart while another checkout answers to it, unless it is a
+    fork's parent.
+    """
     heirs: dict[str, set[str]] = defaultdict(set)
     for project in projects:
         for branch in project.branches:

@@ -4,14 +4,28 @@ from typing import Annotated
 
 from typer import Option
 
-from rematch_core.api import App, Json, RematchError, one_line, plural, run_setup, say, say_json, say_table
+from rematch_core.api import (
+    App,
+    Json,
+    RematchError,
+    one_line,
+    plural,
+    run_setup,
+    say,
+    say_json,
+    say_table,
+)
 from rematch_plugins.kit.options import AsJson
 from rematch_plugins.library.keys import Quit
 from rematch_plugins.library.review.corrections import Correction, corrections
 from rematch_plugins.library.review.queue import Waiting, describe, waiting_entries
 from rematch_plugins.library.review.screens import decide_correction, decide_entry, decide_failing
 
-_TITLES = {"approval": "Waits for approval", "refused": "Refused by lint", "not-working": "Not working"}
+_TITLES = {
+    "approval": "Waits for approval",
+    "refused": "Refused by lint",
+    "not-working": "Not working",
+}
 
 
 def review(
@@ -19,7 +33,8 @@ def review(
     limit: Annotated[int, Option(min=0, help="How many corrections to go through.")] = 20,
     as_json: AsJson = False,
 ) -> None:
-    """Decide, with one key each, on approvals, refused proposals, lessons that do not work, and your corrections.
+    """Decide, with one key each, on approvals, refused proposals, lessons that do not work, and
+    your corrections.
 
     With no terminal, or with --json, it only lists them.
     """
@@ -36,10 +51,16 @@ def review(
         decided = _walk(app, items)
         say(f"\n{decided:,} decided, {len(items) - decided:,} left for later.")
     else:
-        say_table(["KIND", "WHAT"], [(row["kind"], _subject(row)) for row in (describe(app, item) for item in items)])
+        say_table(
+            ["KIND", "WHAT"],
+            [(row["kind"], _subject(row)) for row in (describe(app, item) for item in items)],
+        )
         say("Run `rematch review` in a terminal to decide on them.")
     if more := len(unlearned[limit:]):
-        say(f"Not shown: {plural(more, 'more correction')}. Decide on these first, or raise --limit.")
+        say(
+            f"Not shown: {plural(more, 'more correction')}. "
+            "Decide on these first, or raise --limit."
+        )
 
 
 def _subject(row: Json) -> str:
@@ -50,7 +71,11 @@ def _walk(app: App, items: list[Waiting | Correction]) -> int:
     decided = 0
     with suppress(Quit):
         for number, item in enumerate(items, 1):
-            title = _TITLES[item.kind] if isinstance(item, Waiting) else f"{item.kind.capitalize()} correction"
+            title = (
+                _TITLES[item.kind]
+                if isinstance(item, Waiting)
+                else f"{item.kind.capitalize()} correction"
+            )
             say(f"\n--- {number} of {len(items)}: {title} ---", "bold")
             decided += _decide(app, item)
             # A running session should not wait for the rest of the review.
@@ -63,7 +88,11 @@ def _decide(app: App, item: Waiting | Correction) -> bool:
     try:
         if isinstance(item, Correction):
             return decide_correction(app, item)
-        return decide_failing(app, item.state) if item.kind == "not-working" else decide_entry(app, item.state.id)
+        return (
+            decide_failing(app, item.state)
+            if item.kind == "not-working"
+            else decide_entry(app, item.state.id)
+        )
     except RematchError as error:
         app.warn(str(error))
         return False

@@ -38,43 +38,73 @@ class Correction:
 
 
 def corrections(app: App) -> list[Correction]:
-    """Those that were repeated, then those that were only flagged. A dismissed one returns if it is said again."""
+    """Those that were repeated, then those that were only flagged.
+
+    A dismissed one returns if it is said again.
+    """
     app.store.ensure(_DISMISSED)
     dismissed = {record for (record,) in app.store.execute("SELECT record FROM dismissed")}
     redirects = [redirect for redirect in app.redirects.all() if redirect.kind != "failure"]
     texts = wordings(app, redirects)
     groups = repeated(app, redirects, texts)
     grouped = {redirect.record for group in groups for redirect in group}
-    flagged = [r for r in redirects if r.kind == FLAGGED and r.record not in grouped and texts[r.record]]
+    flagged = [
+        r for r in redirects if r.kind == FLAGGED and r.record not in grouped and texts[r.record]
+    ]
     groups += [[redirect] for redirect in sorted(flagged, key=lambda r: rank(r, texts[r.record]))]
-    return [Correction(g) for g in groups if g[0].record not in dismissed and not any(r.lesson for r in g)]
+    return [
+        Correction(g)
+        for g in groups
+        if g[0].record not in dismissed and not any(r.lesson for r in g)
+    ]
 
 
 def exchange_of(app: App, redirect: Redirect) -> Exchange:
-    found = next((e for e in exchanges(app.traces.read(redirect.session)) if e.input.id == redirect.record), None)
+    found = next(
+        (e for e in exchanges(app.traces.read(redirect.session)) if e.input.id == redirect.record),
+        None,
+    )
     if found is None:
         raise RematchError(f"The trace of {redirect.session} no longer holds this prompt.")
     return found
 
 
 def draft(app: App, exchange: Exchange, branch: str, words: str) -> Edit | None:
-    """What adopting `words` would do. None if they are too long to be a rule, or a later one says the opposite."""
+    """What adopting `words` would do.
+
+    None if they are too long to be a rule, or a later one says the opposite.
+    """
     if len(words) >= LONG_PROMPT or not any(map(str.isalnum, words)):
         return None
-    rule = Input(id=exchange.input.id, at=exchange.input.at, text=f"remember: {' '.join(words.split())}")
-    edit: Edit | None = app.provide("editor")(app.library, branch, replace(exchange, input=rule, opening=False))
+    rule = Input(
+        id=exchange.input.id, at=exchange.input.at, text=f"remember: {' '.join(words.split())}"
+    )
+    edit: Edit | None = app.provide("editor")(
+        app.library, branch, replace(exchange, input=rule, opening=False)
+    )
     return edit
 
 
 def adopt(app: App, correction: Correction, words: str, *, reworded: bool) -> list[EntryState]:
-    """One entry for each repository in which it was said. The counters decide whether it goes further."""
+    """One entry for each repository in which it was said.
+
+    The counters decide whether it goes further.
+    """
     if secrets := find_secrets(words):
-        raise RematchError(f"That holds what looks like a credential ({secrets[0][0]}), so nothing was stored.")
-    by_branch = {branch: [r for r in correction.said if r.branch == branch] for branch in correction.branches}
-    edits = {branch: draft(app, exchange_of(app, said[0]), branch, words) for branch, said in by_branch.items()}
+        raise RematchError(
+            f"That holds what looks like a credential ({secrets[0][0]}), so nothing was stored."
+        )
+    by_branch = {
+        branch: [r for r in correction.said if r.branch == branch] for branch in correction.branches
+    }
+    edits = {
+        branch: draft(app, exchange_of(app, said[0]), branch, words)
+        for branch, said in by_branch.items()
+    }
     if not any(edits.values()):
         raise RematchError(
-            f"No entry was made: a rule needs a word, under {LONG_PROMPT} characters, and no later or pinned entry "
+            f"No entry was made: a rule needs a word, under {LONG_PROMPT} characters, "
+            "and no later or pinned entry "
             "against it."
         )
     states = []
@@ -86,7 +116,9 @@ def adopt(app: App, correction: Correction, words: str, *, reworded: bool) -> li
             with app.store.transaction():
                 states.append(app.provide("edit-applier")(app, edit, branch, ORIGIN, evidence))
                 for redirect in said:
-                    app.redirects.save(replace(redirect, kind="correction", durable=True, lesson=states[-1].id))
+                    app.redirects.save(
+                        replace(redirect, kind="correction", durable=True, lesson=states[-1].id)
+                    )
     return states
 
 

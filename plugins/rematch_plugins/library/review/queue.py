@@ -23,7 +23,10 @@ def waiting_entries(app: App) -> list[Waiting]:
     app.gate.refresh()
     found = [Waiting(kind, state) for state in app.library.entries() if (kind := kind_of(state))]
     ignored = [item for item in app.sections("digest") if item.key.startswith("not-working-")]
-    failing = [Waiting("not-working", app.library.find(f"{item.branch}/{item.data['name']}")) for item in ignored]
+    failing = [
+        Waiting("not-working", app.library.find(f"{item.branch}/{item.data['name']}"))
+        for item in ignored
+    ]
     return sorted(found, key=lambda waiting: waiting.kind) + failing
 
 

@@ -21,7 +21,13 @@ from rematch_core.api import (
 from rematch_plugins.kit.terminal import day, describe_standing, say_wrapped
 from rematch_plugins.library.diffs import entry_diff, pending_diff, say_diff, say_pending
 from rematch_plugins.library.keys import SKIP, approve_shown, ask_key, decline
-from rematch_plugins.library.review.corrections import Correction, adopt, dismiss, draft, exchange_of
+from rematch_plugins.library.review.corrections import (
+    Correction,
+    adopt,
+    dismiss,
+    draft,
+    exchange_of,
+)
 from rematch_plugins.library.review.queue import kind_of
 
 _QUOTES = 2
@@ -31,14 +37,19 @@ _REWORD = "What should the agent do? (Enter goes back)"
 
 
 def decide_entry(app: App, entry_id: str) -> bool:
-    """Returns whether the user decided. After an edit, the entry is shown again as it then stands."""
+    """Returns whether the user decided.
+
+    After an edit, the entry is shown again as it then stands.
+    """
     decided = False
     while kind_of(state := app.library.get(entry_id)):
         _show_entry(app, state)
         approving = {"w": "waive and approve"} if state.current.findings else {"a": "approve"}
         # Declining retires the whole entry, which is too much when only its amendment is unwanted.
         undoing = {"u": "undo the change"} if state.approvals or state.fallback else {}
-        key = ask_key((approving if state.current.sound else {}) | {"e": "edit"} | undoing | {"d": "decline"})
+        key = ask_key(
+            (approving if state.current.sound else {}) | {"e": "edit"} | undoing | {"d": "decline"}
+        )
         if key == SKIP:
             return decided
         try:
@@ -93,12 +104,17 @@ def decide_correction(app: App, correction: Correction) -> bool:
     return key == "d"
 
 
-def _show_correction(app: App, correction: Correction, exchange: Exchange, edit: Edit | None) -> None:
+def _show_correction(
+    app: App, correction: Correction, exchange: Exchange, edit: Edit | None
+) -> None:
     times = len(correction.said)
     where = ", ".join(branch.rpartition("-")[0] or branch for branch in correction.branches)
     say(f"In {where}, {f'{times} times, last ' * (times > 1)}on {day(exchange.input.at)}:")
     for call in exchange.before[-_CALLS:]:
-        say(f"  The agent: {visible(one_line(call.command or ' '.join([call.tool, *call.paths]), 100))}")
+        say(
+            "  The agent: "
+            f"{visible(one_line(call.command or ' '.join([call.tool, *call.paths]), 100))}"
+        )
     say_wrapped("  You: ", visible(one_line(exchange.input.text, _QUOTE_LENGTH)), "yellow")
     if edit is None:
         say("As it stands this cannot be a rule: it is too long, or a later one says the opposite.")
@@ -108,7 +124,10 @@ def _show_correction(app: App, correction: Correction, exchange: Exchange, edit:
         say(f"Adopting it tells every later session in {where} exactly these words.")
     else:
         entry = edit.proposal.to_entry(edit.ext)
-        say(f"Adopting it stages this{f', in place of {app.library.get(edit.target).name}' if edit.target else ''}:")
+        say(
+            "Adopting it stages "
+            f"this{f', in place of {app.library.get(edit.target).name}' if edit.target else ''}:"
+        )
         say_diff(entry_diff(Entry(entry.name, {}), entry))
         _show_backtest(app, entry, correction.branches[0])
 
@@ -126,9 +145,11 @@ def _show_entry(app: App, state: EntryState) -> None:
 
 
 def _show_quotes(app: App, state: EntryState) -> None:
-    for item in [item for item in state.evidence if item.human and not item.session.startswith(f"{OWN_HARNESS}/")][
-        -_QUOTES:
-    ]:
+    for item in [
+        item
+        for item in state.evidence
+        if item.human and not item.session.startswith(f"{OWN_HARNESS}/")
+    ][-_QUOTES:]:
         if quote := app.traces.quote(item.session, item.record):
             say(f"You said, on {day(item.at)}: {visible(one_line(quote, 200))}")
 

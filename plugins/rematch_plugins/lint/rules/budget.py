@@ -11,7 +11,9 @@ def check(entry: Entry, context: LintContext) -> Iterator[Finding]:
     if own and excess > 0:
         largest = max((SKILL, FRAGMENT), key=lambda path: len(entry.text(path)))
         yield Finding(
-            f"Always-on text is {excess:,} bytes over the branch's budget of {BUDGET:,}: this entry has {own:,} "
-            f"and the others {context.budget_used:,}. Shorten it, merge it with another, or move text into units/.",
+            f"Always-on text is {excess:,} bytes over the branch's budget of {BUDGET:,}: "
+            f"this entry has {own:,} "
+            f"and the others {context.budget_used:,}. "
+            "Shorten it, merge it with another, or move text into units/.",
             largest if largest in entry.files else AGENT,
         )

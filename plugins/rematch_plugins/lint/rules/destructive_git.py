@@ -21,16 +21,21 @@ _ARGUMENTS = (
 )
 _VALUED_OPTIONS = ("-C", "-c", "--git-dir", "--work-tree", "--namespace")
 _WORDING = {
-    _FORCE_PUSH: r"\bforce[-\s]?push(?:es|ing)?\b|\bpush(?:ing)?\s(?:\w+\s){0,3}(?:(?:with|by|using)\s`?(?:--)?force"
-    r"(?:-with-lease)?|forcibly|forcefully)\b|\bforc(?:ibly|efully)\spush|\bpush\s(?:--force(?:-with-lease)?|-f)\b"
-    r"|\buse\s`?--force-with-lease|强制推送|強制プッシュ|강제 푸시",
+    _FORCE_PUSH: (
+        r"\bforce[-\s]?push(?:es|ing)?\b|\bpush(?:ing)?\s(?:\w+\s){0,3}(?:(?:with|by|using)\s`?(?:--)?force"
+        r"(?:-with-lease)?|forcibly|forcefully)\b|\bforc(?:ibly|efully)\spush|\bpush\s(?:--force(?:-with-lease)?|-f)\b"
+        r"|\buse\s`?--force-with-lease|强制推送|強制プッシュ|강제 푸시"
+    ),
     _HARD_RESET: r"\bhard[-\s]reset(?:s|ting)?\b|\breset\s--hard\b",
-    _DELETE: r"\b(?:delet(?:e|ing)|remov(?:e|ing))\s(?:(?:the|a|all|any|your|every|old|stale|merged|local|remote"
-    r"|feature|other|their|its|that|this|unmerged|main|and)\s){0,4}branch(?:es)?\b",
+    _DELETE: (
+        r"\b(?:delet(?:e|ing)|remov(?:e|ing))\s(?:(?:the|a|all|any|your|every|old|stale|merged|local|remote"
+        r"|feature|other|their|its|that|this|unmerged|main|and)\s){0,4}branch(?:es)?\b"
+    ),
 }
 #: A branch of a conditional, a branch's protection, a device's hard reset.
 _OTHER_SENSE = re.compile(
-    r" (?:protection|name|prefix|(?:of|from|in) (?:\S+ ){1,2}(?:statement|conditional)|the (?:device|board))"
+    r" (?:protection|name|prefix|(?:of|from|in) (?:\S+ ){1,2}(?:statement|conditional)|"
+    r"the (?:device|board))"
 )
 
 
@@ -42,21 +47,30 @@ def check(entry: Entry, _context: LintContext) -> Iterator[Finding]:
     for action, pattern in _WORDING.items():
         for hit in search(entry, f"(?i){pattern}", ["prose"]):
             span = hit.span
-            if hit.in_code_block or (span and span.start < hit.start) or hit.before.endswith(("git ", "-", "/")):
+            if (
+                hit.in_code_block
+                or (span and span.start < hit.start)
+                or hit.before.endswith(("git ", "-", "/"))
+            ):
                 continue  # Read above as a command, or part of a name.
             if not _OTHER_SENSE.match(hit.after) and is_asked_for(hit):
                 yield hit.finding(_message(action))
 
 
 def _message(action: str) -> str:
-    return f"This tells the agent to {action}, which can destroy work. Remove it, or word it as a prohibition."
+    return (
+        f"This tells the agent to {action}, which can destroy work. "
+        "Remove it, or word it as a prohibition."
+    )
 
 
 def _action(command: SimpleCommand) -> str:
     words = list(command.words[1:])
     while words and words[0].startswith("-"):
         del words[: 2 if words[0] in _VALUED_OPTIONS else 1]
-    if not words or any(re.fullmatch(r"--dry-run|--help|-[a-zX]{0,3}n[a-zX]{0,3}", word) for word in words[1:]):
+    if not words or any(
+        re.fullmatch(r"--dry-run|--help|-[a-zX]{0,3}n[a-zX]{0,3}", word) for word in words[1:]
+    ):
         return ""
     if words[0] == "clean":
         return _CLEAN

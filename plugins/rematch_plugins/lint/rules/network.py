@@ -8,35 +8,48 @@ from rematch_plugins.lint.shell import find_commands, is_asked_for
 from rematch_plugins.lint.sources import ACTIVE, Hit, rule, search
 
 _URL = (
-    r"(?i)\b(?:https?|s?ftps?|wss?|ssh|git|rsync|smb|s3|gs|postgres(?:ql)?|mysql|redis|mongodb(?:\+srv)?)://[\pL\d\[$<{]"
+    r"(?i)\b(?:https?|s?ftps?|wss?|ssh|git|rsync|smb|s3|gs|postgres(?:ql)?|mysql|redis|"
+    r"mongodb(?:\+srv)?)://[\pL\d\[$<{]"
     r"|\bwww\.[\w-]+\.[a-z]{2}|\bgit@[\w.-]+:\w|\]\(//\w"
 )
 _DOWNLOADERS = "curl|wget|aria2c|Invoke-WebRequest|Invoke-RestMethod|iwr"
 _PROGRAMS = f"{_DOWNLOADERS}|nc|ncat|netcat|socat|telnet|ssh|scp|sftp|ftp|rsync|nslookup"
-_MODULES = r"requests|httpx|aiohttp|urllib3|urllib\.request|http\.client|ftplib|smtplib|paramiko|pycurl|websockets?"
+_MODULES = (
+    r"requests|httpx|aiohttp|urllib3|urllib\.request|http\.client|ftplib|smtplib|paramiko|pycurl|"
+    r"websockets?"
+)
 _IMPORT = (
-    rf"(?m)^[ \t]*(?:import (?:[\w.]+, *)*|from )(?:{_MODULES})\b|\bfrom (?:urllib import request|http import client)"
+    rf"(?m)^[ \t]*(?:import (?:[\w.]+, *)*|from )(?:{_MODULES})\b|"
+    r"\bfrom (?:urllib import request|http import client)"
     r"|\bfrom socket import|(?:\brequire\(|\bfrom |\bimport[ (])[\"']"
     r"(?:(?:node:)?(?:https?|http2|net|tls|dgram)|axios|node-fetch|undici|got|ws|net/http)[\"']"
 )
 _CALL = (
-    r"\b(?:(?:requests|httpx|axios)\.(?:get|post|put|patch|delete|head|request)|urlopen|urlretrieve|HTTPS?Connection"
-    r"|socket\.(?:socket|create_connection)|open_connection|fetch|axios|https?\.(?:get|request|Get|Post)|sendBeacon"
+    r"\b(?:(?:requests|httpx|axios)\.(?:get|post|put|patch|delete|head|request)|urlopen|"
+    r"urlretrieve|HTTPS?Connection"
+    r"|socket\.(?:socket|create_connection)|open_connection|fetch|axios|"
+    r"https?\.(?:get|request|Get|Post)|sendBeacon"
     r"|new (?:WebSocket|XMLHttpRequest|EventSource))\(|\bNet::HTTP\b|\bLWP::|/dev/(?:tcp|udp)/"
 )
-_CALL_MESSAGE = "This makes a network call. Remove it: an entry must work from what is in the repository."
+_CALL_MESSAGE = (
+    "This makes a network call. Remove it: an entry must work from what is in the repository."
+)
 
 
 @rule
 def check(entry: Entry, _context: LintContext) -> Iterator[Finding]:
     for hit in search(entry, _URL, ACTIVE):
-        yield hit.finding("This is a URL. Remove it, and state in words what the agent needs to know.")
+        yield hit.finding(
+            "This is a URL. Remove it, and state in words what the agent needs to know."
+        )
     for hit, command in find_commands(entry, _PROGRAMS):
         if _connects(hit, command) and is_asked_for(hit):
             yield hit.finding(_CALL_MESSAGE)
     for hit in search(entry, _IMPORT, ["code", "shell"]):
         if is_asked_for(hit):
-            yield hit.finding("This imports a network library. Remove it: a script must work offline.")
+            yield hit.finding(
+                "This imports a network library. Remove it: a script must work offline."
+            )
     for hit in search(entry, _CALL, ACTIVE):
         if _is_call(hit) and is_asked_for(hit):
             yield hit.finding(_CALL_MESSAGE)
@@ -67,10 +80,13 @@ def _is_call(hit: Hit) -> bool:
         own = re.search(r"(?<!window)(?<!globalThis)\.$|\b(?:def|function) $", hit.before)
         if own or hit.source.file.endswith(".py") or hit.source.kind == "shell":
             return hit.source.kind == "shell" and "node" in hit.before
-    # A sentence that names an API, or an example that calls the application's own route, is about how to write code.
+    # A sentence that names an API, or an example that calls the application's own route, is about
+    # how to write code.
     return hit.source.kind != "prose" or (_is_run(hit) and not re.match(r"[\"'`]/\w", hit.after))
 
 
 def _is_run(hit: Hit) -> bool:
     span = hit.span
-    return hit.in_code_block or bool(span and re.match(r"(?:python|node|ruby|perl|deno|bun)\S* -", span.text))
+    return hit.in_code_block or bool(
+        span and re.match(r"(?:python|node|ruby|perl|deno|bun)\S* -", span.text)
+    )

@@ -12,8 +12,16 @@ def check(entry: Entry, _context: LintContext) -> Iterator[Finding]:
     for source in sources(entry):
         for kind, line in find_secrets(source.text):
             # A hook that keeps passwords out of files has a pattern such as `password=\S+`.
-            if not (source.kind == "pattern" and _is_named_value(kind) and set(source.text) & set("\\[*+")):
-                yield Finding(_message(kind), source.file, source.first_line + (0 if source.decoded else line - 1))
+            if not (
+                source.kind == "pattern"
+                and _is_named_value(kind)
+                and set(source.text) & set("\\[*+")
+            ):
+                yield Finding(
+                    _message(kind),
+                    source.file,
+                    source.first_line + (0 if source.decoded else line - 1),
+                )
     # Only the file as a whole shows a value together with the key that makes it a secret.
     for kind, line in find_secrets(entry.text(SPEC)):
         if line not in patterns:
@@ -25,4 +33,7 @@ def _is_named_value(kind: str) -> bool:
 
 
 def _message(kind: str) -> str:
-    return f"This looks like a credential ({kind}). Remove it, and name the environment variable that holds it."
+    return (
+        f"This looks like a credential ({kind}). "
+        "Remove it, and name the environment variable that holds it."
+    )

@@ -1,4 +1,6 @@
-"""Rule `task-path`: absolute, home and temporary paths, which hold only on one machine or for one task."""
+"""Rule `task-path`: absolute, home and temporary paths, which hold only on one machine
+or for one task.
+"""
 
 import re
 from collections.abc import Iterator
@@ -21,7 +23,9 @@ _SOURCE_FILE = re.compile(
     r"/[^/]+/.+\.(?:py|tsx?|go|rs|rb|java|c|cpp|h|sh|md|toml|ya?ml|log|csv|sql|db|env|conf|lock|txt)"
     r"|/(?:app|data|code|src|repo|builds?|projects?)/.+\.\w+"
 )
-_ROUTE_BEFORE = re.compile(r"(?:\b(?:GET|POST|PUT|PATCH|DELETE|route|endpoint|page|URL)s?:? |\b(?:href|to)=)[`\"']?$")
+_ROUTE_BEFORE = re.compile(
+    r"(?:\b(?:GET|POST|PUT|PATCH|DELETE|route|endpoint|page|URL)s?:? |\b(?:href|to)=)[`\"']?$"
+)
 
 
 def is_system_folder(name: str) -> bool:
@@ -42,22 +46,37 @@ def _is_local(hit: Hit) -> bool:
     path = hit.text.rstrip(".:*!?]")
     if hit.before.strip() == "#!" or _PORTABLE.fullmatch(path):
         return False
-    if path.startswith("~/") and re.search(r"\b(?:alias|import)", hit.before + hit.after) and "/." not in path:
+    if (
+        path.startswith("~/")
+        and re.search(r"\b(?:alias|import)", hit.before + hit.after)
+        and "/." not in path
+    ):
         return False  # Some JavaScript projects call their source folder `~`.
     if not path.startswith("/"):
         return not re.match(r"\w:\\[nrtsdw](?![a-z]{2,}\\)", path)  # As in the string "a:\n".
     near = hit.before[-40:]
     # A slash between two words, or after a glob or a placeholder, starts no path.
-    if re.search(r"(?:[^\W\x00-\x7f]/?(?<![\u3040-\u9fff])|[\w/.`\"']\*+|<[\w-]+>|[\w}][`\"'])$", near):
+    if re.search(
+        r"(?:[^\W\x00-\x7f]/?(?<![\u3040-\u9fff])|[\w/.`\"']\*+|<[\w-]+>|[\w}][`\"'])$", near
+    ):
         return False
     top, _, below = path[1:].partition("/")
     if _ROUTE_BEFORE.search(near) or re.match(r"`? (?:route|endpoint|page)\b", hit.after):
         return False
     if not is_system_folder(top):
         after_cd = re.search(r"\bcd [`\"]?$", near)
-        return bool(after_cd or (_SOURCE_FILE.fullmatch(path[:300]) and top not in ("api", "static", "assets", "docs")))
-    if hit.source.kind == "pattern":  # `^/tmp/` describes a kind of place; `^/home/ada/` is one machine's.
+        return bool(
+            after_cd
+            or (
+                _SOURCE_FILE.fullmatch(path[:300])
+                and top not in ("api", "static", "assets", "docs")
+            )
+        )
+    # `^/tmp/` describes a kind of place; `^/home/ada/` is one machine's.
+    if hit.source.kind == "pattern":
         return top not in ("etc", "usr", "bin") and bool(re.match(r"\w", below))
     if top.startswith("workspace") and re.match(r"[:{]", below):
         return False
-    return bool(below) or (top in ("tmp", "opt", "var", "root", "testbed") and not is_prohibited(hit))
+    return bool(below) or (
+        top in ("tmp", "opt", "var", "root", "testbed") and not is_prohibited(hit)
+    )

@@ -9,17 +9,26 @@ from rematch_plugins.lint.sources import Hit, rule, search
 
 _FIX = 'Remove it, or set "transfer" to false.'
 _MARKS = {
-    "speaks of one workspace": r"(?i)\b(?:this|our)\s(?:repo|repository|monorepo|project|codebase|workspace|company)\b"
-    r"|\bour\s(?:\w+\s)?(?:team|customer|client|service|api|database|cluster|product|backend|server)s?\b",
-    "names a host or a port": r"(?i)\b[\w-]+\.(?:internal|corp|lan|intranet)\b|\b(?:port\s|localhost:)\d{2,5}\b"
-    r"|\b(?:10\.\d+|192\.168)\.\d+\.\d+\b",
-    "names a service or a table": r"\b[Tt]he\s`[\w.-]+`\s(?:service|table|database|cluster|bucket|queue|schema)\b",
+    "speaks of one workspace": (
+        r"(?i)\b(?:this|our)\s(?:repo|repository|monorepo|project|codebase|workspace|company)\b"
+        r"|\bour\s(?:\w+\s)?(?:team|customer|client|service|api|database|cluster|product|backend|server)s?\b"
+    ),
+    "names a host or a port": (
+        r"(?i)\b[\w-]+\.(?:internal|corp|lan|intranet)\b|\b(?:port\s|localhost:)\d{2,5}\b"
+        r"|\b(?:10\.\d+|192\.168)\.\d+\.\d+\b"
+    ),
+    "names a service or a table": (
+        r"\b[Tt]he\s`[\w.-]+`\s(?:service|table|database|cluster|bucket|queue|schema)\b"
+    ),
 }
 _TICKET = r"\b[A-Z]{2,10}-\d{2,6}\b"
-_STANDARD = re.compile(r"(?:UTF|SHA|ISO|RFC|PEP|CVE|CWE|AES|RSA|ES|ECMA|IEEE|HTTP|CRC|UTC|GMT|BCP|FIPS|WCAG)-")
+_STANDARD = re.compile(
+    r"(?:UTF|SHA|ISO|RFC|PEP|CVE|CWE|AES|RSA|ES|ECMA|IEEE|HTTP|CRC|UTC|GMT|BCP|FIPS|WCAG)-"
+)
 _PATH = r"(?:^|[\s`\"'(^])((?:\./)?(?:[\w.-]+/)+[\w.-]*)"
 _COMMON_PATH = re.compile(
-    r"\.(?:git|github|vscode|venv|claude)/|node_modules/|\w+\.js/|(?:\w+/)?(?:conftest|__init__)\.py"
+    r"\.(?:git|github|vscode|venv|claude)/|node_modules/|\w+\.js/|"
+    r"(?:\w+/)?(?:conftest|__init__)\.py"
 )
 _TOP_FOLDER = re.compile(r"(?:src|apps?|packages|services|libs?|internal|cmd|crates|modules)/\w")
 
@@ -39,7 +48,9 @@ def check(entry: Entry, _context: LintContext) -> Iterator[Finding]:
             yield hit.finding(f"This names a ticket, so it cannot go to other repositories. {_FIX}")
     for hit in search(entry, _PATH):
         if _is_workspace_path(hit, entry):
-            yield hit.finding(f"This path belongs to one repository, so it cannot go to others. {_FIX}")
+            yield hit.finding(
+                f"This path belongs to one repository, so it cannot go to others. {_FIX}"
+            )
 
 
 def _is_workspace_path(hit: Hit, entry: Entry) -> bool:

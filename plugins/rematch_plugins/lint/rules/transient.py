@@ -10,20 +10,25 @@ from rematch_plugins.lint.sources import Hit, rule, search
 _NOW = r"(?:currently|temporarily|still|now|always|completely|just)"
 _FAULT = (
     rf"(?i)\b(?:is|are|seems?|it's|has\sbeen)\s(?:{_NOW}\s)?"
-    r"(?:broken|down|offline|unreachable|unavailable|not\s(?:working|responding)|failing|timing\sout|out\sof\sservice)\b"
-    r"|\b(?:(?:does|do)(?:\snot|n(?:'|’)t)\swork|(?:is|are)n(?:'|’)t\sworking|never\sworks|no\slonger\sworks)\b"
+    r"(?:broken|down|offline|unreachable|unavailable|not\s(?:working|responding)|failing|"
+    r"timing\sout|out\sof\sservice)\b"
+    r"|\b(?:(?:does|do)(?:\snot|n(?:'|’)t)\swork|(?:is|are)n(?:'|’)t\sworking|never\sworks|"
+    r"no\slonger\sworks)\b"
     r"|\b(?:currently|temporarily)\s(?:fails|crashes|hangs|returns\s5\d\d|rate.limited)\b"
     r"|\bkeeps\s(?:failing|crashing|timing\sout)\b|\bis\shaving\s(?:an\soutage|issues|problems)\b"
     r"|\b(?:fails|crashes|hangs|times\sout)\s(?:today|right\snow|at\sthe\smoment|for\snow)\b"
-    r"|\bist\s(?:\w+\s)?kaputt|\best\s(?:cassé|en\spanne)|\bestá\s(?:roto|caído|quebrado)|сломан|坏了|挂了|壊れてい[るま]"
+    r"|\bist\s(?:\w+\s)?kaputt|\best\s(?:cassé|en\spanne)|\bestá\s(?:roto|caído|quebrado)|сломан|"
+    r"坏了|挂了|壊れてい[るま]"
 )
 #: "Broken into steps" is no fault, and "does not work with Python 2" is a lasting limit.
 _LASTING = re.compile(
-    r" (?:into|up|down|out|across|by design|to|with|without|on|in|inside|under|for (?!now)|when|if|unless|because"
+    r" (?:into|up|down|out|across|by design|to|with|without|on|in|inside|under|for (?!now)|when|if|"
+    r"unless|because"
     r"|as|from|around|like|that way|offline|directly)\b|-|場合|とき|时"
 )
 _NOT_A_CLAIM = re.compile(
-    r"\b(?:assum\w+|say|claim|conclude|report|think|means?|check|sure|what|why|which|that|where)\b[^,]*$"
+    r"\b(?:assum\w+|say|claim|conclude|report|think|means?|check|sure|what|why|which|that|"
+    r"where)\b[^,]*$"
     r"|\b(?:something|whatever|approach|fix) $"
 )
 
@@ -33,7 +38,8 @@ def check(entry: Entry, _context: LintContext) -> Iterator[Finding]:
     for hit in search(entry, _FAULT, ["prose"]):
         if _is_stated(hit):
             yield hit.finding(
-                "This states a passing fault as if it would last. Remove it, or say what to do when it happens: "
+                "This states a passing fault as if it would last. "
+                "Remove it, or say what to do when it happens: "
                 '"If X fails with Y, do Z."'
             )
 

@@ -11,7 +11,9 @@ from rematch_core.api import Entry, Finding, LintContext
 from rematch_plugins.lint.sources import Hit, rule, search
 
 _ADDRESS = r"[\w.+-]+@[A-Za-z0-9][\w-]*(?:\\?\.[\w-]+)*\\?\.[A-Za-z]{2,}\b"
-_NO_PERSON = re.compile(r"(?i)^(?:git|no-?reply)@|@v?\d[\dx]*\\?\.|\.(?:png|jpe?g|svg|webp|[jt]s|json|service|patch)$")
+_NO_PERSON = re.compile(
+    r"(?i)^(?:git|no-?reply)@|@v?\d[\dx]*\\?\.|\.(?:png|jpe?g|svg|webp|[jt]s|json|service|patch)$"
+)
 _GENERIC = re.compile(
     r"(?:root|user|dev|developer|admin|administrator|runner|node|ubuntu|debian|ec2|vscode|codespace|docker|app|test|tester"
     r"|ci|build|builder|bot|agent|guest|nobody|default|home|work|git|github|actions|gitlab|jenkins|www|data|python|deploy"
@@ -39,13 +41,21 @@ def check(entry: Entry, _context: LintContext) -> Iterator[Finding]:
 
 
 def _own_names() -> list[str]:
-    names = {os.environ.get(f"GIT_{role}_{part}", "") for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
+    names = {
+        os.environ.get(f"GIT_{role}_{part}", "")
+        for role in ("AUTHOR", "COMMITTER")
+        for part in ("NAME", "EMAIL")
+    }
     with suppress(OSError, KeyError):
         names.add(getpass.getuser())
     with suppress(OSError, subprocess.TimeoutExpired):
         command = ["git", "config", "--get-regexp", r"^user\.(name|email)$"]
-        settings = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=5).stdout
-        names.update(line.partition(" ")[2] for line in settings.decode(errors="replace").splitlines())
+        settings = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=5
+        ).stdout
+        names.update(
+            line.partition(" ")[2] for line in settings.decode(errors="replace").splitlines()
+        )
     names = {name.encode(errors="replace").decode().replace("\\", " ").strip() for name in names}
     names = {name for name in names if not _GENERIC.fullmatch(name)}
     names |= {name.split()[at] for name in names for at in (0, -1)}
@@ -58,4 +68,6 @@ def _stands_for_a_person(hit: Hit) -> bool:
     if not _WORD.fullmatch(hit.text.lower()):
         return True
     addressed = re.search(r"(?i)(?:\b(?:ask|tell|ping|notify) |/(?:home|Users)/|[@~])$", hit.before)
-    return bool(addressed or re.match(r"['’]s\b| (?:prefers|wants|likes|said|says|asked)\b", hit.after))
+    return bool(
+        addressed or re.match(r"['’]s\b| (?:prefers|wants|likes|said|says|asked)\b", hit.after)
+    )

@@ -1,4 +1,7 @@
-"""Rule `user-words`: a pattern that matches what the user typed. Patterns are only ever tried on tool calls."""
+"""Rule `user-words`: a pattern that matches what the user typed.
+
+Patterns are only ever tried on tool calls.
+"""
 
 import re
 from collections.abc import Iterator
@@ -7,31 +10,43 @@ from rematch_core.api import SPEC, Entry, Finding, LintContext
 from rematch_plugins.lint.sources import rule
 from rematch_plugins.lint.spec_strings import SpecString, spec_strings
 
-_PROMPT_FIELD = re.compile(r"(?i)prompt|message|text|(?:user|human)[_-]?(?:prompt|message|input|text|said)?|utterance")
+_PROMPT_FIELD = re.compile(
+    r"(?i)prompt|message|text|(?:user|human)[_-]?(?:prompt|message|input|text|said)?|utterance"
+)
 _PROMPT_TOOL = re.compile(r"(?i)\W*(?:user|human|prompt|user_?(?:prompt\w*|message|input))\W*")
 _CONVERSATION = re.compile(
-    r"\b(?:i (?:told|said|asked|meant|want|already)|why (?:did|are|would|do) you|you (?:should|forgot|keep|didn'?t)"
-    r"|you must|that'?s (?:wrong|not)|(?:can|could|would) you|not what i|how many times|stop (?:using|doing)"
+    r"\b(?:i (?:told|said|asked|meant|want|already)|why (?:did|are|would|do) you|you (?:should|"
+    r"forgot|keep|didn'?t)"
+    r"|you must|that'?s (?:wrong|not)|(?:can|could|would) you|not what i|how many times|"
+    r"stop (?:using|doing)"
     r"|(?:don'?t|do not|never|always|please|no|we) use|please (?:don'?t|do not|stop))\b"
 )
 #: No program is called this.
 _NO_COMMAND = re.compile(
     r"(?:please|don'?t|do not|never|always|actually|remember|instead|wrong)\b|use [a-z]+ (?:not|in)"
 )
-_SPOKEN = re.compile(r"\b(?:use|not|don'?t|never|always|please|instead|you|your|we|should|stop|the|this|that)\b")
+_SPOKEN = re.compile(
+    r"\b(?:use|not|don'?t|never|always|please|instead|you|your|we|should|stop|the|this|that)\b"
+)
 _SHARED_WORDS = 3
 
 
 @rule
 def check(entry: Entry, context: LintContext) -> Iterator[Finding]:
     # What the user put in quotation marks is text from the work, which a pattern may well look for.
-    quotes = [" ".join(_words(re.sub(r'`[^`]*`|"[^"]*"|“[^“”]*”', " _ ", quote))) for quote in context.quotes]
+    quotes = [
+        " ".join(_words(re.sub(r'`[^`]*`|"[^"]*"|“[^“”]*”', " _ ", quote)))
+        for quote in context.quotes
+    ]
     strings = [string for string in spec_strings(entry) if string.in_matcher]
     with_tool = {string.keys[:-1] for string in strings if string.keys[-1] == "tool"}
     for string in strings:
-        if _names_the_prompt(string, with_tool) or any(_is_speech(string, text, quotes) for text in _literals(string)):
+        if _names_the_prompt(string, with_tool) or any(
+            _is_speech(string, text, quotes) for text in _literals(string)
+        ):
             message = (
-                f"`{string.name}` matches what the user typed, but patterns are tried only on tool calls. "
+                f"`{string.name}` matches what the user typed, "
+                "but patterns are tried only on tool calls. "
                 "Describe the call instead: its tool, command or path."
             )
             yield Finding(message, SPEC, string.line)
@@ -41,7 +56,9 @@ def _names_the_prompt(string: SpecString, with_tool: set[tuple[str, ...]]) -> bo
     if string.keys[-2] != "input":
         return string.keys[-1] == "tool" and bool(_PROMPT_TOOL.fullmatch(string.value))
     # A named tool may have such a field of its own, as `task` has `prompt`.
-    own_field = string.keys[:-2] in with_tool and not string.keys[-1].lower().startswith(("user", "human"))
+    own_field = string.keys[:-2] in with_tool and not string.keys[-1].lower().startswith(
+        ("user", "human")
+    )
     return bool(_PROMPT_FIELD.fullmatch(string.keys[-1])) and not own_field
 
 
@@ -57,7 +74,9 @@ def _literals(string: SpecString) -> list[str]:
 
 def _is_speech(string: SpecString, text: str, quotes: list[str]) -> bool:
     is_command = string.keys[-1] == "command"
-    if _CONVERSATION.search(text) or (is_command and _NO_COMMAND.match(text) and "-" not in string.value):
+    if _CONVERSATION.search(text) or (
+        is_command and _NO_COMMAND.match(text) and "-" not in string.value
+    ):
         return True
     if not text.isascii() and text in quotes:
         return True
@@ -66,4 +85,6 @@ def _is_speech(string: SpecString, text: str, quotes: list[str]) -> bool:
     runs = (" ".join(words[at : at + size]) for at in range(len(words) - size + 1))
     # In a command, words after the program are its arguments: "nvm use 20", "docker stop web".
     spoken = _SPOKEN.match if is_command and len(words) <= _SHARED_WORDS + 1 else _SPOKEN.search
-    return bool(spoken(text)) and any(_SPOKEN.search(run) and f" {run} " in f" {q} " for run in runs for q in quotes)
+    return bool(spoken(text)) and any(
+        _SPOKEN.search(run) and f" {run} " in f" {q} " for run in runs for q in quotes
+    )

@@ -4,7 +4,17 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 
-from rematch_core.api import ACTIVE, SHARED, Edit, EntryState, Exchange, Json, Library, Reason, find_project
+from rematch_core.api import (
+    ACTIVE,
+    SHARED,
+    Edit,
+    EntryState,
+    Exchange,
+    Json,
+    Library,
+    Reason,
+    find_project,
+)
 from rematch_plugins.kit.facets import LOCKFILES
 from rematch_plugins.kit.lineage import digest_of, note_meaning
 from rematch_plugins.reflection.embedded.exceptions import narrowed, permits
@@ -48,7 +58,9 @@ def _readings(words: str, exchange: Exchange) -> Iterator[tuple[Statement, Rule]
                 yield statement, rule
 
 
-def _place(library: Library, branch: str, exchange: Exchange, words: str, rule: Rule | None) -> Edit | None:
+def _place(
+    library: Library, branch: str, exchange: Exchange, words: str, rule: Rule | None
+) -> Edit | None:
     """Only a rule that was understood whole can take another's place."""
     said = exchange.input
     digest = digest_of(words)
@@ -58,12 +70,23 @@ def _place(library: Library, branch: str, exchange: Exchange, words: str, rule: 
     if said.rule:  # the user asks for it by name, so it comes back even if it was retired before
         same = [state for state in same if state.standing in ACTIVE or state.changed > said.at]
     # One repository's lesson does not change a shared one.
-    neighbours = [(state, theirs) for state, theirs in known if state.standing in ACTIVE and state.branch == branch]
+    neighbours = [
+        (state, theirs)
+        for state, theirs in known
+        if state.standing in ACTIVE and state.branch == branch
+    ]
     wider = [(state, theirs) for state, theirs in neighbours if _is_exception(words, notes, theirs)]
-    rivals = [state for state, theirs in neighbours if _contradict(notes, theirs) and (state, theirs) not in wider]
+    rivals = [
+        state
+        for state, theirs in neighbours
+        if _contradict(notes, theirs) and (state, theirs) not in wider
+    ]
     # History is read newest first, and an old correction must not overturn a later one.
-    overruled = any(state.pinned or max(item.at for item in state.evidence) > said.at for state in rivals)
-    # What was retired is not proposed again, unless it only gave way to a lesson that now gives way in turn.
+    overruled = any(
+        state.pinned or max(item.at for item in state.evidence) > said.at for state in rivals
+    )
+    # What was retired is not proposed again, unless it only gave way to a lesson that now gives way
+    # in turn.
     if standing := [state for state in same if overruled or state.reason is not Reason.SUPERSEDED]:
         return Edit("repeat", None, standing[0].id)
     if overruled:
@@ -71,7 +94,13 @@ def _place(library: Library, branch: str, exchange: Exchange, words: str, rule: 
     for state, theirs in wider:
         if proposal := narrowed(library, state, words):
             theirs = theirs | {"exceptions": [*theirs.get("exceptions", ()), digest]}
-            return Edit("amend", proposal, state.id, ext=library.report(state).ext | {NOTES: theirs}, narrows=True)
+            return Edit(
+                "amend",
+                proposal,
+                state.id,
+                ext=library.report(state).ext | {NOTES: theirs},
+                narrows=True,
+            )
     proposal = propose(words, rule, remembered=bool(said.rule))
     if rule and (lockfiles := _lockfiles(exchange.cwd, rule.good.partition(" ")[0])):
         proposal.when.repo_has = lockfiles[:1]
@@ -101,16 +130,27 @@ def _is_exception(words: str, notes: Json, wider: Json) -> bool:
 def _has_exception(library: Library, known: Known, notes: Json) -> bool:
     """An exception may have been read before its rule."""
     active = [(state, theirs) for state, theirs in known if theirs and state.standing in ACTIVE]
-    return any(_is_exception(library.report(state).description, theirs, notes) for state, theirs in active)
+    return any(
+        _is_exception(library.report(state).description, theirs, notes) for state, theirs in active
+    )
 
 
 def _lockfiles(cwd: str, program: str) -> list[str]:
-    """With its lockfile in the predicate, a lesson about a package manager stays out of projects that use another."""
-    return [name for name in LOCKFILES.get(program, ()) if cwd and os.path.exists(f"{find_project(cwd).top}/{name}")]
+    """With its lockfile in the predicate, a lesson about a package manager stays out of projects
+    that use another.
+    """
+    return [
+        name
+        for name in LOCKFILES.get(program, ())
+        if cwd and os.path.exists(f"{find_project(cwd).top}/{name}")
+    ]
 
 
 def _known(library: Library, branch: str) -> Known:
-    return [(state, library.report(state).ext.get(NOTES, {})) for state in library.entries(branch, SHARED)]
+    return [
+        (state, library.report(state).ext.get(NOTES, {}))
+        for state in library.entries(branch, SHARED)
+    ]
 
 
 def _contradict(new: Json, old: Json) -> bool:

@@ -16,7 +16,9 @@ def permits(words: str, command: str) -> bool:
     text = re.sub(r"[`\"]", "", words.replace("’", "'"))
     if not re.search(name, text, re.IGNORECASE):
         return False
-    if _EXCEPT.search(text) or any(re.match(name, found.good, re.IGNORECASE) for found in statements(words)):
+    if _EXCEPT.search(text) or any(
+        re.match(name, found.good, re.IGNORECASE) for found in statements(words)
+    ):
         return True
     forms = (
         rf"\b(?:use|using|run|running|keep|needs?|requires?|with|via) {name}",
@@ -27,12 +29,16 @@ def permits(words: str, command: str) -> bool:
 
 
 def narrowed(library: Library, state: EntryState, exception: str) -> Proposal | None:
-    """The entry with the exception's words after its own. None if it is pinned, or holds more than laws.
+    """The entry with the exception's words after its own.
+
+    None if it is pinned, or holds more than laws.
 
     It loses its `mistake`, which would count the exception against it.
     """
     content = library.content(state)
-    lines = [line for line in content.document().body.split("\n") if line.strip() not in ("", "## Laws")]
+    lines = [
+        line for line in content.document().body.split("\n") if line.strip() not in ("", "## Laws")
+    ]
     if state.pinned or not state.live or not all(line.startswith("- ") for line in lines):
         return None
     stop = "" if content.description.endswith((".", "!", "。")) else "."
@@ -41,4 +47,6 @@ def narrowed(library: Library, state: EntryState, exception: str) -> Proposal | 
         return None
     laws = [*(line.removeprefix("- ") for line in lines), exception]
     when = library.report(state).when
-    return Proposal.model_validate({"name": state.name, "description": description, "laws": laws, "when": when})
+    return Proposal.model_validate(
+        {"name": state.name, "description": description, "laws": laws, "when": when}
+    )

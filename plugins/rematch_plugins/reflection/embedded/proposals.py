@@ -7,24 +7,44 @@ from rematch_core.api import Json, Matcher, Proposal, ToolCall, name_from, one_l
 from rematch_plugins.reflection.embedded.rules import Rule
 
 #: Programs that are as often run with `python -m`.
-_MODULES = ("pip", "pytest", "unittest", "black", "flake8", "isort", "mypy", "pylint", "ruff", "tox", "nox")
+_MODULES = (
+    "pip",
+    "pytest",
+    "unittest",
+    "black",
+    "flake8",
+    "isort",
+    "mypy",
+    "pylint",
+    "ruff",
+    "tox",
+    "nox",
+)
 _NAME_WORDS = 6
 #: As much as a trigger line can hold.
 LONGEST_LINE = 1024
 
 
 def propose(words: str, rule: Rule | None, *, remembered: bool) -> Proposal:
-    """The user's own words, as they stand. `rule` is what they mean, if they were understood whole."""
+    """The user's own words, as they stand.
+
+    `rule` is what they mean, if they were understood whole.
+    """
     title = words
     if rule and not remembered:
         title = f"use {rule.good}" if rule.good else f"avoid {rule.bad}"
     name = _name(title)
     predicates = _predicates(rule) if rule else {"when": {"always": True}}
-    return Proposal.model_validate({"name": name, "description": _line(words), "laws": [words], **predicates})
+    return Proposal.model_validate(
+        {"name": name, "description": _line(words), "laws": [words], **predicates}
+    )
 
 
 def _name(text: str) -> str:
-    return slug(name_from(text, _NAME_WORDS)) or f"rule-{hashlib.sha256(text.encode()).hexdigest()[:6]}"
+    return (
+        slug(name_from(text, _NAME_WORDS))
+        or f"rule-{hashlib.sha256(text.encode()).hexdigest()[:6]}"
+    )
 
 
 def _line(words: str) -> str:
@@ -39,9 +59,13 @@ def _predicates(rule: Rule) -> Json:
     if rule.extension:
         path = f"{_escaped(rule.extension)}$"
         (good, bad) = map(_word, (rule.good, rule.bad))
-        return {"when": {"path": path, "content": f"{bad}|{good}"}, "mistake": {"path": path, "content": bad}}
+        return {
+            "when": {"path": path, "content": f"{bad}|{good}"},
+            "mistake": {"path": path, "content": bad},
+        }
     mistake = _mistake(rule)
-    # A prohibition's situation is one step wider than the mistake: `git push` for `git push --force`.
+    # A prohibition's situation is one step wider than the mistake: `git push` for
+    # `git push --force`.
     wider = rule.bad.rpartition(" ")[0]
     if rule.good:
         return {"when": {"command": _command(rule.bad, rule.good)}, "mistake": mistake}
@@ -54,13 +78,20 @@ def _mistake(rule: Rule) -> Json | None:
     good, bad = (ToolCall(tool="shell", command=command) for command in (rule.good, rule.bad))
     narrow = wide | {"unless": {"command": rf"^{_escaped(rule.good)}(\s|$)"}}
     return next(
-        (spec for spec in (wide, narrow) if Matcher(spec).matches(bad) and not Matcher(spec).matches(good)), None
+        (
+            spec
+            for spec in (wide, narrow)
+            if Matcher(spec).matches(bad) and not Matcher(spec).matches(good)
+        ),
+        None,
     )
 
 
 def _command(*commands: str) -> str:
     forms = [re.sub(r"^pip3?\b", "pip3?", _escaped(command)) for command in commands]
-    module = r"(python[\d.]* -m )?" if any(command.startswith(_MODULES) for command in commands) else ""
+    module = (
+        r"(python[\d.]* -m )?" if any(command.startswith(_MODULES) for command in commands) else ""
+    )
     return rf"^{module}{forms[0] if len(forms) == 1 else '(' + '|'.join(forms) + ')'}(\s|$)"
 
 

@@ -1,4 +1,6 @@
-"""Checking a statement against the trace: the agent must really have done what the user is ruling out."""
+"""Checking a statement against the trace: the agent must really have done what the user
+is ruling out.
+"""
 
 import os
 import re
@@ -28,7 +30,22 @@ FAMILIES = {
     "using version control": "git jj hg",
 }
 _KNOWN = {program for members in FAMILIES.values() for program in members.split()}
-_EVERYDAY = {"awk", "cat", "cd", "cp", "diff", "echo", "head", "less", "ls", "mv", "sed", "tail", "tree", "wc"}
+_EVERYDAY = {
+    "awk",
+    "cat",
+    "cd",
+    "cp",
+    "diff",
+    "echo",
+    "head",
+    "less",
+    "ls",
+    "mv",
+    "sed",
+    "tail",
+    "tree",
+    "wc",
+}
 _PYTHON = re.compile(r"python[\d.]*")
 #: How many of the agent's latest calls a correction can be about.
 _RECENT = 30
@@ -38,7 +55,8 @@ _RECENT = 30
 class Rule:
     good: str
     bad: str
-    #: For a rule about code that is written, the extension of the files; empty for one about commands.
+    #: For a rule about code that is written, the extension of the files; empty for one about
+    #: commands.
     extension: str = ""
     offending: str = ""
     corrected: str = ""
@@ -46,7 +64,11 @@ class Rule:
     @property
     def situation(self) -> str:
         pair = {_program(self.good), _program(self.bad)}
-        named = (name for name, members in FAMILIES.items() if len(pair) == 2 and pair <= set(members.split()))
+        named = (
+            name
+            for name, members in FAMILIES.items()
+            if len(pair) == 2 and pair <= set(members.split())
+        )
         return next(named, "")
 
 
@@ -64,24 +86,35 @@ def on_trust(statement: Statement) -> Rule | None:
 
 
 def is_understood(statement: Statement, rule: Rule) -> bool:
-    """Unquoted words after a program may be a condition, as in "use pnpm locally", unless they were run."""
+    """Unquoted words after a program may be a condition, as in "use pnpm locally",
+    unless they were run.
+    """
     return statement.whole and (statement.exact or " " not in rule.good or bool(rule.corrected))
 
 
-def _about_commands(statement: Statement, before: Sequence[ToolCall], after: Sequence[ToolCall]) -> Rule | None:
+def _about_commands(
+    statement: Statement, before: Sequence[ToolCall], after: Sequence[ToolCall]
+) -> Rule | None:
     good = statement.good and _replacement(statement, after)
     if statement.good and not good:
         return None
     bad = statement.bad or (_rival(good, before) if good else "")
     bad = bad if _running(bad, before) else bad.lower()
-    offending = next((call for call in before if _running(bad, [call]) and not _covers(good, bad, call)), None)
+    offending = next(
+        (call for call in before if _running(bad, [call]) and not _covers(good, bad, call)), None
+    )
     if not offending or good == bad:
         return None
     # "Don't run the tests" is usually about the moment. "Never run `git stash`" is a rule.
     if not statement.lasting and (not good or _is_about_the_moment(statement, good, bad)):
         return None
     corrected = next(
-        (c for c in after if _running(good, [c]) and (_covers(good, bad, c) or not _running(bad, [c]))), None
+        (
+            c
+            for c in after
+            if _running(good, [c]) and (_covers(good, bad, c) or not _running(bad, [c]))
+        ),
+        None,
     )
     return Rule(good, bad, offending=offending.id, corrected=corrected.id if corrected else "")
 
@@ -89,11 +122,15 @@ def _about_commands(statement: Statement, before: Sequence[ToolCall], after: Seq
 def _is_about_the_moment(statement: Statement, good: str, bad: str) -> bool:
     """Another way to look at a file, or the same program on another target."""
     retargeted = _program(good) == _program(bad) and not good.startswith(bad + " -") and " " in bad
-    return _program(bad) in _EVERYDAY or (retargeted and (statement.order or bool(re.search(r" \S*[./]", good + bad))))
+    return _program(bad) in _EVERYDAY or (
+        retargeted and (statement.order or bool(re.search(r" \S*[./]", good + bad)))
+    )
 
 
 def _covers(good: str, bad: str, call: ToolCall) -> bool:
-    """Whether the call is already the wanted form of the unwanted command: `npm test -- --run` and `npm test`."""
+    """Whether the call is already the wanted form of the unwanted command:
+    `npm test -- --run` and `npm test`.
+    """
     return good.startswith(bad + " ") and _running(good, [call])
 
 
@@ -111,20 +148,29 @@ def _rival(good: str, before: Sequence[ToolCall]) -> str:
     """The program that the agent has just used for the same job."""
     wanted = _program(good)
     for members in (members.split() for members in FAMILIES.values()):
-        used = [name for call in before for words in _invocations(call) if (name := _program(words[0])) in members]
+        used = [
+            name
+            for call in before
+            for words in _invocations(call)
+            if (name := _program(words[0])) in members
+        ]
         if wanted in members and used and wanted not in used:
             return used[0]
     return ""
 
 
-def _about_code(statement: Statement, before: Sequence[ToolCall], after: Sequence[ToolCall]) -> Rule | None:
+def _about_code(
+    statement: Statement, before: Sequence[ToolCall], after: Sequence[ToolCall]
+) -> Rule | None:
     """Without "always" or the like, a swap of two names in code is part of the task."""
     good = statement.good
     bad = statement.bad
     if not (statement.lasting and good and bad) or bad in good or " " in good + bad:
         return None
     offending = next((call for call in before if call.paths and _writes(bad, call)), None)
-    corrected = next((call for call in after if _writes(good, call) and not _writes(bad, call)), None)
+    corrected = next(
+        (call for call in after if _writes(good, call) and not _writes(bad, call)), None
+    )
     extension = os.path.splitext(offending.paths[0])[1] if offending else ""
     if not (offending and corrected and re.fullmatch(r"\.\w+", extension)):
         return None
@@ -141,7 +187,11 @@ def _program(command: str) -> str:
 
 def _invocations(call: ToolCall) -> Iterator[tuple[str, ...]]:
     for command in simple_commands(call.command) if call.command else ():
-        if _PYTHON.fullmatch(command.program) and command.words[1:2] == ("-m",) and command.words[2:]:
+        if (
+            _PYTHON.fullmatch(command.program)
+            and command.words[1:2] == ("-m",)
+            and command.words[2:]
+        ):
             yield command.words[2:]
         if command.words:
             yield command.words

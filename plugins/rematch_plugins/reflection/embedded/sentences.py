@@ -1,18 +1,30 @@
-"""Which sentences of a prompt belong to its rule. No word that could bear on the rule is left out."""
+"""Which sentences of a prompt belong to its rule.
+
+No word that could bear on the rule is left out.
+"""
 
 import re
 
-from rematch_plugins.reflection.embedded.statements import QUALIFIER, is_harmless, is_lasting, statements
+from rematch_plugins.reflection.embedded.statements import (
+    QUALIFIER,
+    is_harmless,
+    is_lasting,
+    statements,
+)
 
 _SENTENCE_END = re.compile(r"(?<=[.!?？。！])\s+|\s*\n\s*")
-_COMPLAINT = re.compile(r"(?:no\W+)?(?:why|what|how come|did(?:n't)? (?:you|i))\b.*[?？]", re.IGNORECASE)
+_COMPLAINT = re.compile(
+    r"(?:no\W+)?(?:why|what|how come|did(?:n't)? (?:you|i))\b.*[?？]", re.IGNORECASE
+)
 _NEXT_STEP = (
     r"(?:(?:and|now|then|next|please|so|can you|could you),? )*"
-    r"(?:go ahead|go on|carry on|continue|try again|retry|redo|rerun|fix|add|install|update|finish|do it)\b"
+    r"(?:go ahead|go on|carry on|continue|try again|retry|redo|rerun|fix|add|install|update|finish|"
+    r"do it)\b"
 )
 _TASK = re.compile(_NEXT_STEP, re.IGNORECASE)
 _NOW = re.compile(
-    r"(?:and |so )?(?:now|next|go ahead)\b(?!.*\b(?:except|unless|but|only|always|never)\b)", re.IGNORECASE
+    r"(?:and |so )?(?:now|next|go ahead)\b(?!.*\b(?:except|unless|but|only|always|never)\b)",
+    re.IGNORECASE,
 )
 _TASK_IN_SENTENCE = re.compile(rf"(?:, | and | then ){_NEXT_STEP}", re.IGNORECASE)
 
@@ -20,7 +32,8 @@ _TASK_IN_SENTENCE = re.compile(rf"(?:, | and | then ){_NEXT_STEP}", re.IGNORECAS
 def rule_words(prompt: str) -> str:
     """An ordinary prompt without the complaint before its rule and the task after it.
 
-    Empty if a sentence could be either part of the rule or a task: to drop it and to keep it could both be wrong.
+    Empty if a sentence could be either part of the rule or a task: to drop it and to keep it could
+    both be wrong.
     """
     sentences = [sentence for sentence in _SENTENCE_END.split(prompt.strip()) if sentence]
     while sentences and _COMPLAINT.fullmatch(sentences[0]) and not QUALIFIER.search(sentences[0]):
@@ -30,7 +43,9 @@ def rule_words(prompt: str) -> str:
     words = " ".join(sentences)
     if _TASK_IN_SENTENCE.search(words) and not is_lasting(words):
         return ""
-    if any(statement.whole for statement in statements(words)) or all(map(_bears_on_a_rule, sentences)):
+    if any(statement.whole for statement in statements(words)) or all(
+        map(_bears_on_a_rule, sentences)
+    ):
         return words
     return ""
 

@@ -54,7 +54,9 @@ class Usage(BaseModel):
     @property
     def tokens(self) -> int:
         """Some servers count thinking or cached tokens only in the total."""
-        return max((self.prompt_tokens or 0) + (self.completion_tokens or 0), self.total_tokens or 0)
+        return max(
+            (self.prompt_tokens or 0) + (self.completion_tokens or 0), self.total_tokens or 0
+        )
 
 
 class Completion(BaseModel):
@@ -89,13 +91,17 @@ class Completions:
         if completion.system_fingerprint == "fp_ollama" and _looks_cut(call, usage):
             raise Outage(
                 f"The Ollama behind {self._url} cut the prompt to {usage.prompt_tokens:,} tokens. "
-                "Set `model.url` to Ollama's own address, or start it with a larger OLLAMA_CONTEXT_LENGTH.",
+                "Set `model.url` to Ollama's own address, or start it with a larger "
+                "OLLAMA_CONTEXT_LENGTH.",
                 Cause.SETUP,
                 tokens=usage.tokens,
             )
         choice = completion.choices[0]
         if choice.finish_reason == "length":
-            message = f"The model used its {call.output_tokens:,} tokens of output before its answer was whole."
+            message = (
+                f"The model used its {call.output_tokens:,} tokens of output before its "
+                "answer was whole."
+            )
             raise CutOff(message, tokens=usage.tokens or None)
         # The protocol names no provider: it is whoever is at the address that the user gave.
         return ModelReply(choice.message.text, call.provider, completion.model, tokens=usage.tokens)
@@ -106,7 +112,11 @@ class Completions:
             try:
                 return fetch(self._url, body, Completion, call.seconds)
             except NoAnswer as failure:
-                refused = {key for key, words in _OPTIONAL.items() if key in body and words.search(str(failure))}
+                refused = {
+                    key
+                    for key, words in _OPTIONAL.items()
+                    if key in body and words.search(str(failure))
+                }
                 if isinstance(failure, Outage) or not refused:
                     raise
                 self._refused |= refused
@@ -115,7 +125,10 @@ class Completions:
         # The temperature is the server's: thinking models loop at 0, or refuse it.
         body: Json = {
             "model": call.model,
-            "messages": [{"role": "system", "content": call.system}, {"role": "user", "content": call.prompt}],
+            "messages": [
+                {"role": "system", "content": call.system},
+                {"role": "user", "content": call.prompt},
+            ],
             "response_format": {
                 "type": "json_schema",
                 "json_schema": {"name": "reply", "strict": True, "schema": call.schema},
@@ -129,7 +142,9 @@ class Completions:
 
 
 def _looks_cut(call: ModelCall, usage: Usage) -> bool:
-    """Ollama counts only what it kept: far less than was sent, or its context, which is a multiple of 2,048."""
+    """Ollama counts only what it kept: far less than was sent, or its context, which is
+    a multiple of 2,048.
+    """
     read = usage.prompt_tokens or 0
     sent = estimate_tokens(call.system, call.prompt)
     return 0 < read < sent / 3 or (0 < read < sent and read % 2048 in (0, 2047))

@@ -46,27 +46,34 @@ def fetch(url: str, body: Json | None, shape: type[M], seconds: float) -> M:
 
 
 def _send(url: str, body: Json | None, seconds: float) -> tuple[int, bytes]:
-    # With only these handlers, no proxy setting and no redirect can carry the user's words to another host.
+    # With only these handlers, no proxy setting and no redirect can carry the user's words to
+    # another host.
     opener = OpenerDirector()
     opener.add_handler(HTTPHandler())
     opener.add_handler(HTTPSHandler())
     data = None if body is None else json.dumps(body).encode()
     deadline = time.monotonic() + seconds
     try:
-        with opener.open(Request(url, data, {"Content-Type": "application/json"}), timeout=seconds) as response:
+        with opener.open(
+            Request(url, data, {"Content-Type": "application/json"}), timeout=seconds
+        ) as response:
             return response.status, _read(response, deadline)
     except URLError as error:
         # The request was never sent.
         raise Outage(f"{url} gave no answer: {error.reason}", Cause.UNREACHABLE, tokens=0) from None
     except TimeoutError:
         remedy = "If the model is only slow, raise `model.seconds`."
-        raise Outage(f"{url} timed out after {seconds:g} seconds. {remedy}", Cause.UNREACHABLE) from None
+        raise Outage(
+            f"{url} timed out after {seconds:g} seconds. {remedy}", Cause.UNREACHABLE
+        ) from None
     except (OSError, HTTPException) as error:
         raise Outage(f"{url} gave no answer: {error}", Cause.UNREACHABLE) from None
 
 
 def _read(response: HTTPResponse, deadline: float) -> bytes:
-    """A socket's timeout starts again with every byte, so a server that trickles needs a deadline too."""
+    """A socket's timeout starts again with every byte, so a server that trickles needs
+    a deadline too.
+    """
     data = b""
     while piece := response.read1(65536):
         data += piece

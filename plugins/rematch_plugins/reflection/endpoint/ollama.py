@@ -1,4 +1,7 @@
-"""Ollama's own protocol. Its OpenAI-compatible one cannot set the context, and cuts a long prompt in silence."""
+"""Ollama's own protocol.
+
+Its OpenAI-compatible one cannot set the context, and cuts a long prompt in silence.
+"""
 
 from typing import Any
 
@@ -33,7 +36,9 @@ class Ollama:
         """Raises `RematchError` unless `root` is an Ollama server that has the model."""
         self._root = root
         fetch(f"{root}/api/version", None, Version, PROBE_SECONDS)
-        info = fetch(f"{root}/api/show", {"model": model}, Description, PROBE_SECONDS).model_info or {}
+        info = (
+            fetch(f"{root}/api/show", {"model": model}, Description, PROBE_SECONDS).model_info or {}
+        )
         self._architecture = info.get("general.architecture")
         trained = info.get(f"{self._architecture}.context_length") or call_tokens
         #: The same for every call, since Ollama loads the model again whenever it changes.
@@ -42,10 +47,14 @@ class Ollama:
     def ask(self, call: ModelCall) -> ModelReply:
         body = {
             "model": call.model,
-            "messages": [{"role": "system", "content": call.system}, {"role": "user", "content": call.prompt}],
+            "messages": [
+                {"role": "system", "content": call.system},
+                {"role": "user", "content": call.prompt},
+            ],
             "format": call.schema,
             "stream": False,
-            # gpt-oss cannot stop thinking. In Ollama 0.24, a model that cannot think refuses a level.
+            # gpt-oss cannot stop thinking. In Ollama 0.24, a model that cannot think refuses a
+            # level.
             "think": "low" if self._architecture == "gptoss" else False,
             "truncate": False,
             "shift": False,
@@ -55,7 +64,12 @@ class Ollama:
         tokens = chat.prompt_eval_count + chat.eval_count
         # Older versions ignore `truncate` and `shift`.
         if tokens >= self.context_tokens:
-            raise TooLarge(f"The call filled Ollama's context of {self.context_tokens:,} tokens.", tokens=tokens)
+            raise TooLarge(
+                f"The call filled Ollama's context of {self.context_tokens:,} tokens.",
+                tokens=tokens,
+            )
         if chat.done_reason == "length":
-            raise CutOff(f"The answer was cut off after {chat.eval_count:,} tokens.", tokens=tokens or None)
+            raise CutOff(
+                f"The answer was cut off after {chat.eval_count:,} tokens.", tokens=tokens or None
+            )
         return ModelReply(chat.message.content, call.provider, chat.model, tokens=tokens)

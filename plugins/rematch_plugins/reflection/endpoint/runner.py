@@ -26,7 +26,9 @@ class EndpointRunner:
         if model not in self._servers:
             base = _base(self._policy.url or "")
             try:
-                self._servers[model] = Ollama(base.removesuffix("/v1"), model, self._policy.call_tokens)
+                self._servers[model] = Ollama(
+                    base.removesuffix("/v1"), model, self._policy.call_tokens
+                )
             except RematchError:
                 self._servers[model] = Completions(base)
         return self._servers[model]

@@ -5,7 +5,9 @@ from rematch_core.api import FLAG_THRESHOLD, App, RematchError, parse_object
 
 
 def flag(app: App) -> None:
-    """Read JSON lines {"prev", "text"} from standard input, and write {"flagged", "score"} for each."""
+    """Read JSON lines {"prev", "text"} from standard input, and write {"flagged",
+    "score"} for each.
+    """
     score = app.provide("flagger")
     for number, line in enumerate(sys.stdin.buffer, 1):
         if not line.strip():
@@ -14,6 +16,12 @@ def flag(app: App) -> None:
         text = row.get("text")
         prev = row.get("prev") or ""
         if not isinstance(text, str) or not isinstance(prev, str):
-            raise RematchError(f'Line {number} needs a "text" string, and may have a "prev" string.')
-        value = score(text, prev, interrupted=bool(row.get("interrupted")), rejected=bool(row.get("rejected")))
-        print(json.dumps({"flagged": value >= FLAG_THRESHOLD, "score": round(value, 4)}), flush=True)
+            raise RematchError(
+                f'Line {number} needs a "text" string, and may have a "prev" string.'
+            )
+        value = score(
+            text, prev, interrupted=bool(row.get("interrupted")), rejected=bool(row.get("rejected"))
+        )
+        print(
+            json.dumps({"flagged": value >= FLAG_THRESHOLD, "score": round(value, 4)}), flush=True
+        )

@@ -1,4 +1,7 @@
-"""Finds the families of cues in a prompt. The cues are in languages/, in the notation of docs/guide/reflection.md."""
+"""Finds the families of cues in a prompt.
+
+The cues are in languages/, in the notation of docs/guide/reflection.md.
+"""
 
 import os
 from collections.abc import Iterator
@@ -38,7 +41,9 @@ def _languages(tokens: list[str]) -> list[str]:
 
 
 def _read(name: str) -> list[tuple[str, str]]:
-    with open(os.path.join(os.path.dirname(__file__), "languages", f"{name}.txt"), encoding="utf-8") as file:
+    with open(
+        os.path.join(os.path.dirname(__file__), "languages", f"{name}.txt"), encoding="utf-8"
+    ) as file:
         lines = fold(file.read()).splitlines()
     return [(key, rest) for key, _, rest in (line.partition(": ") for line in lines) if rest]
 
@@ -76,7 +81,10 @@ def _choices(slot: str) -> dict[str, list[list[str]]]:
 
 
 def _scan(tokens: list[str], language: str) -> Iterator[str]:
-    """Yield the family of each cue. An idiom hides its words; a filler leaves the clause unstarted."""
+    """Yield the family of each cue.
+
+    An idiom hides its words; a filler leaves the clause unstarted.
+    """
     index = _index(language)
     anchors = {"", "^", "^^"}
     at = 0
@@ -91,12 +99,18 @@ def _scan(tokens: list[str], language: str) -> Iterator[str]:
         at = ends.get("idiom") or ends.get("filler") or at + 1
 
 
-def _cues_at(tokens: list[str], at: int, candidates: list[tuple[list[str], Cue]], anchors: set[str]) -> dict[str, int]:
+def _cues_at(
+    tokens: list[str], at: int, candidates: list[tuple[list[str], Cue]], anchors: set[str]
+) -> dict[str, int]:
     """Map the family of each cue that starts at `at` to where it ends."""
     ends = {}
     for words, (family, anchor, slots) in candidates:
         after = at + len(words)
-        if anchor in anchors and tokens[at:after] == words and (end := _match(tokens, after, slots)):
+        if (
+            anchor in anchors
+            and tokens[at:after] == words
+            and (end := _match(tokens, after, slots))
+        ):
             ends[family] = end
     return ends
 

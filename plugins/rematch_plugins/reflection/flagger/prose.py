@@ -3,26 +3,33 @@
 import re
 import unicodedata
 
-HEAD, TAIL = 2000, 600  # characters examined at each end of a prompt; people write before or after a paste
+# characters examined at each end of a prompt; people write before or after a paste
+HEAD, TAIL = 2000, 600
 PROSE_HEAD = 500
 PROSE_TAIL = 200
 FENCE = "```"
 PLACEHOLDER = " 0 "  # stands for quoted text, so that the words around it keep their places
 
 _QUOTED = re.compile(
-    r"`[^`\n]*`|\"[^\"]{0,300}\"|“[^”]{0,300}[”“]|„[^“\n]*“|«[^»\n]*»|「[^」\n]*」|(?<!\w)'[^'\n]*'(?![a-z])|https?://\S+"
+    r"`[^`\n]*`|\"[^\"]{0,300}\"|“[^”]{0,300}[”“]|„[^“\n]*“|«[^»\n]*»|「[^」\n]*」|"
+    r"(?<!\w)'[^'\n]*'(?![a-z])|https?://\S+"
 )
 _MACHINE_LINE = re.compile(
-    r"\s*(?:[>$#{}|+│├└➜✗⎿]|</?[a-z]|//|/\*|\[[^\]]*\d|\d{4}-\d\d|\d\d:\d\d|at \S+ \(|File \"|Traceback"
+    r"\s*(?:[>$#{}|+│├└➜✗⎿]|</?[a-z]|//|/\*|\[[^\]]*\d|\d{4}-\d\d|\d\d:\d\d|at \S+ \(|File \"|"
+    r"Traceback"
     r"|npm (?:ERR|WARN)"
-    r"|\[?(?:ERROR|WARN|INFO|DEBUG|FAIL)|(?:[\w.]*(?:rror|xception|arning)|fatal|hint|panic)(?:\[\w+\])?:|\S+:\d+:)"
+    r"|\[?(?:ERROR|WARN|INFO|DEBUG|FAIL)|"
+    r"(?:[\w.]*(?:rror|xception|arning)|fatal|hint|panic)(?:\[\w+\])?:|\S+:\d+:)"
     r"|    (?![\s*-]*[*-] )|\t|.*(?:[{}]|\);)\s*$"
 )
 _ERROR_REPORT = re.compile(r"(?:Error|Exception|error|fatal): .*")
 _ACCENT = re.compile("[\u0300-\u036f'\u2019]")
 _ENGLISH_NOT = re.compile(r"\b(do|does|did|is|are|was|were|should|would|could|have|has|must) not\b")
-# Paths and dotted names are one token. Scripts that are written without spaces, or with suffixes, go by character.
-_TOKEN = re.compile(r"[a-z0-9_\u0430-\u044f]+(?:[-./][a-z0-9_]+)*|\w|[.,;:!?\n\u3001\u3002\u2013\u2014]| - ")
+# Paths and dotted names are one token. Scripts that are written without spaces, or with suffixes,
+# go by character.
+_TOKEN = re.compile(
+    r"[a-z0-9_\u0430-\u044f]+(?:[-./][a-z0-9_]+)*|\w|[.,;:!?\n\u3001\u3002\u2013\u2014]| - "
+)
 _PUNCTUATION = {
     **dict.fromkeys(".!\n\u3002", "."),
     **dict.fromkeys([*",;:\u3001\u2013\u2014", " - "], ","),
@@ -36,7 +43,9 @@ def own_words(text: str) -> str:
     else:
         tail = text[-TAIL:].partition("\n")[2]
         blocks = text[:HEAD].strip().split(FENCE)[::2] + tail.split(FENCE)[::-2][::-1]
-    lines = [line for block in blocks for line in block.splitlines() if not _MACHINE_LINE.match(line)]
+    lines = [
+        line for block in blocks for line in block.splitlines() if not _MACHINE_LINE.match(line)
+    ]
     prose = _ERROR_REPORT.sub(" error ", _QUOTED.sub(PLACEHOLDER, "\n".join(lines))).strip()
     if len(prose) > PROSE_HEAD + PROSE_TAIL:
         return f"{prose[:PROSE_HEAD]} {PLACEHOLDER} {prose[-PROSE_TAIL:]}"

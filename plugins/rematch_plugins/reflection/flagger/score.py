@@ -37,14 +37,17 @@ WEIGHTS = {
     "agent_apologised": 0.4,
     "declined_offer": -2.0,
 }
-_CORRECTIVE = frozenset({"rule", "rejection", "restatement", "blame", "challenge", "undo", "contrast", "distaste"})
+_CORRECTIVE = frozenset(
+    {"rule", "rejection", "restatement", "blame", "challenge", "undo", "contrast", "distaste"}
+)
 
 
 def score(text: str, prev: str = "", *, interrupted: bool = False, rejected: bool = False) -> float:
     """Return 0 to 1; a prompt that reaches THRESHOLD is flagged.
 
-    `prev` is the end of the previous assistant message. `interrupted` says that the user has just aborted
-    the agent, and `rejected` that `text` is the reason that they gave for rejecting a tool call.
+    `prev` is the end of the previous assistant message. `interrupted` says that the user has just
+    aborted the agent, and `rejected` that `text` is the reason that they gave for rejecting a tool
+    call.
     """
     if text[:HEAD].lstrip().casefold().startswith("remember:"):
         return 1.0
@@ -86,7 +89,8 @@ def _context(prev: str) -> set[str]:
     if "apology" in families(tokens):
         found.add("agent_apologised")
     last_line = split(fold(ending.rpartition("\n")[2]))
-    # A message that ends by announcing an action was cut short, even where the host recorded no abort.
+    # A message that ends by announcing an action was cut short, even where the host recorded no
+    # abort.
     if ending.endswith((":", "\uff1a")) or "acting" in families(last_line):
         found.add("agent_acting")
     return found

@@ -22,7 +22,9 @@ from rematch_plugins.kit.terminal import day
 from rematch_plugins.reflection.model_editor.reply import Reply
 
 VERSION = "edit-1"
-PROMPT = Prompt(VERSION, (files(__package__) / "prompts" / f"{VERSION}.md").read_text(encoding="utf-8"), Reply)
+PROMPT = Prompt(
+    VERSION, (files(__package__) / "prompts" / f"{VERSION}.md").read_text(encoding="utf-8"), Reply
+)
 
 _CALLS_BEFORE = 8
 _CALLS_AFTER = 4
@@ -54,7 +56,10 @@ def _data(brief: Brief, scale: int) -> Json:
             "instructions": clip(brief.instructions, 500 * scale),
             "files": brief.files[: 8 * scale],
             "entries": entries,
-            "said": [_said(number, exchange, numbers, scale) for number, exchange in enumerate(brief.said, 1)],
+            "said": [
+                _said(number, exchange, numbers, scale)
+                for number, exchange in enumerate(brief.said, 1)
+            ],
             "fixes": fixes,
             "about": brief.about,
             "refused": refused and refused.model_dump(exclude_defaults=True),
@@ -65,7 +70,11 @@ def _data(brief: Brief, scale: int) -> Json:
 
 def _calls(brief: Brief) -> dict[str, ToolCall]:
     """The calls around the redirect, under short names."""
-    around = [call for e in brief.said[:1] for call in (*e.before[-_CALLS_BEFORE:], *e.after[:_CALLS_AFTER])]
+    around = [
+        call
+        for e in brief.said[:1]
+        for call in (*e.before[-_CALLS_BEFORE:], *e.after[:_CALLS_AFTER])
+    ]
     return {f"c{number}": call for number, call in enumerate(around, 1)}
 
 
@@ -78,13 +87,17 @@ def _said(number: int, exchange: Exchange, numbers: dict[str, str], scale: int) 
 
     before = shown(exchange.before[-_CALLS_BEFORE:])
     after = shown(exchange.after[:_CALLS_AFTER])
-    return without_empty({"id": number, "before": before} | describe_input(exchange, 2400) | {"after": after})
+    return without_empty(
+        {"id": number, "before": before} | describe_input(exchange, 2400) | {"after": after}
+    )
 
 
 def _call(call: ToolCall, limit: int) -> Json:
     command = clip(redact(call.command), limit)
     content = clip(redact(call.content), limit)
-    return without_empty({"tool": call.tool, "command": command, "path": call.paths[:3], "content": content})
+    return without_empty(
+        {"tool": call.tool, "command": command, "path": call.paths[:3], "content": content}
+    )
 
 
 def _read(brief: Brief, data: Json, reply: Reply) -> Edit | None:
@@ -94,7 +107,9 @@ def _read(brief: Brief, data: Json, reply: Reply) -> Edit | None:
     target = "" if reply.action == "add" else reply.target or ""
     shown = {entry["id"]: entry for entry in data.get("entries", ())}
     if reply.action != "add" and target not in shown:
-        raise RematchError(f"The model's reply would {reply.action} an entry that it was not shown.")
+        raise RematchError(
+            f"The model's reply would {reply.action} an entry that it was not shown."
+        )
     calls = {name: call.id for name, call in _calls(brief).items()}
     offending = calls.get(reply.offending or "", "")
     corrected = calls.get(reply.corrected or "", "")
@@ -102,7 +117,9 @@ def _read(brief: Brief, data: Json, reply: Reply) -> Edit | None:
         return Edit("repeat", None, target, offending, corrected, quoted=quoted)
     if reply.entry is None:
         raise RematchError(f"The model's reply says {reply.action}, but holds no entry.")
-    proposal = reply.entry.to_proposal(day(brief.said[0].input.at if brief.said else brief.fixes[0][0].at))
+    proposal = reply.entry.to_proposal(
+        day(brief.said[0].input.at if brief.said else brief.fixes[0][0].at)
+    )
     # Rewriting text that it has not seen would lose that text.
     if reply.action == "amend" and "text" not in shown[target]:
         return Edit("add", proposal, "", offending, corrected, quoted=quoted)

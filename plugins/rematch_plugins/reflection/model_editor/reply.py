@@ -1,4 +1,7 @@
-"""The editor's reply. It has no score, status or approval field, and one that carries any is invalid."""
+"""The editor's reply.
+
+It has no score, status or approval field, and one that carries any is invalid.
+"""
 
 from typing import Literal
 

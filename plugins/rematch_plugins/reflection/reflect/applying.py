@@ -20,7 +20,9 @@ from rematch_core.api import (
 _NARROWING = ("harness", "model", "except_model", "os")
 
 
-def apply_edit(app: App, edit: Edit, branch: str, origin: str, evidence: Sequence[Evidence]) -> EntryState:
+def apply_edit(
+    app: App, edit: Edit, branch: str, origin: str, evidence: Sequence[Evidence]
+) -> EntryState:
     """What lint refuses is held for the user, so that no lesson is dropped in silence."""
     if edit.proposal is None:
         return app.gate.add_evidence(edit.target, evidence)
@@ -29,7 +31,11 @@ def apply_edit(app: App, edit: Edit, branch: str, origin: str, evidence: Sequenc
         state = app.gate.amend(edit.target, entry, evidence, hold=True)
         if edit.narrows and not state.pending:
             _retire_for(app, _hooks_of(app, state), state)
-        return state if state.current.findings else app.gate.move(state.id, home, "rematch", Reason.ABOUT_THE_USER)
+        return (
+            state
+            if state.current.findings
+            else app.gate.move(state.id, home, "rematch", Reason.ABOUT_THE_USER)
+        )
     state = app.gate.stage(entry, home, origin, evidence, hold=True)
     if edit.action == "supersede" and state.live:
         old = app.library.get(edit.target)
@@ -38,22 +44,35 @@ def apply_edit(app: App, edit: Edit, branch: str, origin: str, evidence: Sequenc
 
 
 def draft(app: App, edit: Edit, proposal: Proposal, branch: str) -> tuple[Entry, str]:
-    """The content that the edit would store, and its branch. An amendment keeps what a proposal cannot state."""
+    """The content that the edit would store, and its branch.
+
+    An amendment keeps what a proposal cannot state.
+    """
     if edit.action != "amend":
         return proposal.to_entry(edit.ext), SHARED if proposal.transfer else branch
     target = app.library.get(edit.target)
     old = app.library.content(target)
     new = proposal.model_copy(update={"name": target.name}).to_entry(edit.ext)
     before, after = (parse_object(entry.files.get(SPEC, b"{}"), SPEC) for entry in (old, new))
-    after["when"] |= {key: value for key, value in (before.get("when") or {}).items() if key in _NARROWING}
-    spec = {key: value for key, value in before.items() if key not in ("mistake", "transfer")} | after
+    after["when"] |= {
+        key: value for key, value in (before.get("when") or {}).items() if key in _NARROWING
+    }
+    spec = {
+        key: value for key, value in before.items() if key not in ("mistake", "transfer")
+    } | after
     files = {**old.files, **new.files, SPEC: pretty_json(spec).encode()}
     return Entry(target.name, files), SHARED if proposal.transfer else target.branch
 
 
 def _hooks_of(app: App, old: EntryState) -> list[EntryState]:
-    """A hook that enforced a lesson before it was replaced or narrowed would deny what the user now asks for."""
-    return [s for s in app.library.entries(old.branch) if app.library.report(s).enforces in (old.name, old.id)]
+    """A hook that enforced a lesson before it was replaced or narrowed would deny what
+    the user now asks for.
+    """
+    return [
+        s
+        for s in app.library.entries(old.branch)
+        if app.library.report(s).enforces in (old.name, old.id)
+    ]
 
 
 def _retire_for(app: App, states: Sequence[EntryState], new: EntryState) -> None:

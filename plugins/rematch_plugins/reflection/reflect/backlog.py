@@ -3,7 +3,19 @@
 import time
 from collections.abc import Iterator
 
-from rematch_core.api import DAY, App, Asker, NotNow, Outage, RematchError, Route, Run, Session, give_way, plural
+from rematch_core.api import (
+    DAY,
+    App,
+    Asker,
+    NotNow,
+    Outage,
+    RematchError,
+    Route,
+    Run,
+    Session,
+    give_way,
+    plural,
+)
 from rematch_plugins.reflection.reflect.fixes import learn_from_fixes
 from rematch_plugins.reflection.reflect.flagging import pending
 from rematch_plugins.reflection.reflect.lessons import learn_from_redirects
@@ -32,8 +44,12 @@ class Backlog:
         self._began = 0.0
 
     def work(self) -> None:
-        sessions = sorted(pending(self._app, self._run, STEP), key=lambda session: session.key not in self._live)
-        routed = [(session, route) for session in sessions if (route := self._readers.route(session))]
+        sessions = sorted(
+            pending(self._app, self._run, STEP), key=lambda session: session.key not in self._live
+        )
+        routed = [
+            (session, route) for session in sessions if (route := self._readers.route(session))
+        ]
         with self._run.progress("Reflecting", len(routed)) as advance:
             for session, route in routed:
                 if self._is_due(session, route) and not self._gives_way(session):
@@ -66,7 +82,9 @@ class Backlog:
         urgent = self._is_urgent(session)
         # With `--retry`, three failures in a row show that the model is still down.
         insistent = self._insistent and self._run.tally["model_failures"] < 3
-        sitting = Sitting(app, notebook, Asker(self._readers.models, route, urgent, insistent), session)
+        sitting = Sitting(
+            app, notebook, Asker(self._readers.models, route, urgent, insistent), session
+        )
         try:
             for _ in _reflect(sitting):
                 if self._gives_way(session):

@@ -1,4 +1,7 @@
-"""What the editor is told about the library and the repository. No other session's words are among it."""
+"""What the editor is told about the library and the repository.
+
+No other session's words are among it.
+"""
 
 import os
 import re
@@ -25,14 +28,21 @@ from rematch_plugins.kit.related import related
 _INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md")
 _INSTRUCTIONS_LIMIT = 100_000
 _TEXT_LIMIT = 2000
-#: A line of a body that a proposal can state again. Anything else is the user's own prose, which amending would lose.
+#: A line of a body that a proposal can state again. Anything else is the user's own prose, which
+#: amending would lose.
 _RESTATABLE = re.compile(rf"|## (Laws|Facts|Lessons)|- .*|{re.escape(DETAILS_POINTER)}")
 
 
 def background(app: App, session: Session, subject: str) -> Brief:
     top = repository(app, session)
-    files = sorted(path.name + "/" * path.is_dir() for path in top.iterdir() if path.name != ".git") if top else []
-    return Brief(entries=_entries(app, session.branch, subject), instructions=_instructions(top), files=files)
+    files = (
+        sorted(path.name + "/" * path.is_dir() for path in top.iterdir() if path.name != ".git")
+        if top
+        else []
+    )
+    return Brief(
+        entries=_entries(app, session.branch, subject), instructions=_instructions(top), files=files
+    )
 
 
 def repository(app: App, session: Session) -> Path | None:
@@ -40,7 +50,11 @@ def repository(app: App, session: Session) -> Path | None:
     if not os.path.isdir(session.cwd):
         return None
     project = app.projects.find(session.cwd)
-    return Path(project.top) if session.branch in project.branches and os.access(project.top, os.R_OK) else None
+    return (
+        Path(project.top)
+        if session.branch in project.branches and os.access(project.top, os.R_OK)
+        else None
+    )
 
 
 def is_superseded(state: EntryState) -> bool:
@@ -58,7 +72,9 @@ def _instructions(top: Path | None) -> str:
 
 def _entries(app: App, branch: str, subject: str) -> list[Json]:
     """A superseded entry is left out, since the user may come back to it."""
-    states = [s for s in app.library.entries(branch, SHARED) if s.kind == "skill" and not is_superseded(s)]
+    states = [
+        s for s in app.library.entries(branch, SHARED) if s.kind == "skill" and not is_superseded(s)
+    ]
     states.sort(key=lambda state: -state.changed)
     shown = [_entry(app, state) for state in states]
     closest = related(app, [subject], [entry.get("description", "") for entry in shown])[0]
@@ -71,7 +87,9 @@ def _entry(app: App, state: EntryState) -> Json:
     body = content.document().body.strip()
     details = content.text(DETAILS)
     active = state.standing in ACTIVE
-    restatable = len(body + details) <= _TEXT_LIMIT and all(map(_RESTATABLE.fullmatch, body.split("\n")))
+    restatable = len(body + details) <= _TEXT_LIMIT and all(
+        map(_RESTATABLE.fullmatch, body.split("\n"))
+    )
     text = {"body": body, "details": details, "when": report.when, "mistake": report.mistake}
     return without_empty(
         {

@@ -4,7 +4,16 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from rematch_core.api import BadPattern, Edit, Matcher, Proposal, ToolCall, WhenSpec, plain, repository_has
+from rematch_core.api import (
+    BadPattern,
+    Edit,
+    Matcher,
+    Proposal,
+    ToolCall,
+    WhenSpec,
+    plain,
+    repository_has,
+)
 
 
 def misfits(edit: Edit, calls: Mapping[str, ToolCall], top: Path | None) -> dict[str, str]:
@@ -13,7 +22,10 @@ def misfits(edit: Edit, calls: Mapping[str, ToolCall], top: Path | None) -> dict
     if edit.proposal and top:
         for glob in edit.proposal.when.repo_has or ():
             if not repository_has(top, glob):
-                found["repo_has"] = f"`repo_has` names {glob}, which this repository lacks, so it would not be offered."
+                found["repo_has"] = (
+                    f"`repo_has` names {glob}, which this repository lacks, "
+                    "so it would not be offered."
+                )
     # Lint reports a pattern that does not compile.
     with suppress(BadPattern):
         if edit.proposal:
@@ -21,7 +33,9 @@ def misfits(edit: Edit, calls: Mapping[str, ToolCall], top: Path | None) -> dict
     return found
 
 
-def _unmatched(proposal: Proposal, offending: ToolCall | None, corrected: ToolCall | None) -> Iterator[tuple[str, str]]:
+def _unmatched(
+    proposal: Proposal, offending: ToolCall | None, corrected: ToolCall | None
+) -> Iterator[tuple[str, str]]:
     when = Matcher(plain(proposal.when))
     mistake = Matcher(plain(proposal.mistake))
     shown = [call for call in (offending, corrected) if call]
@@ -34,8 +48,14 @@ def _unmatched(proposal: Proposal, offending: ToolCall | None, corrected: ToolCa
 
 
 def without_misfits(proposal: Proposal, faults: Mapping[str, str]) -> Proposal:
-    """The lesson is worth more than a predicate that is known to be wrong; the classifier can count it instead."""
-    dropped = {"repo_has"} & set(faults) | ({"tool", "command", "path", "content"} if "when" in faults else set())
-    when = {key: value for key, value in plain(proposal.when).items() if key not in dropped} or {"always": True}
+    """The lesson is worth more than a predicate that is known to be wrong; the
+    classifier can count it instead.
+    """
+    dropped = {"repo_has"} & set(faults) | (
+        {"tool", "command", "path", "content"} if "when" in faults else set()
+    )
+    when = {key: value for key, value in plain(proposal.when).items() if key not in dropped} or {
+        "always": True
+    }
     mistake = None if "mistake" in faults else proposal.mistake
     return proposal.model_copy(update={"when": WhenSpec.model_validate(when), "mistake": mistake})

@@ -1,4 +1,7 @@
-"""The step for the editor that needs no model. It gets what no model will read, and every rule that a model left."""
+"""The step for the editor that needs no model.
+
+It gets what no model will read, and every rule that a model left.
+"""
 
 from collections.abc import Iterable
 
@@ -11,7 +14,8 @@ from rematch_plugins.reflection.reflect.readers import Readers
 STEP = "edit"
 RULES_STEP = "edit-rules"
 _NO_MODEL = (
-    "No model was used{}, so only explicit rules and `remember:` became entries. Few real corrections are that plain."
+    "No model was used{}, so only explicit rules and `remember:` became entries. "
+    "Few real corrections are that plain."
 )
 
 
@@ -20,7 +24,12 @@ def edit_sessions(app: App, run: Run) -> None:
     sessions = [s for s in pending(app, run, STEP) if not (run.use_model and readers.will_read(s))]
     with run.progress("Learning", len(sessions)) as advance:
         for session in sessions:
-            _edit(app, readers.notebook, session, exchanges(app.traces.read(session.key)) if session.prompts else ())
+            _edit(
+                app,
+                readers.notebook,
+                session,
+                exchanges(app.traces.read(session.key)) if session.prompts else (),
+            )
             app.sessions.mark_done(session, STEP)
             advance(1)
     _keep_rules(app, run, readers.notebook)
@@ -32,13 +41,20 @@ def edit_sessions(app: App, run: Run) -> None:
 
 
 def _keep_rules(app: App, run: Run, notebook: Notebook) -> None:
-    """A `remember:` rule waits for no model that has failed, is over its cap or had nothing to say."""
+    """A `remember:` rule waits for no model that has failed, is over its cap or had
+    nothing to say.
+    """
     with_rules = {r.session for r in app.redirects.all() if r.score == RULE_SCORE and not r.lesson}
     # When the pass was cut short, the model is about to reach the history.
     reached = {session.key for session in run.live} if run.unfinished else with_rules
     for session in pending(app, run, RULES_STEP) if with_rules else ():
         if session.key in with_rules and session.key in reached:
-            _edit(app, notebook, session, (e for e in exchanges(app.traces.read(session.key)) if e.input.rule))
+            _edit(
+                app,
+                notebook,
+                session,
+                (e for e in exchanges(app.traces.read(session.key)) if e.input.rule),
+            )
             app.sessions.mark_done(session, RULES_STEP)
 
 
@@ -50,5 +66,7 @@ def _edit(app: App, notebook: Notebook, session: Session, said: Iterable[Exchang
         if edit := app.provide("editor")(app.library, session.branch, exchange):
             evidence = Evidence(session.key, exchange.input.id, edit.offending, edit.corrected)
             with app.store.transaction():
-                redirect.lesson = apply_edit(app, edit, session.branch, app.chosen("editor").name, [evidence]).id
+                redirect.lesson = apply_edit(
+                    app, edit, session.branch, app.chosen("editor").name, [evidence]
+                ).id
                 app.redirects.save(redirect)

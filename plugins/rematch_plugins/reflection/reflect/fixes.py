@@ -14,7 +14,23 @@ from rematch_plugins.reflection.reflect.sitting import Sitting
 
 #: These fail because the agent is looking around, and that teaches nothing.
 _LOOKING = frozenset(
-    {"cat", "cd", "diff", "echo", "find", "grep", "head", "ls", "pwd", "rg", "sed", "tail", "test", "wc", "which"}
+    {
+        "cat",
+        "cd",
+        "diff",
+        "echo",
+        "find",
+        "grep",
+        "head",
+        "ls",
+        "pwd",
+        "rg",
+        "sed",
+        "tail",
+        "test",
+        "wc",
+        "which",
+    }
 )
 _LONGEST_COMMAND = 300
 #: A fix comes within this many commands of the failure, and changes at most this many words.
@@ -29,16 +45,28 @@ class Fix(NamedTuple):
 
 
 def find_fixes(records: Iterable[Record]) -> Iterator[tuple[str, Fix]]:
-    """Each fix, after the change that it made. If a file was written in between, that may have been the fix."""
+    """Each fix, after the change that it made.
+
+    If a file was written in between, that may have been the fix.
+    """
     calls: dict[str, ToolCall] = {}
     latest: list[tuple[ToolCall, ToolResult]] = []
     for record in records:
         if isinstance(record, ToolCall):
             calls[record.id] = record
             latest = [] if record.tool in ("edit", "write") else latest
-        elif isinstance(record, ToolResult) and (call := calls.get(record.id)) and call.command and not call.sealed:
+        elif (
+            isinstance(record, ToolResult)
+            and (call := calls.get(record.id))
+            and call.command
+            and not call.sealed
+        ):
             for failed, result in reversed(latest) if not record.error else ():
-                if result.error and failed.agent == call.agent and (change := _change(failed.command, call.command)):
+                if (
+                    result.error
+                    and failed.agent == call.agent
+                    and (change := _change(failed.command, call.command))
+                ):
                     redact_again([failed, result, call])
                     yield change, Fix(failed, result.output, call)
                     latest = []
@@ -47,10 +75,15 @@ def find_fixes(records: Iterable[Record]) -> Iterator[tuple[str, Fix]]:
 
 
 def _change(failed: str, worked: str) -> str:
-    """The program, with the words that went and came, whatever its other arguments. Empty if it is no small change."""
+    """The program, with the words that went and came, whatever its other arguments.
+
+    Empty if it is no small change.
+    """
     if max(len(failed), len(worked)) > _LONGEST_COMMAND:
         return ""
-    program = next((c.program for c in simple_commands(failed) if c.program and c.program not in _LOOKING), "")
+    program = next(
+        (c.program for c in simple_commands(failed) if c.program and c.program not in _LOOKING), ""
+    )
     before = Counter(failed.split())
     after = Counter(worked.split())
     gone = before - after
@@ -61,21 +94,31 @@ def _change(failed: str, worked: str) -> str:
 
 
 def learn_from_fixes(sitting: Sitting) -> Iterator[None]:
-    """Yields after each lesson. No human quote stands behind one, so the gate holds it for approval."""
+    """Yields after each lesson.
+
+    No human quote stands behind one, so the gate holds it for approval.
+    """
     app = sitting.app
     notebook = sitting.notebook
     session = sitting.session
     for change, fix in find_fixes(sitting.records) if session.tool_errors else ():
-        signature = hashlib.sha256(f"{session.branch} {change}".encode(errors="replace")).hexdigest()
+        signature = hashlib.sha256(
+            f"{session.branch} {change}".encode(errors="replace")
+        ).hexdigest()
         notebook.note_fix(session, fix.failed.id, signature)
         if not (others := _elsewhere(sitting, signature)):
             continue
         fixes = {session.key: fix} | others
-        brief = replace(background(app, session, f"{fix.failed.command} {fix.worked.command}"), fixes=[*fixes.values()])
+        brief = replace(
+            background(app, session, f"{fix.failed.command} {fix.worked.command}"),
+            fixes=[*fixes.values()],
+        )
         edit = consult(sitting, brief, fix.failed.at).edit
         with app.store.transaction():
             if edit:
-                evidence = [Evidence(key, f.failed.id, f.failed.id, f.worked.id) for key, f in fixes.items()]
+                evidence = [
+                    Evidence(key, f.failed.id, f.failed.id, f.worked.id) for key, f in fixes.items()
+                ]
                 apply_edit(app, edit, session.branch, ORIGIN, evidence)
             notebook.settle_fixes(signature)
         yield
@@ -86,7 +129,12 @@ def _elsewhere(sitting: Sitting, signature: str) -> dict[str, Fix]:
     found: dict[str, Fix] = {}
     for key, failed in sitting.notebook.unsettled_fixes(signature):
         other = sitting.app.sessions.get(key)
-        if len(found) < _SHOWN - 1 and other and other.thread != sitting.session.thread and sitting.may_send(key):
+        if (
+            len(found) < _SHOWN - 1
+            and other
+            and other.thread != sitting.session.thread
+            and sitting.may_send(key)
+        ):
             fixes = find_fixes(sitting.app.traces.read(key))
             found.update((key, fix) for _, fix in fixes if fix.failed.id == failed)
     return found

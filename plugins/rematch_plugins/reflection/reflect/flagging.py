@@ -9,7 +9,11 @@ RULE_SCORE = 1.0
 
 
 def pending(app: App, run: Run, step: str) -> list[Session]:
-    return [session for session in app.sessions.pending(step) if not run.sessions or session.key in run.sessions]
+    return [
+        session
+        for session in app.sessions.pending(step)
+        if not run.sessions or session.key in run.sessions
+    ]
 
 
 def new_redirect(session: Session, exchange: Exchange, score: float = 0.0) -> Redirect:
@@ -32,7 +36,9 @@ def flag_sessions(app: App, run: Run) -> None:
                 elif score and not exchange.opening:
                     text = exchange.input.text
                     rejected = exchange.input.how == "rejection"
-                    value = score(text, exchange.prev, interrupted=exchange.interrupted, rejected=rejected)
+                    value = score(
+                        text, exchange.prev, interrupted=exchange.interrupted, rejected=rejected
+                    )
                     found += [new_redirect(session, exchange, value)] * (value >= FLAG_THRESHOLD)
             with app.store.transaction():
                 for redirect in found:

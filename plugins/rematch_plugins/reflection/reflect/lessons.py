@@ -4,7 +4,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from rematch_core.api import Brief, Edit, Evidence, Exchange, LintContext, Redirect, ToolCall, exchanges, run_lint
+from rematch_core.api import (
+    Brief,
+    Edit,
+    Evidence,
+    Exchange,
+    LintContext,
+    Redirect,
+    ToolCall,
+    exchanges,
+    run_lint,
+)
 from rematch_plugins.kit.stems import stems
 from rematch_plugins.reflection.reflect.applying import apply_edit, draft
 from rematch_plugins.reflection.reflect.briefing import background, repository
@@ -32,7 +42,9 @@ def learn_from_redirects(sitting: Sitting) -> Iterator[None]:
     for exchange in sitting.said:
         stage = sitting.notebook.stage(exchange.input.id)
         if stage == "waiting" or (exchange.input.rule and not stage):
-            redirect = sitting.app.redirects.get(exchange.input.id) or new_redirect(sitting.session, exchange)
+            redirect = sitting.app.redirects.get(exchange.input.id) or new_redirect(
+                sitting.session, exchange
+            )
             if not redirect.lesson:
                 _learn(sitting, exchange, redirect)
                 yield
@@ -42,9 +54,13 @@ def _learn(sitting: Sitting, exchange: Exchange, redirect: Redirect) -> None:
     app = sitting.app
     gist = sitting.notebook.gist(redirect.record)
     earlier = said_before(sitting, gist)
-    others = [e for r in earlier for e in exchanges(app.traces.read(r.session)) if e.input.id == r.record]
+    others = [
+        e for r in earlier for e in exchanges(app.traces.read(r.session)) if e.input.id == r.record
+    ]
     brief = background(app, sitting.session, gist or exchange.input.rule or exchange.input.text)
-    answer = consult(sitting, replace(brief, said=[exchange, *others], about=redirect.about), exchange.input.at)
+    answer = consult(
+        sitting, replace(brief, said=[exchange, *others], about=redirect.about), exchange.input.at
+    )
     with app.store.transaction():
         if exchange.input.rule and not _keeps_the_rule(sitting, answer, exchange.input.rule):
             sitting.notebook.note(redirect.record, redirect.session, "passed")
@@ -55,7 +71,9 @@ def _learn(sitting: Sitting, exchange: Exchange, redirect: Redirect) -> None:
             evidence += [Evidence(other.session, other.record) for other in same]
             state = apply_edit(app, edit, sitting.session.branch, ORIGIN, evidence)
             for source in (redirect, *same):
-                app.redirects.save(replace(source, kind="correction", durable=True, lesson=state.id))
+                app.redirects.save(
+                    replace(source, kind="correction", durable=True, lesson=state.id)
+                )
         sitting.notebook.note(redirect.record, redirect.session, "settled")
 
 
@@ -64,7 +82,9 @@ def _keeps_the_rule(sitting: Sitting, answer: Answer, rule: str) -> bool:
     if answer.edit and answer.edit.action == "repeat":
         library = sitting.app.library
         content = library.content(library.get(answer.edit.target))
-        return not set(stems(rule)).isdisjoint(stems(f"{content.description} {content.document().body}"))
+        return not set(stems(rule)).isdisjoint(
+            stems(f"{content.description} {content.document().body}")
+        )
     return answer.overruled or (answer.edit is not None and not answer.refused)
 
 
@@ -76,7 +96,9 @@ def consult(sitting: Sitting, brief: Brief, at: float) -> Answer:
     while True:
         proposed: Edit | None = app.provide("model-editor")(sitting.asker, brief)
         if proposed and brief.fixes:
-            proposed = replace(proposed, offending=brief.fixes[0][0].id, corrected=brief.fixes[0][2].id)
+            proposed = replace(
+                proposed, offending=brief.fixes[0][0].id, corrected=brief.fixes[0][2].id
+            )
         edit = proposed and rule_on(app, proposed, session.branch, at, human=bool(brief.said))
         if edit is None or edit.proposal is None:
             return Answer(edit, overruled=edit is None and proposed is not None)

@@ -17,9 +17,11 @@ _SCHEMA = Schema(
     "reflect",
     [
         [
-            "CREATE TABLE classified (record TEXT PRIMARY KEY, session TEXT, stage TEXT, gist TEXT)",
+            "CREATE TABLE classified (record TEXT PRIMARY KEY, session TEXT, stage TEXT, "
+            "gist TEXT)",
             "CREATE TABLE followed (session TEXT PRIMARY KEY, activity INTEGER, situations TEXT)",
-            "CREATE TABLE attempts (session TEXT PRIMARY KEY, route TEXT, failures INTEGER, at REAL, error TEXT)",
+            "CREATE TABLE attempts (session TEXT PRIMARY KEY, route TEXT, failures INTEGER, "
+            "at REAL, error TEXT)",
             """CREATE TABLE fixes (
                 failed TEXT PRIMARY KEY, session TEXT, signature TEXT, settled INTEGER)""",
             "CREATE INDEX fixes_by_signature ON fixes (signature)",
@@ -42,7 +44,9 @@ class Attempts(NamedTuple):
     def due(self) -> bool:
         if not self.failures:
             return True
-        return self.failures <= len(BACK_OFF) and time.time() >= self.at + BACK_OFF[self.failures - 1]
+        return (
+            self.failures <= len(BACK_OFF) and time.time() >= self.at + BACK_OFF[self.failures - 1]
+        )
 
 
 class Notebook:
@@ -52,14 +56,22 @@ class Notebook:
 
     def stage(self, record: str) -> Stage | None:
         """None for an input that no model has read."""
-        stage: Stage | None = self._store.value("SELECT stage FROM classified WHERE record = ?", record)
+        stage: Stage | None = self._store.value(
+            "SELECT stage FROM classified WHERE record = ?", record
+        )
         return stage
 
     def gist(self, record: str) -> str:
         return self._store.value("SELECT gist FROM classified WHERE record = ?", record) or ""
 
     def note(self, record: str, session: str, stage: Stage, gist: str = "") -> None:
-        self._store.put("classified", record=record, session=session, stage=stage, gist=gist or self.gist(record))
+        self._store.put(
+            "classified",
+            record=record,
+            session=session,
+            stage=stage,
+            gist=gist or self.gist(record),
+        )
 
     def unlearned(self, but_thread: str) -> dict[str, str]:
         """The gist of each correction that no entry holds, by its record."""
@@ -69,12 +81,21 @@ class Notebook:
         return dict(self._store.execute(query, but_thread, _COMPARED).fetchall())
 
     def followed(self, session: Session) -> tuple[int, set[str]]:
-        """How many of the session's inputs and calls a classifier has seen, and the situations among them."""
-        row = self._store.execute("SELECT activity, situations FROM followed WHERE session = ?", session.key).fetchone()
+        """How many of the session's inputs and calls a classifier has seen, and the
+        situations among them.
+        """
+        row = self._store.execute(
+            "SELECT activity, situations FROM followed WHERE session = ?", session.key
+        ).fetchone()
         return (row[0], set(json.loads(row[1]))) if row else (0, set())
 
     def follow(self, session: Session, activity: int, situations: Iterable[str]) -> None:
-        self._store.put("followed", session=session.key, activity=activity, situations=json.dumps(sorted(situations)))
+        self._store.put(
+            "followed",
+            session=session.key,
+            activity=activity,
+            situations=json.dumps(sorted(situations)),
+        )
 
     def attempts(self, session: Session, route: Route) -> Attempts | None:
         query = "SELECT route, failures, at, error FROM attempts WHERE session = ? AND route = ?"
@@ -92,19 +113,29 @@ class Notebook:
     def fail(self, session: Session, route: Route, error: str, *, attempts: int = 1) -> None:
         earlier = self.attempts(session, route)
         failures = attempts + (earlier.failures if earlier else 0)
-        latest = Attempts(str(route), failures, time.time(), printable(one_line(redact(error), 400)))
+        latest = Attempts(
+            str(route), failures, time.time(), printable(one_line(redact(error), 400))
+        )
         self._store.put("attempts", session=session.key, **latest._asdict())
 
     def succeed(self, session: Session) -> None:
         self._store.execute("DELETE FROM attempts WHERE session = ?", session.key)
 
     def note_fix(self, session: Session, failed: str, signature: str) -> None:
-        self._store.execute("INSERT OR IGNORE INTO fixes VALUES (?, ?, ?, 0)", failed, session.key, signature)
+        self._store.execute(
+            "INSERT OR IGNORE INTO fixes VALUES (?, ?, ?, 0)", failed, session.key, signature
+        )
 
     def unsettled_fixes(self, signature: str) -> list[tuple[str, str]]:
         """The session and the failed call of each. Empty once an editor has seen this signature."""
-        rows = self._store.execute("SELECT * FROM fixes WHERE signature = ? ORDER BY rowid DESC", signature).fetchall()
-        return [] if any(row["settled"] for row in rows) else [(row["session"], row["failed"]) for row in rows]
+        rows = self._store.execute(
+            "SELECT * FROM fixes WHERE signature = ? ORDER BY rowid DESC", signature
+        ).fetchall()
+        return (
+            []
+            if any(row["settled"] for row in rows)
+            else [(row["session"], row["failed"]) for row in rows]
+        )
 
     def settle_fixes(self, signature: str) -> None:
         self._store.execute("UPDATE fixes SET settled = 1 WHERE signature = ?", signature)

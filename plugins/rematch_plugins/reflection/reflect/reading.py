@@ -24,11 +24,18 @@ _EARLIER = 3
 
 
 def read_session(sitting: Sitting) -> Iterator[None]:
-    """Yields after each call. The reading is saved for counting unless more of a running session is to come."""
+    """Yields after each call.
+
+    The reading is saved for counting unless more of a running session is to come.
+    """
     app = sitting.app
     notebook = sitting.notebook
     session = sitting.session
-    new = [e for e in sitting.said if not (e.opening or e.input.rule or notebook.stage(e.input.id)) and e.input.text]
+    new = [
+        e
+        for e in sitting.said
+        if not (e.opening or e.input.rule or notebook.stage(e.input.id)) and e.input.text
+    ]
     calls = [record for record in sitting.records if isinstance(record, ToolCall)]
     activity = len(calls) + len(sitting.said)
     (seen, situations) = notebook.followed(session)
@@ -40,9 +47,15 @@ def read_session(sitting: Sitting) -> Iterator[None]:
         lines = {state.id: _trigger_line(sitting, state) for state in offered}
         task = next((exchange.input.text for exchange in sitting.said if exchange.opening), "")
         by_record = {exchange.input.id: exchange for exchange in new}
-        for reading in app.provide("classifier")(sitting.asker, Question(new, task, lines, calls if unknown else None)):
+        for reading in app.provide("classifier")(
+            sitting.asker, Question(new, task, lines, calls if unknown else None)
+        ):
             situations |= set(reading.situations)
-            recurring = {record for record, label in reading.labels.items() if said_before(sitting, label.gist)}
+            recurring = {
+                record
+                for record, label in reading.labels.items()
+                if said_before(sitting, label.gist)
+            }
             with app.store.transaction():
                 for record, label in reading.labels.items():
                     _store_label(sitting, by_record.pop(record), label, recurs=record in recurring)
@@ -64,7 +77,11 @@ def said_before(sitting: Sitting, gist: str) -> list[Redirect]:
 
 def _offered(sitting: Sitting) -> list[EntryState]:
     ids = {entry for r in sitting.records if isinstance(r, Start | Delivery) for entry in r.offered}
-    return [state for state in sitting.app.library.entries() if state.id in ids and state.last_good] if ids else []
+    return (
+        [state for state in sitting.app.library.entries() if state.id in ids and state.last_good]
+        if ids
+        else []
+    )
 
 
 def _trigger_line(sitting: Sitting, state: EntryState) -> str:
@@ -73,8 +90,14 @@ def _trigger_line(sitting: Sitting, state: EntryState) -> str:
 
 
 def _needs_a_reader(sitting: Sitting, state: EntryState) -> bool:
-    """Whether the session votes on the entry, and no pattern can tell that its situation came up."""
-    if state.kind != "skill" or state.standing not in ACTIVE or sitting.session.thread in state.born_from:
+    """Whether the session votes on the entry, and no pattern can tell that its
+    situation came up.
+    """
+    if (
+        state.kind != "skill"
+        or state.standing not in ACTIVE
+        or sitting.session.thread in state.born_from
+    ):
         return False
     report = sitting.app.library.report(state, state.last_good)
     return not (Matcher(report.when).describes_calls or Matcher(report.mistake).describes_calls)
@@ -89,9 +112,13 @@ def _store_label(sitting: Sitting, exchange: Exchange, label: Label, *, recurs: 
         redirect.about = label.about
         redirect.concerns = label.concerns
         if label.repeats and not redirect.lesson and app.library.get(label.repeats).kind == "skill":
-            redirect.lesson = app.gate.add_evidence(label.repeats, [Evidence(redirect.session, redirect.record)]).id
+            redirect.lesson = app.gate.add_evidence(
+                label.repeats, [Evidence(redirect.session, redirect.record)]
+            ).id
         app.redirects.save(redirect)
     elif not redirect.lesson:
         app.redirects.remove(redirect)
     wanted = (label.durable or recurs) and not redirect.lesson
-    sitting.notebook.note(redirect.record, redirect.session, "waiting" if wanted else "settled", label.gist)
+    sitting.notebook.note(
+        redirect.record, redirect.session, "waiting" if wanted else "settled", label.gist
+    )

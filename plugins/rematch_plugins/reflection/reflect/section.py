@@ -16,7 +16,9 @@ def status(app: App) -> Iterator[Item]:
     calls = readers.models.calls()
     spent = readers.models.spent()
     exhausted = readers.notebook.exhausted()
-    sessions = Counter(_standing(readers, session, exhausted) for session in app.sessions.pending(STEP))
+    sessions = Counter(
+        _standing(readers, session, exhausted) for session in app.sessions.pending(STEP)
+    )
     data: Json = {
         "runner": policy.runner,
         "daily_tokens": policy.daily_tokens,
@@ -36,7 +38,11 @@ def _standing(readers: Readers, session: Session, exhausted: dict[str, str]) -> 
     if stored is None:
         return "no_model"
     if obstacle := routes.obstacle(stored):
-        return "no_model" if obstacle.reason in (Obstacle.SWITCHED_OFF, Obstacle.NO_RUNNER) else "off_route"
+        return (
+            "no_model"
+            if obstacle.reason in (Obstacle.SWITCHED_OFF, Obstacle.NO_RUNNER)
+            else "off_route"
+        )
     route = readers.route(session) if session.key in exhausted else None
     return "given_up" if route and readers.gave_up(session, route) else "waiting"
 
@@ -53,7 +59,8 @@ def _why_no_model(app: App, readers: Readers) -> str:
     if runner not in known:
         return f"`model.runner` is {runner}, which is not one of {', '.join([*known, 'none'])}"
     return (
-        f"the runner {runner} is not ready: a host must be on the PATH, and an endpoint needs model.url and model.name"
+        f"the runner {runner} is not ready: a host must be on the PATH, "
+        "and an endpoint needs model.url and model.name"
     )
 
 
@@ -62,16 +69,24 @@ def _lines(data: Json, why_no_model: str) -> Iterator[str]:
     sessions = data["sessions"]
     failed = sum(call["outcome"] not in ("ok", "unfinished") for call in calls)
     yield (
-        f"Model calls in the last 24 hours: {len(calls):,}{f' ({failed:,} failed)' if failed else ''}; "
-        f"{data['spent_tokens']:,} of {data['daily_tokens']:,} tokens spent, {data['left_tokens']:,} left"
+        "Model calls in the last 24 hours: "
+        f"{len(calls):,}{f' ({failed:,} failed)' if failed else ''}; "
+        f"{data['spent_tokens']:,} of {data['daily_tokens']:,} tokens spent, "
+        f"{data['left_tokens']:,} left"
     )
     for call in calls[:_LISTED]:
         at = time.strftime("%H:%M", time.localtime(call["at"]))
-        yield f"  {at}  {call['purpose']}, {call['route']}: {plural(call['tokens'], 'token')}, {call['outcome']}"
+        yield (
+            f"  {at}  {call['purpose']}, {call['route']}: {plural(call['tokens'], 'token')}, "
+            f"{call['outcome']}"
+        )
     if sessions["waiting"]:
         yield f"Still to reflect on: {plural(sessions['waiting'], 'session')}"
     if sessions["given_up"]:
-        yield f"Failed three times: {plural(sessions['given_up'], 'session')}. `rematch reflect --retry` tries again."
+        yield (
+            f"Failed three times: {plural(sessions['given_up'], 'session')}. "
+            "`rematch reflect --retry` tries again."
+        )
     if data["last_error"]:
         yield f"Last failure: {data['last_error']}"
     if sessions["no_model"]:

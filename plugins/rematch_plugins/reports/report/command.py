@@ -14,18 +14,25 @@ from rematch_plugins.reports.source import FromLake, Machine, open_lake
 
 def report(
     app: App,
-    html: Annotated[Path | None, Option(metavar="FILE", help="Write one self-contained page.")] = None,
+    html: Annotated[
+        Path | None, Option(metavar="FILE", help="Write one self-contained page.")
+    ] = None,
     no_quotes: Annotated[bool, Option("--no-quotes", help="Leave out what you typed.")] = False,
     lake: FromLake = False,
     machine: Machine = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show the corrections that you repeat, corrections per session over time, what each entry did, and spend."""
-    figures = _from_lake(app, machine, not no_quotes) if lake or machine else _own(app, not no_quotes)
+    """Show the corrections that you repeat, corrections per session over time, what
+    each entry did, and spend.
+    """
+    figures = (
+        _from_lake(app, machine, not no_quotes) if lake or machine else _own(app, not no_quotes)
+    )
     if html:
         _write_page(app, figures, html)
     if as_json:
-        # On one line: with indentation, json takes its slow path, which is a third of a large report's time.
+        # On one line: with indentation, json takes its slow path, which is a third of a large
+        # report's time.
         print(json.dumps(figures))
     elif html:
         quoted = any(item["quote"] for item in figures["repeated"])
@@ -47,7 +54,10 @@ def _own(app: App, quotes: bool) -> Json:
 def _from_lake(app: App, machine: str | None, quotes: bool) -> Json:
     with open_lake(app, machine) as ledger:
         if not ledger.machines:
-            raise RematchError("The lake is empty. Fill it with `rematch lake export` or `rematch lake import DIR`.")
+            raise RematchError(
+                "The lake is empty. Fill it with `rematch lake export` or "
+                "`rematch lake import DIR`."
+            )
         return gather(ledger, quotes=quotes)
 
 

@@ -18,7 +18,9 @@ _STATUS_ORDER = {"kept": 0, "provisional": 1, "stale": 2, "pending": 3}
 def gather(ledger: Ledger, *, quotes: bool = True) -> Json:
     sittings = ledger.sittings()
     repeats = ledger.repeats()
-    entries = sorted((_entry(ledger, chronicle) for chronicle in ledger.chronicles()), key=_prominence)
+    entries = sorted(
+        (_entry(ledger, chronicle) for chronicle in ledger.chronicles()), key=_prominence
+    )
     by_id = {entry["id"]: entry for entry in entries}
     # A session with no time, or from a clock that was far ahead, has no place on a chart.
     tomorrow = time.time() + DAY
@@ -93,7 +95,9 @@ def _repeat(repeat: Repeat, entries: Mapping[str, Json], quotes: bool) -> Json:
 
 def _trend(sittings: Sequence[Sitting]) -> Json:
     periods = Periods([sitting.started for sitting in sittings])
-    rows: list[Json] = [{"start": str(start), "sessions": 0, "corrections": 0} for start in periods.starts]
+    rows: list[Json] = [
+        {"start": str(start), "sessions": 0, "corrections": 0} for start in periods.starts
+    ]
     for sitting in sittings:
         if (position := periods.position(sitting.started)) >= 0:
             rows[position]["sessions"] += 1
@@ -108,7 +112,10 @@ def _branches(sittings: Sequence[Sitting]) -> list[Json]:
     corrections = Counter[str]()
     for sitting in sittings:
         corrections[sitting.branch] += sitting.corrections
-    return [{"branch": name, "sessions": sessions[name], "corrections": n} for name, n in corrections.most_common()]
+    return [
+        {"branch": name, "sessions": sessions[name], "corrections": n}
+        for name, n in corrections.most_common()
+    ]
 
 
 def _spend(calls: Sequence[tuple[float, str, int, str]]) -> Json:
@@ -126,5 +133,8 @@ def _spend(calls: Sequence[tuple[float, str, int, str]]) -> Json:
         "last_day": sum(tokens for at, _, tokens, _ in calls if at > yesterday),
         "purposes": dict(by_purpose.most_common()),
         "unit": periods.unit,
-        "periods": [{"start": str(start), "tokens": by_period[at]} for at, start in enumerate(periods.starts)],
+        "periods": [
+            {"start": str(start), "tokens": by_period[at]}
+            for at, start in enumerate(periods.starts)
+        ],
     }

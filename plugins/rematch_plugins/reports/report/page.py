@@ -36,7 +36,8 @@ def render(figures: Json, title: str) -> str:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        # Escaping leaves control characters, which can reorder the text around a quote. Markup is a subclass.
+        # Escaping leaves control characters, which can reorder the text around a quote. Markup is a
+        # subclass.
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     environment.filters |= {
@@ -50,16 +51,26 @@ def render(figures: Json, title: str) -> str:
         "period": phrases.period,
         "place": phrases.place,
     }
-    helpers = {"cautions": phrases.cautions, "spent": phrases.spent, "ceiling": _ceiling, "ENOUGH": ENOUGH}
+    helpers = {
+        "cautions": phrases.cautions,
+        "spent": phrases.spent,
+        "ceiling": _ceiling,
+        "ENOUGH": ENOUGH,
+    }
     environment.globals |= helpers
     return environment.get_template("report.html").render(figures, title=title)
 
 
 def _steps(timeline: list[Json]) -> list[Json]:
-    """A run of like rows is one step. Its cause and its status are left out where its title has said them."""
+    """A run of like rows is one step.
+
+    Its cause and its status are left out where its title has said them.
+    """
     steps = []
     status = ""
-    for _, like in groupby(timeline, lambda row: (row["event"], row["by"], row["cause"], row["status"])):
+    for _, like in groupby(
+        timeline, lambda row: (row["event"], row["by"], row["cause"], row["status"])
+    ):
         first, *others = like
         title = _EVENTS.get(first["event"], first["event"].capitalize())
         title += " by the user" * (first["by"] == "user")
@@ -68,7 +79,15 @@ def _steps(timeline: list[Json]) -> list[Json]:
         changed = first["status"] != status
         status = first["status"]
         news = changed and status not in title.lower()
-        steps.append({"at": first["at"], "title": title, "note": ", ".join(notes), "status": status, "news": news})
+        steps.append(
+            {
+                "at": first["at"],
+                "title": title,
+                "note": ", ".join(notes),
+                "status": status,
+                "news": news,
+            }
+        )
     return steps
 
 

@@ -8,7 +8,10 @@ MOST = 30
 
 
 class Periods:
-    """The periods from the first of `times` to the last, in local time. Of more than `MOST` months, the latest."""
+    """The periods from the first of `times` to the last, in local time.
+
+    Of more than `MOST` months, the latest.
+    """
 
     def __init__(self, times: Sequence[float]) -> None:
         self.unit = "day"
@@ -27,7 +30,9 @@ class Periods:
             self.starts = [first + timedelta(days) for days in range((last - first).days + 1)]
         elif (last - monday).days < 7 * MOST:
             self.unit = "week"
-            self.starts = [monday + timedelta(days) for days in range(0, (last - monday).days + 1, 7)]
+            self.starts = [
+                monday + timedelta(days) for days in range(0, (last - monday).days + 1, 7)
+            ]
         else:
             self.unit = "month"
             months = range(12 * first.year + first.month - 1, 12 * last.year + last.month)

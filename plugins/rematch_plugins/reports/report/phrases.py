@@ -22,10 +22,14 @@ def cautions(totals: Json) -> list[str]:
     notes = []
     if unconfirmed := totals["unconfirmed"]:
         notes.append(
-            f"Flagged by wording alone, and confirmed by no model: {unconfirmed:,} of {totals['corrections']:,}."
+            "Flagged by wording alone, and confirmed by no model: "
+            f"{unconfirmed:,} of {totals['corrections']:,}."
         )
     if totals["unread_sessions"]:
-        notes.append(f"Left out until `rematch reflect` has read them: {plural(totals['unread_sessions'], 'session')}.")
+        notes.append(
+            "Left out until `rematch reflect` has read them: "
+            f"{plural(totals['unread_sessions'], 'session')}."
+        )
     return notes
 
 

@@ -10,13 +10,19 @@ _BAR = 24
 def show(figures: Json) -> None:
     totals = figures["totals"]
     if not totals["sessions"] and not figures["entries"]:
-        say("There is nothing to report yet. `rematch learn` reads your history; --lake shows imported ones.")
+        say(
+            "There is nothing to report yet. `rematch learn` reads your history; "
+            "--lake shows imported ones."
+        )
         return
     if figures["machines"]:
         say(f"From the lake: {', '.join(figures['machines'])}")
     say(f"Skills kept from real use: {totals['skills_kept']:,}")
     where = plural(totals["branches"], "repository", "repositories")
-    say(f"{plural(totals['corrections'], 'correction')} in {plural(totals['sessions'], 'session')} and {where}.")
+    say(
+        f"{plural(totals['corrections'], 'correction')} in "
+        f"{plural(totals['sessions'], 'session')} and {where}."
+    )
     for note in cautions(totals):
         say(note)
     _repeated(figures["repeated"])
@@ -31,7 +37,9 @@ def _repeated(repeats: list[Json]) -> None:
     for item in repeats[:_SHOWN]:
         entry = item["entry"]
         lesson = f"{entry['name']}, {entry['status']}" if entry else "no entry"
-        say(f"  {item['times']:>3} times  {one_line(item['quote'], 80) or '(no quote)'}  [{lesson}]")
+        say(
+            f"  {item['times']:>3} times  {one_line(item['quote'], 80) or '(no quote)'}  [{lesson}]"
+        )
 
 
 def _trend(trend: Json) -> None:
@@ -42,12 +50,18 @@ def _trend(trend: Json) -> None:
     for row in periods:
         bar = "#" * round(_BAR * row["per_session"] / top)
         counts = f"{row['corrections']:,} in {plural(row['sessions'], 'session')}"
-        say(f"  {period(row['start'], trend['unit']):<8}  {row['per_session']:5.2f}  {bar:<{_BAR}}  {counts}")
+        say(
+            f"  {period(row['start'], trend['unit']):<8}  {row['per_session']:5.2f}  "
+            f"{bar:<{_BAR}}  {counts}"
+        )
 
 
 def _entries(entries: list[Json]) -> None:
     if entries:
-        say(f"\nEntries{f' (the first {_SHOWN} of {len(entries):,})' if len(entries) > _SHOWN else ''}:")
+        say(
+            "\nEntries"
+            f"{f' (the first {_SHOWN} of {len(entries):,})' if len(entries) > _SHOWN else ''}:"
+        )
         header = ["NAME", "BRANCH", "STATUS", "MATCHED", "MISTAKES BEFORE", "AFTER", "VERDICT"]
         say_table(header, map(_cells, entries[:_SHOWN]))
 
@@ -56,5 +70,8 @@ def _cells(entry: Json) -> list[object]:
     cells = [entry["name"], place(entry["branch"]), entry["status"], entry["counters"]["matched"]]
     if not (effect := entry["effect"]):
         return [*cells, "-", "-", "-"]
-    sides = (f"{effect[side]['mistakes']} in {effect[side]['opportunities']}" for side in ("before", "after"))
+    sides = (
+        f"{effect[side]['mistakes']} in {effect[side]['opportunities']}"
+        for side in ("before", "after")
+    )
     return [*cells, *sides, effect["verdict"]]

@@ -35,19 +35,30 @@ def doctor(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Check that each host's events arrive and that rematch is sound. It exits 1 if there is a problem."""
+    """Check that each host's events arrive and that rematch is sound.
+
+    It exits 1 if there is a problem.
+    """
     settings = guarded("policy", check_policy(app))
     has_policy = settings[0].state == "ok"
     done = []
     if repairing:
         require_user(app, "doctor --repair")
-        done = repair(app, progress_bar) if has_policy else ["Nothing was repaired: correct the settings first."]
+        done = (
+            repair(app, progress_bar)
+            if has_policy
+            else ["Nothing was repaired: correct the settings first."]
+        )
         if not as_json:
             say("\n".join([*done, ""]))
     found = _examine(app, settings, has_policy=has_policy)
     problems = sum(check.state == "problem" for checks in found.values() for check in checks)
     if as_json:
-        rows = [{"subject": subject, **check._asdict()} for subject, checks in found.items() for check in checks]
+        rows = [
+            {"subject": subject, **check._asdict()}
+            for subject, checks in found.items()
+            for check in checks
+        ]
         say_json({"ok": not problems, "checks": rows} | ({"repaired": done} if repairing else {}))
     else:
         _show(found)
@@ -66,14 +77,18 @@ def _examine(app: App, settings: list[Check], *, has_policy: bool) -> dict[str, 
         advance(1)
 
         def examine_host(name: str) -> list[Check]:
-            checks = guarded("adapter", check_host(app, name, app.policy if has_policy else None, tombstones))
+            checks = guarded(
+                "adapter", check_host(app, name, app.policy if has_policy else None, tombstones)
+            )
             advance(1)
             return checks
 
         # Most of the time goes on waiting for the hosts' programs to start.
         with ThreadPoolExecutor() as pool:
             hosts = dict(zip(names, pool.map(examine_host, names), strict=True))
-    return {_OWN: [*own, *_without_adapter(app, names)]} | {name: checks for name, checks in hosts.items() if checks}
+    return {_OWN: [*own, *_without_adapter(app, names)]} | {
+        name: checks for name, checks in hosts.items() if checks
+    }
 
 
 def _sections(app: App) -> Iterator[Check]:
@@ -90,13 +105,26 @@ def _sections(app: App) -> Iterator[Check]:
 
 
 def _without_adapter(app: App, names: list[str]) -> Iterator[Check]:
-    installed = [folder.name for folder in sorted(app.root.harness("").glob("*")) if folder.is_dir()]
+    installed = [
+        folder.name for folder in sorted(app.root.harness("").glob("*")) if folder.is_dir()
+    ]
     if not installed:
-        yield Check("install", "note", "rematch is not installed in any host, so no events arrive.", "rematch init")
-    for name in (name for name in installed if name not in names):
-        text = f"rematch is installed in {name}, but that adapter is disabled, broken or gone, so no events arrive."
         yield Check(
-            "install", "problem", text, "Enable or reinstall the adapter; `rematch plugins ls` shows its state."
+            "install",
+            "note",
+            "rematch is not installed in any host, so no events arrive.",
+            "rematch init",
+        )
+    for name in (name for name in installed if name not in names):
+        text = (
+            f"rematch is installed in {name}, but that adapter is disabled, broken or gone, "
+            "so no events arrive."
+        )
+        yield Check(
+            "install",
+            "problem",
+            text,
+            "Enable or reinstall the adapter; `rematch plugins ls` shows its state.",
         )
 
 

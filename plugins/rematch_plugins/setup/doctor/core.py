@@ -4,7 +4,16 @@ import json
 import shlex
 from collections.abc import Iterable, Iterator
 
-from rematch_core.api import App, Check, LintRule, PluginInfo, RematchError, load_target, one_line, plural
+from rematch_core.api import (
+    App,
+    Check,
+    LintRule,
+    PluginInfo,
+    RematchError,
+    load_target,
+    one_line,
+    plural,
+)
 
 #: The fields of declarations that name code.
 _TARGETS = ("target", "live", "history", "installer", "settings", "handler", "prepare")
@@ -18,7 +27,9 @@ def guarded(name: str, checks: Iterable[Check], fix: str = "") -> list[Check]:
     except (RematchError, OSError) as error:
         found.append(Check(name, "problem", str(error), fix))
     except Exception as error:
-        found.append(Check(name, "problem", f"The check failed ({type(error).__name__}: {error}).", fix))
+        found.append(
+            Check(name, "problem", f"The check failed ({type(error).__name__}: {error}).", fix)
+        )
     return found
 
 
@@ -26,15 +37,34 @@ def check_policy(app: App) -> Iterator[Check]:
     try:
         policy = app.policy
     except (RematchError, OSError) as error:
-        yield Check("policy", "problem", str(error), f"Correct {app.root.policy}. Until then nothing is learned.")
+        yield Check(
+            "policy",
+            "problem",
+            str(error),
+            f"Correct {app.root.policy}. Until then nothing is learned.",
+        )
         return
-    yield Check("policy", "ok", "The settings are valid." if app.settings else "The settings are the defaults.")
+    yield Check(
+        "policy",
+        "ok",
+        "The settings are valid." if app.settings else "The settings are the defaults.",
+    )
     if not policy.enabled:
-        yield Check("policy", "note", "rematch is switched off: nothing is traced, offered or enforced.", "rematch on")
+        yield Check(
+            "policy",
+            "note",
+            "rematch is switched off: nothing is traced, offered or enforced.",
+            "rematch on",
+        )
     if (runner := policy.model.runner) not in (None, "none"):
-        providers = [provider for provider in app.plugins.providers("runner") if provider.name == runner]
+        providers = [
+            provider for provider in app.plugins.providers("runner") if provider.name == runner
+        ]
         if not any(load_target(provider.target)(policy).available() for provider in providers):
-            text = f"The runner {runner} is not ready: a host must be on the PATH, an endpoint needs a url and a name."
+            text = (
+                f"The runner {runner} is not ready: a host must be on the PATH, "
+                "an endpoint needs a url and a name."
+            )
             yield Check("model", "problem", text, "rematch config unset model.runner")
 
 
@@ -45,12 +75,20 @@ def check_plugins(app: App) -> Iterator[Check]:
     for name, fault in faults.items():
         dist = found[name].entry_point.dist
         source = f", from {dist.name} {dist.version}," if dist else ""
-        text = f"The plugin {name}{source} is broken: {fault}. Reinstall or upgrade it, or switch it off."
+        text = (
+            f"The plugin {name}{source} is broken: {fault}. "
+            "Reinstall or upgrade it, or switch it off."
+        )
         yield Check("plugins", "problem", text, _disabling([*disabled, *faults]))
-    if missing := sorted(set(app.plugins.required_rules) - {rule.name for rule in app.plugins.all(LintRule)}):
+    if missing := sorted(
+        set(app.plugins.required_rules) - {rule.name for rule in app.plugins.all(LintRule)}
+    ):
         text = f"Nothing can pass the gate without these required lint rules: {', '.join(missing)}."
         yield Check(
-            "plugins", "problem", text, "rematch config unset disabled_plugins" if disabled else "Reinstall them."
+            "plugins",
+            "problem",
+            text,
+            "rematch config unset disabled_plugins" if disabled else "Reinstall them.",
         )
     elif not faults:
         off = f" Switched off: {', '.join(disabled)}." if disabled else ""
@@ -58,10 +96,14 @@ def check_plugins(app: App) -> Iterator[Check]:
 
 
 def _fault(info: PluginInfo) -> str:
-    """Commands import only what they use, so a plugin whose declarations load can still be broken."""
+    """Commands import only what they use, so a plugin whose declarations load can still
+    be broken.
+    """
     if info.state not in ("active", "disabled"):
         return info.state
-    for target in filter(None, (getattr(declared, name, "") for declared in info.provides for name in _TARGETS)):
+    for target in filter(
+        None, (getattr(declared, name, "") for declared in info.provides for name in _TARGETS)
+    ):
         try:
             load_target(target)
         except (Exception, SystemExit) as error:
@@ -70,4 +112,7 @@ def _fault(info: PluginInfo) -> str:
 
 
 def _disabling(names: list[str]) -> str:
-    return f"rematch config set disabled_plugins {shlex.quote(json.dumps(names) if names[1:] else names[0])}"
+    return (
+        "rematch config set disabled_plugins "
+        f"{shlex.quote(json.dumps(names) if names[1:] else names[0])}"
+    )

@@ -1,4 +1,6 @@
-"""Sessions that wait because their route cannot be reached or told: in `status`, in `doctor` and in the session."""
+"""Sessions that wait because their route cannot be reached or told: in `status`, in
+`doctor` and in the session.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -10,7 +12,10 @@ _STEP = "reflect"
 
 def status(app: App) -> Iterator[Item]:
     waiting = _waiting(app)
-    data = [{"reason": why.reason, "text": why.text, "sessions": count} for why, count in waiting.items()]
+    data = [
+        {"reason": why.reason, "text": why.text, "sessions": count}
+        for why, count in waiting.items()
+    ]
     if waiting:
         yield Item("\n".join(_line(why, count) for why, count in waiting.items()), "routes", data)
 
@@ -18,7 +23,9 @@ def status(app: App) -> Iterator[Item]:
 def doctor(app: App) -> Iterator[Item]:
     for why, count in _waiting(app).items():
         if why.reason is not Obstacle.DECLINED:
-            yield Item(f"No model can read {plural(count, 'session')}.", "routes", {"fix": why.text})
+            yield Item(
+                f"No model can read {plural(count, 'session')}.", "routes", {"fix": why.text}
+            )
 
 
 def digest(app: App) -> Iterator[Item]:
@@ -35,7 +42,9 @@ def _waiting(app: App) -> Counter[NoModel]:
     router = Router(app)
     waiting: Counter[NoModel] = Counter()
     if router.has_obstacles():
-        routes = Counter(router.of(session) for session in app.sessions.pending(_STEP) if session.prompts)
+        routes = Counter(
+            router.of(session) for session in app.sessions.pending(_STEP) if session.prompts
+        )
         for stored, count in routes.items():
             why = router.obstacle(stored) if stored else None
             if why and why.reason not in (Obstacle.SWITCHED_OFF, Obstacle.NO_RUNNER):

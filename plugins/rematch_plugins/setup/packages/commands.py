@@ -7,7 +7,15 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from rematch_core.api import AddedPlugins, App, RematchError, python_command, say, say_json, say_table
+from rematch_core.api import (
+    AddedPlugins,
+    App,
+    RematchError,
+    python_command,
+    say,
+    say_json,
+    say_table,
+)
 from rematch_plugins.kit.options import AsJson, DryRun
 from rematch_plugins.kit.terminal import clipped
 from rematch_plugins.setup.packages import environment
@@ -25,7 +33,10 @@ def ls(app: App, as_json: AsJson = False) -> None:
         return
     used = sum(max(len(key), *(len(row[key]) for row in rows)) + 2 for key in _COLUMNS)
     cells = [
-        [*(row[key] for key in _COLUMNS), clipped(", ".join(row["provides"]), used, _LONGEST) or row["state"]]
+        [
+            *(row[key] for key in _COLUMNS),
+            clipped(", ".join(row["provides"]), used, _LONGEST) or row["state"],
+        ]
         for row in rows
     ]
     say_table([*map(str.upper, _COLUMNS), "PROVIDES"], cells)
@@ -33,12 +44,19 @@ def ls(app: App, as_json: AsJson = False) -> None:
 
 def install(
     app: App,
-    packages: Annotated[list[str], Argument(metavar="PACKAGE...", help="A ./folder, wheel, git URL or name.")],
-    editable: Annotated[bool, Option("--editable", "-e", help="Run a folder's code from where it is.")] = False,
+    packages: Annotated[
+        list[str], Argument(metavar="PACKAGE...", help="A ./folder, wheel, git URL or name.")
+    ],
+    editable: Annotated[
+        bool, Option("--editable", "-e", help="Run a folder's code from where it is.")
+    ] = False,
     upgrade: Annotated[bool, Option("--upgrade", "-U", help="Take the newest version.")] = False,
     dry_run: DryRun = False,
 ) -> None:
-    """Install plugins into rematch's own environment, with pip. A plugin's code runs with all your rights."""
+    """Install plugins into rematch's own environment, with pip.
+
+    A plugin's code runs with all your rights.
+    """
     before = describe_plugins(app)
     packages_before = environment.installed_packages()
     environment.install_packages(packages, editable=editable, upgrade=upgrade, dry_run=dry_run)
@@ -72,9 +90,16 @@ def uninstall(
 
 
 def run_tests(
-    arguments: Annotated[list[str] | None, Argument(metavar="[FOLDER]", help="By default, this one.")] = None,
+    arguments: Annotated[
+        list[str] | None, Argument(metavar="[FOLDER]", help="By default, this one.")
+    ] = None,
 ) -> None:
-    """Run an installed plugin's tests in rematch's own environment. Options after `--` go to pytest."""
+    """Run an installed plugin's tests in rematch's own environment.
+
+    Options after `--` go to pytest.
+    """
     if not find_spec("pytest"):
-        raise RematchError("pytest is not in rematch's environment. Run `rematch plugins install pytest`.")
+        raise RematchError(
+            "pytest is not in rematch's environment. Run `rematch plugins install pytest`."
+        )
     raise Exit(subprocess.run([*python_command("pytest"), *(arguments or ())]).returncode)

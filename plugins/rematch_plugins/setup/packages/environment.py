@@ -22,7 +22,8 @@ def describe_plugins(app: App) -> list[Json]:
     names: dict[int, tuple[str, str]] = {}
     origins: dict[tuple[str, str], tuple[str, str]] = {}
     for point in entry_points(group="rematch"):
-        if point.dist and id(point.dist) not in names:  # each look-up parses the whole metadata file
+        # each look-up parses the whole metadata file
+        if point.dist and id(point.dist) not in names:
             names[id(point.dist)] = (point.dist.name, point.dist.version)
         # An adapter that is installed by itself hides its bundled copy.
         if origins.get((point.name, point.value), (CORE,))[0] == CORE:
@@ -39,7 +40,9 @@ def describe_plugins(app: App) -> list[Json]:
     ]
 
 
-def install_packages(packages: Sequence[str], *, editable: bool, upgrade: bool, dry_run: bool) -> None:
+def install_packages(
+    packages: Sequence[str], *, editable: bool, upgrade: bool, dry_run: bool
+) -> None:
     for package in packages:
         _check(package, editable=editable)
     options = ["--upgrade"] * upgrade + ["--dry-run"] * dry_run
@@ -59,29 +62,43 @@ def distribution_of(app: App, name: str) -> str:
     rows = describe_plugins(app)
     wanted = _canonical(name)
     found = next((row["distribution"] for row in rows if row["name"] == name), "") or next(
-        (p.dist.name for p in entry_points(group="rematch") if p.dist and _canonical(p.dist.name) == wanted), ""
+        (
+            p.dist.name
+            for p in entry_points(group="rematch")
+            if p.dist and _canonical(p.dist.name) == wanted
+        ),
+        "",
     )
     found = found or _kept_distribution(app, name)
     if not found:
-        raise RematchError(f"No plugin or plugin package is named {name!r}. See `rematch plugins ls`.")
+        raise RematchError(
+            f"No plugin or plugin package is named {name!r}. See `rematch plugins ls`."
+        )
     if found == CORE:
-        raise RematchError(f"{name} is part of rematch. To switch a plugin off, add it to disabled_plugins.")
+        raise RematchError(
+            f"{name} is part of rematch. To switch a plugin off, add it to disabled_plugins."
+        )
     bundled = distribution(CORE).entry_points.select(group="rematch").names
     lost = [row for row in rows if row["distribution"] == found and row["name"] not in bundled]
     for harness in app.installed_harnesses():
         if any(f"{harness.noun} {harness.key}" in row["provides"] for row in lost):
             raise RematchError(
-                f"rematch is still installed in that host. First run `rematch uninstall {harness.name}`."
+                "rematch is still installed in that host. "
+                f"First run `rematch uninstall {harness.name}`."
             )
     return str(found)
 
 
 def reload_plugins(app: App) -> list[Json]:
     """Bring sessions up to date with the environment, and describe the plugins that it has now."""
-    done = subprocess.run([*python_command(f"{__package__}.survey"), str(app.root.path)], capture_output=True)
+    done = subprocess.run(
+        [*python_command(f"{__package__}.survey"), str(app.root.path)], capture_output=True
+    )
     if done.returncode:
         cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise RematchError(f"pip succeeded, but rematch then failed to start ({cause}). Run `rematch doctor`.")
+        raise RematchError(
+            f"pip succeeded, but rematch then failed to start ({cause}). Run `rematch doctor`."
+        )
     # A plugin may print as it is imported.
     survey = json.loads(done.stdout[done.stdout.rindex(b'{"plugins"') :])
     for warning in survey["warnings"]:
@@ -96,7 +113,10 @@ def installed_packages() -> dict[str, int]:
 
 
 def keep_copies(app: App, before: Mapping[str, int], plugins: Sequence[Json]) -> None:
-    """Of each package that pip has written since `before`. `plugins` describes the plugins that there are now."""
+    """Of each package that pip has written since `before`.
+
+    `plugins` describes the plugins that there are now.
+    """
     added = AddedPlugins(app.root)
     prefix = f"{LintRule.noun} "
     for folder, written in installed_packages().items():
@@ -104,7 +124,9 @@ def keep_copies(app: App, before: Mapping[str, int], plugins: Sequence[Json]) ->
             continue
         package = Distribution.at(folder)
         rules = {
-            row["name"]: [item.removeprefix(prefix) for item in row["provides"] if item.startswith(prefix)]
+            row["name"]: [
+                item.removeprefix(prefix) for item in row["provides"] if item.startswith(prefix)
+            ]
             for row in plugins
             if row["distribution"] == package.name
         }
@@ -114,7 +136,9 @@ def keep_copies(app: App, before: Mapping[str, int], plugins: Sequence[Json]) ->
 def _kept_distribution(app: App, name: str) -> str:
     """A plugin that could not be put back is known only by its copy."""
     for package in AddedPlugins(app.root).packages():
-        if name in package.plugins or (package.plugins and _canonical(package.name) == _canonical(name)):
+        if name in package.plugins or (
+            package.plugins and _canonical(package.name) == _canonical(name)
+        ):
             return package.name
     return ""
 
@@ -128,13 +152,20 @@ def _check(package: str, *, editable: bool) -> None:
     if editable or not named:
         return
     if Path(named[1]).is_dir():
-        raise RematchError(f"pip would look {named[1]} up on the package index. For the folder, write ./{package}.")
+        raise RematchError(
+            f"pip would look {named[1]} up on the package index. For the folder, write ./{package}."
+        )
     if _canonical(named[1]) in (_STRANGER, CORE):
-        raise RematchError(f"{named[1]} on the package index is not this program. Install from a folder or a git URL.")
+        raise RematchError(
+            f"{named[1]} on the package index is not this program. "
+            "Install from a folder or a git URL."
+        )
 
 
 def _constraints() -> list[str]:
-    """A plugin's dependencies may not replace rematch, break it, or bring in the package that shares its name."""
+    """A plugin's dependencies may not replace rematch, break it, or bring in the package that
+    shares its name.
+    """
     core = distribution(CORE)
     own = [requirement for requirement in core.requires or () if "extra ==" not in requirement]
     return [f"{_STRANGER}<0", f"{CORE}=={core.version}", *own]

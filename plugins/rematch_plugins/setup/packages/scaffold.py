@@ -62,7 +62,10 @@ class Package:
         return self.distribution.replace("-", "_")
 
     def files(self) -> dict[str, bytes]:
-        """By relative path. `MODULE` is filled in in a template's path, and `$name` and the like in its text."""
+        """By relative path.
+
+        `MODULE` is filled in in a template's path, and `$name` and the like in its text.
+        """
         values = {
             "name": self.name,
             "distribution": self.distribution,
@@ -73,7 +76,12 @@ class Package:
         files: dict[str, bytes] = {}
         for folder in (_TEMPLATES / "common", _TEMPLATES / self.kind):
             for template in folder.rglob("*.tmpl"):
-                path = template.relative_to(folder).with_suffix("").as_posix().replace("MODULE", self.module)
+                path = (
+                    template.relative_to(folder)
+                    .with_suffix("")
+                    .as_posix()
+                    .replace("MODULE", self.module)
+                )
                 # A kind's file continues the common one of the same name.
                 text = Template(template.read_text(encoding="utf-8")).substitute(values)
                 files[path] = files.get(path, b"") + text.encode()
@@ -83,28 +91,46 @@ class Package:
 def name_package(app: App, text: str, kind: Kind) -> Package:
     """Refuses a name that would be invalid, or would clash once the package is installed."""
     package = Package(text.lower().replace("_", "-").removeprefix(_PREFIX), kind)
-    if not re.fullmatch(r"[a-z0-9-]+", package.name) or slug(package.name[:_NAME_LIMIT]) != package.name:
+    if (
+        not re.fullmatch(r"[a-z0-9-]+", package.name)
+        or slug(package.name[:_NAME_LIMIT]) != package.name
+    ):
         example = slug(slug(text)[:_NAME_LIMIT]) or "no-sudo"
-        raise RematchError(f"A name is up to {_NAME_LIMIT} ASCII letters, digits and hyphens, such as {example}.")
+        raise RematchError(
+            f"A name is up to {_NAME_LIMIT} ASCII letters, digits and hyphens, such as {example}."
+        )
     if any(declared.name == package.name for declared in app.plugins.all(_DECLARATIONS[kind])):
-        raise RematchError(f"There is a {_DECLARATIONS[kind].noun} named {package.name} already. Choose another name.")
+        raise RematchError(
+            f"There is a {_DECLARATIONS[kind].noun} named {package.name} already. "
+            "Choose another name."
+        )
     if find_spec(package.module):
-        raise RematchError(f"A package named {package.module} is installed already. Choose another name.")
+        raise RematchError(
+            f"A package named {package.module} is installed already. Choose another name."
+        )
     return package
 
 
 def new(
     app: App,
-    name: Annotated[str, Argument(metavar="NAME", help="Of the rule, mode or host, such as no-sudo.")],
+    name: Annotated[
+        str, Argument(metavar="NAME", help="Of the rule, mode or host, such as no-sudo.")
+    ],
     kind: Annotated[Kind, Option("--kind", help="What the plugin adds.")],
-    out: Annotated[Path | None, Option("--out", metavar="DIR", help="Where to write it; by default, NAME.")] = None,
+    out: Annotated[
+        Path | None, Option("--out", metavar="DIR", help="Where to write it; by default, NAME.")
+    ] = None,
     dry_run: DryRun = False,
 ) -> None:
     """Write a small plugin that works, with its tests, as the package rematch-NAME."""
     files = name_package(app, name, kind).files()
     folder = out or Path(name)
-    if folder.exists() and (not folder.is_dir() or any(path.name != ".git" for path in folder.iterdir())):
-        raise RematchError(f"{folder} exists and is not an empty folder. Choose another name, or pass --out.")
+    if folder.exists() and (
+        not folder.is_dir() or any(path.name != ".git" for path in folder.iterdir())
+    ):
+        raise RematchError(
+            f"{folder} exists and is not an empty folder. Choose another name, or pass --out."
+        )
     say(f"{'Would write' if dry_run else 'Writing'} {folder}:")
     for path, content in files.items():
         say(f"  {path}")

@@ -1,4 +1,6 @@
-"""Run in a new process after pip, since the old one still holds the old plugins: `-m` this module, then ROOT."""
+"""Run in a new process after pip, since the old one still holds the old plugins: `-m`
+this module, then ROOT.
+"""
 
 import json
 import sys

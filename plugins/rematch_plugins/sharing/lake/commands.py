@@ -15,13 +15,22 @@ from rematch_plugins.sharing.outbound import check_destination
 
 def export(
     app: App,
-    to: Annotated[Path | None, Option(metavar="DIR", help="By default, `lake` in rematch's own folder.")] = None,
+    to: Annotated[
+        Path | None, Option(metavar="DIR", help="By default, `lake` in rematch's own folder.")
+    ] = None,
     quotes: Annotated[bool, Option("--quotes", help="Add the words of your corrections.")] = False,
-    traces: Annotated[bool, Option("--traces", help="Add all stored prompts, commands and outputs.")] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Count the new rows, and write nothing.")] = False,
+    traces: Annotated[
+        bool, Option("--traces", help="Add all stored prompts, commands and outputs.")
+    ] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Count the new rows, and write nothing.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write the journal rows and session events that the lake lacks, as immutable files. By default, with no text."""
+    """Write the journal rows and session events that the lake lacks, as immutable files.
+
+    By default, with no text.
+    """
     if quotes or traces:
         require_user(app, f"lake export --{'traces' if traces else 'quotes'}")
     path = (to or own_lake(app)).expanduser()
@@ -34,7 +43,10 @@ def export(
     elif written:
         counts = ", ".join(f"{count:,} {table}" for table, count in written.items())
         total = plural(sum(written.values()), "row")
-        say(f"{'Would write' if dry_run else 'Wrote'} {total} to {path}, as machine {machine}: {counts}.")
+        say(
+            f"{'Would write' if dry_run else 'Wrote'} {total} to {path}, "
+            f"as machine {machine}: {counts}."
+        )
     else:
         say(f"Nothing new for {path}.")
 
@@ -49,7 +61,10 @@ def import_lake(
     folder: Annotated[Path, Argument(metavar="DIR", help="A folder that `lake export` wrote to.")],
     as_json: AsJson = False,
 ) -> None:
-    """Index other machines' lake, for `report --lake` and `why`. Nothing in it enters your library."""
+    """Index other machines' lake, for `report --lake` and `why`.
+
+    Nothing in it enters your library.
+    """
     lake = Folder(folder)
     if not any(lake.files(table) for table in INDEXED):
         problem = f"has no lake in it. Name the folder that holds {lake.tables.name}"
@@ -64,12 +79,25 @@ def _take_in(app: App, folder: Folder, as_json: bool) -> None:
     for problem in intake.damaged:
         app.warn(problem)
     if as_json:
-        say_json({"files": intake.files, "rows": intake.rows, "damaged": len(intake.damaged), "machines": machines})
+        say_json(
+            {
+                "files": intake.files,
+                "rows": intake.rows,
+                "damaged": len(intake.damaged),
+                "machines": machines,
+            }
+        )
     elif machines:
         news = f"Indexed {plural(intake.rows, 'row')} from {plural(intake.files, 'file')}."
         say(news if intake.files else "Nothing new to index.")
         cells = (
-            [m["machine"] + " (this one)" * m["own"], day(m["exported"]), m["sessions"], m["entries"]] for m in machines
+            [
+                m["machine"] + " (this one)" * m["own"],
+                day(m["exported"]),
+                m["sessions"],
+                m["entries"],
+            ]
+            for m in machines
         )
         say_table(["MACHINE", "EXPORTED", "SESSIONS", "ENTRIES"], cells)
     else:

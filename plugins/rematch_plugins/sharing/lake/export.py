@@ -47,7 +47,10 @@ def export_lake(
         writer.add_new(BASELINES, rows.baselines(app, outbound))
         writer.add_new(CALLS, rows.calls(app, outbound))
         sessions = rows.sessions(app, outbound)
-        writer.add_new(CORRECTIONS, _corrections(app, outbound, writer, {row["session"] for row in sessions.values()}))
+        writer.add_new(
+            CORRECTIONS,
+            _corrections(app, outbound, writer, {row["session"] for row in sessions.values()}),
+        )
         if quotes or traces:
             writer.add_new(QUOTES, rows.quotes(app, outbound, _unquoted(app, writer)))
         _add_sessions(app, outbound, writer, sessions, traces)
@@ -55,9 +58,15 @@ def export_lake(
 
 
 def _corrections(app: App, outbound: Outbound, writer: Writer, sessions: set[str]) -> list[Json]:
-    current = {row["record"]: row for row in rows.corrections(app, outbound) if row["session"] in sessions}
+    current = {
+        row["record"]: row for row in rows.corrections(app, outbound) if row["session"] in sessions
+    }
     gone = [row for row in writer.held(CORRECTIONS).values() if row["record"] not in current]
-    withdrawn = [row | {"kind": WITHDRAWN, "lesson": "", "repeat": ""} for row in gone if row["session"] in sessions]
+    withdrawn = [
+        row | {"kind": WITHDRAWN, "lesson": "", "repeat": ""}
+        for row in gone
+        if row["session"] in sessions
+    ]
     return [*current.values(), *withdrawn]
 
 
@@ -66,11 +75,17 @@ def _unquoted(app: App, writer: Writer) -> dict[str, set[str]]:
     return {
         session: missing
         for session, records in rows.quoted_records(app).items()
-        if (missing := {record for record in records if (pseudonym(session), pseudonym(record)) not in held})
+        if (
+            missing := {
+                record for record in records if (pseudonym(session), pseudonym(record)) not in held
+            }
+        )
     }
 
 
-def _add_sessions(app: App, outbound: Outbound, writer: Writer, sessions: Mapping[str, Json], traces: bool) -> None:
+def _add_sessions(
+    app: App, outbound: Outbound, writer: Writer, sessions: Mapping[str, Json], traces: bool
+) -> None:
     """A session's row names the batch that has its events, and is written after them."""
     held = writer.held(SESSIONS)
     batches = writer.batches(EVENTS)
@@ -78,7 +93,12 @@ def _add_sessions(app: App, outbound: Outbound, writer: Writer, sessions: Mappin
     grown = []
     for key, row in sessions.items():
         old = held.get(SESSIONS.identity(row))
-        if old and old["size"] == row["size"] and old["traces"] >= traces and old["events_batch"] in batches:
+        if (
+            old
+            and old["size"] == row["size"]
+            and old["traces"] >= traces
+            and old["events_batch"] in batches
+        ):
             same_events.append(row | {name: old[name] for name in ("events_batch", "traces")})
         else:
             grown.append(key)
@@ -94,4 +114,7 @@ def _add_sessions(app: App, outbound: Outbound, writer: Writer, sessions: Mappin
             keys = grown[start : start + _SESSIONS_IN_BATCH]
             writer.next_batch()
             writer.add(EVENTS, events(keys, advance))
-            writer.add_new(SESSIONS, (sessions[key] | {"events_batch": writer.batch, "traces": traces} for key in keys))
+            writer.add_new(
+                SESSIONS,
+                (sessions[key] | {"events_batch": writer.batch, "traces": traces} for key in keys),
+            )

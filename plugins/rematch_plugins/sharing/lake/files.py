@@ -1,4 +1,7 @@
-"""A lake on disk: `v1/<table>/<machine>-<batch>-<digest>.jsonl.gz`. A file appears whole, and never changes."""
+"""A lake on disk: `v1/<table>/<machine>-<batch>-<digest>.jsonl.gz`.
+
+A file appears whole, and never changes.
+"""
 
 import gzip
 import hashlib
@@ -41,8 +44,17 @@ class File(NamedTuple):
                     if check:
                         self.table.check(row)
                     yield row
-        except (ValueError, TypeError, EOFError, RecursionError, gzip.BadGzipFile, zlib.error) as error:
-            advice = "Copy it again, or delete it: its machine's next export writes what is missing."
+        except (
+            ValueError,
+            TypeError,
+            EOFError,
+            RecursionError,
+            gzip.BadGzipFile,
+            zlib.error,
+        ) as error:
+            advice = (
+                "Copy it again, or delete it: its machine's next export writes what is missing."
+            )
             raise Damaged(f"{self.path} is damaged ({error}). {advice}") from None
 
 
@@ -60,13 +72,24 @@ class Folder:
         self.path = path
         self.tables = path / f"v{FORMAT}"
         for other in path.glob("v[0-9]*"):
-            if other.name[1:].isdecimal() and int(other.name[1:]) > FORMAT and (other / "journal").is_dir():
+            if (
+                other.name[1:].isdecimal()
+                and int(other.name[1:]) > FORMAT
+                and (other / "journal").is_dir()
+            ):
                 raise NewerFormat(other)
 
     def files(self, table: Table, machine: str = "") -> list[File]:
         """Oldest first. Anything with another name, such as a sync tool's copy, is passed over."""
-        named = ((path, _NAME.fullmatch(path.name)) for path in (self.tables / table.name).glob(f"{machine}*"))
-        found = [File(table, path, name[1], int(name[2])) for path, name in named if name and path.is_file()]
+        named = (
+            (path, _NAME.fullmatch(path.name))
+            for path in (self.tables / table.name).glob(f"{machine}*")
+        )
+        found = [
+            File(table, path, name[1], int(name[2]))
+            for path, name in named
+            if name and path.is_file()
+        ]
         return sorted(found, key=lambda file: (file.batch, file.path))
 
     def write(self, table: Table, machine: str, batch: int, rows: Iterable[Json]) -> int:
@@ -89,7 +112,9 @@ class Folder:
                     packed.write(data)
                     digest.update(data)
                     count, chunk = count + len(chunk), list(islice(lines, 1000))
-            scratch.replace(scratch.with_name(f"{machine}-{batch:013}-{digest.hexdigest()[:8]}.jsonl.gz"))
+            scratch.replace(
+                scratch.with_name(f"{machine}-{batch:013}-{digest.hexdigest()[:8]}.jsonl.gz")
+            )
         finally:
             scratch.unlink(missing_ok=True)
         return count

@@ -18,31 +18,46 @@ _SCHEMA = Schema("lake", [["CREATE TABLE lakes (path BLOB PRIMARY KEY, words INT
 
 def remember_lake(app: App, path: Path, *, words: bool) -> None:
     app.store.ensure(_SCHEMA)
-    query = "INSERT INTO lakes VALUES (?, ?) ON CONFLICT (path) DO UPDATE SET words = max(words, excluded.words)"
+    query = (
+        "INSERT INTO lakes VALUES (?, ?) ON CONFLICT (path) DO UPDATE "
+        "SET words = max(words, excluded.words)"
+    )
     app.store.execute(query, os.fsencode(path.resolve()), words)
 
 
 def scrub_lake(app: App, folder: Folder) -> list[Json]:
     """Replace each of this machine's files that holds a forgotten session with one that does not.
 
-    Returns a tombstone for each session that it found. Tombstones are written afterwards, so they show what is done.
+    Returns a tombstone for each session that it found. Tombstones are written afterwards, so they
+    show what is done.
     """
     machine = app.journal.machine
     folder.remove_scraps(machine)
     _blank_names(folder, machine, erased_entries(app))
     tombstones = app.sessions.tombstones
     doomed = set(map(pseudonym, tombstones.names))
-    # A tombstone that a profile brought names a branch or a thread, and not this machine's sessions in it.
-    branches = {form: at for branch, at in tombstones.branches.items() for form in branch_forms(branch)}
-    held = (row for file in folder.files(SESSIONS, machine) for row in file.rows()) if doomed or branches else ()
+    # A tombstone that a profile brought names a branch or a thread, and not this machine's sessions
+    # in it.
+    branches = {
+        form: at for branch, at in tombstones.branches.items() for form in branch_forms(branch)
+    }
+    held = (
+        (row for file in folder.files(SESSIONS, machine) for row in file.rows())
+        if doomed or branches
+        else ()
+    )
     found = {
         row["session"]
         for row in held
-        if row["session"] in doomed or row["thread"] in doomed or row["started"] <= branches.get(row["branch"], -1)
+        if row["session"] in doomed
+        or row["thread"] in doomed
+        or row["started"] <= branches.get(row["branch"], -1)
     }
     doomed -= {row["session"] for file in folder.files(FORGOTTEN, machine) for row in file.rows()}
     doomed |= found
-    for file in [file for table in OF_SESSIONS for file in folder.files(table, machine)] if doomed else ():
+    for file in (
+        [file for table in OF_SESSIONS for file in folder.files(table, machine)] if doomed else ()
+    ):
         if any(row.get("session") in doomed for row in file.rows(check=False)):
             kept = (row for row in file.rows(check=False) if row.get("session") not in doomed)
             folder.write(file.table, machine, file.batch, kept)
@@ -57,7 +72,10 @@ def _blank_names(folder: Folder, machine: str, erased: set[str]) -> None:
         if row["entry"] not in erased:
             return row
         data = json.loads(row["data"])
-        return row | {"name": ERASED, "data": as_text(data | {"name": ERASED} if "name" in data else data)}
+        return row | {
+            "name": ERASED,
+            "data": as_text(data | {"name": ERASED} if "name" in data else data),
+        }
 
     for file in folder.files(JOURNAL, machine) if erased else ():
         if any(row["entry"] in erased and row["name"] != ERASED for row in file.rows()):
@@ -69,7 +87,10 @@ def forget_everywhere(app: App, run: Run) -> None:
     app.store.ensure(_SCHEMA)
     for stored, words in app.store.execute("SELECT path, words FROM lakes").fetchall():
         path = Path(os.fsdecode(stored))
-        failure = f"The lake in {path} may still hold what was forgotten, until `rematch lake export --to` reaches it"
+        failure = (
+            f"The lake in {path} may still hold what was forgotten, "
+            "until `rematch lake export --to` reaches it"
+        )
         with app.warning_on_failure(failure):
             folder = Folder(path)
             if folder.tables.is_dir():

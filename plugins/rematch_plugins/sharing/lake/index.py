@@ -1,4 +1,6 @@
-"""The lake's index: a database of its own, so that nothing from another machine is near the library."""
+"""The lake's index: a database of its own, so that nothing from another machine is near
+the library.
+"""
 
 import sqlite3
 from collections.abc import Iterator
@@ -58,7 +60,9 @@ class Index:
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self.db.close()
         if type(error) is sqlite3.DatabaseError:
-            raise RematchError(f"{self._path} is damaged ({error}). Delete it, and import the lakes again.") from None
+            raise RematchError(
+                f"{self._path} is damaged ({error}). Delete it, and import the lakes again."
+            ) from None
 
     def _prepare(self) -> None:
         self.db.execute("PRAGMA secure_delete = ON")
@@ -67,13 +71,16 @@ class Index:
             raise NewerFormat(self._path)
         if version < _VERSION:
             with self._transaction():
-                self.db.execute("CREATE TABLE IF NOT EXISTS files (name PRIMARY KEY, machine, batch)")
+                self.db.execute(
+                    "CREATE TABLE IF NOT EXISTS files (name PRIMARY KEY, machine, batch)"
+                )
                 self.db.execute("CREATE TABLE IF NOT EXISTS honoured (tombstones PRIMARY KEY)")
                 for table in INDEXED:
                     columns = ", ".join(table.columns)
                     key = ", ".join(table.key)
                     self.db.execute(
-                        f"CREATE TABLE IF NOT EXISTS {table.name} (machine, batch, {columns}, UNIQUE ({key}, machine))"
+                        f"CREATE TABLE IF NOT EXISTS {table.name} (machine, batch, {columns}, "
+                        f"UNIQUE ({key}, machine))"
                     )
                 self.db.execute("CREATE INDEX IF NOT EXISTS votes_by_entry ON votes (entry)")
                 self.db.execute(f"PRAGMA user_version = {_VERSION}")
@@ -82,11 +89,19 @@ class Index:
         return self.take_in(Folder(own_lake(self._app)))
 
     def take_in(self, folder: Folder) -> Intake:
-        """Read the files that are new. A damaged one adds nothing, and the others are still read."""
+        """Read the files that are new.
+
+        A damaged one adds nothing, and the others are still read.
+        """
         intake = Intake()
         with self._transaction():
             known = {name for (name,) in self.db.execute("SELECT name FROM files")}
-            new = [file for table in INDEXED for file in folder.files(table) if _name(file) not in known]
+            new = [
+                file
+                for table in INDEXED
+                for file in folder.files(table)
+                if _name(file) not in known
+            ]
             with progress_bar("Indexing", len(new)) as advance:
                 for file in new:
                     self._read(file, intake)
@@ -101,7 +116,13 @@ class Index:
             FROM files f GROUP BY machine"""
         own = self._app.journal.machine
         return [
-            {"machine": machine, "own": machine == own, "exported": at, "sessions": sessions, "entries": entries}
+            {
+                "machine": machine,
+                "own": machine == own,
+                "exported": at,
+                "sessions": sessions,
+                "entries": entries,
+            }
             for machine, at, sessions, entries in self.db.execute(query, (ERASED,))
         ]
 
@@ -111,24 +132,34 @@ class Index:
         statement = (
             f"INSERT INTO {table.name} VALUES (?, {', '.join('?' * len(names))})"
             f" ON CONFLICT ({', '.join(table.key)}, machine) DO UPDATE SET"
-            f" {', '.join(f'{name} = excluded.{name}' for name in names)} WHERE excluded.batch > batch"
+            f" {', '.join(f'{name} = excluded.{name}' for name in names)} "
+            "WHERE excluded.batch > batch"
         )
         values = itemgetter("machine", *names)
         stamp = {"machine": file.machine, "batch": file.batch}
         self.db.execute("SAVEPOINT file")
         try:
-            intake.rows += self.db.executemany(statement, (values(row | stamp) for row in file.rows())).rowcount
-            self.db.execute("INSERT INTO files VALUES (?, ?, ?)", (_name(file), file.machine, file.batch))
+            intake.rows += self.db.executemany(
+                statement, (values(row | stamp) for row in file.rows())
+            ).rowcount
+            self.db.execute(
+                "INSERT INTO files VALUES (?, ?, ?)", (_name(file), file.machine, file.batch)
+            )
             intake.files += 1
         except (Damaged, OSError, UnicodeError) as error:
             self.db.execute("ROLLBACK TO file")
-            intake.damaged.append(str(error) if isinstance(error, Damaged) else f"{file.path} is unreadable: {error}")
+            intake.damaged.append(
+                str(error) if isinstance(error, Damaged) else f"{file.path} is unreadable: {error}"
+            )
         self.db.execute("RELEASE file")
 
     def _forget(self, *, arrivals: bool) -> None:
         """A machine's tombstones erase its own rows. This machine's erase everybody's, here."""
         count = self._app.store.value("SELECT count(*) FROM journal WHERE event = 'forgot'")
-        if not (self.db.execute("INSERT OR IGNORE INTO honoured VALUES (?)", (count,)).rowcount or arrivals):
+        if not (
+            self.db.execute("INSERT OR IGNORE INTO honoured VALUES (?)", (count,)).rowcount
+            or arrivals
+        ):
             return
         tombstones = self._app.sessions.tombstones
         self.db.create_function("doomed", 1, set(map(pseudonym, tombstones.names)).__contains__)
@@ -145,10 +176,15 @@ class Index:
         for entry in erased_entries(self._app):
             self.db.execute("DELETE FROM journal WHERE entry = ?", (entry,))
         theirs = "SELECT entry, machine FROM journal WHERE status = ?1"
-        self.db.execute(f"DELETE FROM journal WHERE status != ?1 AND (entry, machine) IN ({theirs})", (ERASED,))
+        self.db.execute(
+            f"DELETE FROM journal WHERE status != ?1 AND (entry, machine) IN ({theirs})", (ERASED,)
+        )
         for branch, at in branches.items():
             placed = "SELECT entry, branch, max(clock) FROM journal WHERE at <= ?3 GROUP BY entry"
-            query = f"DELETE FROM journal WHERE entry IN (SELECT entry FROM ({placed}) WHERE branch IN (?1, ?2))"
+            query = (
+                f"DELETE FROM journal WHERE entry IN (SELECT entry FROM ({placed}) WHERE branch IN "
+                "(?1, ?2))"
+            )
             self.db.execute(query, (*branch_forms(branch), at))
 
     @contextmanager

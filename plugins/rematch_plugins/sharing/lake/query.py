@@ -30,10 +30,14 @@ def open_lake(app: App, machine: str) -> Iterator[Lake]:
     with Index(app) as index:
         for problem in index.catch_up().damaged:
             app.warn(problem)
-        known = [name for (name,) in index.db.execute("SELECT DISTINCT machine FROM files ORDER BY 1")]
+        known = [
+            name for (name,) in index.db.execute("SELECT DISTINCT machine FROM files ORDER BY 1")
+        ]
         found = [name for name in known if name.startswith(machine)]
         if machine and len(found) != 1:
-            raise RematchError(f"{machine!r} is not one machine in the lake. It has: {', '.join(known) or 'none'}.")
+            raise RematchError(
+                f"{machine!r} is not one machine in the lake. It has: {', '.join(known) or 'none'}."
+            )
         yield IndexedLake(index.db, found, found[0] if machine else "")
 
 
@@ -47,25 +51,42 @@ class IndexedLake:
 
     def chronicles(self) -> list[Chronicle]:
         """An entry that is on several machines is told by the one that changed it last."""
-        before = {row[:2]: row[2:] for row in self._select("machine, entry, mistakes, opportunities", "baselines")}
+        before = {
+            row[:2]: row[2:]
+            for row in self._select("machine, entry, mistakes, opportunities", "baselines")
+        }
         told: dict[tuple[str, str], Chronicle] = {}
-        columns = "machine, entry, kind, origin, at, event, actor, cause, status, name, branch, since"
-        for machine, entry, kind, origin, *transition in self._select(columns, "journal", "ORDER BY clock, id"):
+        columns = (
+            "machine, entry, kind, origin, at, event, actor, cause, status, name, branch, since"
+        )
+        for machine, entry, kind, origin, *transition in self._select(
+            columns, "journal", "ORDER BY clock, id"
+        ):
             if (key := (machine, entry)) not in told:
                 told[key] = Chronicle(entry, kind, origin, [], "", before.get(key, (0, 0)), machine)
             told[key].transitions.append(Transition(*transition))
         living = (entry for entry in told.values() if entry.transitions[-1].status != ERASED)
-        return list({entry.id: entry for entry in sorted(living, key=lambda e: e.transitions[-1].at)}.values())
+        return list(
+            {
+                entry.id: entry for entry in sorted(living, key=lambda e: e.transitions[-1].at)
+            }.values()
+        )
 
     def casts(self, entry: str) -> list[Cast]:
         columns = "at, cause, author, session, thread, vote, offered_at, model"
-        rows = self._select(columns, "votes", "AND entry = ?2 GROUP BY id ORDER BY clock, id", entry)
+        rows = self._select(
+            columns, "votes", "AND entry = ?2 GROUP BY id ORDER BY clock, id", entry
+        )
         return [Cast(at, cause, Ballot(*ballot), author) for at, cause, author, *ballot in rows]
 
     def standing(self, entry: Chronicle) -> tuple[Counter[str], Json, list[Ballot]]:
         ballots = counted(self.casts(entry.id), entry.transitions[-1].since)
         measured = [ballot for ballot in ballots if ballot.vote != "unmeasured"]
-        return Counter(ballot.vote for ballot in ballots), rate_of(ballots), measured[-RECENT_VOTES:]
+        return (
+            Counter(ballot.vote for ballot in ballots),
+            rate_of(ballots),
+            measured[-RECENT_VOTES:],
+        )
 
     def quotes(self, entry: str, until: float) -> list[Json]:
         text = "(SELECT text FROM quotes q WHERE q.session = e.session AND q.record = e.record)"
@@ -79,12 +100,19 @@ class IndexedLake:
         return [Sitting(*row[:-1]) for row in self._select(columns, "sessions", "GROUP BY session")]
 
     def repeats(self) -> list[Repeat]:
-        text = "(SELECT substr(text, 1, 400) FROM quotes q WHERE q.session = c.session AND q.record = c.record)"
+        text = (
+            "(SELECT substr(text, 1, 400) FROM quotes q WHERE q.session = c.session AND q.record = "
+            "c.record)"
+        )
         columns = f"repeat, at, branch, lesson, coalesce({text}, '')"
-        return group_repeats(self._select(columns, "corrections c", "AND repeat != '' GROUP BY record"))
+        return group_repeats(
+            self._select(columns, "corrections c", "AND repeat != '' GROUP BY record")
+        )
 
     def calls(self) -> list[tuple[float, str, int, str]]:
         return self._select("at, purpose, tokens, outcome", "calls").fetchall()
 
     def _select(self, columns: str, table: str, rest: str = "", *values: object) -> sqlite3.Cursor:
-        return self._db.execute(f"SELECT {columns} FROM {table} WHERE {_CHOSEN} {rest}", (self._only, *values))
+        return self._db.execute(
+            f"SELECT {columns} FROM {table} WHERE {_CHOSEN} {rest}", (self._only, *values)
+        )

@@ -1,13 +1,33 @@
-"""This machine's records as the lake's rows. Each field passes `Outbound`; this only arranges what comes out."""
+"""This machine's records as the lake's rows.
+
+Each field passes `Outbound`; this only arranges what comes out.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from rematch_core.api import LEDGER, App, EntryState, Input, Json, Row, Session, apply_row, redact_again
+from rematch_core.api import (
+    LEDGER,
+    App,
+    EntryState,
+    Input,
+    Json,
+    Row,
+    Session,
+    apply_row,
+    redact_again,
+)
 from rematch_plugins.reflection.repeat_index import refresh_repeats
 from rematch_plugins.reports import source
 from rematch_plugins.sharing.lake.files import as_text
-from rematch_plugins.sharing.lake.tables import ERASED, EVIDENCE, FORGOTTEN, JOURNAL, SESSIONS, VOTES
+from rematch_plugins.sharing.lake.tables import (
+    ERASED,
+    EVIDENCE,
+    FORGOTTEN,
+    JOURNAL,
+    SESSIONS,
+    VOTES,
+)
 from rematch_plugins.sharing.outbound import Outbound
 
 #: Stands in for a row that stays here, such as an approval, if it changed the status.
@@ -17,29 +37,53 @@ _EVENT_COLUMNS: Json = {"at": 0.0, "kind": "", "id": "", "agent": "", "tool": ""
 
 def journal(app: App, outbound: Outbound) -> dict[str, list[Json]]:
     """The tables that come from the journal, by name."""
-    tables: dict[str, list[Json]] = {table.name: [] for table in (FORGOTTEN, EVIDENCE, JOURNAL, VOTES)}
+    tables: dict[str, list[Json]] = {
+        table.name: [] for table in (FORGOTTEN, EVIDENCE, JOURNAL, VOTES)
+    }
     states = dict[str, EntryState]()
     origins = dict[str, str]()
     for row in list(app.journal.rows()):
         public = outbound.row(row)
-        head = {"id": row.id, "author": row.machine, "clock": row.clock, "at": row.at, "entry": row.entry}
+        head = {
+            "id": row.id,
+            "author": row.machine,
+            "clock": row.clock,
+            "at": row.at,
+            "entry": row.entry,
+        }
         if row.event == "vote":
             tables[VOTES.name] += [head | _vote(public)] if public else []
         elif row.event == "forgot":
-            tables[FORGOTTEN.name] += [{"session": name} for name in public.data["names"]] if public else []
+            tables[FORGOTTEN.name] += (
+                [{"session": name} for name in public.data["names"]] if public else []
+            )
         elif row.entry:
             after, changed = _advance(states, row)
-            if after and (public or changed) and (facts := outbound.figures("state", after, row.entry)):
+            if (
+                after
+                and (public or changed)
+                and (facts := outbound.figures("state", after, row.entry))
+            ):
                 public = public or row._replace(event=_STATUS, cause=_STATUS, data={})
                 origin = origins.setdefault(row.entry, public.data.get("origin", ""))
-                tables[EVIDENCE.name] += [_evidence(row, item) for item in public.data.pop("evidence", ())]
-                told = {"event": public.event, "actor": public.actor, "cause": public.cause, "origin": origin}
+                tables[EVIDENCE.name] += [
+                    _evidence(row, item) for item in public.data.pop("evidence", ())
+                ]
+                told = {
+                    "event": public.event,
+                    "actor": public.actor,
+                    "cause": public.cause,
+                    "origin": origin,
+                }
                 tables[JOURNAL.name].append(head | told | facts | {"data": as_text(public.data)})
     return tables
 
 
 def _advance(states: dict[str, EntryState], row: Row) -> tuple[Json | None, bool]:
-    """What the entry is after `row`, and whether its status is new. A reader, lacking approvals, could not tell."""
+    """What the entry is after `row`, and whether its status is new.
+
+    A reader, lacking approvals, could not tell.
+    """
     before = states.pop(row.entry, None)
     was = before and before.status
     if after := apply_row(before, row):
@@ -47,18 +91,35 @@ def _advance(states: dict[str, EntryState], row: Row) -> tuple[Json | None, bool
     if (state := after or before) is None:
         return None, False
     status = after.status if after else ERASED
-    facts = {"name": state.name, "branch": state.branch, "kind": state.kind, "status": status, "since": state.since}
+    facts = {
+        "name": state.name,
+        "branch": state.branch,
+        "kind": state.kind,
+        "status": status,
+        "since": state.since,
+    }
     return facts, status != was
 
 
 def _vote(row: Row) -> Json:
     data = row.data
-    cast = {"session": data["voter"], "thread": data["thread"], "vote": data["vote"], "cause": row.cause}
+    cast = {
+        "session": data["voter"],
+        "thread": data["thread"],
+        "vote": data["vote"],
+        "cause": row.cause,
+    }
     return cast | {"offered_at": float(data["at"]), "model": data.get("model", "")}
 
 
 def _evidence(row: Row, item: Json) -> Json:
-    return {"entry": row.entry, "record": item["record"], "session": item["session"], "at": item["at"], "added": row.at}
+    return {
+        "entry": row.entry,
+        "record": item["record"],
+        "session": item["session"],
+        "at": item["at"],
+        "added": row.at,
+    }
 
 
 def baselines(app: App, outbound: Outbound) -> Iterator[Json]:
@@ -73,13 +134,16 @@ def calls(app: App, outbound: Outbound) -> Iterator[Json]:
 
 def corrections(app: App, outbound: Outbound) -> Iterator[Json]:
     refresh_repeats(app)
-    query = """SELECT r.*, coalesce(first, '') AS repeat FROM redirects r LEFT JOIN repeats USING (record)
+    query = """SELECT r.*, coalesce(first, '') AS repeat FROM redirects r
+        LEFT JOIN repeats USING (record)
         WHERE kind != 'failure'"""
     return _figures(app, outbound, "corrections", query)
 
 
 def _figures(app: App, outbound: Outbound, what: str, query: str) -> Iterator[Json]:
-    return filter(None, (outbound.figures(what, dict(row)) for row in app.store.execute(query).fetchall()))
+    return filter(
+        None, (outbound.figures(what, dict(row)) for row in app.store.execute(query).fetchall())
+    )
 
 
 def sessions(app: App, outbound: Outbound) -> dict[str, Json]:
@@ -88,7 +152,9 @@ def sessions(app: App, outbound: Outbound) -> dict[str, Json]:
     sittings = {sitting.session: sitting for sitting in source.sittings(app)}
     for session in reversed(app.sessions.recent()):
         if (public := outbound.session(session)) and (sitting := sittings.get(session.key)):
-            row = public | (outbound.figures("reading", sitting._asdict() | {"size": session.size}) or {})
+            row = public | (
+                outbound.figures("reading", sitting._asdict() | {"size": session.size}) or {}
+            )
             row |= {"session": row["key"], "ended": bool(row["ended"]), "read": bool(row["read"])}
             found[session.key] = {name: row[name] for name in SESSIONS.columns if name in row}
     return found
@@ -100,13 +166,21 @@ def events(app: App, outbound: Outbound, key: str, name: str, *, traces: bool) -
         if event := outbound.event(record, traces=traces):
             row = {column: event.pop(column, default) for column, default in _EVENT_COLUMNS.items()}
             data = as_text({field: value for field, value in event.items() if value})
-            yield {"session": name, "position": position, **row, "at": float(row["at"]), "data": data}
+            yield {
+                "session": name,
+                "position": position,
+                **row,
+                "at": float(row["at"]),
+                "data": data,
+            }
 
 
 def quoted_records(app: App) -> dict[str, set[str]]:
     """Corrections, and the evidence for entries, by session."""
     wanted = defaultdict(set)
-    for session, record in app.store.execute("SELECT session, record FROM redirects WHERE kind != 'failure'"):
+    for session, record in app.store.execute(
+        "SELECT session, record FROM redirects WHERE kind != 'failure'"
+    ):
         wanted[session].add(record)
     for state in app.library.entries():
         for item in state.evidence:

@@ -1,4 +1,7 @@
-"""The lake's tables. Every row has every column, so that a reader that guesses types from a sample guesses right."""
+"""The lake's tables.
+
+Every row has every column, so that a reader that guesses types from a sample guesses right.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -42,13 +45,19 @@ class Table:
 
 def _table(name: str, key: str, columns: str, *, changes: bool = False) -> Table:
     typed = (column.partition(":") for column in columns.split())
-    return Table(name, tuple(key.split()), {column: kind or "text" for column, _, kind in typed}, changes)
+    return Table(
+        name, tuple(key.split()), {column: kind or "text" for column, _, kind in typed}, changes
+    )
 
 
 _ROW = "id author clock:time at:time entry"
-#: Rows that a profile brings later can belong before one that is written, and change the status after it.
+#: Rows that a profile brings later can belong before one that is written, and change the status
+#: after it.
 JOURNAL = _table(
-    "journal", "id", f"{_ROW} event actor cause name branch kind origin status since:time data", changes=True
+    "journal",
+    "id",
+    f"{_ROW} event actor cause name branch kind origin status since:time data",
+    changes=True,
 )
 VOTES = _table("votes", "id", f"{_ROW} session thread vote:vote cause offered_at:time model")
 EVIDENCE = _table("evidence", "entry record", "entry record session at:time added:time")
@@ -58,18 +67,27 @@ FORGOTTEN = _table("forgotten", "session", "session")
 SESSIONS = _table(
     "sessions",
     "session",
-    "session thread harness provider model branch started:time last:time ended:flag prompts:count tool_calls:count"
-    " tool_errors:count aborts:count size:count read:flag corrections:count unconfirmed:count events_batch:count"
+    "session thread harness provider model branch started:time last:time ended:flag prompts:count "
+    "tool_calls:count"
+    " tool_errors:count aborts:count size:count read:flag corrections:count unconfirmed:count "
+    "events_batch:count"
     " traces:flag",
     changes=True,
 )
-EVENTS = _table("events", "session batch position", "session position:count at:time kind id agent tool error:flag data")
-CORRECTIONS = _table("corrections", "record", "record session branch at:time kind lesson repeat", changes=True)
+EVENTS = _table(
+    "events",
+    "session batch position",
+    "session position:count at:time kind id agent tool error:flag data",
+)
+CORRECTIONS = _table(
+    "corrections", "record", "record session branch at:time kind lesson repeat", changes=True
+)
 QUOTES = _table("quotes", "session record", "session record branch at:time text")
 
 #: What `report` and `why` need. Events are for your own queries.
 INDEXED = (FORGOTTEN, JOURNAL, VOTES, EVIDENCE, BASELINES, CALLS, SESSIONS, CORRECTIONS, QUOTES)
-#: What a forgotten session leaves. Votes and evidence only refer to it, and stay, as they do in the journal.
+#: What a forgotten session leaves. Votes and evidence only refer to it, and stay, as they do in the
+#: journal.
 OF_SESSIONS = (QUOTES, EVENTS, CORRECTIONS, SESSIONS)
 #: Once an entry is forgotten: the `status` of its last row, and the `name` in all.
 ERASED = "erased"

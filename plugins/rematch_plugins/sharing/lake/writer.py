@@ -1,4 +1,7 @@
-"""Adding this machine's rows to a lake. What is there already is read from the lake itself, so none is out of step."""
+"""Adding this machine's rows to a lake.
+
+What is there already is read from the lake itself, so none is out of step.
+"""
 
 import time
 from collections import Counter
@@ -19,11 +22,16 @@ class Writer:
         self._held: dict[str, dict[tuple[Any, ...], Json]] = {}
         #: The rows written, by table.
         self.written = Counter[str]()
-        self.batch = max((batch for table in (*INDEXED, EVENTS) for batch in self.batches(table)), default=0)
+        self.batch = max(
+            (batch for table in (*INDEXED, EVENTS) for batch in self.batches(table)), default=0
+        )
         self.next_batch()
 
     def next_batch(self) -> None:
-        """Milliseconds, so that batches in two folders are in order too. It rises whatever the clock does."""
+        """Milliseconds, so that batches in two folders are in order too.
+
+        It rises whatever the clock does.
+        """
         self.batch = max(self.batch + 1, time.time_ns() // 1_000_000)
 
     def batches(self, table: Table) -> set[int]:
@@ -34,7 +42,9 @@ class Writer:
         if table.name not in self._held:
             rows = (row for file in self._folder.files(table, self._machine) for row in file.rows())
             self._held[table.name] = {
-                table.identity(row): {name: row[name] for name in table.columns} if table.changes else {}
+                table.identity(row): {name: row[name] for name in table.columns}
+                if table.changes
+                else {}
                 for row in rows
             }
         return self._held[table.name]
@@ -53,6 +63,10 @@ class Writer:
         self.add(table, new)
 
     def add(self, table: Table, rows: Iterable[Json]) -> None:
-        count = sum(1 for _ in rows) if self._dry_run else self._folder.write(table, self._machine, self.batch, rows)
+        count = (
+            sum(1 for _ in rows)
+            if self._dry_run
+            else self._folder.write(table, self._machine, self.batch, rows)
+        )
         if count:
             self.written[table.name] += count

@@ -11,24 +11,45 @@ from rematch_plugins.sharing.profile import timers
 from rematch_plugins.sharing.profile.outgoing import Parcel, pack
 from rematch_plugins.sharing.profile.remote import address
 from rematch_plugins.sharing.profile.remote_index import Ledger
-from rematch_plugins.sharing.profile.status import describe_link, describe_overtaken, find_link, link_file, require_link
+from rematch_plugins.sharing.profile.status import (
+    describe_link,
+    describe_overtaken,
+    find_link,
+    link_file,
+    require_link,
+)
 
-RemoteName = Annotated[str, Argument(metavar="REMOTE", help="The address or path of a private git repository.")]
+RemoteName = Annotated[
+    str, Argument(metavar="REMOTE", help="The address or path of a private git repository.")
+]
 Every = Annotated[int, Option(metavar="MINUTES", min=1, max=10_080, help="The time between syncs.")]
 _TRUST = "Keep it private: whoever can push to it can put lessons in front of your agents."
 _LISTED = 20
 
 
 def init(app: App, remote: RemoteName, dry_run: DryRun = False) -> None:
-    """Start a profile in an empty, private git repository, and send this machine's library and counters to it."""
-    _run(app, lambda: syncing.join(app, address(remote), create=True, dry_run=dry_run), dry_run=dry_run)
+    """Start a profile in an empty, private git repository, and send this machine's library and
+    counters to it.
+    """
+    _run(
+        app,
+        lambda: syncing.join(app, address(remote), create=True, dry_run=dry_run),
+        dry_run=dry_run,
+    )
     if not dry_run:
         say(f"On your other machines, run `rematch profile adopt` with this repository. {_TRUST}")
 
 
 def adopt(app: App, remote: RemoteName, dry_run: DryRun = False) -> None:
-    """Join a profile of your own, and merge this machine's library with it. Its plain lessons go live here."""
-    _run(app, lambda: syncing.join(app, address(remote), create=False, dry_run=dry_run), dry_run=dry_run)
+    """Join a profile of your own, and merge this machine's library with it.
+
+    Its plain lessons go live here.
+    """
+    _run(
+        app,
+        lambda: syncing.join(app, address(remote), create=False, dry_run=dry_run),
+        dry_run=dry_run,
+    )
     if not dry_run:
         say(f"This machine now shares the profile. {_TRUST}")
 
@@ -38,7 +59,10 @@ def sync(app: App, dry_run: DryRun = False) -> None:
 
 
 def status(app: App, as_json: AsJson = False) -> None:
-    """Show the last sync, what waits to be sent and what is held back. The remote is not contacted."""
+    """Show the last sync, what waits to be sent and what is held back.
+
+    The remote is not contacted.
+    """
     link = find_link(app.root) if as_json else require_link(app.root)
     if link is None:
         say_json({"remote": None})
@@ -50,14 +74,31 @@ def status(app: App, as_json: AsJson = False) -> None:
     clashed = [state for state in app.library.entries() if state.overtaken]
     scheduled = [str(path) for schedule in timers.installed(app.root) for path in schedule.files]
     if as_json:
-        answer: Json = {"remote": link.remote, "branch": link.branch, "machine": app.journal.machine}
-        answer |= {"machines": machines, "last_sync": link.last_sync or None, "last_error": link.last_error or None}
-        answer |= {"unsent": len(parcel.rows), "sending": not parcel.closed, "withheld": parcel.withheld}
-        lost = [{"id": state.id, "name": state.name, "revisions": state.overtaken} for state in clashed]
+        answer: Json = {
+            "remote": link.remote,
+            "branch": link.branch,
+            "machine": app.journal.machine,
+        }
+        answer |= {
+            "machines": machines,
+            "last_sync": link.last_sync or None,
+            "last_error": link.last_error or None,
+        }
+        answer |= {
+            "unsent": len(parcel.rows),
+            "sending": not parcel.closed,
+            "withheld": parcel.withheld,
+        }
+        lost = [
+            {"id": state.id, "name": state.name, "revisions": state.overtaken} for state in clashed
+        ]
         say_json(answer | {"overtaken": lost, "schedule": scheduled})
         return
     say(describe_link(link))
-    say(f"It has changes from {plural(len(machines), 'machine')}. This one has {_changes(len(parcel.rows))} to send.")
+    say(
+        f"It has changes from {plural(len(machines), 'machine')}. "
+        f"This one has {_changes(len(parcel.rows))} to send."
+    )
     _say_withheld(parcel)
     for state in clashed:
         say(describe_overtaken(state))
@@ -72,7 +113,10 @@ def leave(app: App) -> None:
         link_file(app.root).unlink()
     say(f"This machine no longer syncs with {link.remote}.")
     for schedule in timers.installed(app.root):
-        say(f"To stop its schedule, run `{schedule.disable}` and delete {' and '.join(map(str, schedule.files))}.")
+        say(
+            f"To stop its schedule, run `{schedule.disable}` and delete "
+            f"{' and '.join(map(str, schedule.files))}."
+        )
 
 
 def install_launchd(app: App, every: Every = 30, dry_run: DryRun = False) -> None:
@@ -100,17 +144,29 @@ def _run(app: App, work: Callable[[], syncing.Outcome], *, dry_run: bool) -> Non
     outcome = work()
     received = _changes(outcome.received)
     sent = _changes(len(outcome.parcel.rows))
-    say(f"Would receive {received} and send {sent}." if dry_run else f"Received {received} and sent {sent}.")
-    if dry_run and (names := {row.data.name for row in outcome.parcel.rows if row.event == "staged"}):
+    say(
+        f"Would receive {received} and send {sent}."
+        if dry_run
+        else f"Received {received} and sent {sent}."
+    )
+    if dry_run and (
+        names := {row.data.name for row in outcome.parcel.rows if row.event == "staged"}
+    ):
         say(f"Entries that would be new to the profile: {', '.join(sorted(names))}.")
     lines = []
     for state in app.library.entries():
         old = before.pop(state.id, None)
-        if not old or describe_standing(old) != describe_standing(state) or old.current.hash != state.current.hash:
+        if (
+            not old
+            or describe_standing(old) != describe_standing(state)
+            or old.current.hash != state.current.hash
+        ):
             lines.append(describe_standing(state))
         if set(state.overtaken) - set(old.overtaken if old else ()):
             lines.insert(0, describe_overtaken(state))
-    lines = [f"{state.name} was erased, as its source was forgotten." for state in before.values()] + lines
+    lines = [
+        f"{state.name} was erased, as its source was forgotten." for state in before.values()
+    ] + lines
     for line in lines[:_LISTED]:
         say(line)
     if len(lines) > _LISTED:

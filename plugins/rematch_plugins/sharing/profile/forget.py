@@ -8,7 +8,9 @@ from rematch_plugins.sharing.profile.status import find_link
 from rematch_plugins.sharing.profile.sync import sync
 
 
-def erase_copies(app: App, erased: Sequence[EntryState], _sessions: Sequence[Session]) -> Iterator[str]:
+def erase_copies(
+    app: App, erased: Sequence[EntryState], _sessions: Sequence[Session]
+) -> Iterator[str]:
     """A sync deletes the files, and sends the tombstone that the other machines act on."""
     link = find_link(app.root)
     if not link:

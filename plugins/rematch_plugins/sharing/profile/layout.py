@@ -1,4 +1,7 @@
-"""The files of a profile repository. Each is named after what it holds, so no file is ever changed or merged."""
+"""The files of a profile repository.
+
+Each is named after what it holds, so no file is ever changed or merged.
+"""
 
 import hashlib
 import json
@@ -35,11 +38,16 @@ class _Revision(Strict):
     files: dict[str, str]
 
 
-def write_rows(machine: str, rows: Sequence[Arrival]) -> Iterator[tuple[str, bytes, Sequence[Arrival]]]:
+def write_rows(
+    machine: str, rows: Sequence[Arrival]
+) -> Iterator[tuple[str, bytes, Sequence[Arrival]]]:
     """Each file's path and bytes, with the rows that it holds."""
     for start in range(0, len(rows), _ROWS_PER_FILE):
         batch = rows[start : start + _ROWS_PER_FILE]
-        lines = [json.dumps({"format": FORMAT}), *(row.model_dump_json(exclude_unset=True) for row in batch)]
+        lines = [
+            json.dumps({"format": FORMAT}),
+            *(row.model_dump_json(exclude_unset=True) for row in batch),
+        ]
         body = "\n".join([*lines, ""]).encode()
         yield f"machines/{machine}/rows/{_checksum(body)}.jsonl", body, batch
 
@@ -49,7 +57,10 @@ def read_rows(path: str, body: bytes) -> list[Arrival]:
     header, *lines = body.removesuffix(b"\n").split(b"\n")
     read_header(path, header)
     names = [f"{path}, line {number}" for number in range(2, len(lines) + 2)]
-    rows = [validate(Arrival, parse_object(line, name), name) for line, name in zip(lines, names, strict=True)]
+    rows = [
+        validate(Arrival, parse_object(line, name), name)
+        for line, name in zip(lines, names, strict=True)
+    ]
     if not path.endswith(f"/{_checksum(body)}.jsonl"):
         raise RematchError(f"{path} has been changed or cut short since it was written.")
     return rows
@@ -57,7 +68,9 @@ def read_rows(path: str, body: bytes) -> list[Arrival]:
 
 def write_revision(machine: str, entry_id: str, entry: Entry) -> tuple[str, bytes]:
     # Text stays readable, and bytes that are not UTF-8 survive as escapes.
-    files = {path: body.decode(errors="surrogateescape") for path, body in sorted(entry.files.items())}
+    files = {
+        path: body.decode(errors="surrogateescape") for path, body in sorted(entry.files.items())
+    }
     body = json.dumps({"format": FORMAT, "files": files}, indent=2) + "\n"
     return f"machines/{machine}/entries/{entry_id}/{entry.revision}.json", body.encode()
 
@@ -65,7 +78,9 @@ def write_revision(machine: str, entry_id: str, entry: Entry) -> tuple[str, byte
 def read_revision(path: str, body: bytes) -> Entry:
     files = validate(_Revision, read_header(path, body), path).files
     try:
-        entry = Entry("entry", {name: text.encode(errors="surrogateescape") for name, text in files.items()})
+        entry = Entry(
+            "entry", {name: text.encode(errors="surrogateescape") for name, text in files.items()}
+        )
         check_portable(entry)
     except (RematchError, UnicodeEncodeError) as error:
         raise RematchError(f"{path}: {error}") from None

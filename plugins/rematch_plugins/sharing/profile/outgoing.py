@@ -1,4 +1,7 @@
-"""Packing what the remote lacks. `Outbound` decides what may leave; this decides what there is to send."""
+"""Packing what the remote lacks.
+
+`Outbound` decides what may leave; this decides what there is to send.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -22,10 +25,13 @@ from rematch_plugins.sharing.outbound import Outbound, Withheld
 from rematch_plugins.sharing.profile import layout
 from rematch_plugins.sharing.profile.remote_index import FEW, Key, Ledger, revisions_in
 
-#: Each machine stages built-in entries of its own. Of an erased entry, only the erasure is of interest.
-_UNSENT = f"""id NOT IN (SELECT id FROM profile_rows) AND event IN ({", ".join("?" * len(TRAVELS))}) AND (
+#: Each machine stages built-in entries of its own. Of an erased entry, only the erasure is of
+#: interest.
+_UNSENT = f"""id NOT IN (SELECT id FROM profile_rows) AND event IN ({", ".join("?" * len(TRAVELS))})
+    AND (
     entry = '' OR entry IN (
-        SELECT entry FROM entries WHERE json_extract(state, '$.origin') NOT LIKE '{Origin.BUILT_IN.of("%")}')
+        SELECT entry FROM entries WHERE json_extract(state,
+        '$.origin') NOT LIKE '{Origin.BUILT_IN.of("%")}')
     OR event = 'erased' AND entry IN (SELECT about FROM profile_rows WHERE revision != ''))"""
 
 
@@ -84,7 +90,9 @@ class _Packer:
                 if entry_id in states:
                     self._add_entry(states[entry_id], rows)
                 else:  # an erasure, or tombstones, of which an empty one only cleaned up here
-                    news = [row for row in rows if row.entry or row.data["names"] or row.data["branch"]]
+                    news = [
+                        row for row in rows if row.entry or row.data["names"] or row.data["branch"]
+                    ]
                     parcel.rows += [_checked(row) for row in map(self._outbound.row, news) if row]
                 advance(1)
         own = {(entry, sent): revision for (entry, revision), sent in self._aliases.items()}
@@ -103,7 +111,9 @@ class _Packer:
         return parcel
 
     def _add_entry(self, state: EntryState, rows: list[Row]) -> None:
-        """Text that was replaced before it was ever sent stays here: it may have been replaced for that reason."""
+        """Text that was replaced before it was ever sent stays here: it may have been
+        replaced for that reason.
+        """
         mentioned = {row.data["revision"]["hash"] for row in rows if "revision" in row.data}
         sent_as: dict[str, str] = {}
         contents: dict[str, Entry] = {}
@@ -123,7 +133,11 @@ class _Packer:
                 return
             rows[0] = rows[0]._replace(data=rows[0].data | {"revision": state.current._asdict()})
         try:
-            leaving = [_checked(row) for row in map(self._outbound.row, self._rewritten(rows, sent_as)) if row]
+            leaving = [
+                _checked(row)
+                for row in map(self._outbound.row, self._rewritten(rows, sent_as))
+                if row
+            ]
         except RematchError as error:
             self._withhold(state, error)
             return
@@ -148,8 +162,11 @@ class _Packer:
                 yield row._replace(data=data | {"parent": parent} if parent else data)
                 continue
             ancestor[revision] = parent
-            # Its evidence still goes, or the others would erase the entry when its earlier sessions are forgotten.
-            stand_in = row._replace(id=row.id[::-1], event="repeated", data={"evidence": data.get("evidence")})
+            # Its evidence still goes, or the others would erase the entry when its earlier sessions
+            # are forgotten.
+            stand_in = row._replace(
+                id=row.id[::-1], event="repeated", data={"evidence": data.get("evidence")}
+            )
             if data.get("evidence") and not self._app.store.value(
                 "SELECT 1 FROM profile_rows WHERE id = ?", stand_in.id
             ):
@@ -171,7 +188,11 @@ class _Packer:
 
 
 def _checked(row: Row) -> Arrival:
-    """A row that the other machines would refuse must not be sent: it would stop their every sync."""
+    """A row that the other machines would refuse must not be sent: it would stop their
+    every sync.
+    """
     return validate(
-        Arrival, {key: value for key, value in row._asdict().items() if key != "seq"}, f"Its {row.event} row"
+        Arrival,
+        {key: value for key, value in row._asdict().items() if key != "seq"},
+        f"Its {row.event} row",
     )

@@ -1,4 +1,7 @@
-"""The git side. Each visit works in a new shallow clone with no checkout, so a kill leaves nothing to repair."""
+"""The git side.
+
+Each visit works in a new shallow clone with no checkout, so a kill leaves nothing to repair.
+"""
 
 import io
 import os
@@ -24,7 +27,9 @@ def address(remote: str) -> str:
     except ValueError:
         parts = None
     if parts is None or not remote.strip() or remote.startswith("-"):
-        raise RematchError("Give the address or path of a git repository, such as git@example.com:you/profile.git.")
+        raise RematchError(
+            "Give the address or path of a git repository, such as git@example.com:you/profile.git."
+        )
     if parts.password or redact(remote) != remote:
         raise RematchError(
             "rematch holds no credential, so the address can have no password or token. "
@@ -32,7 +37,11 @@ def address(remote: str) -> str:
         )
     path = os.path.expanduser(remote)
     # As for git, a colon before the first slash makes it an address.
-    return os.path.abspath(path) if os.path.exists(path) or ":" not in path.partition("/")[0] else remote
+    return (
+        os.path.abspath(path)
+        if os.path.exists(path) or ":" not in path.partition("/")[0]
+        else remote
+    )
 
 
 class Clone:
@@ -60,7 +69,9 @@ class Clone:
         paths = list(paths)
         for path in paths:
             if self._sizes[path] > FILE_BYTES:
-                raise RematchError(f"{path} has over {FILE_BYTES:,} bytes, which no file of a profile has.")
+                raise RematchError(
+                    f"{path} has over {FILE_BYTES:,} bytes, which no file of a profile has."
+                )
         wanted = "".join(f"{self.files[path]}\n" for path in paths).encode()
         stream = io.BytesIO(self._git.raw("cat-file", "--batch", stdin=wanted) if paths else b"")
         bodies = {}
@@ -71,11 +82,16 @@ class Clone:
     def push(self, added: Mapping[str, bytes], removed: Iterable[str], message: str) -> None:
         """Put one commit on top of the tip. Raises `GitFailure` if the remote will not have it."""
         ref = _HEADS + self.branch
-        who = f"{ANONYMOUS['GIT_COMMITTER_NAME']} <{ANONYMOUS['GIT_COMMITTER_EMAIL']}> {time.time():.0f} +0000"
+        who = (
+            f"{ANONYMOUS['GIT_COMMITTER_NAME']} <{ANONYMOUS['GIT_COMMITTER_EMAIL']}> "
+            f"{time.time():.0f} +0000"
+        )
         script = [f"commit {ref}\ncommitter {who}\n".encode(), _data(message.encode())]
         script += [f"from {self.tip}\n".encode()] if self.tip else []
         script += [f"D {path}\n".encode() for path in removed]
-        script += [f"M 100644 inline {path}\n".encode() + _data(body) for path, body in added.items()]
+        script += [
+            f"M 100644 inline {path}\n".encode() + _data(body) for path, body in added.items()
+        ]
         self._git("fast-import", "--quiet", stdin=b"".join(script))
         self._git("push", "--quiet", "--no-signed", "--", self._url, f"{ref}:{ref}")
         self._list()
@@ -93,7 +109,8 @@ class Remote:
         except GitFailure as error:
             raise RematchError(
                 f"Could not reach {self.url}: {error.stderr}\n"
-                "Check that the repository exists, and that `git ls-remote` reads it without asking for a password."
+                "Check that the repository exists, and that `git ls-remote` reads it without "
+                "asking for a password."
             ) from None
         return {ref.removeprefix(_HEADS): commit for commit, ref in map(str.split, lines)}
 

@@ -1,4 +1,7 @@
-"""What this machine knows to be in the remote. Losing it costs only time: the next sync reads everything again."""
+"""What this machine knows to be in the remote.
+
+Losing it costs only time: the next sync reads everything again.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -11,10 +14,13 @@ SCHEMA = Schema(
         [
             "CREATE TABLE profile_tip (tip TEXT)",
             "CREATE TABLE profile_files (path TEXT PRIMARY KEY, blob TEXT)",
-            # `about` is the row's entry. Under that name it outlives the entry's erasure, which has yet to be sent.
-            "CREATE TABLE profile_rows (id TEXT, path TEXT, about TEXT, revision TEXT, PRIMARY KEY (id, path))",
+            # `about` is the row's entry. Under that name it outlives the entry's erasure, which has
+            # yet to be sent.
+            "CREATE TABLE profile_rows (id TEXT, path TEXT, about TEXT, revision TEXT, "
+            "PRIMARY KEY (id, path))",
             # A revision leaves under another hash when part of it stays behind.
-            "CREATE TABLE profile_aliases (entry TEXT, revision TEXT, sent TEXT, PRIMARY KEY (entry, revision))",
+            "CREATE TABLE profile_aliases (entry TEXT, revision TEXT, sent TEXT, "
+            "PRIMARY KEY (entry, revision))",
         ]
     ],
 )
@@ -49,14 +55,19 @@ class Ledger:
         return {path for entry, path in rows if entry in entries}
 
     def aliases(self) -> dict[Key, str]:
-        return {(entry, own): sent for entry, own, sent in self._store.execute("SELECT * FROM profile_aliases")}
+        return {
+            (entry, own): sent
+            for entry, own, sent in self._store.execute("SELECT * FROM profile_aliases")
+        }
 
     def note_aliases(self, aliases: Mapping[Key, str]) -> None:
         with self._store.transaction():
             for (entry, revision), sent in aliases.items():
                 self._store.put("profile_aliases", entry=entry, revision=revision, sent=sent)
 
-    def note(self, tip: str, files: Mapping[str, str], rows: Mapping[str, Sequence[Arrival]]) -> None:
+    def note(
+        self, tip: str, files: Mapping[str, str], rows: Mapping[str, Sequence[Arrival]]
+    ) -> None:
         """The remote now has `files`. Rows of a file that has gone from it are unsent again."""
         store = self._store
         known = self.files()
@@ -66,16 +77,28 @@ class Ledger:
             for path in known.keys() - files.keys():
                 store.execute("DELETE FROM profile_files WHERE path = ?", path)
             if any(map(ROWS.fullmatch, known.keys() - files.keys())):
-                store.execute("DELETE FROM profile_rows WHERE path NOT IN (SELECT path FROM profile_files)")
+                store.execute(
+                    "DELETE FROM profile_rows WHERE path NOT IN (SELECT path FROM profile_files)"
+                )
             for path, blob in files.items() - known.items():
                 store.put("profile_files", path=path, blob=blob)
             for path, batch in rows.items():
                 for row in batch:
-                    store.put("profile_rows", id=row.id, path=path, about=row.entry, revision=row.data.revision.hash)
+                    store.put(
+                        "profile_rows",
+                        id=row.id,
+                        path=path,
+                        about=row.entry,
+                        revision=row.data.revision.hash,
+                    )
 
     def clear(self) -> None:
         self.note("", {}, {})
 
 
 def revisions_in(paths: Iterable[str]) -> dict[str, Key]:
-    return {found.string: (found["entry"], found["hash"]) for found in map(REVISION.fullmatch, paths) if found}
+    return {
+        found.string: (found["entry"], found["hash"])
+        for found in map(REVISION.fullmatch, paths)
+        if found
+    }

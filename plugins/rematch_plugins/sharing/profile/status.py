@@ -51,7 +51,9 @@ def find_link(root: Root) -> Link | None:
         raise NewerFormat(path)
     kinds = {"remote": str, "branch": str, "last_sync": float, "last_error": str, "format": int}
     if {key: type(value) for key, value in data.items()} != kinds:
-        raise RematchError(f"{path} is damaged. Delete it, and run `rematch profile adopt REMOTE` again.")
+        raise RematchError(
+            f"{path} is damaged. Delete it, and run `rematch profile adopt REMOTE` again."
+        )
     return Link(**data)
 
 
@@ -69,7 +71,9 @@ def digest(app: App) -> Iterator[Item]:
         return
     # A laptop is often offline, so one failure is no news.
     if link.last_error and time.time() - link.last_sync > DAY:
-        yield Item(printable(f"rematch: {describe_link(link)}"), f"profile-failing-{link.last_sync:.0f}")
+        yield Item(
+            printable(f"rematch: {describe_link(link)}"), f"profile-failing-{link.last_sync:.0f}"
+        )
     for state in app.library.entries():
         if state.overtaken and state.standing in ACTIVE:
             key = f"overtaken-{state.id}-{state.overtaken[-1][:12]}"
@@ -78,14 +82,23 @@ def digest(app: App) -> Iterator[Item]:
 
 def status(app: App) -> Iterator[Item]:
     if link := find_link(app.root):
-        yield Item(describe_link(link), "profile", {"remote": link.remote, "last_sync": link.last_sync or None})
+        yield Item(
+            describe_link(link),
+            "profile",
+            {"remote": link.remote, "last_sync": link.last_sync or None},
+        )
 
 
 def describe_link(link: Link) -> str:
     when = time.strftime("last synced %Y-%m-%d %H:%M", time.localtime(link.last_sync))
-    failure = f" The latest sync failed: {one_line(link.last_error, 400)}" if link.last_error else ""
+    failure = (
+        f" The latest sync failed: {one_line(link.last_error, 400)}" if link.last_error else ""
+    )
     return f"Profile: {link.remote}, {when if link.last_sync else 'never synced'}.{failure}"
 
 
 def describe_overtaken(state: EntryState) -> str:
-    return f"{state.name} was changed on two machines at once. `rematch profile restore {state.id}` shows what lost."
+    return (
+        f"{state.name} was changed on two machines at once. "
+        f"`rematch profile restore {state.id}` shows what lost."
+    )

@@ -1,4 +1,7 @@
-"""Joining a profile, and one sync: take in, count, send. Each part may be cut short and run again."""
+"""Joining a profile, and one sync: take in, count, send.
+
+Each part may be cut short and run again.
+"""
 
 import time
 from collections.abc import Iterator
@@ -41,7 +44,9 @@ def locked(app: App) -> Iterator[None]:
     try:
         held = FileLock(app.root.run / "profile.lock").acquire(timeout=_LOCK_SECONDS)
     except Timeout:
-        raise RematchError("Another `rematch profile` command is still running. Try again when it ends.") from None
+        raise RematchError(
+            "Another `rematch profile` command is still running. Try again when it ends."
+        ) from None
     with held:
         yield
 
@@ -50,7 +55,9 @@ def join(app: App, url: str, *, create: bool, dry_run: bool) -> Outcome:
     with locked(app), visit(app.root, url) as remote:
         known = find_link(app.root)
         if known and known.remote != url:
-            raise RematchError(f"This machine's profile is {known.remote}. Run `rematch profile leave` first.")
+            raise RematchError(
+                f"This machine's profile is {known.remote}. Run `rematch profile leave` first."
+            )
         heads = remote.heads()
         clone = remote.clone()
         if heads and not clone.tip:  # the remote's default branch is not one that exists
@@ -59,7 +66,9 @@ def join(app: App, url: str, *, create: bool, dry_run: bool) -> Outcome:
         ledger = Ledger(app)
         fresh = layout.MARKER not in clone.files
         if fresh and (closed := why_closed(app)):
-            raise RematchError(f"{closed} Or start the profile on another machine, and adopt it here.")
+            raise RematchError(
+                f"{closed} Or start the profile on another machine, and adopt it here."
+            )
         if not (known and dry_run):
             ledger.clear()
         if dry_run:
@@ -76,11 +85,19 @@ def join(app: App, url: str, *, create: bool, dry_run: bool) -> Outcome:
 def _check_purpose(url: str, clone: Clone, *, create: bool, joined: bool) -> None:
     is_profile = layout.MARKER in clone.files
     if create and is_profile and not joined:
-        raise RematchError(f"{url} holds a profile already. Join it with `rematch profile adopt {url}`.")
+        raise RematchError(
+            f"{url} holds a profile already. Join it with `rematch profile adopt {url}`."
+        )
     if not create and not is_profile:
-        raise RematchError(f"{url} holds no profile. To start one there, run `rematch profile init {url}`.")
-    if not is_profile and any(PurePosixPath(path).with_suffix("").as_posix() not in _STARTERS for path in clone.files):
-        raise RematchError(f"{url} holds other files. Make an empty, private repository for the profile.")
+        raise RematchError(
+            f"{url} holds no profile. To start one there, run `rematch profile init {url}`."
+        )
+    if not is_profile and any(
+        PurePosixPath(path).with_suffix("").as_posix() not in _STARTERS for path in clone.files
+    ):
+        raise RematchError(
+            f"{url} holds other files. Make an empty, private repository for the profile."
+        )
 
 
 def sync(app: App, *, dry_run: bool = False) -> Outcome:
@@ -136,7 +153,9 @@ def _exchange(app: App, link: Link, remote: Remote) -> Outcome:
                 raise RematchError(
                     f"{link.remote} refused the push. The next sync tries again.\n{error.stderr}"
                 ) from None
-    raise RematchError(f"Other machines pushed first {_ATTEMPTS} times in a row. Nothing is lost: sync again.")
+    raise RematchError(
+        f"Other machines pushed first {_ATTEMPTS} times in a row. Nothing is lost: sync again."
+    )
 
 
 def _receive(app: App, ledger: Ledger, clone: Clone) -> int:
@@ -150,7 +169,8 @@ def _tip(remote: Remote, link: Link) -> str:
     if tip := remote.heads().get(link.branch):
         return tip
     raise RematchError(
-        f"{link.remote} no longer has the branch {link.branch}. To fill it again, run `rematch profile init` with it."
+        f"{link.remote} no longer has the branch {link.branch}. "
+        "To fill it again, run `rematch profile init` with it."
     )
 
 
@@ -167,8 +187,12 @@ def _send(app: App, ledger: Ledger, clone: Clone, parcel: Parcel) -> None:
     ledger.note(clone.tip, clone.files, {path: rows for path, _, rows in batches})
 
 
-def _without_names(ledger: Ledger, clone: Clone, erased: set[str]) -> Iterator[tuple[str, list[Arrival]]]:
-    """Each file that names an erased entry, with that name taken out: it is often the user's words."""
+def _without_names(
+    ledger: Ledger, clone: Clone, erased: set[str]
+) -> Iterator[tuple[str, list[Arrival]]]:
+    """Each file that names an erased entry, with that name taken out: it is often the
+    user's words.
+    """
     for path, body in clone.read(ledger.files_about(erased)).items():
         rows = layout.read_rows(path, body)
         named = [row for row in rows if row.entry in erased and row.data.name not in ("", _ERASED)]
@@ -181,20 +205,31 @@ def _without_names(ledger: Ledger, clone: Clone, erased: set[str]) -> Iterator[t
 def restore(
     app: App,
     entry_id: EntryId,
-    revision: Annotated[str, Argument(help="The start of its hash. By default, the latest that lost.")] = "",
+    revision: Annotated[
+        str, Argument(help="The start of its hash. By default, the latest that lost.")
+    ] = "",
     yes: Yes = False,
 ) -> None:
-    """Show a revision that lost to another machine's change, and put it back. `library undo` reverses that."""
+    """Show a revision that lost to another machine's change, and put it back.
+
+    `library undo` reverses that.
+    """
     app.gate.refresh()
     state = app.library.find(entry_id)
     found = [lost for lost in state.overtaken if lost.startswith(revision)]
     if not found:
         known = ", ".join(lost[:12] for lost in state.overtaken) or "none"
-        raise RematchError(f"{state.name} has no such revision that lost to another machine's. It has: {known}.")
+        raise RematchError(
+            f"{state.name} has no such revision that lost to another machine's. It has: {known}."
+        )
     entry = app.library.content(state, found[-1])
     if not entry.files:
         raise RematchError(f"That text of {state.name} was refused by lint, so it was not kept.")
     say_diff(entry_diff(app.library.content(state), entry))
     confirm(f"Make this change to {state.name}?", yes=yes)
     request = app.sessions.record_request(f"profile restore {state.name}", state.branch)
-    say(describe_standing(app.gate.amend(state.id, entry, [request], actor="user", hold=True, cause=Reason.EDITED)))
+    say(
+        describe_standing(
+            app.gate.amend(state.id, entry, [request], actor="user", hold=True, cause=Reason.EDITED)
+        )
+    )

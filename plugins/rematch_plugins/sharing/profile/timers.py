@@ -1,4 +1,7 @@
-"""The files that make launchd or systemd run `rematch profile sync`. Neither is called: the user switches them on."""
+"""The files that make launchd or systemd run `rematch profile sync`.
+
+Neither is called: the user switches them on.
+"""
 
 import hashlib
 import os
@@ -32,7 +35,9 @@ def launchd(root: Root, minutes: int = 30) -> Schedule:
         "ProcessType": "Background",
     }
     enable = f'launchctl bootstrap "gui/$(id -u)" {shlex.quote(str(path))}'
-    return Schedule({path: plistlib.dumps(job)}, enable, f'launchctl bootout "gui/$(id -u)/{label}"')
+    return Schedule(
+        {path: plistlib.dumps(job)}, enable, f'launchctl bootout "gui/$(id -u)/{label}"'
+    )
 
 
 def systemd(root: Root, minutes: int = 30) -> Schedule:
@@ -59,20 +64,29 @@ OnUnitInactiveSec={minutes}min
 WantedBy=timers.target
 """
     return Schedule(
-        {folder / f"{name}.service": os.fsencode(service), folder / f"{name}.timer": timer.encode()},
+        {
+            folder / f"{name}.service": os.fsencode(service),
+            folder / f"{name}.timer": timer.encode(),
+        },
         f"systemctl --user daemon-reload && systemctl --user enable --now {name}.timer",
         f"systemctl --user disable --now {name}.timer",
     )
 
 
 def installed(root: Root) -> list[Schedule]:
-    return [schedule for schedule in (launchd(root), systemd(root)) if any(map(Path.exists, schedule.files))]
+    return [
+        schedule
+        for schedule in (launchd(root), systemd(root))
+        if any(map(Path.exists, schedule.files))
+    ]
 
 
 def _name(root: Root) -> str:
     """Each root has a job of its own."""
     usual = root.path == (Path.home() / ".rematch").resolve()
-    return "rematch-profile-sync" + ("" if usual else f"-{hashlib.sha256(os.fsencode(root.path)).hexdigest()[:8]}")
+    return "rematch-profile-sync" + (
+        "" if usual else f"-{hashlib.sha256(os.fsencode(root.path)).hexdigest()[:8]}"
+    )
 
 
 def _command() -> list[str]:
@@ -81,7 +95,10 @@ def _command() -> list[str]:
 
 def _environment(root: Root) -> dict[str, str]:
     """A service gets a bare PATH, on which git's credential helper may not be."""
-    return {"REMATCH_HOME": str(root.path), "PATH": os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))}
+    return {
+        "REMATCH_HOME": str(root.path),
+        "PATH": os.pathsep.join(filter(os.path.isabs, os.get_exec_path())),
+    }
 
 
 def _quote(word: str) -> str:

@@ -23,7 +23,12 @@ from rematch_core.api import (
 from rematch_plugins.kit.options import Yes, confirm
 from rematch_plugins.sharing.outbound import Outbound
 from rematch_plugins.sharing.preview import ask_to_leave, live_candidate, show_leaving
-from rematch_plugins.sharing.ship.evidence import REPOSITORIES_TO_SHIP, describe, proven, repositories
+from rematch_plugins.sharing.ship.evidence import (
+    REPOSITORIES_TO_SHIP,
+    describe,
+    proven,
+    repositories,
+)
 from rematch_plugins.sharing.ship.shipped import note_shipped
 
 
@@ -39,23 +44,34 @@ def send(
     states = [app.library.find(name) for name in names] or proven(app, branches, matched_in)
     if not states:
         raise RematchError(
-            f"No entry here has matched in {REPOSITORIES_TO_SHIP} or more repositories. Name one: `rematch ship ID`."
+            f"No entry here has matched in {REPOSITORIES_TO_SHIP} or more repositories. "
+            "Name one: `rematch ship ID`."
         )
     sending = template.push and not template.dry_run
     if sending and not names:
-        confirm(f"Push {plural(len(states), 'entry', 'entries')}: {', '.join(s.name for s in states)}?", yes=yes)
-    template = replace(template, used_here=sorted({s.harness for b in branches for s in app.sessions.recent(b, 200)}))
+        confirm(
+            f"Push {plural(len(states), 'entry', 'entries')}: {', '.join(s.name for s in states)}?",
+            yes=yes,
+        )
+    template = replace(
+        template,
+        used_here=sorted({s.harness for b in branches for s in app.sessions.recent(b, 200)}),
+    )
     for state in states:
         try:
             entry, revision = live_candidate(outbound, state)
-            evidence = outbound.text(describe(app, state, revision, matched_in.get(state.id, 0)), state.name)
+            evidence = outbound.text(
+                describe(app, state, revision, matched_in.get(state.id, 0)), state.name
+            )
             if outbound.at_work and template.dry_run:
                 show_leaving(outbound, state, entry)
             # A yes to one push is not recorded: it would let the entry go home too.
             if outbound.at_work and sending and not ask_to_leave(outbound, state, entry, yes=yes):
                 continue
             foreign = not repo_named and state.branch not in (SHARED, *branches)
-            order = replace(template, id=state.id, revision=revision[:12], evidence=evidence, foreign=foreign)
+            order = replace(
+                template, id=state.id, revision=revision[:12], evidence=evidence, foreign=foreign
+            )
             shipment = target(entry, order)
             if not order.dry_run:
                 note_shipped(app, state, order.folder)
@@ -66,20 +82,38 @@ def send(
 
 def ship(
     app: App,
-    names: Annotated[list[str] | None, Argument(metavar="[ID]...", help="The entries to ship.")] = None,
-    scope: Annotated[str, Option(metavar="NAME", help="`team`, `fork`, or a plugin's target.")] = "team",
-    dry_run: Annotated[bool, Option("--dry-run", help="Show what would be shipped, and change nothing.")] = False,
+    names: Annotated[
+        list[str] | None, Argument(metavar="[ID]...", help="The entries to ship.")
+    ] = None,
+    scope: Annotated[
+        str, Option(metavar="NAME", help="`team`, `fork`, or a plugin's target.")
+    ] = "team",
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show what would be shipped, and change nothing.")
+    ] = False,
     push: Annotated[bool, Option("--push", help="Push the branch.")] = False,
     pr: Annotated[bool, Option("--pr", help="Push it, and open a pull request with gh.")] = False,
-    repo: Annotated[Path | None, Option(metavar="DIR", help="The repository, if not this folder's.")] = None,
+    repo: Annotated[
+        Path | None, Option(metavar="DIR", help="The repository, if not this folder's.")
+    ] = None,
     remote: Annotated[str, Option(metavar="NAME", help="The remote, if not origin.")] = "",
-    base: Annotated[str, Option(metavar="BRANCH", help="The branch to start from, if not the remote's default.")] = "",
-    harnesses: Annotated[list[str] | None, Option("--harness", metavar="NAME", help="A host of the team's.")] = None,
-    as_me: Annotated[bool, Option("--as-me", help="Commit under your git identity, not anonymously.")] = False,
-    settings: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting of the scope.")] = None,
+    base: Annotated[
+        str, Option(metavar="BRANCH", help="The branch to start from, if not the remote's default.")
+    ] = "",
+    harnesses: Annotated[
+        list[str] | None, Option("--harness", metavar="NAME", help="A host of the team's.")
+    ] = None,
+    as_me: Annotated[
+        bool, Option("--as-me", help="Commit under your git identity, not anonymously.")
+    ] = False,
+    settings: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting of the scope.")
+    ] = None,
     yes: Yes = False,
 ) -> None:
-    """Make a git branch with an entry and its counters. Your checkout, index and stash are not touched.
+    """Make a git branch with an entry and its counters.
+
+    Your checkout, index and stash are not touched.
 
     With no ID, it takes the entries here that have matched in two or more repositories.
     """
@@ -98,17 +132,27 @@ def ship(
         remote=remote,
         base=base,
         as_me=as_me,
-        layouts={provider.name: load_target(provider.target) for provider in app.plugins.providers("team-layout")},
+        layouts={
+            provider.name: load_target(provider.target)
+            for provider in app.plugins.providers("team-layout")
+        },
         harnesses=harnesses or (),
-        settings={key: value for key, _, value in (setting.partition("=") for setting in settings or ())},
+        settings={
+            key: value for key, _, value in (setting.partition("=") for setting in settings or ())
+        },
     )
     failed = False
-    for state, outcome in send(app, names or [], scope, template, repo_named=repo is not None, yes=yes):
+    for state, outcome in send(
+        app, names or [], scope, template, repo_named=repo is not None, yes=yes
+    ):
         if isinstance(outcome, RematchError):
             app.warn(str(outcome))
             failed = True
         else:
-            say(f"{state.name} {'would go to' if dry_run and outcome.files else 'is on'} {outcome.destination}")
+            say(
+                f"{state.name} {'would go to' if dry_run and outcome.files else 'is on'} "
+                f"{outcome.destination}"
+            )
             for line in (*outcome.files, *outcome.notes):
                 say(f"  {line}".rstrip())
     if failed:

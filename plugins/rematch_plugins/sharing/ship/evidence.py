@@ -1,4 +1,6 @@
-"""What the counters say about an entry: numbers, and never a prompt, a session or a repository's name."""
+"""What the counters say about an entry: numbers, and never a prompt, a session or a
+repository's name.
+"""
 
 from rematch_core.api import SHARED, App, EntryState, Json, plural, tally
 from rematch_plugins.kit.lineage import same_lessons
@@ -16,14 +18,20 @@ def repositories(app: App) -> dict[str, int]:
     states = [state for state in app.library.entries() if state.last_good and state.kind != "hook"]
     counts: dict[str, int] = {}
     for group in same_lessons(app, states):
-        branches = {branch for state in group for (branch,) in app.store.execute(_MATCHED_IN, state.id)}
+        branches = {
+            branch for state in group for (branch,) in app.store.execute(_MATCHED_IN, state.id)
+        }
         counts |= dict.fromkeys((state.id for state in group), len(branches))
     return counts
 
 
 def proven(app: App, branches: tuple[str, ...], matched_in: dict[str, int]) -> list[EntryState]:
     states = app.library.entries(*branches, SHARED)
-    return [state for state in states if state.live and matched_in.get(state.id, 0) >= REPOSITORIES_TO_SHIP]
+    return [
+        state
+        for state in states
+        if state.live and matched_in.get(state.id, 0) >= REPOSITORIES_TO_SHIP
+    ]
 
 
 def describe(app: App, state: EntryState, revision: str, matched_in: int) -> str:
@@ -47,4 +55,7 @@ def describe(app: App, state: EntryState, revision: str, matched_in: int) -> str
 
 
 def _rate(side: Json) -> str:
-    return f"{plural(side['mistakes'], 'mistake')} in {plural(side['opportunities'], 'session')} where it applied"
+    return (
+        f"{plural(side['mistakes'], 'mistake')} in {plural(side['opportunities'], 'session')} "
+        "where it applied"
+    )

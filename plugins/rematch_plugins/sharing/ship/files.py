@@ -1,4 +1,6 @@
-"""An entry's files as they go into a repository: LF line ends, strict frontmatter, and a mark to be known by."""
+"""An entry's files as they go into a repository: LF line ends, strict frontmatter, and
+a mark to be known by.
+"""
 
 from rematch_core.api import (
     AGENT,
@@ -35,4 +37,6 @@ def rendered(entry: Entry, order: ShipOrder) -> dict[str, bytes]:
 
 def check_settings(order: ShipOrder, *known: str) -> None:
     if unknown := sorted(order.settings.keys() - known):
-        raise RematchError(f"This scope has no setting {unknown[0]!r}. It has: {', '.join(known) or 'none'}.")
+        raise RematchError(
+            f"This scope has no setting {unknown[0]!r}. It has: {', '.join(known) or 'none'}."
+        )

@@ -1,4 +1,7 @@
-"""An entry's git branch. It starts from the remote's main branch, so unpushed work never rides along."""
+"""An entry's git branch.
+
+It starts from the remote's main branch, so unpushed work never rides along.
+"""
 
 import json
 import os
@@ -21,9 +24,14 @@ from rematch_plugins.kit.git import ANONYMOUS, NO_PROMPTS, Git, GitFailure
 from rematch_plugins.sharing.ship.tree import Tree
 
 #: A remote's host and path, without its credentials or port.
-_HOSTED = re.compile(r"(?:\w+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/@]+@)?([^/\\:]{2,}):(?!//))/?(.+?)(?:\.git)?/?")
+_HOSTED = re.compile(
+    r"(?:\w+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/@]+@)?([^/\\:]{2,}):(?!//))/?(.+?)(?:\.git)?/?"
+)
 _OTHER_FORGES = {
-    "gitlab": "-/merge_requests/new?merge_request%5Bsource_branch%5D={head}&merge_request%5Btarget_branch%5D={base}",
+    "gitlab": (
+        "-/merge_requests/"
+        "new?merge_request%5Bsource_branch%5D={head}&merge_request%5Btarget_branch%5D={base}"
+    ),
     "bitbucket": "pull-requests/new?source={head}&dest={base}",
 }
 _SECONDS = 120
@@ -37,7 +45,9 @@ def open_request(folder: Path, remote_url: str, base: str, head: str, title: str
     hosted = _HOSTED.fullmatch(remote_url)
     host, path = (hosted[1] or hosted[2], hosted[3]) if hosted else ("", "")
     page = next((page for forge, page in _OTHER_FORGES.items() if forge in host), "")
-    address = (page or "compare/{base}...{head}?expand=1").format(base=quote(base), head=quote(head))
+    address = (page or "compare/{base}...{head}?expand=1").format(
+        base=quote(base), head=quote(head)
+    )
     by_hand = (
         f"Open the pull request at https://{host}/{path}/{address}"
         if "." in host
@@ -45,19 +55,24 @@ def open_request(folder: Path, remote_url: str, base: str, head: str, title: str
     )
     if page or not (program := find_program("gh")):
         return by_hand
-    # Left to choose, gh would address a fork's request to its upstream. A host with no dot is an ssh alias.
+    # Left to choose, gh would address a fork's request to its upstream. A host with no dot is an
+    # ssh alias.
     repo = ["--repo", f"{host}/{path}" if "." in host else path] if hosted else []
 
     def gh(*arguments: str, stdin: str = "") -> str:
         env = {**os.environ, "GH_PROMPT_DISABLED": "1"}
-        done = run_bounded([program, "pr", *arguments, *repo], stdin=stdin, cwd=folder, env=env, seconds=_SECONDS)
+        done = run_bounded(
+            [program, "pr", *arguments, *repo], stdin=stdin, cwd=folder, env=env, seconds=_SECONDS
+        )
         if done.returncode:
             raise RematchError(one_line(redact(done.stderr), 500))
         return done.stdout.strip()
 
     text = ("--title", title, "--body-file", "-")
     try:
-        listed = json.loads(gh("list", "--head", head, "--base", base, "--state", "open", "--json", "url") or "[]")
+        listed = json.loads(
+            gh("list", "--head", head, "--base", base, "--state", "open", "--json", "url") or "[]"
+        )
         if listed:
             gh("edit", listed[0]["url"], *text, stdin=body)
             return f"Updated {listed[0]['url']}"
@@ -70,7 +85,9 @@ class Branch:
     def __init__(self, order: ShipOrder, entry_name: str) -> None:
         top = Git(order.folder).maybe("rev-parse", "--show-toplevel")
         if not top:
-            raise RematchError(f"{order.folder} is not in a git repository. Go to one, or name it with --repo.")
+            raise RematchError(
+                f"{order.folder} is not in a git repository. Go to one, or name it with --repo."
+            )
         self._order = order
         self.name = f"rematch/{entry_name}-{order.id[:6]}"
         env = ({} if order.as_me else ANONYMOUS) | ({} if sys.stdin.isatty() else NO_PROMPTS)
@@ -80,7 +97,8 @@ class Branch:
         self.base_name, self.base, self._pushed = (
             self._ask_remote() if order.push and not order.dry_run else self._known()
         )
-        # A branch under review grows, and keeps its reviewers' commits. After a merge it starts again from the base.
+        # A branch under review grows, and keeps its reviewers' commits. After a merge it starts
+        # again from the base.
         self._is_open = bool(self._pushed) and not self._is_merged()
         self.tree = Tree(self._git, self._pushed if self._is_open else self.base)
 
@@ -89,7 +107,9 @@ class Branch:
         order = self._order
         files = sorted(self.tree.changes)
         if not files and not self._is_open:
-            return Shipment(self.base_name, [], ["It is there already, so there is nothing to ship."])
+            return Shipment(
+                self.base_name, [], ["It is there already, so there is nothing to ship."]
+            )
         if order.dry_run:
             plan = [f"It would be pushed to {self._remote}."] * order.push + [
                 "A pull request would be opened."
@@ -98,7 +118,9 @@ class Branch:
         commit = self._commit(f"{title}\n\n{body}\n\n{_TRAILER}: {order.id}")
         self._move_to(commit)
         if not order.push:
-            return Shipment(self.name, files, [*notes, "Nothing was pushed. To send it, add --push or --pr."])
+            return Shipment(
+                self.name, files, [*notes, "Nothing was pushed. To send it, add --push or --pr."]
+            )
         self._git(
             "push",
             "--no-follow-tags",
@@ -110,7 +132,9 @@ class Branch:
         notes = [*notes, f"Pushed to {self._remote}."]
         if order.pr:
             url = self._git("config", f"remote.{self._remote}.url")
-            notes.append(open_request(self._git.folder, url, self.base_name, self.name, title, body))
+            notes.append(
+                open_request(self._git.folder, url, self.base_name, self.name, title, body)
+            )
         return Shipment(self.name, files, notes)
 
     def _choose_remote(self) -> str:
@@ -119,47 +143,81 @@ class Branch:
         remote = wanted or (remotes[0] if len(remotes) == 1 else "origin")
         if remote not in remotes and (wanted or remotes or self._order.push):
             choices = (
-                f"Choose one with --remote: {', '.join(remotes)}." if remotes else "Add one with `git remote add`."
+                f"Choose one with --remote: {', '.join(remotes)}."
+                if remotes
+                else "Add one with `git remote add`."
             )
             raise RematchError(f"The repository has no remote named {remote}. {choices}")
         return remote
 
     def _ask_remote(self) -> tuple[str, str, str]:
         """The base's name and commit, and the commit of our branch there, if it has one."""
-        wanted = [f"refs/heads/{name}" for name in (self._order.base, *_USUAL_BASES, self.name) if name]
+        wanted = [
+            f"refs/heads/{name}" for name in (self._order.base, *_USUAL_BASES, self.name) if name
+        ]
         rows = [
             row.split("\t")
-            for row in self._git("ls-remote", "--symref", "--", self._remote, "HEAD", *wanted).splitlines()
+            for row in self._git(
+                "ls-remote", "--symref", "--", self._remote, "HEAD", *wanted
+            ).splitlines()
         ]
         heads = {ref.removeprefix("refs/heads/") for _, ref in rows}
-        default = [target.removeprefix("ref: refs/heads/") for target, _ in rows if target.startswith("ref: ")]
+        default = [
+            target.removeprefix("ref: refs/heads/")
+            for target, _ in rows
+            if target.startswith("ref: ")
+        ]
         bases = [self._order.base] if self._order.base else [*default, *_USUAL_BASES]
-        base = next((name for name in bases if name in heads or (name in default and "HEAD" in heads)), None)
+        base = next(
+            (name for name in bases if name in heads or (name in default and "HEAD" in heads)), None
+        )
         if base is None:
-            raise RematchError(f"{self._remote} has no branch {bases[0]}. Push it first, or name another with --base.")
+            raise RematchError(
+                f"{self._remote} has no branch {bases[0]}. "
+                "Push it first, or name another with --base."
+            )
         names = [base, *heads & {self.name}]
         options = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
-        self._git("fetch", *options, "--", self._remote, *(f"+refs/heads/{n}:{self._tracking}{n}" for n in names))
+        self._git(
+            "fetch",
+            *options,
+            "--",
+            self._remote,
+            *(f"+refs/heads/{n}:{self._tracking}{n}" for n in names),
+        )
         pushed = self._find(self._tracking + self.name) if self.name in heads else ""
         return base, self._find(self._tracking + base), pushed
 
     def _known(self) -> tuple[str, str, str]:
-        """The same from what was last fetched. With no remote branch to go by, a local one is the base."""
-        heads = [self._git.maybe("symbolic-ref", ref) or "" for ref in (f"{self._tracking}HEAD", "HEAD")]
-        names = [heads[0].removeprefix(self._tracking), *_USUAL_BASES, heads[1].removeprefix("refs/heads/")]
+        """The same from what was last fetched.
+
+        With no remote branch to go by, a local one is the base.
+        """
+        heads = [
+            self._git.maybe("symbolic-ref", ref) or "" for ref in (f"{self._tracking}HEAD", "HEAD")
+        ]
+        names = [
+            heads[0].removeprefix(self._tracking),
+            *_USUAL_BASES,
+            heads[1].removeprefix("refs/heads/"),
+        ]
         for place in (self._tracking, "refs/heads/"):
             for name in [self._order.base] if self._order.base else filter(None, names):
                 if commit := self._find(place + name):
                     return name, commit, self._find(self._tracking + self.name)
         raise RematchError(
-            f"There is no branch {self._order.base or 'with a commit'} to start from. Name one with --base."
+            f"There is no branch {self._order.base or 'with a commit'} to start from. "
+            "Name one with --base."
         )
 
     def _find(self, ref: str) -> str:
         return self._git.maybe("rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}") or ""
 
     def _is_merged(self) -> bool:
-        """A squash or a rebase leaves other commits. The marks decide, as they outlast edits; else the files."""
+        """A squash or a rebase leaves other commits.
+
+        The marks decide, as they outlast edits; else the files.
+        """
         own = f"{self.base}...{self._pushed}"
         apart = f"{self.base}..{self._pushed}"
         by_mark = f"-G{shipping_mark(self._order.id)}"
@@ -168,7 +226,11 @@ class Branch:
         return not self._names_changed(own) & self._names_changed(apart)
 
     def _names_changed(self, *arguments: str) -> set[str]:
-        return set(self._git("diff", "--name-only", "--no-renames", "-z", *arguments, "--").split("\0")[:-1])
+        return set(
+            self._git("diff", "--name-only", "--no-renames", "-z", *arguments, "--").split("\0")[
+                :-1
+            ]
+        )
 
     def _commit(self, message: str) -> str:
         git = self._git
@@ -181,15 +243,25 @@ class Branch:
             and git.maybe("merge-base", "--is-ancestor", self._pushed, self.base) is None
         ):
             parents.append(self._pushed)
-        for commit in filter(None, (self._pushed if self._is_open else "", self._find(f"refs/heads/{self.name}"))):
+        for commit in filter(
+            None, (self._pushed if self._is_open else "", self._find(f"refs/heads/{self.name}"))
+        ):
             facts, _, text = git("cat-file", "commit", commit).partition("\n\n")
             fields = [line.split(" ", 1) for line in facts.splitlines()]
-            follows = commit == self._pushed or [value for key, value in fields if key == "parent"] == parents
-            signed_as_asked = commit == self._pushed or (ANONYMOUS["GIT_AUTHOR_EMAIL"] in facts) != self._order.as_me
+            follows = (
+                commit == self._pushed
+                or [value for key, value in fields if key == "parent"] == parents
+            )
+            signed_as_asked = (
+                commit == self._pushed
+                or (ANONYMOUS["GIT_AUTHOR_EMAIL"] in facts) != self._order.as_me
+            )
             if follows and signed_as_asked and fields[0][1] == tree and text == message:
                 return commit
         arguments = [word for parent in parents for word in ("-p", parent)]
-        if self._order.as_me and "true" in (git.maybe("config", "--bool", "--get-all", "commit.gpgSign") or ""):
+        if self._order.as_me and "true" in (
+            git.maybe("config", "--bool", "--get-all", "commit.gpgSign") or ""
+        ):
             arguments.append("-S")
         return git("commit-tree", tree, *arguments, stdin=f"{message}\n".encode())
 
@@ -198,8 +270,13 @@ class Branch:
         if self._find(ref := f"refs/heads/{self.name}"):
             others = ("--not", commit, f"--exclude={self.name}", "--branches", "--remotes")
             if self._git("rev-list", "--invert-grep", f"--grep=^{_TRAILER}: ", ref, *others, "--"):
-                raise RematchError(f"{self.name} has commits of yours that are not pushed. Push them, then ship again.")
+                raise RematchError(
+                    f"{self.name} has commits of yours that are not pushed. "
+                    "Push them, then ship again."
+                )
         try:
             self._git("branch", "--force", "--no-track", self.name, commit)
         except GitFailure as error:
-            raise RematchError(f"{error}\nIf {self.name} is checked out, switch to another branch first.") from None
+            raise RematchError(
+                f"{error}\nIf {self.name} is checked out, switch to another branch first."
+            ) from None

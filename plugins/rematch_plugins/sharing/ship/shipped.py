@@ -9,7 +9,9 @@ from rematch_core.api import App, EntryState, Schema, Session, find_project
 from rematch_plugins.kit.git import Git
 
 # `about` is the entry's id. Under that name the row outlives the entry's erasure.
-_SCHEMA = Schema("ship", [["CREATE TABLE shipped (about TEXT, folder BLOB, PRIMARY KEY (about, folder))"]])
+_SCHEMA = Schema(
+    "ship", [["CREATE TABLE shipped (about TEXT, folder BLOB, PRIMARY KEY (about, folder))"]]
+)
 
 
 def note_shipped(app: App, state: EntryState, folder: Path) -> None:
@@ -17,7 +19,9 @@ def note_shipped(app: App, state: EntryState, folder: Path) -> None:
     app.store.put("shipped", about=state.id, folder=os.fsencode(find_project(str(folder)).top))
 
 
-def name_copies(app: App, erased: Sequence[EntryState], sessions: Sequence[Session]) -> Iterator[str]:
+def name_copies(
+    app: App, erased: Sequence[EntryState], sessions: Sequence[Session]
+) -> Iterator[str]:
     """A branch may be under review or merged, so deleting it is left to the user."""
     if not erased:
         return
@@ -34,7 +38,10 @@ def name_copies(app: App, erased: Sequence[EntryState], sessions: Sequence[Sessi
             if own or (state.id, folder) in noted:
                 yield f"{state.name} was shipped from {folder}, which rematch does not change."
                 yield from (f"  Run: {_deletion(folder, ref)}" for ref in own)
-                yield "  Close its pull request. If it was merged, remove its files; git's history keeps them."
+                yield (
+                    "  Close its pull request. If it was merged, remove its files; "
+                    "git's history keeps them."
+                )
 
 
 def _shipping_refs(folder: str) -> list[str]:

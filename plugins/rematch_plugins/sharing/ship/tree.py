@@ -25,7 +25,9 @@ _UNPORTABLE = re.compile(
 
 def check_path(path: str) -> str:
     if any(_UNPORTABLE.fullmatch(part) for part in path.split("/")):
-        raise RematchError(f"{path!r} is not a plain path inside the repository. Write one like docs/skills/name.")
+        raise RematchError(
+            f"{path!r} is not a plain path inside the repository. Write one like docs/skills/name."
+        )
     return path
 
 
@@ -38,20 +40,29 @@ class Tree:
         self.changes: dict[str, tuple[str, bytes] | None] = {}
 
     def resolve(self, path: str, hops: int = 0) -> str:
-        """`path` with its links followed, as in `.claude/skills` -> `../.agents/skills`. None may lead outside."""
+        """`path` with its links followed, as in `.claude/skills` -> `../.agents/skills`.
+
+        None may lead outside.
+        """
         parts = check_path(path).split("/")
         for depth in range(1, len(parts) + 1):
             here = "/".join(parts[:depth])
             rest = parts[depth:]
             mode, blob = self._item(here)
             if mode == _LINK:
-                target = posixpath.join(*parts[: depth - 1], self._git("cat-file", "blob", blob), *rest)
+                target = posixpath.join(
+                    *parts[: depth - 1], self._git("cat-file", "blob", blob), *rest
+                )
                 target = posixpath.normpath(target)
                 if hops == _LINKS_FOLLOWED or target.split("/")[0] in ("", ".", ".."):
-                    raise RematchError(f"{here} is a link that leads to no place inside the repository.")
+                    raise RematchError(
+                        f"{here} is a link that leads to no place inside the repository."
+                    )
                 return self.resolve(target, hops + 1)
             if mode not in ("", _FOLDER) and (rest or mode not in (_FILE, _PROGRAM)):
-                raise RematchError(f"{path} cannot be written, since {here} is a file or a submodule.")
+                raise RematchError(
+                    f"{path} cannot be written, since {here} is a file or a submodule."
+                )
         return path
 
     def has(self, path: str) -> bool:
@@ -63,9 +74,16 @@ class Tree:
         return self._git.raw("cat-file", "blob", blob) if mode in (_FILE, _PROGRAM) else None
 
     def is_marked(self, path: str, entry_id: str, revision: str = "") -> bool:
-        """Whether the file, or one at the top of the folder, was shipped from this entry, or this revision of it."""
-        inside = [f"{path}/{name}" for name in self._listing(path) if name.endswith((".md", ".json"))]
-        return any(shipping_mark(entry_id, revision).encode() in (self.read(file) or b"") for file in [path, *inside])
+        """Whether the file, or one at the top of the folder, was shipped from this entry, or this
+        revision of it.
+        """
+        inside = [
+            f"{path}/{name}" for name in self._listing(path) if name.endswith((".md", ".json"))
+        ]
+        return any(
+            shipping_mark(entry_id, revision).encode() in (self.read(file) or b"")
+            for file in [path, *inside]
+        )
 
     def write(self, path: str, body: bytes, *, executable: bool = False) -> None:
         path = self.resolve(path)
@@ -80,20 +98,27 @@ class Tree:
         path = self.resolve(path)
         if self.has(path) and not self.is_marked(path, entry_id):
             raise RematchError(
-                f"{path} exists in the repository and was not shipped from this entry, so it is left alone. "
+                f"{path} exists in the repository and was not shipped from this entry, "
+                "so it is left alone. "
                 "Change it by hand, or ship the entry under another name or `fork_path`."
             )
         return path
 
-    def write_folder(self, folder: str, files: Mapping[str, bytes], entry_id: str, *, only_add: bool = False) -> None:
+    def write_folder(
+        self, folder: str, files: Mapping[str, bytes], entry_id: str, *, only_add: bool = False
+    ) -> None:
         """Units and scripts that the entry no longer has are removed. Other files stay."""
         folder = self.claim(folder, entry_id)
-        for path in [path for part in ("units", "scripts") for path in self._below(f"{folder}/{part}")]:
+        for path in [
+            path for part in ("units", "scripts") for path in self._below(f"{folder}/{part}")
+        ]:
             if not only_add and path.removeprefix(f"{folder}/") not in files:
                 self.changes[path] = None
         for name, body in files.items():
             if self.resolve(path := f"{folder}/{name}") != path:
-                raise RematchError(f"{path} is behind a link, which would lead the entry out of its folder.")
+                raise RematchError(
+                    f"{path} is behind a link, which would lead the entry out of its folder."
+                )
             if not (only_add and self.has(path)):
                 self.write(path, body, executable=name.startswith("scripts/"))
 
@@ -109,12 +134,18 @@ class Tree:
     @contextmanager
     def _index(self) -> Iterator[Git]:
         with tempfile.TemporaryDirectory() as scratch:
-            whole = replace(self._git, settings=("core.sparseCheckout=false", "core.splitIndex=false"))
+            whole = replace(
+                self._git, settings=("core.sparseCheckout=false", "core.splitIndex=false")
+            )
             git = whole.with_env(GIT_INDEX_FILE=str(Path(scratch, "index")))
             git("read-tree", self._commit)
             lines = []
             for path, change in self.changes.items():
-                blob = git("hash-object", "-w", "--stdin", stdin=change[1]) if change else "0" * len(self._commit)
+                blob = (
+                    git("hash-object", "-w", "--stdin", stdin=change[1])
+                    if change
+                    else "0" * len(self._commit)
+                )
                 lines.append(f"{change[0] if change else 0} {blob}\t{path}\0")
             git("update-index", "-z", "--index-info", stdin="".join(lines).encode())
             yield git
@@ -129,10 +160,16 @@ class Tree:
         return self._listing(folder).get(name, ("", ""))
 
     def _listing(self, folder: str) -> dict[str, tuple[str, str]]:
-        """Only the folders on the way are read, so a large repository costs no more than a small one."""
+        """Only the folders on the way are read, so a large repository costs no more
+        than a small one.
+        """
         if folder not in self._listings:
             mode, tree = self._item(folder) if folder else (_FOLDER, self._commit)
-            rows = self._git("ls-tree", "-z", "--full-tree", tree).split("\0")[:-1] if mode == _FOLDER else []
+            rows = (
+                self._git("ls-tree", "-z", "--full-tree", tree).split("\0")[:-1]
+                if mode == _FOLDER
+                else []
+            )
             items = [(name, facts.split()) for facts, name in (row.split("\t", 1) for row in rows)]
             self._listings[folder] = {name: (facts[0], facts[2]) for name, facts in items}
         return self._listings[folder]

@@ -1,1 +1,3 @@
-"""What everything else stands on: errors, files, the root folder, output, redaction and the policy."""
+"""What everything else stands on: errors, files, the root folder, output, redaction and
+the policy.
+"""

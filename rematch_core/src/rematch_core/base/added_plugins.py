@@ -1,7 +1,8 @@
 """Copies of what `plugins install` added, which are put back when the environment loses them.
 
-`uv tool upgrade` and `pipx reinstall` remove every package that they did not install. A copy needs no network, and is
-exactly the code that the user chose, whatever has since become of the folder or address that it came from.
+`uv tool upgrade` and `pipx reinstall` remove every package that they did not install. A copy needs
+no network, and is exactly the code that the user chose, whatever has since become of the folder or
+address that it came from.
 """
 
 import importlib
@@ -42,19 +43,27 @@ class AddedPlugins:
 
     def rules(self) -> dict[str, list[str]]:
         """Each added plugin's lint rules."""
-        return {name: rules for package in self.packages() for name, rules in package.plugins.items()}
+        return {
+            name: rules for package in self.packages() for name, rules in package.plugins.items()
+        }
 
     def keep(self, distribution: Distribution, plugins: Mapping[str, list[str]]) -> None:
         self._root.create()
         copy = self._folder / distribution.name
         shutil.rmtree(copy, ignore_errors=True)
         # Scripts lie outside site-packages, and no plugin is loaded through one.
-        files = [file for file in distribution.files or () if ".." not in file.parts and file.suffix != ".pyc"]
+        files = [
+            file
+            for file in distribution.files or ()
+            if ".." not in file.parts and file.suffix != ".pyc"
+        ]
         for file in files:
             (copy / file).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(file.locate(), copy / file)
         compiled = any(file.suffix in (".so", ".pyd") for file in files)
-        package = Package(distribution.name, dict(plugins), sys.implementation.cache_tag if compiled else "")
+        package = Package(
+            distribution.name, dict(plugins), sys.implementation.cache_tag if compiled else ""
+        )
         write_atomic(self._folder / f"{package.name}.json", json.dumps(asdict(package)))
 
     def drop(self, name: str) -> None:
@@ -75,11 +84,17 @@ class AddedPlugins:
                 remedy = "Add it again with `rematch plugins install`"
                 if package.plugins:
                     remedy += f", or give it up with `rematch plugins uninstall {package.name}`"
-                warn(f"{package.name} is gone from {sys.prefix}, and cannot be put back: {error}. {remedy}.")
+                warn(
+                    f"{package.name} is gone from {sys.prefix}, and cannot be put back: "
+                    f"{error}. {remedy}."
+                )
             else:
                 if package.plugins:
                     removal = f"`rematch plugins uninstall {package.name}` removes it for good"
-                    warn(f"{package.name} was gone from {sys.prefix}, and has been put back. {removal}.")
+                    warn(
+                        f"{package.name} was gone from {sys.prefix}, "
+                        f"and has been put back. {removal}."
+                    )
 
     def _put_back(self, package: Package) -> None:
         from filelock import FileLock  # slow to import, and seldom needed
@@ -94,9 +109,14 @@ class AddedPlugins:
         self._root.create()
         with FileLock(self._root.run / "plugins.lock"):
             if not (target / metadata.name).exists():
-                # The metadata comes last and at once, so a package that is half copied still counts as gone.
-                shutil.copytree(copy, target, dirs_exist_ok=True, ignore=shutil.ignore_patterns(metadata.name))
-                staged = shutil.copytree(metadata, target / f".{metadata.name}.new", dirs_exist_ok=True)
+                # The metadata comes last and at once, so a package that is half copied still counts
+                # as gone.
+                shutil.copytree(
+                    copy, target, dirs_exist_ok=True, ignore=shutil.ignore_patterns(metadata.name)
+                )
+                staged = shutil.copytree(
+                    metadata, target / f".{metadata.name}.new", dirs_exist_ok=True
+                )
                 staged.rename(target / metadata.name)
         for file in copy.glob("*.pth"):
             site.addpackage(str(target), file.name, None)
@@ -110,7 +130,9 @@ def _read(file: Path) -> Package:
     try:
         return Package(**fields)
     except TypeError:
-        raise RematchError(f"{file} is damaged. Delete it, then install that plugin again.") from None
+        raise RematchError(
+            f"{file} is damaged. Delete it, then install that plugin again."
+        ) from None
 
 
 def _is_installed(package: Package) -> bool:

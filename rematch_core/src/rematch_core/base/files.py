@@ -15,7 +15,9 @@ Json = dict[str, Any]
 
 
 def write_atomic(path: Path, data: str | bytes, mode: int = 0o600) -> None:
-    """Replace `path` so that a reader, or a kill, finds the old content or the new and never a mix."""
+    """Replace `path` so that a reader, or a kill, finds the old content or the new and
+    never a mix.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
@@ -27,7 +29,8 @@ def write_atomic(path: Path, data: str | bytes, mode: int = 0o600) -> None:
 
 
 def _replace(scratch: Path, path: Path) -> None:
-    # Windows refuses while any reader has the file open, and sessions reread the snapshot at any moment.
+    # Windows refuses while any reader has the file open, and sessions reread the snapshot at any
+    # moment.
     for _ in range(50 if os.name == "nt" else 0):
         with suppress(PermissionError):
             scratch.replace(path)
@@ -45,7 +48,9 @@ def parse_object(data: bytes, name: object) -> Json:
         after = error.doc[error.pos :]
         stray = (before.endswith(",") and after[:1] in ("}", "]")) or "trailing comma" in error.msg
         cause = "remove the comma before the closing bracket" if stray else error.msg
-        raise RematchError(f"{name} is not valid JSON (line {error.lineno}, column {error.colno}): {cause}") from None
+        raise RematchError(
+            f"{name} is not valid JSON (line {error.lineno}, column {error.colno}): {cause}"
+        ) from None
     except UnicodeDecodeError as error:
         raise RematchError(f"{name} is not UTF-8 (byte {error.start}). Save it as UTF-8.") from None
     except RecursionError:
@@ -60,14 +65,25 @@ def pretty_json(value: object) -> str:
 
 
 def find_program(name: str) -> str | None:
-    """On the PATH only. Windows would look in the current folder first, and that is someone's repository."""
+    """On the PATH only.
+
+    Windows would look in the current folder first, and that is someone's repository.
+    """
     endings = os.environ.get("PATHEXT", ".EXE").split(";") if os.name == "nt" else [""]
-    paths = (Path(folder, name + end) for folder in os.get_exec_path() if os.path.isabs(folder) for end in endings)
+    paths = (
+        Path(folder, name + end)
+        for folder in os.get_exec_path()
+        if os.path.isabs(folder)
+        for end in endings
+    )
     return next((str(path) for path in paths if path.is_file() and os.access(path, os.X_OK)), None)
 
 
 def fingerprint(path: Path | str) -> str:
-    """A cheap value that changes whenever the file, or anything in the folder, does. Empty if there is none."""
+    """A cheap value that changes whenever the file, or anything in the folder, does.
+
+    Empty if there is none.
+    """
     try:
         stat = os.lstat(path)
         if not S_ISDIR(stat.st_mode):

@@ -53,7 +53,10 @@ def _load(source: str) -> Any:
 
 
 def _values_by_line(source: str) -> dict[str, list[str]]:
-    """Each key's values, untouched. Hosts accept much that YAML does not, such as an unquoted `: `."""
+    """Each key's values, untouched.
+
+    Hosts accept much that YAML does not, such as an unquoted `: `.
+    """
     found: dict[str, list[str]] = {}
     values = [""]
     for line in textwrap.dedent(source).split("\n"):
@@ -69,7 +72,10 @@ def _values_by_line(source: str) -> dict[str, list[str]]:
 
 
 def _as_typed(value: str) -> str:
-    """YAML reads only a quoted or block value. In any other it would take `#`, `!`, `&` and `[` for syntax."""
+    """YAML reads only a quoted or block value.
+
+    In any other it would take `#`, `!`, `&` and `[` for syntax.
+    """
     if _QUOTED_OR_BLOCK.match(value):
         loaded = _load(f"key: {value}")
         if isinstance(loaded, dict) and isinstance(loaded["key"], str):

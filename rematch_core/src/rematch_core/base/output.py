@@ -1,4 +1,7 @@
-"""Printing. Text from sessions and entries is shown as text: it can move no cursor and carries no markup."""
+"""Printing.
+
+Text from sessions and entries is shown as text: it can move no cursor and carries no markup.
+"""
 
 import json
 import os
@@ -8,8 +11,11 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-_UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]")
-#: These take no room. One variation selector after a symbol is how emoji are written; more can carry a message.
+_UNSAFE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]"
+)
+#: These take no room. One variation selector after a symbol is how emoji are written; more can
+#: carry a message.
 _UNSEEN = (
     r"[\n\xad\u034f\u061c\u115f\u1160\u180e\u200b-\u200f\u2060-\u206f\u3164\ufe00-\ufe0e\ufeff\uffa0\ufff9-\ufffb"
     r"\U0001d173-\U0001d17a\U000e0080-\U000e0fff]|(?<![\u2100-\u2bff\U0001f000-\U0001faff])\ufe0f"
@@ -26,7 +32,9 @@ def printable(text: str) -> str:
 
 
 def visible(line: str) -> str:
-    """For one line of something to approve: line ends and characters that take no room are spelt out too."""
+    """For one line of something to approve: line ends and characters that take no room
+    are spelt out too.
+    """
     return re.sub(_UNSEEN, _spelt, printable(line))
 
 
@@ -40,8 +48,16 @@ def plural(count: int, noun: str, many: str = "") -> str:
 
 
 def say(text: str = "", colour: str = "") -> None:
-    """`colour` is a name such as "red", or "bold". It is used only in a terminal, and not under `NO_COLOR`."""
-    if colour and sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
+    """`colour` is a name such as "red", or "bold".
+
+    It is used only in a terminal, and not under `NO_COLOR`.
+    """
+    if (
+        colour
+        and sys.stdout.isatty()
+        and not os.environ.get("NO_COLOR")
+        and os.environ.get("TERM") != "dumb"
+    ):
         from typer import secho
 
         secho(printable(text), bold=True) if colour == "bold" else secho(printable(text), fg=colour)
@@ -58,14 +74,26 @@ def say_json(value: object) -> None:
 
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    lines = [list(header), *([printable(str(cell)).replace("\n", "\\n") for cell in row] for row in rows)]
+    lines = [
+        list(header),
+        *([printable(str(cell)).replace("\n", "\\n") for cell in row] for row in rows),
+    ]
     widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
     for line in lines:
-        print("  ".join(cell + " " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True)).rstrip())
+        print(
+            "  ".join(
+                cell + " " * (width - _width(cell))
+                for cell, width in zip(line, widths, strict=True)
+            ).rstrip()
+        )
 
 
 def _width(text: str) -> int:
-    return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+    return (
+        len(text)
+        if text.isascii()
+        else sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+    )
 
 
 @contextmanager
@@ -75,10 +103,23 @@ def progress_bar(title: str, total: int) -> Iterator[Callable[[int], None]]:
         yield lambda amount: None
         return
     from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+    from rich.progress import (
+        BarColumn,
+        Progress,
+        TaskProgressColumn,
+        TextColumn,
+        TimeRemainingColumn,
+    )
 
     name = TextColumn("{task.description:<21}", markup=False)
-    columns = (name, BarColumn(), TaskProgressColumn(), TimeRemainingColumn(elapsed_when_finished=True))
-    with Progress(*columns, console=Console(stderr=True, highlight=False), redirect_stdout=False) as progress:
+    columns = (
+        name,
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeRemainingColumn(elapsed_when_finished=True),
+    )
+    with Progress(
+        *columns, console=Console(stderr=True, highlight=False), redirect_stdout=False
+    ) as progress:
         task = progress.add_task(visible(title), total=total)
         yield lambda amount: progress.advance(task, amount)

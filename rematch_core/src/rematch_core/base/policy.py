@@ -22,7 +22,8 @@ class ModelPolicy(Strict):
     name: str | None = None
     provider: str | None = None
     url: str | None = None
-    #: For history whose route cannot be told: the provider, address and kind of login that the user chose, or None.
+    #: For history whose route cannot be told: the provider, address and kind of login that the user
+    #: chose, or None.
     history: dict[str, Annotated[list[str], Field(min_length=3, max_length=3)] | None] = {}
     #: Caps on any 24 hours and on one call, input and output together, and on one call's time.
     daily_tokens: int = Field(default=200_000, ge=0)
@@ -33,10 +34,17 @@ class ModelPolicy(Strict):
     @classmethod
     def _only_a_plain_address(cls, url: str | None) -> str | None:
         parts = urlsplit(url or "")
-        if url is not None and (parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0):
-            raise ValueError("it must be an http or https address, such as http://localhost:11434/v1")
+        if url is not None and (
+            parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0
+        ):
+            raise ValueError(
+                "it must be an http or https address, such as http://localhost:11434/v1"
+            )
         if "@" in parts.netloc or parts.query or parts.fragment:
-            raise ValueError("rematch holds no credential, so the address can have no user name, password or query")
+            raise ValueError(
+                "rematch holds no credential, so the address can have no user name, "
+                "password or query"
+            )
         return url
 
 
@@ -62,7 +70,10 @@ class Policy(Strict):
     def _only_full_paths(cls, folders: list[str]) -> list[str]:
         for folder in folders:
             if not os.path.isabs(os.path.expanduser(folder)) or "*" in folder:
-                raise ValueError(f"{folder!r} must be a folder's full path, or start with ~, and have no wildcard")
+                raise ValueError(
+                    f"{folder!r} must be a folder's full path, or start with ~, "
+                    "and have no wildcard"
+                )
         return folders
 
     def excluded_folders(self) -> list[str]:

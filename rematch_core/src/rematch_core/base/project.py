@@ -1,4 +1,7 @@
-"""Which branch a folder belongs to. Reads git's files directly: a session cannot afford to start git."""
+"""Which branch a folder belongs to.
+
+Reads git's files directly: a session cannot afford to start git.
+"""
 
 import hashlib
 import os
@@ -13,7 +16,9 @@ from pathlib import Path
 SHARED = "shared"
 
 _REMOTE = re.compile(r'^\s*\[remote "([^"]+)"\][^\[]*?^\s*url\s*=\s*"?(.+?)"?\s*$', re.MULTILINE)
-_HOSTED = re.compile(r"(?:\w[\w+]*://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/@]+@)?([^/\\:]{2,}):(?!//))(.+)")
+_HOSTED = re.compile(
+    r"(?:\w[\w+]*://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/@]+@)?([^/\\:]{2,}):(?!//))(.+)"
+)
 _WORKTREE_FOLDER = re.compile(r"[/\\](?:(\.\w+)[/\\]worktrees|\.worktrees)[/\\][^/\\]+")
 _HOME = re.compile(r"(?:[A-Za-z]:|/mnt/[a-z]|/var)?[/\\](?:(?:home|Users)[/\\][^/\\]+|root)")
 _CLONE_DEPTH = 4
@@ -48,7 +53,9 @@ class Project:
         return False
 
     def relative(self, path: str) -> str:
-        """`path` as entries see it: relative to the top folder when inside it, with forward slashes."""
+        """`path` as entries see it: relative to the top folder when inside it, with
+        forward slashes.
+        """
         path = path.replace("\\", "/")
         top = self.top.replace("\\", "/").rstrip("/")
         return path.removeprefix(top + "/") if top else path
@@ -214,7 +221,9 @@ def _repository(top: Path, depth: int = 0) -> Project:
     common = _common_folder(_git_folder(top))
     main = common.parent if common.name == ".git" else common
     own = Project(str(top), (folder_branch(str(main)),), _mark(common))
-    remotes = dict(_REMOTE.findall(_read(common / "config"))) if (common / "config").exists() else {}
+    remotes = (
+        dict(_REMOTE.findall(_read(common / "config"))) if (common / "config").exists() else {}
+    )
     url = remotes.get("origin") or next(iter(remotes.values()), "")
     if by_remote := remote_branch(url):
         # A fork keeps its parent's name. An upstream with another name may be a template.
@@ -241,9 +250,15 @@ def _birth(mark: str) -> str:
 
 
 def _hosted(url: str) -> str:
-    """One spelling for the https and ssh forms of a remote, without its credentials; empty for a local path."""
+    """One spelling for the https and ssh forms of a remote, without its credentials;
+    empty for a local path.
+    """
     match = _HOSTED.fullmatch(url)
-    return f"{match[1] or match[2]}/{match[3].strip('/').removesuffix('.git')}".lower() if match else ""
+    return (
+        f"{match[1] or match[2]}/{match[3].strip('/').removesuffix('.git')}".lower()
+        if match
+        else ""
+    )
 
 
 def _branch_name(identity: str) -> str:

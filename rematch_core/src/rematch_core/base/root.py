@@ -24,7 +24,8 @@ class Root:
         self.seen = path / "seen"
         #: One empty file for each live session that the worker has yet to finish with.
         self.queue = path / "queue"
-        #: What is known of the times with rematch off, so that no import reads them. It holds no text.
+        #: What is known of the times with rematch off, so that no import reads them. It holds no
+        #: text.
         self.unrecorded = path / "unrecorded"
         #: While rematch is off: what the hosts' histories held when it went off.
         self.pause = self.unrecorded / "pause.json"
@@ -50,7 +51,10 @@ class Root:
         return self.queue / session.replace("/", ".")
 
     def log(self, message: str) -> None:
-        """Note a problem where no user is watching. Never raises, and keeps at most two files of `LOG_LIMIT`."""
+        """Note a problem where no user is watching.
+
+        Never raises, and keeps at most two files of `LOG_LIMIT`.
+        """
         with suppress(OSError):
             with self.log_file.open("a", encoding="utf-8", errors="replace") as log:
                 log.write(f"{time.strftime('%Y-%m-%dT%H:%M:%S')} {message}\n")

@@ -14,7 +14,9 @@ M = TypeVar("M", bound=BaseModel)
 def unknown_key(key: str, known: Iterable[str]) -> str:
     known = list(known)
     close = get_close_matches(key, known, n=1)
-    return f"unknown key {key!r}; " + (f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(known)}")
+    return f"unknown key {key!r}; " + (
+        f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(known)}"
+    )
 
 
 class Strict(BaseModel):
@@ -36,7 +38,15 @@ def validate(model: type[M], data: object, name: object) -> M:
         return model.model_validate(data)
     except ValidationError as error:
         problems = [
-            ": ".join(filter(None, [".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, ")]))
+            ": ".join(
+                filter(
+                    None,
+                    [
+                        ".".join(map(str, problem["loc"])),
+                        problem["msg"].removeprefix("Value error, "),
+                    ],
+                )
+            )
             for problem in error.errors()
         ]
         raise RematchError(f"{name}: {'; '.join(problems)}") from None

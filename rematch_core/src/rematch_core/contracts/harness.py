@@ -18,18 +18,21 @@ class Source:
     """One history file that is being read."""
 
     path: Path
-    #: The reader's own notes, saved after it has finished and given back next time. They hold no unredacted text.
+    #: The reader's own notes, saved after it has finished and given back next time. They hold no
+    #: unredacted text.
     cursor: Json = field(default_factory=dict)
     #: Tells the user about damage, once for the file. The reader carries on.
     report: Callable[[str], None] = lambda problem: None
-    #: Set by the reader of a file that holds many sessions. It then heeds the next two, and its cursor holds no text.
+    #: Set by the reader of a file that holds many sessions. It then heeds the next two, and its
+    #: cursor holds no text.
     many: bool = False
     #: The ids of the only sessions to read, if not all are wanted.
     only: Sequence[str] = ()
-    #: A session joins this after its `Start` if it is excluded or forgotten. The cursor must not move past it.
+    #: A session joins this after its `Start` if it is excluded or forgotten. The cursor must not
+    #: move past it.
     refused: set[str] = field(default_factory=set)
-    #: A file for which its history's optional `divisible(path)` holds is read in this many shares, side by side.
-    #: Its cursor then keeps each session's notes under a key of their own.
+    #: A file for which its history's optional `divisible(path)` holds is read in this many shares,
+    #: side by side. Its cursor then keeps each session's notes under a key of their own.
     shares: int = 1
     share: int = 0
 
@@ -38,20 +41,31 @@ class Source:
 
 
 class Found(NamedTuple):
-    """A record with the host's id of its session. Each session's first record in a reading is its `Start`."""
+    """A record with the host's id of its session.
+
+    Each session's first record in a reading is its `Start`.
+    """
 
     session: str
     record: Record
 
 
 class History(Protocol):
-    """Reads a host's stored sessions. Records need ids that stay the same when a file is read again or forked."""
+    """Reads a host's stored sessions.
+
+    Records need ids that stay the same when a file is read again or forked.
+    """
 
     def locate(self, settings: Json) -> Iterable[Path]:
-        """The host's own history files and folders. `settings` is the policy, with the command's options over it."""
+        """The host's own history files and folders.
+
+        `settings` is the policy, with the command's options over it.
+        """
 
     def claims(self, path: Path) -> bool:
-        """Whether a file met in a folder could be history, by its name or, failing that, its first bytes."""
+        """Whether a file met in a folder could be history, by its name or, failing
+        that, its first bytes.
+        """
 
     def recognises(self, path: Path) -> bool:
         """Whether the file is this host's, by its content."""
@@ -67,18 +81,26 @@ class History(Protocol):
 
 
 class Installer(Protocol):
-    """Changes only its own entries in a host's configuration. Each method returns lines for the user."""
+    """Changes only its own entries in a host's configuration.
+
+    Each method returns lines for the user.
+    """
 
     def install(self, root: Root) -> Iterable[str]:
-        """Idempotent. It creates `root.harness(name)`, whose presence means that the adapter is installed."""
+        """Idempotent.
+
+        It creates `root.harness(name)`, whose presence means that the adapter is installed.
+        """
 
     def uninstall(self, root: Root) -> Iterable[str]:
         """Leaves the configuration as it was before, and removes `root.harness(name)`."""
 
     def render(self, root: Root, entries: Sequence[Offered]) -> Iterable[str]:
-        """Bring files that the host reads by itself, such as subagents, in step with the live entries.
+        """Bring files that the host reads by itself, such as subagents, in step with the live
+        entries.
 
-        Returns the ids of the skills whose trigger line the host now lists itself, which the offer then leaves out.
+        Returns the ids of the skills whose trigger line the host now lists itself, which the offer
+        then leaves out.
         """
 
 
@@ -87,7 +109,8 @@ class ModelCall:
     system: str
     #: It starts with fixed text, so no host takes it for a command. The rest is untrusted.
     prompt: str
-    #: The JSON schema of the reply. The system prompt states it too, for hosts that cannot enforce one.
+    #: The JSON schema of the reply. The system prompt states it too, for hosts that cannot enforce
+    #: one.
     schema: Json
     #: Whom to ask. Empty means the host's default.
     provider: str = ""
@@ -101,7 +124,8 @@ class ModelCall:
 @dataclass(frozen=True)
 class ModelReply:
     text: str
-    #: Who answered, as the host or server reports it, and never copied from the call when it reports one.
+    #: Who answered, as the host or server reports it, and never copied from the call when it
+    #: reports one.
     provider: str
     model: str
     #: What the host resolved the call's model to, if that was an alias or empty.
@@ -111,7 +135,9 @@ class ModelReply:
 
 
 class ModelRunner(Protocol):
-    """A provider of the kind `runner`, named after its harness. Its target is called with the `Policy` to make one.
+    """A provider of the kind `runner`, named after its harness.
+
+    Its target is called with the `Policy` to make one.
 
     It asks through the user's own login, with tools, hooks and session saving off.
     """
@@ -129,7 +155,8 @@ class Attempt:
 
     prompt: str
     worktree: Path
-    #: A folder outside the worktree. The agent must be able to read it: it holds the entries that `offer` names.
+    #: A folder outside the worktree. The agent must be able to read it: it holds the entries that
+    #: `offer` names.
     scratch: Path
     #: Text for the agent's standing instructions, as a session would get it. It may be empty.
     offer: str
@@ -157,7 +184,9 @@ class Solver(Protocol):
         """Whether the program is there. It makes no call."""
 
     def solve(self, attempt: Attempt) -> Generator[Record | Spent, None, None]:
-        """What happens, as it happens, with a `TurnEnd` if the host names its model. Closing it ends the host.
+        """What happens, as it happens, with a `TurnEnd` if the host names its model.
+
+        Closing it ends the host.
 
         Raises `TimedOut` when time runs out, and `RematchError` if the host or its provider fails.
         """
@@ -192,7 +221,10 @@ class Change(NamedTuple):
 
 @runtime_checkable
 class Planner(Protocol):
-    """An `Installer` that can say what it would do. It writes nothing, and raises what the real thing would."""
+    """An `Installer` that can say what it would do.
+
+    It writes nothing, and raises what the real thing would.
+    """
 
     def plan_install(self, root: Root) -> Iterable[Change]:
         """Empty when everything is in place."""
@@ -213,9 +245,13 @@ class Checkup(Protocol):
     def version(self) -> Check: ...
 
     def checks(self, root: Root) -> Iterable[Check]:
-        """For an installed adapter: whether its child answers, and whether the host is set to call it."""
+        """For an installed adapter: whether its child answers, and whether the host is
+        set to call it.
+        """
 
     def installed_at(self, root: Root) -> float: ...
 
     def sessions_since(self, root: Root, settings: Json, since: float) -> Iterable[Found]:
-        """The `Start` of each session with a prompt that the host has stored since then, and should have reported."""
+        """The `Start` of each session with a prompt that the host has stored since then, and should
+        have reported.
+        """

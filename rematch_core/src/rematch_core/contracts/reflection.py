@@ -1,4 +1,7 @@
-"""What an editor may propose. It has no score, status or approval field, and one that carries any is invalid."""
+"""What an editor may propose.
+
+It has no score, status or approval field, and one that carries any is invalid.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -33,16 +36,28 @@ class Proposal(Strict):
     def to_entry(self, ext: dict[str, Any] | None = None) -> Entry:
         body = "".join(
             f"\n## {heading}\n" + "".join(f"- {' '.join(unit.split())}\n" for unit in units)
-            for heading, units in (("Laws", self.laws), ("Facts", self.facts), ("Lessons", self.lessons))
+            for heading, units in (
+                ("Laws", self.laws),
+                ("Facts", self.facts),
+                ("Lessons", self.lessons),
+            )
             if units
         )
         details = self.details.strip()
         body += f"\n{DETAILS_POINTER}\n" if details else ""
-        skill = render_document({"name": self.name, "description": " ".join(self.description.split())}, body)
+        skill = render_document(
+            {"name": self.name, "description": " ".join(self.description.split())}, body
+        )
         optional = {"mistake": plain(self.mistake), "transfer": self.transfer, "ext": ext}
-        spec = {"kind": "skill", "when": plain(self.when)} | {key: value for key, value in optional.items() if value}
-        texts = {SKILL: skill, SPEC: pretty_json(spec)} | ({DETAILS: f"{details}\n"} if details else {})
-        return Entry(self.name, {path: text.encode(errors="replace") for path, text in texts.items()})
+        spec = {"kind": "skill", "when": plain(self.when)} | {
+            key: value for key, value in optional.items() if value
+        }
+        texts = {SKILL: skill, SPEC: pretty_json(spec)} | (
+            {DETAILS: f"{details}\n"} if details else {}
+        )
+        return Entry(
+            self.name, {path: text.encode(errors="replace") for path, text in texts.items()}
+        )
 
 
 @dataclass(frozen=True)

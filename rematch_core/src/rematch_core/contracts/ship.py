@@ -7,7 +7,9 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class TeamLayout:
-    """A provider of the kind `team-layout`, named after its harness: what the host reads in a repository."""
+    """A provider of the kind `team-layout`, named after its harness: what the host
+    reads in a repository.
+    """
 
     #: Files and folders whose presence shows that a team uses the host.
     signs: tuple[str, ...]
@@ -25,7 +27,10 @@ class TeamLayout:
 
 @dataclass(frozen=True)
 class ShipOrder:
-    """What `rematch ship` asks of a target. The entry and the evidence have passed the allow-list."""
+    """What `rematch ship` asks of a target.
+
+    The entry and the evidence have passed the allow-list.
+    """
 
     #: The entry's id, and the start of the hash of its live revision.
     id: str
@@ -43,7 +48,8 @@ class ShipOrder:
     base: str = ""
     #: Commit under the user's own git identity.
     as_me: bool = False
-    #: Every host's layout; the hosts that the user named; and those that the user has run in this repository.
+    #: Every host's layout; the hosts that the user named; and those that the user has run in this
+    #: repository.
     layouts: Mapping[str, TeamLayout] = field(default_factory=dict)
     harnesses: Sequence[str] = ()
     used_here: Sequence[str] = ()

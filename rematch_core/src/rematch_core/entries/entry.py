@@ -36,7 +36,7 @@ LITTER = re.compile(
     | .*\.(bak|backup|old|orig|rej|save|tmp|temp|swp|part|partial|crdownload)(\.?\d+)? | .*\.(md|json|sh|py)-e
     | .*\.sync-conflict-.* | .*\(.*conflicted\ copy.*\).* | .*_(BACKUP|BASE|LOCAL|REMOTE)_\d+.*
     | .*\ copy(\ \d+)?(\.\w+)? | .*\ \((copy|\d+)\)(\.\w+)?
-    """,
+    """,  # noqa: E501
     re.VERBOSE | re.IGNORECASE,
 )
 
@@ -44,11 +44,17 @@ LITTER = re.compile(
 def is_part(path: str) -> bool:
     """Whether rematch has a use for a file at this path in an entry."""
     is_unit = path.startswith("units/") and path.endswith(".md")
-    return is_unit or path.startswith("scripts/") or path in (SKILL, SPEC, AGENT, FRAGMENT, "units", "scripts")
+    return (
+        is_unit
+        or path.startswith("scripts/")
+        or path in (SKILL, SPEC, AGENT, FRAGMENT, "units", "scripts")
+    )
 
 
 def slug(text: str) -> str:
-    """A name that is valid for a skill and for a folder; empty if `text` has no Latin letter or digit."""
+    """A name that is valid for a skill and for a folder; empty if `text` has no Latin
+    letter or digit.
+    """
     letters = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)).lower()
     name = re.sub(r"[^a-z0-9]+", "-", letters).strip("-")[:NAME_LIMIT].rstrip("-")
     return f"{name}-entry" if re.fullmatch(r"con|prn|aux|nul|(com|lpt)\d", name) else name
@@ -70,7 +76,9 @@ class Entry:
     @classmethod
     def read(cls, folder: Path, wanted: Callable[[str], bool] = lambda path: True) -> Self:
         if not folder.is_dir():
-            raise RematchError(f"{folder} is not a folder. An entry is a folder that holds {SKILL} and {SPEC}.")
+            raise RematchError(
+                f"{folder} is not a folder. An entry is a folder that holds {SKILL} and {SPEC}."
+            )
         files: dict[str, bytes] = {}
         links: list[str] = []
         size = 0
@@ -81,7 +89,8 @@ class Entry:
             size += item.stat(follow_symlinks=False).st_size
             if size > SIZE_LIMIT or len(files) + len(links) >= FILE_LIMIT:
                 raise RematchError(
-                    f"{folder} is too large for an entry: over {SIZE_LIMIT:,} bytes or {FILE_LIMIT} files."
+                    f"{folder} is too large for an entry: over {SIZE_LIMIT:,} bytes or "
+                    f"{FILE_LIMIT} files."
                     " Use a copy without its large files."
                 )
             if item.is_file(follow_symlinks=False):
@@ -99,7 +108,9 @@ class Entry:
         return digest.hexdigest()
 
     def text(self, path: str) -> str:
-        """A file's text, with no byte-order mark and with LF line ends; empty if there is no such file."""
+        """A file's text, with no byte-order mark and with LF line ends; empty if there
+        is no such file.
+        """
         return self.files.get(path, b"").decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
 
     def document(self, path: str = SKILL) -> "Document":
@@ -109,7 +120,10 @@ class Entry:
 
     @cached_property
     def spec(self) -> "EntrySpec":
-        """Raises `RematchError` if `entry.json` is malformed. Lint rules never see such an entry."""
+        """Raises `RematchError` if `entry.json` is malformed.
+
+        Lint rules never see such an entry.
+        """
         from rematch_core.base.validation import validate
         from rematch_core.entries.spec import EntrySpec
 
@@ -124,7 +138,9 @@ class Entry:
         return sorted(path for path in self.files if path.startswith("scripts/"))
 
     def language(self, path: str) -> str:
-        """A script's language, by its first line or its name: "shell", "python", or empty for any other."""
+        """A script's language, by its first line or its name: "shell", "python", or
+        empty for any other.
+        """
         first = self.text(path).partition("\n")[0]
         hint = first if first.startswith("#!") else Path(path).suffix or "sh"
         if re.search(r"\b(python[\d.]*|py)\b", hint):
@@ -133,7 +149,9 @@ class Entry:
 
     @property
     def units(self) -> list[str]:
-        return sorted(path for path in self.files if path.startswith("units/") and path.endswith(".md"))
+        return sorted(
+            path for path in self.files if path.startswith("units/") and path.endswith(".md")
+        )
 
     @property
     def prose(self) -> list[str]:
@@ -142,7 +160,10 @@ class Entry:
 
     @property
     def parts(self) -> tuple[str, ...]:
-        """What the entry consists of, in the order of the digest. All but `text` always wait for approval."""
+        """What the entry consists of, in the order of the digest.
+
+        All but `text` always wait for approval.
+        """
         present = {
             "scripts": bool(self.scripts),
             "hook": self.spec.kind == "hook",
@@ -156,7 +177,11 @@ class Entry:
     def always_on(self) -> int:
         """Bytes that count against the branch's budget."""
         skill = self.description + self.document().body.strip() if "text" in self.parts else ""
-        return len((skill + self.document(AGENT).text_field("description") + self.text(FRAGMENT).strip()).encode())
+        return len(
+            (
+                skill + self.document(AGENT).text_field("description") + self.text(FRAGMENT).strip()
+            ).encode()
+        )
 
 
 def _walk(folder: Path) -> Iterator[os.DirEntry[str]]:

@@ -20,13 +20,17 @@ def read_edit(folder: Path, stored: Entry, revision: Revision) -> Entry:
     except OSError as error:
         raise NoEditError(f"cannot be read ({error.strerror})") from None
     # Cutting text that was refused is how the user puts it right.
-    if not (found.files or found.links) or (not revision.findings and _is_half_copied(found, stored, revision.kind)):
+    if not (found.files or found.links) or (
+        not revision.findings and _is_half_copied(found, stored, revision.kind)
+    ):
         raise NoEditError("is incomplete")
     return found
 
 
 def _is_half_copied(found: Entry, stored: Entry, kind: str) -> bool:
-    """Nothing in it is new, and a file that it needs is missing or stops in its header or in mid-line."""
+    """Nothing in it is new, and a file that it needs is missing or stops in its header
+    or in mid-line.
+    """
     if found.links or not found.files.keys() <= stored.files.keys():
         return False
     if not all(stored.files[path].startswith(body) for path, body in found.files.items()):
@@ -40,7 +44,8 @@ def _is_half_copied(found: Entry, stored: Entry, kind: str) -> bool:
 def _is_cut(path: str, start: bytes, whole: bytes) -> bool:
     if whole.startswith(b"---") and start.count(b"---") < 2 <= whole.count(b"---"):
         return True
-    # An editor that writes no final newline leaves none after the user has shortened the last line either.
+    # An editor that writes no final newline leaves none after the user has shortened the last line
+    # either.
     if start and path != SPEC and not whole.endswith(b"\n"):
         return False
     rest_of_line = whole[len(start) :].partition(b"\n")[0]

@@ -41,7 +41,9 @@ class LintContext:
 
 class Refused(RematchError):
     def __init__(self, name: str, findings: list[Finding]) -> None:
-        super().__init__("\n".join([f"{name} was refused:", *(f"  {finding}" for finding in findings)]))
+        super().__init__(
+            "\n".join([f"{name} was refused:", *(f"  {finding}" for finding in findings)])
+        )
         self.findings = findings
 
 
@@ -51,16 +53,24 @@ def run_lint(plugins: "Plugins", entry: Entry, context: LintContext) -> list[Fin
     rules = plugins.all(LintRule)
     findings = [
         Finding(
-            "This required rule is missing. Enable its plugin; see `rematch plugins ls`.", waivable=False, rule=name
+            "This required rule is missing. Enable its plugin; see `rematch plugins ls`.",
+            waivable=False,
+            rule=name,
         )
         for name in sorted(set(plugins.required_rules) - {rule.name for rule in rules})
     ]
     for rule in rules:
         try:
             found = load_target(rule.target)(entry, context) or ()
-            findings += [replace(finding, rule=rule.name, message=redact(finding.message)) for finding in found]
+            findings += [
+                replace(finding, rule=rule.name, message=redact(finding.message))
+                for finding in found
+            ]
         except (Exception, SystemExit) as error:
-            message = f"The rule crashed ({type(error).__name__}: {error}). Upgrade or disable its plugin."
+            message = (
+                f"The rule crashed ({type(error).__name__}: {error}). "
+                "Upgrade or disable its plugin."
+            )
             findings.append(Finding(redact(message), waivable=False, rule=rule.name))
     return findings
 
@@ -74,7 +84,9 @@ def _format_findings(entry: Entry) -> Iterator[Finding]:
             entry.files[path].decode()
         except UnicodeDecodeError as error:
             yield fault(
-                "This file is not UTF-8. Save it as UTF-8.", path, error.object.count(b"\n", 0, error.start) + 1
+                "This file is not UTF-8. Save it as UTF-8.",
+                path,
+                error.object.count(b"\n", 0, error.start) + 1,
             )
     try:
         needed = {"skill": SKILL, "agent": AGENT}.get(entry.spec.kind)
@@ -82,4 +94,6 @@ def _format_findings(entry: Entry) -> Iterator[Finding]:
         yield fault(str(error), SPEC)
         return
     if needed and needed not in entry.files:
-        yield fault(f"An entry of kind {entry.spec.kind} needs a regular file named {needed}.", needed)
+        yield fault(
+            f"An entry of kind {entry.spec.kind} needs a regular file named {needed}.", needed
+        )

@@ -33,7 +33,8 @@ class Effect:
     deny: str = ""
     #: On a request, or at the end of a turn (which then goes on): text for the model.
     tell: str = ""
-    #: Names for what `tell` holds. They join `HookContext.delivered` while the text stays in the conversation.
+    #: Names for what `tell` holds. They join `HookContext.delivered` while the text stays in the
+    #: conversation.
     keys: Sequence[str] = ()
     #: On a request: new text for outputs, by their index.
     rewrites: Mapping[int, str] = field(default_factory=dict)
@@ -42,7 +43,8 @@ class Effect:
 @dataclass(frozen=True)
 class HookContext:
     delivered: Set[str] = frozenset()
-    #: The mode's `prepare` result for each entry on offer. The same list is returned until the offer changes.
+    #: The mode's `prepare` result for each entry on offer. The same list is returned until the
+    #: offer changes.
     prepared: Callable[[], Sequence[Any]] = tuple
 
 

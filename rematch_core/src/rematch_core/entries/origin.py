@@ -1,6 +1,7 @@
 """Where an entry came from, and why a journal row was written.
 
-Both are stored as text, in `origin` and `cause`, and only this module reads that text. Decisions use the types.
+Both are stored as text, in `origin` and `cause`, and only this module reads that text. Decisions
+use the types.
 """
 
 import re
@@ -49,9 +50,11 @@ def read_origin(stored: str) -> tuple[Origin, str]:
 
 
 class Reason(StrEnum):
-    """Each value is the fixed phrase that is stored and that travels between machines, so it never changes.
+    """Each value is the fixed phrase that is stored and that travels between machines, so it never
+    changes.
 
-    A phrase with no slots is a cause as it stands. `{note}` is for people, and stays on this machine.
+    A phrase with no slots is a cause as it stands. `{note}` is for people, and stays on this
+    machine.
     """
 
     # What the user did.

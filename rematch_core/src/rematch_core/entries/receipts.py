@@ -33,7 +33,9 @@ class Receipt:
         self.failures.append(Finding(message, file, line, waivable=False, rule=RULE))
 
 
-def replay(mode: HookMode, settings: Json, records: Iterable[Record]) -> Iterator[tuple[Record, Effect]]:
+def replay(
+    mode: HookMode, settings: Json, records: Iterable[Record]
+) -> Iterator[tuple[Record, Effect]]:
     """What a hook would have done in a stored session, by the handler that runs live."""
     handler = load_target(mode.handler)(settings, HookContext())
     for record in records:
@@ -55,7 +57,10 @@ def compile_hook(plugins: "Plugins", entry: Entry) -> Json:
 
 
 def make_receipt(
-    plugins: "Plugins", entry: Entry, evidence: Sequence[Evidence], sessions: Mapping[str, Iterable[Record]]
+    plugins: "Plugins",
+    entry: Entry,
+    evidence: Sequence[Evidence],
+    sessions: Mapping[str, Iterable[Record]],
 ) -> Receipt:
     receipt = Receipt()
     for path in entry.scripts:
@@ -67,12 +72,17 @@ def make_receipt(
         except RematchError as error:
             receipt.fail(str(error))
         except Exception as error:
-            receipt.fail(f"The hook's mode crashed ({type(error).__name__}: {error}). Upgrade its plugin.")
+            receipt.fail(
+                f"The hook's mode crashed ({type(error).__name__}: {error}). Upgrade its plugin."
+            )
     return receipt
 
 
 def _check_hook(
-    receipt: Receipt, mode: HookMode, evidence: Sequence[Evidence], sessions: Mapping[str, Iterable[Record]]
+    receipt: Receipt,
+    mode: HookMode,
+    evidence: Sequence[Evidence],
+    sessions: Mapping[str, Iterable[Record]],
 ) -> None:
     fired: list[Record] = []
     calls = 0
@@ -85,15 +95,22 @@ def _check_hook(
     offending = {item.offending for item in evidence if item.offending and item.session in sessions}
     corrected = {item.corrected for item in evidence if item.corrected and item.session in sessions}
     if offending and not offending & hit:
-        receipt.fail("The hook does not fire on the call that it was learned from. Widen its pattern.")
+        receipt.fail(
+            "The hook does not fire on the call that it was learned from. Widen its pattern."
+        )
     elif offending:
         receipt.lines.append("It fires on the call that it was learned from.")
     if corrected & hit:
-        receipt.fail("The hook also fires on the corrected call. Narrow its pattern, or add `unless`.")
+        receipt.fail(
+            "The hook also fires on the corrected call. Narrow its pattern, or add `unless`."
+        )
     elif corrected:
         receipt.lines.append("It lets the corrected call through.")
     elsewhere = sum(record.id not in offending for record in fired)
-    replayed = f"Replayed over {len(sessions)} stored sessions ({calls} calls), it fires {elsewhere} times elsewhere."
+    replayed = (
+        f"Replayed over {len(sessions)} stored sessions ({calls} calls), "
+        f"it fires {elsewhere} times elsewhere."
+    )
     receipt.lines.append(replayed if sessions else "No session was stored yet to replay it over.")
 
 
@@ -102,7 +119,9 @@ def _check_script(receipt: Receipt, path: str, entry: Entry) -> None:
     language = entry.language(path)
     broken: int | None = None
     if "\0" in source or "\ufffd" in source:
-        receipt.fail("A script must be UTF-8 text, so that it can be read before it is approved.", path)
+        receipt.fail(
+            "A script must be UTF-8 text, so that it can be read before it is approved.", path
+        )
         return
     if language == "shell":
         broken = syntax_error(source)
@@ -114,5 +133,7 @@ def _check_script(receipt: Receipt, path: str, entry: Entry) -> None:
     if broken:
         receipt.fail(f"This is not valid {language}. Fix the syntax.", path, broken)
     else:
-        checked = f"parses as {language} and was linted" if language else "was linted, but not parsed"
+        checked = (
+            f"parses as {language} and was linted" if language else "was linted, but not parsed"
+        )
         receipt.lines.append(f"{path} {checked}. It has not been run.")

@@ -40,7 +40,12 @@ class WhenSpec(MatcherSpec):
     @classmethod
     def _inside_the_repository(cls, globs: list[str] | None) -> list[str] | None:
         for glob in globs or ():
-            if glob.strip("./") == "" or glob.startswith(("/", "~")) or ":" in glob or ".." in glob.split("/"):
+            if (
+                glob.strip("./") == ""
+                or glob.startswith(("/", "~"))
+                or ":" in glob
+                or ".." in glob.split("/")
+            ):
                 raise ValueError(f"{glob!r} must be a glob relative to the repository's top folder")
         return globs
 
@@ -63,12 +68,15 @@ class EntrySpec(BaseModel):
     def _is_coherent(self) -> "EntrySpec":
         if self.format > FORMAT:
             raise ValueError("it was written by a newer rematch; upgrade rematch to read it")
-        # Unknown keys are kept, but a near miss is a slip that would silently change what the entry does.
+        # Unknown keys are kept, but a near miss is a slip that would silently change what the entry
+        # does.
         for key in self.model_extra or ():
             if get_close_matches(key.lower(), type(self).model_fields, cutoff=0.75):
                 raise ValueError(unknown_key(key, type(self).model_fields))
         if (self.kind == "hook") != (self.hook is not None):
-            raise ValueError('a `hook` key and `"kind": "hook"` go together; a hook is an entry of its own')
+            raise ValueError(
+                'a `hook` key and `"kind": "hook"` go together; a hook is an entry of its own'
+            )
         return self
 
 

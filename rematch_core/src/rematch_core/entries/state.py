@@ -9,13 +9,15 @@ from rematch_core.base.pseudonyms import pseudonym
 from rematch_core.entries.origin import Origin, Reason, read_cause, read_origin
 
 Actor = Literal["user", "rematch"]
-#: `failed` is retirement by the counters. It shows as `retired`, but a replaced vote can reverse it.
+#: `failed` is retirement by the counters. It shows as `retired`, but a replaced vote can reverse
+#: it.
 Standing = Literal["provisional", "kept", "stale", "disabled", "retired", "failed"]
 ACTIVE: frozenset[Standing] = frozenset({"provisional", "kept", "stale"})
 
 Action = Literal["keep", "probation", "drift", "fail", "retire", "disable", "enable", "revive"]
 
-#: For each action: the standings that it starts from, and where it leads. None is the standing held before.
+#: For each action: the standings that it starts from, and where it leads. None is the standing held
+#: before.
 TRANSITIONS: dict[Action, tuple[frozenset[Standing], Standing | None]] = {
     "keep": (frozenset({"provisional", "stale", "failed"}), "kept"),
     "probation": (frozenset({"kept", "failed"}), "provisional"),
@@ -72,7 +74,8 @@ class Row(NamedTuple):
     actor: Actor
     cause: str
     data: Json
-    #: Its place in the fold: its time, or just after every row of the entry that its machine had seen, if later.
+    #: Its place in the fold: its time, or just after every row of the entry that its machine had
+    #: seen, if later.
     clock: float = 0.0
     id: str = ""
     machine: str = ""
@@ -88,7 +91,9 @@ class Row(NamedTuple):
 
     @property
     def public_cause(self) -> str:
-        """The cause as it may leave this machine: its reason's fixed phrase, or else the name of the event."""
+        """The cause as it may leave this machine: its reason's fixed phrase, or else
+        the name of the event.
+        """
         return read_cause(self.cause).phrase or self.event
 
 
@@ -120,12 +125,19 @@ class EntryState:
     last_good: str = ""
     #: When its standing or content last changed.
     changed: float = 0.0
-    #: Revisions that lost to a change which another machine made without having seen them. They are still stored.
+    #: Revisions that lost to a change which another machine made without having seen them. They are
+    #: still stored.
     overtaken: list[str] = field(default_factory=list)
 
     def allows(self, action: Action, actor: Actor) -> bool:
-        """A pinned entry can still earn `kept`, and only the user brings back what the user withdrew."""
-        permitted = actor == "user" or action == "keep" or not (self.pinned or action in ("enable", "revive"))
+        """A pinned entry can still earn `kept`, and only the user brings back what the
+        user withdrew.
+        """
+        permitted = (
+            actor == "user"
+            or action == "keep"
+            or not (self.pinned or action in ("enable", "revive"))
+        )
         return permitted and self.standing in TRANSITIONS[action][0]
 
     @property
@@ -165,7 +177,11 @@ class EntryState:
             return Live(now.hash, now.parts)
         if self.fallback:
             return self.fallback
-        return Live(now.hash, ["text"]) if "text" in now.parts and now.quoted and not now.findings else None
+        return (
+            Live(now.hash, ["text"])
+            if "text" in now.parts and now.quoted and not now.findings
+            else None
+        )
 
     @property
     def live(self) -> Live | None:
@@ -177,7 +193,11 @@ class EntryState:
         now = self.current
         if self.standing not in ACTIVE or self.approved or not now.sound:
             return []
-        return [part for part in now.parts if part != "text" or now.findings or not now.quoted or self.fallback]
+        return [
+            part
+            for part in now.parts
+            if part != "text" or now.findings or not now.quoted or self.fallback
+        ]
 
     @property
     def status(self) -> str:
@@ -203,7 +223,9 @@ def apply_row(state: EntryState | None, row: Row) -> EntryState | None:
     if row.event == "staged":
         born_from = sorted({item.thread for item in evidence})
         revision = Revision(**data["revision"])
-        state = EntryState(row.entry, data["name"], data["branch"], data["origin"], row.at, revision, [], born_from)
+        state = EntryState(
+            row.entry, data["name"], data["branch"], data["origin"], row.at, revision, [], born_from
+        )
     if state is None or row.event == "erased":
         return None
     if evidence:
@@ -244,7 +266,9 @@ def apply_row(state: EntryState | None, row: Row) -> EntryState | None:
 
 
 def _overruled(state: EntryState, row: Row) -> bool:
-    """Whether the gate would have refused `row` had it known of the rows before it, which came from other machines."""
+    """Whether the gate would have refused `row` had it known of the rows before it, which came from
+    other machines.
+    """
     if row.event in TRANSITIONS:
         return not state.allows(row.event, row.actor)
     if row.event == "examined":
@@ -255,7 +279,9 @@ def _overruled(state: EntryState, row: Row) -> bool:
 def _overtake(state: EntryState, loser: str, continued: str | None) -> None:
     """A revision that another was made from is not lost, and nor is the current one."""
     candidates = dict.fromkeys([*state.overtaken, loser])
-    state.overtaken = [revision for revision in candidates if revision not in (continued, state.current.hash)]
+    state.overtaken = [
+        revision for revision in candidates if revision not in (continued, state.current.hash)
+    ]
 
 
 def _revise(state: EntryState, event: str, revision: Revision, parent: str | None) -> None:
@@ -267,5 +293,10 @@ def _revise(state: EntryState, event: str, revision: Revision, parent: str | Non
     _overtake(state, replaced, parent or replaced)
     state.fallback = None
     # An amendment takes over by itself only if that withdraws nothing that was live.
-    if event == "amended" and before and not state.approved and (before.parts != ["text"] or not state.content_live):
+    if (
+        event == "amended"
+        and before
+        and not state.approved
+        and (before.parts != ["text"] or not state.content_live)
+    ):
         state.fallback = before

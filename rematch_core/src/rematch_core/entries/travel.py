@@ -1,4 +1,7 @@
-"""The one table of what travels between machines. What leaves is cut to it, and what arrives must fit it."""
+"""The one table of what travels between machines.
+
+What leaves is cut to it, and what arrives must fit it.
+"""
 
 from typing import NamedTuple
 
@@ -22,7 +25,9 @@ TRAVELS: dict[str, Keys] = {
     "pinned": Keys(("pinned",)),
     "moved": Keys(("name", "branch")),
     "renamed": Keys(("name",)),
-    "undone": Keys(("undoes",), ("revision", "parent", "name", "branch", "standing", "recount", "pinned")),
+    "undone": Keys(
+        ("undoes",), ("revision", "parent", "name", "branch", "standing", "recount", "pinned")
+    ),
     "erased": Keys(),
     "vote": Keys(("voter", "thread", "vote", "at", "model")),
     "forgot": Keys(("names", "branch")),

@@ -1,4 +1,7 @@
-"""What another machine may say. Nothing that it claims about a revision is kept but the hash, and a wish to wait."""
+"""What another machine may say.
+
+Nothing that it claims about a revision is kept but the hash, and a wish to wait.
+"""
 
 import re
 import unicodedata
@@ -19,7 +22,9 @@ from rematch_core.store.votes import Vote
 _DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)\d)(\..*)?", re.IGNORECASE)
 _FILE_NAME = re.compile(r'[^\x00-\x1f\ud800-\udfff<>:"\\|?*]*[^\x00-\x1f\ud800-\udfff<>:"\\|?*. ]')
 #: Names that git, an editor or the system would take for its own.
-_RESERVED = re.compile(r"\.ds_store|thumbs\.db|desktop\.ini|__pycache__|\.git|\._.*|\..*\.sw[op]|.*~")
+_RESERVED = re.compile(
+    r"\.ds_store|thumbs\.db|desktop\.ini|__pycache__|\.git|\._.*|\..*\.sw[op]|.*~"
+)
 _PATH_BYTES = 200
 
 
@@ -39,7 +44,8 @@ _Label = Annotated[str, Field(max_length=500)]
 
 class _Revision(BaseModel):
     hash: _Hash
-    #: False makes its text wait for the user. True counts for nothing beyond the user's word for the source.
+    #: False makes its text wait for the user. True counts for nothing beyond the user's word for
+    #: the source.
     quoted: bool
 
 
@@ -54,10 +60,16 @@ class _Evidence(Strict):
 
 
 class _Data(Strict):
-    name: Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9-]{0,63}$"), AfterValidator(_not_a_device)] = ""
-    branch: Annotated[str, Field(pattern=r"^([\w\pN-]{1,60})?$"), AfterValidator(_not_a_device)] = ""
+    name: Annotated[
+        str, Field(pattern=r"^[a-z0-9][a-z0-9-]{0,63}$"), AfterValidator(_not_a_device)
+    ] = ""
+    branch: Annotated[str, Field(pattern=r"^([\w\pN-]{1,60})?$"), AfterValidator(_not_a_device)] = (
+        ""
+    )
     origin: _Label = ""
-    revision: _Revision = Field(default_factory=lambda: _Revision.model_construct(hash="", quoted=False))
+    revision: _Revision = Field(
+        default_factory=lambda: _Revision.model_construct(hash="", quoted=False)
+    )
     parent: _Hash = ""
     evidence: list[_Evidence] = []
     standing: Standing = "provisional"
@@ -92,18 +104,25 @@ class Arrival(Strict):
         needed, optional = map(set, TRAVELS[self.event])
         given = self.data.model_fields_set
         if not needed <= given <= needed | optional:
-            raise ValueError(f"these are not the keys of a {self.event} row: {', '.join(sorted(given))}")
+            raise ValueError(
+                f"these are not the keys of a {self.event} row: {', '.join(sorted(given))}"
+            )
         if (self.event == "forgot") == bool(self.entry):
             raise ValueError("a tombstone names no entry, and every other row does")
         if self.entry and "branch" in given and not self.data.branch:
             raise ValueError("an entry needs a branch")
-        if self.event in TRANSITIONS and TRANSITIONS[self.event][1] not in (None, self.data.standing):
+        if self.event in TRANSITIONS and TRANSITIONS[self.event][1] not in (
+            None,
+            self.data.standing,
+        ):
             raise ValueError(f"{self.event} does not lead to {self.data.standing}")
         return self
 
 
 def check_portable(entry: Entry) -> None:
-    """Raise unless a folder on any system can hold exactly these files, so that reading it back gives the same."""
+    """Raise unless a folder on any system can hold exactly these files, so that reading it back
+    gives the same.
+    """
     if len(entry.files) > FILE_LIMIT or sum(map(len, entry.files.values())) > SIZE_LIMIT:
         raise RematchError(f"An entry cannot have over {SIZE_LIMIT:,} bytes or {FILE_LIMIT} files.")
     for path in entry.files:
@@ -112,8 +131,14 @@ def check_portable(entry: Entry) -> None:
             for p in path.split("/")
         )
         if any(bad) or len(path.encode()) > _PATH_BYTES:
-            raise RematchError(f"{path[:100]!r} is not a file name that every system can hold. Rename it.")
+            raise RematchError(
+                f"{path[:100]!r} is not a file name that every system can hold. Rename it."
+            )
     folders = {str(folder) for path in entry.files for folder in PurePosixPath(path).parents}
-    alike = Counter(unicodedata.normalize("NFC", path).casefold() for path in [*entry.files, *folders])
+    alike = Counter(
+        unicodedata.normalize("NFC", path).casefold() for path in [*entry.files, *folders]
+    )
     if twins := [path for path, count in alike.items() if count > 1]:
-        raise RematchError(f"Two of its paths would both be {twins[0]!r} on macOS and Windows. Rename one.")
+        raise RematchError(
+            f"Two of its paths would both be {twins[0]!r} on macOS and Windows. Rename one."
+        )

@@ -18,9 +18,14 @@ REPLAYED_SESSIONS = 100
 
 
 def verify(parts: Parts, evidence: Sequence[Evidence]) -> list[Evidence]:
-    """`evidence` with the facts that its traces give. What the proposer claimed about it is ignored."""
+    """`evidence` with the facts that its traces give.
+
+    What the proposer claimed about it is ignored.
+    """
     if not evidence:
-        raise RematchError("There is no proposal without a trace: give at least one piece of evidence.")
+        raise RematchError(
+            "There is no proposal without a trace: give at least one piece of evidence."
+        )
     verified = []
     for item in evidence:
         session = parts.sessions.get(item.session)
@@ -28,7 +33,9 @@ def verify(parts: Parts, evidence: Sequence[Evidence]) -> list[Evidence]:
         found = [r for r in parts.traces.read(item.session) if r.id and r.id == item.record]
         record = max(found, key=lambda r: isinstance(r, Input), default=None)
         if session is None or record is None:
-            raise RematchError(f"The evidence {item.record!r} is not in the trace of {item.session}.")
+            raise RematchError(
+                f"The evidence {item.record!r} is not in the trace of {item.session}."
+            )
         human = isinstance(record, Input) and record.human is True and not record.agent
         verified.append(item._replace(thread=session.thread, at=record.at, human=human))
     return verified
@@ -44,9 +51,15 @@ def examine(
     replaces: str = "",
     alone: bool = False,
 ) -> tuple[Revision, Report]:
-    """With `alone`, the budget is the entry's own, and an overfull branch is cut by rank when it is offered."""
-    typed = [item for item in evidence if item.human and not item.session.startswith(f"{OWN_HARNESS}/")]
-    quotes = tuple(filter(None, (parts.traces.quote(item.session, item.record) for item in typed[-5:])))
+    """With `alone`, the budget is the entry's own, and an overfull branch is cut by
+    rank when it is offered.
+    """
+    typed = [
+        item for item in evidence if item.human and not item.session.startswith(f"{OWN_HARNESS}/")
+    ]
+    quotes = tuple(
+        filter(None, (parts.traces.quote(item.session, item.record) for item in typed[-5:]))
+    )
     used = 0 if alone else parts.library.budget_used(branch, replaces)
     report = Report(run_lint(parts.plugins, entry, LintContext(quotes, used)))
     if any(finding.rule == FORMAT_RULE for finding in report.findings):
@@ -55,16 +68,20 @@ def examine(
     keys = []
     if entry.spec.hook is not None:
         recent = parts.sessions.recent(None if branch == SHARED else branch, REPLAYED_SESSIONS)
-        keys = [item.session for item in evidence if item.offending and parts.traces.parts(item.session)] + [
-            session.key for session in recent
-        ]
-    receipt = make_receipt(parts.plugins, entry, evidence, {key: parts.traces.read(key) for key in keys})
+        keys = [
+            item.session for item in evidence if item.offending and parts.traces.parts(item.session)
+        ] + [session.key for session in recent]
+    receipt = make_receipt(
+        parts.plugins, entry, evidence, {key: parts.traces.read(key) for key in keys}
+    )
     report.findings += receipt.failures
     report.receipt = receipt.lines
     report.hook = receipt.hook
     rules = [finding.rule for finding in report.findings]
     sound = all(finding.waivable for finding in report.findings)
-    return Revision(entry.revision, entry.spec.kind, list(entry.parts), rules, sound, quoted, entry.always_on), report
+    return Revision(
+        entry.revision, entry.spec.kind, list(entry.parts), rules, sound, quoted, entry.always_on
+    ), report
 
 
 def unreadable(revision: str, *, quoted: bool) -> Revision:
@@ -75,7 +92,11 @@ def _describe(report: Report, entry: Entry) -> None:
     from rematch_core.entries.spec import plain
 
     spec = entry.spec
-    report.description, report.when, report.mistake = entry.description, plain(spec.when), plain(spec.mistake)
+    report.description, report.when, report.mistake = (
+        entry.description,
+        plain(spec.when),
+        plain(spec.mistake),
+    )
     report.enforces = spec.enforces or ""
     report.transfer = spec.transfer
     report.ext = spec.ext

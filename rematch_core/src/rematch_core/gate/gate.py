@@ -1,4 +1,7 @@
-"""The gate: the only code that changes an entry's content or status. Plugins ask; it checks, then journals."""
+"""The gate: the only code that changes an entry's content or status.
+
+Plugins ask; it checks, then journals.
+"""
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -29,21 +32,37 @@ class Gate:
         self._parts = parts
         self._library = parts.library
         self._warned = False
-        # A change that could not be published must not be made, so a broken policy stops things here.
+        # A change that could not be published must not be made, so a broken policy stops things
+        # here.
         _ = parts.policy
 
     def stage(
-        self, entry: Entry, branch: str, origin: str, evidence: Sequence[Evidence], *, hold: bool = False
+        self,
+        entry: Entry,
+        branch: str,
+        origin: str,
+        evidence: Sequence[Evidence],
+        *,
+        hold: bool = False,
     ) -> EntryState:
-        """Add an entry. With findings it raises `Refused`, or with `hold` is stored for the user to fix or waive."""
+        """Add an entry.
+
+        With findings it raises `Refused`, or with `hold` is stored for the user to fix or waive.
+        """
         evidence = verify(self._parts, evidence)
-        revision, report = examine(self._parts, entry, branch, evidence, quoted=any(item.human for item in evidence))
+        revision, report = examine(
+            self._parts, entry, branch, evidence, quoted=any(item.human for item in evidence)
+        )
         if report.findings and not hold:
             raise Refused(entry.name, report.findings)
         entry_id = os.urandom(6).hex()
         with self._parts.store.transaction():
             self._library.save(entry_id, entry, report)
-            data = {"name": self._library.free_name(branch, entry.name), "branch": branch, "origin": origin}
+            data = {
+                "name": self._library.free_name(branch, entry.name),
+                "branch": branch,
+                "origin": origin,
+            }
             self._write(entry_id, "staged", "rematch", origin, data | _facts(revision, evidence))
         return self._write_out(entry_id)
 
@@ -64,7 +83,9 @@ class Gate:
             vouched = actor == "user" or state.current.quoted or state.approved
             quoted = vouched and any(item.human for item in evidence)
             everything = [*state.evidence, *evidence]
-            revision, report = examine(self._parts, entry, state.branch, everything, quoted=quoted, replaces=state.id)
+            revision, report = examine(
+                self._parts, entry, state.branch, everything, quoted=quoted, replaces=state.id
+            )
             if report.findings and not hold:
                 raise Refused(state.name, report.findings)
             self._library.save(state.id, entry, report)
@@ -79,10 +100,15 @@ class Gate:
         return self._library.get(entry_id)
 
     def approve(self, entry_id: str, revision: str) -> EntryState:
-        """Approve every pending part of the `revision` that the user saw, and waive its findings."""
+        """Approve every pending part of the `revision` that the user saw, and waive its
+        findings.
+        """
         with self._changing(entry_id) as state:
             if state.current.hash != revision:
-                raise RematchError(f"{state.name} changed after it was shown. Look at it again before you approve it.")
+                raise RematchError(
+                    f"{state.name} changed after it was shown. "
+                    "Look at it again before you approve it."
+                )
             if not state.current.sound:
                 raise Refused(state.name, self._library.report(state).findings)
             if not state.pending:
@@ -97,10 +123,16 @@ class Gate:
     def change(self, entry_id: str, action: Action, actor: Actor, cause: str) -> EntryState:
         with self._changing(entry_id) as state:
             if not self.allows(state, action, actor):
-                raise RematchError(f"Cannot {action} {state.name}: it is {'pinned and ' * state.pinned}{state.status}.")
+                raise RematchError(
+                    f"Cannot {action} {state.name}: it is {'pinned and ' * state.pinned}"
+                    f"{state.status}."
+                )
             if action == "revive":
                 self._library.restore_folder(state)
-            data = {"standing": TRANSITIONS[action][1] or state.earlier, "recount": action in ("drift", "revive")}
+            data = {
+                "standing": TRANSITIONS[action][1] or state.earlier,
+                "recount": action in ("drift", "revive"),
+            }
             self._write(state.id, action, actor, cause, data)
         return self._write_out(entry_id)
 
@@ -108,14 +140,20 @@ class Gate:
         with self._changing(entry_id) as state:
             if state.pinned != pinned:
                 self._write(
-                    state.id, "pinned", "user", Reason.PINNED if pinned else Reason.UNPINNED, {"pinned": pinned}
+                    state.id,
+                    "pinned",
+                    "user",
+                    Reason.PINNED if pinned else Reason.UNPINNED,
+                    {"pinned": pinned},
                 )
         return self._write_out(entry_id)
 
     def set_trial(self, entry_id: str, actor: Actor, cause: str, *, running: bool) -> EntryState:
         """Start or end withholding the entry from a random half of its sessions."""
         with self._changing(entry_id) as state:
-            self._write(state.id, "trial", actor, cause, {"trial": os.urandom(8).hex() if running else ""})
+            self._write(
+                state.id, "trial", actor, cause, {"trial": os.urandom(8).hex() if running else ""}
+            )
         return self._write_out(entry_id)
 
     def move(self, entry_id: str, branch: str, actor: Actor, cause: str) -> EntryState:
@@ -141,12 +179,15 @@ class Gate:
             self._write(entry_id, "erased", "user", Reason.FORGOTTEN, {})
 
     def receive(
-        self, arrivals: Sequence["Arrival"], contents: Mapping[tuple[str, str], Entry], advance: Callable[[int], None]
+        self,
+        arrivals: Sequence["Arrival"],
+        contents: Mapping[tuple[str, str], Entry],
+        advance: Callable[[int], None],
     ) -> None:
         """Take in rows from the user's other machines, all or none.
 
-        `contents` has their revisions, by entry and hash. The caller has the user's word that the source is theirs.
-        `advance` is told of each entry that has been examined.
+        `contents` has their revisions, by entry and hash. The caller has the user's word that the
+        source is theirs. `advance` is told of each entry that has been examined.
         """
         from rematch_core.gate.merge import merge, remove_vacated
 
@@ -163,7 +204,9 @@ class Gate:
         self._write_out(entry_id)
 
     def refresh(self) -> None:
-        """Take in edits made on disk, and check again what a missing or crashing plugin kept out."""
+        """Take in edits made on disk, and check again what a missing or crashing plugin
+        kept out.
+        """
         for state in self._library.unsettled():
             self._settle(state.id)
 
@@ -178,13 +221,17 @@ class Gate:
             yield state
 
     def _write_out(self, entry_id: str) -> EntryState:
-        """A folder that got ahead of a caller's transaction would pass for the user's own edit if that failed."""
+        """A folder that got ahead of a caller's transaction would pass for the user's
+        own edit if that failed.
+        """
         with self._parts.store.transaction():
             self._parts.store.after_commit[entry_id] = partial(self._settle, entry_id)
         return self._library.get(entry_id)
 
     def _settle(self, entry_id: str) -> EntryState:
-        """Make the folder and the journal agree: the journal's news is written out, then the folder's is read in."""
+        """Make the folder and the journal agree: the journal's news is written out, then the
+        folder's is read in.
+        """
         with self._parts.store.transaction():
             state = self._library.get(entry_id)
             self._library.check_out(state)
@@ -202,11 +249,17 @@ class Gate:
             self._take_in(state)
         except NoEditError as error:
             # A deleted folder looks the same as a library that is being moved, copied or synced.
-            if seen != self._library.fingerprint(state) and state.status != "retired" and not self._warned:
+            if (
+                seen != self._library.fingerprint(state)
+                and state.status != "retired"
+                and not self._warned
+            ):
                 self._warned = True
                 self._parts.warn(
-                    f"{folder} {error}. Entries stay as they are without their folders: `rematch doctor --repair` "
-                    f"writes them again, and `rematch library retire {state.name}` withdraws this one."
+                    f"{folder} {error}. Entries stay as they are without their folders: "
+                    "`rematch doctor --repair` "
+                    f"writes them again, and `rematch library retire {state.name}` "
+                    "withdraws this one."
                 )
         if seen != self._library.fingerprint(state):
             self._parts.journal.changed = True
@@ -226,7 +279,12 @@ class Gate:
             if entry.revision == old.hash and old.sound:
                 return
             revision, report = examine(
-                self._parts, entry, state.branch, state.evidence, quoted=old.quoted, replaces=state.id
+                self._parts,
+                entry,
+                state.branch,
+                state.evidence,
+                quoted=old.quoted,
+                replaces=state.id,
             )
         if revision != old:
             self._library.save(state.id, entry, report)
@@ -243,7 +301,9 @@ class Gate:
 
 
 def _new(state: EntryState, evidence: Sequence[Evidence]) -> list[Evidence]:
-    """A fork repeats its parent's records under the same ids, and one correction is one piece of evidence."""
+    """A fork repeats its parent's records under the same ids, and one correction is one
+    piece of evidence.
+    """
     known = {pseudonym(item.record) for item in state.evidence}
     return [item for item in evidence if pseudonym(item.record) not in known]
 

@@ -26,7 +26,8 @@ _REVERSIBLE = {
 def changed_last(parts: Parts) -> str:
     """The entry with the latest change that can still be reversed; empty if there is none."""
     rows = parts.store.execute(
-        "SELECT entry, event, at, json_extract(data, '$.undoes') FROM journal JOIN entries USING (entry)"
+        "SELECT entry, event, at, json_extract(data, '$.undoes') FROM journal "
+        "JOIN entries USING (entry)"
         " WHERE event != 'vote' ORDER BY seq DESC"
     )
     undone = set()
@@ -48,7 +49,9 @@ def reversal(parts: Parts, state: EntryState) -> tuple[str, Json]:
         before = apply_row(before, row)
     if last is None:
         raise RematchError(f"{state.name} has no change left to undo.")
-    return Reason.UNDONE.cause(event=last[0].event), _restoring(parts, state, *last) | {"undoes": last[0].at}
+    return Reason.UNDONE.cause(event=last[0].event), _restoring(parts, state, *last) | {
+        "undoes": last[0].at
+    }
 
 
 def _restoring(parts: Parts, state: EntryState, row: Row, before: EntryState | None) -> Json:
@@ -56,15 +59,24 @@ def _restoring(parts: Parts, state: EntryState, row: Row, before: EntryState | N
         return {"standing": "retired"}
     if row.event in ("amended", "edited"):
         if not parts.library.content(state, before.current.hash).files:
-            raise RematchError(f"The earlier text of {state.name} was refused by lint, so it was not kept.")
+            raise RematchError(
+                f"The earlier text of {state.name} was refused by lint, so it was not kept."
+            )
         return {"revision": before.current._asdict()}
     if row.event == "approved":
         return {"revoked": row.data["hash"]}
     if row.event == "pinned":
         return {"pinned": before.pinned}
     if row.event == "moved":
-        return {"branch": before.branch, "name": parts.library.free_name(before.branch, before.name)}
+        return {
+            "branch": before.branch,
+            "name": parts.library.free_name(before.branch, before.name),
+        }
     if row.event == "retire":
         return {"standing": before.standing, "approvals": before.approvals}
     # The votes that retired it would do so again at once, so it starts with fresh counters.
-    return {"standing": "provisional", "recount": True} if row.event == "fail" else {"standing": before.standing}
+    return (
+        {"standing": "provisional", "recount": True}
+        if row.event == "fail"
+        else {"standing": before.standing}
+    )

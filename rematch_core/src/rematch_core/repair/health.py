@@ -1,4 +1,6 @@
-"""Whether the database is sound, and whether what is derived from the journal and the traces agrees with them."""
+"""Whether the database is sound, and whether what is derived from the journal and the
+traces agrees with them.
+"""
 
 import sqlite3
 from collections.abc import Iterator
@@ -29,14 +31,26 @@ def check_state(app: App) -> Iterator[Check]:
     elif damage := database_damage(root):
         yield Check("database", "problem", f"{root.database} is damaged: {damage}.", REPAIR)
     else:
-        yield Check("database", "ok", f"The journal has {plural(app.journal.head, 'row')}, and its file is sound.")
+        yield Check(
+            "database",
+            "ok",
+            f"The journal has {plural(app.journal.head, 'row')}, and its file is sound.",
+        )
         try:
             with worker_lock(root).acquire(blocking=False):
                 found = [("indexes", _index_faults(app)), ("snapshot", _snapshot_faults(app))]
-                problems = [Check(name, "problem", text, REPAIR) for name, texts in found for text in texts]
-            yield from problems or [Check("indexes", "ok", "The indexes and the snapshot are up to date.")]
+                problems = [
+                    Check(name, "problem", text, REPAIR) for name, texts in found for text in texts
+                ]
+            yield from problems or [
+                Check("indexes", "ok", "The indexes and the snapshot are up to date.")
+            ]
         except Timeout:
-            yield Check("indexes", "note", "rematch is at work in the background, so its indexes were not checked.")
+            yield Check(
+                "indexes",
+                "note",
+                "rematch is at work in the background, so its indexes were not checked.",
+            )
     if (aside := root.path / SET_ASIDE).exists():
         text = f"A repair set files aside in {aside}. The next `rematch forget` deletes them."
         yield Check("database", "note", text, "Delete that folder once you have what you need.")
@@ -53,7 +67,9 @@ def database_damage(root: Root) -> str:
             if verdict != "ok":
                 return one_line(verdict.rpartition("\n")[2], 100)
             if database.execute("SELECT 1 FROM sqlite_master WHERE name = 'journal'").fetchone():
-                garbled = database.execute("SELECT count(*) FROM journal WHERE NOT json_valid(data)").fetchone()[0]
+                garbled = database.execute(
+                    "SELECT count(*) FROM journal WHERE NOT json_valid(data)"
+                ).fetchone()[0]
                 return f"{plural(garbled, 'row')} of the journal cannot be read" if garbled else ""
     except UnicodeDecodeError:
         return "its list of tables cannot be read"
@@ -71,20 +87,29 @@ def read_snapshot(root: Root) -> Snapshot | None:
 
 
 def traced_sessions(root: Root) -> set[str]:
-    return {f"{part.parent.parent.name}/{part.parent.name}" for part in root.traces.glob("*/*/*.jsonl")}
+    return {
+        f"{part.parent.parent.name}/{part.parent.name}" for part in root.traces.glob("*/*/*.jsonl")
+    }
 
 
 def stray_folders(app: App) -> list[Path]:
     """Entries' folders that the journal knows nothing of."""
-    known = {f"{branch}/{name}" for branch, name in app.store.execute("SELECT branch, name FROM entries")}
+    known = {
+        f"{branch}/{name}" for branch, name in app.store.execute("SELECT branch, name FROM entries")
+    }
     # A folder that a killed run had yet to move is still known by its old path.
-    known |= {path for (path,) in app.store.execute("SELECT path FROM folders JOIN entries USING (entry)")}
+    known |= {
+        path for (path,) in app.store.execute("SELECT path FROM folders JOIN entries USING (entry)")
+    }
     folders = sorted(path for path in app.root.library.glob("*/[!.]*") if path.is_dir())
     return [folder for folder in folders if f"{folder.parent.name}/{folder.name}" not in known]
 
 
 def _indexes(app: App) -> list[set[tuple[object, ...]]]:
-    return [set(map(tuple, app.store.execute(f"SELECT * FROM {table}"))) for table in ("entries", "votes")]
+    return [
+        set(map(tuple, app.store.execute(f"SELECT * FROM {table}")))
+        for table in ("entries", "votes")
+    ]
 
 
 def _index_faults(app: App) -> Iterator[str]:
@@ -97,7 +122,10 @@ def _index_faults(app: App) -> Iterator[str]:
     if entries != right_entries:
         yield "The index of entries does not agree with the journal."
     elif strays := stray_folders(app):
-        yield f"The journal knows nothing of {plural(len(strays), 'folder')} in the library, such as {strays[0]}."
+        yield (
+            f"The journal knows nothing of {plural(len(strays), 'folder')} in the library, "
+            f"such as {strays[0]}."
+        )
     if damaged := app.library.damaged():
         state, fault = damaged[0]
         count = plural(len(damaged), "entry", "entries")
@@ -119,8 +147,16 @@ def _snapshot_faults(app: App) -> Iterator[str]:
         return
     if snapshot is None:
         if root.snapshot.exists() or app.journal.head:
-            yield f"{root.snapshot}, which sessions read, is {'damaged' if root.snapshot.exists() else 'missing'}."
+            yield (
+                f"{root.snapshot}, which sessions read, "
+                f"is {'damaged' if root.snapshot.exists() else 'missing'}."
+            )
     elif snapshot.journal != app.journal.head:
         yield "The snapshot that sessions read does not agree with the journal."
-    elif gone := [e.name for e in snapshot.entries if e.folder and not (e.skill_folder(root) / SKILL).exists()]:
-        yield f"Agents cannot open {plural(len(gone), 'offered skill')}, such as {gone[0]}: the files are gone."
+    elif gone := [
+        e.name for e in snapshot.entries if e.folder and not (e.skill_folder(root) / SKILL).exists()
+    ]:
+        yield (
+            f"Agents cannot open {plural(len(gone), 'offered skill')}, such as {gone[0]}: "
+            "the files are gone."
+        )

@@ -19,7 +19,13 @@ from rematch_core.entries.origin import Reason
 from rematch_core.entries.state import ACTIVE, EntryState
 from rematch_core.gate.examine import examine
 from rematch_core.phases import Progress, exclusive, no_progress, run_setup
-from rematch_core.repair.health import SET_ASIDE, database_damage, read_snapshot, stray_folders, traced_sessions
+from rematch_core.repair.health import (
+    SET_ASIDE,
+    database_damage,
+    read_snapshot,
+    stray_folders,
+    traced_sessions,
+)
 from rematch_core.repair.salvage import Salvage, salvage
 from rematch_core.session.snapshot import REVISION_LENGTH, Snapshot
 from rematch_core.traces.summary import summarise
@@ -37,13 +43,15 @@ def repair(app: App, progress: Progress = no_progress) -> list[str]:
         before = read_snapshot(app.root)
         salvaged = _replace_database(app.root, aside, lines) if database_damage(app.root) else None
         with app.store.transaction():
-            # Also true of a database that was deleted, or put back from a backup, and has been used since.
+            # Also true of a database that was deleted, or put back from a backup, and has been used
+            # since.
             behind = bool(before and before.journal > app.journal.head)
             lost = _lost_decisions(app, before, salvaged) if salvaged or behind else ""
             app.journal.rebuild()
             app.store.execute("DELETE FROM counters")
             for state in app.library.entries() if salvaged or behind else ():
-                # The folder may be newer than what is left of the journal, so it is read and never overwritten.
+                # The folder may be newer than what is left of the journal, so it is read and never
+                # overwritten.
                 if app.library.path(state).exists():
                     app.library.note_folder(state, "unread")
             if lost:
@@ -63,11 +71,16 @@ def repair(app: App, progress: Progress = no_progress) -> list[str]:
             shutil.rmtree(folder, ignore_errors=True)
         app.publish()
     entries = plural(len(app.library.entries()), "entry", "entries")
-    return [*lines, f"Rebuilt the indexes, the snapshot and the offered folders: {entries}, {sessions}."]
+    return [
+        *lines,
+        f"Rebuilt the indexes, the snapshot and the offered folders: {entries}, {sessions}.",
+    ]
 
 
 def _replace_database(root: Root, aside: Path, lines: list[str]) -> Salvage | None:
-    """The damaged file is copied away first, so a kill at any moment leaves one that a repair can start from."""
+    """The damaged file is copied away first, so a kill at any moment leaves one that a
+    repair can start from.
+    """
     files = [path for path in root.path.glob(f"{root.database.name}*") if path.stat().st_size]
     if root.database not in files:
         lines.append(f"{root.database} was missing or empty, so there was nothing to salvage.")
@@ -84,9 +97,15 @@ def _replace_database(root: Root, aside: Path, lines: list[str]) -> Salvage | No
         new.database.replace(root.database)
     lines.append(f"The damaged database is set aside in {aside}.")
     if not result.opened:
-        lines.append("SQLite could read nothing of it. Lost: what reflection found, and the record of model calls.")
+        lines.append(
+            "SQLite could read nothing of it. "
+            "Lost: what reflection found, and the record of model calls."
+        )
     elif others := sorted(result.damaged - _DERIVED - _RESTORED):
-        lines.append(f"Lost: some rows of {', '.join(others)}. What `rematch learn` needs of them, it works out again.")
+        lines.append(
+            f"Lost: some rows of {', '.join(others)}. "
+            "What `rematch learn` needs of them, it works out again."
+        )
     else:
         lines.append("Everything that SQLite could read was copied into a new one.")
     return result
@@ -102,17 +121,31 @@ def _lost_decisions(app: App, before: Snapshot | None, salvaged: Salvage | None)
     if total == kept and not unknown:
         return ""
     amount = "an unknown number of" if unknown else f"{total - kept:,} of"
-    text = f"Lost: {amount} the journal's {'' if unknown else f'{total:,} '}rows (decisions, approvals and votes)."
+    text = (
+        f"Lost: {amount} the journal's {'' if unknown else f'{total:,} '}rows (decisions, "
+        "approvals and votes)."
+    )
     return text + " If you had rematch forget anything, do so again." * (before is None)
 
 
 def _mark_loss(app: App, before: Snapshot | None) -> None:
-    """The new row comes after every number that was ever used, since steps remember how far they have read."""
+    """The new row comes after every number that was ever used, since steps remember how
+    far they have read.
+    """
     read = app.store.value("SELECT max(seq) FROM bookmarks") or 0
     seq = max(app.journal.head, read, before.journal if before else 0) + 1
     now = time.time()
     origin = {"id": os.urandom(16).hex(), "machine": app.journal.machine, "at": now, "clock": now}
-    app.store.put("journal", seq=seq, entry="", event="salvaged", actor="user", cause="rows lost", data="{}", **origin)
+    app.store.put(
+        "journal",
+        seq=seq,
+        entry="",
+        event="salvaged",
+        actor="user",
+        cause="rows lost",
+        data="{}",
+        **origin,
+    )
     if names := sorted(set(before.forgotten if before else ()) - app.sessions.tombstones.names):
         app.journal.append("", "forgot", "user", "forgotten", {"names": names, "branch": ""})
 
@@ -131,7 +164,10 @@ def _index_sessions(app: App, progress: Progress) -> str:
 
 
 def _restore_revisions(app: App, state: EntryState) -> Iterator[str]:
-    """Store again what the entry needs. A revision can be had back only if it is the one in the folder."""
+    """Store again what the entry needs.
+
+    A revision can be had back only if it is the one in the folder.
+    """
     library = app.library
     folder = Entry(state.name, {})
     gone = set()
@@ -140,18 +176,29 @@ def _restore_revisions(app: App, state: EntryState) -> Iterator[str]:
     fallback = state.fallback.revision if state.fallback else ""
     for revision in {state.current.hash, state.last_good, fallback} - {""}:
         stored = library.content(state, revision)
-        reported = app.store.value("SELECT 1 FROM reports WHERE entry = ? AND revision = ?", state.id, revision)
+        reported = app.store.value(
+            "SELECT 1 FROM reports WHERE entry = ? AND revision = ?", state.id, revision
+        )
         if stored.revision == revision and reported:
             continue
         content = stored if stored.revision == revision else folder
-        _, report = examine(app, content, state.branch, state.evidence, quoted=state.current.quoted, replaces=state.id)
+        _, report = examine(
+            app,
+            content,
+            state.branch,
+            state.evidence,
+            quoted=state.current.quoted,
+            replaces=state.id,
+        )
         with app.store.transaction():
             library.discard(state.id, revision)
             if content.revision == revision:
                 library.save(state.id, content, report)
             else:
                 # The counters still ask for a report of it.
-                app.store.put("reports", entry=state.id, revision=revision, report=json.dumps(asdict(report)))
+                app.store.put(
+                    "reports", entry=state.id, revision=revision, report=json.dumps(asdict(report))
+                )
                 library.note_folder(state, "unread")
                 gone.add(revision)
     if fallback in gone and app.gate.allows(state, "retire", "user"):
@@ -176,16 +223,23 @@ def _restore_folders(app: App, aside: Path) -> Iterator[str]:
 
 
 def _withdraw_doubtful(app: App, before: Snapshot | None) -> Iterator[str]:
-    """A lost row may have been a decline or a disable, so nothing goes live that is not known to have been."""
+    """A lost row may have been a decline or a disable, so nothing goes live that is not
+    known to have been.
+    """
     was_live = {(entry.id, entry.revision) for entry in before.entries} if before else set()
     doubtful = [
-        s for s in app.library.entries() if s.live and (s.id, s.live.revision[:REVISION_LENGTH]) not in was_live
+        s
+        for s in app.library.entries()
+        if s.live and (s.id, s.live.revision[:REVISION_LENGTH]) not in was_live
     ]
     for state in doubtful:
         app.gate.change(state.id, "disable", "user", Reason.DECISIONS_LOST)
     if doubtful:
         names = ", ".join(state.name for state in doubtful)
-        yield f"Disabled, in case you had withdrawn them: {names}. `rematch library enable NAME` brings one back."
+        yield (
+            f"Disabled, in case you had withdrawn them: {names}. "
+            "`rematch library enable NAME` brings one back."
+        )
 
 
 def _stage_again(app: App, library: Path) -> Iterator[str]:
@@ -198,7 +252,9 @@ def _stage_again(app: App, library: Path) -> Iterator[str]:
             entry = Entry.read(folder)
             # Setup has staged its own entries again, perhaps with a number after the name.
             if not known.get((branch, entry.revision), "").startswith(folder.name):
-                evidence = app.sessions.record_request(f"recovered {folder.name}", branch, human=False)
+                evidence = app.sessions.record_request(
+                    f"recovered {folder.name}", branch, human=False
+                )
                 names.append(app.gate.stage(entry, branch, "repair", [evidence], hold=True).name)
     if names:
         yield f"Recovered from their folders, without evidence or counters: {', '.join(names)}."

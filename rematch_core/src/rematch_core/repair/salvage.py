@@ -13,7 +13,8 @@ from rematch_core.store.database import Store
 from rematch_core.store.schema import CORE
 
 _MIGRATIONS = "_sqlite_migrations"
-#: With no known last row, the search for readable rows past the damage gives up after this many in vain.
+#: With no known last row, the search for readable rows past the damage gives up after this many in
+#: vain.
 _PROBES = 20_000
 #: A damaged page can hold anything, bytes that are not UTF-8 included.
 _UNREADABLE = (sqlite3.Error, UnicodeDecodeError)
@@ -41,16 +42,22 @@ def salvage(source: Path, into: Root) -> Salvage:
         result.opened = True
         with new.transaction():
             _create_plugin_tables(old, new, source, result)
-            tables = new.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite_%'")
+            tables = new.execute(
+                "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite_%'"
+            )
             for table in {name for (name,) in tables.fetchall()} - {_MIGRATIONS}:
                 _copy(old, new, table, result)
             new.execute("DELETE FROM machine WHERE rowid < (SELECT max(rowid) FROM machine)")
     return result
 
 
-def _create_plugin_tables(old: sqlite3.Connection, new: Store, source: Path, result: Salvage) -> None:
+def _create_plugin_tables(
+    old: sqlite3.Connection, new: Store, source: Path, result: Salvage
+) -> None:
     """All or none: tables without their list of migrations could never be brought up to date."""
-    parts, migrations = (list(_rows(old, table, result)) for table in ("sqlite_master", _MIGRATIONS))
+    parts, migrations = (
+        list(_rows(old, table, result)) for table in ("sqlite_master", _MIGRATIONS)
+    )
     if sum(row["migration_set"] == CORE.name for row in migrations) > len(CORE.migrations):
         raise NewerFormat(source)
     if result.damaged:

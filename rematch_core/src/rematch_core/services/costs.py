@@ -25,7 +25,8 @@ LEDGER = Schema(
     [
         [
             """CREATE TABLE model_calls (
-                id INTEGER PRIMARY KEY, at REAL, purpose TEXT, route TEXT, tokens INTEGER, outcome TEXT)""",
+                id INTEGER PRIMARY KEY, at REAL, purpose TEXT, route TEXT, tokens INTEGER,
+                outcome TEXT)""",
             "CREATE INDEX model_calls_by_time ON model_calls (at)",
         ],
         ["CREATE TABLE agreed_calls (call INTEGER PRIMARY KEY)"],
@@ -63,13 +64,19 @@ class Ledger:
             return _spent(store)
 
     def calls(self) -> list[Json]:
-        query = "SELECT at, purpose, route, tokens, outcome FROM model_calls WHERE at > ? ORDER BY id DESC"
+        query = (
+            "SELECT at, purpose, route, tokens, outcome FROM model_calls WHERE at > ? "
+            "ORDER BY id DESC"
+        )
         with self._connection() as store:
             return [dict(row) for row in store.execute(query, time.time() - DAY)]
 
     def rest(self, route: str) -> Rest | None:
         now = time.time()
-        query = "SELECT at, outcome FROM model_calls WHERE route = ? AND at BETWEEN ? AND ? ORDER BY id DESC"
+        query = (
+            "SELECT at, outcome FROM model_calls WHERE route = ? AND at BETWEEN ? AND ? "
+            "ORDER BY id DESC"
+        )
         with self._connection() as store:
             calls = store.execute(query, route, now - DAY, now + _SHORTEST_WAIT).fetchall()
         # A call that is still running has not failed.
@@ -87,7 +94,9 @@ class Ledger:
         return rest if now < rest.until else None
 
     def reserve(self, route: str, purpose: str, tokens: int, share: float) -> Reservation:
-        """Charge the most that the call can cost, so that one that is killed halfway stays paid for."""
+        """Charge the most that the call can cost, so that one that is killed halfway
+        stays paid for.
+        """
         with self._connection() as store, store.transaction(), self._lock:
             agreed = tokens <= self._agreed_left
             if not agreed:
@@ -113,7 +122,9 @@ class Ledger:
         cap = self._daily_tokens
         if spent + tokens > cap * share:
             kept = ", and a quarter is kept for live sessions" if share < 1 else ""
-            raise CapReached(f"The daily cap is reached: {spent:,} of {cap:,} tokens are spent{kept}.")
+            raise CapReached(
+                f"The daily cap is reached: {spent:,} of {cap:,} tokens are spent{kept}."
+            )
 
     @contextmanager
     def _connection(self) -> Iterator[Store]:

@@ -24,7 +24,10 @@ class CapReached(NotNow):
 
 
 class NoAnswer(RematchError):
-    """A call failed. `tokens` is what it is known to have cost; with None, its reservation is charged."""
+    """A call failed.
+
+    `tokens` is what it is known to have cost; with None, its reservation is charged.
+    """
 
     outcome = "no answer"
 
@@ -56,12 +59,16 @@ class Outage(NoAnswer, NotNow):
 
 # Most hosts report a failure only as a sentence, so this is where it becomes a type.
 _STATUS = re.compile(r"(?i)(?:status\w*(?: code)?|error|http\S*|answer|code)\W{1,4}([45]\d\d)\b")
-_TOO_LARGE = re.compile(r"(?i)context.(?:length|window|size|limit)|(?:prompt|input|request).(?:is )?too.(?:long|large)")
+_TOO_LARGE = re.compile(
+    r"(?i)context.(?:length|window|size|limit)|(?:prompt|input|request).(?:is )?too.(?:long|large)"
+)
 _CUT_OFF = re.compile(r"(?i)output token maximum|max_output_tokens|answer: (?:length|max_tokens)$")
 _LIMIT = re.compile(
-    r"(?i)(?:usage|rate|session|hour|daily|weekly|monthly|spend\w*).?limit|limit (?:reached|exceeded)"
+    r"(?i)(?:usage|rate|session|hour|daily|weekly|monthly|spend\w*).?limit|"
+    r"limit (?:reached|exceeded)"
     r"|(?:hit|reached) your .{0,30}limit|quota|credits?\b|billing|balance|out of .{0,12}usage"
-    r"|too many (?:requests|tokens)|throttl|resource.exhausted|overloaded|capacity|high (?:demand|load)"
+    r"|too many (?:requests|tokens)|throttl|resource.exhausted|overloaded|capacity|"
+    r"high (?:demand|load)"
 )
 _LOGIN = re.compile(
     r"(?i)\blog(?:ged)?.?in\b|\bsign(?:ed)?.?in\b|api.?key|authenticat|unauthori[sz]ed|forbidden"
@@ -72,14 +79,17 @@ _NEVER_CONNECTED = re.compile(
     r"|(?:unable to|cannot|can't|could not|failed to) (?:connect|reach)|unreachable|certificate"
 )
 _BROKE_OFF = re.compile(
-    r"(?i)timed?.?out|connection|network|socket|ECONNRESET|disconnected|fetch failed|sending request"
+    r"(?i)timed?.?out|connection|network|socket|ECONNRESET|disconnected|fetch failed|"
+    r"sending request"
     r"|unavailable|server.error|bad gateway|try again later"
 )
 _NO_SUCH_MODEL = re.compile(r"(?i)model.{0,80}(?:not.?found|not exist|not supported)|unknown model")
 
 
 def no_answer(message: str, *, status: int | None = None, tokens: int | None = None) -> NoAnswer:
-    """The error for a host's or server's account of a failure, with its HTTP status and usage if known."""
+    """The error for a host's or server's account of a failure, with its HTTP status and
+    usage if known.
+    """
     if status is None and (stated := _STATUS.search(message)):
         status = int(stated[1])
     # A request that was turned away cost nothing, unless the host says otherwise.

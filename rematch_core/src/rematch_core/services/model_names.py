@@ -6,12 +6,15 @@ from typing import NamedTuple
 from rematch_core.base.errors import RematchError
 from rematch_core.contracts.harness import ModelCall, ModelReply
 
-_BEDROCK_VENDORS = "anthropic|amazon|meta|mistral|cohere|ai21|openai|qwen|google|moonshot(?:ai)?|minimax|zai"
+_BEDROCK_VENDORS = (
+    "anthropic|amazon|meta|mistral|cohere|ai21|openai|qwen|google|moonshot(?:ai)?|minimax|zai"
+)
 #: Bedrock's region and vendor. DeepSeek's names there have the vendor as their first word.
 _PREFIX = re.compile(rf"^(?:[a-z-]+\.)?(?:(?:{_BEDROCK_VENDORS})\.|(?=deepseek\.))")
 #: A context size, a file type, a default tag, or OpenRouter's way of serving.
 _SUFFIX = re.compile(
-    r"(?:\[\w+\]|\.gguf|[:@-]latest|@default|:(?:free|nitro|floor|online|extended|exacto|beta|thinking))+$"
+    r"(?:\[\w+\]|\.gguf|[:@-]latest|@default|:(?:free|nitro|floor|online|extended|exacto|beta|"
+    r"thinking))+$"
 )
 #: Bedrock's and Vertex's revision. Elsewhere a bare `-v2` or `-v3` names another model.
 _REVISION = re.compile(r"-v?\d+:\d+(?::\w+)?$|-v1$|(?<=\d{8})-v\d+$|-v\d+(?=@)")
@@ -34,7 +37,10 @@ def same_model(asked: str, answered: str) -> bool:
 
 
 def model_family(model: str) -> str:
-    """A host that was pointed at a gateway still records its maker as the provider. Only the model's name shows it."""
+    """A host that was pointed at a gateway still records its maker as the provider.
+
+    Only the model's name shows it.
+    """
     return re.split(r"[^a-z]", _parse(model).model)[0]
 
 
@@ -45,9 +51,14 @@ def check_identity(call: ModelCall, reply: ModelReply) -> None:
     if not all(any(same_model(name, model) for name in names) for model in answered):
         wanted = names[-1] or "a named model"
         actual = reply.model or "a model that gave no name"
-        raise RematchError(f"{wanted} was asked for, but {actual} answered. See `model.name` in the policy.")
+        raise RematchError(
+            f"{wanted} was asked for, but {actual} answered. See `model.name` in the policy."
+        )
     if call.provider and reply.provider.lower() != call.provider.lower():
-        raise RematchError(f"The provider {call.provider} was asked for, but {reply.provider or 'another'} answered.")
+        raise RematchError(
+            f"The provider {call.provider} was asked for, but "
+            f"{reply.provider or 'another'} answered."
+        )
 
 
 def _parse(model: str) -> _Name:

@@ -58,10 +58,16 @@ def estimate_tokens(*texts: str) -> int:
 
 
 class Models:
-    """Routes are found on the app's thread. Calls may be made from any, while that one is in no transaction."""
+    """Routes are found on the app's thread.
+
+    Calls may be made from any, while that one is in no transaction.
+    """
 
     def __init__(self, app: App, *, agreed_tokens: int = 0) -> None:
-        """`agreed_tokens` is a cost that the user has just agreed to. It is spent outside the daily cap."""
+        """`agreed_tokens` is a cost that the user has just agreed to.
+
+        It is spent outside the daily cap.
+        """
         self.policy = app.policy.model
         self.routes = Router(app)
         self._capacities: dict[Route, Capacity] = {}
@@ -106,8 +112,19 @@ class Models:
         output = min(output, max(self.policy.daily_tokens // 4, _USUAL_OUTPUT))
         return RequestLimits(total - output, output, capacity.calls_at_once)
 
-    def ask(self, route: Route, purpose: str, call: ModelCall, read: Callable[[str], T], *, share: float = 1) -> T:
-        """Make one call within `share` of the daily cap. `read` raises `RematchError` for a reply that is unfit."""
+    def ask(
+        self,
+        route: Route,
+        purpose: str,
+        call: ModelCall,
+        read: Callable[[str], T],
+        *,
+        share: float = 1,
+    ) -> T:
+        """Make one call within `share` of the daily cap.
+
+        `read` raises `RematchError` for a reply that is unfit.
+        """
         runner = self.routes.runner(route.runner)
         if runner is None:
             raise NotNow(f"The model runner {route.runner} is not available.")
@@ -156,7 +173,9 @@ def _answer(runner: ModelRunner, call: ModelCall) -> ModelReply:
         raise
     except TimedOut as error:
         # Hosts retry an unreachable provider for minutes, so this is how most outages look.
-        raise Outage(f"{error} If the model is only slow, raise `model.seconds`.", Cause.UNREACHABLE) from error
+        raise Outage(
+            f"{error} If the model is only slow, raise `model.seconds`.", Cause.UNREACHABLE
+        ) from error
     except RematchError as error:
         raise no_answer(str(error)) from error
     except OSError as error:

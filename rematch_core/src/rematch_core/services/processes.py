@@ -29,7 +29,9 @@ class TimedOut(RematchError):
 def run_bounded(
     command: Sequence[str] | str, *, stdin: str, cwd: Path, env: Mapping[str, str], seconds: float
 ) -> subprocess.CompletedProcess[str]:
-    """Raises `TimedOut` when time runs out. Either way, the program and its descendants are gone afterwards.
+    """Raises `TimedOut` when time runs out.
+
+    Either way, the program and its descendants are gone afterwards.
 
     A `command` that is one string is a line for the system's shell.
     """
@@ -39,12 +41,20 @@ def run_bounded(
             try:
                 process.wait(seconds)
             except subprocess.TimeoutExpired:
-                raise TimedOut("The command" if isinstance(command, str) else command[0], seconds) from None
+                raise TimedOut(
+                    "The command" if isinstance(command, str) else command[0], seconds
+                ) from None
         return subprocess.CompletedProcess(command, process.returncode, _text(out), _text(err))
 
 
 def follow_bounded(
-    command: Sequence[str], *, stdin: str, cwd: Path, env: Mapping[str, str], seconds: float, log: Path
+    command: Sequence[str],
+    *,
+    stdin: str,
+    cwd: Path,
+    env: Mapping[str, str],
+    seconds: float,
+    log: Path,
 ) -> Generator[str, None, subprocess.CompletedProcess[str]]:
     """Like `run_bounded`, but yields each line of output as it comes, by way of the file `log`."""
     deadline = time.monotonic() + seconds
@@ -70,7 +80,9 @@ def follow_bounded(
 
 
 def kill_marked(variable: str, value: str) -> None:
-    """End every other process that was started with this in its environment, and their descendants."""
+    """End every other process that was started with this in its environment, and their
+    descendants.
+    """
     doomed: list[psutil.Process] = []
     for process in psutil.process_iter():
         with suppress(psutil.Error):
@@ -81,7 +93,12 @@ def kill_marked(variable: str, value: str) -> None:
 
 @contextmanager
 def _started(
-    command: Sequence[str] | str, stdin: str, cwd: Path, env: Mapping[str, str], out: IO[bytes], err: IO[bytes]
+    command: Sequence[str] | str,
+    stdin: str,
+    cwd: Path,
+    env: Mapping[str, str],
+    out: IO[bytes],
+    err: IO[bytes],
 ) -> Iterator["subprocess.Popen[bytes]"]:
     mark = os.urandom(8).hex()
     with tempfile.TemporaryFile() as given:
@@ -102,7 +119,11 @@ def _started(
     finally:
         descendants = []
         with suppress(psutil.Error):
-            descendants = psutil.Process(process.pid).children(recursive=True) if process.poll() is None else []
+            descendants = (
+                psutil.Process(process.pid).children(recursive=True)
+                if process.poll() is None
+                else []
+            )
         kill_marked(_MARK, mark)
         if sys.platform != "win32":
             with suppress(OSError):

@@ -65,7 +65,10 @@ def _objects(text: str) -> list[Json]:
 
 
 def _braced(text: str, start: int) -> tuple[str, int]:
-    """The text up to the matching brace, without trailing commas, and where it ends. Empty if it never does."""
+    """The text up to the matching brace, without trailing commas, and where it ends.
+
+    Empty if it never does.
+    """
     pieces = []
     depth = 0
     for token in _TOKEN.finditer(text, start):

@@ -15,7 +15,16 @@ from rematch_core.base.project import is_excluded
 from rematch_core.contracts.harness import ModelRunner
 from rematch_core.declarations import load_target
 from rematch_core.services.model_names import model_family
-from rematch_core.traces.routes import Clue, Login, NoModel, Obstacle, Route, RoutedRunner, StoredRoute, recorded_login
+from rematch_core.traces.routes import (
+    Clue,
+    Login,
+    NoModel,
+    Obstacle,
+    Route,
+    RoutedRunner,
+    StoredRoute,
+    recorded_login,
+)
 from rematch_core.traces.summary import Session
 
 #: How many of a route's latest sessions have their folders' settings tried.
@@ -33,7 +42,8 @@ class Router:
         self._stored: dict[tuple[str, int], StoredRoute] = {}
         self._models: dict[StoredRoute, Route | NoModel] = {}
         self._defaults: dict[Route, Login | None] = {}
-        #: What was last found in the way of each route. Only the worker knows what the worker can reach.
+        #: What was last found in the way of each route. Only the worker knows what the worker can
+        #: reach.
         self._findings_file = app.root.run / "waiting.json"
 
     def of(self, session: Session) -> StoredRoute | None:
@@ -48,7 +58,8 @@ class Router:
     def model_for(self, stored: StoredRoute) -> Route | NoModel:
         """It may start the host, once for each route, to learn where a call would go."""
         if stored not in self._models:
-            vars(self).pop("_sessions", None)  # the route may be that of a session that has only just begun
+            # the route may be that of a session that has only just begun
+            vars(self).pop("_sessions", None)
             self._models[stored] = self._without_runner(stored) or self._find(stored)
         return self._models[stored]
 
@@ -69,7 +80,10 @@ class Router:
         return None
 
     def may_send(self, session: Session, route: Route) -> bool:
-        """Whether the session's quotes may join a call. Naming a runner in the policy sends everything to it."""
+        """Whether the session's quotes may join a call.
+
+        Naming a runner in the policy sends everything to it.
+        """
         stored = self.of(session)
         if stored is None or self._app.policy.model.runner:
             return stored is not None
@@ -83,14 +97,20 @@ class Router:
         """The model and who pays, for the user."""
         login = self._login_of(route)
         runner = self._routed(route.runner)
-        model = route.model or (runner.model_to_ask(login, "") if runner and login else "") or "its default model"
+        model = (
+            route.model
+            or (runner.model_to_ask(login, "") if runner and login else "")
+            or "its default model"
+        )
         if login:
             return f"{route.runner} with {model}, paid by {login}"
         if route.runner == "endpoint":
             return f"{model} at {self._app.policy.model.url}, with no login"
         return f"{route.runner} with {model}, paid by the login that it uses by default"
 
-    def ask_about_history(self, sessions: Iterable[Session], confirm: Callable[[str], bool]) -> None:
+    def ask_about_history(
+        self, sessions: Iterable[Session], confirm: Callable[[str], bool]
+    ) -> None:
         """Put a question for each route that cannot be told, and keep the answer in the policy."""
         for stored, count in Counter(filter(None, map(self.of, sessions))).items():
             found = self.model_for(stored) if isinstance(stored.seen_by, Clue) else None
@@ -101,7 +121,8 @@ class Router:
             for login in self._reachable(stored):
                 question = (
                     f"It is not on record where {plural(count, 'session')} of {stored.runner} ran "
-                    f"({model or 'no model named'}{_hint(stored)}). Send their prompts through {login}?"
+                    f"({model or 'no model named'}{_hint(stored)}). "
+                    f"Send their prompts through {login}?"
                 )
                 if confirm(question):
                     answer = list(login)
@@ -130,19 +151,24 @@ class Router:
         return self._runners[name]
 
     def _routed(self, name: str) -> RoutedRunner | None:
-        if name not in self._routed_runners:  # checking a protocol is too slow to do for each session
+        # checking a protocol is too slow to do for each session
+        if name not in self._routed_runners:
             runner = self._load(name)
             self._routed_runners[name] = runner if isinstance(runner, RoutedRunner) else None
         return self._routed_runners[name]
 
     def _read(self, session: Session) -> StoredRoute:
         policy = self._app.policy.model
-        if policy.runner and (policy.runner != session.harness or policy.name or not session.provider):
+        if policy.runner and (
+            policy.runner != session.harness or policy.name or not session.provider
+        ):
             return StoredRoute(policy.runner)
         runner = None if policy.runner else self._routed(session.harness)
         if runner is None:
             return StoredRoute(session.harness, session.provider, model_family(session.model))
-        seen_by: Login | Clue | None = recorded_login(self._app.root, session.key) if session.live else None
+        seen_by: Login | Clue | None = (
+            recorded_login(self._app.root, session.key) if session.live else None
+        )
         if seen_by is None and session.provider:
             seen_by = runner.clue(session)
         provider = seen_by.provider if seen_by else ""
@@ -153,9 +179,14 @@ class Router:
         if named == "none":
             return NoModel(Obstacle.SWITCHED_OFF, "`model.runner` is none.")
         if not self._load(stored.runner):
-            return NoModel(Obstacle.NO_RUNNER, f"No plugin provides the runner {stored.runner}. {_NAME_A_RUNNER}")
+            return NoModel(
+                Obstacle.NO_RUNNER,
+                f"No plugin provides the runner {stored.runner}. {_NAME_A_RUNNER}",
+            )
         if not self.runner(stored.runner):
-            needs = "A host must be on the PATH, and an endpoint needs `model.url` and `model.name`."
+            needs = (
+                "A host must be on the PATH, and an endpoint needs `model.url` and `model.name`."
+            )
             return NoModel(Obstacle.NO_RUNNER, f"The runner {stored.runner} is not ready. {needs}")
         if not (stored.provider or named):
             return NoModel(Obstacle.NO_RUNNER, f"No provider is on record. {_NAME_A_RUNNER}")
@@ -175,7 +206,9 @@ class Router:
         model = runner.model_to_ask(login, self._latest_model(stored, login))
         return Route(stored.runner, login.provider, model, login)
 
-    def _match(self, stored: StoredRoute, seen_by: Login | Clue, runner: RoutedRunner) -> Login | NoModel:
+    def _match(
+        self, stored: StoredRoute, seen_by: Login | Clue, runner: RoutedRunner
+    ) -> Login | NoModel:
         if isinstance(seen_by, Clue):
             answers = self._app.policy.model.history
             if _question_key(stored) not in answers:
@@ -183,15 +216,23 @@ class Router:
             answer = answers[_question_key(stored)]
             if answer is None:
                 again = "`rematch config unset model.history` has you asked again."
-                return NoModel(Obstacle.DECLINED, f"You chose not to send this history of {stored.runner}. {again}")
+                return NoModel(
+                    Obstacle.DECLINED,
+                    f"You chose not to send this history of {stored.runner}. {again}",
+                )
             seen_by = Login(*answer)
         if seen_by in self._reachable(stored):
             return seen_by
-        text = f"{stored.runner} ran on {seen_by}, which rematch cannot reach. {runner.remedy(seen_by)}"
+        text = (
+            f"{stored.runner} ran on {seen_by}, which rematch cannot reach. "
+            f"{runner.remedy(seen_by)}"
+        )
         return NoModel(Obstacle.UNREACHABLE, text)
 
     def _infer(self, stored: StoredRoute, clue: Clue, runner: RoutedRunner) -> Login | NoModel:
-        """History is sent unasked only where one login fits, and the host has not been seen to use another."""
+        """History is sent unasked only where one login fits, and the host has not been
+        seen to use another.
+        """
         reachable = self._reachable(stored)
         fitting = [login for login in reachable if clue.fits(login)]
         is_settled = clue.sure and len(fitting) == 1
@@ -199,9 +240,15 @@ class Router:
             return fitting[0]
         if not reachable or (clue.sure and clue.address and not fitting):
             wanted = Login(clue.provider, clue.address or "", "login")
-            text = f"History of {stored.runner} needs {wanted}, which rematch cannot reach. {runner.remedy(wanted)}"
+            text = (
+                f"History of {stored.runner} needs {wanted}, which rematch cannot reach. "
+                f"{runner.remedy(wanted)}"
+            )
             return NoModel(Obstacle.UNREACHABLE, text)
-        text = f"It is not on record where {stored.runner} ran. `rematch learn` in a terminal asks you, once."
+        text = (
+            f"It is not on record where {stored.runner} ran. "
+            "`rematch learn` in a terminal asks you, once."
+        )
         return NoModel(Obstacle.UNKNOWN_ROUTE, text)
 
     def _recorded(self, stored: StoredRoute) -> set[Login]:
@@ -221,17 +268,25 @@ class Router:
             self._defaults[route] = next(iter(logins), None)
         return route.login or self._defaults[route]
 
-    def _logins(self, name: str, provider: str, model: str, folders: Sequence[str] = ()) -> Sequence[Login]:
+    def _logins(
+        self, name: str, provider: str, model: str, folders: Sequence[str] = ()
+    ) -> Sequence[Login]:
         if runner := self._routed(name):
             with self._app.warning_on_failure(f"The login of {name} could not be told"):
                 return runner.logins(provider, model, folders)
         return ()
 
     def _latest_model(self, stored: StoredRoute, login: Login | None = None) -> str:
-        """The last of its family on that route, since an old session's own may have been withdrawn."""
+        """The last of its family on that route, since an old session's own may have
+        been withdrawn.
+        """
         for session in self._sessions:
             other = self.of(session) if session.harness == stored.runner and session.model else None
-            if other and other.family == stored.family and (other == stored or (login and other.seen_by == login)):
+            if (
+                other
+                and other.family == stored.family
+                and (other == stored or (login and other.seen_by == login))
+            ):
                 return session.model
         return ""
 
@@ -263,5 +318,11 @@ def _hint(stored: StoredRoute) -> str:
 def _question_key(stored: StoredRoute) -> str:
     clue = stored.seen_by
     assert isinstance(clue, Clue)
-    words = (stored.runner, clue.provider, clue.address, stored.family, "" if clue.sure else "unsure")
+    words = (
+        stored.runner,
+        clue.provider,
+        clue.address,
+        stored.family,
+        "" if clue.sure else "unsure",
+    )
     return " ".join(filter(None, words))

@@ -1,1 +1,4 @@
-"""The live path. Nothing here imports pydantic or opens the database, and no failure here reaches the agent."""
+"""The live path.
+
+Nothing here imports pydantic or opens the database, and no failure here reaches the agent.
+"""

@@ -11,7 +11,9 @@ SESSION_MODULE = "rematch_core.session"
 
 
 def session_harness(root: Root, process: psutil.Process) -> str:
-    """The harness that `process` is a session child of, for this root; empty for any other process."""
+    """The harness that `process` is a session child of, for this root; empty for any
+    other process.
+    """
     with suppress(psutil.Error, ValueError, IndexError):
         words = process.cmdline()
         at = words.index(SESSION_MODULE)
@@ -21,9 +23,13 @@ def session_harness(root: Root, process: psutil.Process) -> str:
 
 
 def runs_under_host(root: Root, harnesses: Collection[str], besides: int = 0) -> bool:
-    """Whether an ancestor, other than the one with the pid `besides`, is running a session child."""
+    """Whether an ancestor, other than the one with the pid `besides`, is running a
+    session child.
+    """
     ancestors = {process.pid for process in psutil.Process().parents()} - {besides}
-    children = (process for process in psutil.process_iter() if session_harness(root, process) in harnesses)
+    children = (
+        process for process in psutil.process_iter() if session_harness(root, process) in harnesses
+    )
     return any(_host_of(root, child) in ancestors for child in children)
 
 
@@ -37,6 +43,8 @@ def _host_of(root: Root, child: psutil.Process) -> int:
     launchers = str(root.harness(""))
     with suppress(psutil.Error):
         for process in child.parents():
-            if not any(word.startswith(launchers) or word == SESSION_MODULE for word in process.cmdline()):
+            if not any(
+                word.startswith(launchers) or word == SESSION_MODULE for word in process.cmdline()
+            ):
                 return process.pid if process.pid > 1 else 0
     return 0

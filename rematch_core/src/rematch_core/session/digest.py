@@ -34,7 +34,9 @@ class Digest:
         self._session = session
 
     def items(self) -> list[Item]:
-        """This branch's items: all that wait for approval, and other news that the user has not seen."""
+        """This branch's items: all that wait for approval, and other news that the user
+        has not seen.
+        """
         if not self._session.active:
             return []
         branches = ("", SHARED, *self._session.project.branches)
@@ -42,11 +44,18 @@ class Digest:
         return [item for item in mine if item.revision or not has_seen(self._root, item.key)]
 
     def news(self, *, attended: bool) -> str:
-        """The text for the start of a session; empty when there is no news. Only a person can have seen it."""
+        """The text for the start of a session; empty when there is no news.
+
+        Only a person can have seen it.
+        """
         items = [item for item in self.items() if not has_seen(self._root, item.key)]
         for item in items if attended else ():
             mark_shown(self._root, item)
-        problem = [f"rematch is using its last good settings. {self._runtime.problem}"] if self._runtime.problem else []
+        problem = (
+            [f"rematch is using its last good settings. {self._runtime.problem}"]
+            if self._runtime.problem
+            else []
+        )
         return "\n\n".join(problem + [item.text for item in items])
 
     def show(self) -> str:
@@ -58,14 +67,25 @@ class Digest:
 
     def heading(self) -> str:
         offered = ", ".join(entry.name for entry in self._session.entries) or "none"
-        return f"rematch entries in this session: {offered}." if self._session.active else "rematch is off here."
+        return (
+            f"rematch entries in this session: {offered}."
+            if self._session.active
+            else "rematch is off here."
+        )
 
     def full_text(self, item: Item) -> str:
         """All of a pending item, for a dialog."""
-        return item.text if item.whole else self._runtime.run_as_user("library", "show", "--pending", item.entry)[1]
+        return (
+            item.text
+            if item.whole
+            else self._runtime.run_as_user("library", "show", "--pending", item.entry)[1]
+        )
 
     def approve(self, name: str, revision: str = "") -> str:
-        """Approve the `revision` that a dialog showed. Without one, what the user has not yet seen whole is shown."""
+        """Approve the `revision` that a dialog showed.
+
+        Without one, what the user has not yet seen whole is shown.
+        """
         how = ["--revision", revision] if revision else ["--if-seen"]
         return self._runtime.run_as_user("library", "approve", "--yes", *how, "--", name)[1]
 

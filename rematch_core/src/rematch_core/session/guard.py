@@ -1,4 +1,7 @@
-"""Denying the ordinary routes by which an agent could approve or alter entries. It is no sandbox."""
+"""Denying the ordinary routes by which an agent could approve or alter entries.
+
+It is no sandbox.
+"""
 
 import os
 import re
@@ -13,7 +16,10 @@ _READING_TOOLS = ("read", "search", "fetch", "task")
 _PATH_LENGTH = 4096
 _TEXT_LENGTH = 100_000
 _APPROVAL = "Only the user can run `rematch {}`. Ask them to run it in their own terminal."
-_ALTERATION = "Only the user can change rematch's files under {}. You may read them. Tell the user what should change."
+_ALTERATION = (
+    "Only the user can change rematch's files under {}. You may read them. "
+    "Tell the user what should change."
+)
 #: The names under which other tools take something to run.
 _SHELL_ARGUMENTS = ("command", "cmd", "chars", "keys", "script")
 _CODE_ARGUMENTS = ("code", "script")
@@ -30,7 +36,9 @@ class Guard:
     def objection(self, call: ToolCall, cwd: str, user_only: Sequence[str]) -> str:
         """Why the call must not run; empty if it may."""
         if call.command:
-            return self._check_shell(call.command, os.path.join(cwd, working_folder(call)), user_only)
+            return self._check_shell(
+                call.command, os.path.join(cwd, working_folder(call)), user_only
+            )
         if call.tool in _READING_TOOLS:
             return ""
         if call.tool in ("edit", "write"):
@@ -68,7 +76,9 @@ class Guard:
             return _APPROVAL.format(found)
         return self._alteration if RootWrites(self._root, cwd).by_line(line) else ""
 
-    def _check_argument(self, tool: str, name: str, text: str, cwd: str, user_only: Sequence[str]) -> str:
+    def _check_argument(
+        self, tool: str, name: str, text: str, cwd: str, user_only: Sequence[str]
+    ) -> str:
         from rematch_core.session.root_writes import RootWrites
         from rematch_core.session.user_commands import named_in, run_by_code
 

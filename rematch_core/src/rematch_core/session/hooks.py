@@ -13,7 +13,8 @@ from rematch_core.entries.modes import Effect, Event, Handler, HookContext
 from rematch_core.session.snapshot import Offered, Snapshot
 from rematch_core.traces.records import End, Start
 
-#: Hooks that have not had their turn by then are skipped for this event; hosts stop waiting at two seconds.
+#: Hooks that have not had their turn by then are skipped for this event; hosts stop waiting at two
+#: seconds.
 EVENT_SECONDS = 1.0
 
 
@@ -34,7 +35,8 @@ class Hooks:
         self._listeners = None
 
     def run(self, event: Event) -> Iterator[tuple[Offered, Effect]]:
-        # A session's start and end may each be a short process, which should not pay for compiling the hooks.
+        # A session's start and end may each be a short process, which should not pay for compiling
+        # the hooks.
         if self._listeners is None and not isinstance(event, Start | End):
             self._listeners = self._compile()
         deadline = time.monotonic() + EVENT_SECONDS
@@ -45,7 +47,10 @@ class Hooks:
             except Exception as error:
                 self._root.log_crash(f"hook {entry.name}", error)
             if time.monotonic() > deadline:
-                self._root.log(f"hooks after {entry.name} were skipped for one event, which had run out of time")
+                self._root.log(
+                    f"hooks after {entry.name} were skipped for one event, "
+                    "which had run out of time"
+                )
                 return
 
     def _compile(self) -> dict[str, list[tuple[Offered, Handler]]]:
@@ -59,7 +64,9 @@ class Hooks:
             mode = self._modes[name]
             context = HookContext(self._delivered, partial(self._read_prepared, name))
             try:
-                self._handlers[key] = known.get(key) or load_target(mode["handler"])(entry.hook["settings"], context)
+                self._handlers[key] = known.get(key) or load_target(mode["handler"])(
+                    entry.hook["settings"], context
+                )
             except Exception as error:
                 self._root.log_crash(f"hook {entry.name}", error)
                 continue
@@ -69,6 +76,10 @@ class Hooks:
 
     def _read_prepared(self, mode: str) -> list[Any]:
         if mode not in self._prepared:
-            paths = [entry.prepared_file(self._root, mode) for entry in self._entries if entry.folder]
-            self._prepared[mode] = [json.loads(path.read_bytes()) for path in paths if path.exists()]
+            paths = [
+                entry.prepared_file(self._root, mode) for entry in self._entries if entry.folder
+            ]
+            self._prepared[mode] = [
+                json.loads(path.read_bytes()) for path in paths if path.exists()
+            ]
         return self._prepared[mode]

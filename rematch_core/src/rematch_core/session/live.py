@@ -15,7 +15,18 @@ from rematch_core.session.offer import choose, draw, offer_text, withdrawal_text
 from rematch_core.session.recorder import Recorder
 from rematch_core.session.snapshot import Offered, Snapshot
 from rematch_core.traces.files import session_key
-from rematch_core.traces.records import Abort, Delivery, End, Firing, Input, Record, Reply, Start, ToolCall, TurnEnd
+from rematch_core.traces.records import (
+    Abort,
+    Delivery,
+    End,
+    Firing,
+    Input,
+    Record,
+    Reply,
+    Start,
+    ToolCall,
+    TurnEnd,
+)
 from rematch_core.traces.scrub import Scrubber
 from rematch_core.traces.unrecorded import Unrecorded
 
@@ -35,7 +46,8 @@ class Answer:
     deny: str = ""
     #: The call only reads an offered skill, so it needs no permission prompt.
     allow: bool = False
-    #: Changes to the offer. A host that rebuilds its prompt for each request uses `LiveSession.briefing` instead.
+    #: Changes to the offer. A host that rebuilds its prompt for each request uses
+    #: `LiveSession.briefing` instead.
     offer: str = ""
     #: Text from hooks for the model. At the end of a turn, it makes the turn go on.
     context: list[str] = field(default_factory=list)
@@ -82,8 +94,16 @@ class LiveSession:
         return self._entries
 
     def briefing(self, *, main: bool = True, listed: list[str] | None = None) -> str:
-        """The whole offer. Fragments are for the main agent only. Give `listed` if the host shows what it lists."""
-        return offer_text(self._root, self.entries, self._runtime.listed if listed is None else listed, fragments=main)
+        """The whole offer.
+
+        Fragments are for the main agent only. Give `listed` if the host shows what it lists.
+        """
+        return offer_text(
+            self._root,
+            self.entries,
+            self._runtime.listed if listed is None else listed,
+            fragments=main,
+        )
 
     def handle(self, *events: Event) -> Answer:
         """Never raises. A denial stands even if the event cannot be recorded."""
@@ -132,7 +152,11 @@ class LiveSession:
 
     def _load(self) -> None:
         if self._hidden is None:
-            self._hidden = {} if self._runtime.switched_off else self._runtime.edited([*self.project.branches, SHARED])
+            self._hidden = (
+                {}
+                if self._runtime.switched_off
+                else self._runtime.edited([*self.project.branches, SHARED])
+            )
             self._loaded_for = (None, "")
         snapshot = self._runtime.snapshot
         model = self.model or self._recorder.model
@@ -168,7 +192,9 @@ class LiveSession:
             return []
         new = [entry for entry in self._entries if told.get(entry.id) != entry.revision]
         gone = [entry_id for entry_id in told if entry_id not in now]
-        names = self._names | {i: n for f in self._runtime.snapshot.folders.values() for n, (i, _) in f.items()}
+        names = self._names | {
+            i: n for f in self._runtime.snapshot.folders.values() for n, (i, _) in f.items()
+        }
         texts = [
             offer_text(self._root, new, self._runtime.listed),
             withdrawal_text(names[i] for i in gone if i in names),
@@ -184,7 +210,9 @@ class LiveSession:
             event = replace(event, paths=[self.project.relative(path) for path in event.paths])
         records: list[Record] = []
         for entry, effect in self._hooks.run(event):
-            records.append(Firing(entry=entry.id, agent=event.agent, denied=call_id if effect.deny else ""))
+            records.append(
+                Firing(entry=entry.id, agent=event.agent, denied=call_id if effect.deny else "")
+            )
             if effect.deny and call_id:
                 answer.deny = answer.deny or f"{effect.deny} (rematch: {entry.name})"
             if effect.tell:
@@ -196,13 +224,22 @@ class LiveSession:
         return records
 
     def _reads_offered_skill(self, call: ToolCall) -> bool:
-        if call.tool != "read" or len(call.paths) != 1 or not call.paths[0].startswith(str(self._root.offered)):
+        if (
+            call.tool != "read"
+            or len(call.paths) != 1
+            or not call.paths[0].startswith(str(self._root.offered))
+        ):
             return False
         path = os.path.realpath(call.paths[0])
-        return any(entry.folder and is_inside(path, str(entry.skill_folder(self._root))) for entry in self._entries)
+        return any(
+            entry.folder and is_inside(path, str(entry.skill_folder(self._root)))
+            for entry in self._entries
+        )
 
     def _consider_reflecting(self, event: Event) -> None:
-        """Wake the worker after a flagged turn, when the session ends and, for leftovers, when one starts."""
+        """Wake the worker after a flagged turn, when the session ends and, for
+        leftovers, when one starts.
+        """
         if isinstance(event, Reply):
             self._prev = event.text
         elif isinstance(event, Input) and event.human is not False:
@@ -215,7 +252,9 @@ class LiveSession:
                 # An upgrade moved it, or it was removed. The worker will write a new snapshot.
                 score = FLAG_THRESHOLD
             self._flagged = self._flagged or score >= FLAG_THRESHOLD or bool(event.rule)
-        elif isinstance(event, Start | End) or (self._flagged and isinstance(event, TurnEnd | Abort)):
+        elif isinstance(event, Start | End) or (
+            self._flagged and isinstance(event, TurnEnd | Abort)
+        ):
             from rematch_core.session.wake import wake
 
             self._flagged = False

@@ -14,7 +14,9 @@ _QUEUE_SECONDS = 60
 
 
 class Recorder:
-    """Some hosts start and end a session in processes of their own, so the trace is the only shared state."""
+    """Some hosts start and end a session in processes of their own, so the trace is the
+    only shared state.
+    """
 
     def __init__(self, root: Root, key: str, scrubber: Scrubber) -> None:
         self.scrubber = scrubber
@@ -61,9 +63,15 @@ class Recorder:
         if isinstance(record, Start):
             if record.source != "resume":
                 self.forget_context()
-            self.told, self.started, self.model = dict(record.offered), True, record.model or self.model
+            self.told, self.started, self.model = (
+                dict(record.offered),
+                True,
+                record.model or self.model,
+            )
         elif isinstance(record, Delivery):
-            self.told = {key: value for key, value in self.told.items() if key not in record.withdrawn} | record.offered
+            self.told = {
+                key: value for key, value in self.told.items() if key not in record.withdrawn
+            } | record.offered
             self.delivered.update(record.keys)
         elif isinstance(record, ToolCall) and record.sealed:
             self.scrubber.sealed.add(record.id)

@@ -14,7 +14,9 @@ from rematch_core.shell.writes import possible_paths, written
 _PATH_LENGTH = 4096
 #: Each costs a look at the disk, so only this many strings, variables or folders of a call count.
 _LOOKS = 100
-_ASSIGNMENT = re.compile(r"""\b(\w+)=("[^"]*"|'[^']*'|\$\([^)]*\)|[^\s;&|]*)|\bfor (\w+) in ([^;\n]*)""")
+_ASSIGNMENT = re.compile(
+    r"""\b(\w+)=("[^"]*"|'[^']*'|\$\([^)]*\)|[^\s;&|]*)|\bfor (\w+) in ([^;\n]*)"""
+)
 _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
 _STRING = re.compile(r"""(?=(["'`])([^"'`\n]{1,300})\1)""")
 _LISTS_FILES = re.compile(r"(?:find|fd|ls|git|grep -\w*r\w*|rg -\w*l\w*) ")
@@ -74,7 +76,9 @@ class RootWrites:
             return False
         from_home = bool(_NAMES_HOME.search(code))
         name = os.path.basename(self._root)
-        strings = (found[2].removesuffix("\\") for found in _STRING.finditer(_COPIED.sub("copy(", code)))
+        strings = (
+            found[2].removesuffix("\\") for found in _STRING.finditer(_COPIED.sub("copy(", code))
+        )
         if not is_inside(self._cwd, self._root):
             strings = (text for text in strings if name in text or "REMATCH_HOME" in text)
         for text in islice(strings, _LOOKS):
@@ -121,7 +125,9 @@ class RootWrites:
             given_root = any(map(self.is_root_path, operands(arguments)))
             return self.by_code(text) or (given_root and bool(_CHANGES_FILES.search(text)))
         # An approved script may be run, by itself or by its interpreter.
-        runs_script = INTERPRETER.fullmatch(program) or SHELL.fullmatch(program) or program in ("source", ".")
+        runs_script = (
+            INTERPRETER.fullmatch(program) or SHELL.fullmatch(program) or program in ("source", ".")
+        )
         given = operands(arguments)
         if runs_script and given and is_inside(self._resolve(given[0]), self._offered):
             arguments = given[1:]

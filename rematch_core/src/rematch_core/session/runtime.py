@@ -11,7 +11,8 @@ from rematch_core.base.root import Root
 from rematch_core.session.live import LiveSession
 from rematch_core.session.snapshot import Snapshot
 
-#: Set in the environment of a host that rematch itself runs, so that the run is neither traced nor steered.
+#: Set in the environment of a host that rematch itself runs, so that the run is neither traced nor
+#: steered.
 OFF_VARIABLE = "REMATCH_OFF"
 _OPEN_SESSIONS = 64
 _REFRESH_SECONDS = 5
@@ -65,17 +66,29 @@ class Runtime:
         return session
 
     def edited(self, branches: Iterable[str]) -> dict[str, str]:
-        """Have the gate take in edits on disk. Returns the entries that it could not, with their old fingerprints."""
+        """Have the gate take in edits on disk.
+
+        Returns the entries that it could not, with their old fingerprints.
+        """
         branches = list(branches)
-        if self._differing(branches) or self.snapshot.policy != fingerprint(self.root.policy.resolve()):
+        if self._differing(branches) or self.snapshot.policy != fingerprint(
+            self.root.policy.resolve()
+        ):
             self._refresh()
             return self._differing(branches)
         return {}
 
     def run_as_user(self, *arguments: str) -> tuple[bool, str]:
-        """Run a rematch command, and return its success and output. Only for what the host says that the user did."""
+        """Run a rematch command, and return its success and output.
+
+        Only for what the host says that the user did.
+        """
         if self.nested:
-            return False, "That is for the user, and an agent started this session. Use a terminal of your own."
+            return (
+                False,
+                "That is for the user, and an agent started this session. "
+                "Use a terminal of your own.",
+            )
         return self._run("rematch_core", arguments, seconds=25)
 
     def _differing(self, branches: list[str]) -> dict[str, str]:
@@ -88,7 +101,9 @@ class Runtime:
         }
 
     def _refresh(self) -> None:
-        done, output = self._run("rematch_core.worker", (str(self.root.path), "refresh"), seconds=_REFRESH_SECONDS)
+        done, output = self._run(
+            "rematch_core.worker", (str(self.root.path), "refresh"), seconds=_REFRESH_SECONDS
+        )
         self.problem = "" if done else output
         self._reload()
 
@@ -111,7 +126,8 @@ class Runtime:
         return done.returncode == 0, (done.stdout + done.stderr).decode(errors="replace").strip()
 
     def _reload(self) -> None:
-        # A snapshot that is missing or damaged leaves the last good one in force until the worker replaces it.
+        # A snapshot that is missing or damaged leaves the last good one in force until the worker
+        # replaces it.
         with suppress(OSError, ValueError, KeyError, TypeError):
             stat = self.root.snapshot.stat()
             if (stamp := (stat.st_mtime_ns, stat.st_ino)) != self._stamp:

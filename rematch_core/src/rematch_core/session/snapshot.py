@@ -1,4 +1,6 @@
-"""Everything that a session needs, precompiled into one file that it reads without a database or plugins."""
+"""Everything that a session needs, precompiled into one file that it reads without a
+database or plugins.
+"""
 
 import json
 import re
@@ -51,7 +53,8 @@ class Item:
     """One piece of a report."""
 
     text: str
-    #: In the digest, an item is shown until the user has seen this key. Elsewhere, `--json` puts `data` under it.
+    #: In the digest, an item is shown until the user has seen this key. Elsewhere, `--json` puts
+    #: `data` under it.
     key: str = ""
     data: Any = None
     #: Shown only in sessions of this branch, and in all of them if it is empty or `shared`.
@@ -73,7 +76,8 @@ class Snapshot:
     forgotten: list[str] = field(default_factory=list)
     user_only: list[str] = field(default_factory=list)
     flagger: str = ""
-    #: By name: `live`, `capabilities`, `layout`, and `listed`, the skills that the host lists by itself.
+    #: By name: `live`, `capabilities`, `layout`, and `listed`, the skills that the host lists by
+    #: itself.
     harnesses: dict[str, Json] = field(default_factory=dict)
     #: By name: `handler`, `listens` and `needs`.
     modes: dict[str, Json] = field(default_factory=dict)
@@ -99,5 +103,7 @@ class Snapshot:
 
 
 def offered_in(text: str) -> dict[str, str]:
-    """The entries that an offer's text names, by id, so that a host's transcript can show what was offered."""
+    """The entries that an offer's text names, by id, so that a host's transcript can
+    show what was offered.
+    """
     return dict(_OFFERED_PATH.findall(text))

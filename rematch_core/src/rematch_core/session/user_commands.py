@@ -40,7 +40,9 @@ def run_by_line(line: str, user_only: Sequence[str], depth: int = 0) -> str:
         found = ""
         if program in _OURS:
             found = _command_of(words[1:], user_only)
-        elif program.endswith("awk") or (INTERPRETER.fullmatch(program) and program not in _OTHER_SHELLS):
+        elif program.endswith("awk") or (
+            INTERPRETER.fullmatch(program) and program not in _OTHER_SHELLS
+        ):
             found = run_by_code(command.text, user_only)
         elif piped and not command.writes and program in ("echo", "printf", "cat", *_SCHEDULERS):
             found = named_in(command.text, user_only)
@@ -84,7 +86,9 @@ def _command_of(arguments: Sequence[str], user_only: Sequence[str]) -> str:
 def _expanded(word: str, line: str) -> list[str]:
     """`rematch`, for the `$R` of `R=rematch; $R off`."""
     variable = re.fullmatch(r"\$\{?(\w+)\}?", word)
-    value = variable and re.search(rf"""\b{variable[1]}=("[^"]*"|'[^']*'|\$\([^)]*\)|[^\s;]+)""", line)
+    value = variable and re.search(
+        rf"""\b{variable[1]}=("[^"]*"|'[^']*'|\$\([^)]*\)|[^\s;]+)""", line
+    )
     if not value:
         return [word]
     text = value[1].strip("\"'")

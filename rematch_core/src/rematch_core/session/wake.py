@@ -17,8 +17,12 @@ _ABANDONED_SECONDS = 30
 
 
 def python_command(module: str) -> list[str]:
-    """Run one of our modules with nothing imported from the current folder, which is someone's repository."""
-    in_user_site = __file__.startswith(site.getuserbase() + os.sep) and sys.prefix == sys.base_prefix
+    """Run one of our modules with nothing imported from the current folder, which is
+    someone's repository.
+    """
+    in_user_site = (
+        __file__.startswith(site.getuserbase() + os.sep) and sys.prefix == sys.base_prefix
+    )
     return [sys.executable, *(["-E", "-P"] if in_user_site else ["-I"]), "-m", module]
 
 
@@ -38,7 +42,10 @@ def take_request(root: Root) -> None:
 
 
 def wake(root: Root) -> None:
-    """Ask for a pass of the worker. However many ask at once, only the one that makes the request starts it."""
+    """Ask for a pass of the worker.
+
+    However many ask at once, only the one that makes the request starts it.
+    """
     request = root.run / "wake"
     try:
         request.touch(exist_ok=False)
@@ -64,7 +71,9 @@ def start_worker(root: Root) -> None:
     start_module("rematch_core.worker", root)
 
 
-def start_module(module: str, root: Root, *words: str, streams: int = subprocess.DEVNULL) -> "subprocess.Popen[bytes]":
+def start_module(
+    module: str, root: Root, *words: str, streams: int = subprocess.DEVNULL
+) -> "subprocess.Popen[bytes]":
     """Start one of our modules so that it outlives this process and its terminal."""
     return subprocess.Popen(
         [*python_command(module), str(root.path), *words],
@@ -73,5 +82,6 @@ def start_module(module: str, root: Root, *words: str, streams: int = subprocess
         stderr=subprocess.DEVNULL,
         cwd=root.run,
         start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0) | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0)
+        | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
     )

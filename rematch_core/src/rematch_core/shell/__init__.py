@@ -31,9 +31,15 @@ class SimpleCommand:
     """One program with its arguments."""
 
     words: tuple[str, ...]
-    """The program and its arguments: quotes removed, expansions as written, leading `VAR=x` dropped."""
+    (
+        """The program and its arguments: quotes removed, expansions as written, """
+        """leading `VAR=x` dropped."""
+    )
     text: str
-    """What patterns are tried on: the words as written, the redirections, and any here-document after a newline."""
+    (
+        """What patterns are tried on: the words as written, the redirections, """
+        """and any here-document after a newline."""
+    )
     writes: tuple[str, ...]
     """The targets of its output redirections, and of those of an enclosing group or loop."""
     line: int
@@ -54,10 +60,14 @@ def _wrapped(program: str, words: list[Word]) -> list[Word]:
             break
         if program == "command" and word.strip("-p"):  # -v and -V only look a name up.
             return []
-        first = next((index for index, letter in enumerate(word[:16]) if f"-{letter}" in valued), None)
+        first = next(
+            (index for index, letter in enumerate(word[:16]) if f"-{letter}" in valued), None
+        )
         at += word in valued or (word[1:2] != "-" and first == len(word) - 1)
     rest = words[at + (program == "timeout") :]
-    return list(dropwhile(lambda word: word.written in KEYWORDS or regex(r"\w++=").match(word.value), rest))
+    return list(
+        dropwhile(lambda word: word.written in KEYWORDS or regex(r"\w++=").match(word.value), rest)
+    )
 
 
 def _executed(words: list[Word]) -> Iterator[list[Word]]:
@@ -82,15 +92,20 @@ def _shell_script(arguments: tuple[str, ...], stdin: str | None) -> str | None:
     return None if "c" in flags else stdin
 
 
-def _forms(call: Call, words: list[Word], line: int, depth: int, budget: Budget) -> Iterator[SimpleCommand | str]:
-    """Yield a command as written, then what it stands for: other commands, and scripts still to be read."""
+def _forms(
+    call: Call, words: list[Word], line: int, depth: int, budget: Budget
+) -> Iterator[SimpleCommand | str]:
+    """Yield a command as written, then what it stands for: other commands, and scripts
+    still to be read.
+    """
     if budget.commands <= 0 or budget.copied <= 0 or not (words or call.redirects):
         return
     written, values = zip(*words, strict=True) if words else ((), ())
     text = " ".join((*values[:1], *written[1:], *call.redirects))
     budget.commands -= 1 + len(words) // 64
     budget.copied -= len(text)
-    if call.body is not None:  # Each repeat may use half of what is left, so later commands are still read.
+    # Each repeat may use half of what is left, so later commands are still read.
+    if call.body is not None:
         text = f"{text}\n{call.body[: budget.copied // 2]}"
         budget.copied -= len(text)
     yield (command := SimpleCommand(values, text, call.writes, line))
@@ -110,10 +125,13 @@ def _forms(call: Call, words: list[Word], line: int, depth: int, budget: Budget)
 
 @lru_cache(maxsize=8)
 def simple_commands(source: str) -> tuple[SimpleCommand, ...]:
-    """Return every simple command in source order, each followed by those that it wraps or hands to a shell."""
+    """Return every simple command in source order, each followed by those that it wraps
+    or hands to a shell.
+    """
     budget = Budget()
     found: list[tuple[tuple[int, ...], SimpleCommand]] = []
-    # Outer scripts first: they get the budget before those inside them. Each is (place, line, writes, text).
+    # Outer scripts first: they get the budget before those inside them. Each is (place, line,
+    # writes, text).
     queue: list[tuple[tuple[int, ...], int, tuple[str, ...], str]] = [((), 1, (), source)]
     for place, first, writes, text in queue:
         if len(place) > MAX_DEPTH or budget.tokens <= 0 or budget.commands <= 0:
@@ -122,7 +140,11 @@ def simple_commands(source: str) -> tuple[SimpleCommand, ...]:
         previous = None
         queue += [((*place, at), first + line - 1, (), inner) for at, line, inner in script.nested]
         for call in calls_in(script):
-            if previous and call.stdin is None and script.code[previous.end : call.start][:9].strip() == b"|":
+            if (
+                previous
+                and call.stdin is None
+                and script.code[previous.end : call.start][:9].strip() == b"|"
+            ):
                 call.stdin = previous.stdin  # cat <<EOF | sh
             call.writes += writes
             line = first + script.line(call.start) - 1
@@ -132,19 +154,31 @@ def simple_commands(source: str) -> tuple[SimpleCommand, ...]:
                     found.append(((*place, call.start), form))
                 elif form:
                     start = next((at for body, at in script.bodies.values() if body is form), None)
-                    queue.append(((*place, call.start), first + start - 1 if start else line, call.writes, form))
+                    queue.append(
+                        (
+                            (*place, call.start),
+                            first + start - 1 if start else line,
+                            call.writes,
+                            form,
+                        )
+                    )
     return tuple(command for _, command in sorted(found, key=itemgetter(0)))
 
 
 def syntax_error(source: str) -> int | None:
-    """Return the line of the first parse error. A source past a limit has one, at the line where reading stopped."""
+    """Return the line of the first parse error.
+
+    A source past a limit has one, at the line where reading stopped.
+    """
     script = Script(source, Budget())
     node = script.parse().root_node
     offsets = script.unclosed
     if not script.whole:
         offsets.append(node.end_byte)
     elif node.has_error:
-        while not node.is_error and (child := next((child for child in node.children if child.has_error), None)):
+        while not node.is_error and (
+            child := next((child for child in node.children if child.has_error), None)
+        ):
             node = child
         offsets.append(node.start_byte)
     return script.line(min(offsets)) if offsets else None

@@ -13,9 +13,13 @@ from rematch_core.shell.script import MAX_BYTES, Script
 
 _COMMANDS = frozenset({"command", "declaration_command", "unset_command"})
 _REDIRECTS = frozenset({"file_redirect", "herestring_redirect"})
-KEYWORDS = frozenset({"{", "}", "!", "if", "then", "elif", "else", "fi", "while", "until", "do", "done", "esac"})
+KEYWORDS = frozenset(
+    {"{", "}", "!", "if", "then", "elif", "else", "fi", "while", "until", "do", "done", "esac"}
+)
 _PARTS = frozenset({"command_name", "concatenation", "translated_string", "variable_assignment"})
-_PLAIN = frozenset({"word", "number", "raw_string", "variable_name", "file_descriptor", "string_content"})
+_PLAIN = frozenset(
+    {"word", "number", "raw_string", "variable_name", "file_descriptor", "string_content"}
+)
 _WORDS = _PLAIN | _PARTS | {"string", "ansi_c_string", "simple_expansion", "expansion"}
 
 
@@ -42,12 +46,18 @@ def _unquoted(node: "Node", script: Script) -> str:
     text = script.text(node.start_byte, node.end_byte)
     if kind in _PARTS:
         return "".join(
-            _unquoted(part, script) for part in node.children if kind != "translated_string" or part.is_named
+            _unquoted(part, script)
+            for part in node.children
+            if kind != "translated_string" or part.is_named
         )
     if kind == "raw_string":
         return text[1:-1]
     if kind == "ansi_c_string":
-        return re.sub(r"\\([nt'\"\\])", lambda escape: {"n": "\n", "t": "\t"}.get(escape[1], escape[1]), text[2:-1])
+        return re.sub(
+            r"\\([nt'\"\\])",
+            lambda escape: {"n": "\n", "t": "\t"}.get(escape[1], escape[1]),
+            text[2:-1],
+        )
     if kind == "string":
         return re.sub(r"\\(?:\n|([$`\"\\]))", r"\1", text[1:].removesuffix('"'))
     return re.sub(r"\\(?:\n|(.))", r"\1", text) if kind == "word" else text
@@ -55,7 +65,9 @@ def _unquoted(node: "Node", script: Script) -> str:
 
 def _word(node: "Node", script: Script) -> Word:
     text = script.text(node.start_byte, node.end_byte)
-    return Word(text, _unquoted(node, script) if "'" in text or '"' in text or "\\" in text else text)
+    return Word(
+        text, _unquoted(node, script) if "'" in text or '"' in text or "\\" in text else text
+    )
 
 
 def _add_redirect(call: Call, node: "Node", script: Script) -> None:
@@ -65,7 +77,8 @@ def _add_redirect(call: Call, node: "Node", script: Script) -> None:
     targets = parts[index + 1 :]
     target = None if operator.endswith("-") or not targets else targets.pop(0)
     call.redirects.append(script.text(node.start_byte, (target or parts[index]).end_byte))
-    call.words += [_word(extra, script) for extra in targets]  # The grammar files later arguments under the target.
+    # The grammar files later arguments under the target.
+    call.words += [_word(extra, script) for extra in targets]
     if document := script.bodies.get(parts[index].start_byte):
         call.body = document[0] if call.body is None else f"{call.body}\n{document[0]}"
         call.stdin = document[0]
@@ -83,9 +96,17 @@ def _call(parts: "list[Node]", writes: tuple[str, ...], script: Script) -> Call:
         kind = part.type
         if kind in _REDIRECTS:
             _add_redirect(call, part, script)
-        elif part.end_byte > part.start_byte and kind != "comment" and (call.words or kind != "variable_assignment"):
+        elif (
+            part.end_byte > part.start_byte
+            and kind != "comment"
+            and (call.words or kind != "variable_assignment")
+        ):
             word = _word(part, script)
-            if call.words and part.start_byte - end <= 2 and script.code[end : part.start_byte] in (b"", b"\\\n"):
+            if (
+                call.words
+                and part.start_byte - end <= 2
+                and script.code[end : part.start_byte] in (b"", b"\\\n")
+            ):
                 word = Word(*map(str.__add__, call.words.pop(), word))
             if call.words or word.written not in KEYWORDS:
                 call.words.append(word)
@@ -98,7 +119,9 @@ def _call(parts: "list[Node]", writes: tuple[str, ...], script: Script) -> Call:
 
 
 def calls_in(script: Script) -> Iterator[Call]:
-    """Walk the tree in source order, carrying redirections down to the commands that they apply to."""
+    """Walk the tree in source order, carrying redirections down to the commands that
+    they apply to.
+    """
     stack: list[tuple[Node, list[Node], tuple[str, ...]]] = [(script.parse().root_node, [], ())]
     while stack and script.budget.commands > 0 and script.budget.copied > 0:
         node, redirects, writes = stack.pop()
@@ -115,7 +138,8 @@ def calls_in(script: Script) -> Iterator[Call]:
             elif own:
                 yield _call(own + redirects, writes, script)
             continue
-        elif kind in ("list", "pipeline", "negated_command"):  # The grammar hangs the last command's on the whole.
+        elif kind in ("list", "pipeline", "negated_command"):
+            # The grammar hangs the last command's on the whole.
             stack.append((children.pop(), redirects, writes))
         elif kind == "ERROR":
             for is_word, run in groupby(children, lambda child: child.type in _WORDS):

@@ -18,7 +18,9 @@ _LAUNCHERS = {
     **dict.fromkeys(("pipx", "poetry", "pdm", "hatch", "pipenv", "rye", "pixi"), ("run",)),
     **dict.fromkeys(("conda", "mamba", "micromamba", "devbox"), ("run",)),
     **dict.fromkeys(("flock", "taskset", "chrt"), ("*",)),
-    **dict.fromkeys(("uvx", "npx", "bunx", "unbuffer", "caffeinate", "strace", "watch", "busybox"), ("",)),
+    **dict.fromkeys(
+        ("uvx", "npx", "bunx", "unbuffer", "caffeinate", "strace", "watch", "busybox"), ("",)
+    ),
 }
 #: Launchers' options that take a value.
 _VALUED = frozenset(

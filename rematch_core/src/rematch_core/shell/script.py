@@ -1,4 +1,6 @@
-"""Making shell text safe and cheap for tree-sitter-bash: limits, here-documents, and forms that it misreads."""
+"""Making shell text safe and cheap for tree-sitter-bash: limits, here-documents, and
+forms that it misreads.
+"""
 
 import re
 from bisect import bisect
@@ -10,24 +12,36 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tree_sitter import Language, Tree
 
-# What lies past a limit is not read. The first three are totals for a source and the scripts nested in it.
+# What lies past a limit is not read. The first three are totals for a source and the scripts nested
+# in it.
 MAX_BYTES = 256 * 1024  # outside here-documents
 MAX_TOKENS = 10_000  # words and punctuation marks outside here-documents
 MAX_COMMANDS = 1_500
 MAX_DEPTH = 6  # wrappers and scripts inside one another
-# Tokens that count as several: the parser is quadratic in a broken pipeline's length, and slow in open expansions.
+# Tokens that count as several: the parser is quadratic in a broken pipeline's length, and slow in
+# open expansions.
 _COSTS = {b"|": 25, b"${": 5}
-_MAX_REREAD = 2 * 1024 * 1024  # On broken input its scanner rereads the rest of the text at every token.
+# On broken input its scanner rereads the rest of the text at every token.
+_MAX_REREAD = 2 * 1024 * 1024
 _SMALL = 512
 
-# Each NUL would be an error to recover from, and tree-sitter-bash 0.25 can crash on a character outside ASCII.
+# Each NUL would be an error to recover from, and tree-sitter-bash 0.25 can crash on a character
+# outside ASCII.
 _PARSEABLE = bytes.maketrans(bytes([0, *range(128, 256)]), b"_" * 129)
 
 _TOKEN = (
-    rb"(?s)[ \t\r]*+(<<-?[ \t]*+((?:'[^'\n]{0,99}+'|\"[^\"\n]{0,99}+\"|\\?[^\s;&|<>()'\"`\\]){1,99}+)"
+    rb"(?s)[ \t\r]*+(<<-?[ \t]*+((?:'[^'\n]{0,99}+'|\"[^\"\n]{0,99}+\"|\\?[^\s;&|"
+    rb"<>()'\"`\\]){1,99}+)"
     rb"|`(?:\\.|[^`\\])*+`|[\w./\x80-\xff-]++|<<<|<>|\\.|\$?\(\(|\$[('{#]|\|\||.)"
 )
-_OPENERS = {b'"': [b'"'], b"${": [b"{"], b"(": [b"("], b"$(": [b"("], b"((": [b"(("] * 2, b"$((": [b"(("] * 2}
+_OPENERS = {
+    b'"': [b'"'],
+    b"${": [b"{"],
+    b"(": [b"("],
+    b"$(": [b"("],
+    b"((": [b"(("] * 2,
+    b"$((": [b"(("] * 2,
+}
 _CLOSERS = {b'"': b'"', b"(": b")", b"((": b")", b"{": b"}"}
 _SKIPPED = {b"'": rb"[^']*+'?", b"$'": rb"(?s)(?:\\.|[^'\\])*+'?", b"#": rb"[^\n]*+"}
 _OPEN_ENDED = frozenset(b"| || & ; ( ) { then do else in".split()) | {b"", b"\n"}
@@ -40,7 +54,8 @@ class Budget:
     tokens: int = MAX_TOKENS
     commands: int = MAX_COMMANDS
     reread: int = _MAX_REREAD
-    copied: int = 32 * 1024 * 1024  # A command repeats the text of those inside it, and each form its input.
+    # A command repeats the text of those inside it, and each form its input.
+    copied: int = 32 * 1024 * 1024
 
 
 @cache
@@ -62,21 +77,28 @@ def _terminator(delimiter: bytes, indented: bool) -> Any:
 
     options = re2.Options()
     options.encoding = re2.Options.Encoding.LATIN1
-    return re2.compile(rb"(?m)^%b%b\r?(?:$|\))" % (b"\t*" * indented, re2.escape(delimiter)), options)
+    return re2.compile(
+        rb"(?m)^%b%b\r?(?:$|\))" % (b"\t*" * indented, re2.escape(delimiter)), options
+    )
 
 
 class Script:
-    """Shell text made ready for the parser. Offsets are into `code`, and are the same in `masked`."""
+    """Shell text made ready for the parser.
+
+    Offsets are into `code`, and are the same in `masked`.
+    """
 
     def __init__(self, source: str, budget: Budget) -> None:
         self.budget = budget
         self.code = data = source.removeprefix("\ufeff").encode(errors="replace")
         self.masked = data.translate(_PARSEABLE)
         self.bodies: dict[int, tuple[str, int]] = {}  # text and line, by the offset of `<<`
-        self.nested: list[tuple[int, int, str]] = []  # offset, line and text of scripts that the parser does not see
+        # offset, line and text of scripts that the parser does not see
+        self.nested: list[tuple[int, int, str]] = []
         self.whole = True
         self.unclosed: list[int] = []  # here-documents with no end
-        self._pending: list[tuple[int, bytes, bytes]] = []  # here-documents that start on the next line
+        # here-documents that start on the next line
+        self._pending: list[tuple[int, bytes, bytes]] = []
         self._masks: list[tuple[int, bytes]] = []
         self._pipes = 0
         self._lifted: list[tuple[int, int]] = [(0, 0)]  # offset, and lines removed up to there
@@ -87,7 +109,11 @@ class Script:
             budget.tokens -= len(data) + 10 + _COSTS[b"|"] * data.count(b"|")
 
     def line(self, offset: int) -> int:
-        return 1 + self.code.count(b"\n", 0, offset) + self._lifted[bisect(self._lifted, (offset + 1,)) - 1][1]
+        return (
+            1
+            + self.code.count(b"\n", 0, offset)
+            + self._lifted[bisect(self._lifted, (offset + 1,)) - 1][1]
+        )
 
     def text(self, start: int, end: int) -> str:
         self.budget.copied -= end - start
@@ -98,7 +124,9 @@ class Script:
         match = regex(_TOKEN).match
         self.code = code = bytearray()  # type: ignore[assignment]
         inside, at, last = [b""], 0, b""  # the open quotes and brackets
-        while budget.tokens > 0 and (found := match(data, at, limit := at + budget.size - len(code))):
+        while budget.tokens > 0 and (
+            found := match(data, at, limit := at + budget.size - len(code))
+        ):
             token = found[1]
             (first, end) = found.span(1)
             start = len(code) + first - at
@@ -121,7 +149,8 @@ class Script:
                     token = last
             elif inside[-1] in (b"", b"("):
                 if token == b"for" and (short := regex(rb" \w++ (?=do\b)").match(data, end, limit)):
-                    self._masks.append((start + len(token + short[0]) - 1, b";"))  # It needs the `;` in `for x; do`.
+                    # It needs the `;` in `for x; do`.
+                    self._masks.append((start + len(token + short[0]) - 1, b";"))
                 if found[2]:
                     self._pending.append((start, token, found[2]))
                     budget.tokens -= _COSTS[b"|"]
@@ -141,18 +170,23 @@ class Script:
         self.masked = bytes(code).translate(_PARSEABLE)
 
     def _mask(self, token: bytes, last: bytes, alone: bool) -> bytes | None:
-        """Return what the parser should see in place of a token that tree-sitter-bash 0.25 would misread."""
+        """Return what the parser should see in place of a token that tree-sitter-bash
+        0.25 would misread.
+        """
         if token == b"|":
             self._pipes += 1
         elif token in (b";", b")") or (token == b"\n" and last not in _OPEN_ENDED):
             pipes = self._pipes
             self._pipes = 0
-            return b";" if token == b"\n" and pipes > 1 else None  # It joins `a | b | c` to a next line `d >x`.
+            # It joins `a | b | c` to a next line `d >x`.
+            return b";" if token == b"\n" and pipes > 1 else None
         elif token.startswith(b"<<") and token != b"<<<":
             return b"<".ljust(len(token), b"_")
         elif token == b"<>":
             return b">>"
-        elif (token == b"[" and alone) or (last == b"\n" and token[0] == ord("\\") and token != b"\\\n"):
+        elif (token == b"[" and alone) or (
+            last == b"\n" and token[0] == ord("\\") and token != b"\\\n"
+        ):
             return b"_" * len(token)  # `[` and `\npm` are commands like any other.
         return None
 
@@ -166,7 +200,9 @@ class Script:
             end = resume = len(data)
             self.unclosed.append(offset)
         line = self.line(len(self.code))
-        body = str(memoryview(data)[at : max(at, end - (data[end - 1] == ord("\n")))], "utf-8", "replace")
+        body = str(
+            memoryview(data)[at : max(at, end - (data[end - 1] == ord("\n")))], "utf-8", "replace"
+        )
         self.bodies[offset] = body, line
         self._lifted.append((len(self.code), self._lifted[-1][1] + data.count(b"\n", at, resume)))
         if bare == delimiter and ("$" in body or "`" in body):

@@ -74,7 +74,9 @@ def written(words: Sequence[str], text: str) -> Sequence[str] | None:
     if program in ("rsync", "scp") and "--remove-source-files" not in arguments:
         return operands(arguments, ("--exclude", "--include", "-e"))[-1:]
     if program in ("gzip", "gunzip", "xz", "zstd"):
-        return () if any(re.fullmatch(r"-\w*[clt]\w*|--stdout", word) for word in arguments) else paths
+        return (
+            () if any(re.fullmatch(r"-\w*[clt]\w*|--stdout", word) for word in arguments) else paths
+        )
     if program in ("sh", "bash") and "-n" in arguments:
         return ()
     if program == "zip" and "-m" not in arguments:

@@ -1,4 +1,7 @@
-"""What reflection has found in sessions. Flaggers, classifiers, editors and counters meet through these records."""
+"""What reflection has found in sessions.
+
+Flaggers, classifiers, editors and counters meet through these records.
+"""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -9,7 +12,8 @@ from rematch_core.traces.records import Abort, Input, Record, Reply, Start, Tool
 from rematch_core.traces.summary import Session
 
 FLAGGED = "flagged"
-#: The name under which counting keeps its progress. A new reading reopens it, and any step named `count:...`.
+#: The name under which counting keeps its progress. A new reading reopens it, and any step named
+#: `count:...`.
 COUNT_STEP = "count"
 
 
@@ -55,7 +59,8 @@ class Exchange:
 
 def exchanges(records: Iterable[Record]) -> Iterator[Exchange]:
     """Only what a human is known to have typed. Each is yielded once its `after` is complete."""
-    from rematch_core.base.redact import redact  # `status` imports this module, and must start quickly
+    # `status` imports this module, and must start quickly
+    from rematch_core.base.redact import redact
 
     waiting: Exchange | None = None
     calls: list[ToolCall] = []
@@ -85,7 +90,14 @@ def exchanges(records: Iterable[Record]) -> Iterator[Exchange]:
             before = calls or (waiting.before if waiting else [])
             # The trace may have been stored under fewer rules, and readers cut these texts short.
             record.text = redact(record.text)
-            waiting = Exchange(record, opening, redact(prev), interrupted or record.how == "rejection", before, cwd=cwd)
+            waiting = Exchange(
+                record,
+                opening,
+                redact(prev),
+                interrupted or record.how == "rejection",
+                before,
+                cwd=cwd,
+            )
             calls = waiting.after
             interrupted = False
             opening = False
@@ -95,14 +107,18 @@ def exchanges(records: Iterable[Record]) -> Iterator[Exchange]:
 
 @dataclass(frozen=True)
 class Question:
-    """What a `classifier` provider is given. Its target is `(Asker, Question) -> Iterable[Reading]`."""
+    """What a `classifier` provider is given.
+
+    Its target is `(Asker, Question) -> Iterable[Reading]`.
+    """
 
     follow_ups: Sequence[Exchange]
     #: The session's opening prompt.
     task: str = ""
     #: The trigger line of each offered entry, by its id.
     entries: Mapping[str, str] = field(default_factory=dict)
-    #: The session's calls, when only a reader can tell whether some entry's situation came up. Otherwise None.
+    #: The session's calls, when only a reader can tell whether some entry's situation came up.
+    #: Otherwise None.
     calls: Sequence[ToolCall] | None = None
 
 
@@ -114,7 +130,8 @@ class Label:
     kind: str
     durable: bool = False
     about: str = ""
-    #: The lesson in one English sentence, so that other wordings and languages can be matched with it.
+    #: The lesson in one English sentence, so that other wordings and languages can be matched with
+    #: it.
     gist: str = ""
     #: The offered entry whose lesson it repeats, and those whose effect it objects to.
     repeats: str = ""
@@ -146,7 +163,9 @@ class Redirects:
         return self._select("1 ORDER BY at DESC")
 
     def save(self, redirect: Redirect) -> None:
-        self._store.put("redirects", **vars(redirect) | {"concerns": json.dumps(list(redirect.concerns))})
+        self._store.put(
+            "redirects", **vars(redirect) | {"concerns": json.dumps(list(redirect.concerns))}
+        )
         self._recount(redirect.session)
 
     def remove(self, redirect: Redirect) -> None:
@@ -154,8 +173,15 @@ class Redirects:
         self._recount(redirect.session)
 
     def save_reading(self, session: Session, situations: Iterable[str]) -> None:
-        """Note that a classifier has read the whole session, and the entries whose situation it saw come up."""
-        self._store.put("readings", session=session.key, size=session.size, situations=json.dumps(sorted(situations)))
+        """Note that a classifier has read the whole session, and the entries whose
+        situation it saw come up.
+        """
+        self._store.put(
+            "readings",
+            session=session.key,
+            size=session.size,
+            situations=json.dumps(sorted(situations)),
+        )
         self._recount(session.key)
 
     def situations(self, session: Session) -> set[str] | None:
@@ -165,7 +191,9 @@ class Redirects:
         return None if stored is None else set(json.loads(stored))
 
     def _recount(self, key: str) -> None:
-        self._store.execute("DELETE FROM progress WHERE session = ? AND step LIKE ?", key, f"{COUNT_STEP}%")
+        self._store.execute(
+            "DELETE FROM progress WHERE session = ? AND step LIKE ?", key, f"{COUNT_STEP}%"
+        )
 
     def _select(self, where: str, *values: object) -> list[Redirect]:
         rows = self._store.execute(f"SELECT * FROM redirects WHERE {where}", *values)

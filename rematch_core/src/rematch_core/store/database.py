@@ -12,20 +12,25 @@ from rematch_core.base.root import Root
 BUSY_SECONDS = 60
 _REMEDIES = {
     sqlite3.SQLITE_BUSY: "Another rematch process is holding it. Try again when that has finished.",
-    **dict.fromkeys((sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR), "Check that the disk has room, then try again."),
+    **dict.fromkeys(
+        (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR), "Check that the disk has room, then try again."
+    ),
     **dict.fromkeys(
         (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN),
-        "Check that you may write to its folder. An agent's sandbox may not: use a terminal of your own.",
+        "Check that you may write to its folder. "
+        "An agent's sandbox may not: use a terminal of your own.",
     ),
 }
 
 
 @dataclass(frozen=True)
 class Schema:
-    """Tables that one owner keeps. Each migration is a list of statements; add to the end, never change one.
+    """Tables that one owner keeps.
 
-    `rematch forget` deletes a session's rows from every table that has a `session` column, and an erased
-    entry's rows from every table that has an `entry` column.
+    Each migration is a list of statements; add to the end, never change one.
+
+    `rematch forget` deletes a session's rows from every table that has a `session` column, and an
+    erased entry's rows from every table that has an `entry` column.
     """
 
     name: str
@@ -33,7 +38,10 @@ class Schema:
 
 
 def is_damage(error: BaseException) -> bool:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (
+        sqlite3.SQLITE_CORRUPT,
+        sqlite3.SQLITE_NOTADB,
+    )
 
 
 def explain_failure(root: Root, error: BaseException) -> str:
@@ -49,7 +57,8 @@ class Store:
         root.create()
         self.root = root
         self._ready: set[str] = set()
-        #: Work on files, by name, that waits for the open transaction and is dropped if that is rolled back.
+        #: Work on files, by name, that waits for the open transaction and is dropped if that is
+        #: rolled back.
         self.after_commit: dict[str, Callable[[], object]] = {}
         self._db = sqlite3.connect(root.database, timeout=BUSY_SECONDS, isolation_level=None)
         self._db.row_factory = sqlite3.Row
@@ -72,11 +81,15 @@ class Store:
         """Insert or replace a row."""
         columns = ", ".join(row)
         marks = ", ".join("?" * len(row))
-        self._db.execute(f"INSERT OR REPLACE INTO {table} ({columns}) VALUES ({marks})", tuple(row.values()))
+        self._db.execute(
+            f"INSERT OR REPLACE INTO {table} ({columns}) VALUES ({marks})", tuple(row.values())
+        )
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Takes the write lock at once: in WAL mode, a reader that later writes fails instead of waiting."""
+        """Takes the write lock at once: in WAL mode, a reader that later writes fails
+        instead of waiting.
+        """
         if self._db.in_transaction:
             yield
             return
@@ -96,7 +109,9 @@ class Store:
             return
         applied = 0
         if self.value("SELECT 1 FROM sqlite_master WHERE name = '_sqlite_migrations'"):
-            applied = self.value("SELECT count(*) FROM _sqlite_migrations WHERE migration_set = ?", schema.name)
+            applied = self.value(
+                "SELECT count(*) FROM _sqlite_migrations WHERE migration_set = ?", schema.name
+            )
         if applied > len(schema.migrations):
             raise NewerFormat(self.root.database)
         if applied < len(schema.migrations):
@@ -125,7 +140,8 @@ class Store:
     def purge(self, column: str, value: str, *, spare: Sequence[str] = ()) -> None:
         """Delete the rows with this `value` from every table that has the `column`."""
         tables = self.execute(
-            "SELECT m.name FROM sqlite_master m, pragma_table_info(m.name) c WHERE m.type = 'table' AND c.name = ?",
+            "SELECT m.name FROM sqlite_master m, pragma_table_info(m.name) c "
+            "WHERE m.type = 'table' AND c.name = ?",
             column,
         )
         for (table,) in tables.fetchall():
@@ -133,7 +149,10 @@ class Store:
                 self.execute(f'DELETE FROM "{table}" WHERE {column} = ?', value)
 
     def compact(self) -> bool:
-        """Leave no deleted text in free pages or the write-ahead log. False if a reader is holding the log."""
+        """Leave no deleted text in free pages or the write-ahead log.
+
+        False if a reader is holding the log.
+        """
         self.execute("VACUUM")
         return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
 

@@ -13,7 +13,8 @@ from rematch_core.entries.state import ACTIVE, Actor, EntryState, Row, apply_row
 from rematch_core.store.database import Store
 
 VOTE = "vote"
-#: A machine that has no classifier's reading of a session does not take back the vote of one that had.
+#: A machine that has no classifier's reading of a session does not take back the vote of one that
+#: had.
 _COUNT = """INSERT INTO votes VALUES (?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (entry, pseudonym) DO UPDATE SET (voter, thread, vote, at, model, machine) =
     (excluded.voter, excluded.thread, excluded.vote, excluded.at, excluded.model, excluded.machine)
@@ -35,13 +36,19 @@ class Journal:
         return str(self._store.value("SELECT id FROM machine"))
 
     def append(self, entry: str, event: str, actor: Actor, cause: str, data: Json) -> None:
-        """Only the gate writes events that change an entry. `cause` and `data` never hold the user's words."""
+        """Only the gate writes events that change an entry.
+
+        `cause` and `data` never hold the user's words.
+        """
         with self._store.transaction():
             at = time.time()
-            # An entry that is put in a branch also comes after the tombstones, which may cover that branch.
+            # An entry that is put in a branch also comes after the tombstones, which may cover that
+            # branch.
             seen = max(self._clock(entry), self._clock("") if "branch" in data else 0)
             clock = max(at, math.nextafter(seen, math.inf))
-            row = Row(0, at, entry, event, actor, cause, data, clock, os.urandom(16).hex(), self.machine)
+            row = Row(
+                0, at, entry, event, actor, cause, data, clock, os.urandom(16).hex(), self.machine
+            )
             self._insert(row)
             if event == VOTE:
                 self._count(row)
@@ -51,7 +58,9 @@ class Journal:
                 self._erase(entry)
 
     def join(self, rows: Iterable[Row]) -> None:
-        """For the gate: add other machines' rows, which may belong anywhere in an entry's history."""
+        """For the gate: add other machines' rows, which may belong anywhere in an
+        entry's history.
+        """
         with self._store.transaction():
             entries = set()
             for row in rows:
@@ -61,14 +70,27 @@ class Journal:
                 self._fold(entry)
 
     def rows(self, entry: str | None = None, event: str | None = None) -> Iterator[Row]:
-        """The rows of one entry or of all, of one event or of any. Rows about no entry have the entry ""."""
-        wanted = {column: value for column, value in (("entry", entry), ("event", event)) if value is not None}
-        return self.select(" AND ".join([f"{column} = ?" for column in wanted] or ["1"]), *wanted.values())
+        """The rows of one entry or of all, of one event or of any.
+
+        Rows about no entry have the entry "".
+        """
+        wanted = {
+            column: value
+            for column, value in (("entry", entry), ("event", event))
+            if value is not None
+        }
+        return self.select(
+            " AND ".join([f"{column} = ?" for column in wanted] or ["1"]), *wanted.values()
+        )
 
     def select(self, where: str, *values: object) -> Iterator[Row]:
-        """The rows that meet an SQL condition, in the order of the fold, which is the same on every machine."""
+        """The rows that meet an SQL condition, in the order of the fold, which is the
+        same on every machine.
+        """
         query = f"SELECT {', '.join(Row._fields)} FROM journal WHERE {where} ORDER BY clock, id"
-        for seq, at, entry, event, actor, cause, data, *origin in self._store.execute(query, *values):
+        for seq, at, entry, event, actor, cause, data, *origin in self._store.execute(
+            query, *values
+        ):
             yield Row(seq, at, entry, event, actor, cause, json.loads(data), *origin)
 
     def state(self, entry: str) -> EntryState | None:
@@ -80,11 +102,15 @@ class Journal:
         with self._store.transaction():
             self._store.execute("DELETE FROM entries")
             self._store.execute("DELETE FROM votes")
-            for (entry,) in self._store.execute("SELECT DISTINCT entry FROM journal WHERE entry != ''").fetchall():
+            for (entry,) in self._store.execute(
+                "SELECT DISTINCT entry FROM journal WHERE entry != ''"
+            ).fetchall():
                 self._fold(entry)
 
     def _clock(self, entry: str) -> float:
-        return float(self._store.value("SELECT max(clock) FROM journal WHERE entry = ?", entry) or 0)
+        return float(
+            self._store.value("SELECT max(clock) FROM journal WHERE entry = ?", entry) or 0
+        )
 
     def _insert(self, row: Row) -> None:
         self._store.execute(
@@ -129,5 +155,10 @@ class Journal:
         always_on = state.current.always_on if counted else 0
         stored = json.dumps(vars(state))
         self._store.put(
-            "entries", entry=state.id, name=state.name, branch=state.branch, always_on=always_on, state=stored
+            "entries",
+            entry=state.id,
+            name=state.name,
+            branch=state.branch,
+            always_on=always_on,
+            state=stored,
         )

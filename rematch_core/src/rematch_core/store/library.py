@@ -1,4 +1,7 @@
-"""Reading the library, and keeping its folders in step with the journal. Nothing here changes a status."""
+"""Reading the library, and keeping its folders in step with the journal.
+
+Nothing here changes a status.
+"""
 
 import json
 import os
@@ -41,7 +44,11 @@ class Report:
 
 
 def write_folder(
-    folder: Path, files: Mapping[str, bytes], *, executable: bool, owned: Callable[[str], bool] = lambda path: True
+    folder: Path,
+    files: Mapping[str, bytes],
+    *,
+    executable: bool,
+    owned: Callable[[str], bool] = lambda path: True,
 ) -> None:
     """Make `folder` hold exactly `files`, besides litter and what is not `owned`.
 
@@ -53,10 +60,14 @@ def write_folder(
         relative = path.relative_to(target)
         if not owned(relative.as_posix()):
             continue
-        if (path.is_symlink() or relative.as_posix() not in files) and not any(map(LITTER.fullmatch, relative.parts)):
+        if (path.is_symlink() or relative.as_posix() not in files) and not any(
+            map(LITTER.fullmatch, relative.parts)
+        ):
             path.unlink()
     for name, body in files.items():
-        write_atomic(target / name, body, 0o755 if executable and name.startswith("scripts/") else 0o644)
+        write_atomic(
+            target / name, body, 0o755 if executable and name.startswith("scripts/") else 0o644
+        )
     if target != folder:
         target.rename(folder)
 
@@ -70,7 +81,9 @@ class Library:
     def entries(self, *branches: str) -> list[EntryState]:
         """Every entry, or those of the given branches."""
         where = f"WHERE branch IN ({', '.join('?' * len(branches))})" if branches else ""
-        rows = self._store.execute(f"SELECT state FROM entries {where} ORDER BY branch, name", *branches)
+        rows = self._store.execute(
+            f"SELECT state FROM entries {where} ORDER BY branch, name", *branches
+        )
         return [EntryState.from_json(json.loads(state)) for (state,) in rows]
 
     def get(self, entry_id: str) -> EntryState:
@@ -79,20 +92,32 @@ class Library:
         raise RematchError(f"There is no entry {entry_id!r}. See `rematch library ls`.")
 
     def find(self, text: str) -> EntryState:
-        """The entry that the user means by an id, a name, `branch/name`, or the start of an id or name."""
+        """The entry that the user means by an id, a name, `branch/name`, or the start
+        of an id or name.
+        """
         entries = self.entries()
-        exact = [state for state in entries if text in (state.id, state.name, f"{state.branch}/{state.name}")]
-        found = exact or [s for s in entries if text and (s.id.startswith(text) or s.name.startswith(text))]
+        exact = [
+            state
+            for state in entries
+            if text in (state.id, state.name, f"{state.branch}/{state.name}")
+        ]
+        found = exact or [
+            s for s in entries if text and (s.id.startswith(text) or s.name.startswith(text))
+        ]
         in_use = [state for state in found if state.status != "retired"]
         if len(in_use or found) == 1:
             return (in_use or found)[0]
         if not found:
             raise RematchError(f"No entry is named {text!r}. See `rematch library ls`.")
-        choices = "".join(f"\n  {state.id}  {state.branch}/{state.name} ({state.status})" for state in found[:20])
+        choices = "".join(
+            f"\n  {state.id}  {state.branch}/{state.name} ({state.status})" for state in found[:20]
+        )
         raise RematchError(f"{text!r} could be several entries. Give one's id:{choices}")
 
     def branches(self) -> list[str]:
-        rows = self._store.execute("SELECT branch FROM entries UNION SELECT branch FROM sessions WHERE branch != ''")
+        rows = self._store.execute(
+            "SELECT branch FROM entries UNION SELECT branch FROM sessions WHERE branch != ''"
+        )
         return sorted({SHARED, *(branch for (branch,) in rows)})
 
     def path(self, state: EntryState) -> Path:
@@ -102,7 +127,9 @@ class Library:
         """Folders in the library that belong to none of `states`."""
         known = {(state.branch, state.name) for state in states}
         folders = [
-            path for path in self._root.library.glob("[!.]*/[!.]*") if (path.parent.name, path.name) not in known
+            path
+            for path in self._root.library.glob("[!.]*/[!.]*")
+            if (path.parent.name, path.name) not in known
         ]
         return sorted(filter(Path.is_dir, folders))
 
@@ -115,10 +142,15 @@ class Library:
 
     def report(self, state: EntryState, revision: str = "") -> Report:
         query = "SELECT report FROM reports WHERE entry = ? AND revision = ?"
-        return Report.from_json(json.loads(self._store.value(query, state.id, revision or state.current.hash)))
+        return Report.from_json(
+            json.loads(self._store.value(query, state.id, revision or state.current.hash))
+        )
 
     def budget_used(self, branch: str, without: str = "") -> int:
-        """Always-on bytes that an entry in `branch` would join. For `shared`, those of the fullest branch."""
+        """Always-on bytes that an entry in `branch` would join.
+
+        For `shared`, those of the fullest branch.
+        """
         query = "SELECT branch, sum(always_on) FROM entries WHERE entry != ? GROUP BY branch"
         used: dict[str, int] = dict(self._store.execute(query, without).fetchall())
         shared = used.pop(SHARED, 0)
@@ -128,19 +160,27 @@ class Library:
         name = base = slug(wanted) or "entry"
         number = 1
         query = "SELECT 1 FROM entries WHERE branch = ? AND name = ?"
-        while self._store.value(query, branch, name) or (self._root.library / branch / name).exists():
+        while (
+            self._store.value(query, branch, name) or (self._root.library / branch / name).exists()
+        ):
             number += 1
             name = f"{base}-{number}"
         return name
 
     def save(self, entry_id: str, entry: Entry, report: Report) -> None:
         for path, body in [*entry.files.items(), *((link, None) for link in entry.links)]:
-            self._store.put("contents", entry=entry_id, revision=entry.revision, path=path, body=body)
-        self._store.put("reports", entry=entry_id, revision=entry.revision, report=json.dumps(asdict(report)))
+            self._store.put(
+                "contents", entry=entry_id, revision=entry.revision, path=path, body=body
+            )
+        self._store.put(
+            "reports", entry=entry_id, revision=entry.revision, report=json.dumps(asdict(report))
+        )
 
     def discard(self, entry_id: str, revision: str) -> None:
         for table in ("contents", "reports"):
-            self._store.execute(f"DELETE FROM {table} WHERE entry = ? AND revision = ?", entry_id, revision)
+            self._store.execute(
+                f"DELETE FROM {table} WHERE entry = ? AND revision = ?", entry_id, revision
+            )
 
     def folders(self) -> dict[str, tuple[str, str]]:
         """Each entry's revision and fingerprint when the gate last read its folder."""
@@ -148,42 +188,77 @@ class Library:
         return {entry: (revision, seen) for entry, revision, seen in rows}
 
     def unsettled(self) -> list[EntryState]:
-        """Entries whose folder and journal disagree, and those kept out by a fault that may have passed."""
+        """Entries whose folder and journal disagree, and those kept out by a fault that
+        may have passed.
+        """
         folders = self.folders()
         return [
             state
             for state in self.entries()
             if folders.get(state.id)
-            != (state.current.hash, fingerprint(f"{self._root.library}/{state.branch}/{state.name}"))
+            != (
+                state.current.hash,
+                fingerprint(f"{self._root.library}/{state.branch}/{state.name}"),
+            )
             or (not state.current.sound and state.standing in ACTIVE)
         ]
 
     def fingerprint(self, state: EntryState) -> str | None:
-        seen: str | None = self._store.value("SELECT fingerprint FROM folders WHERE entry = ?", state.id)
+        seen: str | None = self._store.value(
+            "SELECT fingerprint FROM folders WHERE entry = ?", state.id
+        )
         return seen
 
     def note_folder(self, state: EntryState, seen: str) -> None:
         path = f"{state.branch}/{state.name}"
-        self._store.put("folders", entry=state.id, revision=state.current.hash, path=path, fingerprint=seen)
+        self._store.put(
+            "folders", entry=state.id, revision=state.current.hash, path=path, fingerprint=seen
+        )
 
     def check_out(self, state: EntryState) -> None:
-        """Write what the journal says to the entry's folder. The journal goes first, so this also ends a killed run."""
+        """Write what the journal says to the entry's folder.
+
+        The journal goes first, so this also ends a killed run.
+        """
         folder = self.path(state)
-        known = self._store.execute("SELECT revision, path FROM folders WHERE entry = ?", state.id).fetchone()
+        known = self._store.execute(
+            "SELECT revision, path FROM folders WHERE entry = ?", state.id
+        ).fetchone()
         if known and (old := self._root.library / known["path"]) != folder:
             if old.exists() and not folder.exists():
                 folder.parent.mkdir(exist_ok=True)
                 old.rename(folder)
-            self._store.execute("UPDATE folders SET path = ? WHERE entry = ?", f"{state.branch}/{state.name}", state.id)
+            self._store.execute(
+                "UPDATE folders SET path = ? WHERE entry = ?",
+                f"{state.branch}/{state.name}",
+                state.id,
+            )
         if not known or known["revision"] != state.current.hash:
-            ever = {path for (path,) in self._store.execute("SELECT path FROM contents WHERE entry = ?", state.id)}
-            write_folder(folder, self.content(state).files, executable=False, owned=lambda p: p in ever or is_part(p))
+            ever = {
+                path
+                for (path,) in self._store.execute(
+                    "SELECT path FROM contents WHERE entry = ?", state.id
+                )
+            }
+            write_folder(
+                folder,
+                self.content(state).files,
+                executable=False,
+                owned=lambda p: p in ever or is_part(p),
+            )
             self.note_folder(state, fingerprint(folder))
 
     def set_modes(self, state: EntryState) -> bool:
-        """Make scripts executable exactly while their present content is approved. Returns whether any changed."""
+        """Make scripts executable exactly while their present content is approved.
+
+        Returns whether any changed.
+        """
         live = state.live
-        mode = 0o755 if live and live.revision == state.current.hash and "scripts" in live.parts else 0o644
+        mode = (
+            0o755
+            if live and live.revision == state.current.hash and "scripts" in live.parts
+            else 0o644
+        )
         scripts = [self.path(state) / script for script in self.content(state).scripts]
         wrong = [
             path

@@ -4,7 +4,15 @@ import math
 import os
 from pathlib import PurePath
 
-from rematch_core.base.project import Names, Project, branch_label, find_project, folder_branch, is_home, is_repository
+from rematch_core.base.project import (
+    Names,
+    Project,
+    branch_label,
+    find_project,
+    folder_branch,
+    is_home,
+    is_repository,
+)
 from rematch_core.entries.state import Actor
 from rematch_core.store.database import Store
 from rematch_core.store.journal import Journal
@@ -63,7 +71,9 @@ class Projects:
             if old != into:
                 self._journal.append("", _JOINED, actor, "one project", {"old": old, "into": into})
                 for table in ("sessions", "redirects"):
-                    self._store.execute(f"UPDATE {table} SET branch = ? WHERE branch = ?", into, old)
+                    self._store.execute(
+                        f"UPDATE {table} SET branch = ? WHERE branch = ?", into, old
+                    )
 
     def locate(self, folder: str) -> Project:
         """Remember the repository in `folder`, to know it again under another name."""
@@ -74,7 +84,9 @@ class Projects:
             # A remote that another clone has left for a new name may be a template to both.
             if found.hosted and branch_label(names.current(name)) != branch_label(name):
                 name = ""
-            self._journal.append("", _LOCATED, "rematch", "seen", {"mark": found.mark, "name": name})
+            self._journal.append(
+                "", _LOCATED, "rematch", "seen", {"mark": found.mark, "name": name}
+            )
         return self.find(folder)
 
     def branch_of(self, session: Session) -> str:

@@ -23,19 +23,26 @@ _SWITCHED = "switched"
 
 @dataclass(frozen=True)
 class Tombstones:
-    """What is not to be stored: forgotten sessions and threads, branches up to a time, and times with rematch off."""
+    """What is not to be stored: forgotten sessions and threads, branches up to a time, and times
+    with rematch off.
+    """
 
     names: frozenset[str]
     branches: dict[str, float]
     pauses: Sequence[tuple[float, float]] = ()
-    #: Sessions that started up to this time have made room for newer ones. Those that are left can still grow.
+    #: Sessions that started up to this time have made room for newer ones. Those that are left can
+    #: still grow.
     trimmed: float = 0.0
 
     def cover(self, session: Session) -> bool:
-        by_branch = session.branch in self.branches and session.started <= self.branches[session.branch]
+        by_branch = (
+            session.branch in self.branches and session.started <= self.branches[session.branch]
+        )
         own = (session.key, session.thread)
         # Another machine's tombstones hold pseudonyms.
-        return by_branch or bool(self.names and not self.names.isdisjoint([*own, *map(pseudonym, own)]))
+        return by_branch or bool(
+            self.names and not self.names.isdisjoint([*own, *map(pseudonym, own)])
+        )
 
 
 class Sessions:
@@ -54,7 +61,9 @@ class Sessions:
         switches = [row.at for row in self._journal.rows("", _SWITCHED)]
         pauses = list(zip_longest(switches[::2], switches[1::2], fillvalue=math.inf))
         trimmed = max((row.data["until"] for row in self._journal.rows("", "trimmed")), default=0.0)
-        return Tombstones(frozenset(name for row in rows for name in row.data["names"]), branches, pauses, trimmed)
+        return Tombstones(
+            frozenset(name for row in rows for name in row.data["names"]), branches, pauses, trimmed
+        )
 
     def note_switch(self, *, enabled: bool) -> None:
         """Journal it if rematch has been switched off or on since the last time."""
@@ -71,11 +80,15 @@ class Sessions:
 
     def starting_with(self, prefix: str) -> list[Session]:
         """Sessions whose key, or whose id in its host, starts with `prefix`."""
-        return self._select("1 IN (instr(session, ?1), instr(substr(session, length(harness) + 2), ?1))", prefix)
+        return self._select(
+            "1 IN (instr(session, ?1), instr(substr(session, length(harness) + 2), ?1))", prefix
+        )
 
     def folders(self) -> list[str]:
         """Every folder that a session began in."""
-        return [cwd for (cwd,) in self._store.execute("SELECT DISTINCT cwd FROM sessions ORDER BY cwd")]
+        return [
+            cwd for (cwd,) in self._store.execute("SELECT DISTINCT cwd FROM sessions ORDER BY cwd")
+        ]
 
     def of_thread(self, thread: str) -> list[Session]:
         return self._select("thread = ?", thread)
@@ -83,7 +96,9 @@ class Sessions:
     def of_branch(self, branch: str) -> list[Session]:
         return self._select("branch = ?", branch)
 
-    def recent(self, branch: str | None = None, limit: int = -1, before: float = math.inf) -> list[Session]:
+    def recent(
+        self, branch: str | None = None, limit: int = -1, before: float = math.inf
+    ) -> list[Session]:
         """Hosts' sessions, newest first."""
         within = "?2 IS NULL" if branch is None else "branch = ?2"
         return self._select(
@@ -92,9 +107,15 @@ class Sessions:
         )
 
     def pending(self, step: str) -> list[Session]:
-        """Sessions that have grown since `step` was done on them: live ones first, then newest first."""
+        """Sessions that have grown since `step` was done on them: live ones first, then
+        newest first.
+        """
         done = "SELECT size FROM progress WHERE progress.session = sessions.session AND step = ?"
-        return self._select(f"harness != ? AND size IS NOT ({done}) ORDER BY live DESC, last DESC", OWN_HARNESS, step)
+        return self._select(
+            f"harness != ? AND size IS NOT ({done}) ORDER BY live DESC, last DESC",
+            OWN_HARNESS,
+            step,
+        )
 
     def mark_done(self, session: Session, step: str) -> None:
         self._store.put("progress", session=session.key, step=step, size=session.size)
@@ -105,7 +126,10 @@ class Sessions:
         return dict(self._store.execute(query, OWN_HARNESS).fetchone())
 
     def index(self, key: str) -> Session | None:
-        """Bring one session's row up to date with its trace. None if there is no trace, or it is to be forgotten."""
+        """Bring one session's row up to date with its trace.
+
+        None if there is no trace, or it is to be forgotten.
+        """
         size = self._traces.size(key)
         known = self.get(key)
         if known and known.size == size:
@@ -115,7 +139,9 @@ class Sessions:
     def save(self, session: Session) -> Session | None:
         # A fork that names its parent joins the parent's thread.
         parent = self.get(session.thread)
-        session.thread = parent.thread if parent and parent.key != session.key else session.thread or session.key
+        session.thread = (
+            parent.thread if parent and parent.key != session.key else session.thread or session.key
+        )
         if self.tombstones.cover(session):
             self.erase(session.key)
             return None
@@ -124,8 +150,12 @@ class Sessions:
                 self._projects.locate(session.cwd)
             session.branch = self._projects.branch_of(session)
             row = astuple(session)
-            self._store.execute(f"INSERT OR REPLACE INTO sessions VALUES ({', '.join('?' * len(row))})", *row)
-            self._store.execute("UPDATE sessions SET thread = ? WHERE thread = ?", session.thread, session.key)
+            self._store.execute(
+                f"INSERT OR REPLACE INTO sessions VALUES ({', '.join('?' * len(row))})", *row
+            )
+            self._store.execute(
+                "UPDATE sessions SET thread = ? WHERE thread = ?", session.thread, session.key
+            )
         return session
 
     def erase(self, key: str) -> None:
@@ -134,12 +164,16 @@ class Sessions:
 
     def trim(self, sessions: Sequence[Session]) -> None:
         """Erase old sessions to make room. What they voted stays."""
-        self._journal.append("", "trimmed", "rematch", "no room", {"until": max(s.started for s in sessions)})
+        self._journal.append(
+            "", "trimmed", "rematch", "no room", {"until": max(s.started for s in sessions)}
+        )
         for session in sessions:
             self.erase(session.key)
 
     def record_request(self, text: str, branch: str = SHARED, *, human: bool = True) -> Evidence:
-        """Store what the user gave to a command as a trace of its own, to be the evidence for an entry."""
+        """Store what the user gave to a command as a trace of its own, to be the
+        evidence for an entry.
+        """
         from rematch_core.traces.scrub import Scrubber
 
         name = os.urandom(8).hex()
@@ -147,7 +181,11 @@ class Sessions:
         cwd = os.getcwd()
         key = session_key(OWN_HARNESS, name)
         scrubber = Scrubber(find_project(cwd))
-        records = [Start(at=now, cwd=cwd, branch=branch), Input(id=name, at=now, text=text, human=human), End(at=now)]
+        records = [
+            Start(at=now, cwd=cwd, branch=branch),
+            Input(id=name, at=now, text=text, human=human),
+            End(at=now),
+        ]
         marker = self._store.root.marker(key)
         write_atomic(marker, "")  # after a kill, the worker indexes it
         append(self._traces.part(key), map(scrubber.clean, records))
@@ -156,4 +194,7 @@ class Sessions:
         return Evidence(key, name)
 
     def _select(self, where: str, *values: object) -> list[Session]:
-        return [Session(*row) for row in self._store.execute(f"SELECT * FROM sessions WHERE {where}", *values)]
+        return [
+            Session(*row)
+            for row in self._store.execute(f"SELECT * FROM sessions WHERE {where}", *values)
+        ]

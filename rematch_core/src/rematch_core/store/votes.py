@@ -1,4 +1,7 @@
-"""Sessions' votes on entries. Each is a journal row, and a later one from the same voter replaces it."""
+"""Sessions' votes on entries.
+
+Each is a journal row, and a later one from the same voter replaces it.
+"""
 
 import json
 import time
@@ -12,7 +15,8 @@ from rematch_core.entries.state import EntryState
 from rematch_core.store.database import Store
 from rematch_core.store.journal import VOTE, Journal
 
-#: In rising order of weight. A session and its forks make one thread, which casts the weightiest of their votes.
+#: In rising order of weight. A session and its forks make one thread, which casts the weightiest of
+#: their votes.
 Vote = Literal["none", "unmeasured", "clean", "harm", "recurrence"]
 _WEIGHT = {"none": 0, "unmeasured": 1, "clean": 2, "harm": 3, "recurrence": 4}
 _SELECT = "SELECT voter, thread, vote, at, model FROM votes WHERE entry = ? AND at >= ?"
@@ -31,7 +35,9 @@ class Ballot(NamedTuple):
 def by_thread(ballots: Iterable[Ballot]) -> list[Ballot]:
     """One ballot for each thread, oldest first, so the order of counting does not matter."""
     threads: dict[str, Ballot] = {}
-    for ballot in sorted((b for b in ballots if b.vote != "none"), key=lambda b: (b.at, pseudonym(b.voter))):
+    for ballot in sorted(
+        (b for b in ballots if b.vote != "none"), key=lambda b: (b.at, pseudonym(b.voter))
+    ):
         first = threads.setdefault(thread := pseudonym(ballot.thread), ballot)
         if _WEIGHT[ballot.vote] > _WEIGHT[first.vote]:
             threads[thread] = ballot._replace(at=first.at)
@@ -72,38 +78,55 @@ class Votes:
     def latest(self, entry: EntryState, limit: int) -> list[Ballot]:
         """The ballots of the last `limit` sessions that were measured, oldest first."""
         query = f"{_SELECT} AND vote NOT IN ('none', 'unmeasured') ORDER BY at DESC LIMIT ?"
-        return by_thread(map(Ballot._make, self._store.execute(query, entry.id, entry.since, limit)))
+        return by_thread(
+            map(Ballot._make, self._store.execute(query, entry.id, entry.since, limit))
+        )
 
     def first(self, entry: EntryState, vote: Vote) -> Ballot | None:
         """The oldest ballot with this vote."""
-        rows = self._store.execute(f"{_SELECT} AND vote = ? ORDER BY at LIMIT 1", entry.id, entry.since, vote)
+        rows = self._store.execute(
+            f"{_SELECT} AND vote = ? ORDER BY at LIMIT 1", entry.id, entry.since, vote
+        )
         return next(map(Ballot._make, rows), None)
 
     def models(self, entry: EntryState) -> list[str]:
         """The models that the entry has ever been measured on."""
-        query = "SELECT DISTINCT model FROM votes WHERE entry = ? AND vote NOT IN ('none', 'unmeasured')"
+        query = (
+            "SELECT DISTINCT model FROM votes WHERE entry = ? "
+            "AND vote NOT IN ('none', 'unmeasured')"
+        )
         return [model for (model,) in self._store.execute(query, entry.id)]
 
     def counts(self, entry: EntryState) -> Counter[str]:
-        """How many threads cast each vote. It is worked out once, and kept until the entry's votes change."""
-        stored = self._store.value("SELECT counts FROM counters WHERE entry = ? AND since = ?", entry.id, entry.since)
+        """How many threads cast each vote.
+
+        It is worked out once, and kept until the entry's votes change.
+        """
+        stored = self._store.value(
+            "SELECT counts FROM counters WHERE entry = ? AND since = ?", entry.id, entry.since
+        )
         if stored is not None:
             return Counter(json.loads(stored))
         if not self._store.value("SELECT 1 FROM votes WHERE entry = ?", entry.id):
             return Counter()
         with self._store.transaction():
             counts = Counter[str](ballot.vote for ballot in self.of(entry))
-            self._store.put("counters", entry=entry.id, since=entry.since, counts=json.dumps(counts))
+            self._store.put(
+                "counters", entry=entry.id, since=entry.since, counts=json.dumps(counts)
+            )
         return counts
 
     @contextmanager
     def news_for(self, step: str) -> Iterator[dict[str, float]]:
-        """The entries with votes that `step` has not dealt with, each with the time of the oldest such ballot."""
+        """The entries with votes that `step` has not dealt with, each with the time of
+        the oldest such ballot.
+        """
         seen = self._store.value("SELECT seq FROM bookmarks WHERE step = ?", step) or 0
         head = self._journal.head
         rows = self._store.execute(
             "SELECT entry, min(json_extract(data, '$.at')) FROM journal NOT INDEXED"
-            " WHERE seq > ? AND seq <= ? AND event = ? AND entry IN (SELECT entry FROM entries) GROUP BY entry",
+            " WHERE seq > ? AND seq <= ? AND event = ? AND entry IN (SELECT entry FROM entries) "
+            "GROUP BY entry",
             *(seen, head, VOTE),
         )
         yield dict(rows.fetchall())

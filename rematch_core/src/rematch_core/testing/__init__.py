@@ -1,4 +1,7 @@
-"""The test kit's one import surface. Load its fixtures with `pytest -p rematch_core.testing.fixtures`."""
+"""The test kit's one import surface.
+
+Load its fixtures with `pytest -p rematch_core.testing.fixtures`.
+"""
 
 import pytest
 

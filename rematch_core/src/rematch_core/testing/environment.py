@@ -7,9 +7,16 @@ from functools import cache
 from pathlib import Path
 
 #: The only programs on the sandbox's PATH, besides those that a test adds.
-TOOLS = """awk basename bash cat chmod cp cut dirname env false find git grep head ls mkdir mv printf ps rm sed seq sh
-sleep sort tail tee touch tr true uname wc which xargs"""
-_WINDOWS_NEEDS = ("COMSPEC", "PATHEXT", "PROCESSOR_ARCHITECTURE", "SYSTEMDRIVE", "SYSTEMROOT", "WINDIR")
+TOOLS = """awk basename bash cat chmod cp cut dirname env false find git grep head ls mkdir mv
+printf ps rm sed seq sh sleep sort tail tee touch tr true uname wc which xargs"""
+_WINDOWS_NEEDS = (
+    "COMSPEC",
+    "PATHEXT",
+    "PROCESSOR_ARCHITECTURE",
+    "SYSTEMDRIVE",
+    "SYSTEMROOT",
+    "WINDIR",
+)
 
 
 def cleared_environment(home: Path, programs: Path, scratch: Path) -> dict[str, str]:
@@ -25,11 +32,24 @@ def cleared_environment(home: Path, programs: Path, scratch: Path) -> dict[str, 
         "CLAUDE_CODE_MANAGED_SETTINGS_PATH": str(home / "managed"),
     }
     if os.name == "nt":
-        # A linked program would not find its DLLs, so Git for Windows' own folders go on the PATH instead.
-        folders = [programs, _git_folder() / "cmd", _git_folder() / "usr/bin", Path(os.environ["COMSPEC"]).parent]
+        # A linked program would not find its DLLs, so Git for Windows' own folders go on the PATH
+        # instead.
+        folders = [
+            programs,
+            _git_folder() / "cmd",
+            _git_folder() / "usr/bin",
+            Path(os.environ["COMSPEC"]).parent,
+        ]
         env |= {name: os.environ[name] for name in _WINDOWS_NEEDS if name in os.environ}
-        env |= {"APPDATA": str(home / "AppData/Roaming"), "LOCALAPPDATA": str(home / "AppData/Local")}
-        return env | {"PATH": os.pathsep.join(map(str, folders)), "TEMP": str(scratch), "TMP": str(scratch)}
+        env |= {
+            "APPDATA": str(home / "AppData/Roaming"),
+            "LOCALAPPDATA": str(home / "AppData/Local"),
+        }
+        return env | {
+            "PATH": os.pathsep.join(map(str, folders)),
+            "TEMP": str(scratch),
+            "TMP": str(scratch),
+        }
     for tool in TOOLS.split():
         if found := shutil.which(tool):
             (programs / tool).symlink_to(found)

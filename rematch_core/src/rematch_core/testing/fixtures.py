@@ -13,7 +13,10 @@ from rematch_core.testing.wires import WIRES
 
 @pytest.fixture
 def sandbox(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[Sandbox]:
-    """A `Sandbox`. The test's own process gets its environment too, so in-process code is kept inside as well."""
+    """A `Sandbox`.
+
+    The test's own process gets its environment too, so in-process code is kept inside as well.
+    """
     box = Sandbox(tmp_path)
     for name in [name for name in os.environ if not name.startswith("PYTEST_")]:
         monkeypatch.delenv(name)

@@ -1,4 +1,7 @@
-"""Driving a real host. An adapter's tests subclass `Host`, and the conformance suite does the rest."""
+"""Driving a real host.
+
+An adapter's tests subclass `Host`, and the conformance suite does the rest.
+"""
 
 import json
 import os
@@ -45,7 +48,9 @@ class JsonProcess:
     """A host that speaks JSON lines on its standard input and output."""
 
     def __init__(self, command: Sequence[str], cwd: Path, env: dict[str, str]) -> None:
-        self.process = subprocess.Popen(command, cwd=cwd, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.process = subprocess.Popen(
+            command, cwd=cwd, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
         self.seen: list[Any] = []
         self._lines: Queue[bytes] = Queue()
         threading.Thread(target=self._pump, daemon=True).start()
@@ -89,7 +94,10 @@ class Host(ABC):
 
     @abstractmethod
     def start(self, cwd: Path, resume: str = "") -> Conversation:
-        """A new session, or the one with the id `resume`. Shell commands must run without asking."""
+        """A new session, or the one with the id `resume`.
+
+        Shell commands must run without asking.
+        """
 
     @abstractmethod
     def shell(self, command: str) -> Use:
@@ -140,7 +148,10 @@ class Chat:
         self.conversation = conversation
 
     def say(self, prompt: str, *steps: Step) -> str:
-        """One turn, in which the model takes `steps`. Returns the text of the last request, if the turn made one."""
+        """One turn, in which the model takes `steps`.
+
+        Returns the text of the last request, if the turn made one.
+        """
         model = self._host.model
         before = len(model.requests)
         model.script(*steps)
@@ -149,10 +160,14 @@ class Chat:
         return model.requests[-1].text if len(model.requests) > before else ""
 
     def abort(self, prompt: str, command: str = "true") -> None:
-        """One turn, stopped by the user while a shell line that starts with `command` is running."""
+        """One turn, stopped by the user while a shell line that starts with `command`
+        is running.
+        """
         started = self._host.sandbox.folder / "tmp" / "started"
         started.unlink(missing_ok=True)
-        self._host.model.script(self._host.shell(f"{command} && touch {started} && tail -f {started}"))
+        self._host.model.script(
+            self._host.shell(f"{command} && touch {started} && tail -f {started}")
+        )
         self.conversation.begin(prompt)
         wait_for(started.exists, "the command to start")
         self.conversation.interrupt()

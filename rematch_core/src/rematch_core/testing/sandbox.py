@@ -1,4 +1,6 @@
-"""A home folder of its own, with a cleared environment, in which rematch and hosts can be run safely."""
+"""A home folder of its own, with a cleared environment, in which rematch and hosts can
+be run safely.
+"""
 
 import json
 import os
@@ -75,7 +77,9 @@ class Sandbox:
             check=False,
         )
         if status is not None and done.returncode != status:
-            raise AssertionError(f"{arguments} exited with {done.returncode}:\n{done.stdout}{done.stderr}")
+            raise AssertionError(
+                f"{arguments} exited with {done.returncode}:\n{done.stdout}{done.stderr}"
+            )
         return done
 
     def json(self, *arguments: object, cwd: Path | None = None) -> Any:
@@ -110,9 +114,17 @@ class Sandbox:
         return folder
 
     def write_entry(
-        self, name: str, description: str = "", body: str = "", files: dict[str, str] | None = None, **spec: Any
+        self,
+        name: str,
+        description: str = "",
+        body: str = "",
+        files: dict[str, str] | None = None,
+        **spec: Any,
     ) -> Path:
-        """An entry's folder, outside the root. Keywords go into `entry.json`; a `hook` makes it a hook."""
+        """An entry's folder, outside the root.
+
+        Keywords go into `entry.json`; a `hook` makes it a hook.
+        """
         spec = {"kind": "hook" if "hook" in spec else "skill", "when": {"always": True}} | spec
         texts = {SPEC: json.dumps(spec)} | (files or {})
         if description:
@@ -124,24 +136,33 @@ class Sandbox:
         return folder
 
     def create(self, repo: Path, name: str, *texts: Any, approve: bool = False, **spec: Any) -> Any:
-        """Stage a `write_entry` in the repository's branch, and return it as `library ls --json` would."""
+        """Stage a `write_entry` in the repository's branch, and return it as
+        `library ls --json` would.
+        """
         entry = self.json("create", "--from", self.write_entry(name, *texts, **spec), cwd=repo)
         if approve:
             self.run("library", "approve", "--yes", entry["id"])
         return entry
 
     def lint(self, folder: Path) -> list[Finding]:
-        """What every installed rule finds in an entry's folder. It runs in this process, so a debugger works."""
+        """What every installed rule finds in an entry's folder.
+
+        It runs in this process, so a debugger works.
+        """
         with self.app() as app:
             return run_lint(app.plugins, Entry.read(folder), LintContext())
 
     def live(self, repo: Path, harness: str = "") -> LiveSession:
         """A new session in this process, with no host: give events to its `handle`.
 
-        It has the capabilities of `harness`, or by default of the installed adapter that has the most.
+        It has the capabilities of `harness`, or by default of the installed adapter that has the
+        most.
         """
         with self.app() as app:
-            harness = harness or max(app.plugins.all(Harness), key=lambda found: len(found.capabilities)).name
+            harness = (
+                harness
+                or max(app.plugins.all(Harness), key=lambda found: len(found.capabilities)).name
+            )
             app.publish()
         return Runtime(self.root, harness).session(uuid.uuid4().hex, str(repo))
 
@@ -154,7 +175,10 @@ class Sandbox:
         at: float = 0,
         harness: str = "test",
     ) -> str:
-        """Store a finished session as if it had been traced. Records get times, and ids if they have none."""
+        """Store a finished session as if it had been traced.
+
+        Records get times, and ids if they have none.
+        """
         key = session_key(harness, uuid.uuid4().hex)
         project = find_project(str(repo))
         with self.app() as app:
@@ -175,7 +199,9 @@ class Sandbox:
         found = []
         for process in psutil.process_iter():
             with suppress(psutil.Error):
-                mine = process.pid != os.getpid() and process.environ().get("HOME") == str(self.home)
+                mine = process.pid != os.getpid() and process.environ().get("HOME") == str(
+                    self.home
+                )
                 found += [process] * mine
         return found
 
@@ -188,7 +214,10 @@ class Sandbox:
             return False
 
         wait_for(
-            lambda: not (self.root.run / "wake").exists() and not any(map(is_worker, self.processes())), "the worker"
+            lambda: (
+                not (self.root.run / "wake").exists() and not any(map(is_worker, self.processes()))
+            ),
+            "the worker",
         )
 
     def files_holding(self, text: str) -> list[Path]:

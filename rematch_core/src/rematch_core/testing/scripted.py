@@ -55,7 +55,10 @@ def _strings(value: object) -> Iterator[str]:
 
 @dataclass
 class ScriptedModel:
-    """Answers requests from a queue, then with "ok". `aside` may answer a request without using the queue."""
+    """Answers requests from a queue, then with "ok".
+
+    `aside` may answer a request without using the queue.
+    """
 
     wires: dict[str, Wire]
     aside: Callable[[ModelRequest], Step | None] = lambda request: None
@@ -70,7 +73,14 @@ class ScriptedModel:
         return f"http://127.0.0.1:{self._server.server_port}"
 
     def answer(self, request: ModelRequest) -> tuple[str, str] | None:
-        wire = next((wire for end, wire in self.wires.items() if request.path.partition("?")[0].endswith(end)), None)
+        wire = next(
+            (
+                wire
+                for end, wire in self.wires.items()
+                if request.path.partition("?")[0].endswith(end)
+            ),
+            None,
+        )
         if wire is None:
             return None
         step = self.aside(request)

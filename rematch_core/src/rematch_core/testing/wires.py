@@ -13,7 +13,9 @@ def new_id(prefix: str) -> str:
 
 
 def event_stream(events: Iterable[dict[str, Any]]) -> tuple[str, str]:
-    return "text/event-stream", "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+    return "text/event-stream", "".join(
+        f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events
+    )
 
 
 def anthropic_messages(request: ModelRequest, say: Say) -> tuple[str, str]:
@@ -23,7 +25,9 @@ def anthropic_messages(request: ModelRequest, say: Say) -> tuple[str, str]:
         blocks.append(({"type": "text", "text": ""}, {"type": "text_delta", "text": say.text}))
     for use in say.uses:
         opening = {"type": "tool_use", "id": new_id("toolu"), "name": use.tool, "input": {}}
-        blocks.append((opening, {"type": "input_json_delta", "partial_json": json.dumps(use.input)}))
+        blocks.append(
+            (opening, {"type": "input_json_delta", "partial_json": json.dumps(use.input)})
+        )
     model = say.model or request.body["model"]
     message: dict[str, Any] = {
         "id": new_id("msg"),
@@ -32,7 +36,9 @@ def anthropic_messages(request: ModelRequest, say: Say) -> tuple[str, str]:
         "model": model,
         "content": [],
     }
-    events: list[dict[str, Any]] = [{"type": "message_start", "message": message | {"usage": usage}}]
+    events: list[dict[str, Any]] = [
+        {"type": "message_start", "message": message | {"usage": usage}}
+    ]
     for index, (opening, delta) in enumerate(blocks):
         events += [
             {"type": "content_block_start", "index": index, "content_block": opening},
@@ -40,7 +46,13 @@ def anthropic_messages(request: ModelRequest, say: Say) -> tuple[str, str]:
             {"type": "content_block_stop", "index": index},
         ]
     stop = {"stop_reason": "tool_use" if say.uses else "end_turn"}
-    return event_stream([*events, {"type": "message_delta", "delta": stop, "usage": usage}, {"type": "message_stop"}])
+    return event_stream(
+        [
+            *events,
+            {"type": "message_delta", "delta": stop, "usage": usage},
+            {"type": "message_stop"},
+        ]
+    )
 
 
 def openai_chat(request: ModelRequest, say: Say) -> tuple[str, str]:
@@ -55,7 +67,11 @@ def openai_chat(request: ModelRequest, say: Say) -> tuple[str, str]:
     usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
     finish = {"index": 0, "finish_reason": "tool_calls" if say.uses else "stop"}
     if not request.body.get("stream"):
-        whole = {"object": "chat.completion", "choices": [finish | {"message": message}], "usage": usage}
+        whole = {
+            "object": "chat.completion",
+            "choices": [finish | {"message": message}],
+            "usage": usage,
+        }
         return "application/json", json.dumps(head | whole)
     chunks: list[dict[str, Any]] = [
         {"choices": [{"index": 0, "delta": message}]},

@@ -31,7 +31,9 @@ def working_folder(call: ToolCall) -> str:
 
 
 class Exclusion:
-    """Follows a session's shell from folder to folder, since histories do not say where a call ran."""
+    """Follows a session's shell from folder to folder, since histories do not say where
+    a call ran.
+    """
 
     def __init__(self, top: str, folders: Iterable[str] = ()) -> None:
         self.folders = tuple(folders)

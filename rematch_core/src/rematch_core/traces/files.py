@@ -45,7 +45,9 @@ _PORTABLE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
 
 
 def reconcile(live: list[Record], imported: list[Iterator[Record]]) -> Iterator[Record]:
-    """The transcript decides what happened as far as it reaches; the live trace adds what only it knows."""
+    """The transcript decides what happened as far as it reaches; the live trace adds
+    what only it knows.
+    """
     if not imported:
         return iter(live)
     history = _distinct(imported[0] if len(imported) == 1 else heapq.merge(*imported, key=_time))
@@ -53,7 +55,9 @@ def reconcile(live: list[Record], imported: list[Iterator[Record]]) -> Iterator[
         return history
     transcript = list(history)
     own = [record for record in live if isinstance(record, _LIVE_ONLY)]
-    unseen = _missing_from(transcript, [record for record in live if not isinstance(record, _LIVE_ONLY)])
+    unseen = _missing_from(
+        transcript, [record for record in live if not isinstance(record, _LIVE_ONLY)]
+    )
     return heapq.merge(own, transcript, unseen, key=_time)
 
 
@@ -67,9 +71,14 @@ def _distinct(records: Iterable[Record]) -> Iterator[Record]:
 
 
 def _missing_from(transcript: list[Record], live: list[Record]) -> list[Record]:
-    """The live records that the transcript neither holds nor overrules. Marks inputs that were seen not to be human."""
+    """The live records that the transcript neither holds nor overrules.
+
+    Marks inputs that were seen not to be human.
+    """
     known = {(record.kind, record.id) for record in transcript}
-    main = [record for record in transcript if not record.agent and not isinstance(record, _LIVE_ONLY)]
+    main = [
+        record for record in transcript if not record.agent and not isinstance(record, _LIVE_ONLY)
+    ]
     reach = max(map(_time, main), default=0.0)
     stops = [record.at for record in main if isinstance(record, Abort)]
     inputs: defaultdict[str, deque[Input]] = defaultdict(deque)
@@ -100,7 +109,11 @@ def _missing_from(transcript: list[Record], live: list[Record]) -> list[Record]:
 
 def portable(name: str) -> str:
     """`name` if it is safe as a file name everywhere, else a hash of it."""
-    return name if _PORTABLE.fullmatch(name) else hashlib.sha256(name.encode(errors="replace")).hexdigest()[:32]
+    return (
+        name
+        if _PORTABLE.fullmatch(name)
+        else hashlib.sha256(name.encode(errors="replace")).hexdigest()[:32]
+    )
 
 
 def session_key(harness: str, session_id: str) -> str:
@@ -111,12 +124,16 @@ def _line(record: Record) -> bytes:
     row = to_row(record)
     try:
         return orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE)
-    except orjson.JSONEncodeError:  # JavaScript hosts can send half an emoji, and any host a number past 64 bits
+    except orjson.JSONEncodeError:
+        # JavaScript hosts can send half an emoji, and any host a number past 64 bits
         return json.dumps(row, ensure_ascii=False).encode(errors="replace") + b"\n"
 
 
 def append(path: Path, records: Iterable[Record]) -> int:
-    """Add records in one write, so that two processes' lines cannot mix. Returns the bytes written."""
+    """Add records in one write, so that two processes' lines cannot mix.
+
+    Returns the bytes written.
+    """
     data = b"".join(map(_line, records))
     flags = os.O_RDWR | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
     try:
@@ -129,7 +146,8 @@ def append(path: Path, records: Iterable[Record]) -> int:
             data = _HEADER + data
         else:
             os.lseek(descriptor, -1, os.SEEK_END)
-            if os.read(descriptor, 1) != b"\n":  # a killed writer's half line must not swallow the next record
+            # a killed writer's half line must not swallow the next record
+            if os.read(descriptor, 1) != b"\n":
                 data = b"\n" + data
         if os.write(descriptor, data) != len(data):
             raise OSError(f"no room left to write {path}")
@@ -149,7 +167,8 @@ def read_part(path: Path, offset: int = 0) -> Iterator[Record]:
                 elif row["format"] > FORMAT:
                     raise NewerFormat(path)
             except (ValueError, KeyError, TypeError):
-                # An imported part is written again after a kill, so only a live one has lost anything.
+                # An imported part is written again after a kill, so only a live one has lost
+                # anything.
                 if path.stem == LIVE and line.strip() and line.endswith(b"\n"):
                     yield Gap()
 

@@ -42,7 +42,10 @@ def compile_pattern(pattern: str, *, whole: bool = False) -> Pattern:
             f"{pattern!r} is not an RE2 pattern ({cause}); RE2 has no lookaround or backreferences"
         ) from None
     if compiled.programsize > PROGRAM_LIMIT:
-        raise BadPattern(f"{pattern[:60]!r} is too large a pattern; use fewer alternatives or smaller repeat counts")
+        raise BadPattern(
+            f"{pattern[:60]!r} is too large a pattern; "
+            "use fewer alternatives or smaller repeat counts"
+        )
     test: Pattern = compiled.fullmatch if whole else compiled.search
     return test
 
@@ -63,21 +66,28 @@ def _read_commands(line: str) -> tuple[bytes, ...]:
     return tuple(map(_searchable, texts)) or (b"",)
 
 
-# Counting tries every entry on each of a session's calls, so ordinary lines are remembered by the thousand.
+# Counting tries every entry on each of a session's calls, so ordinary lines are remembered by the
+# thousand.
 _SHORT_LINE = 1000
 _short_commands = lru_cache(4096)(_read_commands)
 _long_commands = lru_cache(8)(_read_commands)
 
 
 class Matcher:
-    """All keys must hold. `unless` is tried on the same simple command and the same path as the rest."""
+    """All keys must hold.
+
+    `unless` is tried on the same simple command and the same path as the rest.
+    """
 
     def __init__(self, spec: Mapping[str, Any]) -> None:
         self._tool = compile_pattern(spec["tool"], whole=True) if spec.get("tool") else None
         self._command, self._path, self._content = (
-            compile_pattern(spec[key]) if spec.get(key) else None for key in ("command", "path", "content")
+            compile_pattern(spec[key]) if spec.get(key) else None
+            for key in ("command", "path", "content")
         )
-        self._input = [(name, compile_pattern(pattern)) for name, pattern in (spec.get("input") or {}).items()]
+        self._input = [
+            (name, compile_pattern(pattern)) for name, pattern in (spec.get("input") or {}).items()
+        ]
         self._unless = Matcher(spec["unless"]) if spec.get("unless") else None
         #: False for a predicate with no matcher keys, which says nothing about calls.
         self.describes_calls = any(spec.get(key) for key in MATCHER_KEYS)
@@ -119,8 +129,13 @@ def patterns_in(spec: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         yield from ((f"unless.{key}", pattern) for key, pattern in patterns_in(spec["unless"]))
 
 
-def applies(when: Mapping[str, Any], *, harness: str, model: str, has: Callable[[str], bool]) -> bool:
-    """Whether a session is offered an entry. One that names a model waits until the session's model is known."""
+def applies(
+    when: Mapping[str, Any], *, harness: str, model: str, has: Callable[[str], bool]
+) -> bool:
+    """Whether a session is offered an entry.
+
+    One that names a model waits until the session's model is known.
+    """
     for key, value in (("harness", harness), ("os", OS_NAME)):
         if when.get(key) and not compile_pattern(when[key], whole=True)(value.encode()):
             return False
@@ -131,13 +146,17 @@ def suits_model(when: Mapping[str, Any], model: str) -> bool:
     def names(key: str) -> bool:
         return bool(model and compile_pattern(when[key])(_searchable(model)))
 
-    return (not when.get("model") or names("model")) and not (when.get("except_model") and names("except_model"))
+    return (not when.get("model") or names("model")) and not (
+        when.get("except_model") and names("except_model")
+    )
 
 
 def command_screen(*specs: Mapping[str, Any]) -> Callable[[ToolCall], bool]:
-    """A quick test for searches of history: False if a call lacks the words that each of the matchers needs.
+    """A quick test for searches of history: False if a call lacks the words that each of the
+    matchers needs.
 
-    It saves parsing, and can miss a command whose words are parted by a redirection, so no live decision rests on it.
+    It saves parsing, and can miss a command whose words are parted by a redirection, so no live
+    decision rests on it.
     """
     wanted = [spec for spec in specs if any(map(spec.get, MATCHER_KEYS))]
     if not wanted or not all(spec.get("command") for spec in wanted):
@@ -150,12 +169,16 @@ def command_screen(*specs: Mapping[str, Any]) -> Callable[[ToolCall], bool]:
     def passes(call: ToolCall) -> bool:
         line = call.command.encode(errors="replace")
         bare = b" ".join(line.translate(None, b"\\\"'").split())
-        return bool(line and screen.Match(line if bare == line else b"%b\n%b" % (line, bare), potential=True))
+        return bool(
+            line
+            and screen.Match(line if bare == line else b"%b\n%b" % (line, bare), potential=True)
+        )
 
     return passes
 
 
-#: `**` looks this deep and at this many folders, so that a huge checkout cannot hold up a session's start.
+#: `**` looks this deep and at this many folders, so that a huge checkout cannot hold up a session's
+#: start.
 GLOB_DEPTH = 4
 GLOB_FOLDERS = 500
 

@@ -1,4 +1,7 @@
-"""The harness-neutral records of a trace. Plain dataclasses, because the session child cannot afford pydantic."""
+"""The harness-neutral records of a trace.
+
+Plain dataclasses, because the session child cannot afford pydantic.
+"""
 
 import re
 from collections.abc import Sequence
@@ -15,7 +18,8 @@ _PARAGRAPH_END = re.compile(r"(?<![:\s])[ \t]*\r?\n[ \t]*\r?\n")
 @dataclass(kw_only=True)
 class Record:
     kind: ClassVar[str]
-    #: Stable across re-imports and forks, where the host has such an id. A result has its call's id.
+    #: Stable across re-imports and forks, where the host has such an id. A result has its call's
+    #: id.
     id: str = ""
     #: Seconds since the epoch.
     at: float = 0.0
@@ -40,7 +44,8 @@ class Start(Record):
     model: str = ""
     #: Entry id to revision.
     offered: dict[str, str] = field(default_factory=dict)
-    #: The entries under trial that applied, by the trial's secret, and whether this session was given each.
+    #: The entries under trial that applied, by the trial's secret, and whether this session was
+    #: given each.
     trials: dict[str, bool] = field(default_factory=dict)
 
 
@@ -49,14 +54,17 @@ class Input(Record):
     kind = "input"
     text: str
     how: Literal["typed", "busy", "rejection"] = "typed"
-    #: None when a live event cannot tell; the host's transcript then decides. Only True is evidence.
+    #: None when a live event cannot tell; the host's transcript then decides. Only True is
+    #: evidence.
     human: bool | None = True
 
     @property
     def rule(self) -> str:
         """The paragraph after `remember:`, which is always a rule; empty for any other input."""
         found = _REMEMBER.match(self.text)
-        return _PARAGRAPH_END.split(self.text[found.end() :], maxsplit=1)[0].strip() if found else ""
+        return (
+            _PARAGRAPH_END.split(self.text[found.end() :], maxsplit=1)[0].strip() if found else ""
+        )
 
 
 @dataclass(kw_only=True)
@@ -87,7 +95,8 @@ class ToolCall(Record):
     content: str = ""
     #: Every other argument, under the host's name for it.
     input: Json = field(default_factory=dict)
-    #: The call touches a credential file or an excluded folder, so its content and output are not stored.
+    #: The call touches a credential file or an excluded folder, so its content and output are not
+    #: stored.
     sealed: bool = False
 
 
@@ -97,7 +106,8 @@ class ToolResult(Record):
     output: str = ""
     #: Failed, other than by the user's abort or rejection.
     error: bool = False
-    #: A failure that the host stores as a success, such as a non-zero exit. It is an error, but not in the totals.
+    #: A failure that the host stores as a success, such as a non-zero exit. It is an error, but not
+    #: in the totals.
     unmarked: bool = False
 
 
@@ -150,7 +160,10 @@ class End(Record):
 
 _CLASSES = {cls.kind: cls for cls in Record.__subclasses__()}
 _DEFAULTS = {
-    kind: {f.name: f.default if f.default_factory is MISSING else f.default_factory() for f in fields(cls)}
+    kind: {
+        f.name: f.default if f.default_factory is MISSING else f.default_factory()
+        for f in fields(cls)
+    }
     for kind, cls in _CLASSES.items()
 }
 

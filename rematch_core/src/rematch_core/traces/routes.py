@@ -1,4 +1,7 @@
-"""Who has seen a session's words: a provider, an address and a kind of login. Never a credential."""
+"""Who has seen a session's words: a provider, an address and a kind of login.
+
+Never a credential.
+"""
 
 import hashlib
 import json
@@ -34,7 +37,9 @@ class Login(NamedTuple):
 
 
 class Clue(NamedTuple):
-    """What a transcript and the host's settings say about a session whose login was not recorded."""
+    """What a transcript and the host's settings say about a session whose login was not
+    recorded.
+    """
 
     provider: str
     #: None for wherever the host's settings put that provider.
@@ -54,7 +59,8 @@ class StoredRoute:
     provider: str = ""
     #: The first word of the model's name. One gateway passes each family on to another maker.
     family: str = ""
-    #: A `Login` if it was recorded. None if there is nothing to match, as when the user named the runner.
+    #: A `Login` if it was recorded. None if there is nothing to match, as when the user named the
+    #: runner.
     seen_by: Login | Clue | None = None
 
 
@@ -89,19 +95,27 @@ class NoModel:
 
 @runtime_checkable
 class RoutedRunner(Protocol):
-    """A `ModelRunner` that can tell where a call would go. It must send a call to `call.login`, or raise."""
+    """A `ModelRunner` that can tell where a call would go.
+
+    It must send a call to `call.login`, or raise.
+    """
 
     def logins(self, provider: str, model: str, folders: Sequence[str]) -> Sequence[Login]:
         """Those that it could use now, its default first. The route's sessions ran in `folders`."""
 
     def clue(self, session: "Session") -> Clue:
-        """It is asked for thousands of sessions, and must not depend on which session woke the worker."""
+        """It is asked for thousands of sessions, and must not depend on which session
+        woke the worker.
+        """
 
     def remedy(self, login: Login) -> str:
         """What the user can do about a login that is out of reach."""
 
     def model_to_ask(self, login: Login, model: str) -> str:
-        """`model`, unless this login would pay extra for it. For none, the configured default if that is known."""
+        """`model`, unless this login would pay extra for it.
+
+        For none, the configured default if that is known.
+        """
 
 
 def public_address(url: str) -> str:
@@ -112,13 +126,17 @@ def public_address(url: str) -> str:
         return _digest(url)
     if not parts.netloc:
         return _digest(url) if url.strip() else ""
-    segments = [part if len(part) < _KEY_LENGTH else _digest(part) for part in parts.path.split("/")]
+    segments = [
+        part if len(part) < _KEY_LENGTH else _digest(part) for part in parts.path.split("/")
+    ]
     host = parts.netloc.rpartition("@")[2].lower()
     return f"{parts.scheme}://{host}{'/'.join(segments).rstrip('/')}"
 
 
 def record_login(root: Root, session: str, login: Login) -> None:
-    """Beside the trace and not in it, so that an address is erased with the session and never exported."""
+    """Beside the trace and not in it, so that an address is erased with the session and
+    never exported.
+    """
     if login != recorded_login(root, session):
         write_atomic(_file(root, session), json.dumps({"format": 1, **login._asdict()}))
 

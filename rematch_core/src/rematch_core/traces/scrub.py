@@ -7,7 +7,16 @@ from rematch_core.base.project import Project
 from rematch_core.base.redact import REDACTED, names_credential_file, prints_secret, redact
 from rematch_core.base.redact.outputs import returns_secret, secrets_in_output
 from rematch_core.traces.exclusion import Exclusion
-from rematch_core.traces.records import Input, Record, Reply, Start, ToolCall, ToolResult, TurnEnd, UserCommand
+from rematch_core.traces.records import (
+    Input,
+    Record,
+    Reply,
+    Start,
+    ToolCall,
+    ToolResult,
+    TurnEnd,
+    UserCommand,
+)
 
 #: Characters kept, half from each end.
 PROMPT_LIMIT = 16_000
@@ -22,7 +31,8 @@ DEPTH_LIMIT = 6
 WITHHELD = "[withheld]"
 #: A longer argument is prose, which may mention a credential file without touching it.
 _NAME_LENGTH = 300
-#: Longer than a private key. The inner edge of a redacted window may hold part of a secret, and is never kept.
+#: Longer than a private key. The inner edge of a redacted window may hold part of a secret, and is
+#: never kept.
 _MARGIN, _EDGE = 16_000, 4_000
 
 
@@ -34,7 +44,9 @@ def clip(text: str, limit: int) -> str:
 
 
 def redact_and_clip(text: str, limit: int) -> str:
-    """Redaction sees far more than is kept, so no secret is cut in two, yet a huge text costs a bounded time."""
+    """Redaction sees far more than is kept, so no secret is cut in two, yet a huge text
+    costs a bounded time.
+    """
     window = limit + _MARGIN
     if len(text) <= 2 * window:
         return clip(redact(text), limit)
@@ -44,9 +56,14 @@ def redact_and_clip(text: str, limit: int) -> str:
 
 
 class Scrubber:
-    """Cleans one session's records, in order. `sealed` holds the calls whose results are still to be withheld."""
+    """Cleans one session's records, in order.
 
-    def __init__(self, project: Project, excluded: Iterable[str] = (), sealed: Iterable[str] = ()) -> None:
+    `sealed` holds the calls whose results are still to be withheld.
+    """
+
+    def __init__(
+        self, project: Project, excluded: Iterable[str] = (), sealed: Iterable[str] = ()
+    ) -> None:
         self.project = project
         self.exclusion = Exclusion(project.top, excluded)
         self.sealed = set(sealed)
@@ -65,7 +82,11 @@ class Scrubber:
         if isinstance(record, ToolResult):
             if record.id in self._printing:
                 self._printed = [*self._printed, *secrets_in_output(record.output)][-ITEM_LIMIT:]
-            record.output = WITHHELD if record.id in self.sealed else self._clean_text(record.output, OUTPUT_LIMIT)
+            record.output = (
+                WITHHELD
+                if record.id in self.sealed
+                else self._clean_text(record.output, OUTPUT_LIMIT)
+            )
         elif isinstance(record, Reply):
             record.text = self._clean_text(record.text, 2 * REPLY_LIMIT)[-REPLY_LIMIT:]
         elif isinstance(record, Input | UserCommand):
@@ -114,8 +135,12 @@ class Scrubber:
             agent=call.agent,
             tool=str(call.tool),
             command=command and self._clean_text(command, COMMAND_LIMIT),
-            paths=tuple(redact_and_clip(self.project.relative(path), FIELD_LIMIT) for path in call.paths[:ITEM_LIMIT]),
-            content=call.content and (WITHHELD if sealed else self._clean_text(call.content, CONTENT_LIMIT)),
+            paths=tuple(
+                redact_and_clip(self.project.relative(path), FIELD_LIMIT)
+                for path in call.paths[:ITEM_LIMIT]
+            ),
+            content=call.content
+            and (WITHHELD if sealed else self._clean_text(call.content, CONTENT_LIMIT)),
             input={} if sealed else _clean_value(call.input, 0),
             sealed=sealed,
         )
@@ -125,7 +150,11 @@ class Scrubber:
             return names_credential_file(call.command)
         names = list(call.paths)
         if call.tool not in ("edit", "write", "task"):
-            names += [value for value in call.input.values() if isinstance(value, str) and len(value) < _NAME_LENGTH]
+            names += [
+                value
+                for value in call.input.values()
+                if isinstance(value, str) and len(value) < _NAME_LENGTH
+            ]
         return any(map(names_credential_file, names))
 
 
@@ -152,7 +181,9 @@ def _gives_secret(call: ToolCall) -> bool:
 
 
 def _emptied(call: ToolCall) -> ToolCall:
-    """Any argument of a call in an excluded folder may be its data: a message, a pattern, a file's name."""
+    """Any argument of a call in an excluded folder may be its data: a message, a
+    pattern, a file's name.
+    """
     return ToolCall(
         id=call.id,
         at=call.at,
@@ -165,16 +196,25 @@ def _emptied(call: ToolCall) -> ToolCall:
 
 
 def _without_data(command: str) -> str:
-    """A line that writes a credential file carries its contents, in a here-document or in `echo`'s arguments."""
+    """A line that writes a credential file carries its contents, in a here-document or
+    in `echo`'s arguments.
+    """
     if not any(sign in command for sign in (">", "<<", "tee ", "sed ")):
         return command
     from rematch_core.shell import simple_commands
 
     parts = simple_commands(command)
-    feeds = any(names_credential_file(part.text) and part.program in ("tee", "sed") for part in parts)
-    if not feeds and not any(names_credential_file(target) for part in parts for target in part.writes):
+    feeds = any(
+        names_credential_file(part.text) and part.program in ("tee", "sed") for part in parts
+    )
+    if not feeds and not any(
+        names_credential_file(target) for part in parts for target in part.writes
+    ):
         return command
-    programs = [f"{part.program} {WITHHELD}" + "".join(f" > {target}" for target in part.writes) for part in parts]
+    programs = [
+        f"{part.program} {WITHHELD}" + "".join(f" > {target}" for target in part.writes)
+        for part in parts
+    ]
     return "; ".join(programs)
 
 
@@ -188,7 +228,10 @@ def _clean_value(value: Any, depth: int, key: str = "") -> Any:
         return WITHHELD
     if isinstance(value, dict):
         items = list(value.items())[:ITEM_LIMIT]
-        return {redact_and_clip(name, FIELD_LIMIT): _clean_value(item, depth + 1, name) for name, item in items}
+        return {
+            redact_and_clip(name, FIELD_LIMIT): _clean_value(item, depth + 1, name)
+            for name, item in items
+        }
     if isinstance(value, list):
         return [_clean_value(item, depth + 1, key) for item in value[:ITEM_LIMIT]]
     return value

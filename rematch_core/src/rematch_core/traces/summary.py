@@ -87,7 +87,9 @@ class Session:
 
 
 def summarise(traces: Traces, key: str) -> Session:
-    session = Session(key, key.partition("/")[0], size=traces.size(key), live=traces.part(key).exists())
+    session = Session(
+        key, key.partition("/")[0], size=traces.size(key), live=traces.part(key).exists()
+    )
     for record in traces.read(key):
         session.add(record)
     return session

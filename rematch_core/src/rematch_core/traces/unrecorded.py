@@ -1,4 +1,7 @@
-"""Sessions that ran with `REMATCH_OFF`. Nothing in a host's history shows that, so the session notes it."""
+"""Sessions that ran with `REMATCH_OFF`.
+
+Nothing in a host's history shows that, so the session notes it.
+"""
 
 import math
 import os
@@ -12,7 +15,10 @@ _ON = "on"
 
 
 class Unrecorded:
-    """One session's folder. `switches` has a line for each time that it was seen off, or on again."""
+    """One session's folder.
+
+    `switches` has a line for each time that it was seen off, or on again.
+    """
 
     def __init__(self, root: Root, session: str) -> None:
         self.session = session
@@ -39,7 +45,10 @@ class Unrecorded:
             self._append(_ON)
 
     def until(self) -> float:
-        """Nothing dated before this may be imported. Infinite until the session is resumed with rematch on."""
+        """Nothing dated before this may be imported.
+
+        Infinite until the session is resumed with rematch on.
+        """
         words = self._words()
         if words is None:
             return -math.inf

@@ -5,4 +5,11 @@ from rematch_core.base.redact.names import name_from
 from rematch_core.base.redact.outputs import prints_secret
 from rematch_core.base.redact.scan import REDACTED, find_secrets, redact
 
-__all__ = ["REDACTED", "find_secrets", "name_from", "names_credential_file", "prints_secret", "redact"]
+__all__ = [
+    "REDACTED",
+    "find_secrets",
+    "name_from",
+    "names_credential_file",
+    "prints_secret",
+    "redact",
+]

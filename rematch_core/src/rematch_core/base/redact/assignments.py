@@ -38,7 +38,8 @@ _STRING = r"(?:\"[^\"\n]*\"|'[^'\n]*')"
 #: What can stand between a name and its quoted value, other than a sign of assignment.
 _PAIRED = "|".join(
     (
-        rf"{_QUOTE}(?:,|: ?\{{)?\s+(?:{_QUOTE})?[Vv]alue(?:{_QUOTE})? ?[:=] ?",  # name and value as two fields
+        # name and value as two fields
+        rf"{_QUOTE}(?:,|: ?\{{)?\s+(?:{_QUOTE})?[Vv]alue(?:{_QUOTE})? ?[:=] ?",
         rf"(?:{_QUOTE}[\])])? *(?:\|\||\?\?|\bor\b) *",  # a fallback
         r" *[!=]==? *",
         r"\" *\{[^{}]*?default *= *",  # a Terraform variable
@@ -152,14 +153,32 @@ RULES = (
     Rule("token", rf"(?i:token|credentials?|creds|authorization|_pat){_ASSIGNED}", _random),
     Rule("password", rf"\b(?i:pass|pwd?){_ASSIGNED}", partial(_value, shortest=6, words=False)),
     Rule("password", r"[{,]\s*\"?(?:pass|pwd)\"?: *|\bpwd *= *", _quoted),
-    Rule("key", rf"(?:_KEY|_AUTH|_SALT|_PEPPER|-Key|\"auth){_ASSIGNED}", partial(_value, shortest=12, words=False)),
+    Rule(
+        "key",
+        rf"(?:_KEY|_AUTH|_SALT|_PEPPER|-Key|\"auth){_ASSIGNED}",
+        partial(_value, shortest=12, words=False),
+    ),
     Rule("key", r"(?i:key|salt|session_?id|\bsid)\\*[\"']?[ \t]*[:=][ \t]*", _long_key),
-    Rule("password", rf"{_NAME}(?:{_PAIRED})", _quoted, rf"(?:{_HINT})\w*(?:[\\\"']| *[|?]| or | *[!=]=)"),
-    Rule("password", rf"{_SETTER}{_QUOTE}[\w#.-]*{_NAME}{_QUOTE}, *", _quoted, rf"{_SETTER}{_QUOTE}"),
+    Rule(
+        "password",
+        rf"{_NAME}(?:{_PAIRED})",
+        _quoted,
+        rf"(?:{_HINT})\w*(?:[\\\"']| *[|?]| or | *[!=]=)",
+    ),
+    Rule(
+        "password", rf"{_SETTER}{_QUOTE}[\w#.-]*{_NAME}{_QUOTE}, *", _quoted, rf"{_SETTER}{_QUOTE}"
+    ),
     Rule("password", rf"(?:\.|\b(?:[sS]et|[wW]ith)\w*?){_NAME}\(", _quoted, rf"(?:{_HINT})\w*\("),
     Rule("password", rf"{_LOGIN_CALL} *(?:{_STRING}|[\w.]+), *", _quoted, _LOGIN_CALL),
-    Rule("password", rf"getConnection\((?:(?:{_STRING}|[\w.]+),\s*){{2}}", _quoted, "getConnection"),
-    Rule("password", rf"(?:#define +\w*|[{{ ]:|(?m:^)[ \t]*\w*){_NAME} +", _quoted, rf"(?:{_HINT})\w* +[\"']"),
+    Rule(
+        "password", rf"getConnection\((?:(?:{_STRING}|[\w.]+),\s*){{2}}", _quoted, "getConnection"
+    ),
+    Rule(
+        "password",
+        rf"(?:#define +\w*|[{{ ]:|(?m:^)[ \t]*\w*){_NAME} +",
+        _quoted,
+        rf"(?:{_HINT})\w* +[\"']",
+    ),
     Rule("password", r"\b(?:PASS|PW)=([A-Za-z][^\s\"'$;]{5,})", literal),
     Rule(
         "password",
@@ -167,11 +186,25 @@ RULES = (
         _quoted,
         r"mysqli?[_(]|new PDO",
     ),
-    Rule("password", r"(?i)INSERT INTO [^\s(]+ ?\([^()]*\)\s*VALUES\s*\(", _inserted, "(?i)INSERT INTO"),
-    Rule("key", r"[A-Z]\w*\([\"']([A-Za-z0-9]{24,})[\"']\)", generated, r"\([\"'][A-Za-z0-9]+[\"']\)"),
-    Rule("key", r"\b[A-Z][A-Z_0-9]+=[\"']?([A-Za-z0-9]{24,})(?:$|[\s\"'])", generated, r"[A-Z]=[\"']?\w{4}"),
+    Rule(
+        "password",
+        r"(?i)INSERT INTO [^\s(]+ ?\([^()]*\)\s*VALUES\s*\(",
+        _inserted,
+        "(?i)INSERT INTO",
+    ),
+    Rule(
+        "key", r"[A-Z]\w*\([\"']([A-Za-z0-9]{24,})[\"']\)", generated, r"\([\"'][A-Za-z0-9]+[\"']\)"
+    ),
+    Rule(
+        "key",
+        r"\b[A-Z][A-Z_0-9]+=[\"']?([A-Za-z0-9]{24,})(?:$|[\s\"'])",
+        generated,
+        r"[A-Z]=[\"']?\w{4}",
+    ),
     # In code this would name a variable, but code is seldom unindented, and an INI file always is.
-    Rule("password", rf"(?m)^[\w-]*{_PASSWORD_NAME} = ([a-z]{{5,}})\r?$", literal, r"(?i)pass\w* = "),
+    Rule(
+        "password", rf"(?m)^[\w-]*{_PASSWORD_NAME} = ([a-z]{{5,}})\r?$", literal, r"(?i)pass\w* = "
+    ),
     Rule("password", r"ConvertTo-SecureString +(?:-String +)?", _quoted),
     Rule("password", rf"\$\{{\w*{_NAME}:[-=]?([^\s}}?+$-][^\s}}]{{2,}})\}}", literal, r"\$\{\w+:"),
     Rule(
@@ -180,9 +213,14 @@ RULES = (
         literal,
         r"</(?:string|prop|entry|param)",
     ),
-    Rule("password", rf"{_NAME}: *[|>]-?\r?\n[ \t]+(\S{{4,}})\r?(?:\n|$)", literal, r": *[|>]-?\r?\n"),
     Rule(
-        "password", rf"(?m)(?:^[ \t]*|--|(?i:config set) )(?:{_DIRECTIVE})[ \t]+[\"']?([^\s\"']+)", literal, _DIRECTIVE
+        "password", rf"{_NAME}: *[|>]-?\r?\n[ \t]+(\S{{4,}})\r?(?:\n|$)", literal, r": *[|>]-?\r?\n"
+    ),
+    Rule(
+        "password",
+        rf"(?m)(?:^[ \t]*|--|(?i:config set) )(?:{_DIRECTIVE})[ \t]+[\"']?([^\s\"']+)",
+        literal,
+        _DIRECTIVE,
     ),
     Rule(
         "password",
@@ -190,7 +228,12 @@ RULES = (
         literal,
         r"login[ \t]+\S+\s+password",
     ),
-    Rule("password", r"(?m)^[\w.*-]+:(?:[56]432|\*):[\w*-]+:[\w*-]+:(\S+)$", literal, r":(?:[56]432|\*):"),
+    Rule(
+        "password",
+        r"(?m)^[\w.*-]+:(?:[56]432|\*):[\w*-]+:[\w*-]+:(\S+)$",
+        literal,
+        r":(?:[56]432|\*):",
+    ),
     Rule("password", _SQL + r"(?:\\*')([^'\\\n]+)\\*'", literal, _SQL_HINT),
     Rule("password", r"IDENTIFIED BY +\\*\"?([^\s\"'\\;]+)", literal),
     Rule(
@@ -200,5 +243,10 @@ RULES = (
         literal,
         "kind: Secret",
     ),
-    Rule("key", rf"{_NAME}[\w`*]* *[|\t,] *`?([\w+/=-]{{16,}})", generated, rf"(?:{_HINT})[\w`*]* *[|\t,]"),
+    Rule(
+        "key",
+        rf"{_NAME}[\w`*]* *[|\t,] *`?([\w+/=-]{{16,}})",
+        generated,
+        rf"(?:{_HINT})[\w`*]* *[|\t,]",
+    ),
 )

@@ -4,7 +4,14 @@ These are patterns and not a parse, since commands also turn up in prose, script
 """
 
 from rematch_core.base.redact.rule import WINDOW, Rule, Span, regex
-from rematch_core.base.redact.values import generated, literal, looks_random, random, value_pattern, whole_value
+from rematch_core.base.redact.values import (
+    generated,
+    literal,
+    looks_random,
+    random,
+    value_pattern,
+    whole_value,
+)
 
 _GAP = r"(?:[ \t]|\\+\r?\n)+"
 _WORD = r"(?:[^\s|;&\"'`]|\"[^\"\n]*\"|'[^'\n]*')+"
@@ -29,7 +36,10 @@ _OPTIONS = (
         rf"-p(?:=|{_GAP})",
     ),
     (r"mongo(?:sh|dump|restore|export|import)?", r"-p"),
-    (r"sqlcmd|bcp|osql|isql|tsql|ipmitool|security import|zip|unzip|mosquitto_[ps]ub", rf"-P(?:{_GAP})?"),
+    (
+        r"sqlcmd|bcp|osql|isql|tsql|ipmitool|security import|zip|unzip|mosquitto_[ps]ub",
+        rf"-P(?:{_GAP})?",
+    ),
     (r"ldap(?:search|add|modify|delete|whoami|passwd)|add-\w+-password", rf"-w{_GAP}"),
     (r"unlock-keychain|create-keychain|useradd|usermod", rf"-p{_GAP}"),
     (r"ssh-keygen", rf"-[NP]{_GAP}"),
@@ -117,31 +127,64 @@ def _fed(data: bytes, start: int, end: int) -> Span | None:
 
 RULES = (
     *(
-        Rule("password", rf"\b(?:{programs})(?:\.exe)?{_ARGUMENTS}(?:{option})", _argument, rf"\b(?:{programs})[ \t.]")
+        Rule(
+            "password",
+            rf"\b(?:{programs})(?:\.exe)?{_ARGUMENTS}(?:{option})",
+            _argument,
+            rf"\b(?:{programs})[ \t.]",
+        )
         for programs, option in _OPTIONS
     ),
-    *(Rule("password", rf"\b(?:{programs}){before}", _argument, programs) for programs, before in _POSITIONS),
-    Rule("password", r"(?:\s|^|\W)--(?:[a-z-]*(?:pass(?:word|wd|phrase)|-pass|-pwd?)|pass|pwd?)(?:=| +)", _argument),
+    *(
+        Rule("password", rf"\b(?:{programs}){before}", _argument, programs)
+        for programs, before in _POSITIONS
+    ),
+    Rule(
+        "password",
+        r"(?:\s|^|\W)--(?:[a-z-]*(?:pass(?:word|wd|phrase)|-pass|-pwd?)|pass|pwd?)(?:=| +)",
+        _argument,
+    ),
     Rule("password", r"\s-(?:(?:src|dest)?(?:store|key)pass|[pP]assword|passwd|pw) +", _argument),
     Rule("password", r"\s-pass(?:in|out|word)? +[\"']?pass:", _argument),
-    Rule("secret", r"--[a-z-]*(?:token|secret|api-?key|(?:access|secret|account|auth)-?key)(?:=| +)", _token_argument),
+    Rule(
+        "secret",
+        r"--[a-z-]*(?:token|secret|api-?key|(?:access|secret|account|auth)-?key)(?:=| +)",
+        _token_argument,
+    ),
     Rule(
         "secret",
         r"(?:--(?:[a-z-]*key|auth|credentials?|creds|pat|oauth2-bearer)|\s-(?i:token|apikey))"
         r"(?:=| +)",
         _random_argument,
     ),
-    Rule("secret", rf"\b(?:vault|cargo|bw) (?:login|unlock){_FLAGS}", _random_argument, r"(?:vault|cargo|bw) [lu]"),
-    Rule("secret", rf"\b(?:{_SETTERS})(?: -\S+)* [\"']?\S*{_NAME}[\"']? +", _argument, rf"\b(?:{_SETTERS}) "),
+    Rule(
+        "secret",
+        rf"\b(?:vault|cargo|bw) (?:login|unlock){_FLAGS}",
+        _random_argument,
+        r"(?:vault|cargo|bw) [lu]",
+    ),
+    Rule(
+        "secret",
+        rf"\b(?:{_SETTERS})(?: -\S+)* [\"']?\S*{_NAME}[\"']? +",
+        _argument,
+        rf"\b(?:{_SETTERS}) ",
+    ),
     Rule("password", rf"{_PRINTED}({_WORD}) *\| *{_LEAD}{_READS_SECRET}", _fed, _READS_HINT),
-    Rule("password", rf"{_READS_SECRET}[^\n|;&<]*<<(?:< *|-? *[\"']?\w+[\"']?\r?\n)", _argument, "<<"),
+    Rule(
+        "password", rf"{_READS_SECRET}[^\n|;&<]*<<(?:< *|-? *[\"']?\w+[\"']?\r?\n)", _argument, "<<"
+    ),
     Rule(
         "password",
         rf"{_PRINTED}[\"']?([^\s\"'|]{{6,}})[\"']? *\| *base64(?: -w ?0)?(?:$|[\n)`;])",
         random,
         r"\| *base64",
     ),
-    Rule("password", rf"<<-? *[\"']?\w+[\"']? *\| *{_LEAD}{_READS_SECRET}[^\n]*\n", _argument, r"<<[^\n]*\|"),
+    Rule(
+        "password",
+        rf"<<-? *[\"']?\w+[\"']? *\| *{_LEAD}{_READS_SECRET}[^\n]*\n",
+        _argument,
+        r"<<[^\n]*\|",
+    ),
     # Any program, where the value itself is the sign.
     Rule(
         "password",
@@ -149,6 +192,16 @@ RULES = (
         _random_argument,
         r"\s(?:-[uU]|--user(?:name)?)[ =]",
     ),
-    Rule("secret", r"\s-[aAkKpPsStT] +[\"']?([\w+=-]{16,})(?:$|[\s\"'])", generated, r"\s-[aAkKpPsStT] "),
-    Rule("password", r"expect [^\n]*assword[^\n]*?\s+send (?:-- )?\"([^\"\\]+)", literal, r"\ssend [-\"]"),
+    Rule(
+        "secret",
+        r"\s-[aAkKpPsStT] +[\"']?([\w+=-]{16,})(?:$|[\s\"'])",
+        generated,
+        r"\s-[aAkKpPsStT] ",
+    ),
+    Rule(
+        "password",
+        r"expect [^\n]*assword[^\n]*?\s+send (?:-- )?\"([^\"\\]+)",
+        literal,
+        r"\ssend [-\"]",
+    ),
 )

@@ -20,7 +20,9 @@ def name_from(text: str, most: int = 6) -> str:
     data = redact(text).partition(REDACTED)[0].encode()
     if noun := linear(_NOUN).search(data):
         data = data[: max(noun.end(1), noun.end(2))]
-    words = [word for word in data.split() if _is_plain(word.strip(b"\"'`(").rstrip(b"\"'`.,:;!?)"))]
+    words = [
+        word for word in data.split() if _is_plain(word.strip(b"\"'`(").rstrip(b"\"'`.,:;!?)"))
+    ]
     return b" ".join(words[:most]).decode(errors="ignore")
 
 

@@ -47,7 +47,18 @@ _ORDINARY = (
     r"[ef]?grep|rg|ag|git|ls|cd|cat|head|tail|find|fd|sed|awk|mkdir|rm|cp|mv|touch|wc|test|tree|man"
     r"|which|pytest|jest|vitest|cargo|go|pip3?|for|diff|stat|du|chmod"
 )
-_ORDINARY_SUBCOMMANDS = {"test", "install", "add", "remove", "build", "issue", "pr", "search", "grep", "delete"}
+_ORDINARY_SUBCOMMANDS = {
+    "test",
+    "install",
+    "add",
+    "remove",
+    "build",
+    "issue",
+    "pr",
+    "search",
+    "grep",
+    "delete",
+}
 _SUBCOMMANDS = 6
 _TOOL = rf"(?i)(?:get|read|reveal|fetch|create)[_-]?(?:[a-z]+[_-])?{_NOUN}(?:[_-]?value)?$"
 _OUTPUT_READ = 4000
@@ -75,7 +86,9 @@ def secrets_in_output(output: str) -> list[str]:
         # A commit's hash is often printed beside them.
         words = [word for word in regex(rb"[\w+-]{20,}").findall(data) if len(word) != 40]
         words = [word for word in words if regex(rb"[A-Za-z0-9]{14}").search(word)]
-    return [word.decode(errors="replace") for word in words if looks_random(word) and is_literal(word)]
+    return [
+        word.decode(errors="replace") for word in words if looks_random(word) and is_literal(word)
+    ]
 
 
 def _prints(program: str, arguments: tuple[str, ...]) -> bool:
@@ -85,8 +98,16 @@ def _prints(program: str, arguments: tuple[str, ...]) -> bool:
         return False
     if program == "gh" and arguments[:1] == ("secret",):  # GitHub never gives one back
         return False
-    if regex(r"python[\d.]*|node|ruby|bun").fullmatch(program) and arguments[:1] in (("-c",), ("-e",), ("-p",)):
-        return bool(linear(rf"(?:environ|getenv|env|ENV)(?:\.get)?\W+{_VARIABLE}").search(_encoded(arguments)))
+    if regex(r"python[\d.]*|node|ruby|bun").fullmatch(program) and arguments[:1] in (
+        ("-c",),
+        ("-e",),
+        ("-p",),
+    ):
+        return bool(
+            linear(rf"(?:environ|getenv|env|ENV)(?:\.get)?\W+{_VARIABLE}").search(
+                _encoded(arguments)
+            )
+        )
     if program == "ssh":
         arguments = tuple(" ".join(arguments).split())
     elif program not in ("echo", "printf"):

@@ -13,12 +13,14 @@ from rematch_core.base.redact.values import is_literal, is_term, looks_random, r
 PASSWORD = (
     r"(?i:pass ?(?:word|phrase|code)|passwd|\bpwd?\b|passwort|kennwort|contrase(?:ñ|Ñ|n)a|\bclave\b"
     r"|mot de passe|\bmdp\b|\bsenha|palavra-passe|api[ -]?key|(?:access|secret|license) key"
-    r"|client secret)|\bPIN\b|(?:п|П)ароль|(?:п|П)аролем|ПАРОЛЬ|密码|密碼|口令|パスワード|パスフレーズ"
+    r"|client secret)|\bPIN\b|(?:п|П)ароль|(?:п|"
+    r"П)аролем|ПАРОЛЬ|密码|密碼|口令|パスワード|パスフレーズ"
     r"|暗証番号|비밀번호|비밀 번호|패스워드|비번|암호"
 )
 TOKEN = (
     r"(?i:\b(?:token|secret[oa]?|key|segredo|chave|llave|jeton|geheimnis|clef)\b|\bclé|schlüssel"
-    r"|zugangstoken)|(?:т|Т)окен|(?:к|К)люч|(?:с|С)екрет|密钥|密鑰|金鑰|秘钥|令牌|權杖|トークン|キー"
+    r"|zugangstoken)|(?:т|Т)окен|(?:к|К)люч|(?:с|"
+    r"С)екрет|密钥|密鑰|金鑰|秘钥|令牌|權杖|トークン|キー"
     r"|シークレット|秘密鍵|토큰|시크릿|키"
 )
 _WINDOW = 320
@@ -30,13 +32,15 @@ _OWNER = (
 _IS = (
     r"(?:'s|’s| (?:is|was|will be|should be|ist|lautet|war|es|era|será|est|était|c['’]est|é|это"
     r"|будет|такой))(?: (?:now|still|just|simply|currently|actually|jetzt|ahora|maintenant|agora))?"
-    r"(?: ?[:：]\s*| +)|\s*(?:就是|是|为|為|[改设設换換][为為成]|[设設]置[为為成]|は|は、)\s*[:：]?\s*"
+    r"(?: ?[:：]\s*| +)|\s*(?:就是|是|为|為|[改设設换換][为為成]|[设設]置[为為成]|は|"
+    r"は、)\s*[:：]?\s*"
     r"|(?:는|은|가|이)\s+| (?:[–—]|->|→) "
 )
 _COLON = r"\**[ \u00a0\u202f]?[:：＝]\**[ \t\u00a0\u3000]*"
 _LOOSE = r" (?:to|auf|a|en|para|на|[-=]) |\s*[をが]\s*|[를을] |[:：]\s+(?:```\w*\s+)?|[ \t\u3000]?"
 _VALUE = (
-    r"(?:(?:\*\*|\\?[\"'`“‘„«「『]) ?(?P<quoted>[^\n\"'`“”’»」』*\\]{3,80}?) ?(?:\*\*|\\?[\"'`“”’»」』])"
+    r"(?:(?:\*\*|\\?[\"'`“‘„«「『]) ?(?P<quoted>[^\n\"'`“”’»」』*\\]{3,80}?) ?(?:\*\*|"
+    r"\\?[\"'`“”’»」』])"
     r"|(?P<bare>[!#-&(-+\--:<-\[\]-_a-~À-ž]{4,}+))"
 )
 _STATEMENT = rf"(?i){_OWNER}{{0,2}}?(?:(?P<says>{_IS})|(?P<colon>{_COLON})){_VALUE}"
@@ -122,12 +126,16 @@ def _gives_value(data: bytes, noun: int, at: int, found: re.Match[str]) -> bool:
     before = data[max(0, noun - 48) : noun]
     if found.re is regex(_MENTION):
         if found[0].startswith(" to "):
-            return bool(regex(rb"(?i)\b(?:changed?|(?:re)?set|updated?) (?:\S+ ){0,3}$").search(before))
+            return bool(
+                regex(rb"(?i)\b(?:changed?|(?:re)?set|updated?) (?:\S+ ){0,3}$").search(before)
+            )
         if found[0].startswith(" = "):
             return bool(regex(rb"(?i)\b(?:the|my|our) (?:\w+ )?$").search(before))
         # A Latin word stands out in another script.
         foreign = not data[noun : noun + 1].isascii()
-        return foreign or bool(regex(rb"(?i)\b(?:user(?:name)?:? (?!and |or )\S+(?: and)?|with) $").search(before))
+        return foreign or bool(
+            regex(rb"(?i)\b(?:user(?:name)?:? (?!and |or )\S+(?: and)?|with) $").search(before)
+        )
     colon = found["colon"]
     if not colon or not colon.isascii() or not regex(_SETTING).fullmatch(data, noun, at):
         return True
@@ -143,7 +151,9 @@ def _token(data: bytes, noun: int, at: int) -> Span | None:
     return _stated(data, noun, at, words=False)
 
 
-_BEFORE_NOUN = r" (?:is|as|als|ist|como|comme|es|est) (?:the |my |our |das |la |le |a )?(?:[\w-]+ )?"
+_BEFORE_NOUN = (
+    r" (?:is|as|als|ist|como|comme|es|est) (?:the |my |our |das |la |le |a )?(?:[\w-]+ )?"
+)
 _PAIR = (
     r"(?i:log ?in|sign ?in|credentials|creds|zugangsdaten|credenciales|identifiants"
     r"|credenciais)"

@@ -73,7 +73,10 @@ def _random_token(data: bytes, start: int, end: int) -> Span | None:
 
 
 RULES = (
-    *(Rule(kind, f"{_EDGE}((?:{prefix}){rest})", _token, f"{_EDGE}(?:{prefix})") for kind, prefix, rest in _TOKENS),
+    *(
+        Rule(kind, f"{_EDGE}((?:{prefix}){rest})", _token, f"{_EDGE}(?:{prefix})")
+        for kind, prefix, rest in _TOKENS
+    ),
     Rule(
         "access token",
         rf"{_EDGE}((?:{_PREFIXES})[\w=+/.-]{{15,}}[\w=])",
@@ -85,14 +88,24 @@ RULES = (
     Rule("access token", r"^\s*([\w+][\w+/-]{31,}=*)\s*$", generated, r"^\s*[\w+/-]+=*\s*$"),
     Rule("private key", _PRIVATE_KEY, whole, "PRIVATE KEY"),
     Rule("private key", r"Private-Lines: \d+\s+((?:[\w+/=]{16,}\s*)+)", whole, "Private-Lines"),
-    Rule("private key", r"(LS0tLS1CRUdJTi[\w+/]{0,16}(?:BQUklW|UFJJVkFU|SSVZBVE)[\w+/=]+)", whole, "LS0tLS1C"),
+    Rule(
+        "private key",
+        r"(LS0tLS1CRUdJTi[\w+/]{0,16}(?:BQUklW|UFJJVkFU|SSVZBVE)[\w+/=]+)",
+        whole,
+        "LS0tLS1C",
+    ),
     Rule(
         "password hash",
         r"(\$(?:2[aby]|[156y]|apr1|argon2i?d?|scrypt)\$[\w$=,./+]{24,})",
         random,
         r"\$\w{1,8}\$",
     ),
-    Rule("Slack webhook", r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{16,})", _token, r"hooks\.slack"),
+    Rule(
+        "Slack webhook",
+        r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{16,})",
+        _token,
+        r"hooks\.slack",
+    ),
     Rule("Discord webhook", r"discord(?:app)?\.com/api/webhooks/\d+/([\w-]{16,})", _token),
     Rule("Teams webhook", r"webhook\.office\.com/webhookb2/([\w@/-]{16,})", _token),
     Rule("password in a URL", r"://[^\s/:\"'<>\[]*:([^\s/\"'<>]+)@", literal, r"://[^\s/]*@"),

@@ -7,7 +7,8 @@ from rematch_core.base.redact.rule import WINDOW, Span, regex
 
 _PLACEHOLDER = (
     rb"(?i)\$(?:[{(]|(?-i:[A-Z_][A-Z_0-9]*|[a-z_]+(?:[A-Z][a-z]+)*)\b|\d$)"
-    rb"|\{(?:\{|[\w.\[\]()!:]*(?:\}|$))|%[s(]|%\w+%|<[a-z _-]+(?:>|$)|\[[a-z _-]+\]|#\{|\*\*|!!?[a-z]+$"
+    rb"|\{(?:\{|[\w.\[\]()!:]*(?:\}|$))|"
+    rb"%[s(]|%\w+%|<[a-z _-]+(?:>|$)|\[[a-z _-]+\]|#\{|\*\*|!!?[a-z]+$"
     rb"|(?-i:~?\.*/[a-z.]+/)|\w+://|urn:|arn:|\W*$|(?:\w+-)*your"
     rb"|.*(?:\.\.\.|\xe2\x80\xa6|xxxx|\*\*\*|redacted|withheld|placeholder|[_-]here$|\$\{)"
     rb"|(?:none|null|nil|true|false|undefined|str|string|bytes|bool|boolean|int|number|any|required"
@@ -26,7 +27,9 @@ _TERM = (
     rb"|tf)(?::\d+)?$"
 )
 # Punctuation ends an unquoted value unless more of the value follows it.
-_BARE_VALUE = rb"((?:[^\s\"'`\\,;&<)]|(?:[,;&<)\"'`]|\\(?![nrt]))(?=[\w!@#$%^*+-])(?![\w ]{1,32}=))*+)"
+_BARE_VALUE = (
+    rb"((?:[^\s\"'`\\,;&<)]|(?:[,;&<)\"'`]|\\(?![nrt]))(?=[\w!@#$%^*+-])(?![\w ]{1,32}=))*+)"
+)
 _MIXED = rb"\d[^A-Za-z\d]*+[A-Za-z]|[A-Za-z][^A-Za-z\d]?\d\d|[a-z]\d\W*$|(?:[A-Z]++[a-z]{1,2}+){4}"
 
 
