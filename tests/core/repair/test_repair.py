@@ -112,7 +112,7 @@ def test_lost_decisions_are_counted_and_bring_back_neither_a_retired_hook_nor_a_
     )
     text = mend(sandbox)
     entries, _, forgotten, _ = view(sandbox)
-    assert f"Lost: {120 - entries['brief'][1] + 2} of the journal's 127 rows" in text
+    assert f"Lost: {120 - entries['brief'][1] + 2} of the journal's 128 rows" in text
     assert "Disabled, in case you had withdrawn them: gone." in text
     assert [status for status, _ in entries.values()] == ["provisional", "disabled", "provisional"]
     assert stored in forgotten
@@ -136,7 +136,7 @@ def test_with_nothing_to_salvage_entries_come_back_from_their_folders_and_wait(
 ):
     _, totals, _, _ = view(sandbox)
     damage(sandbox.root.database)
-    assert "Lost: 127 of the journal's 127 rows" in mend(sandbox)
+    assert "Lost: 128 of the journal's 128 rows" in mend(sandbox)
     entries, recovered, forgotten, _ = view(sandbox)
     assert (entries, recovered) == (
         dict.fromkeys(("brief", "gone", "live"), ("pending", 0)),

@@ -40,7 +40,7 @@ class Runner:
 
 def asker_for(app, answer, **options):
     models = Models(app, **options)
-    models._runners["host"] = Runner(answer)
+    models.routes._available["host"] = Runner(answer)
     return Asker(models, ROUTE, urgent=True)
 
 
