@@ -24,12 +24,13 @@ class SpecString:
 
     @property
     def in_matcher(self) -> bool:
-        below = self.keys[2:3] if self.keys[0] == "hook" else self.keys[1:2]
-        return (
-            self.keys[0] in ("when", "mistake", "hook")
-            and bool(below)
-            and below[0] in MatcherSpec.model_fields
-        )
+        if self.keys[0] in ("when", "mistake"):
+            below = self.keys[1:2]
+        elif self.keys[0] in ("omission", "hook"):
+            below = self.keys[2:3]
+        else:
+            return False
+        return any(key in MatcherSpec.model_fields for key in below)
 
     @property
     def is_pattern(self) -> bool:

@@ -55,8 +55,6 @@ from rematch_core.contracts.harness import Planner as Planner
 from rematch_core.contracts.harness import Solver as Solver
 from rematch_core.contracts.harness import Source as Source
 from rematch_core.contracts.harness import Spent as Spent
-from rematch_core.contracts.reflection import DETAILS as DETAILS
-from rematch_core.contracts.reflection import DETAILS_POINTER as DETAILS_POINTER
 from rematch_core.contracts.reflection import Brief as Brief
 from rematch_core.contracts.reflection import Edit as Edit
 from rematch_core.contracts.reflection import Proposal as Proposal
@@ -80,6 +78,8 @@ from rematch_core.declarations import Step as Step
 from rematch_core.declarations import Verifier as Verifier
 from rematch_core.declarations import load_target as load_target
 from rematch_core.entries.entry import AGENT as AGENT
+from rematch_core.entries.entry import DETAILS as DETAILS
+from rematch_core.entries.entry import DETAILS_POINTER as DETAILS_POINTER
 from rematch_core.entries.entry import FRAGMENT as FRAGMENT
 from rematch_core.entries.entry import SKILL as SKILL
 from rematch_core.entries.entry import SPEC as SPEC

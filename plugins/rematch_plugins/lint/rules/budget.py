@@ -6,6 +6,8 @@ from rematch_core.api import AGENT, BUDGET, FRAGMENT, SKILL, Entry, Finding, Lin
 
 
 def check(entry: Entry, context: LintContext) -> Iterator[Finding]:
+    if entry.is_one_line:
+        return  # if the offer has no room for it, `remind` delivers it
     own = entry.always_on
     excess = own + context.budget_used - BUDGET
     if own and excess > 0:

@@ -12,13 +12,10 @@ from pydantic import Field
 from rematch_core.base.files import Json, pretty_json
 from rematch_core.base.frontmatter import render_document
 from rematch_core.base.validation import Strict
-from rematch_core.entries.entry import SKILL, SPEC, Entry
-from rematch_core.entries.spec import MatcherSpec, WhenSpec, plain
+from rematch_core.entries.entry import DETAILS, DETAILS_POINTER, SKILL, SPEC, Entry
+from rematch_core.entries.spec import MatcherSpec, OmissionSpec, WhenSpec, WrittenSpec, plain
 from rematch_core.store.corrections import Exchange
 from rematch_core.traces.records import ToolCall
-
-DETAILS = "units/details.md"
-DETAILS_POINTER = f"More is in {DETAILS}."
 
 
 class Proposal(Strict):
@@ -29,6 +26,8 @@ class Proposal(Strict):
     lessons: list[str] = []
     when: WhenSpec
     mistake: MatcherSpec | None = None
+    omission: OmissionSpec | None = None
+    written: WrittenSpec | None = None
     transfer: bool = False
     #: Text that is loaded on demand, and so is outside the budget.
     details: str = ""
@@ -48,13 +47,18 @@ class Proposal(Strict):
         skill = render_document(
             {"name": self.name, "description": " ".join(self.description.split())}, body
         )
-        optional = {"mistake": plain(self.mistake), "transfer": self.transfer, "ext": ext}
-        spec = {"kind": "skill", "when": plain(self.when)} | {
-            key: value for key, value in optional.items() if value
+        optional = {
+            "mistake": plain(self.mistake),
+            "omission": plain(self.omission),
+            "written": plain(self.written),
+            "transfer": self.transfer,
+            "ext": ext,
         }
-        texts = {SKILL: skill, SPEC: pretty_json(spec)} | (
-            {DETAILS: f"{details}\n"} if details else {}
-        )
+        spec: Json = {"kind": "skill", "when": plain(self.when)}
+        spec |= {key: value for key, value in optional.items() if value}
+        texts = {SKILL: skill, SPEC: pretty_json(spec)}
+        if details:
+            texts[DETAILS] = f"{details}\n"
         return Entry(
             self.name, {path: text.encode(errors="replace") for path, text in texts.items()}
         )

@@ -21,6 +21,9 @@ SKILL = "SKILL.md"
 SPEC = "entry.json"
 AGENT = "AGENT.md"
 FRAGMENT = "AGENTS.fragment.md"
+DETAILS = "units/details.md"
+DETAILS_POINTER = f"More is in {DETAILS}."
+_STOCK_LINES = ("## Laws", "## Facts", "## Lessons", DETAILS_POINTER)
 SIZE_LIMIT = 2_000_000
 FILE_LIMIT = 500
 NAME_LIMIT = 56
@@ -174,14 +177,23 @@ class Entry:
         return tuple(part for part, there in present.items() if there)
 
     @property
+    def is_one_line(self) -> bool:
+        """It is a lesson whose body only repeats its trigger line, or points to its details."""
+        if self.parts != ("text",):
+            return False
+        said = " ".join(self.description.split())
+        lines = (" ".join(line.split()) for line in self.document().body.splitlines())
+        return all(line in _STOCK_LINES or line.removeprefix("- ") in said for line in lines)
+
+    @property
     def always_on(self) -> int:
         """Bytes that count against the branch's budget."""
-        skill = self.description + self.document().body.strip() if "text" in self.parts else ""
-        return len(
-            (
-                skill + self.document(AGENT).text_field("description") + self.text(FRAGMENT).strip()
-            ).encode()
-        )
+        texts = [self.document(AGENT).text_field("description"), self.text(FRAGMENT).strip()]
+        if "text" in self.parts and not self.spec.written:
+            texts.append(self.description)
+            if not self.is_one_line:
+                texts.append(self.document().body.strip())
+        return len("".join(texts).encode())
 
 
 def _walk(folder: Path) -> Iterator[os.DirEntry[str]]:

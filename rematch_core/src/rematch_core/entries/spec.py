@@ -40,14 +40,49 @@ class WhenSpec(MatcherSpec):
     @classmethod
     def _inside_the_repository(cls, globs: list[str] | None) -> list[str] | None:
         for glob in globs or ():
-            if (
-                glob.strip("./") == ""
-                or glob.startswith(("/", "~"))
-                or ":" in glob
-                or ".." in glob.split("/")
-            ):
+            if not _is_inside(glob):
                 raise ValueError(f"{glob!r} must be a glob relative to the repository's top folder")
         return globs
+
+
+class OmissionSpec(Strict):
+    """A call that must not be left out."""
+
+    #: The calls that make it due. Without them, `expect` must come earlier in the session.
+    after: MatcherSpec | None = None
+    expect: MatcherSpec
+    #: The call that it must precede. Without one, it is due at the end of the turn.
+    before: MatcherSpec | None = None
+
+    @field_validator("after", "expect", "before")
+    @classmethod
+    def _describes_calls(cls, matcher: MatcherSpec | None) -> MatcherSpec | None:
+        if matcher is not None and not any(plain(matcher).values()):
+            raise ValueError(
+                "an empty matcher would match every call; "
+                "give `tool`, `command`, `path` or `content`"
+            )
+        return matcher
+
+
+class WrittenSpec(Strict):
+    """The line of one of the repository's instruction files that states the rule already."""
+
+    file: str
+    text: str = Field(min_length=1)
+
+    @field_validator("file")
+    @classmethod
+    def _inside_the_repository(cls, file: str) -> str:
+        if not _is_inside(file):
+            raise ValueError(f"{file!r} must be a path relative to the repository's top folder")
+        return file
+
+
+def _is_inside(path: str) -> bool:
+    path = path.replace("\\", "/")
+    is_absolute = path.startswith(("/", "~")) or ":" in path
+    return bool(path.strip("./")) and not is_absolute and ".." not in path.split("/")
 
 
 class EntrySpec(BaseModel):
@@ -57,6 +92,8 @@ class EntrySpec(BaseModel):
     kind: Literal["skill", "hook", "agent"] = "skill"
     when: WhenSpec | None = None
     mistake: MatcherSpec | None = None
+    omission: OmissionSpec | None = None
+    written: WrittenSpec | None = None
     enforces: str | None = None
     #: `mode`, and the keys that the mode validates.
     hook: dict[str, Any] | None = None

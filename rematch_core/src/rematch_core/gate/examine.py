@@ -92,11 +92,11 @@ def _describe(report: Report, entry: Entry) -> None:
     from rematch_core.entries.spec import plain
 
     spec = entry.spec
-    report.description, report.when, report.mistake = (
-        entry.description,
-        plain(spec.when),
-        plain(spec.mistake),
-    )
+    report.description = entry.description
+    report.when = plain(spec.when)
+    report.mistake = plain(spec.mistake)
+    report.omission = plain(spec.omission)
+    report.written = plain(spec.written)
     report.enforces = spec.enforces or ""
     report.transfer = spec.transfer
     report.ext = spec.ext

@@ -37,6 +37,8 @@ class Report:
     enforces: str = ""
     transfer: bool = False
     ext: Json = field(default_factory=dict)
+    omission: Json = field(default_factory=dict)
+    written: Json = field(default_factory=dict)
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
