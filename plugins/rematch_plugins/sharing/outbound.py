@@ -1,6 +1,6 @@
 """The one way out of this machine, for every route.
 
-`allowed.py` lists what passes, and `privacy.py` checks it.
+`allow_list.py` lists what passes, and `privacy.py` checks it.
 """
 
 import re

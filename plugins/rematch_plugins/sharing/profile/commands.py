@@ -8,7 +8,7 @@ from rematch_plugins.kit.options import AsJson, DryRun
 from rematch_plugins.kit.terminal import describe_standing
 from rematch_plugins.sharing.profile import sync as syncing
 from rematch_plugins.sharing.profile import timers
-from rematch_plugins.sharing.profile.outgoing import Parcel, pack
+from rematch_plugins.sharing.profile.outbox import Parcel, pack
 from rematch_plugins.sharing.profile.remote import address
 from rematch_plugins.sharing.profile.remote_index import Ledger
 from rematch_plugins.sharing.profile.status import (

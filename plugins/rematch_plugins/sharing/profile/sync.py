@@ -19,8 +19,8 @@ from rematch_plugins.kit.options import EntryId, Yes, confirm
 from rematch_plugins.kit.terminal import describe_standing
 from rematch_plugins.library.diffs import entry_diff, say_diff
 from rematch_plugins.sharing.profile import layout
-from rematch_plugins.sharing.profile.incoming import read_news, take_in
-from rematch_plugins.sharing.profile.outgoing import Parcel, pack, why_closed
+from rematch_plugins.sharing.profile.inbox import read_news, take_in
+from rematch_plugins.sharing.profile.outbox import Parcel, pack, why_closed
 from rematch_plugins.sharing.profile.remote import Clone, Remote, visit
 from rematch_plugins.sharing.profile.remote_index import Ledger
 from rematch_plugins.sharing.profile.status import Link, find_link, require_link
