@@ -13,30 +13,17 @@ from itertools import accumulate
 from pathlib import Path
 
 from rematch_core.api import RematchError
-from rematch_plugins.kit.git import Git
+from rematch_plugins.kit.git import EMAIL, LINK, NAME, SUBMODULE, Git, TreeItem
 
-_LINK = "120000"
-_SUBMODULE = "160000"
-NOT_EXECUTABLE = "100644"
 _MOST_LINKS = 10
-#: An empty prefix matches every address, so even a push that names one goes nowhere.
-_CONFIGURATION = """
-[url "rematch-refuses-pushes::"]
-\tpushInsteadOf =
-[user]
-\tname = rematch
-\temail = noreply@rematch.invalid
-[commit]
-\tgpgSign = false
-[gc]
-\tauto = 0
-"""
-
-
-def resolve_commit(top: Path, name: str) -> str | None:
-    return Git(top).maybe(
-        "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}"
-    )
+_CONFIGURATION = (
+    # An empty prefix matches every address, so even a push that names one goes nowhere.
+    ('url "rematch-refuses-pushes::"', "pushInsteadOf", ""),
+    ("user", "name", NAME),
+    ("user", "email", EMAIL),
+    ("commit", "gpgSign", "false"),
+    ("gc", "auto", "0"),
+)
 
 
 class Origin:
@@ -47,7 +34,8 @@ class Origin:
             raise RematchError(
                 f"The task's repository, {top}, is gone. Give the task again from where it is now."
             )
-        if not resolve_commit(top, commit):
+        self._git = Git(top)
+        if not self._git.resolve(commit):
             raise RematchError(
                 f"The commit {commit[:12]} is gone from {top}. "
                 "Fetch it, or name another one with --commit."
@@ -55,50 +43,40 @@ class Origin:
         self.top = top
         self.commit = commit
         paths = ("--path-format=absolute", "--git-path", "objects", "--git-path", "shallow")
-        self._format, self._objects, self._shallow = Git(top)(
-            "rev-parse", "--show-object-format", *paths
-        ).split("\n")
+        answer = self._git("rev-parse", "--show-object-format", *paths)
+        self._format, self._objects, self._shallow = answer.split("\n")
 
     @cached_property
-    def _listing(self) -> dict[str, tuple[str, str]]:
-        """The mode and the object of each path."""
-        listing = Git(self.top).raw("ls-tree", "-r", "-z", "--full-tree", self.commit)
-        rows = (os.fsdecode(row).partition("\t") for row in listing.split(b"\0")[:-1])
-        return {path: (about[:6], about.rpartition(" ")[2]) for about, _, path in rows}
+    def _listing(self) -> dict[str, TreeItem]:
+        return self._git.tree(self.commit, recursive=True)
 
     @cached_property
     def submodules(self) -> dict[str, "Origin | None"]:
         """None for one whose commit the user's checkout has not fetched."""
-        wanted = {
-            path: commit for path, (mode, commit) in self._listing.items() if mode == _SUBMODULE
-        }
-        return {
-            path: Origin(folder, commit)
-            if (folder / ".git").exists() and resolve_commit(folder, commit)
-            else None
-            for path, commit in wanted.items()
-            for folder in [self.top / path]
-        }
+        found: dict[str, Origin | None] = {}
+        for path, item in self._listing.items():
+            if item.mode == SUBMODULE:
+                folder = self.top / path
+                fetched = (folder / ".git").exists() and Git(folder).resolve(item.id)
+                found[path] = Origin(folder, item.id) if fetched else None
+        return found
 
     @cached_property
     def modes(self) -> dict[str, str]:
         """Git's mode for each file, those of submodules included."""
-        inner = {
-            f"{at}/{path}": mode
-            for at, sub in self.submodules.items()
-            if sub
-            for path, mode in sub.modes.items()
-        }
-        return {
-            path: mode for path, (mode, _) in self._listing.items() if mode != _SUBMODULE
-        } | inner
+        modes = {path: item.mode for path, item in self._listing.items() if item.mode != SUBMODULE}
+        for at, submodule in self.submodules.items():
+            if submodule:
+                modes |= {f"{at}/{path}": mode for path, mode in submodule.modes.items()}
+        return modes
 
     def route(self, path: str) -> list[str]:
         """The links that a path passes, and then where it ends."""
         links: list[str] = []
         while len(links) < _MOST_LINKS:
             steps = accumulate(path.split("/"), posixpath.join)
-            if not (link := next((step for step in steps if self.modes.get(step) == _LINK), "")):
+            link = next((step for step in steps if self.modes.get(step) == LINK), "")
+            if not link:
                 break
             links.append(link)
             path = posixpath.normpath(
@@ -119,7 +97,7 @@ class Origin:
             if submodule and path.startswith(f"{at}/"):
                 return submodule._blob(path[len(at) + 1 :])
         # A partial clone may lack it, which checking out reports.
-        return Git(self.top).maybe("cat-file", "blob", self._listing[path][1]) or ""
+        return self._git.maybe("cat-file", "blob", self._listing[path].id) or ""
 
     def check_out(self, folder: Path) -> None:
         git = self._empty_clone(folder)
@@ -146,8 +124,11 @@ class Origin:
         (own / "objects" / "info" / "alternates").write_bytes(os.fsencode(self._objects) + b"\n")
         if os.path.exists(self._shallow):
             shutil.copyfile(self._shallow, own / "shallow")
-        with (own / "config").open("a", encoding="utf-8") as configuration:
-            configuration.write(_CONFIGURATION)
+        from git import Repo
+
+        with Repo(folder, expand_vars=False) as clone, clone.config_writer() as configuration:
+            for section, key, value in _CONFIGURATION:
+                configuration.set_value(section, key, value)
         return git
 
 

@@ -18,11 +18,12 @@ from rematch_core.api import (
     slug,
     validate,
 )
-from rematch_plugins.batch.checkouts import NOT_EXECUTABLE, Origin, resolve_commit
+from rematch_plugins.batch.checkouts import Origin
 from rematch_plugins.batch.moments import moment_of
 from rematch_plugins.batch.protected import Protected
 from rematch_plugins.batch.tasks import Options, SavedTask, all_tasks, find_task, get_task
 from rematch_plugins.batch.verifiers import stays_inside
+from rematch_plugins.kit.git import FILE, Git
 
 PROMPT_LIMIT = 16_000
 
@@ -86,7 +87,7 @@ def _new(app: App, parts: Json) -> SavedTask:
     top = Path(project.top).resolve()
     if not (top / ".git").exists():
         raise RematchError(f"{cwd} is not in a git repository. A task runs at a commit of one.")
-    if not (resolved := resolve_commit(top, commit)):
+    if not (resolved := Git(top).resolve(commit)):
         if "from_redirect" in parts and "commit" not in parts:
             raise RematchError(
                 f"The session ran at the commit {commit[:12]}, which is gone from {top}. "
@@ -220,7 +221,7 @@ def check_task(task: SavedTask, origin: Origin, protected: Protected) -> None:
             f"its full path. If the agent is to write it, pass --allow {first.path}."
         )
     is_run_directly = first.command.program == os.path.basename(first.path)
-    if is_run_directly and origin.modes.get(real) == NOT_EXECUTABLE and os.name != "nt":
+    if is_run_directly and origin.modes.get(real) == FILE and os.name != "nt":
         raise RematchError(
             f"{real} is not executable in the commit {task.commit[:12]}. "
             "Put its interpreter before it."

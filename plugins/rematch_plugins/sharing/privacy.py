@@ -4,13 +4,13 @@ No waiver applies here.
 """
 
 import re
-import subprocess
 from collections.abc import Iterable
-from contextlib import chdir, suppress
+from contextlib import chdir
 from dataclasses import replace
 from pathlib import Path
 
 from rematch_core.api import App, Entry, Finding, LintContext, LintRule, find_project, load_target
+from rematch_plugins.kit.git import user_settings
 
 PRIVATE_RULES = ("secret", "session-id", "task-path", "user-name")
 #: A name of an entry, branch, tool or model. A model can also be a file's path, or an ARN with an
@@ -52,7 +52,9 @@ class Privacy:
             for project in projects
             if Path(project.top, ".git").exists()
         }
-        identities = {_identity(folder): folder for folder in (*repositories.values(), ".")}
+        identities = {
+            tuple(user_settings(folder)): folder for folder in (*repositories.values(), ".")
+        }
         self._other_identities = [
             folder for identity, folder in identities.items() if identity and folder != "."
         ]
@@ -117,15 +119,6 @@ class Privacy:
             if folder in text
             for hit in re.finditer(rf"(?<![\w./-]){re.escape(folder)}(?![\w-])", text)
         ]
-
-
-def _identity(folder: str) -> bytes:
-    with suppress(OSError, subprocess.TimeoutExpired):
-        command = ["git", "-C", folder, "config", "--get-regexp", r"^user\."]
-        return subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=5
-        ).stdout
-    return b""
 
 
 def _opaque(body: bytes) -> bool:

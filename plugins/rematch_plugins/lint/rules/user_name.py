@@ -3,11 +3,11 @@
 import getpass
 import os
 import re
-import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
 
 from rematch_core.api import Entry, Finding, LintContext
+from rematch_plugins.kit.git import user_settings
 from rematch_plugins.lint.sources import Hit, rule, search
 
 _ADDRESS = r"[\w.+-]+@[A-Za-z0-9][\w-]*(?:\\?\.[\w-]+)*\\?\.[A-Za-z]{2,}\b"
@@ -48,14 +48,7 @@ def _own_names() -> list[str]:
     }
     with suppress(OSError, KeyError):
         names.add(getpass.getuser())
-    with suppress(OSError, subprocess.TimeoutExpired):
-        command = ["git", "config", "--get-regexp", r"^user\.(name|email)$"]
-        settings = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=5
-        ).stdout
-        names.update(
-            line.partition(" ")[2] for line in settings.decode(errors="replace").splitlines()
-        )
+    names.update(value for key, value in user_settings() if key in ("user.name", "user.email"))
     names = {name.encode(errors="replace").decode().replace("\\", " ").strip() for name in names}
     names = {name for name in names if not _GENERIC.fullmatch(name)}
     names |= {name.split()[at] for name in names for at in (0, -1)}

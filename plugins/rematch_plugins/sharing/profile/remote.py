@@ -13,11 +13,10 @@ from tempfile import TemporaryDirectory, mkdtemp
 from urllib.parse import urlsplit
 
 from rematch_core.api import RematchError, Root, redact
-from rematch_plugins.kit.git import ANONYMOUS, Git, GitFailure
+from rematch_plugins.kit.git import EMAIL, FILE, HEADS, NAME, SUBMODULE, Git, GitFailure
 from rematch_plugins.sharing.profile.layout import FILE_BYTES
 
 _SCRATCH = "profile-clone-"
-_HEADS = "refs/heads/"
 
 
 def address(remote: str) -> str:
@@ -51,47 +50,52 @@ class Clone:
         # Named outright, git opens a bare repository even under `safe.bareRepository=explicit`.
         self._git = Git(folder).with_env(GIT_DIR=str(folder))
         self._url = url
-        self.branch = self._git("symbolic-ref", "HEAD").removeprefix(_HEADS)
+        self.branch = self._git("symbolic-ref", "HEAD").removeprefix(HEADS)
         self._list()
 
     def _list(self) -> None:
-        self.tip = self._git.maybe("rev-parse", "--verify", "--quiet", "HEAD") or ""
+        self.tip = self._git.resolve("HEAD")
         #: Each file's git hash, by path.
         self.files: dict[str, str] = {}
         self._sizes: dict[str, int] = {}
-        for line in self._git("ls-tree", "-rlz", self.tip).split("\0")[:-1] if self.tip else ():
-            facts, _, path = line.partition("\t")
-            _, kind, blob, size = facts.split()
-            if kind == "blob":
-                self.files[path], self._sizes[path] = blob, int(size)
+        if not self.tip:
+            return
+        for path, item in self._git.tree(self.tip, recursive=True, sizes=True).items():
+            if item.mode != SUBMODULE:
+                # Anyone may have pushed it, and a path is stored and shown as text.
+                name = os.fsencode(path).decode(errors="replace")
+                self.files[name] = item.id
+                self._sizes[name] = item.size
 
     def read(self, paths: Iterable[str]) -> dict[str, bytes]:
         paths = list(paths)
+        if not paths:
+            return {}
         for path in paths:
             if self._sizes[path] > FILE_BYTES:
                 raise RematchError(
                     f"{path} has over {FILE_BYTES:,} bytes, which no file of a profile has."
                 )
         wanted = "".join(f"{self.files[path]}\n" for path in paths).encode()
-        stream = io.BytesIO(self._git.raw("cat-file", "--batch", stdin=wanted) if paths else b"")
+        stream = io.BytesIO(self._git.raw("cat-file", "--batch", stdin=wanted))
         bodies = {}
         for path in paths:
-            bodies[path] = stream.read(int(stream.readline().split()[-1]) + 1)[:-1]
+            size = int(stream.readline().split()[-1])
+            bodies[path] = stream.read(size)
+            stream.readline()  # the line break after each body
         return bodies
 
     def push(self, added: Mapping[str, bytes], removed: Iterable[str], message: str) -> None:
         """Put one commit on top of the tip. Raises `GitFailure` if the remote will not have it."""
-        ref = _HEADS + self.branch
-        who = (
-            f"{ANONYMOUS['GIT_COMMITTER_NAME']} <{ANONYMOUS['GIT_COMMITTER_EMAIL']}> "
-            f"{time.time():.0f} +0000"
-        )
+        ref = HEADS + self.branch
+        who = f"{NAME} <{EMAIL}> {time.time():.0f} +0000"
         script = [f"commit {ref}\ncommitter {who}\n".encode(), _data(message.encode())]
-        script += [f"from {self.tip}\n".encode()] if self.tip else []
-        script += [f"D {path}\n".encode() for path in removed]
-        script += [
-            f"M 100644 inline {path}\n".encode() + _data(body) for path, body in added.items()
-        ]
+        if self.tip:
+            script.append(f"from {self.tip}\n".encode())
+        for path in removed:
+            script.append(f"D {path}\n".encode())
+        for path, body in added.items():
+            script.append(f"M {FILE} inline {path}\n".encode() + _data(body))
         self._git("fast-import", "--quiet", stdin=b"".join(script))
         self._git("push", "--quiet", "--no-signed", "--", self._url, f"{ref}:{ref}")
         self._list()
@@ -105,20 +109,21 @@ class Remote:
     def heads(self) -> dict[str, str]:
         """Each branch's commit."""
         try:
-            lines = self._git("ls-remote", "--heads", "--", self.url).splitlines()
+            return self._git.remote_refs(self.url).heads
         except GitFailure as error:
             raise RematchError(
                 f"Could not reach {self.url}: {error.stderr}\n"
                 "Check that the repository exists, and that `git ls-remote` reads it without "
                 "asking for a password."
             ) from None
-        return {ref.removeprefix(_HEADS): commit for commit, ref in map(str.split, lines)}
 
     def clone(self, branch: str = "") -> Clone:
         """By default, of the remote's own default branch."""
         folder = Path(mkdtemp(dir=self._git.folder))
         options = ["--bare", "--quiet", "--no-local", "--no-tags", "--depth=1", "--template="]
-        self._git("clone", *options, *[f"--branch={branch}"] * bool(branch), "--", self.url, folder)
+        if branch:
+            options.append(f"--branch={branch}")
+        self._git("clone", *options, "--", self.url, folder)
         return Clone(folder, self.url)
 
 

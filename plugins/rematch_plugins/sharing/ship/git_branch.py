@@ -20,7 +20,7 @@ from rematch_core.api import (
     run_bounded,
     shipping_mark,
 )
-from rematch_plugins.kit.git import ANONYMOUS, NO_PROMPTS, Git, GitFailure
+from rematch_plugins.kit.git import ANONYMOUS, HEADS, NO_PROMPTS, Git, GitFailure
 from rematch_plugins.sharing.ship.tree import Tree
 
 #: A remote's host and path, without its credentials or port.
@@ -43,7 +43,10 @@ _USUAL_BASES = ("main", "master", "trunk")
 def open_request(folder: Path, remote_url: str, base: str, head: str, title: str, body: str) -> str:
     """Returns a line for the user. A request that is open already gets the new title and body."""
     hosted = _HOSTED.fullmatch(remote_url)
-    host, path = (hosted[1] or hosted[2], hosted[3]) if hosted else ("", "")
+    host = path = ""
+    if hosted:
+        host = hosted[1] or hosted[2]
+        path = hosted[3]
     page = next((page for forge, page in _OTHER_FORGES.items() if forge in host), "")
     address = (page or "compare/{base}...{head}?expand=1").format(
         base=quote(base), head=quote(head)
@@ -53,11 +56,14 @@ def open_request(folder: Path, remote_url: str, base: str, head: str, title: str
         if "." in host
         else f"Ask for {head} to be merged into {base} at {redact(remote_url)}"
     )
-    if page or not (program := find_program("gh")):
+    program = find_program("gh")
+    if page or not program:
         return by_hand
     # Left to choose, gh would address a fork's request to its upstream. A host with no dot is an
     # ssh alias.
-    repo = ["--repo", f"{host}/{path}" if "." in host else path] if hosted else []
+    repo = []
+    if hosted:
+        repo = ["--repo", f"{host}/{path}" if "." in host else path]
 
     def gh(*arguments: str, stdin: str = "") -> str:
         env = {**os.environ, "GH_PROMPT_DISABLED": "1"}
@@ -90,7 +96,11 @@ class Branch:
             )
         self._order = order
         self.name = f"rematch/{entry_name}-{order.id[:6]}"
-        env = ({} if order.as_me else ANONYMOUS) | ({} if sys.stdin.isatty() else NO_PROMPTS)
+        env: dict[str, str] = {}
+        if not order.as_me:
+            env |= ANONYMOUS
+        if not sys.stdin.isatty():
+            env |= NO_PROMPTS
         self._git = Git(Path(top), env)
         self._remote = self._choose_remote()
         self._tracking = f"refs/remotes/{self._remote}/"
@@ -111,9 +121,11 @@ class Branch:
                 self.base_name, [], ["It is there already, so there is nothing to ship."]
             )
         if order.dry_run:
-            plan = [f"It would be pushed to {self._remote}."] * order.push + [
-                "A pull request would be opened."
-            ] * order.pr
+            plan = []
+            if order.push:
+                plan.append(f"It would be pushed to {self._remote}.")
+            if order.pr:
+                plan.append("A pull request would be opened.")
             return Shipment(self.name, files, [*notes, *plan, "", title, "", *body.splitlines()])
         commit = self._commit(f"{title}\n\n{body}\n\n{_TRAILER}: {order.id}")
         self._move_to(commit)
@@ -152,25 +164,13 @@ class Branch:
 
     def _ask_remote(self) -> tuple[str, str, str]:
         """The base's name and commit, and the commit of our branch there, if it has one."""
-        wanted = [
-            f"refs/heads/{name}" for name in (self._order.base, *_USUAL_BASES, self.name) if name
-        ]
-        rows = [
-            row.split("\t")
-            for row in self._git(
-                "ls-remote", "--symref", "--", self._remote, "HEAD", *wanted
-            ).splitlines()
-        ]
-        heads = {ref.removeprefix("refs/heads/") for _, ref in rows}
-        default = [
-            target.removeprefix("ref: refs/heads/")
-            for target, _ in rows
-            if target.startswith("ref: ")
-        ]
-        bases = [self._order.base] if self._order.base else [*default, *_USUAL_BASES]
-        base = next(
-            (name for name in bases if name in heads or (name in default and "HEAD" in heads)), None
-        )
+        wanted = [HEADS + name for name in (self._order.base, *_USUAL_BASES, self.name) if name]
+        refs = self._git.remote_refs(self._remote, "HEAD", *wanted)
+        heads = set(refs.heads)
+        if "HEAD" in heads:
+            heads.add(refs.default)
+        bases = self._bases(refs.default, *_USUAL_BASES)
+        base = next((name for name in bases if name in heads), None)
         if base is None:
             raise RematchError(
                 f"{self._remote} has no branch {bases[0]}. "
@@ -185,33 +185,33 @@ class Branch:
             self._remote,
             *(f"+refs/heads/{n}:{self._tracking}{n}" for n in names),
         )
-        pushed = self._find(self._tracking + self.name) if self.name in heads else ""
-        return base, self._find(self._tracking + base), pushed
+        pushed = self._git.resolve(self._tracking + self.name) if self.name in heads else ""
+        return base, self._git.resolve(self._tracking + base), pushed
+
+    def _bases(self, *guesses: str) -> list[str]:
+        """The branches to try as the base, in order."""
+        if self._order.base:
+            return [self._order.base]
+        return [name for name in guesses if name]
 
     def _known(self) -> tuple[str, str, str]:
         """The same from what was last fetched.
 
         With no remote branch to go by, a local one is the base.
         """
-        heads = [
-            self._git.maybe("symbolic-ref", ref) or "" for ref in (f"{self._tracking}HEAD", "HEAD")
-        ]
-        names = [
-            heads[0].removeprefix(self._tracking),
-            *_USUAL_BASES,
-            heads[1].removeprefix("refs/heads/"),
-        ]
-        for place in (self._tracking, "refs/heads/"):
-            for name in [self._order.base] if self._order.base else filter(None, names):
-                if commit := self._find(place + name):
-                    return name, commit, self._find(self._tracking + self.name)
+        default = self._git.maybe("symbolic-ref", f"{self._tracking}HEAD") or ""
+        current = self._git.maybe("symbolic-ref", "HEAD") or ""
+        names = self._bases(
+            default.removeprefix(self._tracking), *_USUAL_BASES, current.removeprefix(HEADS)
+        )
+        for place in (self._tracking, HEADS):
+            for name in names:
+                if commit := self._git.resolve(place + name):
+                    return name, commit, self._git.resolve(self._tracking + self.name)
         raise RematchError(
             f"There is no branch {self._order.base or 'with a commit'} to start from. "
             "Name one with --base."
         )
-
-    def _find(self, ref: str) -> str:
-        return self._git.maybe("rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}") or ""
 
     def _is_merged(self) -> bool:
         """A squash or a rebase leaves other commits.
@@ -226,11 +226,8 @@ class Branch:
         return not self._names_changed(own) & self._names_changed(apart)
 
     def _names_changed(self, *arguments: str) -> set[str]:
-        return set(
-            self._git("diff", "--name-only", "--no-renames", "-z", *arguments, "--").split("\0")[
-                :-1
-            ]
-        )
+        names = self._git("diff", "--name-only", "--no-renames", "-z", *arguments, "--")
+        return set(names.split("\0")[:-1])
 
     def _commit(self, message: str) -> str:
         git = self._git
@@ -243,31 +240,30 @@ class Branch:
             and git.maybe("merge-base", "--is-ancestor", self._pushed, self.base) is None
         ):
             parents.append(self._pushed)
-        for commit in filter(
-            None, (self._pushed if self._is_open else "", self._find(f"refs/heads/{self.name}"))
-        ):
-            facts, _, text = git("cat-file", "commit", commit).partition("\n\n")
-            fields = [line.split(" ", 1) for line in facts.splitlines()]
-            follows = (
-                commit == self._pushed
-                or [value for key, value in fields if key == "parent"] == parents
-            )
-            signed_as_asked = (
-                commit == self._pushed
-                or (ANONYMOUS["GIT_AUTHOR_EMAIL"] in facts) != self._order.as_me
-            )
-            if follows and signed_as_asked and fields[0][1] == tree and text == message:
-                return commit
+        if self._is_open:
+            pushed = git.commit(self._pushed)
+            if pushed.tree == tree and pushed.message == message:
+                return self._pushed
+        if local := git.resolve(HEADS + self.name):
+            made = git.commit(local)
+            as_asked = made.parents == parents and made.anonymous != self._order.as_me
+            if (
+                (local == self._pushed or as_asked)
+                and made.tree == tree
+                and made.message == message
+            ):
+                return local
         arguments = [word for parent in parents for word in ("-p", parent)]
-        if self._order.as_me and "true" in (
-            git.maybe("config", "--bool", "--get-all", "commit.gpgSign") or ""
-        ):
-            arguments.append("-S")
+        if self._order.as_me:
+            signs = git.maybe("config", "--bool", "--get-all", "commit.gpgSign") or ""
+            if "true" in signs:
+                arguments.append("-S")
         return git("commit-tree", tree, *arguments, stdin=f"{message}\n".encode())
 
     def _move_to(self, commit: str) -> None:
         """Our own unpushed commits can be made again. The user's cannot."""
-        if self._find(ref := f"refs/heads/{self.name}"):
+        ref = HEADS + self.name
+        if self._git.resolve(ref):
             others = ("--not", commit, f"--exclude={self.name}", "--branches", "--remotes")
             if self._git("rev-list", "--invert-grep", f"--grep=^{_TRAILER}: ", ref, *others, "--"):
                 raise RematchError(

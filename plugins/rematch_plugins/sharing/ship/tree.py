@@ -1,5 +1,6 @@
 """Changes to a commit's files, made in git's object store. No checkout is read or written."""
 
+import os
 import posixpath
 import re
 import tempfile
@@ -9,12 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from rematch_core.api import RematchError, shipping_mark
-from rematch_plugins.kit.git import Git
+from rematch_plugins.kit.git import FILE, FOLDER, LINK, PROGRAM, Git, TreeItem
 
-_FILE = "100644"
-_PROGRAM = "100755"
-_LINK = "120000"
-_FOLDER = "040000"
+_ABSENT = TreeItem("", "")
 _LINKS_FOLLOWED = 16
 #: What git would take for its own folder on some file system, and what Windows cannot check out.
 _UNPORTABLE = re.compile(
@@ -35,7 +33,7 @@ class Tree:
     def __init__(self, git: Git, commit: str) -> None:
         self._git = git
         self._commit = commit
-        self._listings: dict[str, dict[str, tuple[str, str]]] = {}
+        self._listings: dict[str, dict[str, TreeItem]] = {}
         #: Each path's new mode and content, or None to delete it.
         self.changes: dict[str, tuple[str, bytes] | None] = {}
 
@@ -48,30 +46,28 @@ class Tree:
         for depth in range(1, len(parts) + 1):
             here = "/".join(parts[:depth])
             rest = parts[depth:]
-            mode, blob = self._item(here)
-            if mode == _LINK:
-                target = posixpath.join(
-                    *parts[: depth - 1], self._git("cat-file", "blob", blob), *rest
-                )
-                target = posixpath.normpath(target)
+            mode, blob, _ = self._item(here)
+            if mode == LINK:
+                link = self._git("cat-file", "blob", blob)
+                target = posixpath.normpath(posixpath.join(*parts[: depth - 1], link, *rest))
                 if hops == _LINKS_FOLLOWED or target.split("/")[0] in ("", ".", ".."):
                     raise RematchError(
                         f"{here} is a link that leads to no place inside the repository."
                     )
                 return self.resolve(target, hops + 1)
-            if mode not in ("", _FOLDER) and (rest or mode not in (_FILE, _PROGRAM)):
+            if mode not in ("", FOLDER) and (rest or mode not in (FILE, PROGRAM)):
                 raise RematchError(
                     f"{path} cannot be written, since {here} is a file or a submodule."
                 )
         return path
 
     def has(self, path: str) -> bool:
-        return bool(self._item(path)[0])
+        return bool(self._item(path).mode)
 
     def read(self, path: str) -> bytes | None:
         """A file of the commit. `path` has been resolved."""
-        mode, blob = self._item(path)
-        return self._git.raw("cat-file", "blob", blob) if mode in (_FILE, _PROGRAM) else None
+        mode, blob, _ = self._item(path)
+        return self._git.raw("cat-file", "blob", blob) if mode in (FILE, PROGRAM) else None
 
     def is_marked(self, path: str, entry_id: str, revision: str = "") -> bool:
         """Whether the file, or one at the top of the folder, was shipped from this entry, or this
@@ -87,10 +83,10 @@ class Tree:
 
     def write(self, path: str, body: bytes, *, executable: bool = False) -> None:
         path = self.resolve(path)
-        if self._item(path)[0] == _FOLDER:
+        if self._item(path).mode == FOLDER:
             raise RematchError(f"{path} cannot be written, since it is a folder.")
-        mode = _PROGRAM if executable else _FILE
-        if (self._item(path)[0], self.read(path)) != (mode, body):
+        mode = PROGRAM if executable else FILE
+        if (self._item(path).mode, self.read(path)) != (mode, body):
             self.changes[path] = (mode, body)
 
     def claim(self, path: str, entry_id: str) -> str:
@@ -109,13 +105,12 @@ class Tree:
     ) -> None:
         """Units and scripts that the entry no longer has are removed. Other files stay."""
         folder = self.claim(folder, entry_id)
-        for path in [
-            path for part in ("units", "scripts") for path in self._below(f"{folder}/{part}")
-        ]:
+        for path in self._below(f"{folder}/units") + self._below(f"{folder}/scripts"):
             if not only_add and path.removeprefix(f"{folder}/") not in files:
                 self.changes[path] = None
         for name, body in files.items():
-            if self.resolve(path := f"{folder}/{name}") != path:
+            path = f"{folder}/{name}"
+            if self.resolve(path) != path:
                 raise RematchError(
                     f"{path} is behind a link, which would lead the entry out of its folder."
                 )
@@ -141,35 +136,34 @@ class Tree:
             git("read-tree", self._commit)
             lines = []
             for path, change in self.changes.items():
-                blob = (
-                    git("hash-object", "-w", "--stdin", stdin=change[1])
-                    if change
-                    else "0" * len(self._commit)
-                )
-                lines.append(f"{change[0] if change else 0} {blob}\t{path}\0")
+                if change:
+                    mode, body = change
+                    blob = git("hash-object", "-w", "--stdin", stdin=body)
+                else:
+                    mode = "0"
+                    blob = "0" * len(self._commit)
+                lines.append(f"{mode} {blob}\t{path}\0")
             git("update-index", "-z", "--index-info", stdin="".join(lines).encode())
             yield git
 
     def _below(self, path: str) -> list[str]:
-        if self._item(path)[0] != _FOLDER:
+        if self._item(path).mode != FOLDER:
             return [path] if self.has(path) else []
         return [file for name in self._listing(path) for file in self._below(f"{path}/{name}")]
 
-    def _item(self, path: str) -> tuple[str, str]:
+    def _item(self, path: str) -> TreeItem:
         folder, _, name = path.rpartition("/")
-        return self._listing(folder).get(name, ("", ""))
+        return self._listing(folder).get(name, _ABSENT)
 
-    def _listing(self, folder: str) -> dict[str, tuple[str, str]]:
+    def _listing(self, folder: str) -> dict[str, TreeItem]:
         """Only the folders on the way are read, so a large repository costs no more
         than a small one.
         """
         if folder not in self._listings:
-            mode, tree = self._item(folder) if folder else (_FOLDER, self._commit)
-            rows = (
-                self._git("ls-tree", "-z", "--full-tree", tree).split("\0")[:-1]
-                if mode == _FOLDER
-                else []
-            )
-            items = [(name, facts.split()) for facts, name in (row.split("\t", 1) for row in rows)]
-            self._listings[folder] = {name: (facts[0], facts[2]) for name, facts in items}
+            item = self._item(folder) if folder else TreeItem(FOLDER, self._commit)
+            found = self._git.tree(item.id) if item.mode == FOLDER else {}
+            # Names are compared with an entry's, and shown, as text.
+            self._listings[folder] = {
+                os.fsencode(name).decode(errors="replace"): item for name, item in found.items()
+            }
         return self._listings[folder]
