@@ -12,7 +12,15 @@ from typing import Self
 
 from rematch_core.api import App, Json, NewerFormat, RematchError, progress_bar, pseudonym
 from rematch_plugins.sharing.lake.files import Damaged, File, Folder, own_lake
-from rematch_plugins.sharing.lake.tables import CORRECTIONS, ERASED, INDEXED, QUOTES, SESSIONS
+from rematch_plugins.sharing.lake.tables import (
+    CORRECTIONS,
+    ERASED,
+    INDEXED,
+    QUOTES,
+    SESSIONS,
+    VOTES,
+    Table,
+)
 
 _VERSION = 1
 _BUSY_SECONDS = 60
@@ -70,20 +78,24 @@ class Index:
         if version > _VERSION:
             raise NewerFormat(self._path)
         if version < _VERSION:
-            with self._transaction():
-                self.db.execute(
-                    "CREATE TABLE IF NOT EXISTS files (name PRIMARY KEY, machine, batch)"
+            self._create_tables()
+
+    def _create_tables(self) -> None:
+        # Imported here: it is slow, and `report --lake` opens the index too.
+        from sqlite_utils import Database
+
+        db = Database(self.db, execute_plugins=False)
+        with self._transaction():
+            db.create_table(
+                "files", {"name": str, "machine": str, "batch": int}, pk="name", if_not_exists=True
+            )
+            db.create_table("honoured", {"tombstones": int}, pk="tombstones", if_not_exists=True)
+            for table in INDEXED:
+                db.create_table(
+                    table.name, table.types, pk=(*table.key, "machine"), if_not_exists=True
                 )
-                self.db.execute("CREATE TABLE IF NOT EXISTS honoured (tombstones PRIMARY KEY)")
-                for table in INDEXED:
-                    columns = ", ".join(table.columns)
-                    key = ", ".join(table.key)
-                    self.db.execute(
-                        f"CREATE TABLE IF NOT EXISTS {table.name} (machine, batch, {columns}, "
-                        f"UNIQUE ({key}, machine))"
-                    )
-                self.db.execute("CREATE INDEX IF NOT EXISTS votes_by_entry ON votes (entry)")
-                self.db.execute(f"PRAGMA user_version = {_VERSION}")
+            db.table(VOTES.name).create_index(["entry"], "votes_by_entry", if_not_exists=True)
+            db.execute(f"PRAGMA user_version = {_VERSION}")
 
     def catch_up(self) -> Intake:
         return self.take_in(Folder(own_lake(self._app)))
@@ -96,12 +108,8 @@ class Index:
         intake = Intake()
         with self._transaction():
             known = {name for (name,) in self.db.execute("SELECT name FROM files")}
-            new = [
-                file
-                for table in INDEXED
-                for file in folder.files(table)
-                if _name(file) not in known
-            ]
+            files = [file for table in INDEXED for file in folder.files(table)]
+            new = [file for file in files if _name(file) not in known]
             with progress_bar("Indexing", len(new)) as advance:
                 for file in new:
                     self._read(file, intake)
@@ -127,30 +135,23 @@ class Index:
         ]
 
     def _read(self, file: File, intake: Intake) -> None:
-        table = file.table
-        names = ["batch", *file.table.columns]
-        statement = (
-            f"INSERT INTO {table.name} VALUES (?, {', '.join('?' * len(names))})"
-            f" ON CONFLICT ({', '.join(table.key)}, machine) DO UPDATE SET"
-            f" {', '.join(f'{name} = excluded.{name}' for name in names)} "
-            "WHERE excluded.batch > batch"
-        )
-        values = itemgetter("machine", *names)
+        statement = _upsert(file.table)
+        values = itemgetter(*file.table.types)
         stamp = {"machine": file.machine, "batch": file.batch}
         self.db.execute("SAVEPOINT file")
         try:
-            intake.rows += self.db.executemany(
-                statement, (values(row | stamp) for row in file.rows())
-            ).rowcount
+            rows = (values(row | stamp) for row in file.rows())
+            intake.rows += self.db.executemany(statement, rows).rowcount
             self.db.execute(
                 "INSERT INTO files VALUES (?, ?, ?)", (_name(file), file.machine, file.batch)
             )
             intake.files += 1
         except (Damaged, OSError, UnicodeError) as error:
             self.db.execute("ROLLBACK TO file")
-            intake.damaged.append(
-                str(error) if isinstance(error, Damaged) else f"{file.path} is unreadable: {error}"
-            )
+            if isinstance(error, Damaged):
+                intake.damaged.append(str(error))
+            else:
+                intake.damaged.append(f"{file.path} is unreadable: {error}")
         self.db.execute("RELEASE file")
 
     def _forget(self, *, arrivals: bool) -> None:
@@ -192,6 +193,18 @@ class Index:
         self.db.execute("BEGIN IMMEDIATE")
         with self.db:
             yield
+
+
+def _upsert(table: Table) -> str:
+    """Files arrive in any order, so a row replaces only that of an earlier batch.
+
+    The upsert of sqlite-utils takes no such condition, and is several times slower.
+    """
+    places = ", ".join("?" for _ in table.types)
+    key = ", ".join(table.key)
+    changes = ", ".join(f"{name} = excluded.{name}" for name in ("batch", *table.columns))
+    return f"""INSERT INTO {table.name} VALUES ({places})
+        ON CONFLICT ({key}, machine) DO UPDATE SET {changes} WHERE excluded.batch > batch"""
 
 
 def _name(file: File) -> str:

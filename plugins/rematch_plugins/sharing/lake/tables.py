@@ -20,6 +20,7 @@ _CHECKS: dict[str, Callable[[Any], bool]] = {
     "time": lambda value: type(value) in (float, int) and 0 <= value < LAST_TIME,
     "vote": lambda value: value in _VOTES,
 }
+_TYPES: dict[str, type] = {"text": str, "count": int, "flag": bool, "time": float, "vote": str}
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,12 @@ class Table:
     columns: dict[str, str]
     #: A row can be written again, and then that of the highest `batch` holds.
     changes: bool = False
+
+    @property
+    def types(self) -> dict[str, type]:
+        """The Python type of every column."""
+        own = {name: _TYPES[kind] for name, kind in self.columns.items()}
+        return {"machine": str, "batch": int, **own}
 
     def identity(self, row: Json) -> tuple[Any, ...]:
         return tuple([row[name] for name in self.key])
