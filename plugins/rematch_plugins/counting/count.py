@@ -43,18 +43,18 @@ def count(app: App, run: Run) -> None:
             if not session.offered:
                 app.sessions.mark_done(session, COUNT_STEP)
     if voters := [session for session in finished if session.offered]:
-        electorate = Electorate(app)
+        caster = VoteCaster(app)
         with run.progress("Counting", len(voters)) as advance:
             for session in voters:
                 with app.warning_on_failure(f"Could not count {session.key}"):
-                    run.tally.update(counted=1, votes=electorate.vote(session))
+                    run.tally.update(counted=1, votes=caster.vote(session))
                 advance(1)
     with app.votes.news_for(COUNT_STEP) as changed:
         for entry_id, since in changed.items():
             judge(app, entry_id, since)
 
 
-class Electorate:
+class VoteCaster:
     def __init__(self, app: App) -> None:
         self._app = app
         self._strict = keep_policy(app).counts_any_harm

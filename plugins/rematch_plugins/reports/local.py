@@ -9,12 +9,12 @@ from rematch_plugins.reports.source import (
     BASELINES,
     RECENT_VOTES,
     VOTED,
-    Chronicle,
+    EntryHistory,
     Repeat,
-    Sitting,
+    SessionCounts,
     group_repeats,
     replay,
-    sittings,
+    session_counts,
 )
 
 _NO_VOTES = Counter[str]()
@@ -31,7 +31,7 @@ class OwnLedger:
         app.store.ensure(LEDGER)
         self._voted = {entry for (entry,) in app.store.execute(VOTED)}
 
-    def chronicles(self) -> list[Chronicle]:
+    def histories(self) -> list[EntryHistory]:
         execute = self._app.store.execute
         # Two ranges, because `!=` would pass by the index and read every vote.
         rows = self._app.journal.select(
@@ -55,7 +55,7 @@ class OwnLedger:
         # Only text that lint or the user has passed is shown: a refused description may hold a
         # secret.
         return [
-            Chronicle(
+            EntryHistory(
                 s.id,
                 s.kind,
                 s.origin,
@@ -66,7 +66,7 @@ class OwnLedger:
             for s in self._states.values()
         ]
 
-    def standing(self, entry: Chronicle) -> tuple[Counter[str], Json, list[Ballot]]:
+    def standing(self, entry: EntryHistory) -> tuple[Counter[str], Json, list[Ballot]]:
         app = self._app
         state = self._states[entry.id]
         if entry.id not in self._voted:
@@ -82,8 +82,8 @@ class OwnLedger:
         sessions = counts.total() - counts["unmeasured"] - disables
         return counts, rate(counts["recurrence"], sessions), app.votes.latest(state, RECENT_VOTES)
 
-    def sittings(self) -> list[Sitting]:
-        return sittings(self._app)
+    def session_counts(self) -> list[SessionCounts]:
+        return session_counts(self._app)
 
     def repeats(self) -> list[Repeat]:
         refresh_repeats(self._app)

@@ -84,7 +84,7 @@ class Cast(NamedTuple):
     machine: str
 
 
-class Sitting(NamedTuple):
+class SessionCounts(NamedTuple):
     """A session, with the number of its corrections and of those that no model has confirmed."""
 
     session: str
@@ -110,7 +110,7 @@ class Repeat(NamedTuple):
 
 
 @dataclass
-class Chronicle:
+class EntryHistory:
     """One entry's past."""
 
     id: str
@@ -129,13 +129,13 @@ class Ledger(Protocol):
     def machines(self) -> Sequence[str]:
         """The ids of the machines that it speaks for; empty for this machine's own indexes."""
 
-    def chronicles(self) -> list[Chronicle]: ...
-    def standing(self, entry: Chronicle) -> tuple[Counter[str], Json, list[Ballot]]:
+    def histories(self) -> list[EntryHistory]: ...
+    def standing(self, entry: EntryHistory) -> tuple[Counter[str], Json, list[Ballot]]:
         """How many threads cast each vote, the rate of mistakes among them, and the
         latest ballots.
         """
 
-    def sittings(self) -> list[Sitting]: ...
+    def session_counts(self) -> list[SessionCounts]: ...
     def repeats(self) -> list[Repeat]:
         """The most repeated first."""
 
@@ -200,7 +200,7 @@ def counted(casts: Iterable[Cast], since: float) -> list[Ballot]:
     return by_thread(cast.ballot for cast in latest.values() if cast.ballot.at >= since)
 
 
-def sittings(app: App) -> list[Sitting]:
+def session_counts(app: App) -> list[SessionCounts]:
     """The hosts' sessions. A report of a failure corrects nothing."""
     rows = app.store.execute(
         """SELECT session, started, harness, branch,
@@ -213,7 +213,7 @@ def sittings(app: App) -> list[Sitting]:
         WHERE harness != ?""",
         *(_FLAG_STEP, FLAGGED, OWN_HARNESS),
     )
-    return list(map(Sitting._make, rows))
+    return list(map(SessionCounts._make, rows))
 
 
 def group_repeats(rows: Iterable[Sequence[Any]]) -> list[Repeat]:

@@ -23,7 +23,7 @@ from rematch_plugins.kit.options import AsJson, EntryId
 from rematch_plugins.reports.rates import ENOUGH, baseline, compare, rate, rate_of
 from rematch_plugins.reports.source import (
     Cast,
-    Chronicle,
+    EntryHistory,
     FromLake,
     Lake,
     Machine,
@@ -93,13 +93,13 @@ def from_journal(app: App, now: EntryState, until: float) -> Json:
         if row.event == "vote"
     ]
     return _answer(
-        Chronicle(state.id, state.kind, state.origin, transitions, description, before),
+        EntryHistory(state.id, state.kind, state.origin, transitions, description, before),
         casts,
         quotes,
     )
 
 
-def from_lake(lake: Lake, entry: Chronicle, until: float) -> Json:
+def from_lake(lake: Lake, entry: EntryHistory, until: float) -> Json:
     first = entry.transitions[0]
     entry.transitions = [transition for transition in entry.transitions if transition.at <= until]
     if not entry.transitions:
@@ -110,9 +110,9 @@ def from_lake(lake: Lake, entry: Chronicle, until: float) -> Json:
     }
 
 
-def find_in(lake: Lake, text: str) -> Chronicle | None:
+def find_in(lake: Lake, text: str) -> EntryHistory | None:
     """By the same forms as in the library."""
-    names = [(entry, entry.transitions[-1]) for entry in lake.chronicles()]
+    names = [(entry, entry.transitions[-1]) for entry in lake.histories()]
     found = [
         (entry, now)
         for entry, now in names
@@ -138,7 +138,7 @@ def _too_early(name: str, created: float) -> RematchError:
     return RematchError(f"{name} did not exist yet: it was made at {stamp(created)}.")
 
 
-def _answer(entry: Chronicle, casts: Sequence[Cast], quotes: list[Json]) -> Json:
+def _answer(entry: EntryHistory, casts: Sequence[Cast], quotes: list[Json]) -> Json:
     then = entry.transitions[-1]
     ballots = counted(casts, then.since)
     return {

@@ -8,7 +8,7 @@ from rematch_core.api import DAY, Json, counters
 from rematch_plugins.counting.wins import is_kept_by_use
 from rematch_plugins.reports.rates import compare, rate
 from rematch_plugins.reports.report.periods import Periods
-from rematch_plugins.reports.source import Chronicle, Ledger, Repeat, Sitting
+from rematch_plugins.reports.source import EntryHistory, Ledger, Repeat, SessionCounts
 
 FORMAT = 1
 _REPEATS_LISTED = 50
@@ -16,30 +16,28 @@ _STATUS_ORDER = {"kept": 0, "provisional": 1, "stale": 2, "pending": 3}
 
 
 def gather(ledger: Ledger, *, quotes: bool = True) -> Json:
-    sittings = ledger.sittings()
+    session_counts = ledger.session_counts()
     repeats = ledger.repeats()
-    entries = sorted(
-        (_entry(ledger, chronicle) for chronicle in ledger.chronicles()), key=_prominence
-    )
+    entries = sorted((_entry(ledger, history) for history in ledger.histories()), key=_prominence)
     by_id = {entry["id"]: entry for entry in entries}
     # A session with no time, or from a clock that was far ahead, has no place on a chart.
     tomorrow = time.time() + DAY
-    dated = [sitting for sitting in sittings if 0 < sitting.started < tomorrow]
-    times = [sitting.started for sitting in dated]
-    read = [sitting for sitting in sittings if sitting.read]
+    dated = [session for session in session_counts if 0 < session.started < tomorrow]
+    times = [session.started for session in dated]
+    read = [session for session in session_counts if session.read]
     return {
         "format": FORMAT,
         "generated": time.time(),
         "machines": list(ledger.machines),
         "totals": {
-            "sessions": len(sittings),
-            "unread_sessions": len(sittings) - len(read),
-            "branches": len({sitting.branch for sitting in sittings}),
-            "harnesses": dict(Counter(sitting.harness for sitting in sittings).most_common()),
+            "sessions": len(session_counts),
+            "unread_sessions": len(session_counts) - len(read),
+            "branches": len({session.branch for session in session_counts}),
+            "harnesses": dict(Counter(session.harness for session in session_counts).most_common()),
             "first": min(times, default=None),
             "last": max(times, default=None),
-            "corrections": sum(sitting.corrections for sitting in sittings),
-            "unconfirmed": sum(sitting.unconfirmed for sitting in sittings),
+            "corrections": sum(session.corrections for session in session_counts),
+            "unconfirmed": sum(session.unconfirmed for session in session_counts),
             "repeated": len(repeats),
             "said_again": sum(repeat.times - 1 for repeat in repeats),
             "skills_kept": sum(
@@ -50,14 +48,14 @@ def gather(ledger: Ledger, *, quotes: bool = True) -> Json:
             "entries": dict(Counter(entry["status"] for entry in entries)),
         },
         "repeated": [_repeat(repeat, by_id, quotes) for repeat in repeats[:_REPEATS_LISTED]],
-        "trend": _trend([sitting for sitting in dated if sitting.read]),
+        "trend": _trend([session for session in dated if session.read]),
         "branches": _branches(read),
         "entries": entries,
         "spend": _spend(ledger.calls()),
     }
 
 
-def _entry(ledger: Ledger, entry: Chronicle) -> Json:
+def _entry(ledger: Ledger, entry: EntryHistory) -> Json:
     now = entry.transitions[-1]
     counts, after, ballots = ledger.standing(entry)
     measured = entry.kind == "skill" and after["opportunities"]
@@ -93,25 +91,25 @@ def _repeat(repeat: Repeat, entries: Mapping[str, Json], quotes: bool) -> Json:
     }
 
 
-def _trend(sittings: Sequence[Sitting]) -> Json:
-    periods = Periods([sitting.started for sitting in sittings])
+def _trend(session_counts: Sequence[SessionCounts]) -> Json:
+    periods = Periods([session.started for session in session_counts])
     rows: list[Json] = [
         {"start": str(start), "sessions": 0, "corrections": 0} for start in periods.starts
     ]
-    for sitting in sittings:
-        if (position := periods.position(sitting.started)) >= 0:
+    for session in session_counts:
+        if (position := periods.position(session.started)) >= 0:
             rows[position]["sessions"] += 1
-            rows[position]["corrections"] += sitting.corrections
+            rows[position]["corrections"] += session.corrections
     for row in rows:
         row["per_session"] = row["corrections"] / row["sessions"] if row["sessions"] else None
     return {"unit": periods.unit, "periods": rows}
 
 
-def _branches(sittings: Sequence[Sitting]) -> list[Json]:
-    sessions = Counter(sitting.branch for sitting in sittings)
+def _branches(session_counts: Sequence[SessionCounts]) -> list[Json]:
+    sessions = Counter(session.branch for session in session_counts)
     corrections = Counter[str]()
-    for sitting in sittings:
-        corrections[sitting.branch] += sitting.corrections
+    for session in session_counts:
+        corrections[session.branch] += session.corrections
     return [
         {"branch": name, "sessions": sessions[name], "corrections": n}
         for name, n in corrections.most_common()

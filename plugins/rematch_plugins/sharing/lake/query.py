@@ -10,10 +10,10 @@ from rematch_plugins.reports.rates import rate_of
 from rematch_plugins.reports.source import (
     RECENT_VOTES,
     Cast,
-    Chronicle,
+    EntryHistory,
     Lake,
     Repeat,
-    Sitting,
+    SessionCounts,
     Transition,
     counted,
     group_repeats,
@@ -49,13 +49,13 @@ class IndexedLake:
         self._only = only
         self.machines = machines
 
-    def chronicles(self) -> list[Chronicle]:
+    def histories(self) -> list[EntryHistory]:
         """An entry that is on several machines is told by the one that changed it last."""
         before = {
             row[:2]: row[2:]
             for row in self._select("machine, entry, mistakes, opportunities", "baselines")
         }
-        told: dict[tuple[str, str], Chronicle] = {}
+        told: dict[tuple[str, str], EntryHistory] = {}
         columns = (
             "machine, entry, kind, origin, at, event, actor, cause, status, name, branch, since"
         )
@@ -63,7 +63,9 @@ class IndexedLake:
             columns, "journal", "ORDER BY clock, id"
         ):
             if (key := (machine, entry)) not in told:
-                told[key] = Chronicle(entry, kind, origin, [], "", before.get(key, (0, 0)), machine)
+                told[key] = EntryHistory(
+                    entry, kind, origin, [], "", before.get(key, (0, 0)), machine
+                )
             told[key].transitions.append(Transition(*transition))
         living = (entry for entry in told.values() if entry.transitions[-1].status != ERASED)
         return list(
@@ -79,7 +81,7 @@ class IndexedLake:
         )
         return [Cast(at, cause, Ballot(*ballot), author) for at, cause, author, *ballot in rows]
 
-    def standing(self, entry: Chronicle) -> tuple[Counter[str], Json, list[Ballot]]:
+    def standing(self, entry: EntryHistory) -> tuple[Counter[str], Json, list[Ballot]]:
         ballots = counted(self.casts(entry.id), entry.transitions[-1].since)
         measured = [ballot for ballot in ballots if ballot.vote != "unmeasured"]
         return (
@@ -94,10 +96,13 @@ class IndexedLake:
         rows = self._select(f"at, session, coalesce({text}, '')", "evidence e", rest, entry, until)
         return [{"at": at, "session": session, "text": text} for at, session, text in rows]
 
-    def sittings(self) -> list[Sitting]:
+    def session_counts(self) -> list[SessionCounts]:
         # With `max`, SQLite takes the other columns from the row that has it.
         columns = "session, started, harness, branch, read, corrections, unconfirmed, max(size)"
-        return [Sitting(*row[:-1]) for row in self._select(columns, "sessions", "GROUP BY session")]
+        return [
+            SessionCounts(*row[:-1])
+            for row in self._select(columns, "sessions", "GROUP BY session")
+        ]
 
     def repeats(self) -> list[Repeat]:
         text = (

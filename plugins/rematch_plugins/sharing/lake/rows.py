@@ -149,11 +149,11 @@ def _figures(app: App, outbound: Outbound, what: str, query: str) -> Iterator[Js
 def sessions(app: App, outbound: Outbound) -> dict[str, Json]:
     """Hosts' sessions, by their keys here. The exporter adds where their events are."""
     found = {}
-    sittings = {sitting.session: sitting for sitting in source.sittings(app)}
+    session_counts = {counts.session: counts for counts in source.session_counts(app)}
     for session in reversed(app.sessions.recent()):
-        if (public := outbound.session(session)) and (sitting := sittings.get(session.key)):
+        if (public := outbound.session(session)) and (counts := session_counts.get(session.key)):
             row = public | (
-                outbound.figures("reading", sitting._asdict() | {"size": session.size}) or {}
+                outbound.figures("reading", counts._asdict() | {"size": session.size}) or {}
             )
             row |= {"session": row["key"], "ended": bool(row["ended"]), "read": bool(row["read"])}
             found[session.key] = {name: row[name] for name in SESSIONS.columns if name in row}
