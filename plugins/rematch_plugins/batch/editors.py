@@ -1,6 +1,7 @@
 """Asking k editors for candidates. They only propose: lint and the rollouts decide."""
 
 import time
+from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import Literal
@@ -30,6 +31,7 @@ from rematch_plugins.kit.excerpts import without_empty
 from rematch_plugins.kit.related import signature
 from rematch_plugins.kit.terminal import day
 from rematch_plugins.reflection.drafts import Draft
+from rematch_plugins.reflection.retry import draft_one
 
 
 class Reply(Strict):
@@ -84,38 +86,38 @@ class Editors:
         log = self._arena.log
         candidates = self._candidates
         for number in range(candidates.answered + 1, self._task.options.editors + 1):
-            proposal, findings = self._ask({})
-            if proposal and findings:
-                refused = proposal.model_dump(exclude_defaults=True)
-                proposal, findings = self._ask({"refused": refused, "findings": findings[:10]})
+            proposal, findings = draft_one(self._ask, self._objections)
             candidates.add(proposal, findings[0] if findings else "")
-            answer = (
-                f"proposed {proposal.name}: {proposal.description}"
-                if proposal
-                else "answered KEEP_BASE"
-            )
-            log.note(
-                f"editor {number} {answer}"
-                + (f" It was refused: {findings[0]}" if findings else "")
-            )
+            answer = "answered KEEP_BASE"
+            if proposal:
+                answer = f"proposed {proposal.name}: {proposal.description}"
+            if findings:
+                answer += f" It was refused: {findings[0]}"
+            log.note(f"editor {number} {answer}")
         return candidates.contenders[: self._task.options.editors]
 
-    def _ask(self, retry: Json) -> tuple[Proposal | None, list[str]]:
+    def _ask(self, refused: Proposal | None, findings: Sequence[str]) -> Proposal | None:
+        retry: Json = {}
+        if refused:
+            retry = {
+                "refused": refused.model_dump(exclude_defaults=True),
+                "findings": findings[:10],
+            }
         supervisor = self._arena.supervisor
         models = self._asker.models
         supervisor.check_tokens()
         for scale in (8, 4, 2, 1):
-            if self._asker.fits(PROMPT, data := self._data(scale) | retry):
+            data = self._data(scale) | retry
+            if self._asker.fits(PROMPT, data):
                 break
         before = models.spent()
         try:
-            proposal = self._asker.ask(PROMPT, data, _read)
+            return self._asker.ask(PROMPT, data, _read)
         except RematchError as error:
             supervisor.check()
             raise RematchError(f"An editor's call failed: {error}") from error
         finally:
             supervisor.spend(max(0, models.spent() - before))
-        return proposal, self._objections(proposal) if proposal else []
 
     def _brief(self, checkout: Path) -> Brief:
         session = Session("", "", self._task.branch, self._task.top)
@@ -161,7 +163,9 @@ class Editors:
         may_send = session and self._asker.models.may_send(session, self._asker.route)
         return self._app.traces.quote(self._task.session, self._task.record) if may_send else ""
 
-    def _objections(self, proposal: Proposal) -> list[str]:
+    def _objections(self, proposal: Proposal | None) -> list[str]:
+        if proposal is None:
+            return []
         app = self._app
         task = self._task
         entry = proposal.to_entry()

@@ -2,6 +2,7 @@
 rewords it, once.
 """
 
+from collections.abc import Sequence
 from importlib.resources import files
 
 from pydantic import Field
@@ -24,6 +25,7 @@ from rematch_core.api import (
     render_document,
 )
 from rematch_plugins.counting.verdicts import is_plain_text, living_evidence
+from rematch_plugins.reflection.retry import draft_one
 
 
 class Reply(Strict):
@@ -43,19 +45,20 @@ _QUOTES = 3
 
 def reword(app: App, run: Run) -> None:
     app.store.ensure(SCHEMA)
-    for state in app.library.entries() if run.use_model else ():
-        fit = state.live and is_plain_text(state) and not state.pinned
-        if (
-            fit
-            and (recurred := app.votes.first(state, "recurrence"))
-            and not app.library.report(state).mistake
-        ):
-            left = app.store.value("SELECT tries_left FROM rewordings WHERE entry = ?", state.id)
-            # The editor may have amended it already, when it read the repeat.
-            amended = any(row.at > recurred.at for row in app.journal.rows(state.id, "amended"))
-            if left != 0 and not amended:
-                with app.warning_on_failure(f"Could not reword {state.name}"):
-                    _attempt(app, state, recurred.voter, left or _TRIES)
+    if not run.use_model:
+        return
+    for state in app.library.entries():
+        if not state.live or not is_plain_text(state) or state.pinned:
+            continue
+        recurred = app.votes.first(state, "recurrence")
+        if not recurred or app.library.report(state).mistake:
+            continue
+        left = app.store.value("SELECT tries_left FROM rewordings WHERE entry = ?", state.id)
+        # The editor may have amended it already, when it read the repeat.
+        amended = any(row.at > recurred.at for row in app.journal.rows(state.id, "amended"))
+        if left != 0 and not amended:
+            with app.warning_on_failure(f"Could not reword {state.name}"):
+                _attempt(app, state, recurred.voter, left or _TRIES)
 
 
 def _attempt(app: App, state: EntryState, session_key: str, left: int) -> None:
@@ -82,19 +85,20 @@ def _ask_and_amend(app: App, state: EntryState, asker: Asker) -> None:
     ]
     said = [clip(app.traces.quote(item.session, item.record), 1000) for item in sendable]
     document = content.document()
-    data = {
-        "line": content.description,
-        "text": clip(document.body, 2000),
-        "said": said,
-        "findings": [],
-    }
-    for _ in ("first try", "one retry"):
-        line = asker.ask(PROMPT, data, lambda reply: " ".join(reply.description.split()))
+    data = {"line": content.description, "text": clip(document.body, 2000), "said": said}
+
+    def ask(_refused: str | None, findings: Sequence[str]) -> str:
+        question = data | {"findings": list(findings)}
+        return asker.ask(PROMPT, question, lambda reply: " ".join(reply.description.split()))
+
+    def amend(line: str) -> list[str]:
+        """The gate is the check: it takes the line, or says why not."""
         skill = render_document({**document.fields, "description": line}, document.body)
         try:
             entry = Entry(state.name, {**content.files, SKILL: skill.encode(errors="replace")})
             app.gate.amend(state.id, entry, evidence, cause=Reason.REWORDED)
         except Refused as refusal:
-            data["findings"] = [finding.message for finding in refusal.findings]
-        else:
-            return
+            return [finding.message for finding in refusal.findings]
+        return []
+
+    draft_one(ask, amend)

@@ -30,6 +30,7 @@ from rematch_plugins.authoring.improve.evidence import Case
 from rematch_plugins.kit.excerpts import describe_call, without_empty
 from rematch_plugins.kit.stems import stems
 from rematch_plugins.kit.units import INDEX, LONGEST_UNIT
+from rematch_plugins.reflection.retry import draft_one
 
 
 class Replacement(Strict):
@@ -96,14 +97,20 @@ def by_model(
         ],
     }
     before = Counter(finding.rule for finding in lint(entry))
-    for _ in ("first try", "one retry"):
-        revised = asker.ask(PROMPT, without_empty(data), partial(_apply, entry, data))
+
+    def ask(_refused: Entry | None, findings: Sequence[str]) -> Entry:
+        question = without_empty(data | {"findings": list(findings[:10])})
+        return asker.ask(PROMPT, question, partial(_apply, entry, data))
+
+    def new_findings(revised: Entry) -> list[str]:
         findings = lint(revised)
         added = Counter(finding.rule for finding in findings) - before
-        if not added:
-            return revised
-        data["findings"] = [str(finding) for finding in findings if finding.rule in added][:10]
-    raise RematchError(f"The model's revision was refused twice: {data['findings'][0]}")
+        return [str(finding) for finding in findings if finding.rule in added]
+
+    revised, findings = draft_one(ask, new_findings)
+    if findings:
+        raise RematchError(f"The model's revision was refused twice: {findings[0]}")
+    return revised
 
 
 def _shown(entry: Entry, subject: str) -> dict[str, str]:
