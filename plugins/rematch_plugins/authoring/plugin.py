@@ -1,6 +1,7 @@
 """The plugins of this folder, one for each entry point in `pyproject.toml`."""
 
 from rematch_core.api import Command, Provider, Step, plugin_of
+from rematch_plugins.kit.providers import SKILL_IMPORTER
 
 audit = plugin_of(
     Command(
@@ -10,7 +11,9 @@ audit = plugin_of(
     )
 )
 
-forge = plugin_of(Provider("forge", "skill-importer", f"{__package__}.forge:import_skills"))
+forge = plugin_of(
+    SKILL_IMPORTER, Provider("forge", "skill-importer", f"{__package__}.forge:import_skills")
+)
 
 improve = plugin_of(
     Command(

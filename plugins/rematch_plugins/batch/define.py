@@ -4,13 +4,13 @@ import os
 from pathlib import Path
 
 from rematch_core.api import (
+    SOLVER,
     App,
     Json,
     Matcher,
     MatcherSpec,
     RematchError,
     is_inside,
-    load_target,
     parse_object,
     plain,
     redact,
@@ -171,9 +171,7 @@ def _mistake(text: str) -> Json:
 def _usual_harness(app: App, branch: str) -> str:
     """That of the repository's latest session, else the only one that is there."""
     present = [
-        solver.name
-        for solver in app.plugins.providers("solver")
-        if load_target(solver.target).available()
+        solver.name for solver in app.plugins.providers(SOLVER) if SOLVER.load(solver).available()
     ]
     if used := next(
         (

@@ -28,6 +28,7 @@ from rematch_plugins.batch.candidates import Candidates
 from rematch_plugins.batch.rollouts import Result
 from rematch_plugins.counting.rivals import are_near
 from rematch_plugins.kit.excerpts import without_empty
+from rematch_plugins.kit.providers import BRIEFING
 from rematch_plugins.kit.related import signature
 from rematch_plugins.kit.terminal import day
 from rematch_plugins.reflection.drafts import Draft
@@ -121,7 +122,7 @@ class Editors:
 
     def _brief(self, checkout: Path) -> Brief:
         session = Session("", "", self._task.branch, self._task.top)
-        brief: Brief = self._app.provide("briefing")(self._app, session, self._task.prompt)
+        brief: Brief = self._app.provide(BRIEFING)(self._app, session, self._task.prompt)
         names = sorted(
             path.name + "/" * path.is_dir() for path in checkout.iterdir() if path.name != ".git"
         )

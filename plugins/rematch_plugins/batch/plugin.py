@@ -1,8 +1,10 @@
 """The plugins of this folder, one for each entry point in `pyproject.toml`."""
 
 from rematch_core.api import Command, Provider, Section, Step, Verifier, plugin_of
+from rematch_plugins.kit.providers import REPLAY_TASK
 
 batch = plugin_of(
+    REPLAY_TASK,
     Command(
         "run",
         f"{__package__}.command:run",

@@ -1,6 +1,7 @@
 """The plugins of this folder, one for each entry point in `pyproject.toml`."""
 
 from rematch_core.api import Command, Provider, Section, Step, plugin_of
+from rematch_plugins.kit.providers import REPLAY_TASK
 
 count = plugin_of(
     Command("count", f"{__package__}.count:count_now", "Run the counters now."),
@@ -31,7 +32,9 @@ keep_default = plugin_of(
 
 keep_strict = plugin_of(Provider("strict", "keep-policy", f"{__package__}.keep:STRICT"))
 
-promotion = plugin_of(Step("promotion", "count", f"{__package__}.promotion:promote", order=60))
+promotion = plugin_of(
+    REPLAY_TASK, Step("promotion", "count", f"{__package__}.promotion:promote", order=60)
+)
 
 transfer = plugin_of(Step("transfer", "count", f"{__package__}.transfer:transfer", order=70))
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from rematch_core.api import ACTIVE, SHARED, App, EntryState, Origin, Reason, load_target
+from rematch_core.api import ACTIVE, SHARED, App, EntryState, Origin, Reason
 from rematch_plugins.kit.lineage import same_lessons
+from rematch_plugins.kit.providers import REPLAY_TASK
 
 
 def needs(app: App, state: EntryState) -> set[str]:
@@ -50,11 +51,11 @@ def _replaced_by(app: App, shared: EntryState, group: Sequence[EntryState]) -> l
 def guarded(app: App, states: Sequence[EntryState]) -> list[EntryState]:
     """The kept ones that have a task to replay."""
     winners = [state for state in states if state.status == "kept" and state.made_by is Origin.RUN]
-    providers = app.plugins.providers("replay-task") if winners else []
+    providers = app.plugins.providers(REPLAY_TASK) if winners else []
     return [
         state
         for state in winners
-        if any(load_target(provider.target)(app, state) for provider in providers)
+        if any(REPLAY_TASK.load(provider)(app, state) for provider in providers)
     ]
 
 

@@ -1,6 +1,6 @@
 """Asking the keep policy for a verdict, and the gate to act on it."""
 
-from rematch_core.api import Action, App, EntryState, Evidence, KeepPolicy, Reason
+from rematch_core.api import KEEP_POLICY, Action, App, EntryState, Evidence, KeepPolicy, Reason
 from rematch_plugins.counting.wins import awaits_second_win, is_kept_without_votes
 
 _ACTIONS: dict[str, Action] = {"kept": "keep", "failed": "fail", "provisional": "probation"}
@@ -32,7 +32,7 @@ def judge(app: App, entry_id: str, changed_since: float = 0.0) -> None:
 
 
 def keep_policy(app: App) -> KeepPolicy:
-    policy: KeepPolicy = app.provide("keep-policy")
+    policy: KeepPolicy = app.provide(KEEP_POLICY)
     return policy
 
 

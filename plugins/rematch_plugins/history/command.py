@@ -14,6 +14,7 @@ from rematch_plugins.kit.options import (
     history_run,
     resolve_branch,
 )
+from rematch_plugins.kit.providers import SKILL_IMPORTER
 from rematch_plugins.kit.terminal import describe_traces
 
 
@@ -39,7 +40,7 @@ def import_history(
         from rematch_core.api import require_user
 
         require_user(app, "import --forge")
-        app.provide("skill-importer")(app, forge, resolve_branch(app, branch), as_json=as_json)
+        app.provide(SKILL_IMPORTER)(app, forge, resolve_branch(app, branch), as_json=as_json)
         return
     if forge or branch or not history:
         raise RematchError(

@@ -10,12 +10,12 @@ from rematch_core.api import (
     RematchError,
     Run,
     Session,
-    load_target,
     plural,
     run_phases,
     say,
 )
 from rematch_plugins.kit.options import BranchName, Yes, confirm, find_session, resolve_branch
+from rematch_plugins.kit.providers import COPIES
 
 
 def forget(
@@ -52,9 +52,9 @@ def forget(
 
 def _reach_copies(app: App, erased: Sequence[EntryState], sessions: Sequence[Session]) -> None:
     """Each way out of the root erases its copies, or says where they are and what to do."""
-    for provider in app.plugins.providers("copies"):
+    for provider in app.plugins.providers(COPIES):
         with app.warning_on_failure(f"Copies made by {provider.name} may remain"):
-            for line in load_target(provider.target)(app, erased, sessions):
+            for line in COPIES.load(provider)(app, erased, sessions):
                 say(line)
 
 

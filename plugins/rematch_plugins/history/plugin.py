@@ -1,17 +1,20 @@
 """The plugins of this folder, one for each entry point in `pyproject.toml`."""
 
 from rematch_core.api import Command, Section, Step, plugin_of
+from rematch_plugins.kit.providers import COPIES, SKILL_IMPORTER
 
 forget = plugin_of(
+    COPIES,
     Command(
         "forget",
         f"{__package__}.forget:forget",
         "Erase a session or a branch, for good.",
         user_only=True,
-    )
+    ),
 )
 
 import_history = plugin_of(
+    SKILL_IMPORTER,
     Command(
         "import",
         f"{__package__}.command:import_history",

@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from rematch_core.api import App, load_target
+from rematch_core.api import SIMILARITY, App
 
 
 def signature(text: str) -> str:
@@ -27,10 +27,10 @@ def related(
     for position, text in enumerate(texts):
         exact[signature(text)].append(position)
     found = [list(exact[signature(query)]) for query in queries]
-    for provider in app.plugins.providers("similarity") if queries and texts else ():
+    for provider in app.plugins.providers(SIMILARITY) if queries and texts else ():
         with app.warning_on_failure(f"The similarity provider {provider.name} failed"):
             for known, more in zip(
-                found, load_target(provider.target)(app, queries, texts, close=close), strict=True
+                found, SIMILARITY.load(provider)(app, queries, texts, close=close), strict=True
             ):
                 known += more
     return [list(dict.fromkeys(positions)) for positions in found]

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from rematch_core.api import (
     ACTIVE,
+    EDITOR,
+    MODEL_EDITOR,
     SHARED,
     App,
     Asker,
@@ -28,6 +30,7 @@ from rematch_core.api import (
     run_lint,
 )
 from rematch_plugins.kit.entries import asker_for
+from rematch_plugins.kit.providers import BRIEFING, EDIT_APPLIER, EDIT_RULING
 
 #: As much as a `remember:` rule can hold.
 LONGEST_TEXT = 1900
@@ -80,7 +83,7 @@ def from_words(
         except RematchError as error:
             app.warn(f"{error}\nYour own words are used instead.")
     if edit is None:
-        edit = app.provide("editor")(app.library, branch, exchange)
+        edit = app.provide(EDITOR)(app.library, branch, exchange)
         if edit is None:
             raise RematchError(
                 "No entry was made: a pinned one says the opposite, "
@@ -89,7 +92,7 @@ def from_words(
         if edit.proposal and not hold and (findings := _findings(app, edit, branch)):
             raise Refused(edit.proposal.name, findings)
     with app.store.transaction():
-        state: EntryState = app.provide("edit-applier")(app, edit, branch, "create", [evidence])
+        state: EntryState = app.provide(EDIT_APPLIER)(app, edit, branch, "create", [evidence])
         return (
             state
             if state.standing in ACTIVE
@@ -100,15 +103,15 @@ def from_words(
 def _by_model(
     app: App, asker: Asker, exchange: Exchange, evidence: Evidence, branch: str, *, stay: bool
 ) -> Edit:
-    brief = app.provide("briefing")(app, app.sessions.get(evidence.session), exchange.input.rule)
+    brief = app.provide(BRIEFING)(app, app.sessions.get(evidence.session), exchange.input.rule)
     brief = replace(brief, said=[exchange])
     for _ in ("first try", "one retry"):
-        edit: Edit | None = app.provide("model-editor")(asker, brief)
+        edit: Edit | None = app.provide(MODEL_EDITOR)(asker, brief)
         if edit and edit.proposal and stay:
             edit = replace(
                 edit, proposal=edit.proposal.model_copy(update={"transfer": branch == SHARED})
             )
-        edit = edit and app.provide("edit-ruling")(app, edit, branch, exchange.input.at, human=True)
+        edit = edit and app.provide(EDIT_RULING)(app, edit, branch, exchange.input.at, human=True)
         # Filing the words under an entry that is not offered, or may not change, would lose them.
         target = app.library.get(edit.target) if edit and edit.proposal is None else None
         if edit is None or (target and (target.pinned or not target.live)):

@@ -8,7 +8,9 @@ from pydantic import BaseModel
 from typer import Argument, Exit, Option
 
 from rematch_core.api import (
+    CLASSIFIER,
     FLAG_THRESHOLD,
+    FLAGGER,
     App,
     Asker,
     Exchange,
@@ -111,7 +113,7 @@ def evaluate(
     rows = read_rows(file)
     if limit and limit < len(rows):
         rows = [rows[number * len(rows) // limit] for number in range(limit)]
-    score = app.provide("flagger")
+    score = app.provide(FLAGGER)
     flags = [
         score(row.text, row.prev, interrupted=row.interrupted, rejected=row.rejected)
         for row in rows
@@ -148,7 +150,7 @@ def _score_classifier(app: App, rows: Sequence[Row]) -> Json:
     models = Models(app)
     if not (route := _route(app, models)):
         return {}
-    classify = app.provide("classifier")
+    classify = app.provide(CLASSIFIER)
     labels = dict[str, Label]()
     problems = list[str]()
     follow_ups = [row.exchange(str(number)) for number, row in enumerate(rows)]

@@ -3,6 +3,7 @@
 from importlib.util import find_spec
 
 from rematch_core.api import Command, Provider, Section, Step, plugin_of
+from rematch_plugins.kit.providers import BRIEFING, EDIT_APPLIER, EDIT_RULING
 
 classifier = plugin_of(Provider("model", "classifier", f"{__package__}.classifier:classify"))
 
@@ -69,6 +70,9 @@ model_editor = plugin_of(
 )
 
 reflect = plugin_of(
+    BRIEFING,
+    EDIT_APPLIER,
+    EDIT_RULING,
     Command(
         "reflect",
         f"{__package__}.reflect.command:reflect",

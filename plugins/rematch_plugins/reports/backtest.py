@@ -38,7 +38,7 @@ _SUMMARY_SESSIONS, _SUMMARY_CALLS = 200, 3
 
 
 def summary(app: App, entry: Entry, home: str) -> list[str]:
-    """The provider of the kind `backtest`."""
+    """The lines that `review` shows."""
     search = search_for(app, entry)
     if search.mode and Request.kind in search.mode.listens:
         raise RematchError(

@@ -1,6 +1,7 @@
 """The plugins of this folder, one for each entry point in `pyproject.toml`."""
 
-from rematch_core.api import Command, Provider, Step, plugin_of
+from rematch_core.api import Command, Step, plugin_of
+from rematch_plugins.reports.providers import LAKE
 
 backtest = plugin_of(
     Command(
@@ -8,16 +9,15 @@ backtest = plugin_of(
         f"{__package__}.backtest:backtest",
         "Show where in your history an entry would have applied.",
     ),
-    Provider("backtest", "backtest", f"{__package__}.backtest:summary"),
 )
 
 report = plugin_of(
+    LAKE,
     Command(
         "report",
         f"{__package__}.report.command:report",
         "Show repeated corrections, their trend, entries and spend.",
     ),
-    Provider("report", "report-page", f"{__package__}.report.command:write_own_page"),
     Step(
         "repeats", "maintain", "rematch_plugins.reflection.repeat_index:refresh_repeats", order=90
     ),
@@ -32,6 +32,7 @@ status = plugin_of(
 )
 
 why = plugin_of(
+    LAKE,
     Command("why", f"{__package__}.why:why", "Show the quotes, votes and figures behind an entry."),
     Step("baselines", "count", f"{__package__}.rates:store_baselines", order=90),
 )

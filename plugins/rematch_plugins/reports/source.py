@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple, Protocol
 
@@ -19,7 +18,6 @@ from rematch_core.api import (
     Schema,
     apply_row,
     by_thread,
-    load_target,
     pseudonym,
 )
 
@@ -144,24 +142,13 @@ class Ledger(Protocol):
 
 
 class Lake(Ledger, Protocol):
-    """What a `lake` provider gives.
-
-    Its target is `(App, machine) -> ContextManager[Lake]`; "" is every machine.
-    """
+    """What a provider of the kind `lake` opens."""
 
     def casts(self, entry: str) -> list[Cast]: ...
     def quotes(self, entry: str, until: float) -> list[Json]:
         """The evidence: `at`, `session` and `text`, which is empty unless the export
         asked for quotes.
         """
-
-
-def open_lake(app: App, machine: str | None) -> AbstractContextManager[Lake]:
-    """Not by `app.provide`, which validates the policy, and that takes longer than the report."""
-    opened: AbstractContextManager[Lake] = load_target(app.plugins.choose("lake").target)(
-        app, machine or ""
-    )
-    return opened
 
 
 def plausible(at: float) -> float:

@@ -20,6 +20,7 @@ from rematch_core.api import (
     tally,
 )
 from rematch_plugins.kit.options import AsJson, EntryId
+from rematch_plugins.reports.providers import LAKE, open_lake
 from rematch_plugins.reports.rates import ENOUGH, baseline, compare, rate, rate_of
 from rematch_plugins.reports.source import (
     Cast,
@@ -28,7 +29,6 @@ from rematch_plugins.reports.source import (
     Lake,
     Machine,
     counted,
-    open_lake,
     replay,
 )
 
@@ -199,7 +199,7 @@ def _in_library(app: App, text: str) -> EntryState | None:
         ambiguous = any(
             s.id.startswith(text) or s.name.startswith(text) for s in app.library.entries()
         )
-        if ambiguous or not app.plugins.providers("lake"):
+        if ambiguous or not app.plugins.providers(LAKE):
             raise
     return None
 

@@ -4,7 +4,16 @@ from typing import Annotated, Any
 
 from typer import Argument
 
-from rematch_core.api import App, Json, Policy, RematchError, say, say_json, unknown_key
+from rematch_core.api import (
+    App,
+    Json,
+    Policy,
+    ProviderKind,
+    RematchError,
+    say,
+    say_json,
+    unknown_key,
+)
 from rematch_plugins.kit.options import AsJson
 
 Key = Annotated[str, Argument(help="A setting's name; dots go into nested ones.")]
@@ -76,4 +85,4 @@ def _check_names(app: App, key: str, value: Any) -> None:
     ):
         raise RematchError(f"There is no plugin named {unknown[0]!r}. See `rematch plugins ls`.")
     if key.startswith("providers."):
-        app.plugins.choose(key.removeprefix("providers."), str(value))
+        app.plugins.choose(ProviderKind(key.removeprefix("providers.")), str(value))

@@ -18,6 +18,7 @@ from rematch_core.api import (
 )
 from rematch_plugins.kit.options import finish
 from rematch_plugins.reflection.outcome import gather, show
+from rematch_plugins.reports.report.command import write_own_page
 
 _SESSIONS = Path(__file__).with_name("demo_sessions")
 #: The host that the sessions were recorded in, on a scripted model.
@@ -36,7 +37,6 @@ def demo(
     It calls no model and touches nothing of yours.
     """
     app.plugins.get(Harness, _HARNESS)
-    write_page = app.provide("report-page") if html else None
     with (
         tempfile.TemporaryDirectory(prefix="rematch-demo-") as folder,
         App(Root(Path(folder).resolve()), app.warn) as own,
@@ -72,8 +72,8 @@ def demo(
                 f"{count} {name}" for name, count in tally(own.votes.of(state)).items()
             )
             say(f"  {state.name} is {state.status}: {counters}")
-        if write_page:
-            write_page(app, own, html, "demo, on scripted sessions")
+        if html:
+            write_own_page(app, own, html, "demo, on scripted sessions")
             say(f"\n4. The report on these sessions is in {html}.")
     say("\nThese sessions were scripted, to show the mechanism. Now try your own:\n")
     say(

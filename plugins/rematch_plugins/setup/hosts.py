@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from rematch_core.api import (
+    CHECKUP,
     SHARED,
     App,
     Change,
@@ -35,9 +36,10 @@ def planner_of(app: App, name: str) -> Planner | None:
 
 
 def checkup_of(app: App, name: str) -> Checkup | None:
-    return next(
-        (load_target(p.target) for p in app.plugins.providers("checkup") if p.name == name), None
-    )
+    for provider in app.plugins.providers(CHECKUP):
+        if provider.name == name:
+            return CHECKUP.load(provider)
+    return None
 
 
 def install_into(app: App, name: str) -> list[str]:

@@ -1,8 +1,11 @@
 """The plugins of this folder, one for each entry point in `pyproject.toml`."""
 
 from rematch_core.api import Command, Provider, Section, ShippingTarget, Step, plugin_of
+from rematch_plugins.kit.providers import COPIES
+from rematch_plugins.reports.providers import LAKE
 
 carry = plugin_of(
+    COPIES,
     Command(
         "library export",
         f"{__package__}.folder:export",
@@ -19,6 +22,7 @@ carry = plugin_of(
 )
 
 lake = plugin_of(
+    LAKE,
     Command(
         "lake",
         help="Write history as files that DuckDB or Spark can query, and read other machines'.",
@@ -44,6 +48,7 @@ lake = plugin_of(
 )
 
 profile = plugin_of(
+    COPIES,
     Command("profile", help="Keep your machines' libraries and counters in step through git."),
     Command(
         "profile init",
@@ -97,6 +102,7 @@ profile = plugin_of(
 )
 
 ship = plugin_of(
+    COPIES,
     Command(
         "ship",
         f"{__package__}.ship.command:ship",

@@ -6,13 +6,21 @@ import errno
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from rematch_core.base.added_plugins import AddedPlugins
 from rematch_core.base.errors import RematchError
 from rematch_core.base.files import Json, fingerprint, parse_object
 from rematch_core.base.root import Root
-from rematch_core.declarations import Harness, Place, Provider, Section, load_target
+from rematch_core.declarations import (
+    CoreKind,
+    Harness,
+    Place,
+    Provider,
+    ProviderKind,
+    Section,
+    load_target,
+)
 from rematch_core.plugins import Plugins
 
 if TYPE_CHECKING:
@@ -27,6 +35,8 @@ if TYPE_CHECKING:
     from rematch_core.store.sessions import Sessions
     from rematch_core.store.votes import Votes
     from rematch_core.traces.files import Traces
+
+T = TypeVar("T")
 
 _REMEDIES = {
     errno.ENOSPC: ". Free some room on the disk, then try again.",
@@ -103,12 +113,14 @@ class App:
         plugins.require_rules_of(added.rules())
         return plugins
 
-    def chosen(self, kind: str) -> Provider:
+    def chosen(self, kind: ProviderKind[object] | CoreKind) -> Provider:
         """The provider that the policy names for `kind`, else the default one."""
-        return self.plugins.choose(kind, self.policy.providers.get(kind))
+        return self.plugins.choose(kind, self.policy.providers.get(str(kind)))
 
-    def provide(self, kind: str) -> Any:
-        return load_target(self.chosen(kind).target)
+    def provide(self, kind: ProviderKind[T]) -> T:
+        """Import the chosen provider's target. Raises a `RematchError` if there is none."""
+        target: T = load_target(self.chosen(kind).target)
+        return target
 
     def installed_harnesses(self) -> list[Harness]:
         return [

@@ -6,13 +6,28 @@ one must have.
 
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Generic, Literal, TypeVar, cast
 
 #: Raised when a documented part of `rematch_core.api` changes incompatibly.
 API_VERSION = 1
 
 Phase = Literal["setup", "import", "reflect", "count", "maintain", "forget"]
 Place = Literal["digest", "status", "doctor", "why"]
+#: The kinds of provider that are always known. `services/providers.py` gives each one's type.
+CoreKind = Literal[
+    "checkup",
+    "classifier",
+    "editor",
+    "flagger",
+    "keep-policy",
+    "model-editor",
+    "runner",
+    "similarity",
+    "solver",
+    "team-layout",
+]
+
+T_co = TypeVar("T_co", covariant=True)
 
 
 def load_target(target: str) -> Any:
@@ -119,6 +134,23 @@ class Provider(Declaration):
     @property
     def key(self) -> str:
         return f"{self.kind}:{self.name}"
+
+
+@dataclass(frozen=True)
+class ProviderKind(Declaration, Generic[T_co]):
+    """A job that providers do, with the type of their targets.
+
+    A plugin that asks for or provides a kind of its own declares it. Several may declare the same.
+    """
+
+    noun = "provider kind"
+
+    def __str__(self) -> str:
+        return self.name
+
+    def load(self, provider: Provider) -> T_co:
+        """Import the target of a provider of this kind."""
+        return cast(T_co, load_target(provider.target))
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from rematch_core.declarations import (
     HookMode,
     LintRule,
     Provider,
+    ProviderKind,
     Section,
     ShippingTarget,
     Step,
@@ -89,6 +90,12 @@ def rematch_providers() -> Iterable[Provider]:
 
 
 @hookspec
+def rematch_provider_kinds() -> Iterable[ProviderKind[object]]:
+    """Kinds of provider besides the core's. A provider of an undeclared kind is refused."""
+    return ()
+
+
+@hookspec
 def rematch_steps() -> Iterable[Step]:
     """Background work, run in order under the worker's lock.
 
@@ -111,6 +118,7 @@ HOOKS: dict[type[Declaration], str] = {
     ShippingTarget: "rematch_shipping_targets",
     Command: "rematch_commands",
     Provider: "rematch_providers",
+    ProviderKind: "rematch_provider_kinds",
     Step: "rematch_steps",
     Section: "rematch_sections",
 }

@@ -1,15 +1,15 @@
 """Finding plugins, and one registry for everything that they declare."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib.metadata import EntryPoint, entry_points
-from typing import TypeVar, cast
+from typing import NamedTuple, TypeVar, cast, get_args
 
 import pluggy
 
 from rematch_core import hookspecs
 from rematch_core.base.errors import Unavailable
-from rematch_core.declarations import API_VERSION, Declaration, Provider
+from rematch_core.declarations import API_VERSION, CoreKind, Declaration, Provider, ProviderKind
 
 GROUP = "rematch"
 #: Names lint rules that the gate must have. It is metadata, so it holds even when the rule's plugin
@@ -26,6 +26,15 @@ class PluginInfo:
     #: "active", "disabled", or the reason that it failed.
     state: str = "active"
     provides: list[Declaration] = field(default_factory=list)
+
+
+class _Claim(NamedTuple):
+    """One plugin's declaration, before clashes of names are settled."""
+
+    plugin: PluginInfo
+    declaration: Declaration
+    #: From pluggy's `tryfirst` and `trylast`. The lowest wins a clash.
+    rank: int
 
 
 class _Manager(pluggy.PluginManager):
@@ -63,13 +72,19 @@ class Plugins:
         core = next(
             (point.dist for point in points.select(group="console_scripts", name="rematch")), None
         )
-        for info in sorted(
-            self.found.values(), key=lambda info: (info.entry_point.dist is not core, info.name)
-        ):
+        claims: list[_Claim] = []
+        for _, info in sorted(self.found.items()):
             if info.name in disabled:
                 info.state = "disabled"
             else:
-                self._load(info)
+                claims += self._load(info)
+        claims.sort(key=lambda claim: (claim.plugin.entry_point.dist is not core, claim.rank))
+        self._provider_kinds: set[str] = set(get_args(CoreKind))
+        for claim in claims:
+            if isinstance(claim.declaration, ProviderKind):
+                self._provider_kinds.add(claim.declaration.name)
+        for claim in claims:
+            self._register(claim.plugin, claim.declaration)
 
     def require_rules_of(self, added: Mapping[str, Collection[str]]) -> None:
         """A plugin that is gone or broken must not take its lint rules with it.
@@ -81,50 +96,60 @@ class Plugins:
             if state not in ("active", "disabled"):
                 self.required_rules = sorted({*self.required_rules, *rules})
 
-    def _load(self, info: PluginInfo) -> None:
+    def _load(self, info: PluginInfo) -> list[_Claim]:
         try:
-            declarations = self._declarations(info.name, info.entry_point.load())
+            return self._claims(info, info.entry_point.load())
         except (Exception, SystemExit) as error:
             info.state = f"{type(error).__name__}: {error}".partition("\n")[0]
             self._warn(
                 f"Plugin {info.name} did not load ({info.state}). "
                 "Upgrade it, or add it to disabled_plugins."
             )
-            return
-        for declaration in declarations:
-            kind = next(kind for kind in self._registry if isinstance(declaration, kind))
-            owner = self._owners.setdefault((kind, declaration.key), info.name)
-            if owner == info.name:
-                self._registry[kind][declaration.key] = declaration
-                info.provides.append(declaration)
-            else:
-                self._warn(
-                    f"Both {owner} and {info.name} provide the {kind.noun} {declaration.key}; "
-                    f"{owner}'s is used."
-                )
+            return []
 
-    def _declarations(self, name: str, plugin: object) -> list[Declaration]:
+    def _register(self, info: PluginInfo, declaration: Declaration) -> None:
+        if isinstance(declaration, Provider) and declaration.kind not in self._provider_kinds:
+            self._warn(
+                f"The provider {declaration.name} of plugin {info.name} is not used. "
+                + self._unknown_kind(declaration.kind)
+            )
+            return
+        kind = next(kind for kind in self._registry if isinstance(declaration, kind))
+        owner = self._owners.setdefault((kind, declaration.key), info.name)
+        if owner == info.name:
+            self._registry[kind][declaration.key] = declaration
+            info.provides.append(declaration)
+        elif kind is not ProviderKind:
+            self._warn(
+                f"Both {owner} and {info.name} provide the {kind.noun} {declaration.key}; "
+                f"{owner}'s is used."
+            )
+
+    def _unknown_kind(self, kind: str) -> str:
+        known = ", ".join(sorted(self._provider_kinds))
+        return f"No plugin declares the provider kind {kind!r} (declared: {known})."
+
+    def _claims(self, info: PluginInfo, plugin: object) -> list[_Claim]:
         wanted = getattr(plugin, "REMATCH_API", API_VERSION)
         if wanted != API_VERSION:
             raise ValueError(
                 f"it is written for API version {wanted}, and this rematch has {API_VERSION}"
             )
-        self._manager.register(plugin, name)
+        self._manager.register(plugin, info.name)
         try:
             self._manager.check_pending()
         except pluggy.PluginValidationError:
             self._manager.unregister(plugin)
             raise
-        found: list[Declaration] = []
+        found: list[_Claim] = []
         for kind, hook in hookspecs.HOOKS.items():
             # Called one by one: a call through pluggy would lose every plugin's results to one
             # exception.
             for implementation in getattr(self._manager.hook, hook).get_hookimpls():
                 if implementation.plugin is plugin:
-                    results = list(implementation.function() or ())
-                    if not all(isinstance(result, kind) for result in results):
-                        raise TypeError(f"{hook} must yield only {kind.__name__} objects")
-                    found += results
+                    rank = implementation.trylast - implementation.tryfirst
+                    results = _results(implementation, hook, kind)
+                    found += [_Claim(info, result, rank) for result in results]
         return found
 
     def all(self, kind: type[D]) -> list[D]:
@@ -139,15 +164,29 @@ class Plugins:
             )
         return cast(D, self._registry[kind][key])
 
-    def providers(self, kind: str) -> list[Provider]:
+    def providers(self, kind: ProviderKind[object] | CoreKind) -> list[Provider]:
         """The providers of one kind, the default first."""
-        return sorted((p for p in self.all(Provider) if p.kind == kind), key=lambda p: -p.priority)
+        of_kind = [provider for provider in self.all(Provider) if provider.kind == str(kind)]
+        return sorted(of_kind, key=lambda provider: -provider.priority)
 
-    def choose(self, kind: str, name: str | None = None) -> Provider:
-        candidates = [
-            provider for provider in self.providers(kind) if name in (None, provider.name)
-        ]
-        if not candidates:
-            wanted = f"the {kind} {name!r}" if name else f"a {kind}"
-            raise Unavailable(f"No plugin provides {wanted}. See `rematch plugins ls`.")
-        return candidates[0]
+    def choose(self, kind: ProviderKind[object] | CoreKind, name: str | None = None) -> Provider:
+        """The provider with this name, or with none given, the default one."""
+        if str(kind) not in self._provider_kinds:
+            raise Unavailable(self._unknown_kind(str(kind)))
+        for provider in self.providers(kind):
+            if name in (None, provider.name):
+                return provider
+        wanted = f"the {kind} {name!r}" if name else f"a {kind}"
+        raise Unavailable(f"No plugin provides {wanted}. See `rematch plugins ls`.")
+
+
+def _results(implementation: pluggy.HookImpl, hook: str, kind: type[D]) -> list[D]:
+    if implementation.wrapper or implementation.hookwrapper:
+        raise TypeError(
+            f"{hook} is a pluggy wrapper, which rematch does not run: "
+            "one plugin cannot change another's declarations"
+        )
+    results = list(cast("Iterable[D] | None", implementation.function()) or ())
+    if not all(isinstance(result, kind) for result in results):
+        raise TypeError(f"{hook} must yield only {kind.__name__} objects")
+    return results

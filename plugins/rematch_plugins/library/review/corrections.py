@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from rematch_core.api import (
+    EDITOR,
     FLAGGED,
     App,
     Edit,
@@ -16,6 +17,7 @@ from rematch_core.api import (
     exchanges,
     find_secrets,
 )
+from rematch_plugins.kit.providers import EDIT_APPLIER
 from rematch_plugins.reflection.outcome import rank
 from rematch_plugins.reflection.repeats import LONG_PROMPT, repeated, wordings
 
@@ -79,7 +81,7 @@ def draft(app: App, exchange: Exchange, branch: str, words: str) -> Edit | None:
     rule = Input(
         id=exchange.input.id, at=exchange.input.at, text=f"remember: {' '.join(words.split())}"
     )
-    edit: Edit | None = app.provide("editor")(
+    edit: Edit | None = app.provide(EDITOR)(
         app.library, branch, replace(exchange, input=rule, opening=False)
     )
     return edit
@@ -114,7 +116,7 @@ def adopt(app: App, correction: Correction, words: str, *, reworded: bool) -> li
             evidence += [Evidence(redirect.session, redirect.record) for redirect in said[1:]]
             evidence += [app.sessions.record_request(words, branch)] if reworded else []
             with app.store.transaction():
-                states.append(app.provide("edit-applier")(app, edit, branch, ORIGIN, evidence))
+                states.append(app.provide(EDIT_APPLIER)(app, edit, branch, ORIGIN, evidence))
                 for redirect in said:
                     app.redirects.save(
                         replace(redirect, kind="correction", durable=True, lesson=states[-1].id)

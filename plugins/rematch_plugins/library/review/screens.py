@@ -29,6 +29,7 @@ from rematch_plugins.library.review.corrections import (
     exchange_of,
 )
 from rematch_plugins.library.review.queue import kind_of
+from rematch_plugins.reports.backtest import summary
 
 _QUOTES = 2
 _CALLS = 2
@@ -156,7 +157,7 @@ def _show_quotes(app: App, state: EntryState) -> None:
 
 def _show_backtest(app: App, entry: Entry, branch: str) -> None:
     try:
-        lines = app.provide("backtest")(app, entry, branch)
+        lines = summary(app, entry, branch)
     except RematchError as error:
         say(f"No backtest: {error}")
     else:

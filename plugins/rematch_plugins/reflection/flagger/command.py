@@ -1,14 +1,14 @@
 import json
 import sys
 
-from rematch_core.api import FLAG_THRESHOLD, App, RematchError, parse_object
+from rematch_core.api import FLAG_THRESHOLD, FLAGGER, App, RematchError, parse_object
 
 
 def flag(app: App) -> None:
     """Read JSON lines {"prev", "text"} from standard input, and write {"flagged",
     "score"} for each.
     """
-    score = app.provide("flagger")
+    score = app.provide(FLAGGER)
     for number, line in enumerate(sys.stdin.buffer, 1):
         if not line.strip():
             continue

@@ -5,7 +5,7 @@ It gets what no model will read, and every rule that a model left.
 
 from collections.abc import Iterable
 
-from rematch_core.api import App, Evidence, Exchange, Run, Session, exchanges
+from rematch_core.api import EDITOR, App, Evidence, Exchange, Run, Session, exchanges
 from rematch_plugins.reflection.reflect.applying import apply_edit
 from rematch_plugins.reflection.reflect.flagging import RULE_SCORE, new_redirect, pending
 from rematch_plugins.reflection.reflect.notebook import Notebook
@@ -63,7 +63,7 @@ def _edit(app: App, notebook: Notebook, session: Session, said: Iterable[Exchang
         redirect = app.redirects.get(exchange.input.id) or new_redirect(session, exchange)
         if redirect.lesson or notebook.stage(redirect.record) == "settled":
             continue
-        if edit := app.provide("editor")(app.library, session.branch, exchange):
+        if edit := app.provide(EDITOR)(app.library, session.branch, exchange):
             evidence = Evidence(session.key, exchange.input.id, edit.offending, edit.corrected)
             with app.store.transaction():
                 redirect.lesson = apply_edit(

@@ -1,6 +1,15 @@
 """Marking the human inputs that may be corrections."""
 
-from rematch_core.api import FLAG_THRESHOLD, App, Exchange, Redirect, Run, Session, exchanges
+from rematch_core.api import (
+    FLAG_THRESHOLD,
+    FLAGGER,
+    App,
+    Exchange,
+    Redirect,
+    Run,
+    Session,
+    exchanges,
+)
 from rematch_plugins.reflection.reflect.notebook import Notebook
 
 STEP = "flag"
@@ -26,7 +35,7 @@ def flag_sessions(app: App, run: Run) -> None:
     score = None
     # Without a flagger, `remember:` is still a rule.
     with app.warning_on_failure("Prompts were not flagged"):
-        score = app.provide("flagger") if sessions else None
+        score = app.provide(FLAGGER) if sessions else None
     with run.progress("Flagging", len(sessions)) as advance:
         for session in sessions:
             found = []

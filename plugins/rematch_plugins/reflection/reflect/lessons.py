@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from rematch_core.api import (
+    MODEL_EDITOR,
     Brief,
     Edit,
     Evidence,
@@ -94,7 +95,7 @@ def consult(sitting: Sitting, brief: Brief, at: float) -> Answer:
     session = sitting.session
     calls = {record.id: record for record in sitting.records if isinstance(record, ToolCall)}
     while True:
-        proposed: Edit | None = app.provide("model-editor")(sitting.asker, brief)
+        proposed: Edit | None = app.provide(MODEL_EDITOR)(sitting.asker, brief)
         if proposed and brief.fixes:
             proposed = replace(
                 proposed, offending=brief.fixes[0][0].id, corrected=brief.fixes[0][2].id

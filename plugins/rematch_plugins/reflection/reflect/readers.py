@@ -2,19 +2,19 @@
 
 from functools import cached_property
 
-from rematch_core.api import App, Models, Route, Session
+from rematch_core.api import CLASSIFIER, MODEL_EDITOR, App, Models, Route, Session
 from rematch_plugins.reflection.reflect.notebook import Notebook
 
 #: The step that is done once a model has finished with a session.
 STEP = "reflect"
-_NEEDED = ("classifier", "model-editor")
+_NEEDED = (CLASSIFIER, MODEL_EDITOR)
 
 
 class Readers:
     def __init__(self, app: App) -> None:
         self.models = Models(app)
         self.notebook = Notebook(app)
-        self.missing = [kind for kind in _NEEDED if not app.plugins.providers(kind)]
+        self.missing = [kind.name for kind in _NEEDED if not app.plugins.providers(kind)]
 
     def route(self, session: Session) -> Route | None:
         return None if self.missing else self.models.route(session)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from rematch_core.api import (
     ACTIVE,
+    CLASSIFIER,
     Delivery,
     EntryState,
     Evidence,
@@ -47,7 +48,7 @@ def read_session(sitting: Sitting) -> Iterator[None]:
         lines = {state.id: _trigger_line(sitting, state) for state in offered}
         task = next((exchange.input.text for exchange in sitting.said if exchange.opening), "")
         by_record = {exchange.input.id: exchange for exchange in new}
-        for reading in app.provide("classifier")(
+        for reading in app.provide(CLASSIFIER)(
             sitting.asker, Question(new, task, lines, calls if unknown else None)
         ):
             situations |= set(reading.situations)

@@ -7,9 +7,10 @@ from typer import Option
 from rematch_core.api import App, Json, RematchError, say
 from rematch_plugins.kit.options import AsJson
 from rematch_plugins.reports.local import OwnLedger
+from rematch_plugins.reports.providers import open_lake
 from rematch_plugins.reports.report.figures import gather
 from rematch_plugins.reports.report.terminal import show
-from rematch_plugins.reports.source import FromLake, Machine, open_lake
+from rematch_plugins.reports.source import FromLake, Machine
 
 
 def report(

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterable, Iterator
 
 from rematch_core.api import (
+    RUNNER,
     App,
     Check,
     LintRule,
@@ -60,7 +61,7 @@ def check_policy(app: App) -> Iterator[Check]:
         providers = [
             provider for provider in app.plugins.providers("runner") if provider.name == runner
         ]
-        if not any(load_target(provider.target)(policy).available() for provider in providers):
+        if not any(RUNNER.load(provider)(policy).available() for provider in providers):
             text = (
                 f"The runner {runner} is not ready: a host must be on the PATH, "
                 "an endpoint needs a url and a name."

@@ -9,6 +9,7 @@ from typer import Argument, Exit, Option
 
 from rematch_core.api import (
     SHARED,
+    TEAM_LAYOUT,
     App,
     EntryState,
     RematchError,
@@ -133,8 +134,8 @@ def ship(
         base=base,
         as_me=as_me,
         layouts={
-            provider.name: load_target(provider.target)
-            for provider in app.plugins.providers("team-layout")
+            provider.name: TEAM_LAYOUT.load(provider)
+            for provider in app.plugins.providers(TEAM_LAYOUT)
         },
         harnesses=harnesses or (),
         settings={

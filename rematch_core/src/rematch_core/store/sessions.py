@@ -1,9 +1,10 @@
 """The index of stored sessions, and which steps have yet to see each one."""
 
+import json
 import math
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
 from itertools import zip_longest
 
@@ -89,6 +90,15 @@ class Sessions:
         return [
             cwd for (cwd,) in self._store.execute("SELECT DISTINCT cwd FROM sessions ORDER BY cwd")
         ]
+
+    def places(self, keys: Iterable[str]) -> dict[str, tuple[str, str]]:
+        """The branch and thread of each of these sessions that is stored."""
+        rows = self._store.execute(
+            "SELECT session, branch, thread FROM sessions"
+            " WHERE session IN (SELECT value FROM json_each(?))",
+            json.dumps(list(keys)),
+        )
+        return {key: (branch, thread) for key, branch, thread in rows}
 
     def of_thread(self, thread: str) -> list[Session]:
         return self._select("thread = ?", thread)

@@ -14,7 +14,7 @@ from typing import Any
 import pytest
 
 from rematch_core.contracts.harness import ModelCall
-from rematch_core.declarations import Harness, load_target
+from rematch_core.declarations import CoreKind, Harness, load_target
 from rematch_core.session.runtime import OFF_VARIABLE
 from rematch_core.store.votes import Ballot
 from rematch_core.testing.host import Host
@@ -43,7 +43,7 @@ def ran(host: Host) -> list[str]:
     return log.read_text().splitlines() if log.exists() else []
 
 
-def provider(host: Host, kind: str) -> Any:
+def provider(host: Host, kind: CoreKind) -> Any:
     """The adapter's provider of this kind. It is optional, so its tests are skipped without it."""
     with host.sandbox.app() as app:
         found = [provider for provider in app.plugins.providers(kind) if provider.name == host.name]
