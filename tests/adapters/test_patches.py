@@ -1,6 +1,8 @@
 import pytest
 
+from rematch_claude_code.vocabulary import tool_call as claude_call
 from rematch_codex.vocabulary import tool_call as codex_call
+from rematch_core.api import Matcher, Project, Scrubber
 from rematch_harness_kit.pi_family.vocabulary import tool_call as family_call
 from rematch_opencode.vocabulary import tool_call as opencode_call
 from support.places import posix_only
@@ -31,3 +33,33 @@ def test_one_patch_is_the_same_call_in_every_host(host, line_end):
     call = READERS[host](PATCH.replace("\n", line_end))
     assert (call.tool, call.paths) == ("edit", ["/new é.py", "/old.py", "/moved.py", "/dead.py"])
     assert call.content.splitlines() == ["one", "*** Delete File: /only-text", "two"]
+
+
+@posix_only
+@pytest.mark.parametrize("host", READERS)
+@pytest.mark.parametrize(("path", "expected"), [("new", False), ("moved", True), ("dead", False)])
+def test_path_and_content_hold_for_the_same_file_of_a_stored_patch(host, path, expected):
+    stored = Scrubber(Project("/shop", ())).clean(READERS[host](PATCH))
+    assert Matcher({"path": path, "content": "two"}).matches(stored) == expected
+
+
+OLD = "print(a)\nx = 1"
+NEW = "print(a)\nx = 2"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        claude_call("Edit", {"file_path": "a", "old_string": OLD, "new_string": NEW}, "1", ""),
+        opencode_call("edit", {"filePath": "a", "oldString": OLD, "newString": NEW}, "/"),
+        family_call("edit", {"path": "a", "edits": [{"oldText": OLD, "newText": NEW}]}, "1", ""),
+    ],
+)
+def test_lines_that_an_edit_keeps_are_not_its_content(call):
+    assert call.content == "x = 2"
+
+
+@pytest.mark.parametrize("host", READERS)
+def test_a_patch_that_only_removes_has_no_content(host):
+    patch = "*** Begin Patch\n*** Update File: a.py\n@@\n-print(a)\n*** End Patch\n"
+    assert READERS[host](patch).content == ""

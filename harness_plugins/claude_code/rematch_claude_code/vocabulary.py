@@ -1,6 +1,7 @@
 """What Claude Code's live events and transcripts have in common."""
 
 from rematch_core.api import Json, ToolCall
+from rematch_harness_kit.patches import added_text
 
 _TOOLS = {
     **dict.fromkeys(("Bash", "PowerShell", "Monitor"), "shell"),
@@ -49,7 +50,10 @@ def tool_call(name: str, arguments: Json, call_id: str, agent: str, at: float = 
     if tool in ("edit", "write"):
         edits = rest["edits"] if isinstance(rest.get("edits"), list) else []
         call.content = "\n".join(
-            str(part.pop(f)) for part in (rest, *edits) for f in _CONTENT_FIELDS if f in part
+            added_text(part.get("old_string"), part.pop(field))
+            for part in (rest, *edits)
+            for field in _CONTENT_FIELDS
+            if field in part
         )
     return call
 

@@ -162,11 +162,14 @@ def _outcome(text: str) -> tuple[str, bool]:
 def _finished_call(item: Json) -> ToolCall:
     if item["type"] == "CommandExecution":
         return ToolCall(tool="shell", command=shell_line(item["command"]))
-    changes = item["changes"].values()
-    moved = [change["move_path"] for change in changes if change.get("move_path")]
-    texts = [
-        c["content"] if c["type"] == "add" else "\n".join(added_lines(c.get("unified_diff", "")))
-        for c in changes
-    ]
-    tool = "write" if all(change["type"] == "add" for change in changes) else "edit"
-    return ToolCall(tool=tool, paths=[*item["changes"], *moved], content="\n".join(texts))
+    files = []
+    for path, change in item["changes"].items():
+        if change.get("move_path"):
+            files.append((path, ""))
+        added = "\n".join(added_lines(change.get("unified_diff", "")))
+        text = change["content"] if change["type"] == "add" else added
+        files.append((change.get("move_path") or path, text))
+    only_adds = all(change["type"] == "add" for change in item["changes"].values())
+    call = ToolCall(tool="write" if only_adds else "edit")
+    call.set_files(files)
+    return call

@@ -4,7 +4,7 @@ import re
 import shlex
 
 from rematch_core.api import Json, ToolCall
-from rematch_harness_kit.patches import added_lines, patched_files
+from rematch_harness_kit.patches import added_by_file, patched_files
 
 STATUS_SKILL = "rematch-status"
 _TOOLS = {
@@ -52,11 +52,10 @@ def shell_line(command: object) -> str:
 
 def patch_call(patch: str) -> ToolCall:
     files = patched_files(patch)
-    added = "\n".join(added_lines(patch))
     only_adds = bool(files) and all(action == "Add File" for action, _ in files)
-    return ToolCall(
-        tool="write" if only_adds else "edit", paths=[path for _, path in files], content=added
-    )
+    call = ToolCall(tool="write" if only_adds else "edit")
+    call.set_files(added_by_file(patch))
+    return call
 
 
 def typed_text(prompt: str) -> str:

@@ -4,7 +4,7 @@ import os
 import re
 
 from rematch_core.api import Json, ToolCall, ToolResult
-from rematch_harness_kit.patches import added_lines, patched_files
+from rematch_harness_kit.patches import added_by_file, added_text
 
 _TOOLS = {
     "bash": "shell",
@@ -53,19 +53,20 @@ def tool_call(name: str, arguments: Json, cwd: str) -> ToolCall:
         call.command = str(rest.pop("command", ""))
         return call
     paths = [rest.pop(field) for field in ("filePath", "path") if isinstance(rest.get(field), str)]
+    call.paths = paths
     if call.tool in ("edit", "write"):
-        patch = str(rest.pop("patchText", ""))
-        paths += [path for _, path in patched_files(patch)]
         edits = [dict(edit) for edit in rest.pop("edits", None) or () if isinstance(edit, dict)]
-        written = [
-            str(item.pop(f))
+        call.content = "\n".join(
+            added_text(item.get("oldString"), item.pop(field))
             for item in (rest, *edits)
-            for f in ("content", "newString")
-            if f in item
-        ]
-        call.content = "\n".join(written + added_lines(patch))
+            for field in ("content", "newString")
+            if field in item
+        )
+        if patch := rest.pop("patchText", ""):
+            call.set_files([*call.files(), *added_by_file(str(patch))])
     call.paths = [
-        path if os.path.isabs(path) else os.path.normpath(os.path.join(cwd, path)) for path in paths
+        path if os.path.isabs(path) else os.path.normpath(os.path.join(cwd, path))
+        for path in call.paths
     ]
     return call
 

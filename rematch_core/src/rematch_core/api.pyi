@@ -103,6 +103,7 @@ from rematch_core.entries.receipts import compile_hook as compile_hook
 from rematch_core.entries.receipts import replay as replay
 from rematch_core.entries.spec import EntrySpec as EntrySpec
 from rematch_core.entries.spec import MatcherSpec as MatcherSpec
+from rematch_core.entries.spec import OmissionSpec as OmissionSpec
 from rematch_core.entries.spec import WhenSpec as WhenSpec
 from rematch_core.entries.spec import plain as plain
 from rematch_core.entries.state import ACTIVE as ACTIVE
@@ -219,11 +220,17 @@ from rematch_core.traces.files import read_part as read_part
 from rematch_core.traces.files import session_key as session_key
 from rematch_core.traces.matcher import BadPattern as BadPattern
 from rematch_core.traces.matcher import Matcher as Matcher
+from rematch_core.traces.matcher import MatcherIndex as MatcherIndex
 from rematch_core.traces.matcher import command_screen as command_screen
 from rematch_core.traces.matcher import compile_pattern as compile_pattern
 from rematch_core.traces.matcher import patterns_in as patterns_in
 from rematch_core.traces.matcher import repository_has as repository_has
 from rematch_core.traces.matcher import suits_model as suits_model
+from rematch_core.traces.predicates import Lapse as Lapse
+from rematch_core.traces.predicates import Omission as Omission
+from rematch_core.traces.predicates import Predicates as Predicates
+from rematch_core.traces.predicates import begins_turn as begins_turn
+from rematch_core.traces.predicates import find_lapses as find_lapses
 from rematch_core.traces.records import Abort as Abort
 from rematch_core.traces.records import Delivery as Delivery
 from rematch_core.traces.records import End as End

@@ -1,5 +1,7 @@
 import shutil
 
+import pytest
+
 from rematch_core.api import find_project
 
 
@@ -72,3 +74,32 @@ def test_an_empty_git_folder_does_not_join_the_projects_below_it(sandbox):
     for name in (".git", "a", "b"):
         (sandbox.folder / name).mkdir()
     assert branch(sandbox.folder / "a") != branch(sandbox.folder / "b")
+
+
+@pytest.mark.parametrize(
+    ("path", "cwd", "expected"),
+    [
+        ("gen/b.ts", "web", "web/gen/b.ts"),
+        ("./web/gen/c.ts", "", "web/gen/c.ts"),
+        ("../web//gen/d.ts", "api", "web/gen/d.ts"),
+        (".claude/worktrees/fix/web/e.ts", "", "web/e.ts"),
+        ("skill://release", "web", "skill://release"),
+    ],
+)
+def test_a_path_is_read_from_the_folder_of_its_call(sandbox, path, cwd, expected):
+    repo = sandbox.repo("shop", "web/a.ts", "api/a.py")
+    assert find_project(str(repo)).relative(path, str(repo / cwd)) == expected
+
+
+@pytest.mark.parametrize("place", ["../elsewhere", "trees/fix"])
+def test_a_path_in_the_current_worktree_starts_from_its_top(sandbox, place):
+    repo = sandbox.repo("shop", "web/a.ts")
+    sandbox.git(repo, "worktree", "add", "-q", place)
+    tree = (repo / place).resolve()
+    assert find_project(str(repo)).relative("gen/b.ts", str(tree / "web")) == "web/gen/b.ts"
+
+
+def test_a_path_in_another_repository_stays_whole(sandbox):
+    other = sandbox.repo("other", "web/a.ts")
+    project = find_project(str(sandbox.repo("shop")))
+    assert project.relative("web/a.ts", str(other)) == (other / "web/a.ts").as_posix()

@@ -1,7 +1,7 @@
 import pytest
 
 from rematch_core.api import BadPattern, Matcher, ToolCall
-from rematch_core.traces.matcher import repository_has
+from rematch_core.traces.matcher import MatcherIndex, command_screen, repository_has
 from support.records import edit, shell
 
 PUSH = {"command": "^git push", "unless": {"command": "--dry-run"}}
@@ -63,3 +63,54 @@ def test_globs_look_in_the_repository_but_not_in_its_dependencies(sandbox):
         "web/**",
     ]
     assert [repository_has(repo, glob) for glob in globs] == [True, True, False, False, True, True]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "line"),
+    [
+        ("^git push", "git -C web push"),
+        ("^git push$", "sudo /usr/bin/git --no-pager -c 'a=b c' push"),
+        ("^git commit -m 'x'", "git -C web commit -m 'x'"),
+        ("^docker compose down", "docker --context ci compose -f a.yml down"),
+        ("^kubectl delete", "kubectl -n prod delete pod a"),
+        ("^terraform apply", "terraform -chdir=infra apply"),
+        ("^cargo publish", "cargo +nightly publish"),
+        ("^npm test", "mise exec -- npm test -- --run"),
+        ("^npm install", "mise exec node@22 -- npm --prefix web install"),
+        ("^eslint --fix", "npx -y eslint@9 --fix"),
+        ("^alembic downgrade", "uv run alembic downgrade -1"),
+        ("^pip install", "python3 -m pip install a"),
+    ],
+)
+def test_runners_and_leading_options_are_seen_through(pattern, line):
+    assert Matcher({"command": pattern}).matches(shell(line))
+    assert command_screen({"command": pattern})(shell(line))
+
+
+@pytest.mark.parametrize(
+    ("spec", "line"),
+    [
+        ({"command": "^git push"}, "git -C push status"),
+        ({"command": "^git push"}, "git --help push"),
+        ({"command": "^git$"}, "git --no-pager"),
+        ({"command": "^git log", "unless": {"command": "--no-pager"}}, "git --no-pager log"),
+        ({"command": "^tsc", "unless": {"command": "^npx "}}, "npx tsc"),
+        ({"command": r"^pytest(\s|$)"}, "uv run pytest -q"),
+        ({"command": "^(python -m )?pytest "}, "uv run python -m pytest -q"),
+        ({"command": r"^python \S+\.py"}, "poetry run python tool.py"),
+    ],
+)
+def test_the_right_call_is_not_taken_for_the_wrong_one(spec, line):
+    assert not Matcher(spec).matches(shell(line))
+
+
+def test_a_broad_matcher_finds_a_program_under_an_environment_runner():
+    assert Matcher({"command": "^pytest"}, broad=True).matches(shell("uv run pytest -q"))
+
+
+def test_an_index_leaves_out_only_matchers_that_cannot_match():
+    specs = [PUSH, {"path": "^src/"}, {"tool": "edit", "content": "x"}, {"always": True}]
+    index = MatcherIndex(enumerate(specs))
+    assert index.candidates(shell("git -C web push")) == {0}
+    assert index.candidates(edit("src/a.py")) == {1, 2}
+    assert index.candidates(shell("ls")) == set()

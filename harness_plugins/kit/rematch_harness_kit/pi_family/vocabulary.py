@@ -5,7 +5,7 @@ import shlex
 
 from rematch_core.api import Json, ToolCall, ToolResult
 from rematch_harness_kit.fields import text_of
-from rematch_harness_kit.patches import added_lines, patched_files
+from rematch_harness_kit.patches import added_by_file, added_lines, added_text
 
 _TOOLS = {
     **dict.fromkeys(("bash", "powershell"), "shell"),
@@ -14,6 +14,7 @@ _TOOLS = {
     "web_search": "fetch",
 }
 _FILE_TOOLS = ("read", "edit", "write", "search")
+_REPLACED_FIELDS = ("oldText", "old_string", "old_text")
 _CONTENT_FIELDS = ("content", "newText", "new_string", "new_text", "diff", "out")
 #: omp adds it to every tool, for the model to say what it is doing. It differs between otherwise
 #: identical calls.
@@ -69,17 +70,33 @@ def _take_content(call: ToolCall) -> None:
         if isinstance(call.input.get(field), list):
             call.input[field] = [dict(part) for part in call.input[field] if isinstance(part, dict)]
             parts += call.input[field]
-    texts = [str(part.pop(field)) for part in parts for field in _CONTENT_FIELDS if field in part]
+    texts = [
+        _take_added(part, field) for part in parts for field in _CONTENT_FIELDS if field in part
+    ]
     paths = [*call.paths, *(str(part["rename"]) for part in parts if part.get("rename"))]
     if isinstance(call.input.get("input"), str):
         patch = call.input.pop("input")
-        named = [
-            *map("".join, _HASHLINE_FILE.findall(patch)),
-            *(path for _, path in patched_files(patch)),
-        ]
-        paths += [path.strip('" \r') for path in named]
+        if files := added_by_file(patch) or _hashline_files(patch):
+            call.set_files([(path.strip('" \r'), text) for path, text in files])
+            return
         texts += added_lines(patch) or [patch]
-    call.paths, call.content = list(dict.fromkeys(paths)), "\n".join(texts)
+    call.paths = list(dict.fromkeys(paths))
+    call.content = "\n".join(texts)
+
+
+def _take_added(part: Json, field: str) -> str:
+    text = str(part.pop(field))
+    if field == "diff" and (added := added_lines(text)):
+        return "\n".join(added)
+    return added_text(next(filter(None, map(part.get, _REPLACED_FIELDS)), ""), text)
+
+
+def _hashline_files(patch: str) -> list[tuple[str, str]]:
+    parts = _HASHLINE_FILE.split(patch)
+    files: dict[str, list[str]] = {}
+    for edited, moved_to, body in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+        files.setdefault(edited or moved_to, []).extend(added_lines(body))
+    return [(path, "\n".join(lines)) for path, lines in files.items()]
 
 
 def tool_result(

@@ -5,6 +5,7 @@ Reads git's files directly: a session cannot afford to start git.
 
 import hashlib
 import os
+import posixpath
 import re
 import sys
 from collections.abc import Sequence
@@ -21,7 +22,9 @@ _HOSTED = re.compile(
 )
 _WORKTREE_FOLDER = re.compile(r"[/\\](?:(\.\w+)[/\\]worktrees|\.worktrees)[/\\][^/\\]+")
 _HOME = re.compile(r"(?:[A-Za-z]:|/mnt/[a-z]|/var)?[/\\](?:(?:home|Users)[/\\][^/\\]+|root)")
+_ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
 _CLONE_DEPTH = 4
+_LONGEST_PATH = 1024
 
 
 @dataclass(frozen=True)
@@ -52,13 +55,33 @@ class Project:
             return any(int(time) <= by for time in times)
         return False
 
-    def relative(self, path: str) -> str:
-        """`path` as entries see it: relative to the top folder when inside it, with
-        forward slashes.
+    def relative(self, path: str, cwd: str = "") -> str:
+        """`path` as entries see it, given the folder of the call that names it.
+
+        It has forward slashes, and inside any worktree of this project starts from that one's top.
         """
         path = path.replace("\\", "/")
-        top = self.top.replace("\\", "/").rstrip("/")
-        return path.removeprefix(top + "/") if top else path
+        top = _with_slashes(self.top)
+        if not path or not top or path.startswith("~") or "://" in path:
+            return path
+        if not _ABSOLUTE.match(path):
+            path = f"{_with_slashes(cwd) or top}/{path}"
+        path = posixpath.normpath(path)
+        if cwd and cwd != self.top and (inner := self._within(path, cwd)):
+            return inner
+        if path.startswith(f"{top}/"):
+            below = path[len(top) :]
+            if worktree := _WORKTREE_FOLDER.match(below):
+                below = below[worktree.end() :] or below
+            return below[1:]
+        return self._within(path, _nearest_folder(posixpath.dirname(path))) or path
+
+    def _within(self, path: str, folder: str) -> str:
+        """`path` from the top of the checkout at `folder`, if that is another of this project."""
+        other = find_project(folder) if folder else self
+        top = _with_slashes(other.top)
+        is_ours = other.branch in self.branches and other.top != self.top
+        return path[len(top) + 1 :] if is_ours and path.startswith(f"{top}/") else ""
 
     def commit(self) -> str:
         with suppress(OSError):
@@ -194,6 +217,19 @@ def is_excluded(cwd: str, excluded: Sequence[str]) -> bool:
     with suppress(OSError):
         folders.append(str(_common_folder(_git_folder(Path(find_project(cwd).top)))))
     return any(is_inside(folder, out) for folder in folders for out in excluded)
+
+
+def _with_slashes(folder: str) -> str:
+    return folder.replace("\\", "/").rstrip("/")
+
+
+def _nearest_folder(folder: str) -> str:
+    """A call may be about to make the folder. A network share is never asked."""
+    if folder.startswith("//") or len(folder) > _LONGEST_PATH:
+        return ""
+    while not os.path.isdir(folder) and "/" in folder:
+        folder = folder.rpartition("/")[0]
+    return folder if os.path.isdir(folder) else ""
 
 
 def _read(path: Path) -> str:

@@ -1,7 +1,7 @@
 """Reading a shell line as the simple commands that it runs, wrapped and nested ones included."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import dropwhile, takewhile
 from operator import itemgetter
@@ -30,19 +30,16 @@ _WRAPPERS = {
 class SimpleCommand:
     """One program with its arguments."""
 
+    #: The program and its arguments: quotes removed, expansions as written, no leading `VAR=x`.
     words: tuple[str, ...]
-    (
-        """The program and its arguments: quotes removed, expansions as written, """
-        """leading `VAR=x` dropped."""
-    )
+    #: What patterns are tried on: `spelled`, the redirections, and any here-document after a
+    #: newline.
     text: str
-    (
-        """What patterns are tried on: the words as written, the redirections, """
-        """and any here-document after a newline."""
-    )
+    #: The targets of its output redirections, and of those of an enclosing group or loop.
     writes: tuple[str, ...]
-    """The targets of its output redirections, and of those of an enclosing group or loop."""
     line: int
+    #: `words`, with the arguments as they were written.
+    spelled: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def program(self) -> str:
@@ -101,14 +98,15 @@ def _forms(
     if budget.commands <= 0 or budget.copied <= 0 or not (words or call.redirects):
         return
     written, values = zip(*words, strict=True) if words else ((), ())
-    text = " ".join((*values[:1], *written[1:], *call.redirects))
+    spelled = (*values[:1], *written[1:])
+    text = " ".join((*spelled, *call.redirects))
     budget.commands -= 1 + len(words) // 64
     budget.copied -= len(text)
     # Each repeat may use half of what is left, so later commands are still read.
     if call.body is not None:
         text = f"{text}\n{call.body[: budget.copied // 2]}"
         budget.copied -= len(text)
-    yield (command := SimpleCommand(values, text, call.writes, line))
+    yield (command := SimpleCommand(values, text, call.writes, line, spelled))
     program = command.program
     if not program or depth >= MAX_DEPTH:
         return

@@ -12,11 +12,14 @@ _LAUNCHERS = {
     "npm": ("exec",),
     "pnpm": ("exec", "dlx"),
     "yarn": ("exec", "dlx"),
+    "bun": ("x",),
+    "corepack": ("",),
+    "dotenv": ("run", ""),
     "bundle": ("exec",),
     "direnv": ("exec *",),
     **dict.fromkeys(("mise", "asdf", "pyenv"), ("exec", "x")),
     **dict.fromkeys(("pipx", "poetry", "pdm", "hatch", "pipenv", "rye", "pixi"), ("run",)),
-    **dict.fromkeys(("conda", "mamba", "micromamba", "devbox"), ("run",)),
+    **dict.fromkeys(("conda", "mamba", "micromamba", "devbox", "op", "doppler"), ("run",)),
     **dict.fromkeys(("flock", "taskset", "chrt"), ("*",)),
     **dict.fromkeys(
         ("uvx", "npx", "bunx", "unbuffer", "caffeinate", "strace", "watch", "busybox"), ("",)
@@ -40,7 +43,7 @@ def program_name(word: str) -> str:
 
 def launched(words: Sequence[str]) -> Sequence[str]:
     """The words of the command that is run in the end. A Python module counts as a program."""
-    while words and (inner := _inner(words)):
+    while words and (inner := inner_command(words)):
         words = inner
     return words
 
@@ -57,7 +60,8 @@ def operands(arguments: Sequence[str], valued: Collection[str] = ()) -> list[str
     return found
 
 
-def _inner(words: Sequence[str]) -> Sequence[str]:
+def inner_command(words: Sequence[str]) -> Sequence[str]:
+    """The command that a launcher starts; empty if this is no launcher."""
     program = program_name(words[0])
     if program.startswith("py") and INTERPRETER.fullmatch(program):
         for index, word in enumerate(words[1:], 1):
@@ -76,8 +80,8 @@ def _inner(words: Sequence[str]) -> Sequence[str]:
                 break
             rest = _past_options(rest[1:])
         else:
-            if program == "mise" and "--" in rest:
-                return rest[rest.index("--") + 1 :]
+            if program == "mise" and "--" in words:
+                return words[words.index("--") + 1 :]
             return rest
     return ()
 

@@ -2,15 +2,16 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import re2
 
 from rematch_core.base.errors import RematchError
 from rematch_core.shell import simple_commands
+from rematch_core.shell.forms import GLOBAL_OPTIONS, forms
 from rematch_core.traces.records import ToolCall
 
 MATCHER_KEYS = ("tool", "command", "path", "content", "input", "unless")
@@ -27,15 +28,19 @@ class BadPattern(RematchError):
     pass
 
 
-@lru_cache(maxsize=4096)
-def compile_pattern(pattern: str, *, whole: bool = False) -> Pattern:
-    """A test for UTF-8 text. It searches, or with `whole` must cover all of the text."""
+def _options() -> Any:
     options = re2.Options()
     options.log_errors = False
     options.never_capture = True
+    return options
+
+
+@lru_cache(maxsize=4096)
+def compile_pattern(pattern: str, *, whole: bool = False) -> Pattern:
+    """A test for UTF-8 text. It searches, or with `whole` must cover all of the text."""
     source = pattern.encode(errors="replace")
     try:
-        compiled = re2.compile(source, options)
+        compiled = re2.compile(source, _options())
     except re2.error as error:
         cause = error.args[0].decode(errors="replace")
         raise BadPattern(
@@ -57,13 +62,30 @@ def _searchable(text: str) -> bytes:
     return text.encode(errors="replace")
 
 
-def _commands(line: str) -> tuple[bytes, ...]:
-    return (_short_commands if len(line) < _SHORT_LINE else _long_commands)(line)
+class _Reading(NamedTuple):
+    """A `Form`, ready to be searched."""
+
+    text: bytes
+    start: bytes = b""
 
 
-def _read_commands(line: str) -> tuple[bytes, ...]:
-    texts = dict.fromkeys(command.text for command in simple_commands(line))
-    return tuple(map(_searchable, texts)) or (b"",)
+#: One simple command, in each of its forms.
+_Command = tuple[_Reading, ...]
+_NO_COMMANDS: tuple[_Command, ...] = ((_Reading(b""),),)
+
+
+def _commands(line: str) -> tuple[_Command, ...]:
+    if not line:
+        return _NO_COMMANDS
+    return _short_commands(line) if len(line) < _SHORT_LINE else _long_commands(line)
+
+
+def _read_commands(line: str) -> tuple[_Command, ...]:
+    commands = tuple(
+        tuple(_Reading(_searchable(text), _searchable(start)) for text, start in forms(command))
+        for command in simple_commands(line)
+    )
+    return commands or _NO_COMMANDS
 
 
 # Counting tries every entry on each of a session's calls, so ordinary lines are remembered by the
@@ -73,14 +95,21 @@ _short_commands = lru_cache(4096)(_read_commands)
 _long_commands = lru_cache(8)(_read_commands)
 
 
-class Matcher:
-    """All keys must hold.
+@lru_cache(maxsize=4096)
+def _is_tool(pattern: str, tool: str) -> bool:
+    return bool(compile_pattern(pattern, whole=True)(_searchable(tool)))
 
-    `unless` is tried on the same simple command and the same path as the rest.
+
+class Matcher:
+    """All keys must hold. `unless` is tried on the same simple command and file as the rest.
+
+    A pattern that names only a program, such as `^pytest`, may be about how it is started, so it
+    does not match `uv run pytest`. With `broad` it does: that suits a matcher that accuses no call.
     """
 
-    def __init__(self, spec: Mapping[str, Any]) -> None:
-        self._tool = compile_pattern(spec["tool"], whole=True) if spec.get("tool") else None
+    def __init__(self, spec: Mapping[str, Any], *, broad: bool = False) -> None:
+        self._tool: str = spec.get("tool") or ""
+        compile_pattern(self._tool, whole=True)
         self._command, self._path, self._content = (
             compile_pattern(spec[key]) if spec.get(key) else None
             for key in ("command", "path", "content")
@@ -88,35 +117,102 @@ class Matcher:
         self._input = [
             (name, compile_pattern(pattern)) for name, pattern in (spec.get("input") or {}).items()
         ]
-        self._unless = Matcher(spec["unless"]) if spec.get("unless") else None
+        self._unless = Matcher(spec["unless"], broad=True) if spec.get("unless") else None
+        self._broad = broad
         #: False for a predicate with no matcher keys, which says nothing about calls.
         self.describes_calls = any(spec.get(key) for key in MATCHER_KEYS)
 
     def matches(self, call: ToolCall) -> bool:
-        if self._command and not call.command:
-            return False
-        paths = [_searchable(path) for path in call.paths] or [b""]
-        for command in _commands(call.command) if call.command else (b"",):
-            for path in paths:
-                if self._holds(call, command, path):
-                    return True
-        return False
+        return self._may_match(call) and next(self.places(call), None) is not None
 
-    def _holds(self, call: ToolCall, command: bytes, path: bytes) -> bool:
-        if self._command and not (command and self._command(command)):
+    def places(self, call: ToolCall) -> Iterator[int]:
+        """Which of a shell line's simple commands match, by position. Any other call is at 0."""
+        if not self._may_match(call):
+            return
+        files = call.files() or [("", call.content)]
+        for place, command in enumerate(_commands(call.command)):
+            for path, content in files:
+                if self._holds(call, command, path, content):
+                    yield place
+                    break
+
+    def _may_match(self, call: ToolCall) -> bool:
+        if (self._command and not call.command) or (self._path and not call.paths):
             return False
-        if self._path and not (path and self._path(path)):
+        return not self._tool or _is_tool(self._tool, call.tool)
+
+    def _holds(self, call: ToolCall, command: _Command, path: str, content: str) -> bool:
+        if self._command and not self._runs(self._command, command):
             return False
-        if self._tool and not self._tool(_searchable(call.tool)):
+        if self._path and not (path and self._path(_searchable(path))):
             return False
-        if self._content and not (call.content and self._content(_searchable(call.content))):
+        if self._content and not (content and self._content(_searchable(content))):
             return False
         for name, pattern in self._input:
             value = call.input.get(name)
             text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
             if value is None or not pattern(_searchable(text)):
                 return False
-        return not (self._unless and self._unless._holds(call, command, path))
+        unless = self._unless
+        return not (
+            unless and unless._may_match(call) and unless._holds(call, command, path, content)
+        )
+
+    def _runs(self, pattern: Pattern, command: _Command) -> bool:
+        for text, start in command:
+            if not (text and pattern(text)):
+                continue
+            if self._broad or not start or not (pattern(start) or pattern(start + b" ")):
+                return True
+        return False
+
+
+class MatcherIndex:
+    """Tells in one pass which of many matchers a call could match."""
+
+    def __init__(self, specs: Iterable[tuple[int, Mapping[str, Any]]]) -> None:
+        """Each matcher comes with the caller's number for it. Several may share a number."""
+        self._by_tool: dict[str, set[int]] = {}
+        commands: dict[str, set[int]] = {}
+        paths: dict[str, set[int]] = {}
+        for number, spec in specs:
+            if spec.get("command"):
+                commands.setdefault(spec["command"], set()).add(number)
+            elif spec.get("path"):
+                paths.setdefault(spec["path"], set()).add(number)
+            elif any(map(spec.get, MATCHER_KEYS)):
+                self._by_tool.setdefault(spec.get("tool") or ".*", set()).add(number)
+        self._commands = _PatternSet(commands)
+        self._paths = _PatternSet(paths)
+
+    def candidates(self, call: ToolCall) -> set[int]:
+        found: set[int] = set()
+        for tool, numbers in self._by_tool.items():
+            if _is_tool(tool, call.tool):
+                found |= numbers
+        for path in call.paths:
+            found.update(self._paths.search(_searchable(path)))
+        for command in _commands(call.command) if call.command else ():
+            for reading in command:
+                found.update(self._commands.search(reading.text))
+        return found
+
+
+class _PatternSet:
+    def __init__(self, numbers: Mapping[str, set[int]]) -> None:
+        self._numbers = list(numbers.values())
+        self._set = re2.Set.SearchSet(_options())
+        try:
+            for pattern in numbers:
+                self._set.Add(pattern.encode(errors="replace"))
+            self._set.Compile()
+        except re2.error:  # together they are too large, so each will be tried by itself
+            self._set = None
+
+    def search(self, text: bytes) -> Iterator[int]:
+        places = range(len(self._numbers)) if self._set is None else self._set.Match(text)
+        for place in places or ():
+            yield from self._numbers[place]
 
 
 def patterns_in(spec: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
@@ -165,14 +261,16 @@ def command_screen(*specs: Mapping[str, Any]) -> Callable[[ToolCall], bool]:
     for spec in wanted:
         screen.Add(spec["command"].encode(errors="replace"))
     screen.Compile()
+    is_parted = compile_pattern(rf"\b({'|'.join(GLOBAL_OPTIONS)}) [-+]|\w@\S+ ")
 
     def passes(call: ToolCall) -> bool:
         line = call.command.encode(errors="replace")
         bare = b" ".join(line.translate(None, b"\\\"'").split())
-        return bool(
-            line
-            and screen.Match(line if bare == line else b"%b\n%b" % (line, bare), potential=True)
-        )
+        # The words that a pattern wants together may be parted by options or a version.
+        if is_parted(bare):
+            return True
+        both = line if bare == line else b"%b\n%b" % (line, bare)
+        return bool(line and screen.Match(both, potential=True))
 
     return passes
 

@@ -6,6 +6,7 @@ Plain dataclasses, because the session child cannot afford pydantic.
 import re
 from collections.abc import Sequence
 from dataclasses import MISSING, dataclass, field, fields
+from itertools import islice
 from typing import ClassVar, Literal
 
 from rematch_core.base.files import Json
@@ -91,13 +92,32 @@ class ToolCall(Record):
     command: str = ""
     #: Relative to the repository's top folder when inside it.
     paths: Sequence[str] = ()
-    #: The text that the call writes.
+    #: The text that the call adds.
     content: str = ""
     #: Every other argument, under the host's name for it.
     input: Json = field(default_factory=dict)
     #: The call touches a credential file or an excluded folder, so its content and output are not
     #: stored.
     sealed: bool = False
+    #: For a patch of several files: how many lines of `content` go to each of `paths`.
+    lines: Sequence[int] = ()
+
+    def files(self) -> list[tuple[str, str]]:
+        """Each path with the text that is added to it, or with all of `content` if unknown."""
+        rows = self.content.split("\n") if self.lines and self.content else []
+        if len(self.lines) != len(self.paths) or sum(self.lines) != len(rows):
+            return [(path, self.content) for path in self.paths]
+        rest = iter(rows)
+        texts = ("\n".join(islice(rest, count)) for count in self.lines)
+        return list(zip(self.paths, texts, strict=True))
+
+    def set_files(self, files: Sequence[tuple[str, str]]) -> None:
+        """The reverse of `files`."""
+        self.paths = [path for path, _ in files]
+        self.content = "\n".join(text for _, text in files if text)
+        self.lines = ()
+        if len(files) > 1 and self.content:
+            self.lines = [text.count("\n") + 1 if text else 0 for _, text in files]
 
 
 @dataclass(kw_only=True)
@@ -144,6 +164,19 @@ class Firing(Record):
     entry: str
     #: The call that it denied, if it did.
     denied: str = ""
+    #: The hook's mode. Format 1 began without this and the fields below it.
+    mode: str = ""
+    #: `tell` adds text beside a call or to a request; `continue` makes a turn go on.
+    act: Literal["", "deny", "tell", "continue", "rewrite"] = ""
+    #: The bytes of text that it gave the model.
+    size: int = 0
+    #: The ids of the lessons that it put before the agent.
+    lessons: Sequence[str] = ()
+
+    @property
+    def is_denial(self) -> bool:
+        """A call may have no id."""
+        return self.act == "deny" or bool(self.denied)
 
 
 @dataclass(kw_only=True)

@@ -129,21 +129,26 @@ class Scrubber:
         if sealed:
             self.sealed.add(call.id)
             command = _without_data(command)
-        return ToolCall(
+        clean = ToolCall(
             id=call.id,
             at=call.at,
             agent=call.agent,
             tool=str(call.tool),
             command=command and self._clean_text(command, COMMAND_LIMIT),
-            paths=tuple(
-                redact_and_clip(self.project.relative(path), FIELD_LIMIT)
-                for path in call.paths[:ITEM_LIMIT]
-            ),
-            content=call.content
-            and (WITHHELD if sealed else self._clean_text(call.content, CONTENT_LIMIT)),
             input={} if sealed else _clean_value(call.input, 0),
             sealed=sealed,
         )
+        if call.lines and not sealed:
+            files = call.files()[:ITEM_LIMIT]
+            share = max(FIELD_LIMIT, CONTENT_LIMIT // len(files))
+            clean.set_files([(path, self._clean_text(text, share)) for path, text in files])
+        elif call.content:
+            clean.content = WITHHELD if sealed else self._clean_text(call.content, CONTENT_LIMIT)
+        clean.paths = tuple(
+            redact_and_clip(self.project.relative(path, self.exclusion.cwd), FIELD_LIMIT)
+            for path in call.paths[:ITEM_LIMIT]
+        )
+        return clean
 
     def _is_private(self, call: ToolCall) -> bool:
         if call.command:
