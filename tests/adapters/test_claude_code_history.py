@@ -46,6 +46,7 @@ def test_the_host_samples_hold_every_kind_of_input_and_nothing_of_the_hosts():
     assert [item for item in found if item[0] != "typed"] == [
         ("busy", "also update the changelog"),
         ("rejection", "do not touch the cache"),
+        ("command", "/demo-status"),
     ]
 
 

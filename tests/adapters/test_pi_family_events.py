@@ -92,7 +92,9 @@ def test_only_what_a_person_typed_can_be_evidence(inputs, stored, human):
     message = {"role": "user", "content": stored, "timestamp": 1}
     for text, source in inputs:
         prompts.expect({"text": text, "source": source})
-    assert [record.human for record in prompts.of(message) + prompts.of(message)] == [human]
+    assert [
+        record.human for record in prompts.of(message) + prompts.of(message) if record.is_prompt
+    ] == [human]
 
 
 def test_an_earlier_command_does_not_make_a_follow_up_look_like_a_template():

@@ -114,7 +114,10 @@ def test_a_commands_template_and_a_shell_escape_are_not_evidence(host, repo):
         approval = f"{host.sandbox.bin}/rematch library approve --yes stuck"
         refusal = chat.conversation.post("shell", {"agent": "build", "command": approval})
     assert "is for the user, not for an agent" in refusal["parts"][0]["state"]["output"]
-    assert [record.text for record in traced(host, chat, Input) if record.human] == ["hello"]
+    assert [record.text for record in traced(host, chat, Input) if record.human] == [
+        "hello",
+        "/ship",
+    ]
     assert [(result.error, result.unmarked) for result in traced(host, chat, ToolResult)] == [
         (True, True)
     ]

@@ -168,10 +168,8 @@ def test_a_templates_text_is_not_evidence(host, repo):
     wait_for(lambda: not host.sandbox.processes(), "every process to exit", 30)
     host.sandbox.run("import", "--history")
     [records] = traces(host.sandbox)
-    assert [(text[:9], human) for text, _, human in prompts(records)] == [
-        ("remember:", False),
-        ("thank you", True),
-    ]
+    heard = {text[:9]: human for text, _, human in prompts(records)}
+    assert heard == {"/tidy now": True, "remember:": False, "thank you": True}
 
 
 def test_a_host_that_the_model_starts_neither_approves_nor_gives_evidence(host, repo):

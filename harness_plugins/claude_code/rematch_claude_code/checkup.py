@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from rematch_claude_code import NAME
 from rematch_claude_code.history import HISTORY, config_folder
-from rematch_claude_code.live import PREFIX
+from rematch_claude_code.vocabulary import PREFIX
 from rematch_core.api import Check, Root
 from rematch_harness_kit.checkup import HostCheckup, hook_call
 from rematch_harness_kit.user_config import JsonConfig

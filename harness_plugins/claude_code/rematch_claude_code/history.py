@@ -1,16 +1,21 @@
 """Reading Claude Code's transcripts, from version 1.0 on."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from rematch_claude_code.vocabulary import (
     COMMAND_PREFIXES,
-    HOST_PREFIXES,
     INTERRUPTED,
+    QUESTION_TOOL,
     REJECTED,
+    command_input,
+    is_host_text,
     is_slash_command,
+    plan_feedback,
     rejection_reason,
     tool_call,
+    typed_answers,
 )
 from rematch_core.api import (
     Abort,
@@ -45,6 +50,27 @@ def _is_human(row: Json) -> bool:
     return origin.get("kind") == "human" and not from_host and not any(map(row.get, _HOST_FLAGS))
 
 
+def _is_piped(row: Json) -> bool:
+    if row.get("promptSource") == "sdk" or str(row.get("entrypoint")).startswith("sdk"):
+        return True
+    # A script that starts the terminal interface leaves no mark but these: no questions, and a
+    # file's last newline.
+    content = row["message"]["content"]
+    return (
+        row.get("permissionMode") == "bypassPermissions"
+        and isinstance(content, str)
+        and content.endswith("\n")
+    )
+
+
+def _loads_tools(result: Json) -> bool:
+    """The text beside such a result is the host's."""
+    content = result.get("content")
+    return isinstance(content, list) and any(
+        block.get("type") == "tool_reference" for block in content
+    )
+
+
 class Reader(TranscriptReader):
     def feed(self, row: Json) -> Iterable[Record]:
         kind = row.get("type")
@@ -69,11 +95,7 @@ class Reader(TranscriptReader):
         if kind == "attachment":
             return self._attachment(row["attachment"])
         text = text_of(row.get("content"))
-        return (
-            [UserCommand(id=self.id, at=self.at, text=text)]
-            if text.startswith(COMMAND_PREFIXES)
-            else ()
-        )
+        return self._command(self.id, self.at, text) if text.startswith(COMMAND_PREFIXES) else ()
 
     def _assistant(self, message: Json) -> Iterator[Record]:
         yield from self._taken_from_queue()
@@ -85,6 +107,8 @@ class Reader(TranscriptReader):
             if block["type"] == "tool_use":
                 if block["name"].startswith("mcp__"):
                     self.state.setdefault("foreign_calls", {})[block["id"]] = True
+                elif block["name"] == QUESTION_TOOL:
+                    self.state.setdefault("questions", {})[block["id"]] = True
                 yield tool_call(block["name"], block["input"], block["id"], self.agent, self.at)
         if self.agent:
             return
@@ -112,16 +136,36 @@ class Reader(TranscriptReader):
         texts = [block["text"].strip() for block in blocks if block["type"] == "text"]
         if any(text.startswith(INTERRUPTED) for text in texts):
             yield from self._abort()
-        if results or not _is_human(row):
+        dequeued = self.state.pop("dequeued", None) if texts and not row.get("isMeta") else None
+        if dequeued and row.get("isCompactSummary"):
+            # A prompt that set off a compaction gets no row of its own.
+            queued = self._queued_input(
+                digest_of(*dequeued.values()), timestamp(dequeued["time"]), dequeued["text"]
+            )
+            yield from (
+                replace(record, counted=False) for record in queued if isinstance(record, Input)
+            )
+        if not _is_human(row):
+            return
+        typed = "\n".join(text for text in texts if not is_host_text(text))
+        if results:
+            if typed and not any(map(_loads_tools, results)):
+                yield Input(id=self.id, at=self.at, text=typed, how="approval")
             return
         yield from self._taken_from_queue()
-        typed = "\n".join(text for text in texts if not text.startswith(HOST_PREFIXES))
         if typed.startswith(COMMAND_PREFIXES):
-            yield UserCommand(id=self.id, at=self.at, text=typed)
+            yield from self._command(self.id, self.at, typed)
         elif typed or any(block["type"] == "image" for block in blocks):
             yield from self._turn_end()
             self.state["stopped"] = False
-            yield Input(id=self.id, at=self.at, text=typed or "[image]")
+            yield Input(id=self.id, at=self.at, text=typed or "[image]", piped=_is_piped(row))
+        elif note := plan_feedback("\n".join(texts)):
+            yield Input(id=self.id, at=self.at, text=note, how="approval")
+
+    def _command(self, record_id: str, at: float, text: str) -> Iterator[Record]:
+        yield UserCommand(id=record_id, at=at, text=text)
+        if not self.agent and (typed := command_input(text)):
+            yield replace(typed, id=record_id, at=at)
 
     def _result(self, row: Json, block: Json) -> Iterator[Record]:
         call = block["tool_use_id"]
@@ -144,6 +188,10 @@ class Reader(TranscriptReader):
         believable = rejected and (row.get("toolDenialKind") == "user-rejected" or not ran)
         if believable and (reason := str(row.get("userFeedback") or rejection_reason(text))):
             yield Input(id=f"{call}-reason", at=self.at, text=reason, how="rejection")
+        dialog = row.get("toolUseResult")
+        asked = self.state.get("questions", {}).pop(call, False)
+        if asked and isinstance(dialog, dict) and (answers := typed_answers(dialog)):
+            yield Input(id=self.id, at=self.at, agent=self.agent, text=answers, how="answer")
 
     def _abort(self) -> Iterator[Record]:
         if not self.state.get("stopped"):
@@ -187,6 +235,8 @@ class Reader(TranscriptReader):
             # the model.
             if row["operation"] == "remove" and "reason" not in row:
                 self.state.setdefault("taken", []).append(item)
+            elif row["operation"] == "dequeue":
+                self.state["dequeued"] = item
         return ()
 
     def _taken_from_queue(self) -> Iterator[Record]:
@@ -197,9 +247,9 @@ class Reader(TranscriptReader):
 
     def _queued_input(self, record_id: str, at: float, text: str) -> Iterator[Record]:
         if is_slash_command(text):
-            yield UserCommand(id=record_id, at=at, text=text)
-        elif text and not text.startswith(HOST_PREFIXES):
-            yield Input(id=record_id, at=at, text=text, how="busy")
+            yield from self._command(record_id, at, text)
+        elif text and not is_host_text(text):
+            yield Input(id=record_id, at=at, text=text.removeprefix("Goal set: "), how="busy")
 
 
 class ClaudeHistory(JsonlHistory):

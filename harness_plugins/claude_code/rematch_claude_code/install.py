@@ -5,7 +5,8 @@ from pathlib import Path
 
 from rematch_claude_code import NAME
 from rematch_claude_code.history import config_folder
-from rematch_claude_code.live import CHILD_EVENTS, COMMAND_EVENTS, PREFIX
+from rematch_claude_code.live import CHILD_EVENTS, COMMAND_EVENTS
+from rematch_claude_code.vocabulary import PREFIX
 from rematch_core.api import Change, Json, Offered, Root, pretty_json, render_document, write_atomic
 from rematch_harness_kit.launcher import SERVE, launcher_path, shell_line, write_launcher
 from rematch_harness_kit.mcp import STAND_IN, mcp_hook

@@ -2,15 +2,19 @@
 
 import json
 import os
+import re
 from functools import cache
 from typing import Any
 
 from rematch_claude_code.vocabulary import (
-    HOST_PREFIXES,
+    PREFIX,
+    QUESTION_TOOL,
     REJECTED,
+    is_host_text,
     is_slash_command,
     rejection_reason,
     tool_call,
+    typed_answers,
 )
 from rematch_core.api import (
     Abort,
@@ -33,8 +37,6 @@ from rematch_harness_kit.fields import text_of
 from rematch_harness_kit.hooks import deny_unoffered_subagent, hook_output, run_hooks
 from rematch_harness_kit.logins import note_login
 
-#: The host puts the plugin's name before its commands and subagents.
-PREFIX = "rematch:"
 _COMMON = ("hook_event_name", "session_id", "cwd", "transcript_path", "agent_id", "model")
 #: The events that reach the child, with the fields that it needs. PostToolUse is left out because
 #: PostToolBatch says the same, and is the only event that shows a rejection's reason.
@@ -130,10 +132,14 @@ class Translator:
     def _prompt(self, text: str, turn: str) -> list[Event]:
         busy = turn == self._turn
         self._turn = turn
-        if text.startswith((*HOST_PREFIXES, f"/{PREFIX}")):
+        if is_host_text(text) or text.startswith(f"/{PREFIX}"):
             return []
         if is_slash_command(text):
-            return [UserCommand(text=text), Request()]
+            return [
+                UserCommand(text=text),
+                Input(text=text, how="command", human=None, counted=False),
+                Request(),
+            ]
         # A prompt that the model scheduled looks exactly like a typed one here.
         return [Input(text=text, how="busy" if busy else "typed", human=None), Request()]
 
@@ -149,7 +155,23 @@ class Translator:
                 Abort(),
                 Input(text=reason, how="rejection", human=None),
             ]
-        return [ToolResult(id=call_id, agent=agent, output=text, error=text.startswith(_REFUSED))]
+        result = ToolResult(id=call_id, agent=agent, output=text, error=text.startswith(_REFUSED))
+        if call.get("tool_name") == QUESTION_TOOL and (
+            answers := _answers(call["tool_input"], text)
+        ):
+            return [result, Input(agent=agent, text=answers, how="answer", human=None)]
+        return [result]
+
+
+def _answers(arguments: Json, result: str) -> str:
+    """Here the answers are only in the text for the model, as `"question"="answer"`."""
+    answers = {}
+    for question in arguments.get("questions") or ():
+        rest = result.partition(f'"{question["question"]}"="')[2]
+        answers[question["question"]] = re.split(
+            r'"(?:, "|\. | selected preview:| (?:user )?notes:)', rest
+        )[0]
+    return typed_answers(arguments | {"answers": answers})
 
 
 def _start(session: LiveSession, source: str) -> Json:

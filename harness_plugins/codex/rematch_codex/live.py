@@ -4,7 +4,13 @@ from contextlib import suppress
 from functools import cache
 
 from rematch_codex.code_mode import INNER, next_id
-from rematch_codex.vocabulary import asks_for_status, tool_call, typed_text
+from rematch_codex.vocabulary import (
+    QUESTION_TOOL,
+    asks_for_status,
+    prompt_text,
+    tool_call,
+    typed_answers,
+)
 from rematch_core.api import (
     Abort,
     Answer,
@@ -65,6 +71,7 @@ class Translator:
         self._turn = ""
         self._prompted = False
         self._seen: Json = {}
+        self._question = ""
         self._login = cache(_login_of)
         #: Our ids for scripts' calls that are running, by the host's.
         self._ids: dict[str, str] = {}
@@ -86,7 +93,7 @@ class Translator:
         if event == "SubagentStart":
             return hook_output(event, Answer(offer=session.briefing(main=False)))
         if event == "UserPromptSubmit":
-            return {} if agent else self._prompt(session, typed_text(payload["prompt"]))
+            return {} if agent else self._prompt(session, prompt_text(payload["prompt"]))
         if event == "PreToolUse":
             return hook_output(event, self._call(session, payload, agent))
         if event == "PostToolUse":
@@ -116,6 +123,8 @@ class Translator:
         call.agent = agent
         if call.id.startswith(INNER) and call.tool in ("shell", "edit", "write"):
             call.id = self._ids[payload["tool_use_id"]] = next_id(self._seen, self._turn, call)
+        if call.tool == QUESTION_TOOL:
+            self._question = call.id
         answer = session.handle(call)
         # Codex reads without asking, and takes "allow" only with a rewritten call
         answer.allow = False
@@ -132,6 +141,14 @@ class Translator:
             agent=agent,
             output=output,
         )
+        if payload["tool_use_id"] == self._question and (
+            answers := typed_answers(text_of(response))
+        ):
+            return [
+                result,
+                Input(agent=agent, text=answers, how="answer", human=None),
+                Request(agent),
+            ]
         return [result, Request(agent)]
 
     def _stop(self, session: LiveSession, reply: str) -> Json:

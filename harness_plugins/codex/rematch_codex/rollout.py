@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from rematch_codex.calls import CALLS, OUTPUTS, Calls
-from rematch_codex.vocabulary import asks_for_status, typed_text
+from rematch_codex.vocabulary import QUESTION_TOOL, asks_for_status, prompt_text, typed_answers
 from rematch_core.api import (
     Abort,
     Delivery,
@@ -88,6 +88,7 @@ class Reader(TranscriptReader):
             "agent": own if parent or spawn else "",
             "provider": str(meta.get("model_provider") or "openai"),
             "automatic": bool(_AUTOMATIC.search(f"{source} {meta.get('thread_source')}")),
+            "piped": source == "exec",
             "has_events": meta.get("history_mode") == "paginated",
         }
         start = self.start
@@ -155,10 +156,15 @@ class Reader(TranscriptReader):
         elif kind in CALLS:
             yield from self._model_acted()
             call_id = item.get("call_id") or item.get("id") or self._new_id("call")
+            if item.get("name") == QUESTION_TOOL:
+                self.state["question"] = call_id
             yield from self._calls.issued(item, self.state.get("turn", ""), call_id)
         elif kind in OUTPUTS:
             for record in self._calls.answered(item):
                 yield from self._abort() if isinstance(record, Abort) else [record]
+            asked = item["call_id"] == self.state.get("question")
+            if asked and (answers := typed_answers(text_of(item.get("output")))):
+                yield Input(id=f"{item['call_id']}-answer", text=answers, how="answer")
 
     def _message(self, message: Json, *, bare: bool) -> Iterator[Record]:
         role = message["role"]
@@ -197,7 +203,7 @@ class Reader(TranscriptReader):
 
     def _prompt(self, prompt: str, item_id: str = "") -> Iterator[Record]:
         state = self.state
-        text = typed_text(prompt)
+        text = prompt_text(prompt)
         state.pop("unconfirmed", None)
         if state.get("agent") or _INJECTED.match(text):
             return
@@ -210,9 +216,11 @@ class Reader(TranscriptReader):
             yield UserCommand(id=record_id, text=text)
         else:
             human = not state.get("automatic") and (busy or not state.get("scheduled"))
-            yield Input(
+            typed = Input(
                 id=record_id, text=text or "[image]", how="busy" if busy else "typed", human=human
             )
+            typed.piped = bool(state.get("piped"))
+            yield typed
 
     def _reply(self, text: str) -> Iterator[Record]:
         yield from self._model_acted()

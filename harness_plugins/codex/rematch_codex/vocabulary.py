@@ -1,12 +1,16 @@
 """What Codex's live events and rollouts have in common."""
 
+import json
 import re
 import shlex
 
 from rematch_core.api import Json, ToolCall
+from rematch_harness_kit.answers import joined
 from rematch_harness_kit.patches import added_by_file, patched_files
 
 STATUS_SKILL = "rematch-status"
+QUESTION_TOOL = "request_user_input"
+_NOTE = "user_note: "
 _TOOLS = {
     **dict.fromkeys(
         ("Bash", "shell", "shell_command", "exec_command", "local_shell", "container.exec"), "shell"
@@ -58,11 +62,22 @@ def patch_call(patch: str) -> ToolCall:
     return call
 
 
-def typed_text(prompt: str) -> str:
+def prompt_text(prompt: str) -> str:
     """Editors put open files and the selection before what the user typed."""
     return (
         prompt.rpartition(_IDE_REQUEST)[2] if prompt.lstrip().startswith(_IDE_CONTEXT) else prompt
     ).strip()
+
+
+def typed_answers(output: str) -> str:
+    """The notes in the result of a question. Its other answers are options that were picked."""
+    try:
+        answers = [
+            item for given in json.loads(output)["answers"].values() for item in given["answers"]
+        ]
+    except ValueError:  # the question was refused or dismissed
+        return ""
+    return joined(item.removeprefix(_NOTE) for item in answers if item.startswith(_NOTE))
 
 
 def asks_for_status(text: str) -> bool:

@@ -34,7 +34,7 @@ export const Rematch = async ({ client, directory, worktree }) => {
       const { prompt } = await ask(event.type, { sessionID, info, part });
       if (prompt) await client.session.promptAsync({ path: { id: sessionID }, body: prompt });
     }),
-    "command.execute.before": safely(({ sessionID }) => ask("command", { sessionID })),
+    "command.execute.before": safely((input) => ask("command", input)),
     "chat.message": safely(({ sessionID }, { message, parts }) =>
       ask("prompt", { sessionID, info: message, parts: parts.map(slim), addresses }),
     ),

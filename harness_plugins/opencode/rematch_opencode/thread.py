@@ -18,6 +18,7 @@ from rematch_core.api import (
     Start,
     TurnEnd,
 )
+from rematch_harness_kit.fields import digest_of
 from rematch_harness_kit.hooks import deny_unoffered_subagent
 from rematch_opencode import vocabulary as words
 from rematch_opencode.settings import AGENT_PREFIX
@@ -44,19 +45,21 @@ class Thread:
         self._stopped = ""
         #: The record id of each call that has yet to end, by the provider's id.
         self._calls: dict[str, str] = {}
-        self._templated = self._compacting = False
+        #: The slash command, as typed, whose template is the next prompt.
+        self._command = ""
+        self._compacting = False
 
     def command(self, session: LiveSession, message: Json) -> Json:
         """The next prompt is a command's template, which the database cannot tell from
         typed text.
         """
-        self._templated = True
+        self._command = f"/{message.get('command', '')} {message.get('arguments') or ''}".strip()
         return {}
 
     def prompt(self, session: LiveSession, message: Json) -> Json:
         info = message["info"]
-        templated = self._templated
-        self._templated = False
+        command = self._command
+        self._command = ""
         self._compacting = False
         if self._agent:
             return {}
@@ -67,14 +70,18 @@ class Thread:
         if self._new:
             self._new = False
             session.handle(Start(at=seconds(info, "created")))
-        if text := words.typed_text(message["parts"]):
-            typed = Input(
-                at=seconds(info, "created"), text=text, human=False if templated else None
-            )
+        if text := words.prompt_text(message["parts"]):
+            typed = Input(at=seconds(info, "created"), text=text, human=False if command else None)
             typed.how = (
                 "busy" if self._message and not seconds(self._message, "completed") else "typed"
             )
             session.handle(typed)
+        if len(command) > 1:
+            # The database holds only the template, so this is the one record of what was typed.
+            at = seconds(info, "created")
+            session.handle(
+                Input(id=digest_of(at, command), at=at, text=command, how="command", counted=False)
+            )
         return {}
 
     def call(self, session: LiveSession, message: Json) -> Json:
@@ -110,7 +117,7 @@ class Thread:
         places = []
         outputs = []
         for number, item in enumerate(message["messages"]):
-            turn += item["role"] == "user" and bool(words.typed_text(item["parts"]))
+            turn += item["role"] == "user" and bool(words.prompt_text(item["parts"]))
             for index, part in enumerate(item["parts"]):
                 if isinstance(part.get("output"), str):
                     places.append((number, index))
@@ -159,6 +166,10 @@ class Thread:
             result.id = call
             result.agent = self._agent
             session.handle(result)
+            if answers := words.typed_answers(part):
+                session.handle(
+                    Input(at=result.at, agent=self._agent, text=answers, how="answer", human=None)
+                )
             if words.is_rejected(part):
                 self._stop(session, part["messageID"], result.at)
             if reason := words.rejection_reason(part):

@@ -61,7 +61,7 @@ class Transcript:
         busy = at < self._busy_until
         if not busy:
             self.final_before = round(at * 1000)
-        if not self._agent and (text := words.typed_text(parts)):
+        if not self._agent and (text := words.prompt_text(parts)):
             yield Input(id=digest_of(at, text), text=text, how="busy" if busy else "typed")
 
     def _assistant(self, info: Json, parts: list[Json], at: float) -> Iterator[Record]:
@@ -106,6 +106,8 @@ class Transcript:
             result = words.tool_result(part)
             result.id = call.id
             yield result
+            if answers := words.typed_answers(part):
+                yield Input(id=f"{call.id}-answer", at=result.at, text=answers, how="answer")
 
 
 def describe_damage(count: int) -> str:

@@ -4,6 +4,7 @@ import os
 import re
 
 from rematch_core.api import Json, ToolCall, ToolResult
+from rematch_harness_kit.answers import joined
 from rematch_harness_kit.patches import added_by_file, added_text
 
 _TOOLS = {
@@ -26,7 +27,7 @@ def seconds(item: Json, moment: str) -> float:
     return float((item.get("time") or {}).get(moment) or 0) / 1000
 
 
-def typed_text(parts: list[Json]) -> str:
+def prompt_text(parts: list[Json]) -> str:
     """The text of a user message, without what the host added."""
     texts = [
         p["text"]
@@ -101,6 +102,19 @@ def rejection_reason(part: Json) -> str:
     """
     believable = is_rejected(part) and part["tool"] in _TOOLS and part["tool"] != "task"
     return _error(part).partition("with the following feedback: ")[2].strip() if believable else ""
+
+
+def typed_answers(part: Json) -> str:
+    """What was typed into a question dialog, and not picked from it."""
+    state = part["state"]
+    if part["tool"] != "question" or state["status"] != "completed":
+        return ""
+    questions = (state.get("input") or {}).get("questions") or ()
+    labels = {option["label"] for question in questions for option in question.get("options") or ()}
+    answers = (state.get("metadata") or {}).get("answers") or ()
+    return joined(
+        answer for given in answers for answer in given if questions and answer not in labels
+    )
 
 
 def is_aborted(message: Json) -> bool:

@@ -51,7 +51,7 @@ class Moment:
             for record in self._earlier[:cut]
             if isinstance(record, Input)
             and record.human is True
-            and record.how == "typed"
+            and record.starts_turn
             and not record.agent
         ]
 

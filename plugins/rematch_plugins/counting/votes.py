@@ -123,7 +123,7 @@ def _takeovers(records: Sequence[Record]) -> set[str]:
         elif isinstance(record, Input):
             found.update(stopped if record.human is not False else ())
             stopped = []
-            latest = latest if record.how == "busy" else []
+            latest = latest if record.how in ("busy", "approval", "answer") else []
         elif isinstance(record, TurnEnd) or (isinstance(record, Reply) and answered):
             latest = []
     return found

@@ -28,6 +28,7 @@ from rematch_core.api import (
     is_excluded,
     load_target,
     plural,
+    read_part,
     record_mark,
     session_key,
 )
@@ -110,7 +111,9 @@ class _Writer:
         #: trace.
         self._held: list[Record] = []
         name = hashlib.sha256(str(job.path).encode(errors="replace")).hexdigest()[:12]
-        self._part = traces.part(key, f"history-{name}")
+        self._part = traces.part(key, f"history-{name}-2")
+        #: The same file, as format 1's readers read it.
+        self._earlier_part = traces.part(key, f"history-{name}")
         self._seen: set[tuple[str, str]] = set()
         self._batch: list[Record] = []
         self.malformed = 0
@@ -150,6 +153,14 @@ class _Writer:
         if self._batch:
             self.summary.size += append(self._part, self._batch)
             self._batch = []
+
+    def finish(self) -> None:
+        """An earlier reading stays if it holds records that the host has dropped since."""
+        self.flush()
+        if self._earlier_part.exists() and self._part.exists():
+            now = {(record.kind, record.id) for record in read_part(self._part)}
+            if all((record.kind, record.id) in now for record in read_part(self._earlier_part)):
+                self._earlier_part.unlink()
 
 
 def read_file(setting: Setting, job: Job) -> Outcome:
@@ -211,7 +222,7 @@ def _read(setting: Setting, job: Job, outcome: Outcome) -> None:
         writer.add(record)
     kept = [writer for writer in writers.values() if writer.wanted]
     for writer in kept:
-        writer.flush()
+        writer.finish()
         outcome.sessions[writer.summary.key] = writer.summary
     if malformed := sum(writer.malformed for writer in kept):
         problems.append(

@@ -34,6 +34,10 @@ SCHEMA = Schema(
 )
 
 
+#: Ends every stamp, and a part's name. A file whose stamp lacks it is read again from its start.
+_READING = "/2"
+
+
 class Sources:
     def __init__(self, app: App, histories: Mapping[str, History]) -> None:
         app.store.ensure(SCHEMA)
@@ -61,7 +65,7 @@ class Sources:
             "sources",
             path=os.fsencode(job.path),
             harness=job.harness,
-            stamp=outcome.stamp + self._exclusions,
+            stamp=outcome.stamp + self._exclusions + _READING,
             saved=json.dumps(job.saved),
             session=keys[0] if len(keys) == 1 else "" if keys else before,
         )
@@ -74,6 +78,7 @@ class Sources:
         for path in run.paths:
             yield from history_files(path, self._histories.values())
         if run.history and not run.paths:
+            yield from self._outdated()
             settings = self._app.policy.model_dump() | run.options
             for name, history in self._histories.items():
                 with self._app.warning_on_failure(f"Could not find the history of {name}"):
@@ -82,6 +87,13 @@ class Sources:
                         for place in history.locate(settings)
                         for file in history_files(place, [history])
                     ]
+
+    def _outdated(self) -> list[Path]:
+        """Also those that were imported by name, from outside a host's folders."""
+        rows = self._app.store.execute(
+            "SELECT path FROM sources WHERE stamp NOT LIKE ?", f"%{_READING}"
+        )
+        return [path for (name,) in rows if os.path.isfile(path := Path(os.fsdecode(name)))]
 
     def _job(self, path: Path) -> Job | None:
         row = self._app.store.execute(
@@ -94,8 +106,10 @@ class Sources:
         if row is None:
             return Job(path, size) if size else None
         history = self._histories.get(row["harness"])
-        if history is None or history.stamp(path) + self._exclusions == row["stamp"]:
+        if history is None or history.stamp(path) + self._exclusions + _READING == row["stamp"]:
             return None
+        if not row["stamp"].endswith(_READING):
+            return Job(path, size, row["harness"])
         return Job(path, size, row["harness"], json.loads(row["saved"]))
 
 

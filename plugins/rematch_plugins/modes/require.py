@@ -24,7 +24,7 @@ class Require:
             self._owed = not self._expect.matches(event) and (
                 self._owed or self._after.matches(event)
             )
-        elif isinstance(event, Abort) or (isinstance(event, Input) and event.how == "typed"):
+        elif isinstance(event, Abort) or (isinstance(event, Input) and event.starts_turn):
             self._owed = self._told = False
         elif isinstance(event, TurnEnd) and not event.agent:
             remind = self._owed and not self._told

@@ -40,7 +40,7 @@ class Retrieve:
                 if len(event.text) <= 2 * _PROMPT_END
                 else f"{event.text[:_PROMPT_END]} {event.text[-_PROMPT_END:]}"
             )
-            self._prompt = set(stems(text)) | (self._prompt if event.how != "typed" else set())
+            self._prompt = set(stems(text)) | (set() if event.starts_turn else self._prompt)
             self._sent = {}
         elif isinstance(event, ToolCall):
             self._files.extend(set(stems(path[-200:])) for path in event.paths[:_RECENT_FILES])

@@ -226,11 +226,14 @@ from rematch_core.traces.matcher import compile_pattern as compile_pattern
 from rematch_core.traces.matcher import patterns_in as patterns_in
 from rematch_core.traces.matcher import repository_has as repository_has
 from rematch_core.traces.matcher import suits_model as suits_model
+from rematch_core.traces.pastes import own_words as own_words
 from rematch_core.traces.predicates import Lapse as Lapse
 from rematch_core.traces.predicates import Omission as Omission
 from rematch_core.traces.predicates import Predicates as Predicates
 from rematch_core.traces.predicates import begins_turn as begins_turn
 from rematch_core.traces.predicates import find_lapses as find_lapses
+from rematch_core.traces.questions import is_question as is_question
+from rematch_core.traces.questions import sentences as sentences
 from rematch_core.traces.records import Abort as Abort
 from rematch_core.traces.records import Delivery as Delivery
 from rematch_core.traces.records import End as End
@@ -259,4 +262,5 @@ from rematch_core.traces.scrub import redact_again as redact_again
 from rematch_core.traces.summary import COUNTS as COUNTS
 from rematch_core.traces.summary import Session as Session
 from rematch_core.traces.summary import summarise as summarise
+from rematch_core.traces.typed import typed_text as typed_text
 from rematch_core.traces.unrecorded import Unrecorded as Unrecorded

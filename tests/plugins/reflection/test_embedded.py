@@ -388,3 +388,27 @@ def test_entries_follow_a_repository_that_gains_a_remote(sandbox, shop):
         ("store-", "provisional"),
         ("store-", "retired"),
     ]
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "should we use pnpm, not npm",
+        "sollten wir pnpm statt npm nutzen",
+        "用 pnpm 而不是 npm 吗",
+        "remember: do we use pnpm, not npm?",
+        "> use pnpm, not npm",
+        "```\nuse pnpm, not npm\n```",
+        'The old wiki has "no, use pnpm here, not npm" in it.',
+        "use pnpm, not npm, except for these:\n```\npublish\n```",
+    ],
+)
+def test_a_question_or_a_paste_makes_no_rule(prompt):
+    assert proposal_for("npm i", prompt, "pnpm i") is None
+
+
+@pytest.mark.parametrize(
+    "prompt", ["/fix use pnpm, not npm", "use pnpm, not npm\n" + "npm ERR! code 1\n" * 50]
+)
+def test_a_rule_beside_a_command_or_a_paste_is_stored_alone(prompt):
+    assert proposal_for("npm i", prompt, "pnpm i").laws == ["use pnpm, not npm"]

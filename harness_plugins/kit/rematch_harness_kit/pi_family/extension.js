@@ -84,8 +84,10 @@ export default function rematch(pi) {
   });
   forward("input", ({ text, source, streamingBehavior }) => ({ text, source, streamingBehavior }));
   forward("user_bash", ({ command }) => ({ command }));
-  forward("tool_execution_end", ({ toolCallId, isError, result }) => ({
+  forward("tool_execution_end", ({ toolCallId, toolName, isError, result }) => ({
     toolCallId,
+    toolName,
+    details: toolName === "ask" ? result?.details : undefined,
     isError,
     content: withoutImages(result?.content),
   }));

@@ -5,6 +5,7 @@ Entries form a tree; all of its branches are read, in the file's order.
 
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -25,10 +26,12 @@ from rematch_harness_kit.pi_family import SESSION_FOLDER_VARIABLE
 from rematch_harness_kit.pi_family.files import enclosing_session, host_of, is_header, owner_of
 from rematch_harness_kit.pi_family.vocabulary import (
     is_prompt,
+    prompt_input,
     prompt_text,
     skill_prompt,
     tool_call,
     tool_result,
+    typed_answers,
 )
 
 #: Providers' random ids are longer. Some local servers number the calls of each reply from zero.
@@ -80,15 +83,21 @@ class Reader(TranscriptReader):
             yield tool_result(
                 call_id, message.get("content"), message.get("isError"), self.agent, self.at
             )
+            if answers := typed_answers(message):
+                yield Input(
+                    id=self._id(row, answers),
+                    at=self.at,
+                    agent=self.agent,
+                    text=answers,
+                    how="answer",
+                )
         elif self.agent:
             return
         elif text := prompt_text(message) if is_prompt(message) else skill_prompt(message):
             # Pi does not flag a steer, but it is the only way that a prompt can follow a tool call.
             busy = message.get("steering") or self.state.get("working")
             self.state["stopped"] = False
-            yield Input(
-                id=self._id(row, text), at=self.at, text=text, how="busy" if busy else "typed"
-            )
+            yield replace(prompt_input(text, busy=busy), id=self._id(row, text), at=self.at)
         elif role == "bashExecution":
             yield UserCommand(
                 id=self._id(row, message["command"]), at=self.at, text=f"!{message['command']}"

@@ -31,7 +31,7 @@ from rematch_harness_kit.pi_family.files import enclosing_session, named_session
 from rematch_harness_kit.pi_family.outputs import Outputs
 from rematch_harness_kit.pi_family.prompts import Prompts
 from rematch_harness_kit.pi_family.tool import TOOL, tool_text
-from rematch_harness_kit.pi_family.vocabulary import tool_call, tool_result
+from rematch_harness_kit.pi_family.vocabulary import tool_call, tool_result, typed_answers
 from rematch_harness_kit.shim import serve_shim
 
 
@@ -229,6 +229,8 @@ class Translator:
         agent.session.handle(
             tool_result(event["toolCallId"], event.get("content"), event.get("isError"), agent.name)
         )
+        if answers := typed_answers(event):
+            agent.session.handle(Input(agent=agent.name, text=answers, how="answer", human=None))
 
     def _turn_end(self, agent: Agent, event: Json) -> Json:
         if agent.name or agent.reply.get("stopReason") in ("aborted", "error"):

@@ -2,9 +2,16 @@
 
 import time
 from collections import deque
+from dataclasses import replace
 
 from rematch_core.api import Input, Json
-from rematch_harness_kit.pi_family.vocabulary import is_prompt, prompt_text, skill_prompt
+from rematch_harness_kit.fields import digest_of
+from rematch_harness_kit.pi_family.vocabulary import (
+    is_prompt,
+    prompt_input,
+    prompt_text,
+    skill_prompt,
+)
 
 _REMEMBERED = 64
 
@@ -44,9 +51,19 @@ class Prompts:
         source = self._take(text)
         typed = source.get("text", "")
         template = typed.startswith("/") and text not in typed and not text.startswith("/")
-        foreign = self._unattended or template or source.get("source") == "extension"
+        foreign = self._unattended or source.get("source") == "extension"
         busy = message.get("steering") or source.get("streamingBehavior")
-        return [Input(text=text, how="busy" if busy else "typed", human=False if foreign else None)]
+        prompt = replace(
+            prompt_input(text, busy=busy), human=False if foreign or template else None
+        )
+        if template and not foreign:
+            # The transcript holds only the template's text, so this is the one record of what was
+            # typed.
+            return [
+                prompt,
+                Input(id=digest_of(*identity), text=typed, how="command", counted=False),
+            ]
+        return [prompt]
 
     def _take(self, text: str) -> Json:
         """The input with this text, else the latest: the host or an extension may have

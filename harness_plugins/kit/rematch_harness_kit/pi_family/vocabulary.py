@@ -3,7 +3,8 @@
 import re
 import shlex
 
-from rematch_core.api import Json, ToolCall, ToolResult
+from rematch_core.api import Input, Json, ToolCall, ToolResult
+from rematch_harness_kit.answers import joined
 from rematch_harness_kit.fields import text_of
 from rematch_harness_kit.patches import added_by_file, added_lines, added_text
 
@@ -131,6 +132,23 @@ def prompt_text(message: Json) -> str:
     if text.startswith('<file name="') and "</file>" in text:
         return text.rpartition("</file>")[2].strip() or "[file]"
     return text or "[image]"
+
+
+def prompt_input(text: str, *, busy: object) -> Input:
+    if busy:
+        return Input(text=text, how="busy")
+    return Input(text=text, how="command" if text.startswith("/skill:") else "typed")
+
+
+def typed_answers(result: Json) -> str:
+    """What was typed into omp's `ask` dialog, and not picked from it."""
+    details = result.get("details")
+    if result.get("toolName") != "ask" or not isinstance(details, dict):
+        return ""
+    answers = details.get("results") or [details]
+    return joined(
+        str(answer.get(field) or "") for answer in answers for field in ("customInput", "note")
+    )
 
 
 def skill_prompt(message: Json) -> str:

@@ -1,6 +1,7 @@
 """The embedded editor. It prefers missing a lesson to staging a bad one."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -14,6 +15,9 @@ from rematch_core.api import (
     Library,
     Reason,
     find_project,
+    is_question,
+    own_words,
+    sentences,
 )
 from rematch_plugins.kit.facets import LOCKFILES
 from rematch_plugins.kit.lineage import digest_of, note_meaning
@@ -32,9 +36,9 @@ def edit(library: Library, branch: str, exchange: Exchange) -> Edit | None:
     remembered = exchange.input.rule
     if "[REDACTED]" in exchange.input.text:
         return None
-    if not remembered and (exchange.opening or len(exchange.input.text) > LONGEST_PROMPT):
+    if remembered.endswith(("?", "\uff1f")) and all(map(is_question, sentences(remembered))):
         return None
-    words = remembered or rule_words(exchange.input.text)
+    words = remembered or _stated(exchange)
     readings = list(_readings(words, exchange))
     if not (readings or remembered):
         return None
@@ -44,6 +48,15 @@ def edit(library: Library, branch: str, exchange: Exchange) -> Edit | None:
         seen = rule or readings[0][1]
         return replace(answer, offending=seen.offending, corrected=seen.corrected)
     return answer
+
+
+def _stated(exchange: Exchange) -> str:
+    typed = own_words(exchange.input.text)
+    if exchange.opening or len(typed) > LONGEST_PROMPT:
+        return ""
+    words = rule_words(typed)
+    # Words that lean on a paste or a quotation do not say all of the rule.
+    return "" if re.search(r"\u2026|[:\uff1a]$", words) else words
 
 
 def _readings(words: str, exchange: Exchange) -> Iterator[tuple[Statement, Rule]]:

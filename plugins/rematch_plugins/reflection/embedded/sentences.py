@@ -5,6 +5,7 @@ No word that could bear on the rule is left out.
 
 import re
 
+from rematch_core.api import is_question
 from rematch_plugins.reflection.embedded.statements import (
     QUALIFIER,
     is_harmless,
@@ -55,6 +56,6 @@ def _is_task(sentence: str) -> bool:
 
 
 def _bears_on_a_rule(sentence: str) -> bool:
-    if _TASK.match(sentence) or sentence.endswith(("?", "？")):
+    if _TASK.match(sentence) or is_question(sentence):
         return False
     return any(statements(sentence)) or bool(QUALIFIER.search(sentence)) or is_harmless(sentence)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from rematch_core.api import is_question
+
 #: A longer prompt is a task or a paste, whatever it happens to contain.
 LONGEST_PROMPT = 400
 
@@ -160,9 +162,7 @@ def statements(prompt: str) -> Iterator[Statement]:
     """
     text = " ".join(prompt.replace("’", "'").split()) if len(prompt) <= LONGEST_PROMPT else ""
     # "Why did you use npm? Use pnpm." is a rule, so a question rules out only its own sentence.
-    plain = " ".join(
-        part for part in re.split(r"(?<=[.!?？]) ", text) if not part.endswith(("?", "？"))
-    )
+    plain = " ".join(part for part in re.split(r"(?<=[.!?？]) ", text) if not is_question(part))
     if _PASSING.search(re.sub(r"`[^`]*`", "", plain)):
         return
     lasting = is_lasting(plain)

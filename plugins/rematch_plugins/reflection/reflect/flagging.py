@@ -39,7 +39,11 @@ def flag_sessions(app: App, run: Run) -> None:
     with run.progress("Flagging", len(sessions)) as advance:
         for session in sessions:
             found = []
-            for exchange in exchanges(app.traces.read(session.key)) if session.prompts else ():
+            for exchange in (
+                exchanges(app.traces.read(session.key))
+                if session.prompts or session.commands
+                else ()
+            ):
                 if exchange.input.rule:
                     found.append(new_redirect(session, exchange, RULE_SCORE))
                 elif score and not exchange.opening:

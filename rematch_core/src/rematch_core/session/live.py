@@ -28,6 +28,7 @@ from rematch_core.traces.records import (
     TurnEnd,
 )
 from rematch_core.traces.scrub import Scrubber
+from rematch_core.traces.typed import unwrap
 from rematch_core.traces.unrecorded import Unrecorded
 
 if TYPE_CHECKING:
@@ -130,8 +131,10 @@ class LiveSession:
         if isinstance(event, Start | Input):
             self._unrecorded.note_on()
         self._recorder.scrubber.exclusion.cwd = self.cwd
-        if isinstance(event, Input) and self._runtime.nested:
-            event.human = False
+        if isinstance(event, Input):
+            unwrap(event)
+            if self._runtime.nested:
+                event.human = False
         now = time.time()
         records: list[Record] = []
         if not self._recorder.started and not isinstance(event, Start | End):

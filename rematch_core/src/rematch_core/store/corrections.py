@@ -5,10 +5,11 @@ Flaggers, classifiers, editors and counters meet through these records.
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from rematch_core.store.database import Store
 from rematch_core.traces.records import Abort, Input, Record, Reply, Start, ToolCall
+from rematch_core.traces.resends import Attempt
 from rematch_core.traces.summary import Session
 
 FLAGGED = "flagged"
@@ -55,10 +56,15 @@ class Exchange:
     after: list[ToolCall] = field(default_factory=list)
     #: Where the session began.
     cwd: str = ""
+    #: The ids of the other times that this prompt was sent, after an abort or within moments.
+    resends: list[str] = field(default_factory=list)
 
 
 def exchanges(records: Iterable[Record]) -> Iterator[Exchange]:
-    """Only what a human is known to have typed. Each is yielded once its `after` is complete."""
+    """Only what a human is known to have typed, and a resent prompt once.
+
+    Each is yielded when it is complete.
+    """
     # `status` imports this module, and must start quickly
     from rematch_core.base.redact import redact
 
@@ -68,7 +74,9 @@ def exchanges(records: Iterable[Record]) -> Iterator[Exchange]:
     prev = ""
     interrupted = False
     opening = True
+    attempt = Attempt()
     for record in records:
+        attempt.note(record)
         if isinstance(record, ToolCall):
             calls.append(record)
             interrupted = interrupted and bool(record.agent)
@@ -84,12 +92,18 @@ def exchanges(records: Iterable[Record]) -> Iterator[Exchange]:
         elif isinstance(record, Abort):
             interrupted = True
         elif isinstance(record, Input) and record.human is True and record.id:
+            # The trace may have been stored under fewer rules, and readers cut these texts short.
+            record.text = redact(record.text)
+            is_resend = attempt.is_resent_by(record)
+            attempt = Attempt(record)
+            if waiting and is_resend:
+                waiting = _with_resend(waiting, record)
+                interrupted = False
+                continue
             if waiting:
                 yield waiting
             # Two inputs in a row answer the same calls.
             before = calls or (waiting.before if waiting else [])
-            # The trace may have been stored under fewer rules, and readers cut these texts short.
-            record.text = redact(record.text)
             waiting = Exchange(
                 record,
                 opening,
@@ -103,6 +117,13 @@ def exchanges(records: Iterable[Record]) -> Iterator[Exchange]:
             opening = False
     if waiting:
         yield waiting
+
+
+def _with_resend(exchange: Exchange, again: Input) -> Exchange:
+    """The first sending keeps its id, unless the user changed the words."""
+    if again.text.split() == exchange.input.text.split():
+        return replace(exchange, resends=[*exchange.resends, again.id])
+    return replace(exchange, input=again, resends=[*exchange.resends, exchange.input.id])
 
 
 @dataclass(frozen=True)

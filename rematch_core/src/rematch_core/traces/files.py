@@ -29,10 +29,14 @@ from rematch_core.traces.records import (
     from_row,
     to_row,
 )
+from rematch_core.traces.typed import heard, typed_text
 
 _LIVE_ONLY = (Start, Delivery, Firing, End)
 #: A host stamps its transcript a moment before or after it fires the event.
 _CLOCK_SLACK = 0.5
+#: A long input may have been cut in other places, but never in its opening.
+_LONG_INPUT = 2_000
+_OPENING = 200
 _time = attrgetter("at")
 
 FORMAT = 1
@@ -70,6 +74,14 @@ def _distinct(records: Iterable[Record]) -> Iterator[Record]:
             yield record
 
 
+def _likeness(record: Input) -> str:
+    """What a live input shares with its imported copy, even if the two were stored by
+    different releases.
+    """
+    text = typed_text(record.text) or record.text.strip()
+    return text[:_OPENING] if len(text) > _LONG_INPUT else text
+
+
 def _missing_from(transcript: list[Record], live: list[Record]) -> list[Record]:
     """The live records that the transcript neither holds nor overrules.
 
@@ -85,13 +97,13 @@ def _missing_from(transcript: list[Record], live: list[Record]) -> list[Record]:
     # A fork's transcript opens with its parent's inputs, so pair them up from the end.
     for record in main:
         if isinstance(record, Input):
-            inputs[record.text.strip()].append(record)
+            inputs[_likeness(record)].append(record)
     missing: list[Record] = []
     for record in reversed(live):
         if isinstance(record, ToolCall | ToolResult):
             keep = (record.kind, record.id) not in known
         elif isinstance(record, Input):
-            twins = inputs[record.text.strip()]
+            twins = inputs[_likeness(record)]
             if twins and record.at <= max(reach, twins[-1].at) + _CLOCK_SLACK:
                 twin = twins.pop()
                 keep = False
@@ -191,7 +203,7 @@ class Traces:
         """The session's one set of records, however many times and ways it was recorded."""
         parts = self.parts(session)
         live = [record for part in parts if part.stem == LIVE for record in read_part(part)]
-        return reconcile(live, [read_part(part) for part in parts if part.stem != LIVE])
+        return heard(reconcile(live, [read_part(part) for part in parts if part.stem != LIVE]))
 
     def quote(self, session: str, record_id: str) -> str:
         """What the user typed in one input; empty once the session is forgotten."""

@@ -11,7 +11,7 @@ from typing import ClassVar, Literal
 
 from rematch_core.base.files import Json
 
-_REMEMBER = re.compile(r"\s*remember\s*[:\uff1a]\s*", re.IGNORECASE)
+_REMEMBER = re.compile(r"remember\s*[:\uff1a]\s*", re.IGNORECASE)
 #: A blank line, unless the text before it announces more. What follows is usually the task.
 _PARAGRAPH_END = re.compile(r"(?<![:\s])[ \t]*\r?\n[ \t]*\r?\n")
 
@@ -54,18 +54,50 @@ class Start(Record):
 class Input(Record):
     kind = "input"
     text: str
-    how: Literal["typed", "busy", "rejection"] = "typed"
-    #: None when a live event cannot tell; the host's transcript then decides. Only True is
-    #: evidence.
+    #: As a prompt, as one while the agent worked, as a slash command (the text is
+    #: `/name arguments`), or into a dialog: the reason for a rejection, a note with an approval, a
+    #: free-text answer to a question.
+    how: Literal["typed", "busy", "command", "rejection", "approval", "answer"] = "typed"
+    #: Only True is evidence. None when the host does not say (for a live event, its transcript then
+    #: decides), or when it takes for a person's what reads as a program's.
     human: bool | None = True
+    #: It did not come from the host's own prompt box, but from a script, or from an app that drives
+    #: the host.
+    piped: bool = False
+    #: False where another record stands for the same submission in the totals, such as its
+    #: `UserCommand`.
+    counted: bool = True
+
+    @property
+    def is_prompt(self) -> bool:
+        return self.counted and self.how in ("typed", "busy", "command")
+
+    @property
+    def starts_turn(self) -> bool:
+        return self.how in ("typed", "command")
 
     @property
     def rule(self) -> str:
-        """The paragraph after `remember:`, which is always a rule; empty for any other input."""
-        found = _REMEMBER.match(self.text)
-        return (
-            _PARAGRAPH_END.split(self.text[found.end() :], maxsplit=1)[0].strip() if found else ""
+        """The paragraph after a `remember:` that opens the user's own words; else empty."""
+        if not _REMEMBER.search(self.text):
+            return ""
+        from rematch_core.traces.pastes import passages, without_command_name
+
+        parts = passages(without_command_name(self.text))
+        first = next(
+            (n for n, part in enumerate(parts) if not part.pasted and part.text.strip()), None
         )
+        found = None if first is None else _REMEMBER.match(parts[first].text.lstrip())
+        if first is None or found is None:
+            return ""
+        rule = parts[first].text.lstrip()[found.end() :]
+        for part in parts[first + 1 :]:
+            # A paste is part of the rule only where the rule announces it, or goes on in the same
+            # line.
+            if part.pasted and rule.endswith("\n") and not rule.rstrip().endswith((":", "\uff1a")):
+                break
+            rule += part.text
+        return _PARAGRAPH_END.split(rule, maxsplit=1)[0].strip()
 
 
 @dataclass(kw_only=True)

@@ -17,6 +17,7 @@ from rematch_core.traces.records import (
     TurnEnd,
     UserCommand,
 )
+from rematch_core.traces.typed import unwrap
 
 #: Characters kept, half from each end.
 PROMPT_LIMIT = 16_000
@@ -26,6 +27,10 @@ FIELD_LIMIT = 1_000
 OUTPUT_LIMIT = 1_000
 #: Characters kept from the end.
 REPLY_LIMIT = 600
+#: A prompt's pastes are cut first. Its own words have this much room, and are looked for in this
+#: much of it.
+OWN_WORDS_LIMIT = 32_000
+_PROMPT_SEARCHED = 256_000
 ITEM_LIMIT = 50
 DEPTH_LIMIT = 6
 WITHHELD = "[withheld]"
@@ -53,6 +58,15 @@ def redact_and_clip(text: str, limit: int) -> str:
     head = redact(text[:window])[:-_EDGE][: limit // 2]
     tail = redact(text[-window:])[_EDGE:][-limit // 2 :]
     return f"{head}\n…[{len(text) - len(head) - len(tail)} characters cut]…\n{tail}"
+
+
+def _clean_prompt(text: str) -> str:
+    text = redact_and_clip(text, _PROMPT_SEARCHED)
+    if len(text) <= PROMPT_LIMIT:
+        return text
+    from rematch_core.traces.pastes import shorten
+
+    return shorten(text, PROMPT_LIMIT, OWN_WORDS_LIMIT)
 
 
 class Scrubber:
@@ -89,7 +103,10 @@ class Scrubber:
             )
         elif isinstance(record, Reply):
             record.text = self._clean_text(record.text, 2 * REPLY_LIMIT)[-REPLY_LIMIT:]
-        elif isinstance(record, Input | UserCommand):
+        elif isinstance(record, Input):
+            unwrap(record)
+            record.text = _clean_prompt(record.text)
+        elif isinstance(record, UserCommand):
             record.text = redact_and_clip(record.text, PROMPT_LIMIT)
         elif isinstance(record, Start):
             record.remote, record.cwd = redact(record.remote), redact(record.cwd)

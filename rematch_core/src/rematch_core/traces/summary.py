@@ -62,8 +62,11 @@ class Session:
         elif isinstance(record, ToolResult):
             self.tool_errors += record.error and not record.unmarked
         elif isinstance(record, Input):
-            self.prompts += record.how != "rejection" and record.human is not False
-            self.thread = self.thread or record.id
+            self.prompts += record.is_prompt and record.human is not False
+            # Votes are stored under a thread's name, so the kinds of input that can give it are
+            # fixed.
+            if record.is_prompt or record.how == "rejection":
+                self.thread = self.thread or record.id
             self.ended = False
         elif isinstance(record, TurnEnd):
             self.provider, self.model = record.provider or self.provider, record.model or self.model
