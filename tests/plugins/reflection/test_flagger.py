@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from rematch_core import api
 from rematch_plugins.reflection.flagger import cues
 from rematch_plugins.reflection.flagger.score import THRESHOLD, WEIGHTS, score
 
@@ -222,9 +223,9 @@ def test_every_language_has_every_family_and_no_other():
 
 
 def test_scoring_needs_only_the_standard_library():
-    root = str(Path(cues.__file__).parents[3])
+    roots = [str(Path(cues.__file__).parents[3]), str(Path(api.__file__).parents[1])]
     code = (
-        f"import sys; sys.path.append({root!r}); "
+        f"import sys; sys.path += {roots!r}; "
         "from rematch_plugins.reflection.flagger.score import score; print(score('no'))"
     )
     run = subprocess.run(

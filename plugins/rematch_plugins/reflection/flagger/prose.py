@@ -1,27 +1,19 @@
-"""Separates what a person wrote from what they pasted, and splits it into tokens."""
+"""Takes the part of a prompt that is searched for cues, and splits it into tokens."""
 
 import re
 import unicodedata
 
 # characters examined at each end of a prompt; people write before or after a paste
-HEAD, TAIL = 2000, 600
-PROSE_HEAD = 500
-PROSE_TAIL = 200
-FENCE = "```"
-PLACEHOLDER = " 0 "  # stands for quoted text, so that the words around it keep their places
+from rematch_core.api import own_words
 
-_QUOTED = re.compile(
-    r"`[^`\n]*`|\"[^\"]{0,300}\"|“[^”]{0,300}[”“]|„[^“\n]*“|«[^»\n]*»|「[^」\n]*」|"
-    r"(?<!\w)'[^'\n]*'(?![a-z])|https?://\S+"
-)
-_MACHINE_LINE = re.compile(
-    r"\s*(?:[>$#{}|+│├└➜✗⎿]|</?[a-z]|//|/\*|\[[^\]]*\d|\d{4}-\d\d|\d\d:\d\d|at \S+ \(|File \"|"
-    r"Traceback"
-    r"|npm (?:ERR|WARN)"
-    r"|\[?(?:ERROR|WARN|INFO|DEBUG|FAIL)|"
-    r"(?:[\w.]*(?:rror|xception|arning)|fatal|hint|panic)(?:\[\w+\])?:|\S+:\d+:)"
-    r"|    (?![\s*-]*[*-] )|\t|.*(?:[{}]|\);)\s*$"
-)
+# characters examined at each end of a prompt; people write before or after a paste
+HEAD, TAIL = 2000, 600
+PROSE_HEAD, PROSE_TAIL = 500, 200
+FENCE = "```"
+# stands for a name or a quotation, so that the words around it keep their places
+PLACEHOLDER = " 0 "
+
+_NAME = re.compile(r"`[^`\n]*`|\"[^\"\n]*\"|“[^”\n]*”|«[^»\n]*»|「[^」\n]*」|https?://\S+|\u2026")
 _ERROR_REPORT = re.compile(r"(?:Error|Exception|error|fatal): .*")
 _ACCENT = re.compile("[\u0300-\u036f'\u2019]")
 _ENGLISH_NOT = re.compile(r"\b(do|does|did|is|are|was|were|should|would|could|have|has|must) not\b")
@@ -36,17 +28,16 @@ _PUNCTUATION = {
 }
 
 
-def own_words(text: str) -> str:
-    """Return a bounded part of the prompt, without code blocks, log lines and quotations."""
+def prose_of(text: str) -> str:
+    """Return a bounded part of the user's own words, without the names in them."""
     if len(text) <= HEAD + TAIL:
-        blocks = text.strip().split(FENCE)[::2]
+        words = own_words(text)
     else:
+        # The tail may begin inside a fence.
         tail = text[-TAIL:].partition("\n")[2]
-        blocks = text[:HEAD].strip().split(FENCE)[::2] + tail.split(FENCE)[::-2][::-1]
-    lines = [
-        line for block in blocks for line in block.splitlines() if not _MACHINE_LINE.match(line)
-    ]
-    prose = _ERROR_REPORT.sub(" error ", _QUOTED.sub(PLACEHOLDER, "\n".join(lines))).strip()
+        outside = tail.partition(FENCE)[2] if tail.count(FENCE) % 2 else tail
+        words = f"{own_words(text[:HEAD])}\n{own_words(outside)}"
+    prose = _ERROR_REPORT.sub(" error ", _NAME.sub(PLACEHOLDER, words)).strip()
     if len(prose) > PROSE_HEAD + PROSE_TAIL:
         return f"{prose[:PROSE_HEAD]} {PLACEHOLDER} {prose[-PROSE_TAIL:]}"
     return prose

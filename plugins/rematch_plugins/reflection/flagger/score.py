@@ -3,7 +3,7 @@
 import math
 
 from rematch_plugins.reflection.flagger.cues import families
-from rematch_plugins.reflection.flagger.prose import HEAD, fold, own_words, split
+from rematch_plugins.reflection.flagger.prose import HEAD, fold, prose_of, split
 
 THRESHOLD = 0.5
 RULE_SCORE = 0.75  # the least that an explicit rule, or the reason for a rejection, scores
@@ -16,25 +16,25 @@ ASKED_AFTER_ABORT_WEIGHT = 0.5
 WEIGHTS = {
     "rule": 2.0,
     "rejection": 2.4,
-    "restatement": 1.7,
+    "restatement": 1.65,
     "blame": 2.0,
-    "challenge": 2.0,
-    "undo": 1.6,
+    "challenge": 1.95,
+    "undo": 1.55,
     "contrast": 1.5,
-    "distaste": 1.7,
-    "norm": 1.2,
-    "revision": 0.7,
-    "negation": 0.5,
+    "distaste": 1.75,
+    "norm": 1.3,
+    "revision": 0.8,
+    "negation": 0.45,
     "limit": 0.5,
     "opinion": 0.5,
-    "objection": 0.4,
-    "approval": -1.0,
-    "failure": -1.2,
-    "task": -1.1,
-    "long": -0.9,
-    "agent_asked": -0.3,
+    "objection": 0.25,
+    "approval": -0.85,
+    "failure": -1.25,
+    "task": -0.9,
+    "long": -0.95,
+    "agent_asked": -0.1,
     "agent_acting": 1.0,
-    "agent_apologised": 0.4,
+    "agent_apologised": 0.45,
     "declined_offer": -2.0,
 }
 _CORRECTIVE = frozenset(
@@ -67,7 +67,7 @@ def score(text: str, prev: str = "", *, interrupted: bool = False, rejected: boo
 
 def evidence(text: str, prev: str = "") -> set[str]:
     """Name the cue families in the prompt, and what the previous message adds to them."""
-    tokens = split(fold(own_words(text)))
+    tokens = split(fold(prose_of(text)))
     found = families(tokens)
     words = [token for token in tokens if token not in ".,?"]
     if not words or (len(words) <= 2 and found & {"filler", "approval"}):
