@@ -62,7 +62,7 @@ def _unfounded(app: App, branch: str) -> list[EntryState]:
     return list(found.values())
 
 
-def honour_tombstones(app: "App", *, news: bool) -> None:
+def honour_tombstones(app: App, *, news: bool) -> None:
     """Forget the stored sessions that another machine has forgotten.
 
     With `news` of an erasure, clean up anyway.
@@ -70,10 +70,6 @@ def honour_tombstones(app: "App", *, news: bool) -> None:
     tombstones = app.sessions.tombstones
     if not (tombstones.names or tombstones.branches or news):
         return
-    stored = [
-        app.sessions.get(key)
-        for (key,) in app.store.execute("SELECT session FROM sessions").fetchall()
-    ]
-    covered = [session for session in stored if session and tombstones.cover(session)]
+    covered = list(filter(tombstones.cover, app.sessions.all()))
     if covered or news:
         forget(app, covered)

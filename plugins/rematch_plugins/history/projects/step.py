@@ -61,8 +61,9 @@ def _refile(app: App) -> None:
 
 def _follow_other_machines(app: App) -> None:
     """A join travels as the moves that it made."""
-    wanted = "event = 'moved' AND cause = ? AND machine != ?"
-    for move in list(app.journal.select(wanted, Reason.PROJECT_JOINED, app.journal.machine)):
+    for move in list(app.journal.rows(event="moved")):
+        if move.reason is not Reason.PROJECT_JOINED or move.machine == app.journal.machine:
+            continue
         earlier = [row for row in app.journal.rows(move.entry) if row.clock < move.clock]
         homes = [row.data["branch"] for row in earlier if "branch" in row.data]
         if homes and SHARED not in (homes[-1], move.data["branch"]):

@@ -21,6 +21,7 @@ from rematch_core.entries.state import Action as Action
 from rematch_core.gate.examine import examine, unreadable, verify
 from rematch_core.gate.parts import Parts
 from rematch_core.gate.undo import reversal
+from rematch_core.store.journal import CLEARED
 from rematch_core.store.library import Report
 
 if TYPE_CHECKING:
@@ -115,6 +116,11 @@ class Gate:
                 raise RematchError(f"{state.name} has nothing to approve: it is {state.status}.")
             self._write(state.id, "approved", "user", "+".join(state.pending), {"hash": revision})
         return self._write_out(entry_id)
+
+    def clear(self, entry_id: str, revision: str, shown: str) -> None:
+        """Record the user's yes to sending out `revision`, in the form whose hash is `shown`."""
+        data = {"hash": revision, "shown": shown}
+        self._parts.journal.append(entry_id, CLEARED, "user", "approved for export", data)
 
     @staticmethod
     def allows(state: EntryState, action: Action, actor: Actor) -> bool:

@@ -5,7 +5,6 @@ traces agrees with them.
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from pathlib import Path
 
 from filelock import Timeout
 
@@ -92,19 +91,6 @@ def traced_sessions(root: Root) -> set[str]:
     }
 
 
-def stray_folders(app: App) -> list[Path]:
-    """Entries' folders that the journal knows nothing of."""
-    known = {
-        f"{branch}/{name}" for branch, name in app.store.execute("SELECT branch, name FROM entries")
-    }
-    # A folder that a killed run had yet to move is still known by its old path.
-    known |= {
-        path for (path,) in app.store.execute("SELECT path FROM folders JOIN entries USING (entry)")
-    }
-    folders = sorted(path for path in app.root.library.glob("*/[!.]*") if path.is_dir())
-    return [folder for folder in folders if f"{folder.parent.name}/{folder.name}" not in known]
-
-
 def _indexes(app: App) -> list[set[tuple[object, ...]]]:
     return [
         set(map(tuple, app.store.execute(f"SELECT * FROM {table}")))
@@ -121,7 +107,7 @@ def _index_faults(app: App) -> Iterator[str]:
         app.store.execute("ROLLBACK TO trial")
     if entries != right_entries:
         yield "The index of entries does not agree with the journal."
-    elif strays := stray_folders(app):
+    elif strays := app.library.strays():
         yield (
             f"The journal knows nothing of {plural(len(strays), 'folder')} in the library, "
             f"such as {strays[0]}."

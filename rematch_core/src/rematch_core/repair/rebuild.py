@@ -23,7 +23,6 @@ from rematch_core.repair.health import (
     SET_ASIDE,
     database_damage,
     read_snapshot,
-    stray_folders,
     traced_sessions,
 )
 from rematch_core.repair.salvage import Salvage, salvage
@@ -57,7 +56,7 @@ def repair(app: App, progress: Progress = no_progress) -> list[str]:
             if lost:
                 _mark_loss(app, before)
         sessions = _index_sessions(app, progress)
-        for folder in stray_folders(app):
+        for folder in app.library.strays():
             (aside / "library" / folder.parent.name).mkdir(parents=True, exist_ok=True)
             folder.rename(aside / "library" / folder.parent.name / folder.name)
         for state in app.library.entries() if salvaged else ():

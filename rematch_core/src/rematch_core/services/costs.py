@@ -41,6 +41,24 @@ class Rest(NamedTuple):
     outcome: str
 
 
+class ChargedCall(NamedTuple):
+    """A model call, as the ledger lists it."""
+
+    id: int
+    at: float
+    purpose: str
+    route: str
+    tokens: int
+    outcome: str
+
+
+def charged_calls(store: Store) -> list[ChargedCall]:
+    """Every model call that has been made from this root, oldest first."""
+    store.ensure(LEDGER)
+    rows = store.execute(f"SELECT {', '.join(ChargedCall._fields)} FROM model_calls ORDER BY id")
+    return list(map(ChargedCall._make, rows))
+
+
 class Reservation(NamedTuple):
     call: int | None
     tokens: int

@@ -77,6 +77,10 @@ class Store:
         row = self._db.execute(sql, values).fetchone()
         return row and row[0]
 
+    def define(self, function: Callable[..., Any]) -> None:
+        """Let SQL call a pure function by its name."""
+        self._db.create_function(function.__name__, -1, function, deterministic=True)
+
     def put(self, table: str, /, **row: object) -> None:
         """Insert or replace a row."""
         columns = ", ".join(row)

@@ -13,17 +13,26 @@ from rematch_core.entries.state import ACTIVE, Actor, EntryState, Row, apply_row
 from rematch_core.store.database import Store
 
 VOTE = "vote"
-#: A machine that has no classifier's reading of a session does not take back the vote of one that
-#: had.
+#: The user's yes to sending a revision to other people.
+CLEARED = "cleared"
 _COUNT = """INSERT INTO votes VALUES (?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (entry, pseudonym) DO UPDATE SET (voter, thread, vote, at, model, machine) =
     (excluded.voter, excluded.thread, excluded.vote, excluded.at, excluded.model, excluded.machine)
-    WHERE excluded.vote != 'unmeasured' OR excluded.machine = machine OR vote = 'none'"""
+    WHERE replaces_vote(excluded.vote, excluded.machine, vote, machine)"""
+
+
+def replaces_vote(vote: str, machine: str, earlier: str, earlier_machine: str) -> bool:
+    """Whether a voter's later vote takes the place of its earlier one.
+
+    A machine that could not measure a session does not take back the vote of one that could.
+    """
+    return vote != "unmeasured" or machine == earlier_machine or earlier == "none"
 
 
 class Journal:
     def __init__(self, store: Store) -> None:
         self._store = store
+        store.define(replaces_vote)
         #: True once this process has written something that sessions have yet to be told.
         self.changed = False
 
@@ -36,7 +45,7 @@ class Journal:
         return str(self._store.value("SELECT id FROM machine"))
 
     def append(self, entry: str, event: str, actor: Actor, cause: str, data: Json) -> None:
-        """Only the gate writes events that change an entry.
+        """For the core only, where the gate writes every event that changes an entry.
 
         `cause` and `data` never hold the user's words.
         """
@@ -83,9 +92,42 @@ class Journal:
             " AND ".join([f"{column} = ?" for column in wanted] or ["1"]), *wanted.values()
         )
 
+    def decisions(self) -> Iterator[Row]:
+        """Every row but the votes, of the entries that have not been erased."""
+        # Two ranges, because `!=` would pass by the index and read every vote.
+        return self.select(
+            "(event < ?1 OR event > ?1) AND +entry IN (SELECT entry FROM entries)", VOTE
+        )
+
+    def not_listed_in(
+        self, table: str, events: Iterable[str], entries: Iterable[str]
+    ) -> Iterator[Row]:
+        """The rows of these events and entries that are not in the `id` column of your table."""
+        return self.select(
+            f"id NOT IN (SELECT id FROM {table})"
+            " AND event IN (SELECT value FROM json_each(?))"
+            " AND +entry IN (SELECT value FROM json_each(?))",
+            json.dumps(list(events)),
+            json.dumps(list(entries)),
+        )
+
+    def has(self, row_id: str) -> bool:
+        """Whether the row with this id is here."""
+        return bool(self._store.value("SELECT 1 FROM journal WHERE id = ?", row_id))
+
+    def count(self, event: str) -> int:
+        """How many rows have this event."""
+        return int(self._store.value("SELECT count(*) FROM journal WHERE event = ?", event))
+
+    def entries_with(self, event: str) -> list[str]:
+        """The ids of the entries that have had this event, and have not been erased."""
+        query = "SELECT DISTINCT entry FROM journal JOIN entries USING (entry) WHERE event = ?"
+        return [entry for (entry,) in self._store.execute(query, event)]
+
     def select(self, where: str, *values: object) -> Iterator[Row]:
-        """The rows that meet an SQL condition, in the order of the fold, which is the
-        same on every machine.
+        """For the core only: the rows that meet an SQL condition.
+
+        They come in the order of the fold, which is the same on every machine.
         """
         query = f"SELECT {', '.join(Row._fields)} FROM journal WHERE {where} ORDER BY clock, id"
         for seq, at, entry, event, actor, cause, data, *origin in self._store.execute(

@@ -6,10 +6,10 @@ Nothing here changes a status.
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 from rematch_core.base.errors import RematchError
 from rematch_core.base.files import Json, fingerprint, write_atomic
@@ -21,6 +21,8 @@ from rematch_core.entries.lint import Finding
 from rematch_core.entries.state import ACTIVE, EntryState
 from rematch_core.store.database import Store
 from rematch_core.store.journal import Journal
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -74,6 +76,24 @@ def write_folder(
         target.rename(folder)
 
 
+def meant_by(
+    text: str, entries: Sequence[T], names: Callable[[T], tuple[str, str, str]]
+) -> list[T]:
+    """The entries that a user may mean by `text`. `names` gives an entry's id, branch and name.
+
+    A whole id, name or `branch/name` wins over the start of an id or name.
+    """
+    whole = []
+    started = []
+    for entry in entries:
+        entry_id, branch, name = names(entry)
+        if text in (entry_id, name, f"{branch}/{name}"):
+            whole.append(entry)
+        elif text and (entry_id.startswith(text) or name.startswith(text)):
+            started.append(entry)
+    return whole or started
+
+
 class Library:
     def __init__(self, root: Root, store: Store, journal: Journal) -> None:
         self._root = root
@@ -97,15 +117,7 @@ class Library:
         """The entry that the user means by an id, a name, `branch/name`, or the start
         of an id or name.
         """
-        entries = self.entries()
-        exact = [
-            state
-            for state in entries
-            if text in (state.id, state.name, f"{state.branch}/{state.name}")
-        ]
-        found = exact or [
-            s for s in entries if text and (s.id.startswith(text) or s.name.startswith(text))
-        ]
+        found = meant_by(text, self.entries(), lambda state: (state.id, state.branch, state.name))
         in_use = [state for state in found if state.status != "retired"]
         if len(in_use or found) == 1:
             return (in_use or found)[0]
@@ -125,15 +137,16 @@ class Library:
     def path(self, state: EntryState) -> Path:
         return self._root.library / state.branch / state.name
 
-    def strays(self, states: Iterable[EntryState]) -> list[Path]:
-        """Folders in the library that belong to none of `states`."""
-        known = {(state.branch, state.name) for state in states}
-        folders = [
-            path
-            for path in self._root.library.glob("[!.]*/[!.]*")
-            if (path.parent.name, path.name) not in known
-        ]
-        return sorted(filter(Path.is_dir, folders))
+    def strays(self, *_: object) -> list[Path]:
+        """Folders in the library that belong to no entry."""
+        # A folder that a killed run had yet to move is still known by its old path.
+        rows = self._store.execute(
+            "SELECT branch || '/' || name FROM entries"
+            " UNION SELECT path FROM folders JOIN entries USING (entry)"
+        )
+        known = {path for (path,) in rows}
+        folders = filter(Path.is_dir, self._root.library.glob("[!.]*/[!.]*"))
+        return sorted(path for path in folders if f"{path.parent.name}/{path.name}" not in known)
 
     def content(self, state: EntryState, revision: str = "") -> Entry:
         """A stored revision, by default the current one."""
@@ -147,6 +160,22 @@ class Library:
         return Report.from_json(
             json.loads(self._store.value(query, state.id, revision or state.current.hash))
         )
+
+    def descriptions(self) -> dict[tuple[str, str], str]:
+        """Each stored revision's description, or its hook's condition, by entry and revision."""
+        rows = self._store.execute(
+            "SELECT entry, revision, json_extract(report, '$.description'),"
+            " json_extract(report, '$.hook.condition') FROM reports"
+        )
+        return {
+            (entry, revision): description or condition or ""
+            for entry, revision, description, condition in rows
+        }
+
+    def labels(self) -> set[str]:
+        """Every entry's name, branch and origin."""
+        query = "SELECT name, branch, json_extract(state, '$.origin') FROM entries"
+        return {label for row in self._store.execute(query) for label in row if label}
 
     def budget_used(self, branch: str, without: str = "") -> int:
         """Always-on bytes that an entry in `branch` would join.

@@ -91,6 +91,25 @@ class Sessions:
             cwd for (cwd,) in self._store.execute("SELECT DISTINCT cwd FROM sessions ORDER BY cwd")
         ]
 
+    def size(self) -> int:
+        """The bytes of all traces."""
+        return int(self._store.value("SELECT coalesce(sum(size), 0) FROM sessions"))
+
+    def branches(self, *, active_since: float) -> list[str]:
+        """The branches that have had a session after this time."""
+        query = "SELECT DISTINCT branch FROM sessions WHERE last > ? ORDER BY branch"
+        return [branch for (branch,) in self._store.execute(query, active_since)]
+
+    def ends(self) -> list[tuple[str, float]]:
+        """The branch and last time of each host's session, oldest first."""
+        query = "SELECT branch, last FROM sessions WHERE harness != ? ORDER BY last"
+        return [(branch, last) for branch, last in self._store.execute(query, OWN_HARNESS)]
+
+    def labels(self) -> set[str]:
+        """Every branch, harness, provider and model that a session names."""
+        rows = self._store.execute("SELECT DISTINCT branch, harness, provider, model FROM sessions")
+        return {label for row in rows for label in row if label}
+
     def places(self, keys: Iterable[str]) -> dict[str, tuple[str, str]]:
         """The branch and thread of each of these sessions that is stored."""
         rows = self._store.execute(

@@ -97,6 +97,31 @@ class Votes:
         )
         return [model for (model,) in self._store.execute(query, entry.id)]
 
+    def entries(self) -> list[str]:
+        """The ids of the entries that have votes."""
+        query = (
+            "SELECT entry FROM entries e WHERE EXISTS (SELECT 1 FROM votes WHERE entry = e.entry)"
+        )
+        return [entry for (entry,) in self._store.execute(query)]
+
+    def with_vote(self, entry: EntryState, vote: Vote) -> list[Ballot]:
+        """Each voter's ballot with this vote, forks included."""
+        rows = self._store.execute(f"{_SELECT} AND vote = ?", entry.id, entry.since, vote)
+        return list(map(Ballot._make, rows))
+
+    def threads_before(self, entry: EntryState, at: float) -> list[str]:
+        """The threads whose ballots are dated before `at`, whether or not they still count."""
+        query = "SELECT thread FROM votes WHERE entry = ? AND at < ?"
+        return [thread for (thread,) in self._store.execute(query, entry.id, at)]
+
+    def branches(self, entry: EntryState) -> list[str]:
+        """The branches of the stored sessions in which the entry has ever been measured."""
+        query = (
+            "SELECT DISTINCT sessions.branch FROM votes JOIN sessions ON voter = session"
+            " WHERE entry = ? AND vote NOT IN ('none', 'unmeasured')"
+        )
+        return [branch for (branch,) in self._store.execute(query, entry.id)]
+
     def counts(self, entry: EntryState) -> Counter[str]:
         """How many threads cast each vote.
 
