@@ -96,7 +96,8 @@ def export(
     quote goes with them.
     """
     outbound = Outbound(app)
-    check_destination(app, to := to.expanduser())
+    to = to.expanduser()
+    check_destination(app, to)
     app.take_in_edits()
     in_use = [
         state
@@ -267,4 +268,6 @@ def _review(app: App, state: EntryState, *, yes: bool) -> EntryState:
     else:
         say(describe_pending(app, state)[0])
         accepted = typer.confirm(f"Approve {'+'.join(state.pending)} of {state.name}?")
-    return app.gate.approve(state.id, state.current.hash) if accepted else state
+    if not accepted:
+        return state
+    return app.gate.approve(state.id, state.current.hash)

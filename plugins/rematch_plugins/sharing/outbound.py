@@ -167,11 +167,9 @@ class Outbound:
         """
         if self.at_work:
             return SHARED
-        return (
-            branch
-            if not branch or self._privacy.is_safe(branch)
-            else f"project-{branch.rpartition('-')[2]}"
-        )
+        if not branch or self._privacy.is_safe(branch):
+            return branch
+        return f"project-{branch.rpartition('-')[2]}"
 
     def text(self, text: str, what: str) -> str:
         """The last check, for text that a route writes itself, such as a commit message."""
@@ -202,11 +200,15 @@ class Outbound:
         if way == "pseudonyms":
             return sorted(map(pseudonym, value))
         if way == "evidence":
-            return [] if self.at_work else [self._pick(item, allow_list.EVIDENCE) for item in value]
+            if self.at_work:
+                return []
+            return [self._pick(item, allow_list.EVIDENCE) for item in value]
         if way == "revision":
             return self._pick(value, allow_list.REVISION)
         if way == "name":
-            return value if self._privacy.is_safe(value) else f"entry-{entry}"
+            if self._privacy.is_safe(value):
+                return value
+            return f"entry-{entry}"
         return self._origin(value)
 
     def _origin(self, stored: str) -> str:
@@ -214,7 +216,9 @@ class Outbound:
         if _ORIGIN.fullmatch(stored) and self._privacy.is_safe(stored):
             return stored
         origin = read_origin(stored)[0]
-        return "withheld" if origin is Origin.OTHER else origin.of("withheld")
+        if origin is Origin.OTHER:
+            return "withheld"
+        return origin.of("withheld")
 
     @cached_property
     def excluded(self) -> Excluded:

@@ -33,12 +33,11 @@ def show_leaving(outbound: Outbound, state: EntryState, entry: Entry) -> None:
     """The difference from what the user last let go, or all of it."""
     before = Entry(state.name, {})
     cleared = outbound.last_cleared(state)
-    with suppress(Withheld):
-        if (
-            cleared
-            and (earlier := outbound.candidate(state, cleared["hash"])).revision == cleared["shown"]
-        ):
-            before = earlier
+    if cleared:
+        with suppress(Withheld):
+            earlier = outbound.candidate(state, cleared["hash"])
+            if earlier.revision == cleared["shown"]:
+                before = earlier
     say_diff(
         f"{state.name} ({state.branch}) would leave this machine:\n{entry_diff(before, entry)}"
     )

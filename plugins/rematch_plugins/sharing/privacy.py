@@ -112,13 +112,15 @@ class Privacy:
     def _own_folders(self, entry: Entry) -> list[Finding]:
         """The rule knows the usual places. This machine's may be anywhere."""
         message = "This is a folder of this machine. Remove it."
-        return [
-            Finding(message, path, text.count("\n", 0, hit.start()) + 1, rule="task-path")
-            for path, text in zip(entry.files, map(entry.text, entry.files), strict=True)
-            for folder in self._folders
-            if folder in text
-            for hit in re.finditer(rf"(?<![\w./-]){re.escape(folder)}(?![\w-])", text)
-        ]
+        findings = []
+        for path in entry.files:
+            text = entry.text(path)
+            present = [folder for folder in self._folders if folder in text]
+            for folder in present:
+                for hit in re.finditer(rf"(?<![\w./-]){re.escape(folder)}(?![\w-])", text):
+                    line = text.count("\n", 0, hit.start()) + 1
+                    findings.append(Finding(message, path, line, rule="task-path"))
+        return findings
 
 
 def _opaque(body: bytes) -> bool:

@@ -90,15 +90,12 @@ def _take_in(app: App, folder: Folder, as_json: bool) -> None:
     elif machines:
         news = f"Indexed {plural(intake.rows, 'row')} from {plural(intake.files, 'file')}."
         say(news if intake.files else "Nothing new to index.")
-        cells = (
-            [
-                m["machine"] + " (this one)" * m["own"],
-                day(m["exported"]),
-                m["sessions"],
-                m["entries"],
-            ]
-            for m in machines
-        )
+        cells = []
+        for machine in machines:
+            name = machine["machine"]
+            if machine["own"]:
+                name += " (this one)"
+            cells.append([name, day(machine["exported"]), machine["sessions"], machine["entries"]])
         say_table(["MACHINE", "EXPORTED", "SESSIONS", "ENTRIES"], cells)
     else:
         say("The lake is empty. Fill it with `rematch lake export` or `rematch lake import DIR`.")

@@ -72,15 +72,13 @@ def _corrections(app: App, outbound: Outbound, writer: Writer, sessions: set[str
 
 def _unquoted(app: App, writer: Writer) -> dict[str, set[str]]:
     held = writer.held(QUOTES)
-    return {
-        session: missing
-        for session, records in rows.quoted_records(app).items()
-        if (
-            missing := {
-                record for record in records if (pseudonym(session), pseudonym(record)) not in held
-            }
-        )
-    }
+    unquoted = {}
+    for session, records in rows.quoted_records(app).items():
+        public = pseudonym(session)
+        missing = {record for record in records if (public, pseudonym(record)) not in held}
+        if missing:
+            unquoted[session] = missing
+    return unquoted
 
 
 def _add_sessions(

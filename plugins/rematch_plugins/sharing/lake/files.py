@@ -64,7 +64,9 @@ def own_lake(app: App) -> Path:
 
 def as_text(data: Json) -> str:
     """For fields that differ from row to row. As text, they leave the columns' types alone."""
-    return _encode(data) if data else "{}"
+    if not data:
+        return "{}"
+    return _encode(data)
 
 
 class Folder:

@@ -41,27 +41,21 @@ def scrub_lake(app: App, folder: Folder) -> list[Json]:
     branches = {
         form: at for branch, at in tombstones.branches.items() for form in branch_forms(branch)
     }
-    held = (
-        (row for file in folder.files(SESSIONS, machine) for row in file.rows())
-        if doomed or branches
-        else ()
-    )
-    found = {
-        row["session"]
-        for row in held
-        if row["session"] in doomed
-        or row["thread"] in doomed
-        or row["started"] <= branches.get(row["branch"], -1)
-    }
+    found = set()
+    if doomed or branches:
+        for file in folder.files(SESSIONS, machine):
+            for row in file.rows():
+                named = row["session"] in doomed or row["thread"] in doomed
+                if named or row["started"] <= branches.get(row["branch"], -1):
+                    found.add(row["session"])
     doomed -= {row["session"] for file in folder.files(FORGOTTEN, machine) for row in file.rows()}
     doomed |= found
-    for file in (
-        [file for table in OF_SESSIONS for file in folder.files(table, machine)] if doomed else ()
-    ):
-        if any(row.get("session") in doomed for row in file.rows(check=False)):
-            kept = (row for row in file.rows(check=False) if row.get("session") not in doomed)
-            folder.write(file.table, machine, file.batch, kept)
-            file.path.unlink()
+    if doomed:
+        for file in [file for table in OF_SESSIONS for file in folder.files(table, machine)]:
+            if any(row.get("session") in doomed for row in file.rows(check=False)):
+                kept = (row for row in file.rows(check=False) if row.get("session") not in doomed)
+                folder.write(file.table, machine, file.batch, kept)
+                file.path.unlink()
     return [{"session": session} for session in sorted(found)]
 
 
@@ -77,7 +71,9 @@ def _blank_names(folder: Folder, machine: str, erased: set[str]) -> None:
             "data": as_text(data | {"name": ERASED} if "name" in data else data),
         }
 
-    for file in folder.files(JOURNAL, machine) if erased else ():
+    if not erased:
+        return
+    for file in folder.files(JOURNAL, machine):
         if any(row["entry"] in erased and row["name"] != ERASED for row in file.rows()):
             folder.write(JOURNAL, machine, file.batch, map(blank, file.rows()))
             file.path.unlink()

@@ -52,18 +52,16 @@ def journal(app: App, outbound: Outbound) -> dict[str, list[Json]]:
             "entry": row.entry,
         }
         if row.event == "vote":
-            tables[VOTES.name] += [head | _vote(public)] if public else []
+            if public:
+                tables[VOTES.name].append(head | _vote(public))
         elif row.event == "forgot":
-            tables[FORGOTTEN.name] += (
-                [{"session": name} for name in public.data["names"]] if public else []
-            )
+            if public:
+                tables[FORGOTTEN.name] += [{"session": name} for name in public.data["names"]]
         elif row.entry:
             after, changed = _advance(states, row)
-            if (
-                after
-                and (public or changed)
-                and (facts := outbound.figures("state", after, row.entry))
-            ):
+            if not after or not (public or changed):
+                continue
+            if facts := outbound.figures("state", after, row.entry):
                 public = public or row._replace(event=_STATUS, cause=_STATUS, data={})
                 origin = origins.setdefault(row.entry, public.data.get("origin", ""))
                 tables[EVIDENCE.name] += [

@@ -41,11 +41,9 @@ class Writer:
         """This machine's latest row for each key. Only the keys, for rows that never change."""
         if table.name not in self._held:
             rows = (row for file in self._folder.files(table, self._machine) for row in file.rows())
+            columns = table.columns if table.changes else {}
             self._held[table.name] = {
-                table.identity(row): {name: row[name] for name in table.columns}
-                if table.changes
-                else {}
-                for row in rows
+                table.identity(row): {name: row[name] for name in columns} for row in rows
             }
         return self._held[table.name]
 
@@ -63,10 +61,9 @@ class Writer:
         self.add(table, new)
 
     def add(self, table: Table, rows: Iterable[Json]) -> None:
-        count = (
-            sum(1 for _ in rows)
-            if self._dry_run
-            else self._folder.write(table, self._machine, self.batch, rows)
-        )
+        if self._dry_run:
+            count = sum(1 for _ in rows)
+        else:
+            count = self._folder.write(table, self._machine, self.batch, rows)
         if count:
             self.written[table.name] += count

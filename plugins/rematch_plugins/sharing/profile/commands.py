@@ -144,15 +144,13 @@ def _run(app: App, work: Callable[[], syncing.Outcome], *, dry_run: bool) -> Non
     outcome = work()
     received = _changes(outcome.received)
     sent = _changes(len(outcome.parcel.rows))
-    say(
-        f"Would receive {received} and send {sent}."
-        if dry_run
-        else f"Received {received} and sent {sent}."
-    )
-    if dry_run and (
-        names := {row.data.name for row in outcome.parcel.rows if row.event == "staged"}
-    ):
-        say(f"Entries that would be new to the profile: {', '.join(sorted(names))}.")
+    if dry_run:
+        say(f"Would receive {received} and send {sent}.")
+        names = {row.data.name for row in outcome.parcel.rows if row.event == "staged"}
+        if names:
+            say(f"Entries that would be new to the profile: {', '.join(sorted(names))}.")
+    else:
+        say(f"Received {received} and sent {sent}.")
     lines = []
     for state in app.library.entries():
         old = before.pop(state.id, None)

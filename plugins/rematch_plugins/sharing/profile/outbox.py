@@ -65,7 +65,9 @@ def why_closed(app: App) -> str:
 
 def pack(app: App, ledger: Ledger) -> Parcel:
     closed = why_closed(app)
-    return Parcel(closed=closed) if closed else _Packer(app, ledger).pack()
+    if closed:
+        return Parcel(closed=closed)
+    return _Packer(app, ledger).pack()
 
 
 class _Packer:

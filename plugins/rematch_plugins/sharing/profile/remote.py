@@ -36,11 +36,9 @@ def address(remote: str) -> str:
         )
     path = os.path.expanduser(remote)
     # As for git, a colon before the first slash makes it an address.
-    return (
-        os.path.abspath(path)
-        if os.path.exists(path) or ":" not in path.partition("/")[0]
-        else remote
-    )
+    if os.path.exists(path) or ":" not in path.partition("/")[0]:
+        return os.path.abspath(path)
+    return remote
 
 
 class Clone:

@@ -91,9 +91,10 @@ def status(app: App) -> Iterator[Item]:
 
 def describe_link(link: Link) -> str:
     when = time.strftime("last synced %Y-%m-%d %H:%M", time.localtime(link.last_sync))
-    failure = (
-        f" The latest sync failed: {one_line(link.last_error, 400)}" if link.last_error else ""
-    )
+    if link.last_error:
+        failure = f" The latest sync failed: {one_line(link.last_error, 400)}"
+    else:
+        failure = ""
     return f"Profile: {link.remote}, {when if link.last_sync else 'never synced'}.{failure}"
 
 

@@ -72,7 +72,9 @@ def join(app: App, url: str, *, create: bool, dry_run: bool) -> Outcome:
         if not (known and dry_run):
             ledger.clear()
         if dry_run:
-            return Outcome(parcel=pack(app, ledger)) if fresh else _rehearse(app, ledger, clone)
+            if fresh:
+                return Outcome(parcel=pack(app, ledger))
+            return _rehearse(app, ledger, clone)
         if fresh:
             clone.push({layout.MARKER: layout.MARKER_TEXT}, [], "Start a rematch profile")
         received = _receive(app, ledger, clone)  # a profile that cannot be read is not joined

@@ -96,16 +96,18 @@ def _build(tree: Tree, order: ShipOrder) -> str:
             "The build command is empty, or has a quote that is not closed."
         ) from None
     with tempfile.TemporaryDirectory() as scratch:
-        tree.check_out(folder := Path(scratch))
+        folder = Path(scratch)
+        tree.check_out(folder)
         command = [
             program if os.path.dirname(program) else find_program(program) or program,
             *arguments,
         ]
         done = run_bounded(command, stdin="", cwd=folder, env=os.environ, seconds=_BUILD_SECONDS)
         if done.returncode or not (folder / artifact).is_file():
-            what = (
-                f"exited with {done.returncode}" if done.returncode else f"made no file {artifact}"
-            )
+            if done.returncode:
+                what = f"exited with {done.returncode}"
+            else:
+                what = f"made no file {artifact}"
             raise RematchError(
                 f"The build {what}, so nothing was shipped.\n"
                 f"{clip(redact(done.stdout + done.stderr), 2000)}"

@@ -51,11 +51,10 @@ def open_request(folder: Path, remote_url: str, base: str, head: str, title: str
     address = (page or "compare/{base}...{head}?expand=1").format(
         base=quote(base), head=quote(head)
     )
-    by_hand = (
-        f"Open the pull request at https://{host}/{path}/{address}"
-        if "." in host
-        else f"Ask for {head} to be merged into {base} at {redact(remote_url)}"
-    )
+    if "." in host:
+        by_hand = f"Open the pull request at https://{host}/{path}/{address}"
+    else:
+        by_hand = f"Ask for {head} to be merged into {base} at {redact(remote_url)}"
     program = find_program("gh")
     if page or not program:
         return by_hand
@@ -154,11 +153,10 @@ class Branch:
         wanted = self._order.remote
         remote = wanted or (remotes[0] if len(remotes) == 1 else "origin")
         if remote not in remotes and (wanted or remotes or self._order.push):
-            choices = (
-                f"Choose one with --remote: {', '.join(remotes)}."
-                if remotes
-                else "Add one with `git remote add`."
-            )
+            if remotes:
+                choices = f"Choose one with --remote: {', '.join(remotes)}."
+            else:
+                choices = "Add one with `git remote add`."
             raise RematchError(f"The repository has no remote named {remote}. {choices}")
         return remote
 

@@ -105,7 +105,8 @@ def _write_subagent(
             path, text = layout.subagent(
                 entry.name, document.text_field("description"), marked(document.body, order)
             )
-            if not _has_revision(tree, path := tree.claim(path, order.id), order):
+            path = tree.claim(path, order.id)
+            if not _has_revision(tree, path, order):
                 tree.write(path, text.encode())
         else:
             yield f"{name} has no subagents, so it gets none."
@@ -169,10 +170,14 @@ def _place_block(tree: Tree, path: str, text: str, order: ShipOrder) -> None:
     block = f"{shipping_mark(order.id, order.revision)}\n{text}\n{closing}\n" if text else ""
     new = block.encode().replace(b"\n", end)
     opening = re.escape(shipping_mark(order.id))
-    if found := re.search(
-        rf"(?s){opening}(?:(?!{opening}).)*?{re.escape(closing)}(?:\r?\n)?".encode(), old
-    ):
+    section = rf"(?s){opening}(?:(?!{opening}).)*?{re.escape(closing)}(?:\r?\n)?"
+    if found := re.search(section.encode(), old):
         tree.write(path, old[: found.start()] + new + old[found.end() :])
     elif text:
-        gap = b"" if not old or old.endswith(end * 2) else end if old.endswith(end) else end * 2
+        if not old or old.endswith(end * 2):
+            gap = b""
+        elif old.endswith(end):
+            gap = end
+        else:
+            gap = end * 2
         tree.write(path, old + gap + new)

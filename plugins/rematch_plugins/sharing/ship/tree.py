@@ -67,7 +67,9 @@ class Tree:
     def read(self, path: str) -> bytes | None:
         """A file of the commit. `path` has been resolved."""
         mode, blob, _ = self._item(path)
-        return self._git.raw("cat-file", "blob", blob) if mode in (FILE, PROGRAM) else None
+        if mode not in (FILE, PROGRAM):
+            return None
+        return self._git.raw("cat-file", "blob", blob)
 
     def is_marked(self, path: str, entry_id: str, revision: str = "") -> bool:
         """Whether the file, or one at the top of the folder, was shipped from this entry, or this
@@ -148,7 +150,9 @@ class Tree:
 
     def _below(self, path: str) -> list[str]:
         if self._item(path).mode != FOLDER:
-            return [path] if self.has(path) else []
+            if not self.has(path):
+                return []
+            return [path]
         return [file for name in self._listing(path) for file in self._below(f"{path}/{name}")]
 
     def _item(self, path: str) -> TreeItem:
