@@ -35,7 +35,9 @@ class Arena:
 
         def roll_out(arm: Arm) -> Result | None:
             try:
-                return None if trouble.is_set() else self.bench.roll_out(arm, self.supervisor)
+                if trouble.is_set():
+                    return None
+                return self.bench.roll_out(arm, self.supervisor)
             except BaseException:
                 trouble.set()
                 raise
@@ -100,7 +102,8 @@ class Arena:
         )
         store.execute("UPDATE batch_runs SET tokens = ? WHERE id = ?", self.supervisor.tokens, run)
         verdict = "passed" if result.passed else f"failed: {one_line(result.detail, 160)}"
-        self.log.note(f"{arm.label}{' (from an unfinished run)' * reused} {verdict}")
+        label = f"{arm.label} (from an unfinished run)" if reused else arm.label
+        self.log.note(f"{label} {verdict}")
 
 
 def passes(results: Sequence[Result]) -> int:

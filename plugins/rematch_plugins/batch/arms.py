@@ -93,10 +93,9 @@ class Arms:
         )
 
     def _choose(self, entries: list[Offered], *, budget: bool = True) -> list[Offered]:
-        snapshot = replace(
-            self._snapshot,
-            entries=entries if budget else [replace(e, always_on=0) for e in entries],
-        )
+        if not budget:
+            entries = [replace(entry, always_on=0) for entry in entries]
+        snapshot = replace(self._snapshot, entries=entries)
         return choose(
             self._root, snapshot, self._project, self._options.harness, self._options.model, {}
         )

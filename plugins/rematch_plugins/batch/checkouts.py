@@ -86,11 +86,9 @@ class Origin:
 
     def read(self, path: str) -> str | None:
         real = self.route(path)[-1]
-        return (
-            self._blob(real).removeprefix("\ufeff").replace("\r\n", "\n")
-            if real in self.modes
-            else None
-        )
+        if real not in self.modes:
+            return None
+        return self._blob(real).removeprefix("\ufeff").replace("\r\n", "\n")
 
     def _blob(self, path: str) -> str:
         for at, submodule in self.submodules.items():

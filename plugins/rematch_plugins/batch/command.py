@@ -100,11 +100,10 @@ def run(
     confirm("Start?", yes=yes)
     if job.task:
         save_task(app, job.task)
-    run_id = (
-        start_detached(app, job)
-        if detach
-        else execute(app, job, lambda run: _tell(f"Run {run} started."), _tell)
-    )
+    if detach:
+        run_id = start_detached(app, job)
+    else:
+        run_id = execute(app, job, lambda run: _tell(f"Run {run} started."), _tell)
     outcome = runs.details(app, runs.find_run(app, run_id))
     if as_json:
         say_json(outcome)

@@ -110,11 +110,9 @@ def _new(app: App, parts: Json) -> SavedTask:
 def _from_top(glob: str, top: Path) -> str:
     """A full path, or one that climbs from the current folder, would match nothing."""
     path = Path(glob).parent.resolve() / Path(glob).name
-    return (
-        path.relative_to(top).as_posix()
-        if not stays_inside(glob) and path.is_relative_to(top)
-        else glob
-    )
+    if not stays_inside(glob) and path.is_relative_to(top):
+        return path.relative_to(top).as_posix()
+    return glob
 
 
 def _check_text(flag: str, text: str) -> None:
@@ -157,7 +155,9 @@ def _verifier(parts: Json) -> tuple[str, Json] | None:
         )
     if "mistake" in parts:
         return "recurrence", {"mistake": _mistake(parts["mistake"])}
-    return ("junit" if "junit" in parts else "command", settings) if settings else None
+    if not settings:
+        return None
+    return ("junit" if "junit" in parts else "command", settings)
 
 
 def _mistake(text: str) -> Json:
@@ -173,15 +173,9 @@ def _usual_harness(app: App, branch: str) -> str:
     present = [
         solver.name for solver in app.plugins.providers(SOLVER) if SOLVER.load(solver).available()
     ]
-    if used := next(
-        (
-            session.harness
-            for session in app.sessions.recent(branch, 20)
-            if session.harness in present
-        ),
-        "",
-    ):
-        return used
+    for session in app.sessions.recent(branch, 20):
+        if session.harness in present:
+            return session.harness
     if len(present) == 1:
         return present[0]
     raise RematchError(
@@ -205,11 +199,10 @@ def check_task(task: SavedTask, origin: Origin, protected: Protected) -> None:
                     f"`cd {folder}` leads out of the clone, to your checkout. Use a relative path."
                 )
     # What the first command runs cannot have been built by an earlier one.
-    if (
-        task.setup
-        or not protected.calls
-        or (first := protected.calls[0]).path not in protected.programs
-    ):
+    if task.setup or not protected.calls:
+        return
+    first = protected.calls[0]
+    if first.path not in protected.programs:
         return
     real = origin.route(first.path)[-1]
     if real not in origin.modes and not os.path.isabs(real):

@@ -58,11 +58,9 @@ def editors_route(arena: Arena, sample: Result) -> Route | None:
         return Models(app).route(
             Session("", harness, cwd=task.top, provider=provider, model=model, last=time.time())
         )
-    return (
-        Route(harness, provider, model)
-        if any(p.name == harness for p in app.plugins.providers("runner"))
-        else None
-    )
+    if not any(p.name == harness for p in app.plugins.providers("runner")):
+        return None
+    return Route(harness, provider, model)
 
 
 class Editors:
@@ -139,22 +137,24 @@ class Editors:
             }
             for r in self._failures
         ]
+        entries = [
+            {key: value for key, value in entry.items() if key not in ("id", "text")}
+            for entry in brief.entries[: 8 * scale]
+        ]
+        rejected = [
+            _gist(proposal) | {"outcome": why}
+            for proposal, why in self._candidates.rejected[-3 * scale :]
+        ]
         return without_empty(
             {
                 "task": clip(task.prompt, 1000 * scale),
                 "verifier": {task.verifier: task.settings},
                 "failures": list(map(without_empty, failures)),
                 "correction": clip(self._correction(), 300 * scale),
-                "entries": [
-                    {k: v for k, v in e.items() if k not in ("id", "text")}
-                    for e in brief.entries[: 8 * scale]
-                ],
+                "entries": entries,
                 "instructions": clip(brief.instructions, 500 * scale),
                 "files": brief.files[: 8 * scale],
-                "rejected": [
-                    _gist(p) | {"outcome": why}
-                    for p, why in self._candidates.rejected[-3 * scale :]
-                ],
+                "rejected": rejected,
                 "rivals": list(map(_gist, self._candidates.contenders)),
             }
         )
@@ -162,7 +162,9 @@ class Editors:
     def _correction(self) -> str:
         session = self._app.sessions.get(self._task.session) if self._task.from_redirect else None
         may_send = session and self._asker.models.may_send(session, self._asker.route)
-        return self._app.traces.quote(self._task.session, self._task.record) if may_send else ""
+        if not may_send:
+            return ""
+        return self._app.traces.quote(self._task.session, self._task.record)
 
     def _objections(self, proposal: Proposal | None) -> list[str]:
         if proposal is None:
@@ -171,9 +173,8 @@ class Editors:
         task = self._task
         entry = proposal.to_entry()
         quotes = (app.traces.quote(task.session, task.record),) if task.from_redirect else ()
-        if findings := run_lint(
-            app.plugins, entry, LintContext(quotes, app.library.budget_used(task.branch))
-        ):
+        context = LintContext(quotes, app.library.budget_used(task.branch))
+        if findings := run_lint(app.plugins, entry, context):
             return list(map(str, findings))
         earlier = self._candidates.tried
         if any(

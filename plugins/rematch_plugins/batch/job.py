@@ -43,7 +43,8 @@ def plan(app: App, task: SavedTask | None, options: Options) -> tuple[Job, list[
         state = contender(app, task)
         most = options.repeats * (2 if state else 1 + options.editors)
         lines += _describe(_bench(app, task))
-        lines += [f"This run decides whether {state.name} is kept."] if state else []
+        if state:
+            lines += [f"This run decides whether {state.name} is kept."]
     if most > options.max_rollouts:
         raise RematchError(
             f"This run may need {most} rollouts, and the cap is {options.max_rollouts}. "
@@ -89,13 +90,16 @@ def _describe(bench: Bench) -> Iterator[str]:
     host = " ".join(filter(None, (options.harness, options.provider, options.model)))
     yield f"Task {task.label}: {one_line(task.prompt, 600)}"
     yield f"  in {task.top} at {task.commit[:12]}, without uncommitted changes, on {host}"
-    if absent := [path for path, submodule in bench.origin.submodules.items() if submodule is None]:
+    absent = [path for path, submodule in bench.origin.submodules.items() if submodule is None]
+    if absent:
         yield f"  without the submodules that your checkout has not fetched: {', '.join(absent)}"
     if task.setup:
         yield f"  set up by: {task.setup}"
     yield f"  verified by {task.verifier}: {json.dumps(task.settings, ensure_ascii=False)}"
-    tests = ["tests and their settings"] * bench.protected.has_command
-    if protected := [*bench.protected.programs, *task.protect, *tests]:
+    protected = [*bench.protected.programs, *task.protect]
+    if bench.protected.has_command:
+        protected.append("tests and their settings")
+    if protected:
         yield f"  put back before verifying (see --allow): {', '.join(protected)}"
 
 
@@ -138,7 +142,9 @@ def execute(app: App, job: Job, started: Callable[[str], None], echo: Callable[[
 
 def _work(app: App, job: Job, supervisor: Supervisor, log: Log) -> None:
     def enter(task: SavedTask, name: str) -> tuple[Arena, Arms]:
-        log.session, bench, checkout = task.session, Bench(app, task), supervisor.scratch / name
+        log.session = task.session
+        bench = Bench(app, task)
+        checkout = supervisor.scratch / name
         try:
             bench.origin.check_out(checkout)
         finally:

@@ -60,9 +60,10 @@ class Calls:
         for command in simple_commands(line):
             if command.program == "cd":
                 moved = posixpath.join(folders[0], command.words[-1])
-                folders = (
-                    [*folders[1:2], *folders] if command.words[-1] == "-" else [moved, *folders]
-                )
+                if command.words[-1] == "-":
+                    folders = [*folders[1:2], *folders]
+                else:
+                    folders = [moved, *folders]
                 continue
             path = self._path(command.words, folders)
             text = self._read(path) or ""
@@ -101,11 +102,12 @@ class Calls:
         ]
         wanted = [word for word in words if word in known] or known[:1]
         for target in wanted:
-            for targets, needs, recipe in rules if self._is_new(path, target) else ():
-                if target in targets.split():
-                    wanted += needs.split()
-                    lines = re.sub(r"(?m)^\t[@+-]*", "", recipe).replace("$(MAKE)", "make")
-                    yield from self.of(lines, [posixpath.dirname(path)], nested=True)
+            if self._is_new(path, target):
+                for targets, needs, recipe in rules:
+                    if target in targets.split():
+                        wanted += needs.split()
+                        lines = re.sub(r"(?m)^\t[@+-]*", "", recipe).replace("$(MAKE)", "make")
+                        yield from self.of(lines, [posixpath.dirname(path)], nested=True)
 
     def _path(self, words: Sequence[str], folders: Sequence[str]) -> str:
         if "-m" in words[:-1] and any(
@@ -135,7 +137,9 @@ def _script(words: Sequence[str]) -> str:
     program = posixpath.basename(words[0]) if words else ""
     is_shell = _SHELL.fullmatch(program)
     if not is_shell and not _INTERPRETER.fullmatch(program):
-        return words[0] if words and "/" in words[0] else ""
+        if words and "/" in words[0]:
+            return words[0]
+        return ""
     for at, word in enumerate(words[1:], 1):
         # code or a module follows
         if re.fullmatch(r"-\w*c" if is_shell else r"-[cemp]|--eval", word):
@@ -145,5 +149,7 @@ def _script(words: Sequence[str]) -> str:
             and word not in ("run", "pipefail")
             and words[at - 1] not in _TAKES_A_VALUE
         ):
-            return word if is_shell or _SCRIPT.fullmatch(word) else _script(words[at:])
+            if is_shell or _SCRIPT.fullmatch(word):
+                return word
+            return _script(words[at:])
     return ""

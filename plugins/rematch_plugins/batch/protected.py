@@ -85,7 +85,9 @@ def _matcher(globs: Sequence[str]) -> re.Pattern[str]:
         inner = re.sub(r"\\[Zz]$", "", translate(bare.replace("/**/", "/*")))
         anywhere = "/" not in bare or glob.startswith("**/")
         # In a name, a star stops at a slash.
-        return "(?:^|/)" + re.sub(r"(?<!\\)\.\*", "[^/]*", inner) if anywhere else f"^{inner}"
+        if anywhere:
+            return "(?:^|/)" + re.sub(r"(?<!\\)\.\*", "[^/]*", inner)
+        return f"^{inner}"
 
     return re.compile(f"(?:{'|'.join(map(pattern, globs))})(?:/|$)" if globs else "(?!)")
 
@@ -102,7 +104,9 @@ def _package_json(before: bytes, after: bytes) -> bytes:
     wanted = {key: value for key, value in new.items() if key not in ("jest", "mocha")}
     wanted |= {key: old[key] for key in ("jest", "mocha") if key in old}
     wanted |= {"scripts": added | scripts} if scripts or "scripts" in new else {}
-    return after if wanted == new else pretty_json(wanted).encode(errors="replace")
+    if wanted == new:
+        return after
+    return pretty_json(wanted).encode(errors="replace")
 
 
 def _pyproject(before: bytes, after: bytes) -> bytes:
@@ -118,7 +122,9 @@ def _setup_cfg(before: bytes, after: bytes) -> bytes:
     def settings(text: bytes) -> dict[str, str]:
         parser = configparser.ConfigParser(interpolation=None)
         parser.read_string(text.decode("utf-8-sig"))
-        return dict(parser["tool:pytest"]) if "tool:pytest" in parser else {}
+        if "tool:pytest" not in parser:
+            return {}
+        return dict(parser["tool:pytest"])
 
     return after if settings(after) == settings(before) else before
 
@@ -182,12 +188,9 @@ class Baseline:
                 item.name in _MANIFESTS
                 and self._protected.has_command
                 and not self._protected.is_allowed(path)
+                and item.is_file(follow_symlinks=False)
             ):
-                manifests |= (
-                    {path: Path(item.path).read_bytes()}
-                    if item.is_file(follow_symlinks=False)
-                    else {}
-                )
+                manifests[path] = Path(item.path).read_bytes()
         return stamps, manifests
 
 

@@ -143,9 +143,8 @@ class Bench:
         result.detail = clip(
             redact(_without(tree, clip(verdict.detail, 50 * _DETAIL_LIMIT))), _DETAIL_LIMIT
         )
-        result.steps = [
-            _without(tree, step) for r in records if (step := _step(scrubber.clean(r)))
-        ][-_STEPS_KEPT:]
+        steps = (_step(scrubber.clean(record)) for record in records)
+        result.steps = [_without(tree, step) for step in steps if step][-_STEPS_KEPT:]
         return result
 
     def _set_up(self, cwd: Path, env: dict[str, str]) -> None:
@@ -229,4 +228,6 @@ def _step(record: Record) -> str:
         return describe_call(record, 400)
     if isinstance(record, ToolResult) and record.error:
         return f"failed: {one_line(record.output, 400)}"
-    return f"said: {one_line(record.text, 400)}" if isinstance(record, Reply) else ""
+    if not isinstance(record, Reply):
+        return ""
+    return f"said: {one_line(record.text, 400)}"

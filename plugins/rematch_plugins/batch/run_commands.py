@@ -48,8 +48,9 @@ def log(
     shown = 0
     while True:
         lines = runs.log_of(app, run)
-        for line in () if as_json else lines[shown:]:
-            say(f"{_stamp(line['at'])}  {line['text']}")
+        if not as_json:
+            for line in lines[shown:]:
+                say(f"{_stamp(line['at'])}  {line['text']}")
         sys.stdout.flush()
         if not follow or run["state"] != "running":
             break

@@ -33,9 +33,9 @@ class Log:
 def all_runs(app: App) -> list[Json]:
     """Newest first."""
     clear_dead_runs(app)
-    rows = (
-        app.store.execute("SELECT * FROM batch_runs ORDER BY started DESC") if is_used(app) else ()
-    )
+    if not is_used(app):
+        return []
+    rows = app.store.execute("SELECT * FROM batch_runs ORDER BY started DESC")
     shown = ("id", "state", "started", "ended", "tokens")
     return [{key: row[key] for key in shown} | {"tasks": json.loads(row["tasks"])} for row in rows]
 
@@ -43,21 +43,22 @@ def all_runs(app: App) -> list[Json]:
 def find_run(app: App, text: str | None) -> Json:
     """With no text, the latest."""
     runs = all_runs(app)
-    found = (
-        runs[:1] if text is None else [run for run in runs if text and run["id"].startswith(text)]
-    )
+    if text is None:
+        found = runs[:1]
+    else:
+        found = [run for run in runs if text and run["id"].startswith(text)]
     if len(found) == 1:
         return found[0]
-    raise RematchError(
-        f"{text!r} is not the id of one run. See `rematch runs`."
-        if runs
-        else "There has been no run."
-    )
+    if not runs:
+        raise RematchError("There has been no run.")
+    raise RematchError(f"{text!r} is not the id of one run. See `rematch runs`.")
 
 
 def refuse_if_running(app: App, task_ids: Sequence[str]) -> None:
     query = "SELECT r.id, t.key FROM batch_runs r, json_each(r.tasks) t WHERE state = 'running'"
-    for run, task in app.store.execute(query).fetchall() if is_used(app) else ():
+    if not is_used(app):
+        return
+    for run, task in app.store.execute(query).fetchall():
         if task in task_ids:
             raise RematchError(
                 f"The run {run} is at work on the task {task}. "
@@ -113,9 +114,12 @@ def _cells(rollouts: list[Json]) -> list[str]:
     failures = [r["detail"].partition("\n")[0] for r in rollouts if not r["passed"]]
     restored = sorted({path for rollout in rollouts for path in rollout["restored"]})
     notes = [one_line(text, 60) for text in failures[:1] if text]
-    notes += [f"put back {one_line(', '.join(restored), 40)}"] * bool(restored)
-    notes += ["from an unfinished run"] * any(rollout["reused"] for rollout in rollouts)
-    seconds, tokens = (sum(rollout[key] for rollout in rollouts) for key in ("seconds", "tokens"))
+    if restored:
+        notes.append(f"put back {one_line(', '.join(restored), 40)}")
+    if any(rollout["reused"] for rollout in rollouts):
+        notes.append("from an unfinished run")
+    seconds = sum(rollout["seconds"] for rollout in rollouts)
+    tokens = sum(rollout["tokens"] for rollout in rollouts)
     return [
         f"{len(rollouts) - len(failures)}/{len(rollouts)}",
         f"{seconds:.0f}",

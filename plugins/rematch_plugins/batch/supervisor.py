@@ -131,7 +131,8 @@ def _clean_up(app: App, run: str) -> None:
         app.store.execute(query, time.time(), run)
     marker(app.root, run, "cancel").unlink(missing_ok=True)
     if (note := marker(app.root, run, "scratch")).exists():
-        remove_tree(scratch := Path(os.fsdecode(note.read_bytes()), f"rematch-run-{run}"))
+        scratch = Path(os.fsdecode(note.read_bytes()), f"rematch-run-{run}")
+        remove_tree(scratch)
         if not scratch.exists():
             note.unlink()
 

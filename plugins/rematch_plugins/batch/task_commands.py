@@ -26,15 +26,14 @@ def ls(app: App, as_json: AsJson = False) -> None:
     elif tasks:
         rows = [
             [
-                t["name"] or t["id"],
-                t["branch"],
-                t["commit"][:8],
-                t["options"]["harness"],
-                one_line(t["prompt"], 50),
-                won,
+                task["name"] or task["id"],
+                task["branch"],
+                task["commit"][:8],
+                task["options"]["harness"],
+                one_line(task["prompt"], 50),
+                ", ".join(f"{name} ({status})" for name, status in task["entries"].items()),
             ]
-            for t in tasks
-            for won in [", ".join(f"{name} ({status})" for name, status in t["entries"].items())]
+            for task in tasks
         ]
         say_table(["TASK", "BRANCH", "COMMIT", "HARNESS", "PROMPT", "WINNERS"], rows)
     else:

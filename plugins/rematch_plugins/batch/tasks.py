@@ -39,11 +39,8 @@ class Options(Strict):
     def changed(self, given: Json) -> "Options":
         """A model belongs to its harness, and a provider to its model."""
         reset = {"provider": ""} if "model" in given else {}
-        reset |= (
-            {"provider": "", "model": ""}
-            if given.get("harness", self.harness) != self.harness
-            else {}
-        )
+        if given.get("harness", self.harness) != self.harness:
+            reset = {"provider": "", "model": ""}
         return validate(Options, self.model_dump() | reset | given, "An option is out of range")
 
 
@@ -83,29 +80,30 @@ class SavedTask(Strict):
 
 def all_tasks(app: App) -> list[SavedTask]:
     """The most recently used first."""
-    rows = (
-        app.store.execute("SELECT data FROM batch_tasks ORDER BY at DESC") if is_used(app) else ()
-    )
+    if not is_used(app):
+        return []
+    rows = app.store.execute("SELECT data FROM batch_tasks ORDER BY at DESC")
     return [SavedTask.model_validate_json(data) for (data,) in rows]
 
 
 def get_task(app: App, task_id: str) -> SavedTask | None:
     data = is_used(app) and app.store.value("SELECT data FROM batch_tasks WHERE id = ?", task_id)
-    return SavedTask.model_validate_json(data) if data else None
+    if not data:
+        return None
+    return SavedTask.model_validate_json(data)
 
 
 def find_task(app: App, text: str) -> SavedTask:
     tasks = all_tasks(app)
-    found = [t for t in tasks if text and t.name == text] or [
-        t for t in tasks if text and t.id.startswith(text)
-    ]
+    found = [task for task in tasks if text and task.name == text]
+    if not found:
+        found = [task for task in tasks if text and task.id.startswith(text)]
     if len(found) == 1:
         return found[0]
-    hint = (
-        f"Did you mean `rematch runs {text}`?"
-        if text in ("status", "log", "cancel")
-        else "See `rematch tasks`."
-    )
+    if text in ("status", "log", "cancel"):
+        hint = f"Did you mean `rematch runs {text}`?"
+    else:
+        hint = "See `rematch tasks`."
     raise RematchError(f"{text!r} is not the name or id of one saved task. {hint}")
 
 
@@ -136,4 +134,6 @@ def close_round(app: App, task: SavedTask) -> None:
 
 def task_of(app: App, state: EntryState) -> SavedTask | None:
     """The task that an entry won, if it is still saved."""
-    return get_task(app, state.source) if state.made_by is Origin.RUN else None
+    if state.made_by is not Origin.RUN:
+        return None
+    return get_task(app, state.source)
