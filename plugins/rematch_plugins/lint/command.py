@@ -62,9 +62,10 @@ def _budget_used(app: App, folder: Path) -> int:
         return 0
     place = folder.resolve()
     # An entry that is already in the library must not be counted against itself.
-    for state in app.library.entries() if place.is_relative_to(app.root.library) else ():
-        if app.library.path(state) == place:
-            return app.library.budget_used(state.branch, state.id)
+    if place.is_relative_to(app.root.library):
+        for state in app.library.entries():
+            if app.library.path(state) == place:
+                return app.library.budget_used(state.branch, state.id)
     return app.library.budget_used(app.projects.find(os.getcwd()).branch)
 
 

@@ -47,7 +47,9 @@ class Block:
     def span_at(self, offset: int) -> tuple[int, int] | None:
         """The inside of the inline code that holds `offset`."""
         index = bisect(self._spans, (offset + 1,)) - 1
-        return self._spans[index] if index >= 0 and offset < self._spans[index][1] else None
+        if index >= 0 and offset < self._spans[index][1]:
+            return self._spans[index]
+        return None
 
 
 @cache
@@ -93,4 +95,4 @@ def parse_blocks(text: str, line_starts: Sequence[int]) -> Iterator[Block]:
             yield Block(
                 starts[first], prose, None, is_heading, tuple(headings.values()), lead, item
             )
-            leads[-1] = token.content + ":" * is_heading
+            leads[-1] = f"{token.content}:" if is_heading else token.content

@@ -59,7 +59,9 @@ def _shell_code(hit: Hit) -> Block | None:
     if hit.block and hit.block.language in _SHELL_FENCES:
         return hit.block
     span = hit.span
-    return Block(span.start, span.text) if span and not re.match(r"[\w.]+\(", span.text) else None
+    if span and not re.match(r"[\w.]+\(", span.text):
+        return Block(span.start, span.text)
+    return None
 
 
 def _in_shell_code(source: Source, code: Block) -> Iterator[Found]:

@@ -57,7 +57,9 @@ class Source:
                     0, f"A file of over {LINES_LIMIT:,} lines cannot be checked. Split it."
                 )
             )
-        return list(parse_blocks(self.text, self.line_starts)) if self.kind == "prose" else []
+        if self.kind != "prose":
+            return []
+        return list(parse_blocks(self.text, self.line_starts))
 
     def finding(self, offset: int, message: str) -> Finding:
         below = 0 if self.decoded else bisect(self.line_starts, offset) - 1
@@ -87,7 +89,9 @@ class Hit:
     def block(self) -> Block | None:
         blocks = self.source.blocks
         index = bisect(blocks, self.start, key=lambda block: block.start) - 1
-        return blocks[index] if index >= 0 and self.start < blocks[index].end else None
+        if index >= 0 and self.start < blocks[index].end:
+            return blocks[index]
+        return None
 
     @property
     def in_code_block(self) -> bool:
@@ -97,7 +101,9 @@ class Hit:
     def span(self) -> "Hit | None":
         """The inline code that it starts in."""
         inside = self.block.span_at(self.start) if self.block and not self.in_code_block else None
-        return Hit(self.source, *inside) if inside else None
+        if not inside:
+            return None
+        return Hit(self.source, *inside)
 
     @property
     def in_comment(self) -> bool:
@@ -170,9 +176,11 @@ def sources(entry: Entry) -> list[Source]:
 def _read(entry: Entry, path: str) -> Iterator[Source]:
     if path == SPEC:
         for string in spec_strings(entry):
-            kind: Kind = (
-                "pattern" if string.is_pattern else "prose" if string.keys[0] == "hook" else "data"
-            )
+            kind: Kind = "data"
+            if string.is_pattern:
+                kind = "pattern"
+            elif string.keys[0] == "hook":
+                kind = "prose"
             yield _decoded(path, string.value, kind, string.line)
     elif path in (SKILL, AGENT):
         yield from _read_document(entry, path)

@@ -43,7 +43,8 @@ def spec_strings(entry: Entry) -> list[SpecString]:
         for token in re.finditer(r'("(?:[^"\\]|\\.)*+")(\s*:)?', line):
             # A file in UTF-16 is valid JSON, but its text is unreadable here.
             with suppress(ValueError):
-                lines[json.loads(token[1])] += [] if token[2] else [number]
+                if not token[2]:
+                    lines[json.loads(token[1])].append(number)
     return [
         SpecString(keys, value, lines[value].popleft() if lines[value] else 1)
         for keys, value in _walk(parse_object(entry.files.get(SPEC, b"{}"), SPEC), ())
@@ -53,7 +54,9 @@ def spec_strings(entry: Entry) -> list[SpecString]:
 def key_line(text: str, key: str) -> int:
     """The line on which a JSON or YAML key is first set, else 1."""
     found = re.search(rf"""(?m)(?:^|["']){re.escape(key)}["']?[ \t]*:""", text)
-    return text.count("\n", 0, found.start()) + 1 if found else 1
+    if not found:
+        return 1
+    return text.count("\n", 0, found.start()) + 1
 
 
 def _walk(value: Any, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str]]:
