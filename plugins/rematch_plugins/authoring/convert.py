@@ -92,11 +92,9 @@ def _relinked(text: str, path: str, moved: set[str]) -> str:
         re.escape(file) for file in sorted(moved) if file not in ("README.md", "CHANGELOG.md")
     )
     text = relink(text, change)
-    return (
-        re.sub(rf"{_NOT_A_TARGET}(?<![\w/.-])(?:\./)?({names})(?![\w-])", r"units/\1", text)
-        if names
-        else text
-    )
+    if not names:
+        return text
+    return re.sub(rf"{_NOT_A_TARGET}(?<![\w/.-])(?:\./)?({names})(?![\w-])", r"units/\1", text)
 
 
 def _target(link: str, path: str) -> str:

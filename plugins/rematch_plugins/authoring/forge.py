@@ -47,11 +47,9 @@ def in_source(finding: Finding, entry: Entry, source: Entry) -> Finding:
             return replace(finding, file=path)
     line = "".join(_lines(entry, finding.file)[finding.line - 1 : finding.line])
     original = _lines(source, SKILL)
-    return (
-        replace(finding, file=SKILL, line=original.index(line) + 1)
-        if line and line in original
-        else finding
-    )
+    if line and line in original:
+        return replace(finding, file=SKILL, line=original.index(line) + 1)
+    return finding
 
 
 def _lines(entry: Entry, path: str) -> list[str]:
@@ -209,11 +207,8 @@ def _report(outcomes: list[Outcome], branch: str) -> None:
             say(f"  {line}")
     counts = Counter(outcome.result for outcome in outcomes)
     say(f"\nIn {branch}: {', '.join(f'{count} {result}' for result, count in counts.items())}.")
-    if any(
-        state.pending or state.status == "refused"
-        for outcome in outcomes
-        if (state := outcome.state)
-    ):
+    states = [outcome.state for outcome in outcomes if outcome.state]
+    if any(state.pending or state.status == "refused" for state in states):
         say(
             "To read one and approve it, which waives its findings: `rematch library approve NAME`."
         )

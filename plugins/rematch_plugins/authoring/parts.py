@@ -69,7 +69,9 @@ class _Outline:
     def first_content(self, start: int) -> int:
         """The first line from `start` on that opens something other than a heading or a rule."""
         position = bisect_left(self._content, start)
-        return self._content[position] if position < len(self._content) else len(self.lines)
+        if position < len(self._content):
+            return self._content[position]
+        return len(self.lines)
 
     def cut(self, start: int, end: int) -> list[int]:
         """The first line of each part. A heading stays with what follows it."""
@@ -119,7 +121,9 @@ def cut_body(body: str, taken: Collection[str] = ()) -> list[Part]:
         if is_relative(target):
             return f"../{target}"
         home = homes.get(unquote(target[1:]).lower()) if target.startswith("#") else None
-        return target if home is None else names[home] + target
+        if home is None:
+            return target
+        return names[home] + target
 
     lines = re.findall(r"[^\n]*\n|[^\n]+", relink(body, moved))
     parts = []

@@ -40,11 +40,10 @@ def split_skill(
         short = replace(
             short, description=one_line(short.description, len(short.description) * 3 // 4)
         )
-    whole = (
-        _LEAD + _contents(parts, "units/")
-        if parts[1:]
-        else f"\nRead [this skill's text]({parts[0].file}).\n"
-    )
+    if parts[1:]:
+        whole = _LEAD + _contents(parts, "units/")
+    else:
+        whole = f"\nRead [this skill's text]({parts[0].file}).\n"
     routers = [replace(short, body=body) for body in (whole, _LEAD + _chapters(parts) + _POINTER)]
     fitting = (r for r in routers if len((r.description + r.body).encode()) <= limit)
     router = next((r for r in fitting if len(r.render()) <= ROUTER_BYTES), short)
@@ -68,13 +67,17 @@ def fitted(skill: Skill, others: Mapping[str, bytes], limit: int) -> Entry:
     """
     whole = Entry(skill.name, {**others, SKILL: skill.render()})
     fits = whole.always_on <= min(max(limit, SMALLEST_ROUTER), ROUTER_BYTES)
-    return whole if fits else split_skill(skill, others, limit)[0]
+    if fits:
+        return whole
+    return split_skill(skill, others, limit)[0]
 
 
 def _within(description: str, size: int) -> str:
     text = one_line(description, DESCRIPTION_LIMIT)
     data = text.encode(errors="replace")
-    return text if len(data) <= size else data[: size - 3].decode(errors="ignore").rstrip() + "…"
+    if len(data) <= size:
+        return text
+    return data[: size - 3].decode(errors="ignore").rstrip() + "…"
 
 
 def _contents(parts: Sequence[Part], folder: str) -> str:
@@ -98,11 +101,13 @@ def _chapters(parts: Sequence[Part]) -> str:
 
 
 def _title(headings: tuple[str, ...]) -> str:
-    return re.sub(r"[`<\\]", "", one_line(headings[-1], 60)) if headings else "Opening"
+    if not headings:
+        return "Opening"
+    return re.sub(r"[`<\\]", "", one_line(headings[-1], 60))
 
 
 def _quoted(frontmatter: str) -> str:
     lines = "".join(f"    {line}\n" for line in frontmatter.strip().split("\n"))
-    return (
-        f"The original's frontmatter, which has no effect here:\n\n{lines}" if frontmatter else ""
-    )
+    if not frontmatter:
+        return ""
+    return f"The original's frontmatter, which has no effect here:\n\n{lines}"

@@ -44,10 +44,10 @@ class Skill:
         if self.extra_keys:
             keys = one_line(", ".join(self.extra_keys), 200)
             acting = {"hooks", "allowed-tools"}.intersection(self.extra_keys)
-            yield (
-                f"Dropped from the frontmatter: {keys}."
-                + " It runs and permits nothing now." * bool(acting)
-            )
+            note = f"Dropped from the frontmatter: {keys}."
+            if acting:
+                note += " It runs and permits nothing now."
+            yield note
         if self.manual:
             yield (
                 "It was for you alone to call up. "
@@ -130,4 +130,6 @@ def _opening(body: str) -> str:
         if token.type == "inline"
     ]
     prose = [text for kind, text in blocks[1:] if kind != "heading_open"][:3]
-    return one_line(f"{blocks[0][1].rstrip('.')}. {'; '.join(prose)}", 240) if blocks else ""
+    if not blocks:
+        return ""
+    return one_line(f"{blocks[0][1].rstrip('.')}. {'; '.join(prose)}", 240)

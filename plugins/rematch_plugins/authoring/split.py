@@ -148,11 +148,9 @@ def _notes(skill: Skill, entry: Entry, parts: list[Part], out: Path) -> Iterator
             )
     present = {PurePosixPath(path) for path in entry.files}
     present |= {folder for path in present for folder in path.parents}
-    if dead := [
-        target
-        for target in relative_targets(skill.body)
-        if PurePosixPath(_file_of(target)) not in present
-    ]:
+    targets = relative_targets(skill.body)
+    dead = [target for target in targets if PurePosixPath(_file_of(target)) not in present]
+    if dead:
         yield f"Linked, but not in the skill's folder: {', '.join(dead)}."
 
 

@@ -56,9 +56,8 @@ def _repeated(answer: Json) -> Iterator[str]:
             )
         if rule["changed_at"] and rule["quotes"][0]["at"] < rule["changed_at"]:
             yield f"    Not since this line was last changed, on {day(rule['changed_at'])}."
-    if not rules and (
-        searched := sum(file["rules"] for file in answer["files"] if file["sessions"])
-    ):
+    searched = sum(file["rules"] for file in answer["files"] if file["sessions"])
+    if searched and not rules:
         yield f"None of {plural(searched, 'rule')}, going by their words."
     yield from _more(rules)
 
@@ -155,11 +154,10 @@ def audit(
     """
     chosen = branch and resolve_branch(app, branch)
     sources = find_sources(app, paths or (), chosen)
-    branches = (
-        []
-        if paths
-        else [SHARED, *([chosen] if chosen else app.projects.find(os.getcwd()).branches)]
-    )
+    if paths:
+        branches = []
+    else:
+        branches = [SHARED, *([chosen] if chosen else app.projects.find(os.getcwd()).branches)]
     answer = examine(app, sources, branches)
     if as_json:
         say_json(answer)

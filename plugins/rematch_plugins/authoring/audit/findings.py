@@ -29,7 +29,9 @@ def last_changed(path: Path, line: int) -> float | None:
         "blame", "--porcelain", "--no-textconv", "-w", f"-L{line},{line}", "--", real.name
     )
     found = re.match(r"(?!0{40})(?s:.*?)^author-time (\d+)$", blame or "", re.MULTILINE)
-    return float(found[1]) if found else None
+    if not found:
+        return None
+    return float(found[1])
 
 
 @dataclass
@@ -61,12 +63,12 @@ def examine(app: App, sources: Sequence[Source], library_branches: Sequence[str]
     sessions = {
         session.key: session for session in stored if () in scopes or session.branch in wanted
     }
-    written = [
-        # A skill's rules hold only while it is in use, which a hook cannot tell.
-        _Written(source, rule, None if source.skill else hook_for(rule.text))
-        for source in sources
-        for rule in rules_in(source.text, lists_too=not source.skill)
-    ]
+    written = []
+    for source in sources:
+        for rule in rules_in(source.text, lists_too=not source.skill):
+            # A skill's rules hold only while it is in use, which a hook cannot tell.
+            hook = None if source.skill else hook_for(rule.text)
+            written.append(_Written(source, rule, hook))
     seen = _search(app, written, list(sessions.values()))
     for item in seen:
         _charge(written, item, sessions[item.session])
@@ -78,7 +80,8 @@ def examine(app: App, sources: Sequence[Source], library_branches: Sequence[str]
     skills = [
         _skill(source, within[source.branches], sessions) for source in sources if source.skill
     ]
-    skills += _library_skills(app, library_branches, seen, sessions) if library_branches else ()
+    if library_branches:
+        skills += _library_skills(app, library_branches, seen, sessions)
     counts = Counter(w.source.path for w in written)
     files = [
         {

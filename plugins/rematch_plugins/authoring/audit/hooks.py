@@ -39,20 +39,15 @@ _QUALIFIER = re.compile(r" (?:in|on|for|to|from) (?!this (?:repo|project))", re.
 
 def hook_for(rule: str) -> Json | None:
     """The `hook` of an entry.json, without its message."""
-    if (
-        (required := _REQUIRED.search(rule))
-        and _AFTER_EDITS.search(rule)
-        and not re.search(_NO, rule[: required.end()], re.I)
-    ):
+    required = _REQUIRED.search(rule)
+    if required and _AFTER_EDITS.search(rule) and not re.search(_NO, rule[: required.end()], re.I):
         expect = {"command": _command(re.split(r"&&|[;|]", required["command"])[0])}
         return {"mode": "require", "after": {"tool": "edit|write"}, "expect": expect}
     if _EXCEPTION.search(rule):
         return None
-    if paths := [
-        name
-        for name, quoted in _named(_UNTOUCHED, rule)
-        if quoted and re.fullmatch(r"\S*[./]\S*", name)
-    ]:
+    names = [name for name, quoted in _named(_UNTOUCHED, rule) if quoted]
+    paths = [name for name in names if re.fullmatch(r"\S*[./]\S*", name)]
+    if paths:
         return {
             "mode": "block",
             "match": {"tool": "edit|write", "path": "|".join(map(_path, paths))},
@@ -67,9 +62,9 @@ def hook_for(rule: str) -> Json | None:
         match: Json = {"command": "|".join(map(_command, commands))}
         # "Never `npm test`; run `npm test -- --run`" forbids only the shorter form.
         spans = [span for span in re.findall(r"`([^`]+)`", rule) if span not in commands]
-        if allowed := [
-            span for span in spans if any(span.startswith(f"{command} ") for command in commands)
-        ]:
+        starts = tuple(f"{command} " for command in commands)
+        allowed = [span for span in spans if span.startswith(starts)]
+        if allowed:
             match["unless"] = {"command": "|".join(map(_command, allowed))}
         return {"mode": "block", "match": match}
     calls = [
@@ -78,7 +73,9 @@ def hook_for(rule: str) -> Json | None:
         if re.fullmatch(r"[\w.]+\(\)|console\.\w+", name)
     ]
     content = "|".join(rf"\b{_escaped(call)}\(" for call in calls)
-    return {"mode": "block", "match": {"tool": "edit|write", "content": content}} if calls else None
+    if not calls:
+        return None
+    return {"mode": "block", "match": {"tool": "edit|write", "content": content}}
 
 
 def _named(form: re.Pattern[str], rule: str) -> Iterator[tuple[str, bool]]:
@@ -98,15 +95,15 @@ def _named(form: re.Pattern[str], rule: str) -> Iterator[tuple[str, bool]]:
 
 def _command(command: str) -> str:
     words = [word for word in command.split() if not re.match(r"<|\.\.\.", word)]
-    gaps = (
-        "" if not at else r" (.* )?" if word.startswith("-") else " "
-        for at, word in enumerate(words)
-    )
-    return (
-        "^"
-        + "".join(gap + _escaped(word) for gap, word in zip(gaps, words, strict=True))
-        + r"(\s|$)"
-    )
+    pattern = "^"
+    for position, word in enumerate(words):
+        if position:
+            if word.startswith("-"):
+                pattern += r" (.* )?"
+            else:
+                pattern += " "
+        pattern += _escaped(word)
+    return pattern + r"(\s|$)"
 
 
 def _path(path: str) -> str:

@@ -34,9 +34,8 @@ class Repeats:
         self._flag = flag
         self._by_stem: defaultdict[str, set[int]] = defaultdict(set)
         for number, rule in enumerate(rules):
-            for stem in {
-                stem for sentence in rule.sentences for clause in sentence for stem in clause.stems
-            }:
+            clauses_of_rule = [clause for sentence in rule.sentences for clause in sentence]
+            for stem in {stem for clause in clauses_of_rule for stem in clause.stems}:
                 self._by_stem[stem].add(number)
 
     def in_exchange(self, exchange: Exchange) -> dict[int, str]:
@@ -83,7 +82,9 @@ def _demands(sentence: str) -> list[Clause]:
     said = list(clauses(sentence))
     # "Why did you use npm?" is against npm.
     is_against = reproach and reproach[0].lower().startswith(("why", "you keep"))
-    return [replace(clause, negated=not clause.negated) for clause in said] if is_against else said
+    if not is_against:
+        return said
+    return [replace(clause, negated=not clause.negated) for clause in said]
 
 
 def _repeating(written: Sequence[Clause], said: Sequence[Clause]) -> Iterator[Clause]:
@@ -95,11 +96,10 @@ def _repeating(written: Sequence[Clause], said: Sequence[Clause]) -> Iterator[Cl
     for ours, theirs in product(written, said):
         # A clause may be one item of a list, or an aside. A short sentence's prohibition is
         # neither.
-        is_the_point = (
-            len(wanted | forbidden) <= _SHORT_SENTENCE
-            if ours.negated
-            else 2 * len(pro) >= len(wanted)
-        )
+        if ours.negated:
+            is_the_point = len(wanted | forbidden) <= _SHORT_SENTENCE
+        else:
+            is_the_point = 2 * len(pro) >= len(wanted)
         if is_the_point and _are_alike(ours, theirs):
             yield theirs
     # "Use pnpm, not npm" has only one word on each side.

@@ -85,7 +85,9 @@ def rules_in(text: str, *, lists_too: bool) -> Iterator[Rule]:
         flat = " ".join(token.content.replace("**", "").replace("’", "'").split())
         is_item = opening.level > 0
         is_definition = _DEFINITION.match(flat)
-        for rule in [flat] if is_item and len(flat) <= _SHORT_ITEM else sentences(flat):
+        is_one_rule = is_item and len(flat) <= _SHORT_ITEM
+        texts = [flat] if is_one_rule else sentences(flat)
+        for rule in texts:
             if (lists_too and is_item and not is_definition) or _DIRECTIVE.search(rule):
                 demands = (tuple(clauses(sentence)) for sentence in sentences(rule))
                 yield Rule(rule, token.map[0] + document.body_line, tuple(demands))

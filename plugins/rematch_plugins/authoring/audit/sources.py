@@ -38,7 +38,9 @@ class Source:
     @cached_property
     def names(self) -> set[str]:
         """What a skill is opened by."""
-        return {self.path.parent.name, self.skill.name} if self.skill else set()
+        if self.skill:
+            return {self.path.parent.name, self.skill.name}
+        return set()
 
 
 def find_sources(app: App, paths: Sequence[Path], branch: str | None) -> list[Source]:
@@ -119,7 +121,8 @@ def _imports(source: Source) -> Iterator[Path]:
     """The Markdown files that `@docs/rules.md` brings into a session. In code it brings nothing."""
     words = (child for token in MarkdownIt().parse(source.text) for child in token.children or ())
     for name in _IMPORT.findall(" ".join(child.content for child in words if child.type == "text")):
-        if os.path.isfile(path := os.path.normpath(source.path.parent / os.path.expanduser(name))):
+        path = os.path.normpath(source.path.parent / os.path.expanduser(name))
+        if os.path.isfile(path):
             yield Path(path)
 
 

@@ -76,11 +76,10 @@ def improve(
     was_split = folder.always_on > ROUTER_BYTES
     sibling, modelled = _revise(app, base, case, home, use_model=not no_model)
     if sibling is base and not was_split:
-        reason = (
-            "The model found nothing to change."
-            if modelled
-            else f"{_NO_MODEL} There is neither here."
-        )
+        if modelled:
+            reason = "The model found nothing to change."
+        else:
+            reason = f"{_NO_MODEL} There is neither here."
         raise RematchError(f"Nothing was staged. {reason}")
     # Text that was never live, or that a model wrote from tool calls alone, has no human's word
     # behind it.
@@ -98,7 +97,9 @@ def improve(
     if as_json:
         say_json(entry_json(app, state) | {"original": original and original.id, "notes": notes})
     else:
-        _report(app, state, original, case, notes + [_NO_MODEL] * (not modelled))
+        if not modelled:
+            notes = [*notes, _NO_MODEL]
+        _report(app, state, original, case, notes)
 
 
 def _find(app: App, target: str, branch: str) -> tuple[EntryState | None, Entry]:
@@ -123,7 +124,9 @@ def _find(app: App, target: str, branch: str) -> tuple[EntryState | None, Entry]
     ]
     named = [state for state in imported if state.name == skill_of(folder).name]
     found = here or sorted(named, key=lambda state: state.branch != branch)
-    return (found[0], app.library.content(found[0])) if found else (None, folder)
+    if found:
+        return (found[0], app.library.content(found[0]))
+    return (None, folder)
 
 
 def _check(app: App, original: EntryState | None, source: str, branch: str) -> None:

@@ -75,15 +75,16 @@ def gather(app: App, name: str, state: EntryState | None, sessions: Sequence[Ses
         ]
         mistake = Matcher(app.library.report(state, state.last_good).mistake)
         case.strikes = len(strikes)
-        for ballot in strikes[-_MOST:] if mistake.describes_calls else ():
-            calls = (
-                r
-                for r in app.traces.read(ballot.voter)
-                if isinstance(r, ToolCall) and r.id and r.at >= ballot.at
-            )
-            case.calls += [(Evidence(ballot.voter, c.id), c) for c in calls if mistake.matches(c)][
-                :1
-            ]
+        if mistake.describes_calls:
+            for ballot in strikes[-_MOST:]:
+                calls = (
+                    r
+                    for r in app.traces.read(ballot.voter)
+                    if isinstance(r, ToolCall) and r.id and r.at >= ballot.at
+                )
+                case.calls += [
+                    (Evidence(ballot.voter, c.id), c) for c in calls if mistake.matches(c)
+                ][:1]
     return case
 
 

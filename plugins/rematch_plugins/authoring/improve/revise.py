@@ -164,8 +164,6 @@ def _with_lessons(body: str, lessons: Sequence[str]) -> str:
         return body[: heading.end()] + items + body[heading.end() :]
     appended = f"{body.rstrip()}\n\n## Lessons\n{items}"
     # A fence that never closes would swallow them.
-    return (
-        f"## Lessons\n{items}\n{body}"
-        if MarkdownIt().parse(appended)[-1].type == "fence"
-        else appended
-    )
+    if MarkdownIt().parse(appended)[-1].type != "fence":
+        return appended
+    return f"## Lessons\n{items}\n{body}"
