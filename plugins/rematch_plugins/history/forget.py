@@ -33,11 +33,10 @@ def forget(
     run_phases(app, [], Run())  # a session that has only just run is not in the index yet
     found = [_find(app, session)] if session else []
     name = resolve_branch(app, branch) if branch is not None else ""
-    what = (
-        found[0].key
-        if found
-        else f"{name}, with its {plural(len(app.sessions.of_branch(name)), 'session')}"
-    )
+    if found:
+        what = found[0].key
+    else:
+        what = f"{name}, with its {plural(len(app.sessions.of_branch(name)), 'session')}"
     confirm(f"Forget {what}? This cannot be undone.", yes=yes)
     before = app.library.entries()
     sessions = found or app.sessions.of_branch(name)

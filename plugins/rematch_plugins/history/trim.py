@@ -11,10 +11,11 @@ def trim(app: App, run: Run) -> None:
     size = app.store.value("SELECT coalesce(sum(size), 0) FROM sessions")
     bound = app.policy.trace_megabytes * 1e6
     doomed = []
-    for session in _expendable(app) if size > bound else ():
-        if size > bound * _TARGET:
-            doomed.append(session)
-            size -= session.size
+    if size > bound:
+        for session in _expendable(app):
+            if size > bound * _TARGET:
+                doomed.append(session)
+                size -= session.size
     if doomed:
         app.sessions.trim(doomed)
 

@@ -115,7 +115,9 @@ def _changes_origin(operands: list[str]) -> bool:
 
 def _patterns(program: str, operands: list[str]) -> list[re.Pattern[str]]:
     if program != "git":
-        return [_REQUEST] if operands[:2] in (["pr", "create"], ["mr", "create"]) else []
+        if operands[:2] not in (["pr", "create"], ["mr", "create"]):
+            return []
+        return [_REQUEST]
     match operands:
         case ["push"] | ["push", "origin", *_]:
             return [_PUSHED]

@@ -38,7 +38,9 @@ def join_gone_folders(app: App, present: Mapping[str, Project], *, again: bool) 
         folders.setdefault((session.cwd, session.branch), folder).sessions.append(clues)
     homes = {project.top: project for project in present.values()}
     homes |= {p.top: p for p in (_repository_above(app, path) for path, _ in folders) if p}
-    made = {key for f in folders.values() if _is_unplaced(f) for c in f.sessions for key in c.made}
+    unplaced = [folder for folder in folders.values() if _is_unplaced(folder)]
+    sessions = [session for folder in unplaced for session in folder.sessions]
+    made = {key for session in sessions for key in session.made}
     for top, project in homes.items():
         listed = _commits_among(top, made) if project.mark and made else []
         folder = Folder(top, current(project.branch), [Clues(listed=listed)], present=True)

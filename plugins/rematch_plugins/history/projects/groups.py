@@ -40,7 +40,9 @@ class Folder:
 
     @cached_property
     def layout(self) -> Layout:
-        return Layout() if self.present else read_layout(self.path)
+        if self.present:
+            return Layout()
+        return read_layout(self.path)
 
     @cached_property
     def files(self) -> set[str]:
@@ -189,7 +191,9 @@ class Groups:
         name = folder.layout.name.lower()
         leaf = folder.parts[-1].lower()
         swapped = name and name not in self._called and leaf in self._called
-        return "" if swapped else folder.layout.family
+        if swapped:
+            return ""
+        return folder.layout.family
 
     def _is_repository(self, folder: Folder) -> bool:
         """A home folder kept in git does not own the projects under it."""

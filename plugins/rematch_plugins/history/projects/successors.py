@@ -17,9 +17,10 @@ def join_successors(app: App, present: Mapping[str, Project]) -> None:
     reached = {app.projects.names.current(project.branch) for project in present.values()}
     lost = sorted(set(app.library.branches()) - reached - {SHARED})
     repositories = {project for project in present.values() if project.mark}
-    first_used = (
-        {session.branch: session.started for session in app.sessions.recent()} if lost else {}
-    )
+    if lost:
+        first_used = {session.branch: session.started for session in app.sessions.recent()}
+    else:
+        first_used = {}
     for branch in lost:
         # An imported session of a folder that is gone recorded no commit.
         traced = (s for s in app.sessions.recent(branch) if s.live or s.cwd in present)
