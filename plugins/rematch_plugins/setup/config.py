@@ -28,13 +28,14 @@ def get(app: App, key: Key, as_json: AsJson = False) -> None:
     value: Any = app.policy.model_dump(mode="json")
     for name in key.split("."):
         if not isinstance(value, dict) or name not in value:
-            raise RematchError(
-                unknown_key(name, value)
-                if value and isinstance(value, dict)
-                else f"{key} is not set."
-            )
+            if value and isinstance(value, dict):
+                raise RematchError(unknown_key(name, value))
+            raise RematchError(f"{key} is not set.")
         value = value[name]
-    say(value) if isinstance(value, str) and not as_json else say_json(value)
+    if isinstance(value, str) and not as_json:
+        say(value)
+    else:
+        say_json(value)
 
 
 def set_value(
@@ -51,11 +52,10 @@ def set_value(
         parsed = value
     if isinstance(getattr(Policy(), key, None), list) and not isinstance(parsed, list):
         earlier = app.settings.get(key)
-        parsed = (
-            [*(item for item in earlier if item != parsed), parsed]
-            if isinstance(earlier, list)
-            else [parsed]
-        )
+        if isinstance(earlier, list):
+            parsed = [*(item for item in earlier if item != parsed), parsed]
+        else:
+            parsed = [parsed]
     settings = deepcopy(app.settings)
     _parent(settings, key)[key.rpartition(".")[2]] = parsed
     _check_names(app, key, parsed)
@@ -80,9 +80,9 @@ def _parent(settings: Json, key: str) -> Json:
 
 
 def _check_names(app: App, key: str, value: Any) -> None:
-    if key == "disabled_plugins" and (
-        unknown := [name for name in value if str(name) not in app.plugins.found]
-    ):
-        raise RematchError(f"There is no plugin named {unknown[0]!r}. See `rematch plugins ls`.")
+    if key == "disabled_plugins":
+        for name in value:
+            if str(name) not in app.plugins.found:
+                raise RematchError(f"There is no plugin named {name!r}. See `rematch plugins ls`.")
     if key.startswith("providers."):
         app.plugins.choose(ProviderKind(key.removeprefix("providers.")), str(value))

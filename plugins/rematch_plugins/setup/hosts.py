@@ -72,6 +72,6 @@ def describe_copies(app: App) -> str:
         for count, noun in ((skills, "kept shared skill"), (agents, "subagent"))
         if count
     ]
-    return (
-        f"Keep copies of up to {' and '.join(copies)} in the host's own folders" if copies else ""
-    )
+    if not copies:
+        return ""
+    return f"Keep copies of up to {' and '.join(copies)} in the host's own folders"

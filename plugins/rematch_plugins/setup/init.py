@@ -64,7 +64,9 @@ class Host:
 
     @property
     def by_hand(self) -> str:
-        return self.checkup.by_hand if self.checkup else ""
+        if not self.checkup:
+            return ""
+        return self.checkup.by_hand
 
 
 def find_hosts(app: App, named: list[str]) -> list[Host]:
@@ -76,7 +78,8 @@ def find_hosts(app: App, named: list[str]) -> list[Host]:
     for name in dict.fromkeys(named or known):
         with app.warning_on_failure(f"Could not look for {name}"):
             checkup = checkup_of(app, name)
-            programs += [checkup.program] if checkup else []
+            if checkup:
+                programs += [checkup.program]
             if named or app.root.harness(name).exists() or (checkup and checkup.is_present()):
                 hosts.append(Host(name, checkup))
     if not hosts:
@@ -159,11 +162,10 @@ def _explain(app: App, hosts: list[Host], *, no_model: bool, diffs: bool) -> Non
             continue
         say_changes(host.changes or (), diffs=diffs)
         if not host.changes:
-            say(
-                "  Install its adapter"
-                if host.changes is None
-                else "  rematch is installed here already"
-            )
+            if host.changes is None:
+                say("  Install its adapter")
+            else:
+                say("  rematch is installed here already")
         elif copies:
             say(f"  {copies}")
         if host.by_hand and host.changes != []:
@@ -184,9 +186,11 @@ def _explain(app: App, hosts: list[Host], *, no_model: bool, diffs: bool) -> Non
     )
     router = Router(app)
     named = router.named()
-    for route in (
-        [named] if named else [Route(host.name) for host in hosts if router.runner(host.name)]
-    ):
+    if named:
+        routes = [named]
+    else:
+        routes = [Route(host.name) for host in hosts if router.runner(host.name)]
+    for route in routes:
         say_wrapped("  As things are set now: ", f"{router.describe(route)}.")
 
 
@@ -233,12 +237,13 @@ def _offer_builtins(app: App, *, ask: bool, approve: bool) -> None:
             "bold",
         )
     with suppress(Quit):
-        for state in waiting if ask or approve else ():
-            say()
-            say_pending(app, state)
-            key = "a" if approve else ask_key({"a": "approve", "d": "decline"})
-            if action := {"a": approve_shown, "d": decline}.get(key):
-                action(app, state)
+        if ask or approve:
+            for state in waiting:
+                say()
+                say_pending(app, state)
+                key = "a" if approve else ask_key({"a": "approve", "d": "decline"})
+                if action := {"a": approve_shown, "d": decline}.get(key):
+                    action(app, state)
 
 
 def _learn(app: App, hosts: list[Host], wanted: list[Host], *, yes: bool) -> bool:
@@ -275,7 +280,8 @@ def _say_next(app: App, hosts: list[Host]) -> None:
         say("Nothing was installed.")
         return
     left = [line for host in hosts for line in host.left]
-    left += ["rematch is switched off. Run `rematch on` to start."] * (not app.policy.enabled)
+    if not app.policy.enabled:
+        left.append("rematch is switched off. Run `rematch on` to start.")
     if not find_program("rematch"):
         left.append(
             f"Add {sysconfig.get_path('scripts')} to your PATH, "
@@ -285,9 +291,9 @@ def _say_next(app: App, hosts: list[Host]) -> None:
     for line in left:
         say_wrapped("  ", line, "yellow")
     waiting = sum(bool(state.pending) for state in app.library.entries())
-    approvals = f"decide on {plural(waiting, 'waiting entry', 'waiting entries')}, and " * bool(
-        waiting
-    )
+    approvals = ""
+    if waiting:
+        approvals = f"decide on {plural(waiting, 'waiting entry', 'waiting entries')}, and "
     say(f"  Run `rematch review` to {approvals}adopt corrections.")
     say(
         "  Use your agent as usual. After a session, `rematch doctor` shows that its events arrive."

@@ -115,7 +115,9 @@ def _show(changes: Iterable[Change], nothing: str, also: str = "") -> None:
         return
     say("This would:")
     say_changes(changes, diffs=True)
-    say(f"  {also}\n" * bool(also) + "Nothing was changed.")
+    if also:
+        say(f"  {also}")
+    say("Nothing was changed.")
 
 
 def harnesses(

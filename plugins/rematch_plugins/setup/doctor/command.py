@@ -44,11 +44,10 @@ def doctor(
     done = []
     if repairing:
         require_user(app, "doctor --repair")
-        done = (
-            repair(app, progress_bar)
-            if has_policy
-            else ["Nothing was repaired: correct the settings first."]
-        )
+        if has_policy:
+            done = repair(app, progress_bar)
+        else:
+            done = ["Nothing was repaired: correct the settings first."]
         if not as_json:
             say("\n".join([*done, ""]))
     found = _examine(app, settings, has_policy=has_policy)
@@ -72,7 +71,8 @@ def _examine(app: App, settings: list[Check], *, has_policy: bool) -> dict[str, 
         state = guarded("database", check_state(app), _REPAIR)
         own = [*settings, *guarded("plugins", check_plugins(app)), *state]
         readable = state[0].state == "ok" and app.root.database.exists()
-        own += guarded("sections", _sections(app)) if readable and has_policy else []
+        if readable and has_policy:
+            own += guarded("sections", _sections(app))
         tombstones = app.sessions.tombstones if readable else Tombstones(frozenset(), {})
         advance(1)
 

@@ -81,9 +81,8 @@ def check_plugins(app: App) -> Iterator[Check]:
             "Reinstall or upgrade it, or switch it off."
         )
         yield Check("plugins", "problem", text, _disabling([*disabled, *faults]))
-    if missing := sorted(
-        set(app.plugins.required_rules) - {rule.name for rule in app.plugins.all(LintRule)}
-    ):
+    loaded = {rule.name for rule in app.plugins.all(LintRule)}
+    if missing := sorted(set(app.plugins.required_rules) - loaded):
         text = f"Nothing can pass the gate without these required lint rules: {', '.join(missing)}."
         yield Check(
             "plugins",

@@ -45,7 +45,11 @@ def install_packages(
 ) -> None:
     for package in packages:
         _check(package, editable=editable)
-    options = ["--upgrade"] * upgrade + ["--dry-run"] * dry_run
+    options = []
+    if upgrade:
+        options.append("--upgrade")
+    if dry_run:
+        options.append("--dry-run")
     wanted = [f"--editable={package}" for package in packages] if editable else ["--", *packages]
     with tempfile.TemporaryDirectory() as folder:
         constraints = Path(folder, "constraints.txt")
@@ -61,14 +65,10 @@ def distribution_of(app: App, name: str) -> str:
     """The distribution that `name`, its own or a plugin's, stands for, if it is safe to remove."""
     rows = describe_plugins(app)
     wanted = _canonical(name)
-    found = next((row["distribution"] for row in rows if row["name"] == name), "") or next(
-        (
-            p.dist.name
-            for p in entry_points(group="rematch")
-            if p.dist and _canonical(p.dist.name) == wanted
-        ),
-        "",
-    )
+    found = next((row["distribution"] for row in rows if row["name"] == name), "")
+    if not found:
+        packages = (point.dist.name for point in entry_points(group="rematch") if point.dist)
+        found = next((package for package in packages if _canonical(package) == wanted), "")
     found = found or _kept_distribution(app, name)
     if not found:
         raise RematchError(
