@@ -46,11 +46,10 @@ def _hosts_without(app: App, mode: str) -> list[str]:
 
 def pending_diff(app: App, state: EntryState) -> str:
     """From what was last approved to the entry as it stands."""
-    approved = (
-        app.library.content(state, state.approvals[-1])
-        if state.approvals
-        else Entry(state.name, {})
-    )
+    if state.approvals:
+        approved = app.library.content(state, state.approvals[-1])
+    else:
+        approved = Entry(state.name, {})
     return entry_diff(approved, app.library.content(state))
 
 
@@ -80,6 +79,7 @@ def say_diff(text: str, indent: str = "") -> None:
 
 
 def say_pending(app: App, state: EntryState) -> None:
-    say_diff(text := describe_pending(app, state)[0])
+    text = describe_pending(app, state)[0]
+    say_diff(text)
     if (lines := text.count("\n") + 1) > _SCREEN_LINES:
         say(f"That was {lines:,} lines. Scroll up if you have not seen them all.")

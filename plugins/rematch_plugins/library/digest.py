@@ -60,8 +60,9 @@ def _news_of(app: App, state: EntryState) -> str:
         return f"{state.name} is kept: {state.cause}."
     typed_in = all(item.session.startswith("rematch/") for item in state.evidence)
     if state.status == "provisional" and not state.pending and not typed_in:
-        verb = (
-            "brought from a similar repository" if state.made_by is Origin.TRANSFER else "learned"
-        )
+        if state.made_by is Origin.TRANSFER:
+            verb = "brought from a similar repository"
+        else:
+            verb = "learned"
         return f"{state.name} was {verb}: {app.library.report(state).description}"
     return ""

@@ -11,11 +11,12 @@ from rematch_plugins.library.diffs import describe_pending
 def ls(app: App, branch: BranchName = None, as_json: AsJson = False) -> None:
     app.take_in_edits()
     states = app.library.entries(resolve_branch(app, branch)) if branch else app.library.entries()
-    for folder in () if branch else app.library.strays(states):
-        app.warn(
-            f"{folder} is no entry, and is not offered. "
-            "Move it out, and stage it with `rematch create --from`."
-        )
+    if not branch:
+        for folder in app.library.strays(states):
+            app.warn(
+                f"{folder} is no entry, and is not offered. "
+                "Move it out, and stage it with `rematch create --from`."
+            )
     rows = [entry_json(app, state) for state in states]
     if as_json:
         say_json(rows)
@@ -38,9 +39,11 @@ def ls(app: App, branch: BranchName = None, as_json: AsJson = False) -> None:
 
 
 def _cells(row: Json) -> list[object]:
-    notes = ", pinned" * row["pinned"] + ", unmeasured" * bool(
-        row["unmeasured"] and not row["counters"]["matched"]
-    )
+    notes = ""
+    if row["pinned"]:
+        notes += ", pinned"
+    if row["unmeasured"] and not row["counters"]["matched"]:
+        notes += ", unmeasured"
     names = [row["id"], row["name"], row["kind"], row["branch"]]
     return [*names, row["status"] + notes, row["pending"] or "-", *row["counters"].values()]
 
@@ -67,9 +70,10 @@ def show(
         f"{details['path']}"
     )
     counters = ", ".join(f"{count} {name}" for name, count in details["counters"].items())
-    waiting = (
-        f"; {plural(details['unmeasured'], 'session')} unmeasured" if details["unmeasured"] else ""
-    )
+    if details["unmeasured"]:
+        waiting = f"; {plural(details['unmeasured'], 'session')} unmeasured"
+    else:
+        waiting = ""
     say(f"Sessions: {counters}{waiting}")
     for line in [*app.library.report(state).findings, *details["receipt"]]:
         say(str(line))

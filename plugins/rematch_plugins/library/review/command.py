@@ -64,18 +64,19 @@ def review(
 
 
 def _subject(row: Json) -> str:
-    return f"{row['branch']}/{row['name']}" if "name" in row else one_line(row["quote"], 100)
+    if "name" in row:
+        return f"{row['branch']}/{row['name']}"
+    return one_line(row["quote"], 100)
 
 
 def _walk(app: App, items: list[Waiting | Correction]) -> int:
     decided = 0
     with suppress(Quit):
         for number, item in enumerate(items, 1):
-            title = (
-                _TITLES[item.kind]
-                if isinstance(item, Waiting)
-                else f"{item.kind.capitalize()} correction"
-            )
+            if isinstance(item, Waiting):
+                title = _TITLES[item.kind]
+            else:
+                title = f"{item.kind.capitalize()} correction"
             say(f"\n--- {number} of {len(items)}: {title} ---", "bold")
             decided += _decide(app, item)
             # A running session should not wait for the rest of the review.
@@ -88,11 +89,9 @@ def _decide(app: App, item: Waiting | Correction) -> bool:
     try:
         if isinstance(item, Correction):
             return decide_correction(app, item)
-        return (
-            decide_failing(app, item.state)
-            if item.kind == "not-working"
-            else decide_entry(app, item.state.id)
-        )
+        if item.kind == "not-working":
+            return decide_failing(app, item.state)
+        return decide_entry(app, item.state.id)
     except RematchError as error:
         app.warn(str(error))
         return False

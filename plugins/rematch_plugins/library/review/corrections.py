@@ -114,7 +114,8 @@ def adopt(app: App, correction: Correction, words: str, *, reworded: bool) -> li
         if edit := edits[branch]:
             evidence = [Evidence(said[0].session, said[0].record, edit.offending, edit.corrected)]
             evidence += [Evidence(redirect.session, redirect.record) for redirect in said[1:]]
-            evidence += [app.sessions.record_request(words, branch)] if reworded else []
+            if reworded:
+                evidence += [app.sessions.record_request(words, branch)]
             with app.store.transaction():
                 states.append(app.provide(EDIT_APPLIER)(app, edit, branch, ORIGIN, evidence))
                 for redirect in said:

@@ -16,7 +16,9 @@ class Waiting(NamedTuple):
 def kind_of(state: EntryState) -> Kind | None:
     if state.standing not in ACTIVE or state.approved:
         return None
-    return "refused" if state.current.findings else "approval" if state.pending else None
+    if state.current.findings:
+        return "refused"
+    return "approval" if state.pending else None
 
 
 def waiting_entries(app: App) -> list[Waiting]:

@@ -45,12 +45,7 @@ def decide_entry(app: App, entry_id: str) -> bool:
     decided = False
     while kind_of(state := app.library.get(entry_id)):
         _show_entry(app, state)
-        approving = {"w": "waive and approve"} if state.current.findings else {"a": "approve"}
-        # Declining retires the whole entry, which is too much when only its amendment is unwanted.
-        undoing = {"u": "undo the change"} if state.approvals or state.fallback else {}
-        key = ask_key(
-            (approving if state.current.sound else {}) | {"e": "edit"} | undoing | {"d": "decline"}
-        )
+        key = ask_key(_choices(state))
         if key == SKIP:
             return decided
         try:
@@ -58,8 +53,10 @@ def decide_entry(app: App, entry_id: str) -> bool:
                 _run(app, "library edit", state.id, _file_to_edit(app, state))
             elif key == "u":
                 _run(app, "library undo", state.id)
+            elif key == "d":
+                decline(app, state)
             else:
-                decline(app, state) if key == "d" else approve_shown(app, state)
+                approve_shown(app, state)
         except (RematchError, OSError) as error:
             app.warn(str(error))
         decided = kind_of(app.library.get(entry_id)) is None
@@ -110,7 +107,8 @@ def _show_correction(
 ) -> None:
     times = len(correction.said)
     where = ", ".join(branch.rpartition("-")[0] or branch for branch in correction.branches)
-    say(f"In {where}, {f'{times} times, last ' * (times > 1)}on {day(exchange.input.at)}:")
+    often = f"{times} times, last " if times > 1 else ""
+    say(f"In {where}, {often}on {day(exchange.input.at)}:")
     for call in exchange.before[-_CALLS:]:
         say(
             "  The agent: "
@@ -131,6 +129,20 @@ def _show_correction(
         )
         say_diff(entry_diff(Entry(entry.name, {}), entry))
         _show_backtest(app, entry, correction.branches[0])
+
+
+def _choices(state: EntryState) -> dict[str, str]:
+    choices = {}
+    if state.current.sound and state.current.findings:
+        choices["w"] = "waive and approve"
+    elif state.current.sound:
+        choices["a"] = "approve"
+    choices["e"] = "edit"
+    # Declining retires the whole entry, which is too much when only its amendment is unwanted.
+    if state.approvals or state.fallback:
+        choices["u"] = "undo the change"
+    choices["d"] = "decline"
+    return choices
 
 
 def _show_entry(app: App, state: EntryState) -> None:
@@ -168,7 +180,9 @@ def _file_to_edit(app: App, state: EntryState) -> str | None:
     """The file with the first finding, else the one that waits, else the entry's main file."""
     content = app.library.content(state)
     flagged = [finding.file for finding in app.library.report(state).findings]
-    waiting = content.scripts + [FRAGMENT] * ("prompt" in state.pending)
+    waiting = list(content.scripts)
+    if "prompt" in state.pending:
+        waiting.append(FRAGMENT)
     return next((path for path in flagged + waiting if path in content.files), None)
 
 
