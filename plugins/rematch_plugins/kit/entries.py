@@ -21,7 +21,9 @@ def asker_for(app: App, branch: str) -> Asker | None:
     """The policy's named runner, else the harness and provider of the branch's latest session."""
     models = Models(app)
     route = models.named_route() or next(map(models.route, app.sessions.recent(branch, 1)), None)
-    return Asker(models, route, urgent=True, insistent=True) if route else None
+    if not route:
+        return None
+    return Asker(models, route, urgent=True, insistent=True)
 
 
 def free_budget(app: App, branch: str, without: str = "") -> int:

@@ -11,17 +11,19 @@ def describe_call(call: ToolCall, limit: int) -> str:
 
 def describe_input(exchange: Exchange, limit: int) -> Json:
     """What the user typed, after what it answers. `limit` bounds the user's text."""
-    how = (
-        "reason for rejecting the last call"
-        if exchange.input.how == "rejection"
-        else "after stopping the agent"
-    )
+    if exchange.input.how == "rejection":
+        how = "reason for rejecting the last call"
+    else:
+        how = "after stopping the agent"
+    typed = ""
+    if exchange.interrupted:
+        typed = how
+    elif exchange.input.how == "busy":
+        typed = "while the agent worked"
     return without_empty(
         {
             "agent_said": exchange.prev[-limit // 4 :],
-            "typed": how
-            if exchange.interrupted
-            else "while the agent worked" * (exchange.input.how == "busy"),
+            "typed": typed,
             "user": clip(exchange.input.text, limit),
         }
     )

@@ -75,9 +75,8 @@ def facets(top: Path) -> set[str]:
 def checkout(app: App, branch: str) -> Path | None:
     """The top folder in which the branch was last worked on, if it is still there."""
     for session in app.sessions.recent(branch, _SESSIONS_TRIED):
-        if (
-            os.path.isdir(session.cwd)
-            and branch in (project := app.projects.find(session.cwd)).branches
-        ):
-            return Path(project.top)
+        if os.path.isdir(session.cwd):
+            project = app.projects.find(session.cwd)
+            if branch in project.branches:
+                return Path(project.top)
     return None

@@ -39,11 +39,13 @@ def same_lessons(app: App, states: list[EntryState]) -> list[list[EntryState]]:
         sorted(states, key=lambda state: state.created), lambda state: _trigger(app, state)
     )
     # Bodies are slow to read, and most entries are alone already.
-    return [
-        same
-        for group in alike
-        for same in (_grouped(group, lambda state: _words(app, state)) if group[1:] else [group])
-    ]
+    groups = []
+    for group in alike:
+        if len(group) > 1:
+            groups += _grouped(group, lambda state: _words(app, state))
+        else:
+            groups.append(group)
+    return groups
 
 
 def _grouped(

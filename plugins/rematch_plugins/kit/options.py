@@ -12,11 +12,9 @@ from rematch_core.api import App, Harness, RematchError, Run, Session, progress_
 
 
 def _entry_names(ctx: typer.Context) -> list[str]:
-    return (
-        sorted({state.name for state in ctx.obj.library.entries()})
-        if ctx.obj.root.database.exists()
-        else []
-    )
+    if not ctx.obj.root.database.exists():
+        return []
+    return sorted({state.name for state in ctx.obj.library.entries()})
 
 
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]

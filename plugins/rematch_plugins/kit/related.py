@@ -27,10 +27,11 @@ def related(
     for position, text in enumerate(texts):
         exact[signature(text)].append(position)
     found = [list(exact[signature(query)]) for query in queries]
-    for provider in app.plugins.providers(SIMILARITY) if queries and texts else ():
-        with app.warning_on_failure(f"The similarity provider {provider.name} failed"):
-            for known, more in zip(
-                found, SIMILARITY.load(provider)(app, queries, texts, close=close), strict=True
-            ):
-                known += more
+    if queries and texts:
+        for provider in app.plugins.providers(SIMILARITY):
+            with app.warning_on_failure(f"The similarity provider {provider.name} failed"):
+                for known, more in zip(
+                    found, SIMILARITY.load(provider)(app, queries, texts, close=close), strict=True
+                ):
+                    known += more
     return [list(dict.fromkeys(positions)) for positions in found]

@@ -13,7 +13,9 @@ _SHORTEST_CLIP = 20
 
 
 def _columns() -> int:
-    return shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    if sys.stdout.isatty():
+        return shutil.get_terminal_size().columns
+    return sys.maxsize
 
 
 def say_wrapped(lead: str, text: str, colour: str = "") -> None:
@@ -62,9 +64,8 @@ def entry_json(app: App, state: EntryState) -> Json:
 
 
 def describe_standing(state: EntryState) -> str:
-    waiting = (
-        f"; {'+'.join(state.pending)} waits for `rematch library approve {state.name}`"
-        if state.pending
-        else ""
-    )
+    if state.pending:
+        waiting = f"; {'+'.join(state.pending)} waits for `rematch library approve {state.name}`"
+    else:
+        waiting = ""
     return f"{state.name} is {state.status} in {state.branch}{waiting}."
