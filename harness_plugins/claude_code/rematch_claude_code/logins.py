@@ -64,7 +64,9 @@ def host_folder() -> str:
 
 def variables_in(settings: Json) -> dict[str, str]:
     env = settings.get("env")
-    return {name: str(value) for name, value in env.items()} if isinstance(env, dict) else {}
+    if not isinstance(env, dict):
+        return {}
+    return {name: str(value) for name, value in env.items()}
 
 
 def project_files(folder: str) -> list[Path]:
@@ -166,7 +168,9 @@ class Account:
     def default(self) -> dict[str, str]:
         """The user's own route, and not that of the repository whose session woke the worker."""
         waker = project_variables(host_folder())
-        return self.from_settings() if any(map(chooses_route, waker)) else self.inherited()
+        if any(map(chooses_route, waker)):
+            return self.from_settings()
+        return self.inherited()
 
     def _kind(self, env: Mapping[str, str]) -> str:
         if env.get("ANTHROPIC_AUTH_TOKEN"):
@@ -199,8 +203,6 @@ def session_login(folder: str) -> Login:
     login = Account().login(os.environ, folder)
     has_helper = any(read_settings(file).get("apiKeyHelper") for file in project_files(folder))
     # rematch runs no command of a repository's, so this one is never reached.
-    return (
-        login._replace(kind=f"repository's {KEY_HELPER}")
-        if has_helper and login.kind != CLOUD
-        else login
-    )
+    if has_helper and login.kind != CLOUD:
+        return login._replace(kind=f"repository's {KEY_HELPER}")
+    return login

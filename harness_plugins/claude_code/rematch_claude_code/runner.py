@@ -181,7 +181,9 @@ class ClaudeRunner(CommandRunner):
             "--json-schema",
             json.dumps(call.schema),
         ]
-        return [*arguments, f"--model={model}"] if model else arguments
+        if not model:
+            return arguments
+        return [*arguments, f"--model={model}"]
 
     def _configured(self, folder: str) -> tuple[tuple[str, str], float]:
         """Where the settings send a session in this folder, and when those that say so

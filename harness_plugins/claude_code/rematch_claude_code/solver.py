@@ -86,12 +86,12 @@ class ClaudeSolver(CommandSolver):
     program = "claude"
 
     def solve(self, attempt: Attempt) -> Generator[Record | Spent, None, None]:
-        (settings := attempt.scratch / "settings.json").write_text(
-            json.dumps(_SETTINGS), encoding="utf-8"
-        )
+        settings = attempt.scratch / "settings.json"
+        settings.write_text(json.dumps(_SETTINGS), encoding="utf-8")
         arguments = [*_UNATTENDED, "--settings", str(settings), "--add-dir", str(attempt.scratch)]
         arguments += ["--append-system-prompt-file", str(offer_file(attempt))]
-        arguments += [f"--model={attempt.model}"] if attempt.model else []
+        if attempt.model:
+            arguments += [f"--model={attempt.model}"]
         return self.follow(attempt, arguments, Messages())
 
 

@@ -48,7 +48,8 @@ def literal_calls(script: str) -> tuple[list[ToolCall], bool]:
             and not _is_computed(text)
         ):
             patch = patch_call(_value(text))
-            calls += [patch] if patch.paths and "tools.apply_patch" in script else []
+            if patch.paths and "tools.apply_patch" in script:
+                calls += [patch]
     return calls, whole
 
 

@@ -134,11 +134,12 @@ class Configuration:
                     (group, [hook for hook in group.get("hooks", ()) if not _is_ours(hook)])
                     for group in groups
                 ]
-                groups[:] = [
-                    g | {"hooks": kept} if kept else g
-                    for g, kept in rest
-                    if kept or not g.get("hooks")
-                ]
+                groups.clear()
+                for group, kept in rest:
+                    if kept:
+                        groups.append(group | {"hooks": kept})
+                    elif not group.get("hooks"):
+                        groups.append(group)
                 after = {id(hook): place for place, hook in _placed(groups)}
                 self._move_trust(event, {place: after.get(hook) for hook, place in before.items()})
                 if not groups:

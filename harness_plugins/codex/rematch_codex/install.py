@@ -136,7 +136,8 @@ class CodexInstaller:
         placements = _placed(root)
         lines = []
         for file in _without_our_entries(root, placements):
-            lines += [f"Took rematch out of {file.path}."] * file.changed
+            if file.changed:
+                lines.append(f"Took rematch out of {file.path}.")
             # With no record, a file that has no backup and holds nothing else is one that we made.
             file.restore(
                 created=file.path.name in placements.notes.get("created", [file.path.name])
@@ -167,11 +168,9 @@ class CodexInstaller:
 
 
 def _require_writable(config: Configuration, remedy: str) -> None:
-    if locked := [
-        str(file.path)
-        for file in (config.hooks, config.settings)
-        if file.changed and not file.writable
-    ]:
+    files = (config.hooks, config.settings)
+    locked = [str(file.path) for file in files if file.changed and not file.writable]
+    if locked:
         raise RematchError(
             f"{' and '.join(locked)} cannot be written, so Codex's configuration is "
             f"unchanged. {remedy}"

@@ -34,7 +34,9 @@ def read_toml(path: Path) -> Json:
 
 def settings_with(profile: str) -> Json:
     settings = read_toml(settings_file())
-    return _merged(settings, read_toml(settings_file(profile))) if profile else settings
+    if not profile:
+        return settings
+    return _merged(settings, read_toml(settings_file(profile)))
 
 
 def login_of(settings: Json, provider: str, *, with_key: bool) -> Login:

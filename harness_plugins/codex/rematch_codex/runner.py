@@ -76,11 +76,9 @@ class CodexRunner(CommandRunner):
 
     @cached_property
     def _redirected_at(self) -> float:
-        return (
-            settings_file().stat().st_mtime
-            if read_toml(settings_file()).get("openai_base_url")
-            else 0
-        )
+        if not read_toml(settings_file()).get("openai_base_url"):
+            return 0
+        return settings_file().stat().st_mtime
 
     def remedy(self, login: Login) -> str:
         return (
@@ -102,7 +100,8 @@ class CodexRunner(CommandRunner):
         profile = ""
         if call.login:
             profile, with_key = _reachable(call.login.provider)[call.login]
-            arguments += ["--profile", profile] if profile else []
+            if profile:
+                arguments += ["--profile", profile]
             if not with_key:  # `exec` would bill it in place of the saved login
                 env.pop(KEY_VARIABLE, None)
         for key, value in _settings(call, system, profile).items():
@@ -142,7 +141,9 @@ def _used(call: ModelCall, reply: str, log: str) -> int:
     at_least = (
         len(f"{call.system}{call.prompt}{reply}".encode(errors="replace")) // _BYTES_IN_A_TOKEN
     )
-    return max(reported, at_least) if reported else 0
+    if not reported:
+        return 0
+    return max(reported, at_least)
 
 
 def _reachable(provider: str) -> dict[Login, tuple[str, bool]]:
@@ -188,11 +189,9 @@ def _settings(call: ModelCall, system: Path, profile: str) -> Json:
 def _toml(value: object) -> str:
     if isinstance(value, dict):
         return "{" + ",".join(f"{_toml(key)}={_toml(item)}" for key, item in value.items()) + "}"
-    return (
-        f"[{','.join(map(_toml, value))}]"
-        if isinstance(value, list)
-        else json.dumps(value, ensure_ascii=False)
-    )
+    if isinstance(value, list):
+        return f"[{','.join(map(_toml, value))}]"
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _is_strict(schema: object) -> bool:

@@ -47,7 +47,9 @@ def hook_call(**fields: str) -> Json:
 
 def version_in(text: str) -> tuple[int, ...]:
     found = re.search(r"\d+(\.\d+){2,}", text)
-    return tuple(map(int, found[0].split("."))) if found else ()
+    if not found:
+        return ()
+    return tuple(map(int, found[0].split(".")))
 
 
 class HostCheckup:
@@ -121,7 +123,8 @@ class HostCheckup:
             (item for item in changed if self.is_traced(root, item[1])), reverse=True
         )[:_FILES]:
             with suppress(RematchError, OSError):
-                yield from self._opening(path, since) if self.history.recognises(path) else ()
+                if self.history.recognises(path):
+                    yield from self._opening(path, since)
 
     def is_traced(self, root: Root, transcript: Path) -> bool:
         """False for a part of the host, such as a profile, in which rematch is not installed."""

@@ -8,7 +8,9 @@ from datetime import datetime
 
 
 def timestamp(text: object) -> float:
-    return datetime.fromisoformat(text).timestamp() if isinstance(text, str) else 0.0
+    if not isinstance(text, str):
+        return 0.0
+    return datetime.fromisoformat(text).timestamp()
 
 
 def text_of(content: object) -> str:

@@ -27,7 +27,9 @@ def hook_output(event: str, answer: Answer, notice: str = "") -> Json:
     if context := "\n\n".join(filter(None, [answer.offer, *answer.context])):
         specific["additionalContext"] = context
     output: Json = {"hookSpecificOutput": {"hookEventName": event, **specific}} if specific else {}
-    return output | {"systemMessage": notice} if notice else output
+    if not notice:
+        return output
+    return output | {"systemMessage": notice}
 
 
 def deny_unoffered_subagent(session: LiveSession, answer: Answer, wanted: str, prefix: str) -> None:

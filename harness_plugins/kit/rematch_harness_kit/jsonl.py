@@ -35,13 +35,17 @@ def parse_line(line: bytes) -> tuple[list[Json], bool]:
 
     Two records can share a line, or one follow a stump.
     """
-    if len(line) > _LONG_LINE and len(line := _STRING.sub(_shortened, line)) > _PARSED_LIMIT:
-        return [], False
+    if len(line) > _LONG_LINE:
+        line = _STRING.sub(_shortened, line)
+        if len(line) > _PARSED_LIMIT:
+            return [], False
     try:
         row = orjson.loads(line)
     except orjson.JSONDecodeError:
         return _salvage(line.decode(errors="replace"))
-    return ([row], True) if isinstance(row, dict) else ([], False)
+    if isinstance(row, dict):
+        return ([row], True)
+    return ([], False)
 
 
 def _shortened(found: re.Match[bytes]) -> bytes:
@@ -54,7 +58,9 @@ def _shortened(found: re.Match[bytes]) -> bytes:
         line, start + _KEPT, start + _KEPT + _KEPT // 4
     )
     tail = head and _SAFE_CUT.search(line, end - _KEPT - _KEPT // 4, end - _KEPT)
-    return line[start : head.end()] + b" " + line[tail.end() : end] if head and tail else found[0]
+    if head and tail:
+        return line[start : head.end()] + b" " + line[tail.end() : end]
+    return found[0]
 
 
 def _salvage(text: str) -> tuple[list[Json], bool]:
@@ -83,9 +89,10 @@ def _salvage(text: str) -> tuple[list[Json], bool]:
 
 def _next_record(text: str, position: int) -> int:
     # An object that follows `:`, `,` or `[` is a piece of the damaged record, not a record.
-    while (position := text.find('{"', position)) > 0 and text[
-        max(0, position - 2) : position
-    ].rstrip()[-1:] in ":,[":
+    while (position := text.find('{"', position)) > 0:
+        before = text[max(0, position - 2) : position].rstrip()
+        if before[-1:] not in ":,[":
+            break
         position += 1
     return position
 

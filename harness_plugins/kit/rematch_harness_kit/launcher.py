@@ -57,9 +57,9 @@ def interpreter_of(launcher: Path) -> str:
     """The Python that a launcher starts; empty if the file is not one."""
     text = launcher.read_text(encoding="utf-8", errors="replace")
     line = re.search(r"^[ @]+(.*) -m rematch_core\.session ", text, re.MULTILINE)
-    return (
-        shlex.split(line[1], posix=os.name != "nt")[0].strip('"').replace("%%", "%") if line else ""
-    )
+    if not line:
+        return ""
+    return shlex.split(line[1], posix=os.name != "nt")[0].strip('"').replace("%%", "%")
 
 
 def shim_is_current(root: Root, harness: str, source: Path, name: str) -> bool:

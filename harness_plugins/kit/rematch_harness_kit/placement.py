@@ -145,7 +145,10 @@ class Placements:
             _delete(place)
             self._copies[str(place)] = _content_hash(source)
             self.make_parents(place)
-            shutil.copytree(source, place) if source.is_dir() else shutil.copy(source, place)
+            if source.is_dir():
+                shutil.copytree(source, place)
+            else:
+                shutil.copy(source, place)
         return True
 
     def sync_copies(self, wanted: Mapping[Path, Path]) -> list[Path]:
@@ -230,6 +233,7 @@ def _content_hash(path: Path) -> str:
 
 
 def _delete(place: Path) -> None:
-    shutil.rmtree(place) if place.is_dir() and not place.is_symlink() else place.unlink(
-        missing_ok=True
-    )
+    if place.is_dir() and not place.is_symlink():
+        shutil.rmtree(place)
+    else:
+        (place.unlink(missing_ok=True))

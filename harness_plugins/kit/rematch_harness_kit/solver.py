@@ -80,8 +80,6 @@ def offer_file(attempt: Attempt) -> Path:
 
 def model_option(attempt: Attempt) -> list[str]:
     """For hosts that name a model as `provider/model`."""
-    return (
-        ["--model", "/".join(filter(None, [attempt.provider, attempt.model]))]
-        if attempt.model
-        else []
-    )
+    if not attempt.model:
+        return []
+    return ["--model", "/".join(filter(None, [attempt.provider, attempt.model]))]

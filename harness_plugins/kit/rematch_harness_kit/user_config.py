@@ -129,7 +129,9 @@ class JsonConfig(UserConfig):
     """Change `data` directly. It is saved with no byte order mark, which JSON parsers refuse."""
 
     def _parse(self, content: bytes) -> Json:
-        return parse_object(content, self.path) if content.strip() else {}
+        if not content.strip():
+            return {}
+        return parse_object(content, self.path)
 
     def _dump(self) -> str:
         return pretty_json(self.data)
@@ -147,7 +149,12 @@ class TomlConfig(UserConfig):
         """
         reduce(lambda table, key: table.setdefault(key, {}), keys[:-1], self.data)[keys[-1]] = value
         addition: Any = reduce(lambda inner, key: {key: inner}, reversed(keys), value)
-        gap = "" if not self._text else "\n" if self._text.endswith("\n") else "\n\n"
+        if not self._text:
+            gap = ""
+        elif self._text.endswith("\n"):
+            gap = "\n"
+        else:
+            gap = "\n\n"
         if not self._accept(self._text + gap + tomlkit.dumps(addition)):
             document = tomlkit.parse(self._text)
             _inside(document, keys[:-1])[keys[-1]] = value
@@ -173,7 +180,8 @@ class TomlConfig(UserConfig):
 
     def _accept(self, text: str) -> bool:
         with suppress(tomllib.TOMLDecodeError):
-            if _without_empties(parsed := tomllib.loads(text)) == _without_empties(self.data):
+            parsed = tomllib.loads(text)
+            if _without_empties(parsed) == _without_empties(self.data):
                 self._text = text
                 self.data = parsed
                 return True
@@ -202,7 +210,9 @@ class TomlConfig(UserConfig):
         return data
 
     def _dump(self) -> str:
-        return "\ufeff" * self._before.startswith(codecs.BOM_UTF8) + self._text
+        if self._before.startswith(codecs.BOM_UTF8):
+            return "\ufeff" + self._text
+        return self._text
 
     def _same(self, content: bytes, backup: bytes) -> bool:
         return super()._same(content, backup) and _comments(content) == _comments(backup)

@@ -46,7 +46,8 @@ class OmpInstaller(FamilyInstaller):
             )
             for name, agent in agents.items()
         }
-        sync_folder(folder := root.harness(OMP) / "agents", texts)
+        folder = root.harness(OMP) / "agents"
+        sync_folder(folder, texts)
         return {f"agents/{name}": folder / name for name in texts}
 
 

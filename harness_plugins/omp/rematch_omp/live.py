@@ -16,8 +16,8 @@ def main(runtime: Runtime, arguments: list[str]) -> None:
 class OmpTranslator(Translator):
     def check_call(self, session: LiveSession, call: ToolCall, answer: Answer) -> None:
         batch = call.input.get("tasks")
-        for task in (
-            [call.input, *(batch if isinstance(batch, list) else ())] if call.tool == "task" else ()
-        ):
+        if call.tool != "task":
+            return
+        for task in [call.input, *(batch if isinstance(batch, list) else ())]:
             if isinstance(task, dict):
                 deny_unoffered_subagent(session, answer, str(task.get("agent")).strip(), PREFIX)

@@ -44,8 +44,7 @@ class OmpRunner(FamilyRunner):
         # One list disables both sources and model providers, and some names, such as `cursor`, are
         # both.
         disabled = {"disabledProviders": [source for source in _SOURCES if source != call.provider]}
-        (settings := system.with_name("settings.yml")).write_text(
-            json.dumps(_SETTINGS | disabled), encoding="utf-8"
-        )
+        settings = system.with_name("settings.yml")
+        settings.write_text(json.dumps(_SETTINGS | disabled), encoding="utf-8")
         bare = Path(__file__).with_name("bare.js")
         return ["--no-rules", "--no-title", "--no-lsp", "--config", str(settings), "-e", str(bare)]

@@ -23,9 +23,8 @@ class OmpSolver(FamilySolver):
     program = "omp"
 
     def options(self, attempt: Attempt) -> list[str]:
-        (settings := attempt.scratch / "settings.yml").write_text(
-            json.dumps(_SETTINGS), encoding="utf-8"
-        )
+        settings = attempt.scratch / "settings.yml"
+        settings.write_text(json.dumps(_SETTINGS), encoding="utf-8")
         local = Path(__file__).with_name("local.js")
         return ["--no-title", "--auto-approve", "--config", str(settings), "-e", str(local)]
 

@@ -151,8 +151,7 @@ def _messages(database: sqlite3.Connection, session: str, since: int) -> Iterato
             "SELECT CAST(data AS BLOB) FROM part WHERE message_id = ? ORDER BY id", (name,)
         )
         objects = [parse_line(blob or b"")[0] for blob in (data, *(part for (part,) in parts))]
-        yield (
-            {"info": objects[0][0], "parts": [found[0] for found in objects[1:]]}
-            if all(objects)
-            else {}
-        )
+        if all(objects):
+            yield {"info": objects[0][0], "parts": [found[0] for found in objects[1:]]}
+        else:
+            yield {}

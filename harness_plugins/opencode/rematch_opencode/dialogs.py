@@ -61,11 +61,8 @@ class Review:
                 key: f"{item.data['name']} ({item.data['pending']})"
                 for key, item in pending.items()
             }
-            if not (
-                entry := (
-                    yield _choice("rematch: waiting for your approval", {"": "Close", **labels})
-                )
-            ):
+            entry = yield _choice("rematch: waiting for your approval", {"": "Close", **labels})
+            if not entry:
                 return
             yield from self._decide(pending[entry])
 

@@ -44,11 +44,10 @@ class OpenCodeHistory:
         return sorted(transcript.parent.glob("opencode-*.db"))
 
     def stamp(self, path: Path) -> str:
-        beside = (
-            documents.message_folder(path)
-            if documents.is_tree_session(path)
-            else database.wal_of(path)
-        )
+        if documents.is_tree_session(path):
+            beside = documents.message_folder(path)
+        else:
+            beside = database.wal_of(path)
         return f"{fingerprint(path)}+{fingerprint(beside)}"
 
     def read(self, source: Source) -> Iterator[Found]:

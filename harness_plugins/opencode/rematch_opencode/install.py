@@ -24,7 +24,9 @@ def _terminal_settings() -> PluginList:
     """
     paths = [config_folder() / name for name in ("tui.jsonc", "tui.json")]
     files = [PluginList(path) for path in paths if path.exists()]
-    return files[0] if files else PluginList(paths[0])
+    if files:
+        return files[0]
+    return PluginList(paths[0])
 
 
 def _place() -> Path:
@@ -50,13 +52,15 @@ class OpenCodeInstaller:
         )
         yield from Placements(root, NAME).plan_link(_place(), folder / _SERVER, current=current)
         settings.list_plugin((folder / _TUI).as_uri(), wanted=True)
-        yield from settings.plan("List rematch's dialogs in") if settings.writable else ()
+        if settings.writable:
+            yield from settings.plan("List rematch's dialogs in")
 
     def plan_uninstall(self, root: Root) -> Iterable[Change]:
         placements = _placed(root)
         for settings in map(PluginList, map(Path, placements.notes.get("settings", {}))):
             settings.list_plugin((root.harness(NAME) / _TUI).as_uri(), wanted=False)
-            yield from settings.plan("Take rematch's dialogs out of") if settings.writable else ()
+            if settings.writable:
+                yield from settings.plan("Take rematch's dialogs out of")
         yield from placements.plan_removal()
 
     def install(self, root: Root) -> Iterable[str]:
@@ -100,7 +104,8 @@ class OpenCodeInstaller:
         for settings, made in files:
             settings.list_plugin(dialogs, wanted=False)
             if settings.writable:
-                lines += [f"Took the dialogs out of {settings.path}."] * settings.changed
+                if settings.changed:
+                    lines.append(f"Took the dialogs out of {settings.path}.")
                 settings.restore(created=made)
             elif settings.changed:
                 lines.append(

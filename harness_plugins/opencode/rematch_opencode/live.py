@@ -94,7 +94,9 @@ class Router:
     def _top_of(self, name: str) -> str:
         # Nothing announces a session that is resumed.
         parent = self._created[name] if name in self._created else parent_of(self._database, name)
-        return self._top_of(parent) if parent else name
+        if not parent:
+            return name
+        return self._top_of(parent)
 
     def _configure(self, message: Json) -> Json:
         offered = str(self._runtime.root.offered)
@@ -109,7 +111,9 @@ class Router:
     def _next_dialog(self, message: Json) -> Json:
         try:
             if message["hook"] == "choice":
-                return self._dialogs.send(message["choice"]) if self._dialogs else {}
+                if not self._dialogs:
+                    return {}
+                return self._dialogs.send(message["choice"])
             session = self._session(self._top_of(message.get("sessionID") or _NO_SESSION))
             review = Review(self._runtime, session, message["width"], message["height"])
             self._dialogs = review.run(asked=message["asked"])

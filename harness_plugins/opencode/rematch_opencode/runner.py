@@ -129,9 +129,8 @@ class OpenCodeRunner(CommandRunner):
             "--variant",
             "low",
         ]
-        arguments += (
-            ["--model=" + "/".join(filter(None, (call.provider, call.model)))] if call.model else []
-        )
+        if call.model:
+            arguments += ["--model=" + "/".join(filter(None, (call.provider, call.model)))]
         env = _SEALED | {
             "OPENCODE_DB": str(store),
             "OPENCODE_CONFIG_CONTENT": _configuration(system, call.provider),

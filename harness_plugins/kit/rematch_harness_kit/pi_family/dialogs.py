@@ -126,8 +126,9 @@ def paginate(text: str, columns: int, rows: int) -> list[str]:
             if used == height:
                 pages = [*pages, ""]
                 used = 0
-            pages[-1] += (
-                line[start:] if start + step >= len(line) - 1 else line[start : start + step]
-            )
+            if start + step >= len(line) - 1:
+                pages[-1] += line[start:]
+            else:
+                pages[-1] += line[start : start + step]
             used += 1
     return [page.removesuffix("\n") for page in pages]

@@ -29,13 +29,17 @@ def host_of(path: Path) -> str:
         if host and header:
             return host
     folders = {".omp", "omp", Path(os.environ.get("PI_CONFIG_DIR") or ".omp").name}
-    return "" if not header else OMP if folders.intersection(path.parts) else PI
+    if not header:
+        return ""
+    return OMP if folders.intersection(path.parts) else PI
 
 
 def named_session(reference: str) -> str:
     """The id in a header's `parentSession`, which is a path or already an id."""
     found = _SESSION_NAME.search(reference)
-    return found[1] if found else reference
+    if not found:
+        return reference
+    return found[1]
 
 
 def enclosing_session(path: Path) -> tuple[str, str]:
@@ -75,5 +79,7 @@ def _writer(row: Json) -> str:
     if kind == "model_change":
         return PI if "modelId" in row else OMP
     if isinstance(message, dict):
-        return OMP if "attribution" in message else PI if message.get("role") == "system" else ""
+        if "attribution" in message:
+            return OMP
+        return PI if message.get("role") == "system" else ""
     return ""

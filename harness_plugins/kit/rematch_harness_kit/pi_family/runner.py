@@ -59,9 +59,10 @@ class FamilyRunner(CommandRunner):
 
     def _arguments(self, call: ModelCall, scratch: Path) -> list[str]:
         (system := scratch / "system.txt").write_text(call.system, encoding="utf-8")
-        model = (
-            ["--model", "/".join(filter(None, [call.provider, call.model]))] if call.model else []
-        )
+        if call.model:
+            model = ["--model", "/".join(filter(None, [call.provider, call.model]))]
+        else:
+            model = []
         return [*_SEALED, *model, "--thinking", "low", *self.options(call, system)]
 
     def converse(self, call: ModelCall, scratch: Path) -> ModelReply:

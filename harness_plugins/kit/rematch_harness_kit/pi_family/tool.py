@@ -32,9 +32,10 @@ def tool_text(session: LiveSession, root: Root, name: str) -> str:
                 f"No entry named {name} applies here. "
                 "Call this tool with no name to list those that do."
             )
-        skill = (
-            (entry.skill_folder(root) / SKILL).read_text(encoding="utf-8") if entry.folder else ""
-        )
+        if entry.folder:
+            skill = (entry.skill_folder(root) / SKILL).read_text(encoding="utf-8")
+        else:
+            skill = ""
         parts = (skill, entry.fragment, entry.agent.get("description"), entry.hook.get("condition"))
         return "\n\n".join(filter(None, parts))
     lines = [
@@ -48,6 +49,7 @@ def tool_text(session: LiveSession, root: Root, name: str) -> str:
         for entry in session.entries
     ]
     waiting = ", ".join(item.data["name"] for item in session.digest.items() if item.revision)
-    return "\n".join(lines or ["No entry applies here."]) + (
-        f"\nOnly the user can approve: {waiting}." * bool(waiting)
-    )
+    text = "\n".join(lines or ["No entry applies here."])
+    if waiting:
+        text += f"\nOnly the user can approve: {waiting}."
+    return text
