@@ -4,14 +4,14 @@ from typing import Literal
 
 #: How a field leaves: as it is (a number, a flag or one of rematch's own words), or made safe as
 #: what it is.
-Way = Literal[
+Conversion = Literal[
     "plain", "pseudonym", "pseudonyms", "label", "name", "branch", "origin", "evidence", "revision"
 ]
-Fields = dict[str, Way]
+Fields = dict[str, Conversion]
 
 
-def _all(way: Way, names: str) -> Fields:
-    return dict.fromkeys(names.split(), way)
+def _all(conversion: Conversion, names: str) -> Fields:
+    return dict.fromkeys(names.split(), conversion)
 
 
 #: Keys of `entry.json`. Plugins' notes under `ext`, and unknown keys, stay behind.

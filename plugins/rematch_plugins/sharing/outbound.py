@@ -185,27 +185,29 @@ class Outbound:
 
     def _pick(self, data: Mapping[str, Any], fields: allow_list.Fields, entry: str = "") -> Json:
         return {
-            name: data[name] if way == "plain" else self._convert(way, data[name], entry)
-            for name, way in fields.items()
+            name: data[name]
+            if conversion == "plain"
+            else self._convert(conversion, data[name], entry)
+            for name, conversion in fields.items()
             if name in data
         }
 
-    def _convert(self, way: allow_list.Way, value: Any, entry: str) -> Any:
-        if way == "pseudonym":
+    def _convert(self, conversion: allow_list.Conversion, value: Any, entry: str) -> Any:
+        if conversion == "pseudonym":
             return pseudonym(value)
-        if way == "label":
+        if conversion == "label":
             return self.label(value)
-        if way == "branch":
+        if conversion == "branch":
             return self.branch(value)
-        if way == "pseudonyms":
+        if conversion == "pseudonyms":
             return sorted(map(pseudonym, value))
-        if way == "evidence":
+        if conversion == "evidence":
             if self.at_work:
                 return []
             return [self._pick(item, allow_list.EVIDENCE) for item in value]
-        if way == "revision":
+        if conversion == "revision":
             return self._pick(value, allow_list.REVISION)
-        if way == "name":
+        if conversion == "name":
             if self._privacy.is_safe(value):
                 return value
             return f"entry-{entry}"

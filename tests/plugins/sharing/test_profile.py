@@ -144,16 +144,16 @@ def test_a_work_machine_takes_in_but_sends_only_what_the_user_cleared(sandbox, p
     from_home = home.stage(lesson("home"))
     home.sync()
     before = everything_in(sandbox, remote)
-    assert "work machine" in work.sync().parcel.closed
+    assert "work machine" in work.sync().outgoing.closed
     with work.app() as app:
         commands.leave(app)
     with pytest.raises(RematchError, match="work machine"):
         work.join(empty := bare_remote(sandbox, "empty.git"), create=True)
-    assert (everything_in(sandbox, empty), bool(work.join(remote).parcel)) == ("", False)
+    assert (everything_in(sandbox, empty), bool(work.join(remote).outgoing)) == ("", False)
     assert work.get(from_home.id).status == "provisional"
     with work.app() as app:
         app.save_settings({"context": "work", "allow_export": True})
-    assert len(work.sync().parcel.withheld) == 2
+    assert len(work.sync().outgoing.withheld) == 2
     assert everything_in(sandbox, remote) == before
     with work.app() as app:
         outbound = Outbound(app)
@@ -345,7 +345,7 @@ def test_a_sync_with_no_news_and_a_dry_run_change_nothing(sandbox, pair, remote)
     state = first.stage(lesson("one"))
     with first.app() as app:
         app.votes.cast(state.id, Ballot("test/1", "test/1", "clean", time.time()), "test")
-        assert len(syncing.sync(app, dry_run=True).parcel.rows) == 2
+        assert len(syncing.sync(app, dry_run=True).outgoing.rows) == 2
     assert second.sync().received == 0
     first.sync()
     with second.app() as app:

@@ -176,7 +176,7 @@ def test_three_machines_converge_with_nothing_lost(sandbox, seed):
     # Taking in can lead to a verdict or a new name, which has to go round in its turn.
     for _ in range(5):
         outcomes = [machine.sync() for machine in chance.sample(machines, 3)]
-        if not any(outcome.parcel for outcome in outcomes):
+        if not any(outcome.outgoing for outcome in outcomes):
             break
     else:
         pytest.fail("the machines never stop sending")

@@ -74,22 +74,22 @@ def import_lake(
 
 def _take_in(app: App, folder: Folder, as_json: bool) -> None:
     with Index(app) as opened:
-        intake = opened.take_in(folder)
+        result = opened.take_in(folder)
         machines = opened.machines()
-    for problem in intake.damaged:
+    for problem in result.damaged:
         app.warn(problem)
     if as_json:
         say_json(
             {
-                "files": intake.files,
-                "rows": intake.rows,
-                "damaged": len(intake.damaged),
+                "files": result.files,
+                "rows": result.rows,
+                "damaged": len(result.damaged),
                 "machines": machines,
             }
         )
     elif machines:
-        news = f"Indexed {plural(intake.rows, 'row')} from {plural(intake.files, 'file')}."
-        say(news if intake.files else "Nothing new to index.")
+        news = f"Indexed {plural(result.rows, 'row')} from {plural(result.files, 'file')}."
+        say(news if result.files else "Nothing new to index.")
         cells = []
         for machine in machines:
             name = machine["machine"]
@@ -99,5 +99,5 @@ def _take_in(app: App, folder: Folder, as_json: bool) -> None:
         say_table(["MACHINE", "EXPORTED", "SESSIONS", "ENTRIES"], cells)
     else:
         say("The lake is empty. Fill it with `rematch lake export` or `rematch lake import DIR`.")
-    if intake.damaged:
+    if result.damaged:
         raise Exit(1)

@@ -42,7 +42,7 @@ def erased_entries(app: App) -> set[str]:
 
 
 @dataclass
-class Intake:
+class IndexResult:
     files: int = 0
     rows: int = 0
     damaged: list[str] = field(default_factory=list)
@@ -97,25 +97,25 @@ class Index:
             db.table(VOTES.name).create_index(["entry"], "votes_by_entry", if_not_exists=True)
             db.execute(f"PRAGMA user_version = {_VERSION}")
 
-    def catch_up(self) -> Intake:
+    def catch_up(self) -> IndexResult:
         return self.take_in(Folder(own_lake(self._app)))
 
-    def take_in(self, folder: Folder) -> Intake:
+    def take_in(self, folder: Folder) -> IndexResult:
         """Read the files that are new.
 
         A damaged one adds nothing, and the others are still read.
         """
-        intake = Intake()
+        result = IndexResult()
         with self._transaction():
             known = {name for (name,) in self.db.execute("SELECT name FROM files")}
             files = [file for table in INDEXED for file in folder.files(table)]
             new = [file for file in files if _name(file) not in known]
             with progress_bar("Indexing", len(new)) as advance:
                 for file in new:
-                    self._read(file, intake)
+                    self._read(file, result)
                     advance(1)
-            self._forget(arrivals=bool(intake.files))
-        return intake
+            self._forget(arrivals=bool(result.files))
+        return result
 
     def machines(self) -> list[Json]:
         query = """SELECT machine, max(batch) / 1000.0,
@@ -134,24 +134,24 @@ class Index:
             for machine, at, sessions, entries in self.db.execute(query, (ERASED,))
         ]
 
-    def _read(self, file: File, intake: Intake) -> None:
+    def _read(self, file: File, result: IndexResult) -> None:
         statement = _upsert(file.table)
         values = itemgetter(*file.table.types)
         stamp = {"machine": file.machine, "batch": file.batch}
         self.db.execute("SAVEPOINT file")
         try:
             rows = (values(row | stamp) for row in file.rows())
-            intake.rows += self.db.executemany(statement, rows).rowcount
+            result.rows += self.db.executemany(statement, rows).rowcount
             self.db.execute(
                 "INSERT INTO files VALUES (?, ?, ?)", (_name(file), file.machine, file.batch)
             )
-            intake.files += 1
+            result.files += 1
         except (Damaged, OSError, UnicodeError) as error:
             self.db.execute("ROLLBACK TO file")
             if isinstance(error, Damaged):
-                intake.damaged.append(str(error))
+                result.damaged.append(str(error))
             else:
-                intake.damaged.append(f"{file.path} is unreadable: {error}")
+                result.damaged.append(f"{file.path} is unreadable: {error}")
         self.db.execute("RELEASE file")
 
     def _forget(self, *, arrivals: bool) -> None:

@@ -8,9 +8,9 @@ from rematch_plugins.kit.options import AsJson, DryRun
 from rematch_plugins.kit.terminal import describe_standing
 from rematch_plugins.sharing.profile import sync as syncing
 from rematch_plugins.sharing.profile import timers
-from rematch_plugins.sharing.profile.outbox import Parcel, pack
+from rematch_plugins.sharing.profile.outbox import Outgoing, pack
 from rematch_plugins.sharing.profile.remote import address
-from rematch_plugins.sharing.profile.remote_index import Ledger
+from rematch_plugins.sharing.profile.remote_index import RemoteIndex
 from rematch_plugins.sharing.profile.status import (
     describe_link,
     describe_overtaken,
@@ -68,9 +68,9 @@ def status(app: App, as_json: AsJson = False) -> None:
         say_json({"remote": None})
         return
     app.take_in_edits()
-    ledger = Ledger(app)
-    parcel = pack(app, ledger)
-    machines = ledger.machines()
+    index = RemoteIndex(app)
+    outgoing = pack(app, index)
+    machines = index.machines()
     clashed = [state for state in app.library.entries() if state.overtaken]
     scheduled = [str(path) for schedule in timers.installed(app.root) for path in schedule.files]
     if as_json:
@@ -85,9 +85,9 @@ def status(app: App, as_json: AsJson = False) -> None:
             "last_error": link.last_error or None,
         }
         answer |= {
-            "unsent": len(parcel.rows),
-            "sending": not parcel.closed,
-            "withheld": parcel.withheld,
+            "unsent": len(outgoing.rows),
+            "sending": not outgoing.closed,
+            "withheld": outgoing.withheld,
         }
         lost = [
             {"id": state.id, "name": state.name, "revisions": state.overtaken} for state in clashed
@@ -97,9 +97,9 @@ def status(app: App, as_json: AsJson = False) -> None:
     say(describe_link(link))
     say(
         f"It has changes from {plural(len(machines), 'machine')}. "
-        f"This one has {_changes(len(parcel.rows))} to send."
+        f"This one has {_changes(len(outgoing.rows))} to send."
     )
-    _say_withheld(parcel)
+    _say_withheld(outgoing)
     for state in clashed:
         say(describe_overtaken(state))
     if scheduled:
@@ -143,10 +143,10 @@ def _run(app: App, work: Callable[[], syncing.Outcome], *, dry_run: bool) -> Non
     before = {state.id: state for state in app.library.entries()}
     outcome = work()
     received = _changes(outcome.received)
-    sent = _changes(len(outcome.parcel.rows))
+    sent = _changes(len(outcome.outgoing.rows))
     if dry_run:
         say(f"Would receive {received} and send {sent}.")
-        names = {row.data.name for row in outcome.parcel.rows if row.event == "staged"}
+        names = {row.data.name for row in outcome.outgoing.rows if row.event == "staged"}
         if names:
             say(f"Entries that would be new to the profile: {', '.join(sorted(names))}.")
     else:
@@ -169,16 +169,18 @@ def _run(app: App, work: Callable[[], syncing.Outcome], *, dry_run: bool) -> Non
         say(line)
     if len(lines) > _LISTED:
         say(f"And {len(lines) - _LISTED:,} more: see `rematch library ls`.")
-    _say_withheld(outcome.parcel)
+    _say_withheld(outcome.outgoing)
 
 
-def _say_withheld(parcel: Parcel) -> None:
-    if parcel.closed:
-        say(parcel.closed)
-    for item in parcel.withheld[:_LISTED]:
+def _say_withheld(outgoing: Outgoing) -> None:
+    if outgoing.closed:
+        say(outgoing.closed)
+    for item in outgoing.withheld[:_LISTED]:
         say(f"The present text of {item['name']} stays on this machine: {item['reasons'][0]}")
-    if len(parcel.withheld) > _LISTED:
-        say(f"So do {len(parcel.withheld) - _LISTED:,} more: see `rematch profile status --json`.")
+    if len(outgoing.withheld) > _LISTED:
+        say(
+            f"So do {len(outgoing.withheld) - _LISTED:,} more: see `rematch profile status --json`."
+        )
 
 
 def _changes(count: int) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from rematch_core.api import App, EntryState, RematchError, Session
-from rematch_plugins.sharing.profile.remote_index import Ledger
+from rematch_plugins.sharing.profile.remote_index import RemoteIndex
 from rematch_plugins.sharing.profile.status import find_link
 from rematch_plugins.sharing.profile.sync import sync
 
@@ -16,7 +16,7 @@ def erase_copies(
     if not link:
         return
     try:
-        obstacle = sync(app).parcel.closed
+        obstacle = sync(app).outgoing.closed
     except (RematchError, OSError) as error:
         obstacle = str(error)
     if obstacle:
@@ -24,7 +24,7 @@ def erase_copies(
         yield "  Run `rematch profile sync` once that is put right."
     else:
         yield "It is gone from the profile's current files. Other machines erase it when they sync."
-    sent = {entry for entry, _ in Ledger(app).named_revisions()}
+    sent = {entry for entry, _ in RemoteIndex(app).named_revisions()}
     if names := [state.name for state in erased if state.id in sent]:
         yield f"The git history of {link.remote} still holds {', '.join(names)}."
         yield (

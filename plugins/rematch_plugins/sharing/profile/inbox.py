@@ -18,7 +18,7 @@ from rematch_core.api import (
 from rematch_plugins.sharing.outbound import local_branch
 from rematch_plugins.sharing.profile import layout
 from rematch_plugins.sharing.profile.remote import Clone
-from rematch_plugins.sharing.profile.remote_index import FEW, Key, Ledger, revisions_in
+from rematch_plugins.sharing.profile.remote_index import FEW, Key, RemoteIndex, revisions_in
 
 
 @dataclass
@@ -60,8 +60,8 @@ def read_news(app: App, clone: Clone, seen: dict[str, str]) -> Incoming:
     return Incoming(files, rows, contents)
 
 
-def take_in(app: App, ledger: Ledger, clone: Clone, news: Incoming) -> None:
-    own = {(entry, sent): revision for (entry, revision), sent in ledger.aliases().items()}
+def take_in(app: App, index: RemoteIndex, clone: Clone, news: Incoming) -> None:
+    own = {(entry, sent): revision for (entry, revision), sent in index.aliases().items()}
     branch_here = cache(partial(local_branch, app))
     rows = [
         row.model_copy(deep=True) if row.data.revision.hash or row.data.branch else row
@@ -89,7 +89,7 @@ def take_in(app: App, ledger: Ledger, clone: Clone, news: Incoming) -> None:
     # next.
     told = any(row.event in ("erased", "forgot") for batch in news.files.values() for row in batch)
     honour_tombstones(app, news=told or not before <= {state.id for state in app.library.entries()})
-    ledger.note(clone.tip, clone.files, news.files)
+    index.note(clone.tip, clone.files, news.files)
 
 
 @contextmanager

@@ -23,7 +23,7 @@ from rematch_core.api import (
 )
 from rematch_plugins.sharing.outbound import Outbound, Withheld
 from rematch_plugins.sharing.profile import layout
-from rematch_plugins.sharing.profile.remote_index import FEW, Key, Ledger, revisions_in
+from rematch_plugins.sharing.profile.remote_index import FEW, Key, RemoteIndex, revisions_in
 
 #: Each machine stages built-in entries of its own. Of an erased entry, only the erasure is of
 #: interest.
@@ -36,7 +36,7 @@ _UNSENT = f"""id NOT IN (SELECT id FROM profile_rows) AND event IN ({", ".join("
 
 
 @dataclass
-class Parcel:
+class Outgoing:
     rows: list[Arrival] = field(default_factory=list)
     #: Revisions' files, by path.
     added: dict[str, bytes] = field(default_factory=dict)
@@ -63,26 +63,26 @@ def why_closed(app: App) -> str:
     return ""
 
 
-def pack(app: App, ledger: Ledger) -> Parcel:
+def pack(app: App, index: RemoteIndex) -> Outgoing:
     closed = why_closed(app)
     if closed:
-        return Parcel(closed=closed)
-    return _Packer(app, ledger).pack()
+        return Outgoing(closed=closed)
+    return _Packer(app, index).pack()
 
 
 class _Packer:
-    def __init__(self, app: App, ledger: Ledger) -> None:
+    def __init__(self, app: App, index: RemoteIndex) -> None:
         self._app = app
         self._outbound = Outbound(app)
-        self._parcel = Parcel()
-        self._files = revisions_in(ledger.files())
+        self._parcel = Outgoing()
+        self._files = revisions_in(index.files())
         self._stored = set(self._files.values())
-        self._named = ledger.named_revisions()
-        self._aliases = ledger.aliases()
+        self._named = index.named_revisions()
+        self._aliases = index.aliases()
 
-    def pack(self) -> Parcel:
+    def pack(self) -> Outgoing:
         app = self._app
-        parcel = self._parcel
+        outgoing = self._parcel
         states = {state.id: state for state in app.library.entries()}
         unsent: dict[str, list[Row]] = {}
         for row in app.journal.select(_UNSENT, *TRAVELS):
@@ -95,7 +95,7 @@ class _Packer:
                     news = [
                         row for row in rows if row.entry or row.data["names"] or row.data["branch"]
                     ]
-                    parcel.rows += [_checked(row) for row in map(self._outbound.row, news) if row]
+                    outgoing.rows += [_checked(row) for row in map(self._outbound.row, news) if row]
                 advance(1)
         own = {(entry, sent): revision for (entry, revision), sent in self._aliases.items()}
         for key in self._named - self._stored:
@@ -103,14 +103,14 @@ class _Packer:
                 with suppress(RematchError):
                     self._attach(key[0], self._content(states[key[0]], own.get(key, key[1])))
         folder = f"machines/{app.journal.machine}/"
-        parcel.erased = {row.entry for row in app.journal.rows(event="erased")}
+        outgoing.erased = {row.entry for row in app.journal.rows(event="erased")}
         # An erased entry's files go whoever wrote them, since that machine may never sync again.
-        parcel.removed = [
+        outgoing.removed = [
             path
             for path, (entry, _) in self._files.items()
-            if entry in parcel.erased or (path.startswith(folder) and entry not in states)
+            if entry in outgoing.erased or (path.startswith(folder) and entry not in states)
         ]
-        return parcel
+        return outgoing
 
     def _add_entry(self, state: EntryState, rows: list[Row]) -> None:
         """Text that was replaced before it was ever sent stays here: it may have been

@@ -30,7 +30,7 @@ FEW = 20
 Key = tuple[str, str]
 
 
-class Ledger:
+class RemoteIndex:
     def __init__(self, app: App) -> None:
         app.store.ensure(SCHEMA)
         self._store = app.store

@@ -20,9 +20,9 @@ from rematch_plugins.kit.terminal import describe_standing
 from rematch_plugins.library.diffs import entry_diff, say_diff
 from rematch_plugins.sharing.profile import layout
 from rematch_plugins.sharing.profile.inbox import read_news, take_in
-from rematch_plugins.sharing.profile.outbox import Parcel, pack, why_closed
+from rematch_plugins.sharing.profile.outbox import Outgoing, pack, why_closed
 from rematch_plugins.sharing.profile.remote import Clone, Remote, visit
-from rematch_plugins.sharing.profile.remote_index import Ledger
+from rematch_plugins.sharing.profile.remote_index import RemoteIndex
 from rematch_plugins.sharing.profile.status import Link, find_link, require_link
 
 _ATTEMPTS = 5
@@ -35,7 +35,7 @@ _STARTERS = ("README", "LICENSE", ".gitignore")
 @dataclass
 class Outcome:
     received: int = 0
-    parcel: Parcel = field(default_factory=Parcel)
+    outgoing: Outgoing = field(default_factory=Outgoing)
 
 
 @contextmanager
@@ -63,25 +63,25 @@ def join(app: App, url: str, *, create: bool, dry_run: bool) -> Outcome:
         if heads and not clone.tip:  # the remote's default branch is not one that exists
             clone = remote.clone(min(heads))
         _check_purpose(url, clone, create=create, joined=bool(known))
-        ledger = Ledger(app)
+        index = RemoteIndex(app)
         fresh = layout.MARKER not in clone.files
         if fresh and (closed := why_closed(app)):
             raise RematchError(
                 f"{closed} Or start the profile on another machine, and adopt it here."
             )
         if not (known and dry_run):
-            ledger.clear()
+            index.clear()
         if dry_run:
             if fresh:
-                return Outcome(parcel=pack(app, ledger))
-            return _rehearse(app, ledger, clone)
+                return Outcome(outgoing=pack(app, index))
+            return _preview(app, index, clone)
         if fresh:
             clone.push({layout.MARKER: layout.MARKER_TEXT}, [], "Start a rematch profile")
-        received = _receive(app, ledger, clone)  # a profile that cannot be read is not joined
+        received = _receive(app, index, clone)  # a profile that cannot be read is not joined
         link = Link(url, clone.branch)
         link.save(app.root)
         outcome = _sync(app, link, remote)
-        return Outcome(received + outcome.received, outcome.parcel)
+        return Outcome(received + outcome.received, outcome.outgoing)
 
 
 def _check_purpose(url: str, clone: Clone, *, create: bool, joined: bool) -> None:
@@ -109,12 +109,12 @@ def sync(app: App, *, dry_run: bool = False) -> Outcome:
             if not dry_run:
                 return _sync(app, link, remote)
             _tip(remote, link)
-            return _rehearse(app, Ledger(app), remote.clone(link.branch))
+            return _preview(app, RemoteIndex(app), remote.clone(link.branch))
 
 
-def _rehearse(app: App, ledger: Ledger, clone: Clone) -> Outcome:
+def _preview(app: App, index: RemoteIndex, clone: Clone) -> Outcome:
     app.take_in_edits()
-    return Outcome(len(read_news(app, clone, ledger.files()).rows), pack(app, ledger))
+    return Outcome(len(read_news(app, clone, index.files()).rows), pack(app, index))
 
 
 def _sync(app: App, link: Link, remote: Remote) -> Outcome:
@@ -133,22 +133,22 @@ def _sync(app: App, link: Link, remote: Remote) -> Outcome:
 
 
 def _exchange(app: App, link: Link, remote: Remote) -> Outcome:
-    ledger = Ledger(app)
+    index = RemoteIndex(app)
     outcome = Outcome()
     tip = _tip(remote, link)
     for _ in range(_ATTEMPTS):
-        clone = remote.clone(link.branch) if tip != ledger.tip else None
+        clone = remote.clone(link.branch) if tip != index.tip else None
         if clone:
-            outcome.received += _receive(app, ledger, clone)
+            outcome.received += _receive(app, index, clone)
         app.take_in_edits()
-        outcome.parcel = pack(app, ledger)
-        if not outcome.parcel:
+        outcome.outgoing = pack(app, index)
+        if not outcome.outgoing:
             return outcome
         clone = clone or remote.clone(link.branch)
-        if (tip := clone.tip) != ledger.tip:
+        if (tip := clone.tip) != index.tip:
             continue
         try:
-            _send(app, ledger, clone, outcome.parcel)
+            _send(app, index, clone, outcome.outgoing)
             return outcome
         except GitFailure as error:
             if (tip := _tip(remote, link)) == clone.tip:
@@ -160,9 +160,9 @@ def _exchange(app: App, link: Link, remote: Remote) -> Outcome:
     )
 
 
-def _receive(app: App, ledger: Ledger, clone: Clone) -> int:
-    news = read_news(app, clone, ledger.files())
-    take_in(app, ledger, clone, news)
+def _receive(app: App, index: RemoteIndex, clone: Clone) -> int:
+    news = read_news(app, clone, index.files())
+    take_in(app, index, clone, news)
     run_phases(app, ["count"], Run())  # votes from several machines may add up to a verdict
     return len(news.rows)
 
@@ -176,26 +176,28 @@ def _tip(remote: Remote, link: Link) -> str:
     )
 
 
-def _send(app: App, ledger: Ledger, clone: Clone, parcel: Parcel) -> None:
-    batches = list(layout.write_rows(app.journal.machine, parcel.rows))
-    removed = list(parcel.removed)
-    if removed or any(row.event in ("erased", "forgot") for row in parcel.rows):
-        for path, rows in _without_names(ledger, clone, parcel.erased):
+def _send(app: App, index: RemoteIndex, clone: Clone, outgoing: Outgoing) -> None:
+    batches = list(layout.write_rows(app.journal.machine, outgoing.rows))
+    removed = list(outgoing.removed)
+    if removed or any(row.event in ("erased", "forgot") for row in outgoing.rows):
+        for path, rows in _without_names(index, clone, outgoing.erased):
             removed.append(path)
             batches += layout.write_rows(PurePosixPath(path).parts[1], rows)
-    added = parcel.added | {path: body for path, body, _ in batches}
-    ledger.note_aliases(parcel.aliases)
-    clone.push(added, removed, f"Add {plural(len(parcel.rows), 'row')} from {app.journal.machine}")
-    ledger.note(clone.tip, clone.files, {path: rows for path, _, rows in batches})
+    added = outgoing.added | {path: body for path, body, _ in batches}
+    index.note_aliases(outgoing.aliases)
+    clone.push(
+        added, removed, f"Add {plural(len(outgoing.rows), 'row')} from {app.journal.machine}"
+    )
+    index.note(clone.tip, clone.files, {path: rows for path, _, rows in batches})
 
 
 def _without_names(
-    ledger: Ledger, clone: Clone, erased: set[str]
+    index: RemoteIndex, clone: Clone, erased: set[str]
 ) -> Iterator[tuple[str, list[Arrival]]]:
     """Each file that names an erased entry, with that name taken out: it is often the
     user's words.
     """
-    for path, body in clone.read(ledger.files_about(erased)).items():
+    for path, body in clone.read(index.files_about(erased)).items():
         rows = layout.read_rows(path, body)
         named = [row for row in rows if row.entry in erased and row.data.name not in ("", _ERASED)]
         for row in named:
