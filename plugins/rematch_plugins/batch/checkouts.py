@@ -26,7 +26,7 @@ _CONFIGURATION = (
 )
 
 
-class Origin:
+class SourceCommit:
     """One commit of the user's repository, which is only ever read."""
 
     def __init__(self, top: Path, commit: str) -> None:
@@ -51,14 +51,14 @@ class Origin:
         return self._git.tree(self.commit, recursive=True)
 
     @cached_property
-    def submodules(self) -> dict[str, "Origin | None"]:
+    def submodules(self) -> dict[str, "SourceCommit | None"]:
         """None for one whose commit the user's checkout has not fetched."""
-        found: dict[str, Origin | None] = {}
+        found: dict[str, SourceCommit | None] = {}
         for path, item in self._listing.items():
             if item.mode == SUBMODULE:
                 folder = self.top / path
                 fetched = (folder / ".git").exists() and Git(folder).resolve(item.id)
-                found[path] = Origin(folder, item.id) if fetched else None
+                found[path] = SourceCommit(folder, item.id) if fetched else None
         return found
 
     @cached_property

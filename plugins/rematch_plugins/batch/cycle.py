@@ -11,11 +11,11 @@ from rematch_core.api import (
     RematchError,
     one_line,
 )
-from rematch_plugins.batch.arena import Arena, passes, score
 from rematch_plugins.batch.arms import Arms
 from rematch_plugins.batch.candidates import Candidates
 from rematch_plugins.batch.editors import Editors, editors_route
 from rematch_plugins.batch.rollouts import Result
+from rematch_plugins.batch.task_run import TaskRun, passes, score
 from rematch_plugins.batch.tasks import SavedTask, close_round
 
 
@@ -29,12 +29,12 @@ def contender(app: App, task: SavedTask) -> EntryState | None:
     )
 
 
-def run_task(arena: Arena, arms: Arms) -> None:
-    state = contender(arena.app, arena.bench.task)
+def run_task(task_run: TaskRun, arms: Arms) -> None:
+    state = contender(task_run.app, task_run.prepared.task)
     if state is None:
-        _challenge(arena, arms)
+        _challenge(task_run, arms)
     elif arms.library("").offers(state.id):
-        _defend(arena, arms, state)
+        _defend(task_run, arms, state)
     else:
         # Looking for another winner would take more rollouts than the user has agreed to.
         raise RematchError(
@@ -43,10 +43,12 @@ def run_task(arena: Arena, arms: Arms) -> None:
         )
 
 
-def _defend(arena: Arena, arms: Arms, state: EntryState) -> None:
-    app = arena.app
-    task = arena.bench.task
-    reference, own = arena.play(arms.library("reference", [state.id]), arms.library(state.name))
+def _defend(task_run: TaskRun, arms: Arms, state: EntryState) -> None:
+    app = task_run.app
+    task = task_run.prepared.task
+    reference, own = task_run.run_arms(
+        arms.library("reference", [state.id]), arms.library(state.name)
+    )
     won = passes(own) > passes(reference)
     scores = f"{score(own)} against {score(reference)}"
     reason = Reason.WON_AGAIN if won else Reason.DID_NOT_WIN_AGAIN
@@ -56,23 +58,25 @@ def _defend(arena: Arena, arms: Arms, state: EntryState) -> None:
         # The user may have edited, pinned or withdrawn it meanwhile.
         if now.live == state.live and app.gate.allows(now, "keep" if won else "retire", "rematch"):
             now = app.gate.change(state.id, "keep" if won else "retire", "rematch", cause)
-        arena.log.result(
+        task_run.log.result(
             f"{now.name} {'won' if won else 'did not win'} again ({scores}), and is {now.status}."
         )
         close_round(app, task)
 
 
-def _challenge(arena: Arena, arms: Arms) -> None:
-    (reference,) = arena.play(arms.library("reference"))
-    proposals, reason = _gather(arena, arms, reference)
-    results = arena.play(*(arms.with_candidate(proposal.to_entry()) for proposal in proposals))
+def _challenge(task_run: TaskRun, arms: Arms) -> None:
+    (reference,) = task_run.run_arms(arms.library("reference"))
+    proposals, reason = _gather(task_run, arms, reference)
+    results = task_run.run_arms(
+        *(arms.with_candidate(proposal.to_entry()) for proposal in proposals)
+    )
     # Of equal winners, the one that costs every later session least.
     field = sorted(
         zip(proposals, results, strict=True),
         key=lambda p: (-passes(p[1]), p[0].to_entry().always_on),
     )
-    app = arena.app
-    task = arena.bench.task
+    app = task_run.app
+    task = task_run.prepared.task
     with app.store.transaction():
         for proposal, own in field:
             if passes(own) <= passes(reference):
@@ -81,26 +85,28 @@ def _challenge(arena: Arena, arms: Arms) -> None:
                     proposal, f"{score(own)} against {score(reference)}: {failure}"
                 )
         if field and passes(field[0][1]) > passes(reference):
-            arena.log.result(
+            task_run.log.result(
                 _stage(app, task, field[0][0], f"{score(field[0][1])} against {score(reference)}")
             )
         else:
-            arena.log.result(f"{reason}, so nothing was staged.")
+            task_run.log.result(f"{reason}, so nothing was staged.")
         close_round(app, task)
 
 
-def _gather(arena: Arena, arms: Arms, reference: list[Result]) -> tuple[list[Proposal], str]:
+def _gather(task_run: TaskRun, arms: Arms, reference: list[Result]) -> tuple[list[Proposal], str]:
     """The candidates, and what to say if none of them wins."""
     if passes(reference) == len(reference):
         return [], "The reference passed"
-    route = editors_route(arena, reference[0]) if arena.bench.task.options.editors else None
+    route = (
+        editors_route(task_run, reference[0]) if task_run.prepared.task.options.editors else None
+    )
     if route is None:
         return (
             [],
             "The reference failed, but there is no editor (see --editors, "
             "and `model.runner` in the policy)",
         )
-    proposals = Editors(arena, arms, route, reference).propose()
+    proposals = Editors(task_run, arms, route, reference).propose()
     return (
         proposals,
         "No candidate beat the reference" if proposals else "No editor had a fit candidate",

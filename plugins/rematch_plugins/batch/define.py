@@ -18,7 +18,7 @@ from rematch_core.api import (
     slug,
     validate,
 )
-from rematch_plugins.batch.checkouts import Origin
+from rematch_plugins.batch.checkouts import SourceCommit
 from rematch_plugins.batch.moments import moment_of
 from rematch_plugins.batch.protected import Protected
 from rematch_plugins.batch.tasks import Options, SavedTask, all_tasks, find_task, get_task
@@ -183,8 +183,8 @@ def _usual_harness(app: App, branch: str) -> str:
     )
 
 
-def check_task(task: SavedTask, origin: Origin, protected: Protected) -> None:
-    if task.folder != "." and not any(path.startswith(f"{task.folder}/") for path in origin.modes):
+def check_task(task: SavedTask, source: SourceCommit, protected: Protected) -> None:
+    if task.folder != "." and not any(path.startswith(f"{task.folder}/") for path in source.modes):
         raise RematchError(
             f"The folder {task.folder} is not in the commit {task.commit[:12]}. Commit it first."
         )
@@ -204,15 +204,15 @@ def check_task(task: SavedTask, origin: Origin, protected: Protected) -> None:
     first = protected.calls[0]
     if first.path not in protected.programs:
         return
-    real = origin.route(first.path)[-1]
-    if real not in origin.modes and not os.path.isabs(real):
+    real = source.route(first.path)[-1]
+    if real not in source.modes and not os.path.isabs(real):
         raise RematchError(
             f"The verifier runs {first.path}, which is not in the commit {task.commit[:12]}. "
             "Commit it or give "
             f"its full path. If the agent is to write it, pass --allow {first.path}."
         )
     is_run_directly = first.command.program == os.path.basename(first.path)
-    if is_run_directly and origin.modes.get(real) == FILE and os.name != "nt":
+    if is_run_directly and source.modes.get(real) == FILE and os.name != "nt":
         raise RematchError(
             f"{real} is not executable in the commit {task.commit[:12]}. "
             "Put its interpreter before it."

@@ -22,10 +22,10 @@ from rematch_core.api import (
     clip,
     run_lint,
 )
-from rematch_plugins.batch.arena import Arena
 from rematch_plugins.batch.arms import Arms, candidate_id
 from rematch_plugins.batch.candidates import Candidates
 from rematch_plugins.batch.rollouts import Result
+from rematch_plugins.batch.task_run import TaskRun
 from rematch_plugins.counting.rivals import are_near
 from rematch_plugins.kit.excerpts import without_empty
 from rematch_plugins.kit.providers import BRIEFING
@@ -47,10 +47,10 @@ PROMPT = Prompt(
 _FAILURES_SHOWN = 2
 
 
-def editors_route(arena: Arena, sample: Result) -> Route | None:
+def editors_route(task_run: TaskRun, sample: Result) -> Route | None:
     """The runner that the policy names, else the harness, provider and model that ran the task."""
-    app = arena.app
-    task = arena.bench.task
+    app = task_run.app
+    task = task_run.prepared.task
     harness = task.options.harness
     provider = sample.provider or task.options.provider
     model = sample.model or task.options.model
@@ -64,11 +64,13 @@ def editors_route(arena: Arena, sample: Result) -> Route | None:
 
 
 class Editors:
-    def __init__(self, arena: Arena, arms: Arms, route: Route, reference: list[Result]) -> None:
-        self._arena = arena
+    def __init__(
+        self, task_run: TaskRun, arms: Arms, route: Route, reference: list[Result]
+    ) -> None:
+        self._task_run = task_run
         self._arms = arms
-        self._app = arena.app
-        self._task = arena.bench.task
+        self._app = task_run.app
+        self._task = task_run.prepared.task
         self._asker = Asker(Models(self._app), route, urgent=True, insistent=True)
         self._failures = [result for result in reference if not result.passed][:_FAILURES_SHOWN]
         self._candidates = Candidates(self._app, self._task)
@@ -82,7 +84,7 @@ class Editors:
         """The answers of an unfinished run stand, and only the editors that it did not
         reach are asked.
         """
-        log = self._arena.log
+        log = self._task_run.log
         candidates = self._candidates
         for number in range(candidates.answered + 1, self._task.options.editors + 1):
             proposal, findings = draft_one(self._ask, self._objections)
@@ -102,7 +104,7 @@ class Editors:
                 "refused": refused.model_dump(exclude_defaults=True),
                 "findings": findings[:10],
             }
-        supervisor = self._arena.supervisor
+        supervisor = self._task_run.supervisor
         models = self._asker.models
         supervisor.check_tokens()
         for scale in (8, 4, 2, 1):

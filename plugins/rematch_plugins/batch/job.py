@@ -5,15 +5,15 @@ import time
 from collections.abc import Callable, Iterator
 
 from rematch_core.api import App, RematchError, Strict, is_excluded, one_line, plural
-from rematch_plugins.batch.arena import Arena
 from rematch_plugins.batch.arms import Arms
 from rematch_plugins.batch.cycle import contender, run_task
 from rematch_plugins.batch.dead_runs import clear_dead_runs
 from rematch_plugins.batch.replays import due_replays, replay
-from rematch_plugins.batch.rollouts import Bench
+from rematch_plugins.batch.rollouts import PreparedTask
 from rematch_plugins.batch.runs import Log, refuse_if_running
 from rematch_plugins.batch.supervisor import Stopped, Supervisor, supervised
 from rematch_plugins.batch.tables import ensure_tables
+from rematch_plugins.batch.task_run import TaskRun
 from rematch_plugins.batch.tasks import Options, SavedTask
 
 
@@ -42,7 +42,7 @@ def plan(app: App, task: SavedTask | None, options: Options) -> tuple[Job, list[
     if task:
         state = contender(app, task)
         most = options.repeats * (2 if state else 1 + options.editors)
-        lines += _describe(_bench(app, task))
+        lines += _describe(_prepare(app, task))
         if state:
             lines += [f"This run decides whether {state.name} is kept."]
     if most > options.max_rollouts:
@@ -56,7 +56,7 @@ def plan(app: App, task: SavedTask | None, options: Options) -> tuple[Job, list[
                 raise RematchError("it does not fit under --max-rollouts.")
             lines += [
                 f"Replay, for the shared copy of {due.kept.name}:",
-                *_describe(_bench(app, due.task)),
+                *_describe(_prepare(app, due.task)),
             ]
             job.replays[due.kept.id] = due.task
             most += due.task.options.repeats
@@ -76,28 +76,28 @@ def plan(app: App, task: SavedTask | None, options: Options) -> tuple[Job, list[
     ]
 
 
-def _bench(app: App, task: SavedTask) -> Bench:
+def _prepare(app: App, task: SavedTask) -> PreparedTask:
     if is_excluded(task.top, app.policy.excluded_folders()):
         raise RematchError(
             f"{task.top} is under `exclude` in the policy, so rematch keeps out of it."
         )
-    return Bench(app, task)
+    return PreparedTask(app, task)
 
 
-def _describe(bench: Bench) -> Iterator[str]:
-    task = bench.task
-    options = bench.task.options
+def _describe(prepared: PreparedTask) -> Iterator[str]:
+    task = prepared.task
+    options = prepared.task.options
     host = " ".join(filter(None, (options.harness, options.provider, options.model)))
     yield f"Task {task.label}: {one_line(task.prompt, 600)}"
     yield f"  in {task.top} at {task.commit[:12]}, without uncommitted changes, on {host}"
-    absent = [path for path, submodule in bench.origin.submodules.items() if submodule is None]
+    absent = [path for path, submodule in prepared.source.submodules.items() if submodule is None]
     if absent:
         yield f"  without the submodules that your checkout has not fetched: {', '.join(absent)}"
     if task.setup:
         yield f"  set up by: {task.setup}"
     yield f"  verified by {task.verifier}: {json.dumps(task.settings, ensure_ascii=False)}"
-    protected = [*bench.protected.programs, *task.protect]
-    if bench.protected.has_command:
+    protected = [*prepared.protected.programs, *task.protect]
+    if prepared.protected.has_command:
         protected.append("tests and their settings")
     if protected:
         yield f"  put back before verifying (see --allow): {', '.join(protected)}"
@@ -141,15 +141,15 @@ def execute(app: App, job: Job, started: Callable[[str], None], echo: Callable[[
 
 
 def _work(app: App, job: Job, supervisor: Supervisor, log: Log) -> None:
-    def enter(task: SavedTask, name: str) -> tuple[Arena, Arms]:
+    def enter(task: SavedTask, name: str) -> tuple[TaskRun, Arms]:
         log.session = task.session
-        bench = Bench(app, task)
+        prepared = PreparedTask(app, task)
         checkout = supervisor.scratch / name
         try:
-            bench.origin.check_out(checkout)
+            prepared.source.check_out(checkout)
         finally:
             supervisor.check()
-        return Arena(app, bench, supervisor, log), Arms(app, task, checkout)
+        return TaskRun(app, prepared, supervisor, log), Arms(app, task, checkout)
 
     for kept, task in job.replays.items():
         # An earlier replay may have retired the copy.

@@ -5,8 +5,8 @@ must pass that entry's task.
 from typing import NamedTuple
 
 from rematch_core.api import App, EntryState, Reason
-from rematch_plugins.batch.arena import Arena, passes, score
 from rematch_plugins.batch.arms import Arms
+from rematch_plugins.batch.task_run import TaskRun, passes, score
 from rematch_plugins.batch.tasks import SavedTask, close_round, task_of
 from rematch_plugins.counting.shared_branch import (
     finish_sharing,
@@ -29,14 +29,14 @@ def due_replays(app: App) -> list[Replay]:
     return [Replay(copy, kept, task) for copy, kept in pairs if (task := task_of(app, kept))]
 
 
-def replay(arena: Arena, arms: Arms, due: Replay) -> None:
-    app = arena.app
+def replay(task_run: TaskRun, arms: Arms, due: Replay) -> None:
+    app = task_run.app
     copy = due.copy
     kept = due.kept
     arm = arms.library(f"shared/{copy.name}", [kept.id])
     # A copy that this task's sessions are not offered cannot stand in for the entry, whatever the
     # agent does.
-    (results,) = arena.play(arm) if arm.offers(copy.id) else ([],)
+    (results,) = task_run.run_arms(arm) if arm.offers(copy.id) else ([],)
     passed = 2 * passes(results) > len(results)
     with app.store.transaction():
         if passed:
@@ -54,5 +54,5 @@ def replay(arena: Arena, arms: Arms, due: Replay) -> None:
                 f"{why}, and is {app.library.get(copy.id).status}. "
                 f"{kept.name} stays in {kept.branch}"
             )
-        arena.log.result(f"The shared copy of {copy.name} {outcome}.")
+        task_run.log.result(f"The shared copy of {copy.name} {outcome}.")
         close_round(app, due.task)

@@ -40,7 +40,7 @@ from rematch_core.api import (
     run_bounded,
 )
 from rematch_plugins.batch.arms import Arm
-from rematch_plugins.batch.checkouts import Origin, remove_tree
+from rematch_plugins.batch.checkouts import SourceCommit, remove_tree
 from rematch_plugins.batch.define import check_task
 from rematch_plugins.batch.protected import Baseline, Protected
 from rematch_plugins.batch.supervisor import Supervisor
@@ -66,7 +66,7 @@ class Result:
     tokens: int = 0
 
 
-class Bench:
+class PreparedTask:
     """All that a task's rollouts need. Making one checks that they can run."""
 
     def __init__(self, app: App, task: SavedTask) -> None:
@@ -79,9 +79,9 @@ class Bench:
         self._verify: Callable[[Task, Rollout], Verdict]
         self._verify = load_target(app.plugins.get(Verifier, task.verifier).target)
         self._excluded = app.policy.excluded_folders()
-        self.origin = origin = Origin(Path(task.top), task.commit)
-        self.protected = Protected(task, cache(origin.read), origin.route)
-        check_task(task, origin, self.protected)
+        self.source = source = SourceCommit(Path(task.top), task.commit)
+        self.protected = Protected(task, cache(source.read), source.route)
+        check_task(task, source, self.protected)
         self._outside = {path: fingerprint(path) for path in self.protected.outside}
 
     def roll_out(self, arm: Arm, supervisor: Supervisor) -> Result:
@@ -106,9 +106,9 @@ class Bench:
         task = self.task
         options = self.task.options
         result = Result()
-        tree = folder / "work" / self.origin.top.name
+        tree = folder / "work" / self.source.top.name
         scratch = folder / "host"
-        self.origin.check_out(tree)
+        self.source.check_out(tree)
         scratch.mkdir()
         cwd = tree / task.folder
         env = _environment(cwd, folder)

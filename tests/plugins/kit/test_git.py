@@ -2,7 +2,7 @@
 
 import pytest
 
-from rematch_plugins.batch.checkouts import Origin
+from rematch_plugins.batch.checkouts import SourceCommit
 from rematch_plugins.kit.git import FILE, FOLDER, Git, user_settings
 
 
@@ -52,7 +52,7 @@ def test_a_remote_names_its_default_branch(git):
 
 def test_a_rollout_is_checked_out_in_the_same_format(git, sandbox):
     clone = sandbox.folder / "clone"
-    Origin(git.folder, git.resolve("HEAD")).check_out(clone)
+    SourceCommit(git.folder, git.resolve("HEAD")).check_out(clone)
     assert Git(clone).resolve("HEAD") == git.resolve("HEAD")
     assert (clone / "docs" / "café menu.md").read_text() == "tea\n"
 

@@ -8,25 +8,25 @@ from dataclasses import asdict, dataclass
 
 from rematch_core.api import App, one_line, progress_bar
 from rematch_plugins.batch.arms import Arm
-from rematch_plugins.batch.rollouts import Bench, Result
+from rematch_plugins.batch.rollouts import PreparedTask, Result
 from rematch_plugins.batch.runs import Log
 from rematch_plugins.batch.supervisor import Supervisor
 
 
 @dataclass(frozen=True)
-class Arena:
+class TaskRun:
     app: App
-    bench: Bench
+    prepared: PreparedTask
     supervisor: Supervisor
     log: Log
 
-    def play(self, *arms: Arm) -> list[list[Result]]:
+    def run_arms(self, *arms: Arm) -> list[list[Result]]:
         """Each arm's results.
 
         If one rollout has no verdict, those under way are finished and stored first.
         """
         results = {arm.key: self._left_over(arm) for arm in arms}
-        options = self.bench.task.options
+        options = self.prepared.task.options
         wanted = [
             arm for turn in range(options.repeats) for arm in arms if len(results[arm.key]) <= turn
         ]
@@ -37,7 +37,7 @@ class Arena:
             try:
                 if trouble.is_set():
                     return None
-                return self.bench.roll_out(arm, self.supervisor)
+                return self.prepared.roll_out(arm, self.supervisor)
             except BaseException:
                 trouble.set()
                 raise
@@ -71,7 +71,7 @@ class Arena:
     def _left_over(self, arm: Arm) -> list[Result]:
         """The rollouts of an unfinished run, which become this one's."""
         store = self.app.store
-        task = self.bench.task
+        task = self.prepared.task
         query = (
             "SELECT rowid, data FROM batch_rollouts WHERE task = ? AND arm = ? AND open = 1 "
             "ORDER BY rowid LIMIT ?"
@@ -88,7 +88,7 @@ class Arena:
 
     def _store(self, arm: Arm, result: Result, *, reused: bool) -> None:
         store = self.app.store
-        task = self.bench.task
+        task = self.prepared.task
         run = self.supervisor.run
         owners = {
             "run": run,
