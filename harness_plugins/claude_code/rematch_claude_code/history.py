@@ -95,7 +95,9 @@ class Reader(TranscriptReader):
         if kind == "attachment":
             return self._attachment(row["attachment"])
         text = text_of(row.get("content"))
-        return self._command(self.id, self.at, text) if text.startswith(COMMAND_PREFIXES) else ()
+        if not text.startswith(COMMAND_PREFIXES):
+            return ()
+        return self._command(self.id, self.at, text)
 
     def _assistant(self, message: Json) -> Iterator[Record]:
         yield from self._taken_from_queue()

@@ -61,7 +61,9 @@ def main(runtime: Runtime, arguments: list[str]) -> None:
 
 def _unpacked(value: Any) -> Any:
     """`mcp_tool` hooks pass objects as JSON strings."""
-    return json.loads(value or "{}") if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    return json.loads(value or "{}")
 
 
 def _login_in(folder: str) -> Login:
@@ -127,7 +129,11 @@ class Translator:
                 Reply(text=payload["last_assistant_message"]),
                 TurnEnd(provider=_provider(), model=payload["model"]),
             ]
-        return [Abort()] if event == "Interrupt" else [End()] if event == "SessionEnd" else []
+        if event == "Interrupt":
+            return [Abort()]
+        if event != "SessionEnd":
+            return []
+        return [End()]
 
     def _prompt(self, text: str, turn: str) -> list[Event]:
         busy = turn == self._turn

@@ -140,7 +140,9 @@ def _arguments(item: Json) -> Json:
         value = json.loads(given) if isinstance(given, str) else given
     except ValueError:  # the model's mistake, not the file's
         value = given
-    return value if isinstance(value, dict) else {"input": given}
+    if isinstance(value, dict):
+        return value
+    return {"input": given}
 
 
 def _outcome(text: str) -> tuple[str, bool]:

@@ -93,7 +93,9 @@ class Translator:
         if event == "SubagentStart":
             return hook_output(event, Answer(offer=session.briefing(main=False)))
         if event == "UserPromptSubmit":
-            return {} if agent else self._prompt(session, prompt_text(payload["prompt"]))
+            if agent:
+                return {}
+            return self._prompt(session, prompt_text(payload["prompt"]))
         if event == "PreToolUse":
             return hook_output(event, self._call(session, payload, agent))
         if event == "PostToolUse":
@@ -153,9 +155,9 @@ class Translator:
 
     def _stop(self, session: LiveSession, reply: str) -> Json:
         answer = session.handle(Reply(text=reply), TurnEnd(model=session.model))
-        return (
-            {"decision": "block", "reason": "\n\n".join(answer.context)} if answer.context else {}
-        )
+        if not answer.context:
+            return {}
+        return {"decision": "block", "reason": "\n\n".join(answer.context)}
 
 
 def _start(session: LiveSession, source: str) -> Json:
@@ -165,11 +167,9 @@ def _start(session: LiveSession, source: str) -> Json:
 
 
 def _with_directions(session: LiveSession, digest: str) -> str:
-    return (
-        f"{digest}\n\n{_HOW_TO_APPROVE}"
-        if any(item.revision for item in session.digest.items())
-        else digest
-    )
+    if not any(item.revision for item in session.digest.items()):
+        return digest
+    return f"{digest}\n\n{_HOW_TO_APPROVE}"
 
 
 def _is_attended(transcript: str) -> bool:

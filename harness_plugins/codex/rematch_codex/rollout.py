@@ -65,7 +65,9 @@ class Reader(TranscriptReader):
             self.state["model"] = str(row["payload"].get("model", ""))
             self.start.model = self.start.model or self.state["model"]
             self.start.cwd = self.start.cwd or str(row["payload"].get("cwd", ""))
-        return self._item(row, bare=True) if kind and "payload" not in row else ()
+        if kind and "payload" not in row:
+            return self._item(row, bare=True)
+        return ()
 
     def _header(self, meta: Json) -> None:
         # A fork replays its parent's header too. The first names the session; the last, whose rows
@@ -76,11 +78,10 @@ class Reader(TranscriptReader):
         source = meta.get("source")
         git = meta.get("git") or {}
         spawn = source.get("subagent") if isinstance(source, dict) else None
-        spawned_by = (
-            spawn.get("thread_spawn", {}).get("parent_thread_id")
-            if isinstance(spawn, dict)
-            else None
-        )
+        if isinstance(spawn, dict):
+            spawned_by = spawn.get("thread_spawn", {}).get("parent_thread_id")
+        else:
+            spawned_by = None
         parent = meta.get("parent_thread_id") or spawned_by
         top = meta.get("session_id") if meta.get("session_id") != own else None
         self.session = str(top or parent) if parent else own
@@ -102,9 +103,8 @@ class Reader(TranscriptReader):
 
     def _name_after_file(self) -> None:
         """The header is damaged. Without it, nothing says that the prompts are a person's."""
-        if named := re.search(
-            r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(?=\.jsonl)", self.path.name
-        ):
+        uuid = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(?=\.jsonl)"
+        if named := re.search(uuid, self.path.name):
             self.session = self.state["turn"] = self.state["thread"] = named[0]
             self.state["automatic"] = True
 
@@ -161,7 +161,10 @@ class Reader(TranscriptReader):
             yield from self._calls.issued(item, self.state.get("turn", ""), call_id)
         elif kind in OUTPUTS:
             for record in self._calls.answered(item):
-                yield from self._abort() if isinstance(record, Abort) else [record]
+                if isinstance(record, Abort):
+                    yield from self._abort()
+                else:
+                    yield from [record]
             asked = item["call_id"] == self.state.get("question")
             if asked and (answers := typed_answers(text_of(item.get("output")))):
                 yield Input(id=f"{item['call_id']}-answer", text=answers, how="answer")
@@ -171,13 +174,12 @@ class Reader(TranscriptReader):
         text = text_of(message["content"])
         if role == "assistant":
             # With events, this row repeats one of them, or is a compaction's summary.
-            yield from (
-                self._reply(text)
-                if bare
-                else ()
-                if self.state.get("has_events")
-                else self._model_acted()
-            )
+            if bare:
+                yield from self._reply(text)
+            elif self.state.get("has_events"):
+                yield from ()
+            else:
+                yield from self._model_acted()
         elif role == "developer":
             if offered := offered_in(text):
                 yield Delivery(id=self._new_id("delivery"), offered=offered)

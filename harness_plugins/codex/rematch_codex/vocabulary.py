@@ -51,7 +51,9 @@ def shell_line(command: object) -> str:
     if not isinstance(command, list):
         return str(command)
     words = list(map(str, command))
-    return words[-1] if len(words) > 2 and _SHELL_OPTION.fullmatch(words[-2]) else shlex.join(words)
+    if len(words) > 2 and _SHELL_OPTION.fullmatch(words[-2]):
+        return words[-1]
+    return shlex.join(words)
 
 
 def patch_call(patch: str) -> ToolCall:

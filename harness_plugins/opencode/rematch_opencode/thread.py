@@ -72,9 +72,10 @@ class Thread:
             session.handle(Start(at=seconds(info, "created")))
         if text := words.prompt_text(message["parts"]):
             typed = Input(at=seconds(info, "created"), text=text, human=False if command else None)
-            typed.how = (
-                "busy" if self._message and not seconds(self._message, "completed") else "typed"
-            )
+            if self._message and not seconds(self._message, "completed"):
+                typed.how = "busy"
+            else:
+                typed.how = "typed"
             session.handle(typed)
         if len(command) > 1:
             # The database holds only the template, so this is the one record of what was typed.
@@ -188,9 +189,9 @@ class Thread:
             Reply(at=at, text=self._said),
             TurnEnd(at=at, provider=info["providerID"], model=info["modelID"]),
         )
-        return (
-            {"prompt": self._speaker | {"parts": _hidden(answer.context)}} if answer.context else {}
-        )
+        if not answer.context:
+            return {}
+        return {"prompt": self._speaker | {"parts": _hidden(answer.context)}}
 
     def _stop(self, session: LiveSession, message_id: str, at: float) -> None:
         if self._stopped != message_id:

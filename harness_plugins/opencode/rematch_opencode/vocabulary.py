@@ -36,7 +36,9 @@ def prompt_text(parts: list[Json]) -> str:
     ]
     text = "\n".join(texts).strip()
     quoted = _QUOTED.fullmatch(text) if " " in text else None
-    return quoted[1].replace('\\"', '"') if quoted else text
+    if not quoted:
+        return text
+    return quoted[1].replace('\\"', '"')
 
 
 def call_id(message: Json, provider_id: str) -> str:
@@ -101,7 +103,9 @@ def rejection_reason(part: Json) -> str:
     An MCP or plugin tool can fail with any text, so it is not believed.
     """
     believable = is_rejected(part) and part["tool"] in _TOOLS and part["tool"] != "task"
-    return _error(part).partition("with the following feedback: ")[2].strip() if believable else ""
+    if not believable:
+        return ""
+    return _error(part).partition("with the following feedback: ")[2].strip()
 
 
 def typed_answers(part: Json) -> str:

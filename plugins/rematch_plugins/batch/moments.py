@@ -90,7 +90,9 @@ class Moment:
             str(checkout(self._app, self.session.branch) or ""),
         ):
             if os.path.isdir(cwd) and self.session.branch in self._app.projects.find(cwd).branches:
-                return cwd if cwd == self.session.cwd else find_project(cwd).top
+                if cwd == self.session.cwd:
+                    return cwd
+                return find_project(cwd).top
         raise RematchError(
             f"The session's folder, {self.session.cwd}, is gone. "
             "Run this in a clone of its repository."
@@ -105,12 +107,14 @@ class Moment:
             report = self._app.library.report(state)
             if Matcher(report.mistake).describes_calls:
                 return {"mistake": report.mistake, "when": report.when}
-        raise RematchError(
+        message = (
             "No entry says what the mistake was. "
             "Describe it with --mistake PATTERN, or give a --verify command."
-            + " Before the redirect, the agent ran:" * bool(self._calls)
-            + "".join(map(_listed, self._calls[-_CALLS_SHOWN:]))
         )
+        if self._calls:
+            message += " Before the redirect, the agent ran:"
+            message += "".join(map(_listed, self._calls[-_CALLS_SHOWN:]))
+        raise RematchError(message)
 
 
 def moment_of(app: App, text: str) -> Moment:
@@ -119,13 +123,13 @@ def moment_of(app: App, text: str) -> Moment:
     named = [state for state in app.library.entries() if text in (state.id, state.name)]
     if named:
         evidence = app.library.find(text).evidence
-        found = [redirect for item in evidence if (redirect := app.redirects.get(item.record))][-1:]
+        cited = (app.redirects.get(item.record) for item in evidence)
+        found = list(filter(None, cited))[-1:]
     if len(found) != 1:
-        what = (
-            "was not learned from a redirect"
-            if named
-            else "is not one redirect's id, or an entry's name"
-        )
+        if named:
+            what = "was not learned from a redirect"
+        else:
+            what = "is not one redirect's id, or an entry's name"
         raise RematchError(f"{text!r} {what}. See `rematch tasks redirects`.")
     return Moment(app, found[0])
 

@@ -119,8 +119,11 @@ class _Writer:
         self.malformed = 0
 
     def add(self, record: Record) -> None:
-        for kept in self._outside_pauses(record) if self._pauses or self._marks else (record,):
-            self._store(kept)
+        if self._pauses or self._marks:
+            for kept in self._outside_pauses(record):
+                self._store(kept)
+        else:
+            self._store(record)
 
     def _outside_pauses(self, record: Record) -> Sequence[Record]:
         paused = next((start for start, end in self._pauses if start <= record.at < end), None)
@@ -134,7 +137,9 @@ class _Writer:
         gap = Gap(id=f"off-{paused}", at=record.at)
         if isinstance(record, Start):
             self._held = [record, gap]
-        return () if self._held else (gap,)
+        if self._held:
+            return ()
+        return (gap,)
 
     def _store(self, record: Record) -> None:
         if self.wanted and (identity := (record.kind, str(record.id))) not in self._seen:
@@ -172,11 +177,10 @@ def read_file(setting: Setting, job: Job) -> Outcome:
         outcome.skipped = True
         outcome.stamp = ""
     except Exception as error:
-        cause = (
-            str(error)
-            if isinstance(error, RematchError)
-            else f"its reader failed ({type(error).__name__}: {error})."
-        )
+        if isinstance(error, RematchError):
+            cause = str(error)
+        else:
+            cause = f"its reader failed ({type(error).__name__}: {error})."
         outcome.problem = cause
         outcome.skipped = True
         outcome.stamp = ""
@@ -246,14 +250,15 @@ def _read(setting: Setting, job: Job, outcome: Outcome) -> None:
 
 
 def divide(job: Job, histories: Mapping[str, History]) -> list[Job]:
-    for name, history in histories.items() if job.size >= LARGE_BYTES and not job.only else ():
-        with suppress(OSError, RematchError):  # reading it whole reports the cause
-            if hasattr(history, "divisible") and history.divisible(job.path):
-                share = replace(job, harness=name, size=job.size // _SHARES, shares=_SHARES)
-                return [
-                    replace(share, share=number, saved=deepcopy(job.saved))
-                    for number in range(_SHARES)
-                ]
+    if job.size >= LARGE_BYTES and not job.only:
+        for name, history in histories.items():
+            with suppress(OSError, RematchError):  # reading it whole reports the cause
+                if hasattr(history, "divisible") and history.divisible(job.path):
+                    share = replace(job, harness=name, size=job.size // _SHARES, shares=_SHARES)
+                    return [
+                        replace(share, share=number, saved=deepcopy(job.saved))
+                        for number in range(_SHARES)
+                    ]
     return [job]
 
 
@@ -263,7 +268,10 @@ def join(jobs: Iterable[Job], outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
         jobs, groupby(outcomes, key=lambda outcome: outcome.job.path), strict=True
     ):
         shares = list(group)
-        yield shares[0] if len(shares) == 1 else _joined(job, shares)
+        if len(shares) == 1:
+            yield shares[0]
+        else:
+            yield _joined(job, shares)
 
 
 def _joined(job: Job, shares: list[Outcome]) -> Outcome:
@@ -290,7 +298,11 @@ def _joined(job: Job, shares: list[Outcome]) -> Outcome:
 
 def _stamp(stamps: set[str]) -> str:
     """A file that changed while its shares were read is read again next time."""
-    return "" if "" in stamps else stamps.pop() if len(stamps) == 1 else "changed meanwhile"
+    if "" in stamps:
+        return ""
+    if len(stamps) != 1:
+        return "changed meanwhile"
+    return stamps.pop()
 
 
 def _take_changes(merged: Json, before: Json, after: Json) -> None:

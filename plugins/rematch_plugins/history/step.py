@@ -51,8 +51,9 @@ class Sources:
     def jobs(self, run: Run) -> list[Job]:
         """Largest first, so that the processes finish together."""
         jobs = [job for path in dict.fromkeys(self._candidates(run)) if (job := self._job(path))]
-        for job in jobs if not run.history else ():
-            job.only = [session.key.partition("/")[2] for session in run.live]
+        if not run.history:
+            for job in jobs:
+                job.only = [session.key.partition("/")[2] for session in run.live]
         return sorted(jobs, key=lambda job: -job.size)
 
     def save(self, outcome: Outcome) -> None:
@@ -61,13 +62,19 @@ class Sources:
         before = self._app.store.value(
             "SELECT session FROM sources WHERE path = ?", os.fsencode(job.path)
         )
+        if len(keys) == 1:
+            session = keys[0]
+        elif keys:
+            session = ""
+        else:
+            session = before
         self._app.store.put(
             "sources",
             path=os.fsencode(job.path),
             harness=job.harness,
             stamp=outcome.stamp + self._exclusions + _READING,
             saved=json.dumps(job.saved),
-            session=keys[0] if len(keys) == 1 else "" if keys else before,
+            session=session,
         )
 
     def _candidates(self, run: Run) -> Iterator[Path]:
@@ -104,7 +111,9 @@ class Sources:
         except FileNotFoundError:
             return None
         if row is None:
-            return Job(path, size) if size else None
+            if not size:
+                return None
+            return Job(path, size)
         history = self._histories.get(row["harness"])
         if history is None or history.stamp(path) + self._exclusions + _READING == row["stamp"]:
             return None

@@ -110,10 +110,13 @@ class Reader(TranscriptReader):
     def _assistant(self, row: Json, message: Json) -> Iterator[Record]:
         stop = message.get("stopReason")
         content = message["content"]
-        for block in content if isinstance(content, list) else ():
-            if block["type"] == "toolCall":
-                call_id = self._call_id(str(block["id"]), new=True)
-                yield tool_call(block["name"], block.get("arguments"), call_id, self.agent, self.at)
+        if isinstance(content, list):
+            for block in content:
+                if block["type"] == "toolCall":
+                    call_id = self._call_id(str(block["id"]), new=True)
+                    yield tool_call(
+                        block["name"], block.get("arguments"), call_id, self.agent, self.at
+                    )
         if self.agent:  # stopping the main agent stops its subagents too, and is one abort
             return
         text = text_of(content)
@@ -133,7 +136,9 @@ class Reader(TranscriptReader):
             return given
         uses = self.state.setdefault("short_ids", {})
         uses[given] = uses.get(given, 0) + new
-        return given if uses[given] <= 1 else f"{given}#{uses[given]}"
+        if uses[given] <= 1:
+            return given
+        return f"{given}#{uses[given]}"
 
 
 class FamilyHistory(JsonlHistory):
@@ -147,9 +152,10 @@ class FamilyHistory(JsonlHistory):
 
     def locate(self, settings: Json) -> Iterable[Path]:
         skipped = list(settings.get("skip_profiles") or ())
-        moved = (
-            [Path(value).expanduser()] if (value := os.environ.get(SESSION_FOLDER_VARIABLE)) else []
-        )
+        if value := os.environ.get(SESSION_FOLDER_VARIABLE):
+            moved = [Path(value).expanduser()]
+        else:
+            moved = []
         # Under an omp profile, the variables that both hosts read point into that profile.
         unwanted = {("profiles", name) for name in skipped}
         return [

@@ -53,7 +53,12 @@ def tool_call(name: str, arguments: object, call_id: str, agent: str, at: float 
 
 def _take_paths(arguments: Json, tool: str) -> list[str]:
     values = [arguments.pop(field, None) for field in ("path", "file_path", "paths")]
-    paths = [path for value in values for path in (value if isinstance(value, list) else [value])]
+    paths = []
+    for value in values:
+        if isinstance(value, list):
+            paths += value
+        else:
+            paths.append(value)
     paths = [path for path in paths if path and isinstance(path, str)]
     if tool in ("read", "search"):
         paths = [
