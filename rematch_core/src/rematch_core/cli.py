@@ -7,10 +7,10 @@ import inspect
 import io
 import os
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack
-from functools import partial, wraps
-from typing import Any, get_type_hints
+from functools import wraps
+from typing import Any, cast, get_type_hints
 
 import typer
 from typer.core import TyperCommand, TyperGroup
@@ -33,36 +33,37 @@ EXIT_BUG = 3
 _CONTEXT = {"help_option_names": ["-h", "--help"], "max_content_width": 120}
 
 
-class _Lean:
-    """typer 0.35 imports pydantic to check even plain text and absent options, which is a third of
-    a quick command.
+class _Command(TyperCommand):
+    """typer imports pydantic to convert any value, which is a third of a quick command's time.
+
+    Flags, plain text and absent options need no conversion. Any other line is left to typer.
     """
 
     #: The names of the parameters that take any text.
     texts: Collection[str] = ()
 
-    def get_params(self, ctx: Any) -> list[Any]:
-        parameters: list[Any] = super().get_params(ctx)  # type: ignore[misc]
-        for parameter in parameters:
-            if parameter.name == "help" or not parameter.callback:
-                vars(parameter)["process_value"] = partial(_process_if_needed, parameter)
-        return parameters
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if not ctx.resilient_parsing:
+            values, extra, _ = self.make_parser(ctx).parse_args(list(args))
+            given = {name: value for name, value in values.items() if value is not None}
+            plain = all(self._is_plain(parameter, given) for parameter in self.params)
+            if plain and not extra and "help" not in given:
+                ctx.params.update(given)
+                return []
+        return super().parse_args(ctx, args)
+
+    def _is_plain(self, parameter: Any, given: Mapping[str, object]) -> bool:
+        if parameter.callback or parameter.envvar or getattr(parameter, "prompt", None):
+            return False
+        if parameter.required and parameter.name not in given:
+            return False
+        value = given.get(parameter.name, parameter.default)
+        if isinstance(value, str):
+            return parameter.name in self.texts
+        return value is None or isinstance(value, bool)
 
 
-def _process_if_needed(parameter: Any, ctx: Any, value: Any) -> Any:
-    as_typed = isinstance(value, str) and parameter.name in ctx.command.texts
-    return (
-        value
-        if as_typed or (value is None and not parameter.required)
-        else type(parameter).process_value(parameter, ctx, value)
-    )
-
-
-class _Command(_Lean, TyperCommand):
-    pass
-
-
-class Group(_Lean, TyperGroup):
+class Group(TyperGroup):
     """The commands whose names continue `path`.
 
     If `path` is a command too, that one runs when none is named.
@@ -90,6 +91,20 @@ class Group(_Lean, TyperGroup):
     def _help(self, name: str) -> str:
         return self._declared[name].help if name in self._declared else ""
 
+    def get_help_option(self, ctx: Any) -> Any:
+        option = super().get_help_option(ctx)
+        if option:
+            option.default = False  # typer would import pydantic to convert None
+        return option
+
+    def takes(self, words: list[str], *, completing: bool) -> bool:
+        """Whether `words` are for the group, and not for a command of the same name."""
+        if not self.commands:
+            return False
+        if not words:
+            return completing
+        return words[0] in ("-h", "--help") or not words[0].startswith("-")
+
     def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str | None, Any, list[str]]:
         word, stub, rest = super().resolve_command(ctx, args)
         if stub is None:
@@ -97,11 +112,7 @@ class Group(_Lean, TyperGroup):
         name = f"{self._path} {word}".strip()
         command = self._declared.get(name)
         group = Group(self._app, name)
-        for_group = (
-            group.commands and rest and (not rest[0].startswith("-") or rest[0] in ("-h", "--help"))
-        )
-        completing_group = group.commands and not rest and ctx.resilient_parsing
-        if command and command.target and not (for_group or completing_group):
+        if command and command.target and not group.takes(rest, completing=ctx.resilient_parsing):
             return word, _build(self._app, command), rest
         return word, group, rest
 
@@ -135,10 +146,9 @@ def _build(app: App, command: Command) -> Any:
         context_settings=_CONTEXT,
         cls=_Command,
     )(run)
-    built = typer.main.get_command(single)
-    vars(built)["texts"] = [
-        name for name, kind in get_type_hints(function).items() if kind in (str, str | None)
-    ]
+    built = cast(_Command, typer.main.get_command(single))
+    hints = get_type_hints(function)
+    built.texts = [name for name, kind in hints.items() if kind in (str, str | None)]
     return built
 
 
@@ -148,7 +158,8 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     # Windows would look for `git` in the current folder first, and that is someone's repository.
-    os.environ.update({"NoDefaultCurrentDirectoryInExePath": "1"} if os.name == "nt" else {})
+    if os.name == "nt":
+        os.environ["NoDefaultCurrentDirectoryInExePath"] = "1"  # noqa: SIM112
     completing = COMPLETION_VARIABLE in os.environ
     # A warning would land in the middle of the line that the user is typing.
     app = App(Root.from_environment(), (lambda text: None) if completing else warn)
