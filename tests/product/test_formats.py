@@ -10,6 +10,7 @@ import time
 from contextlib import closing
 
 import pytest
+from sqlite_utils import Database
 
 from rematch_core.api import DAY, App, Root, Snapshot
 from rematch_harness_kit.placement import Placements
@@ -128,14 +129,20 @@ def test_a_root_opens_whole(sandbox, root, ask):
     )
 
 
+def shape(table):
+    """The same whether SQL or sqlite-utils made the table."""
+    columns = [(c.name, c.type, c.notnull, c.default_value, c.is_pk) for c in table.columns]
+    indexes = sorted((index.columns, index.unique) for index in table.indexes)
+    triggers = {trigger.name: trigger.sql.split() for trigger in table.triggers}
+    return columns, indexes, triggers
+
+
 def test_its_tables_migrate_to_those_of_a_new_root(sandbox, root):
     def tables(where):
         with App(where, sandbox.warnings.append) as app:
             create_every_table(app)
-            return {
-                name: sql and sql.split()
-                for name, sql in app.store.execute("SELECT name, sql FROM sqlite_master")
-            }
+        with closing(Database(where.database)) as db:
+            return {table.name: shape(table) for table in db.tables}
 
     assert tables(root) == tables(Root(sandbox.folder / "new"))
 

@@ -4,10 +4,15 @@ import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rematch_core.base.errors import NewerFormat
 from rematch_core.base.root import Root
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
+
+Migration = Callable[["Database"], None] | Sequence[str]
 
 BUSY_SECONDS = 60
 _REMEDIES = {
@@ -27,14 +32,15 @@ _REMEDIES = {
 class Schema:
     """Tables that one owner keeps.
 
-    Each migration is a list of statements; add to the end, never change one.
+    Each migration is a function of a sqlite-utils `Database`, or a list of SQL statements. Add to
+    the end, and never change one.
 
     `rematch forget` deletes a session's rows from every table that has a `session` column, and an
     erased entry's rows from every table that has an `entry` column.
     """
 
     name: str
-    migrations: Sequence[Sequence[str]]
+    migrations: Sequence[Migration]
 
 
 def is_damage(error: BaseException) -> bool:
@@ -128,10 +134,13 @@ class Store:
         from sqlite_utils import Database, Migrations
 
         migrations = Migrations(schema.name)
-        for number, statements in enumerate(schema.migrations, 1):
+        for number, migration in enumerate(schema.migrations, 1):
 
-            def migrate(db: Database, /, statements: Sequence[str] = statements) -> None:
-                for statement in statements:
+            def migrate(db: Database, /, migration: Migration = migration) -> None:
+                if callable(migration):
+                    migration(db)
+                    return
+                for statement in migration:
                     db.execute(statement)
 
             migrations(name=str(number))(migrate)

@@ -3,57 +3,140 @@
 `journal` and `contents` are the record; the others are indexes and work lists.
 """
 
+from typing import TYPE_CHECKING
+
 from rematch_core.store.database import Schema
 
-CORE = Schema(
-    "core",
-    [
-        [
-            "CREATE TABLE machine (id TEXT NOT NULL)",
-            "INSERT INTO machine VALUES (lower(hex(randomblob(8))))",
-            """CREATE TABLE journal (
-                seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, machine TEXT NOT NULL,
-                at REAL NOT NULL, entry TEXT NOT NULL, event TEXT NOT NULL, actor TEXT NOT NULL,
-                cause TEXT NOT NULL, data TEXT NOT NULL, clock REAL NOT NULL)""",
-            "CREATE INDEX journal_by_entry ON journal (entry, clock, id)",
-            "CREATE INDEX journal_by_event ON journal (event, entry)",
-            """CREATE TRIGGER journal_no_update BEFORE UPDATE ON journal
-                WHEN NOT EXISTS (SELECT 1 FROM journal WHERE event = 'erased' AND entry = old.entry)
-                BEGIN SELECT RAISE(ABORT, 'append-only'); END""",
-            "CREATE TRIGGER journal_no_delete BEFORE DELETE ON journal "
-            "BEGIN SELECT RAISE(ABORT, 'append-only'); END",
-            """CREATE TABLE contents (
-                entry TEXT, revision TEXT, path TEXT, body BLOB,
-                PRIMARY KEY (entry, revision, path))""",
-            "CREATE TABLE reports (entry TEXT, revision TEXT, report TEXT NOT NULL, "
-            "PRIMARY KEY (entry, revision))",
-            "CREATE TABLE entries (entry TEXT PRIMARY KEY, name TEXT, branch TEXT, "
-            "always_on INTEGER, state TEXT)",
-            "CREATE INDEX entries_by_branch ON entries (branch, name)",
-            "CREATE TABLE folders (entry TEXT PRIMARY KEY, revision TEXT, path TEXT, "
-            "fingerprint TEXT)",
-            """CREATE TABLE votes (
-                entry TEXT, voter TEXT, thread TEXT, vote TEXT, at REAL, model TEXT, pseudonym TEXT,
-                machine TEXT, PRIMARY KEY (entry, pseudonym))""",
-            "CREATE INDEX votes_by_time ON votes (entry, at)",
-            "CREATE INDEX votes_by_kind ON votes (entry, vote, at)",
-            "CREATE TABLE counters (entry TEXT PRIMARY KEY, since REAL, counts TEXT)",
-            "CREATE TABLE vacated (path TEXT PRIMARY KEY)",
-            "CREATE TABLE bookmarks (step TEXT PRIMARY KEY, seq INTEGER)",
-            """CREATE TABLE sessions (
-                session TEXT PRIMARY KEY, harness TEXT, branch TEXT, cwd TEXT, transcript TEXT,
-                thread TEXT, provider TEXT, model TEXT, started REAL, last REAL, ended INTEGER,
-                live INTEGER, offered INTEGER, gap INTEGER, prompts INTEGER, tool_calls INTEGER,
-                tool_errors INTEGER, aborts INTEGER, commands INTEGER, size INTEGER)""",
-            "CREATE INDEX sessions_by_branch ON sessions (branch, last)",
-            "CREATE INDEX sessions_by_thread ON sessions (thread)",
-            "CREATE TABLE progress (session TEXT, step TEXT, size INTEGER, "
-            "PRIMARY KEY (session, step))",
-            """CREATE TABLE redirects (
-                record TEXT PRIMARY KEY, session TEXT, branch TEXT, at REAL, score REAL, kind TEXT,
-                durable INTEGER, about TEXT, concerns TEXT, lesson TEXT)""",
-            "CREATE INDEX redirects_by_session ON redirects (session)",
-            "CREATE TABLE readings (session TEXT PRIMARY KEY, size INTEGER, situations TEXT)",
-        ]
-    ],
-)
+if TYPE_CHECKING:
+    from sqlite_utils import Database
+
+#: The one change that a row may have is the blanking of an erased entry's name.
+_APPEND_ONLY = [
+    """CREATE TRIGGER journal_no_update BEFORE UPDATE ON journal
+        WHEN NOT EXISTS (SELECT 1 FROM journal WHERE event = 'erased' AND entry = old.entry)
+        BEGIN SELECT RAISE(ABORT, 'append-only'); END""",
+    """CREATE TRIGGER journal_no_delete BEFORE DELETE ON journal
+        BEGIN SELECT RAISE(ABORT, 'append-only'); END""",
+]
+
+
+def _create(db: "Database") -> None:
+    _create_journal(db)
+    _create_library(db)
+    _create_votes(db)
+    _create_sessions(db)
+    _create_corrections(db)
+
+
+def _create_journal(db: "Database") -> None:
+    db.create_table("machine", {"id": str}, not_null=["id"])
+    db.execute("INSERT INTO machine VALUES (lower(hex(randomblob(8))))")
+    columns = {
+        "id": str,
+        "machine": str,
+        "at": float,
+        "entry": str,
+        "event": str,
+        "actor": str,
+        "cause": str,
+        "data": str,
+        "clock": float,
+    }
+    journal = db.create_table("journal", {"seq": int, **columns}, pk="seq", not_null=list(columns))
+    journal.create_index(["id"], "journal_by_id", unique=True)
+    journal.create_index(["entry", "clock", "id"], "journal_by_entry")
+    journal.create_index(["event", "entry"], "journal_by_event")
+    for trigger in _APPEND_ONLY:
+        db.execute(trigger)
+
+
+def _create_library(db: "Database") -> None:
+    db.create_table(
+        "contents",
+        {"entry": str, "revision": str, "path": str, "body": bytes},
+        pk=("entry", "revision", "path"),
+    )
+    db.create_table(
+        "reports",
+        {"entry": str, "revision": str, "report": str},
+        pk=("entry", "revision"),
+        not_null=["report"],
+    )
+    entries = db.create_table(
+        "entries",
+        {"entry": str, "name": str, "branch": str, "always_on": int, "state": str},
+        pk="entry",
+    )
+    entries.create_index(["branch", "name"], "entries_by_branch")
+    db.create_table(
+        "folders", {"entry": str, "revision": str, "path": str, "fingerprint": str}, pk="entry"
+    )
+    db.create_table("vacated", {"path": str}, pk="path")
+
+
+def _create_votes(db: "Database") -> None:
+    columns = {
+        "entry": str,
+        "voter": str,
+        "thread": str,
+        "vote": str,
+        "at": float,
+        "model": str,
+        "pseudonym": str,
+        "machine": str,
+    }
+    votes = db.create_table("votes", columns, pk=("entry", "pseudonym"))
+    votes.create_index(["entry", "at"], "votes_by_time")
+    votes.create_index(["entry", "vote", "at"], "votes_by_kind")
+    db.create_table("counters", {"entry": str, "since": float, "counts": str}, pk="entry")
+    db.create_table("bookmarks", {"step": str, "seq": int}, pk="step")
+
+
+def _create_sessions(db: "Database") -> None:
+    columns = {
+        "session": str,
+        "harness": str,
+        "branch": str,
+        "cwd": str,
+        "transcript": str,
+        "thread": str,
+        "provider": str,
+        "model": str,
+        "started": float,
+        "last": float,
+        "ended": int,
+        "live": int,
+        "offered": int,
+        "gap": int,
+        "prompts": int,
+        "tool_calls": int,
+        "tool_errors": int,
+        "aborts": int,
+        "commands": int,
+        "size": int,
+    }
+    sessions = db.create_table("sessions", columns, pk="session")
+    sessions.create_index(["branch", "last"], "sessions_by_branch")
+    sessions.create_index(["thread"], "sessions_by_thread")
+    db.create_table("progress", {"session": str, "step": str, "size": int}, pk=("session", "step"))
+
+
+def _create_corrections(db: "Database") -> None:
+    columns = {
+        "record": str,
+        "session": str,
+        "branch": str,
+        "at": float,
+        "score": float,
+        "kind": str,
+        "durable": int,
+        "about": str,
+        "concerns": str,
+        "lesson": str,
+    }
+    redirects = db.create_table("redirects", columns, pk="record")
+    redirects.create_index(["session"], "redirects_by_session")
+    db.create_table("readings", {"session": str, "size": int, "situations": str}, pk="session")
+
+
+CORE = Schema("core", [_create])
