@@ -1,14 +1,14 @@
 import time
 from collections.abc import Iterator
 
-from rematch_core.api import COUNT_STEP, App, Item, Run, Session
+from rematch_core.api import COUNT_STEP, App, Item, Run, Session, Step
 
 #: Trimming goes this far below the bound, so that it is seldom needed.
 _TARGET = 0.9
 
 
 def trim(app: App, run: Run) -> None:
-    size = app.store.value("SELECT coalesce(sum(size), 0) FROM sessions")
+    size = app.sessions.size()
     bound = app.policy.trace_megabytes * 1e6
     doomed = []
     if size > bound:
@@ -24,7 +24,8 @@ def _expendable(app: App) -> Iterator[Session]:
     """Oldest first."""
     needed = {item.session for state in app.library.entries() for item in state.evidence}
     needed |= {redirect.session for redirect in app.redirects.all()}
-    needed |= {session.key for session in app.sessions.pending(COUNT_STEP)}
+    if any(step.name == COUNT_STEP for step in app.plugins.all(Step)):
+        needed |= {session.key for session in app.sessions.pending(COUNT_STEP)}
     return (session for session in reversed(app.sessions.recent()) if session.key not in needed)
 
 
