@@ -12,7 +12,7 @@ def ls(app: App, branch: BranchName = None, as_json: AsJson = False) -> None:
     app.take_in_edits()
     states = app.library.entries(resolve_branch(app, branch)) if branch else app.library.entries()
     if not branch:
-        for folder in app.library.strays(states):
+        for folder in app.library.strays():
             app.warn(
                 f"{folder} is no entry, and is not offered. "
                 "Move it out, and stage it with `rematch create --from`."

@@ -136,7 +136,9 @@ from rematch_core.repair.health import check_state as check_state
 from rematch_core.repair.rebuild import repair as repair
 from rematch_core.services.costs import DAY as DAY
 from rematch_core.services.costs import LEDGER as LEDGER
+from rematch_core.services.costs import ChargedCall as ChargedCall
 from rematch_core.services.costs import Rest as Rest
+from rematch_core.services.costs import charged_calls as charged_calls
 from rematch_core.services.model_errors import CapReached as CapReached
 from rematch_core.services.model_errors import Cause as Cause
 from rematch_core.services.model_errors import CutOff as CutOff
@@ -196,6 +198,7 @@ from rematch_core.shell import simple_commands as simple_commands
 from rematch_core.shell import syntax_error as syntax_error
 from rematch_core.store.corrections import COUNT_STEP as COUNT_STEP
 from rematch_core.store.corrections import FLAGGED as FLAGGED
+from rematch_core.store.corrections import CorrectionCount as CorrectionCount
 from rematch_core.store.corrections import Exchange as Exchange
 from rematch_core.store.corrections import Label as Label
 from rematch_core.store.corrections import Question as Question
@@ -203,8 +206,11 @@ from rematch_core.store.corrections import Reading as Reading
 from rematch_core.store.corrections import Redirect as Redirect
 from rematch_core.store.corrections import exchanges as exchanges
 from rematch_core.store.database import Schema as Schema
+from rematch_core.store.journal import CLEARED as CLEARED
+from rematch_core.store.journal import replaces_vote as replaces_vote
 from rematch_core.store.library import Library as Library
 from rematch_core.store.library import Report as Report
+from rematch_core.store.library import meant_by as meant_by
 from rematch_core.store.library import write_folder as write_folder
 from rematch_core.store.sessions import Tombstones as Tombstones
 from rematch_core.store.votes import Ballot as Ballot

@@ -10,17 +10,15 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from rematch_core.base.files import write_atomic
 from rematch_core.contracts.harness import Found, History, Source
 from rematch_core.declarations import Harness, load_target
+from rematch_core.parts import Parts
 from rematch_core.traces.files import session_key
 from rematch_core.traces.records import Record
 from rematch_core.traces.unrecorded import Unrecorded
-
-if TYPE_CHECKING:
-    from rematch_core.app import App
 
 #: Files changed this lately are read when rematch goes off, newest first, up to a total size.
 _RECENT_SECONDS = 24 * 3600
@@ -56,7 +54,7 @@ def history_files(place: Path, histories: Iterable[History]) -> Iterator[Path]:
 
 
 class Pauses:
-    def __init__(self, app: "App") -> None:
+    def __init__(self, app: Parts) -> None:
         self._app = app
         self._before = app.root.pause
         self._marks = app.root.unrecorded / "records"

@@ -13,17 +13,17 @@ from rematch_core.base.files import write_atomic
 from rematch_core.declarations import Command, Harness, HookMode, load_target
 from rematch_core.entries.entry import AGENT, FRAGMENT, SKILL, Entry
 from rematch_core.entries.state import EntryState, Live
+from rematch_core.parts import Parts
 from rematch_core.session.snapshot import REVISION_LENGTH, Offered, Snapshot
 from rematch_core.store.library import write_folder
 
 if TYPE_CHECKING:
-    from rematch_core.app import App
     from rematch_core.pauses import Pauses
 
 _RANK = {"kept": 0, "provisional": 1, "stale": 2}
 
 
-def publish(app: "App") -> None:
+def publish(app: Parts) -> None:
     if app.policy.enabled and app.root.pause.exists():
         _pauses(app).end()
     # Sections may create their own tables, which cannot be done inside the transaction.
@@ -57,13 +57,13 @@ def publish(app: "App") -> None:
         _pauses(app).begin()
 
 
-def _pauses(app: "App") -> "Pauses":
+def _pauses(app: Parts) -> "Pauses":
     from rematch_core.pauses import Pauses
 
     return Pauses(app)
 
 
-def _settings(app: "App") -> Snapshot:
+def _settings(app: Parts) -> Snapshot:
     plugins = app.plugins
     policy = app.policy
     try:
@@ -104,7 +104,7 @@ def _settings(app: "App") -> Snapshot:
     )
 
 
-def _offer(app: "App", state: EntryState, live: Live) -> Offered:
+def _offer(app: Parts, state: EntryState, live: Live) -> Offered:
     report = app.library.report(state, live.revision)
     revision = live.revision[:REVISION_LENGTH]
     offered = Offered(
@@ -157,7 +157,7 @@ def _skill_files(entry: Entry, *, scripts: bool) -> dict[str, bytes]:
     return {SKILL: skill.encode()} | {path: entry.text(path).encode() for path in others}
 
 
-def _prepare(app: "App", entries: list[Offered]) -> None:
+def _prepare(app: Parts, entries: list[Offered]) -> None:
     used = {entry.hook["mode"] for entry in entries if entry.hook}
     modes = [mode for mode in app.plugins.all(HookMode) if mode.prepare and mode.name in used]
     wanted = set()
@@ -184,7 +184,7 @@ def _prune(folder: Path, wanted: set[str]) -> None:
             shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
-def _render(app: "App", snapshot: Snapshot) -> None:
+def _render(app: Parts, snapshot: Snapshot) -> None:
     for harness in app.installed_harnesses():
         with app.warning_on_failure(f"Could not update the files of {harness.name}"):
             listed = load_target(harness.installer).render(

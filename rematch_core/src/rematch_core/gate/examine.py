@@ -8,7 +8,7 @@ from rematch_core.entries.entry import Entry
 from rematch_core.entries.lint import FORMAT_RULE, LintContext, run_lint
 from rematch_core.entries.receipts import make_receipt
 from rematch_core.entries.state import Evidence, Revision
-from rematch_core.gate.parts import Parts
+from rematch_core.parts import Parts
 from rematch_core.store.library import Report
 from rematch_core.traces.files import OWN_HARNESS
 from rematch_core.traces.records import Input

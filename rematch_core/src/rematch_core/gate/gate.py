@@ -19,8 +19,8 @@ from rematch_core.entries.origin import Reason
 from rematch_core.entries.state import TRANSITIONS, Actor, EntryState, Evidence, Revision
 from rematch_core.entries.state import Action as Action
 from rematch_core.gate.examine import examine, unreadable, verify
-from rematch_core.gate.parts import Parts
 from rematch_core.gate.undo import reversal
+from rematch_core.parts import Parts
 from rematch_core.store.journal import CLEARED
 from rematch_core.store.library import Report
 

@@ -15,7 +15,7 @@ from rematch_core.entries.origin import Reason
 from rematch_core.entries.state import EntryState, Evidence, Revision, Row
 from rematch_core.gate.arrivals import Arrival, check_portable
 from rematch_core.gate.examine import examine
-from rematch_core.gate.parts import Parts
+from rematch_core.parts import Parts
 
 Contents = Mapping[tuple[str, str], Entry]
 

@@ -6,7 +6,7 @@ from rematch_core.base.errors import RematchError
 from rematch_core.base.files import Json
 from rematch_core.entries.origin import Reason
 from rematch_core.entries.state import EntryState, Row, apply_row
-from rematch_core.gate.parts import Parts
+from rematch_core.parts import Parts
 
 _REVERSIBLE = {
     "staged",

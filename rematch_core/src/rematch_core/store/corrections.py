@@ -6,8 +6,10 @@ Flaggers, classifiers, editors and counters meet through these records.
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from rematch_core.store.database import Store
+from rematch_core.traces.files import OWN_HARNESS
 from rematch_core.traces.records import Abort, Input, Record, Reply, Start, ToolCall
 from rematch_core.traces.resends import Attempt
 from rematch_core.traces.summary import Session
@@ -38,6 +40,20 @@ class Redirect:
     concerns: Sequence[str] = ()
     #: The entry that holds its lesson.
     lesson: str = ""
+
+
+class CorrectionCount(NamedTuple):
+    """A host's session, with the number of its corrections."""
+
+    session: str
+    started: float
+    harness: str
+    branch: str
+    #: False until it has been searched for corrections.
+    read: bool
+    corrections: int
+    #: Those that no model has confirmed, and no entry holds.
+    unconfirmed: int
 
 
 @dataclass(frozen=True)
@@ -182,6 +198,23 @@ class Redirects:
     def all(self) -> list[Redirect]:
         """Newest first."""
         return self._select("1 ORDER BY at DESC")
+
+    def counts(self, step: str) -> list[CorrectionCount]:
+        """For each host's session. `step` is the one that searches them; failures are left out."""
+        rows = self._store.execute(
+            """SELECT session, started, harness, branch,
+                found IS NOT NULL OR EXISTS (
+                    SELECT 1 FROM progress p WHERE p.session = s.session AND step = ?),
+                coalesce(found, 0), coalesce(unconfirmed, 0)
+            FROM sessions s LEFT JOIN (
+                SELECT session, count(*) AS found, sum(kind = ? AND lesson = '') AS unconfirmed
+                FROM redirects WHERE kind != 'failure' GROUP BY session) USING (session)
+            WHERE harness != ?""",
+            step,
+            FLAGGED,
+            OWN_HARNESS,
+        )
+        return list(map(CorrectionCount._make, rows))
 
     def save(self, redirect: Redirect) -> None:
         self._store.put(

@@ -137,7 +137,7 @@ class Library:
     def path(self, state: EntryState) -> Path:
         return self._root.library / state.branch / state.name
 
-    def strays(self, *_: object) -> list[Path]:
+    def strays(self) -> list[Path]:
         """Folders in the library that belong to no entry."""
         # A folder that a killed run had yet to move is still known by its old path.
         rows = self._store.execute(
