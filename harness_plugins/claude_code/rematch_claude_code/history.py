@@ -82,11 +82,9 @@ class Reader(TranscriptReader):
         self.at = timestamp(row.get("timestamp"))
         self.agent = str(row.get("agentId") or "subagent") if row.get("isSidechain") else ""
         if not self.session:
-            self.session, self.start.at, self.start.cwd = (
-                str(row["sessionId"]),
-                self.at,
-                str(row.get("cwd", "")),
-            )
+            self.session = str(row["sessionId"])
+            self.start.at = self.at
+            self.start.cwd = str(row.get("cwd", ""))
             self.start.version = str(row.get("version", ""))
         if kind == "assistant":
             return self._assistant(row["message"])
@@ -114,7 +112,8 @@ class Reader(TranscriptReader):
                 yield tool_call(block["name"], block["input"], block["id"], self.agent, self.at)
         if self.agent:
             return
-        self.state["model"], self.state["in_turn"] = model, True
+        self.state["model"] = model
+        self.state["in_turn"] = True
         self.state["provider"] = _CLOUD_IDS.get(str(message.get("id"))[:9], "anthropic")
         if text := text_of(message["content"]):
             yield Reply(id=self.id, at=self.at, text=text)

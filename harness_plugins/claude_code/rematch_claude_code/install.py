@@ -76,7 +76,8 @@ def _placed(root: Root) -> Placements:
 
 class ClaudeInstaller:
     def plan_install(self, root: Root) -> Iterable[Change]:
-        (place, plugin), launcher = _link(root), launcher_path(root, NAME)
+        (place, plugin) = _link(root)
+        launcher = launcher_path(root, NAME)
         current = launcher.exists() and holds(plugin, _plugin_files(launcher))
         return Placements(root, NAME).plan_link(place, plugin, current=current)
 
@@ -84,7 +85,8 @@ class ClaudeInstaller:
         return _placed(root).plan_removal()
 
     def install(self, root: Root) -> Iterable[str]:
-        (place, plugin), placements = _link(root), Placements(root, NAME)
+        (place, plugin) = _link(root)
+        placements = Placements(root, NAME)
         placements.check(place, plugin)
         for name, text in _plugin_files(write_launcher(root, NAME, STAND_IN)).items():
             write_atomic(plugin / name, text)

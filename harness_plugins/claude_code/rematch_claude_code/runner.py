@@ -54,7 +54,8 @@ _PINNED = {
     "MAX_THINKING_TOKENS": "1024",
 }
 #: Under `-p`, Fable bills a subscriber's usage credits without asking.
-_BILLED_EXTRA, _INCLUDED = "fable", "sonnet"
+_BILLED_EXTRA = "fable"
+_INCLUDED = "sonnet"
 
 
 class ClaudeRunner(CommandRunner):

@@ -94,7 +94,8 @@ class Calls:
             return
         if item["type"] == "McpToolCall":
             call = tool_call(f"mcp__{item['server']}__{item['tool']}", item.get("arguments") or {})
-            call.id, output = item["id"], text_of((item.get("result") or {}).get("content"))
+            call.id = item["id"]
+            output = text_of((item.get("result") or {}).get("content"))
             yield from (
                 call,
                 ToolResult(id=call.id, output=output, error=item.get("status") == "failed"),

@@ -104,9 +104,8 @@ def _listed(program: str) -> list[Json]:
                 for line in server.stdout
                 for reply in json_lines(line.decode(errors="replace"))
             )
-            hooks: list[Json] = next((r for r in replies if r.get("id") == 2), {})["result"][
-                "data"
-            ][0]["hooks"]
+            listing = next((reply for reply in replies if reply.get("id") == 2), {})
+            hooks: list[Json] = listing["result"]["data"][0]["hooks"]
             return hooks
         finally:
             timer.cancel()

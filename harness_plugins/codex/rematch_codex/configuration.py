@@ -18,12 +18,11 @@ from rematch_harness_kit.user_config import JsonConfig, TomlConfig
 SERVER = "rematch"
 _OUR_COMMAND = re.compile(rf"harnesses[/\\]{NAME}[/\\]launch")
 #: The first event waits for Python to start. Codex allows SessionEnd no more than three seconds.
-_START_SECONDS, _END_SECONDS = 10, 3
+_START_SECONDS = 10
+_END_SECONDS = 3
 #: Past about 2,500 tokens, Codex would swap added context for a preview.
-_CONTEXT_EVENTS, _CONTEXT_TOKENS = (
-    ("SessionStart", "UserPromptSubmit", "PostToolUse", "SubagentStart"),
-    10_000,
-)
+_CONTEXT_EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "SubagentStart")
+_CONTEXT_TOKENS = 10_000
 #: Codex starts the child with few variables, and the worker that the child starts has to run
 #: `codex` itself.
 _VARIABLES = (

@@ -45,10 +45,8 @@ class Reader(TranscriptReader):
 
     def feed(self, row: Json) -> Iterator[Record]:
         for record in self._records(row):
-            record.at, record.agent = (
-                timestamp(row.get("timestamp")) or self.start.at,
-                self.state.get("agent", ""),
-            )
+            record.at = timestamp(row.get("timestamp")) or self.start.at
+            record.agent = self.state.get("agent", "")
             yield record
 
     def _records(self, row: Json) -> Iterable[Record]:
@@ -93,11 +91,10 @@ class Reader(TranscriptReader):
             "has_events": meta.get("history_mode") == "paginated",
         }
         start = self.start
-        start.at, start.cwd = timestamp(meta.get("timestamp")), str(meta.get("cwd", ""))
-        start.version, start.commit = (
-            str(meta.get("cli_version", "")),
-            str(git.get("commit_hash") or ""),
-        )
+        start.at = timestamp(meta.get("timestamp"))
+        start.cwd = str(meta.get("cwd", ""))
+        start.version = str(meta.get("cli_version", ""))
+        start.commit = str(git.get("commit_hash") or "")
         start.remote = str(git.get("repository_url") or "")
         start.parent = "" if parent else str(meta.get("forked_from_id") or "")
 
@@ -164,7 +161,7 @@ class Reader(TranscriptReader):
                 if isinstance(record, Abort):
                     yield from self._abort()
                 else:
-                    yield from [record]
+                    yield record
             asked = item["call_id"] == self.state.get("question")
             if asked and (answers := typed_answers(text_of(item.get("output")))):
                 yield Input(id=f"{item['call_id']}-answer", text=answers, how="answer")
@@ -176,9 +173,7 @@ class Reader(TranscriptReader):
             # With events, this row repeats one of them, or is a compaction's summary.
             if bare:
                 yield from self._reply(text)
-            elif self.state.get("has_events"):
-                yield from ()
-            else:
+            elif not self.state.get("has_events"):
                 yield from self._model_acted()
         elif role == "developer":
             if offered := offered_in(text):
@@ -201,7 +196,8 @@ class Reader(TranscriptReader):
     def _model_acted(self) -> Iterator[Record]:
         if "unconfirmed" in self.state:
             yield from self._prompt(self.state["unconfirmed"])
-        self.state["stopped"], self.state["in_turn"] = False, True
+        self.state["stopped"] = False
+        self.state["in_turn"] = True
 
     def _prompt(self, prompt: str, item_id: str = "") -> Iterator[Record]:
         state = self.state
@@ -212,7 +208,8 @@ class Reader(TranscriptReader):
         busy = bool(state.get("prompted"))
         if not busy:
             yield from self._turn_end()
-        state["stopped"], state["prompted"] = False, state.get("turn") != state.get("thread")
+        state["stopped"] = False
+        state["prompted"] = state.get("turn") != state.get("thread")
         record_id = item_id or self._new_id("input", text)
         if asks_for_status(text):
             yield UserCommand(id=record_id, text=text)

@@ -116,12 +116,9 @@ class HostCheckup:
         return (launcher if launcher.exists() else launcher.parent).stat().st_mtime
 
     def sessions_since(self, root: Root, settings: Json, since: float) -> Iterable[Found]:
-        changed = [
-            (at, path) for path in self._files(settings) if (at := path.stat().st_mtime) > since
-        ]
-        for _, path in sorted(
-            (item for item in changed if self.is_traced(root, item[1])), reverse=True
-        )[:_FILES]:
+        stamped = [(path.stat().st_mtime, path) for path in self._files(settings)]
+        changed = [(at, path) for at, path in stamped if at > since and self.is_traced(root, path)]
+        for _, path in sorted(changed, reverse=True)[:_FILES]:
             with suppress(RematchError, OSError):
                 if self.history.recognises(path):
                     yield from self._opening(path, since)

@@ -25,7 +25,8 @@ _decode = json.JSONDecoder(strict=False).raw_decode
 #: A longer line is skipped, and reported.
 LINE_LIMIT = 256 * 1024 * 1024
 #: A file is recognised by this many lines, or this many bytes, at its start.
-HEAD_LINES, HEAD_BYTES = 50, 32 * 1024 * 1024
+HEAD_LINES = 50
+HEAD_BYTES = 32 * 1024 * 1024
 _ANCHOR_BYTES = 256
 _BAD_SHAPE = (KeyError, TypeError, AttributeError, ValueError, IndexError)
 

@@ -68,9 +68,8 @@ class UserConfig:
         """
         if self.changed:
             before = type(self)(self.path)._dump().splitlines() if self._before.strip() else []
-            lines = list(difflib.unified_diff(before, self._dump().splitlines(), n=0, lineterm=""))[
-                2:
-            ]
+            diff = difflib.unified_diff(before, self._dump().splitlines(), n=0, lineterm="")
+            lines = list(diff)[2:]
             yield Change(self.path, f"{what} {self.path}", redact("\n".join(lines)))
 
     def save(self, *, first: bool) -> None:

@@ -12,7 +12,9 @@ from rematch_core.api import Item, Json, LiveSession, Runtime, has_seen, mark_se
 Dialogs = Generator[Json, str, None]
 #: A large dialog's width, and the columns and rows that its frame takes. It starts a quarter of the
 #: way down.
-_WIDTH, _FRAME_COLUMNS, _FRAME_ROWS = 88, 8, 8
+_WIDTH = 88
+_FRAME_COLUMNS = 8
+_FRAME_ROWS = 8
 
 
 def paginate(text: str, columns: int, rows: int) -> list[str]:

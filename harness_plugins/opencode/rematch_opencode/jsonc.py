@@ -49,7 +49,11 @@ def add_plugin(text: str, plugin: str) -> str:
     text = text if as_json(text).strip() else f"{text}\n{{\n}}\n".lstrip("\n")
     plain = as_json(text)
     start = _list_start(text)
-    item, start = (json.dumps(plugin), start) if start else (_member(plugin), plain.index("{") + 1)
+    if start:
+        item = json.dumps(plugin)
+    else:
+        item = _member(plugin)
+        start = plain.index("{") + 1
     return text[:start] + item + ("" if plain[start:].lstrip()[0] in "]}" else ",") + text[start:]
 
 

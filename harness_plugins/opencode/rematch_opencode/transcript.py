@@ -51,7 +51,8 @@ class Transcript:
                 self.damaged += 1
                 records = [Gap(id=f"gap-{at}")]
             for record in records:
-                record.agent, record.at = self._agent, record.at or at
+                record.agent = self._agent
+                record.at = record.at or at
                 yield record
 
     def _user(self, info: Json, parts: list[Json], at: float) -> Iterator[Record]:
@@ -100,7 +101,8 @@ class Transcript:
         if state["status"] == "pending" and not over:  # its arguments are still arriving
             return
         call = words.tool_call(part["tool"], state.get("input", {}), self._cwd)
-        call.id, call.at = words.call_id(info, part["callID"]), seconds(state, "start")
+        call.id = words.call_id(info, part["callID"])
+        call.at = seconds(state, "start")
         yield call
         if words.is_settled(part):
             result = words.tool_result(part)

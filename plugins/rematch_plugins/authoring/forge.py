@@ -96,9 +96,8 @@ class _Importer:
         self._branch = branch
         self._seen: dict[str, Path] = {}
         self._known: dict[str, tuple[EntryState, Json]] = {}
-        for state in sorted(
-            app.library.entries(branch, SHARED), key=lambda s: (s.branch == branch, s.created)
-        ):
+        states = app.library.entries(branch, SHARED)
+        for state in sorted(states, key=lambda state: (state.branch == branch, state.created)):
             notes = app.library.report(state).ext.get(NOTES)
             if state.made_by is Origin.FORGE and isinstance(notes, dict):
                 self._known[str(notes.get("skill"))] = state, notes

@@ -37,9 +37,8 @@ def relink(text: str, change: Callable[[int, str], str]) -> str:
         for t in MarkdownIt().parse(text, found)
         if t.type in ("inline", "html_block") and t.map
     ]
-    for start, end in blocks + [
-        reference["map"] for reference in found.get("references", {}).values()
-    ]:
+    definitions = [reference["map"] for reference in found.get("references", {}).values()]
+    for start, end in blocks + definitions:
         lines[start:end] = _relink_block("\n".join(lines[start:end]), start, change).split("\n")
     return "\n".join(lines)
 

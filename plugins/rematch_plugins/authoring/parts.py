@@ -22,7 +22,8 @@ PART_BYTES = 2700
 _MOST_SECTIONS = 200
 #: A cut's rank is a heading's level, then `_BLOCK` plus a block's depth. Inside a paragraph is the
 #: last resort.
-_BLOCK, _LINE = 7, 1000
+_BLOCK = 7
+_LINE = 1000
 _DEFINITIONS = "\n<!-- Link definitions from other parts -->\n\n"
 
 
@@ -75,9 +76,8 @@ class _Outline:
 
     def cut(self, start: int, end: int) -> list[int]:
         """The first line of each part. A heading stays with what follows it."""
-        inside = self._cuts[
-            bisect_right(self._cuts, self.first_content(start)) : bisect_left(self._cuts, end)
-        ]
+        first_cut = bisect_right(self._cuts, self.first_content(start))
+        inside = self._cuts[first_cut : bisect_left(self._cuts, end)]
         inside = [line for line in inside if self.first_content(line) < end]
         if self.size(start, end) <= PART_BYTES or not inside:
             return [start]

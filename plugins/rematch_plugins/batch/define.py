@@ -189,11 +189,9 @@ def check_task(task: SavedTask, source: SourceCommit, protected: Protected) -> N
             f"The folder {task.folder} is not in the commit {task.commit[:12]}. Commit it first."
         )
     for line in (task.setup, str(task.settings.get("command", ""))):
-        for folder in (
-            os.path.expanduser(c.words[-1])
-            for c in simple_commands(line)
-            if c.program in ("cd", "pushd")
-        ):
+        moves = [command for command in simple_commands(line) if command.program in ("cd", "pushd")]
+        for move in moves:
+            folder = os.path.expanduser(move.words[-1])
             if os.path.isabs(folder) and is_inside(os.path.realpath(folder), task.top):
                 raise RematchError(
                     f"`cd {folder}` leads out of the clone, to your checkout. Use a relative path."

@@ -123,9 +123,8 @@ class Editors:
     def _brief(self, checkout: Path) -> Brief:
         session = Session("", "", self._task.branch, self._task.top)
         brief: Brief = self._app.provide(BRIEFING)(self._app, session, self._task.prompt)
-        names = sorted(
-            path.name + "/" * path.is_dir() for path in checkout.iterdir() if path.name != ".git"
-        )
+        paths = [path for path in checkout.iterdir() if path.name != ".git"]
+        names = sorted(f"{path.name}/" if path.is_dir() else path.name for path in paths)
         return Brief(entries=brief.entries, instructions=brief.instructions, files=names)
 
     def _data(self, scale: int) -> Json:

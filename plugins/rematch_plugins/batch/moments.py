@@ -101,9 +101,11 @@ class Moment:
     def recurrence(self) -> Json:
         """The verifier's settings, from the entry that holds the redirect's lesson."""
         states = self._app.library.entries()
-        for state in [
-            s for s in states if any(item.record == self.redirect.record for item in s.evidence)
-        ]:
+        record = self.redirect.record
+        learned = [
+            state for state in states if any(item.record == record for item in state.evidence)
+        ]
+        for state in learned:
             report = self._app.library.report(state)
             if Matcher(report.mistake).describes_calls:
                 return {"mistake": report.mistake, "when": report.when}

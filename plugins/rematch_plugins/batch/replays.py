@@ -36,7 +36,7 @@ def replay(task_run: TaskRun, arms: Arms, due: Replay) -> None:
     arm = arms.library(f"shared/{copy.name}", [kept.id])
     # A copy that this task's sessions are not offered cannot stand in for the entry, whatever the
     # agent does.
-    (results,) = task_run.run_arms(arm) if arm.offers(copy.id) else ([],)
+    results = task_run.run_arms(arm)[0] if arm.offers(copy.id) else []
     passed = 2 * passes(results) > len(results)
     with app.store.transaction():
         if passed:

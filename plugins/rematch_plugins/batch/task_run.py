@@ -78,9 +78,8 @@ class TaskRun:
         )
         results = []
         with store.transaction():
-            for row, data in store.execute(
-                query, task.id, arm.key, task.options.repeats
-            ).fetchall():
+            rows = store.execute(query, task.id, arm.key, task.options.repeats).fetchall()
+            for row, data in rows:
                 store.execute("UPDATE batch_rollouts SET open = 0 WHERE rowid = ?", row)
                 results.append(Result(**json.loads(data)))
                 self._store(arm, results[-1], reused=True)

@@ -264,9 +264,8 @@ def divide(job: Job, histories: Mapping[str, History]) -> list[Job]:
 
 def join(jobs: Iterable[Job], outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
     """One outcome for each of the undivided `jobs`."""
-    for job, (_, group) in zip(
-        jobs, groupby(outcomes, key=lambda outcome: outcome.job.path), strict=True
-    ):
+    by_file = groupby(outcomes, key=lambda outcome: outcome.job.path)
+    for job, (_, group) in zip(jobs, by_file, strict=True):
         shares = list(group)
         if len(shares) == 1:
             yield shares[0]

@@ -100,7 +100,8 @@ class Sources:
         rows = self._app.store.execute(
             "SELECT path FROM sources WHERE stamp NOT LIKE ?", f"%{_READING}"
         )
-        return [path for (name,) in rows if os.path.isfile(path := Path(os.fsdecode(name)))]
+        paths = (Path(os.fsdecode(name)) for (name,) in rows)
+        return [path for path in paths if os.path.isfile(path)]
 
     def _job(self, path: Path) -> Job | None:
         row = self._app.store.execute(

@@ -30,8 +30,7 @@ def related(
     if queries and texts:
         for provider in app.plugins.providers(SIMILARITY):
             with app.warning_on_failure(f"The similarity provider {provider.name} failed"):
-                for known, more in zip(
-                    found, SIMILARITY.load(provider)(app, queries, texts, close=close), strict=True
-                ):
+                matches = SIMILARITY.load(provider)(app, queries, texts, close=close)
+                for known, more in zip(found, matches, strict=True):
                     known += more
     return [list(dict.fromkeys(positions)) for positions in found]

@@ -67,7 +67,8 @@ def parse_blocks(text: str, line_starts: Sequence[int]) -> Iterator[Block]:
     starts = [*line_starts, len(text), len(text)]
     headings: dict[str, str] = {}
     #: The latest prose at each depth of list, down to the current one.
-    leads, item = [""], None
+    leads = [""]
+    item = None
     for index, token in enumerate(tokens):
         first, last = token.map or (0, 0)
         if token.type == "list_item_open":
@@ -78,9 +79,8 @@ def parse_blocks(text: str, line_starts: Sequence[int]) -> Iterator[Block]:
             item = None if len(leads) == 1 else item
         elif token.type in ("fence", "code_block"):
             first += token.type == "fence"
-            code = text[
-                starts[first] : starts[first + token.content.removesuffix("\n").count("\n") + 1]
-            ]
+            line_count = token.content.removesuffix("\n").count("\n") + 1
+            code = text[starts[first] : starts[first + line_count]]
             language = "".join(token.info.lower().split()[:1])
             yield Block(
                 starts[first], code, language, False, tuple(headings.values()), leads[-1], item

@@ -255,7 +255,8 @@ def _learn(app: App, hosts: list[Host], wanted: list[Host], *, yes: bool) -> boo
     before = {state.id: state.status for state in app.library.entries()}
     run = history_run(app, None, None, None)
     for host in wanted:
-        run.harness, run.progress = host.name, partial(_named_bar, host.name)
+        run.harness = host.name
+        run.progress = partial(_named_bar, host.name)
         run_phases(app, ["import"], run)
     run.harness = None
     run.progress = progress_bar

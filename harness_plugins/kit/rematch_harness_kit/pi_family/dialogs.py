@@ -4,10 +4,14 @@ from rematch_core.api import Item, Json, LiveSession, Root, has_seen, mark_seen
 
 #: `confirm` would not tell Esc from "no". The choice under the cursor decides nothing, so a stray
 #: Enter is harmless.
-LATER, APPROVE, DECLINE, MORE = "Not now", "Approve", "Decline", "Show more"
+LATER = "Not now"
+APPROVE = "Approve"
+DECLINE = "Decline"
+MORE = "Show more"
 #: What the dialog and the host's footer take of the terminal, and what word wrapping may waste of a
 #: row.
-_DIALOG_ROWS, _MARGIN = 16, 0.2
+_DIALOG_ROWS = 16
+_MARGIN = 0.2
 
 
 class Dialogs:

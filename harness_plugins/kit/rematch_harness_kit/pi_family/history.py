@@ -54,7 +54,8 @@ class Reader(TranscriptReader):
             # A fork needs no `parent`: it opens with its parent's prompts, under the same ids.
             header = self.state["header"]
             self.session = owner_of(self.path, header) if self.agent else header["id"]
-            self.start.at, self.start.cwd = header["at"], header["cwd"]
+            self.start.at = header["at"]
+            self.start.cwd = header["cwd"]
         return self._message(row, row["message"] if kind == "message" else row | {"role": "custom"})
 
     def _note_header(self, row: Json) -> None:

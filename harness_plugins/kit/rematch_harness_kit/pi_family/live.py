@@ -106,10 +106,8 @@ class Translator:
         agent.place = place
         if not agent.name:
             self._main = agent.session
-            agent.session.cwd, agent.session.model = (
-                place["cwd"],
-                place.get("model") or agent.session.model,
-            )
+            agent.session.cwd = place["cwd"]
+            agent.session.model = place.get("model") or agent.session.model
         return agent
 
     def _owner(self, place: Json) -> tuple[LiveSession, str]:

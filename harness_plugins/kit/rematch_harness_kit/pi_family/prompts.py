@@ -74,10 +74,7 @@ class Prompts:
         source = next((item for item in self._inputs if item["text"] == text), self._inputs[-1])
         self._inputs.remove(source)
         # In omp, a command is an `input` too, and most lead to no message.
-        for stale in [
-            item
-            for item in self._inputs
-            if item["text"][:1] in "/!" and not item.get("streamingBehavior")
-        ]:
+        commands = [item for item in self._inputs if item["text"][:1] in "/!"]
+        for stale in [item for item in commands if not item.get("streamingBehavior")]:
             self._inputs.remove(stale)
         return source

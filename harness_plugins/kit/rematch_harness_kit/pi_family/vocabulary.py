@@ -43,7 +43,8 @@ def tool_call(name: str, arguments: object, call_id: str, agent: str, at: float 
         folder = f"cd {shlex.quote(str(rest.pop('cwd')))} && " if rest.get("cwd") else ""
         call.command = folder + str(rest.pop("command", ""))
     elif call.tool == "read" and str(rest.get("path")).startswith(("http://", "https://")):
-        call.tool, rest["url"] = "fetch", rest.pop("path")
+        call.tool = "fetch"
+        rest["url"] = rest.pop("path")
     elif call.tool in _FILE_TOOLS:
         call.paths = _take_paths(rest, call.tool)
         if call.tool in ("edit", "write"):

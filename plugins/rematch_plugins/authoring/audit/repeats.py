@@ -21,7 +21,8 @@ _QUESTION = re.compile(
 )
 #: What follows this many characters of a prompt is a paste, and so is most of a prompt that is
 #: three times as long.
-_OPENING, _PASTE = 400, 1200
+_OPENING = 400
+_PASTE = 1200
 _PASTED_LINE = re.compile(r"[$>➜❯]\s")
 #: In stems.
 _SHORT_SENTENCE = 14

@@ -57,7 +57,10 @@ def improve(
     home = resolve_branch(app, branch)
     original, folder = _find(app, target, home)
     skill = skill_of(folder)
-    name, home = (original.name, original.branch) if original else (skill.name, home)
+    name = skill.name
+    if original:
+        name = original.name
+        home = original.branch
     source = original.id if original else name
     _check(app, original, source, home)
     case = gather(app, name, original, app.sessions.recent(None if home == SHARED else home))

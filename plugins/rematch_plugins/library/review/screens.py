@@ -158,11 +158,9 @@ def _show_entry(app: App, state: EntryState) -> None:
 
 
 def _show_quotes(app: App, state: EntryState) -> None:
-    for item in [
-        item
-        for item in state.evidence
-        if item.human and not item.session.startswith(f"{OWN_HARNESS}/")
-    ][-_QUOTES:]:
+    own = f"{OWN_HARNESS}/"
+    typed = [item for item in state.evidence if item.human and not item.session.startswith(own)]
+    for item in typed[-_QUOTES:]:
         if quote := app.traces.quote(item.session, item.record):
             say(f"You said, on {day(item.at)}: {visible(one_line(quote, 200))}")
 

@@ -101,9 +101,8 @@ def _fault(info: PluginInfo) -> str:
     """
     if info.state not in ("active", "disabled"):
         return info.state
-    for target in filter(
-        None, (getattr(declared, name, "") for declared in info.provides for name in _TARGETS)
-    ):
+    targets = (getattr(declared, name, "") for declared in info.provides for name in _TARGETS)
+    for target in filter(None, targets):
         try:
             load_target(target)
         except (Exception, SystemExit) as error:

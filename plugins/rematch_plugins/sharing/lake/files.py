@@ -113,7 +113,8 @@ class Folder:
                     data = ("\n".join(chunk) + "\n").encode(errors="replace")
                     packed.write(data)
                     digest.update(data)
-                    count, chunk = count + len(chunk), list(islice(lines, 1000))
+                    count = count + len(chunk)
+                    chunk = list(islice(lines, 1000))
             scratch.replace(
                 scratch.with_name(f"{machine}-{batch:013}-{digest.hexdigest()[:8]}.jsonl.gz")
             )

@@ -143,9 +143,8 @@ def ship(
         },
     )
     failed = False
-    for state, outcome in send(
-        app, names or [], scope, template, repo_named=repo is not None, yes=yes
-    ):
+    outcomes = send(app, names or [], scope, template, repo_named=repo is not None, yes=yes)
+    for state, outcome in outcomes:
         if isinstance(outcome, RematchError):
             app.warn(str(outcome))
             failed = True

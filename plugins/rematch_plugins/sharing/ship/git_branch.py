@@ -103,9 +103,10 @@ class Branch:
         self._git = Git(Path(top), env)
         self._remote = self._choose_remote()
         self._tracking = f"refs/remotes/{self._remote}/"
-        self.base_name, self.base, self._pushed = (
-            self._ask_remote() if order.push and not order.dry_run else self._known()
-        )
+        if order.push and not order.dry_run:
+            self.base_name, self.base, self._pushed = self._ask_remote()
+        else:
+            self.base_name, self.base, self._pushed = self._known()
         # A branch under review grows, and keeps its reviewers' commits. After a merge it starts
         # again from the base.
         self._is_open = bool(self._pushed) and not self._is_merged()
