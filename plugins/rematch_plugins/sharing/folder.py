@@ -13,6 +13,7 @@ from typer import Argument, Exit, Option
 
 from rematch_core.api import (
     ACTIVE,
+    CLEARED,
     SHARED,
     App,
     Entry,
@@ -35,7 +36,7 @@ from rematch_plugins.kit.options import BranchName, Yes, resolve_branch
 from rematch_plugins.kit.terminal import describe_standing
 from rematch_plugins.kit.variants import with_spec
 from rematch_plugins.library.diffs import describe_pending
-from rematch_plugins.sharing.outbound import CLEARED, Outbound, Withheld, check_destination
+from rematch_plugins.sharing.outbound import Outbound, Withheld, check_destination
 from rematch_plugins.sharing.preview import ask_to_leave, live_candidate, show_leaving
 from rematch_plugins.sharing.privacy import rule_findings
 

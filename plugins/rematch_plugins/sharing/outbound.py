@@ -11,6 +11,7 @@ from typing import Any
 
 from rematch_core.api import (
     AGENT,
+    CLEARED,
     FRAGMENT,
     SHARED,
     SKILL,
@@ -36,8 +37,6 @@ from rematch_plugins.kit.variants import with_spec
 from rematch_plugins.sharing import allow_list
 from rematch_plugins.sharing.privacy import Privacy, rule_findings
 
-#: The journal event for the user's yes to one revision leaving. Like any approval, it stays here.
-CLEARED = "cleared"
 _ORIGIN = re.compile(r"[a-z][a-z-]*(:[a-z0-9-]+)?")
 
 
@@ -106,7 +105,7 @@ class Outbound:
     def clear(self, state: EntryState, revision: str, shown: Entry) -> None:
         """Record the user's yes to exactly the files of `revision` that they were shown."""
         data = {"hash": revision, "shown": shown.revision}
-        self._app.journal.append(state.id, CLEARED, "user", "approved for export", data)
+        self._app.gate.clear(state.id, revision, shown.revision)
         self._cleared.setdefault(state.id, []).append(data)
 
     def is_cleared(self, state: EntryState, entry: Entry) -> bool:
@@ -236,16 +235,8 @@ class Outbound:
     @cached_property
     def _privacy(self) -> Privacy:
         privacy = Privacy(self._app, self._destination)
-        known = self._app.store.execute(
-            "SELECT name FROM entries UNION SELECT branch FROM entries"
-            " UNION SELECT json_extract(state, '$.origin') FROM entries UNION SELECT branch "
-            "FROM sessions"
-            " UNION SELECT harness FROM sessions UNION SELECT provider FROM sessions "
-            "UNION SELECT model FROM sessions"
-        )
-        privacy.screen(
-            [SKILL, SPEC, AGENT, FRAGMENT, SHARED, *(label for (label,) in known if label)]
-        )
+        known = self._app.library.labels() | self._app.sessions.labels()
+        privacy.screen([SKILL, SPEC, AGENT, FRAGMENT, SHARED, *sorted(known)])
         return privacy
 
 

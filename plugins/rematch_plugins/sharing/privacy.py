@@ -38,9 +38,7 @@ class Privacy:
     def __init__(self, app: App, destination: Path | None = None) -> None:
         self._app = app
         self._safe: dict[str, bool] = {}
-        worked_in = [
-            cwd for (cwd,) in app.store.execute("SELECT DISTINCT cwd FROM sessions WHERE cwd != ''")
-        ]
+        worked_in = app.sessions.folders()
         projects = [find_project(str(folder)) for folder in (*worked_in, destination) if folder]
         # A folder such as `/app` reads like a route, and tells nothing.
         self._folders = {project.top for project in projects if len(Path(project.top).parts) > 2}

@@ -156,7 +156,7 @@ class Index:
 
     def _forget(self, *, arrivals: bool) -> None:
         """A machine's tombstones erase its own rows. This machine's erase everybody's, here."""
-        count = self._app.store.value("SELECT count(*) FROM journal WHERE event = 'forgot'")
+        count = self._app.journal.count("forgot")
         if not (
             self.db.execute("INSERT OR IGNORE INTO honoured VALUES (?)", (count,)).rowcount
             or arrivals

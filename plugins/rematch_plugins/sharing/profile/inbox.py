@@ -43,11 +43,7 @@ def read_news(app: App, clone: Clone, seen: dict[str, str]) -> Incoming:
         layout.read_header(layout.MARKER, bodies.pop(layout.MARKER))
         files = {path: layout.read_rows(path, body) for path, body in bodies.items()}
         arrived = {row.id: row for batch in files.values() for row in batch}
-        rows = [
-            row
-            for row in arrived.values()
-            if not app.store.value("SELECT 1 FROM journal WHERE id = ?", row.id)
-        ]
+        rows = [row for row in arrived.values() if not app.journal.has(row.id)]
         needed = {(row.entry, row.data.revision.hash) for row in rows}
         keys = {
             path: key

@@ -3,7 +3,7 @@
 `Outbound` decides what may leave; this decides what there is to send.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -24,15 +24,6 @@ from rematch_core.api import (
 from rematch_plugins.sharing.outbound import Outbound, Withheld
 from rematch_plugins.sharing.profile import layout
 from rematch_plugins.sharing.profile.remote_index import FEW, Key, RemoteIndex, revisions_in
-
-#: Each machine stages built-in entries of its own. Of an erased entry, only the erasure is of
-#: interest.
-_UNSENT = f"""id NOT IN (SELECT id FROM profile_rows) AND event IN ({", ".join("?" * len(TRAVELS))})
-    AND (
-    entry = '' OR entry IN (
-        SELECT entry FROM entries WHERE json_extract(state,
-        '$.origin') NOT LIKE '{Origin.BUILT_IN.of("%")}')
-    OR event = 'erased' AND entry IN (SELECT about FROM profile_rows WHERE revision != ''))"""
 
 
 @dataclass
@@ -85,7 +76,7 @@ class _Packer:
         outgoing = self._parcel
         states = {state.id: state for state in app.library.entries()}
         unsent: dict[str, list[Row]] = {}
-        for row in app.journal.select(_UNSENT, *TRAVELS):
+        for row in self._unsent(states.values()):
             unsent.setdefault(row.entry, []).append(row)
         with progress_bar("Checking", len(unsent) * (len(unsent) > FEW)) as advance:
             for entry_id, rows in unsent.items():
@@ -111,6 +102,15 @@ class _Packer:
             if entry in outgoing.erased or (path.startswith(folder) and entry not in states)
         ]
         return outgoing
+
+    def _unsent(self, states: Iterable[EntryState]) -> Iterator[Row]:
+        # Each machine stages built-in entries of its own.
+        whole = {"", *(state.id for state in states if state.made_by is not Origin.BUILT_IN)}
+        # Of an erased entry, only the erasure is of interest.
+        sent = {entry for entry, _ in self._named}
+        for row in self._app.journal.not_listed_in("profile_rows", TRAVELS, whole | sent):
+            if row.entry in whole or row.event == "erased":
+                yield row
 
     def _add_entry(self, state: EntryState, rows: list[Row]) -> None:
         """Text that was replaced before it was ever sent stays here: it may have been
