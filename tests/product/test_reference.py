@@ -40,7 +40,7 @@ def test_every_hook_phase_record_template_and_sandbox_method_has_a_row():
     records = [cls.__name__ for cls in api.Record.__subclasses__()]
     assert {
         *hookspecs.HOOKS.values(),
-        *get_args(api.Phase),
+        *get_args(declarations.Phase),
         *records,
         *Kind,
         *methods(testing.Sandbox),

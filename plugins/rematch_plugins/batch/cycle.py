@@ -56,7 +56,7 @@ def _defend(task_run: TaskRun, arms: Arms, state: EntryState) -> None:
     with app.store.transaction():
         now = app.library.get(state.id)
         # The user may have edited, pinned or withdrawn it meanwhile.
-        if now.live == state.live and app.gate.allows(now, "keep" if won else "retire", "rematch"):
+        if now.live == state.live and now.allows("keep" if won else "retire", "rematch"):
             now = app.gate.change(state.id, "keep" if won else "retire", "rematch", cause)
         task_run.log.result(
             f"{now.name} {'won' if won else 'did not win'} again ({scores}), and is {now.status}."

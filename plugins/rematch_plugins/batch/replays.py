@@ -48,7 +48,7 @@ def replay(task_run: TaskRun, arms: Arms, due: Replay) -> None:
         else:
             result = score(results) if results else "not offered"
             why = Reason.FAILED_REPLAY.cause(note=f"{result} on the task {due.task.id}")
-            if app.gate.allows(app.library.get(copy.id), "retire", "rematch"):
+            if app.library.get(copy.id).allows("retire", "rematch"):
                 app.gate.change(copy.id, "retire", "rematch", why)
             outcome = (
                 f"{why}, and is {app.library.get(copy.id).status}. "

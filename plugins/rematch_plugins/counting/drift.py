@@ -17,6 +17,7 @@ from rematch_core.api import (
 )
 from rematch_plugins.counting.model_family import family
 from rematch_plugins.kit.facets import checkout
+from rematch_plugins.kit.units import AS_OF
 
 FACT_DAYS = 180
 #: A family has taken over when it ran this many of the branch's sessions in a row.
@@ -27,7 +28,6 @@ TAKEOVER_SESSIONS = 5
 SCHEMA = Schema(
     "drift", [["CREATE TABLE drift (entry TEXT, fact TEXT, PRIMARY KEY (entry, fact))"]]
 )
-_AS_OF = re.compile(r"\(as_of (\d{4}-\d\d-\d\d)\)")
 _NAMED_FILE = re.compile(
     r"(?<![\w/.~-])(?:\./)?((?:\.?[\w-][\w.-]*/)*\.?[\w-]+(?:\.[\w-]+)*(?:\.[a-z]{1,5}|/))(?![\w/])"
 )
@@ -38,7 +38,7 @@ def mark_stale(app: App, run: Run) -> None:
     top = cache(partial(checkout, app))
     ruling = cache(partial(_ruling_model, app))
     for state in app.library.entries():
-        if not app.gate.allows(state, "drift", "rematch") or not state.live:
+        if not state.allows("drift", "rematch") or not state.live:
             continue
         noticed = {
             fact
@@ -58,7 +58,7 @@ def mark_stale(app: App, run: Run) -> None:
 
 
 def _old_facts(text: str) -> Iterator[tuple[str, str]]:
-    for stated in set(_AS_OF.findall(text)):
+    for stated in set(AS_OF.findall(text)):
         with suppress(ValueError):
             periods = ((date.today() - date.fromisoformat(stated)).days - 1) // FACT_DAYS
             if periods > 0:

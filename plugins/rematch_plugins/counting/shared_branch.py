@@ -67,7 +67,5 @@ def finish_sharing(app: App, shared: EntryState) -> None:
 
 
 def retire_for(app: App, state: EntryState, shared: EntryState) -> None:
-    if app.library.get(shared.id).live and app.gate.allows(
-        app.library.get(state.id), "retire", "rematch"
-    ):
+    if app.library.get(shared.id).live and app.library.get(state.id).allows("retire", "rematch"):
         app.gate.change(state.id, "retire", "rematch", Reason.SHARED_AS.cause(entry=shared.id))

@@ -1,5 +1,6 @@
 """The smallest pieces of an entry that can be retrieved."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -8,6 +9,10 @@ from markdown_it import MarkdownIt
 from rematch_core.api import SKILL, Entry
 
 UNIT_HEADINGS = ("laws", "facts", "lessons")
+
+#: Finds the date on which a fact was last known to hold.
+AS_OF = re.compile(r"\(as_of\s+(\d{4}-\d\d-\d\d)\)")
+
 #: A split skill's table of contents. It names every subject, so it would match every prompt.
 INDEX = "units/00-index.md"
 #: How a part of a split skill begins. Its headings follow.

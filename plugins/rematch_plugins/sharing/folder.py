@@ -60,8 +60,7 @@ class Manifest(Strict):
 def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     data = parse_object(path.read_bytes(), path)
-    if isinstance(data.get("format"), int) and data["format"] > FORMAT:
-        raise NewerFormat(path)
+    NewerFormat.check(data, FORMAT, path)
     return validate(Manifest, data, path)
 
 

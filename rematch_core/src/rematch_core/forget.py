@@ -54,10 +54,7 @@ def _unfounded(app: App, branch: str) -> list[EntryState]:
     found: dict[str, EntryState] = {}
     forgotten = set(map(pseudonym, app.sessions.tombstones.names))
     for state in sorted(app.library.entries(), key=lambda state: state.created):
-        unfounded = state.evidence and all(
-            pseudonym(item.session) in forgotten for item in state.evidence
-        )
-        if state.branch == branch or unfounded or state.source in found:
+        if state.branch == branch or state.rests_only_on(forgotten) or state.source in found:
             found[state.id] = state
     return list(found.values())
 

@@ -1,11 +1,11 @@
 """Rule `as-of`: a fact with no date."""
 
-import re
 from collections.abc import Iterator
 from datetime import date
 from itertools import groupby
 
 from rematch_core.api import Entry, Finding, LintContext
+from rematch_plugins.kit.units import AS_OF
 from rematch_plugins.lint.markdown import Block
 from rematch_plugins.lint.sources import Hit, rule, search
 
@@ -13,7 +13,7 @@ from rematch_plugins.lint.sources import Hit, rule, search
 @rule
 def check(entry: Entry, _context: LintContext) -> Iterator[Finding]:
     for fact in facts(entry):
-        if not any(map(_is_date, re.findall(r"\(as_of\s+(\d{4}-\d\d-\d\d)\)", fact.text))):
+        if not any(map(_is_date, AS_OF.findall(fact.text))):
             yield fact.finding(
                 "This fact has no valid date. End it with the day it was true: (as_of YYYY-MM-DD)."
             )

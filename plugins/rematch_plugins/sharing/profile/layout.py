@@ -91,8 +91,7 @@ def read_revision(path: str, body: bytes) -> Entry:
 
 def read_header(path: str, body: bytes) -> Json:
     data = parse_object(body, path)
-    if isinstance(data.get("format"), int) and data["format"] > FORMAT:
-        raise NewerFormat(f"The profile's file {path}")
+    NewerFormat.check(data, FORMAT, f"The profile's file {path}")
     if data.get("format") != FORMAT:
         raise RematchError(f"{path} does not say which format it has.")
     return data

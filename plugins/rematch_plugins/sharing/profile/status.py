@@ -47,8 +47,7 @@ def find_link(root: Root) -> Link | None:
     if not path.exists():
         return None
     data = parse_object(path.read_bytes(), path)
-    if isinstance(data.get("format"), int) and data["format"] > FORMAT:
-        raise NewerFormat(path)
+    NewerFormat.check(data, FORMAT, path)
     kinds = {"remote": str, "branch": str, "last_sync": float, "last_error": str, "format": int}
     if {key: type(value) for key, value in data.items()} != kinds:
         raise RematchError(

@@ -83,8 +83,7 @@ class Policy(Strict):
 
 
 def parse_policy(root: Root, settings: Json) -> Policy:
-    if isinstance(settings.get("format"), int) and settings["format"] > FORMAT:
-        raise NewerFormat(root.policy)
+    NewerFormat.check(settings, FORMAT, root.policy)
     return validate(Policy, settings, root.policy)
 
 

@@ -192,14 +192,6 @@ class Solver(Protocol):
         """
 
 
-@dataclass(frozen=True)
-class Shipment:
-    """Where an entry went."""
-
-    destination: str
-    files: Sequence[str]
-
-
 class Check(NamedTuple):
     """One thing that was looked at. A `note` is worth knowing, and does not fail `doctor`."""
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from rematch_core.entries.spec import EntrySpec
 
 SKILL = "SKILL.md"
+
 SPEC = "entry.json"
 AGENT = "AGENT.md"
 FRAGMENT = "AGENTS.fragment.md"
@@ -54,13 +55,19 @@ def is_part(path: str) -> bool:
     )
 
 
+#: Matches the names that Windows keeps for devices.
+WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)\d)(\..*)?", re.IGNORECASE)
+#: The keys of `when` that decide which sessions are offered an entry.
+CONDITIONS = ("repo_has", "harness", "model", "except_model", "os")
+
+
 def slug(text: str) -> str:
     """A name that is valid for a skill and for a folder; empty if `text` has no Latin
     letter or digit.
     """
     letters = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)).lower()
     name = re.sub(r"[^a-z0-9]+", "-", letters).strip("-")[:NAME_LIMIT].rstrip("-")
-    return f"{name}-entry" if re.fullmatch(r"con|prn|aux|nul|(com|lpt)\d", name) else name
+    return f"{name}-entry" if WINDOWS_DEVICE.fullmatch(name) else name
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """An entry's state, as a pure fold of its journal rows, whichever machines wrote them."""
 
+from collections.abc import Set
 from copy import copy
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Self
@@ -139,6 +140,13 @@ class EntryState:
             or not (self.pinned or action in ("enable", "revive"))
         )
         return permitted and self.standing in TRANSITIONS[action][0]
+
+    def rests_only_on(self, forgotten: Set[str]) -> bool:
+        """Whether all its evidence is from sessions or threads that have these pseudonyms."""
+        return bool(self.evidence) and all(
+            pseudonym(item.session) in forgotten or pseudonym(item.thread) in forgotten
+            for item in self.evidence
+        )
 
     @property
     def made_by(self) -> Origin:

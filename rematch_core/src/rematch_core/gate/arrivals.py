@@ -14,12 +14,11 @@ from pydantic import AfterValidator, BaseModel, Field, model_validator
 from rematch_core.base.errors import RematchError
 from rematch_core.base.pseudonyms import PSEUDONYM
 from rematch_core.base.validation import Strict
-from rematch_core.entries.entry import FILE_LIMIT, SIZE_LIMIT, Entry
+from rematch_core.entries.entry import FILE_LIMIT, SIZE_LIMIT, WINDOWS_DEVICE, Entry
 from rematch_core.entries.state import TRANSITIONS, Actor, Standing
 from rematch_core.entries.travel import TRAVELS
 from rematch_core.store.votes import Vote
 
-_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)\d)(\..*)?", re.IGNORECASE)
 _FILE_NAME = re.compile(r'[^\x00-\x1f\ud800-\udfff<>:"\\|?*]*[^\x00-\x1f\ud800-\udfff<>:"\\|?*. ]')
 #: Names that git, an editor or the system would take for its own.
 _RESERVED = re.compile(
@@ -29,7 +28,7 @@ _PATH_BYTES = 200
 
 
 def _not_a_device(name: str) -> str:
-    if _DEVICE.fullmatch(name):
+    if WINDOWS_DEVICE.fullmatch(name):
         raise ValueError(f"{name!r} cannot name a folder on Windows")
     return name
 
@@ -127,7 +126,9 @@ def check_portable(entry: Entry) -> None:
         raise RematchError(f"An entry cannot have over {SIZE_LIMIT:,} bytes or {FILE_LIMIT} files.")
     for path in entry.files:
         bad = (
-            not _FILE_NAME.fullmatch(p) or _DEVICE.fullmatch(p) or _RESERVED.fullmatch(p.lower())
+            not _FILE_NAME.fullmatch(p)
+            or WINDOWS_DEVICE.fullmatch(p)
+            or _RESERVED.fullmatch(p.lower())
             for p in path.split("/")
         )
         if any(bad) or len(path.encode()) > _PATH_BYTES:

@@ -128,7 +128,7 @@ class Gate:
 
     def change(self, entry_id: str, action: Action, actor: Actor, cause: str) -> EntryState:
         with self._changing(entry_id) as state:
-            if not self.allows(state, action, actor):
+            if not state.allows(action, actor):
                 raise RematchError(
                     f"Cannot {action} {state.name}: it is {'pinned and ' * state.pinned}"
                     f"{state.status}."

@@ -134,9 +134,7 @@ def _erase_forgotten(parts: Parts) -> None:
             state.branch in branches
             and parts.store.value(placed, state.id) < branches[state.branch]
         )
-        if by_branch or all(
-            gone & {pseudonym(item.session), pseudonym(item.thread)} for item in state.evidence
-        ):
+        if by_branch or state.rests_only_on(gone):
             parts.journal.append(state.id, "erased", "user", "forgotten", {})
 
 

@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from filelock import Timeout
 
 from rematch_core.app import App
-from rematch_core.base.errors import NewerFormat
+from rematch_core.base.errors import REPAIR, NewerFormat
 from rematch_core.base.output import one_line, plural
 from rematch_core.base.root import Root
 from rematch_core.contracts.harness import Check
@@ -18,7 +18,6 @@ from rematch_core.session.snapshot import Snapshot
 from rematch_core.session.wake import worker_lock
 from rematch_core.store.database import BUSY_SECONDS, is_damage
 
-REPAIR = "rematch doctor --repair"
 #: The folder under the root where a repair sets things aside.
 SET_ASIDE = "damaged"
 

@@ -200,7 +200,7 @@ def _restore_revisions(app: App, state: EntryState) -> Iterator[str]:
                 )
                 library.note_folder(state, "unread")
                 gone.add(revision)
-    if fallback in gone and app.gate.allows(state, "retire", "user"):
+    if fallback in gone and state.allows("retire", "user"):
         app.gate.change(state.id, "retire", "user", Reason.TEXT_LOST)
         if state.standing in ACTIVE:
             app.gate.change(state.id, "revive", "user", Reason.TEXT_LOST)

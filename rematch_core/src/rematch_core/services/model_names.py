@@ -37,9 +37,10 @@ def same_model(asked: str, answered: str) -> bool:
 
 
 def model_family(model: str) -> str:
-    """A host that was pointed at a gateway still records its maker as the provider.
+    """The first word of a model's own name, such as `claude` or `qwen`.
 
-    Only the model's name shows it.
+    A host that was pointed at a gateway still records its maker as the provider. Only this
+    shows it.
     """
     return re.split(r"[^a-z]", _parse(model).model)[0]
 

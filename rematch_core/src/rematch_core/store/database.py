@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from rematch_core.base.errors import NewerFormat
+from rematch_core.base.errors import REPAIR, NewerFormat
 from rematch_core.base.root import Root
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def is_damage(error: BaseException) -> bool:
 def explain_failure(root: Root, error: BaseException) -> str:
     """What to tell the user about an error of SQLite's that is not a bug; empty for any other."""
     if is_damage(error):
-        return f"{root.database} is damaged ({error}). Run `rematch doctor --repair`."
+        return f"{root.database} is damaged ({error}). Run `{REPAIR}`."
     remedy = _REMEDIES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
     return f"{root.database}: {error}. {remedy}" if remedy else ""
 
