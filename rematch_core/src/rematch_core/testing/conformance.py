@@ -21,7 +21,8 @@ from rematch_core.testing.host import Host
 from rematch_core.testing.sandbox import wait_for
 from rematch_core.traces.records import Abort, Input, ToolCall, ToolResult
 
-TRIGGER = "use pnpm, never npm"
+#: How the lesson begins in an offer. The words after it are the user's, which the prompt has too.
+TRIGGER = "- use-pnpm: "
 NO_NPM = {
     "mode": "block",
     "match": {"command": "^npm "},
