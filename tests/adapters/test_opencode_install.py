@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rematch_core.testing.conformance import tree
+from rematch_harness_kit.jsonc import as_json
 from rematch_opencode.dialogs import paginate
-from rematch_opencode.jsonc import add_plugin, as_json, remove_plugin
+from rematch_opencode.jsonc import add_plugin, remove_plugin
 from support.places import posix_only
 
 COMMENTED = (

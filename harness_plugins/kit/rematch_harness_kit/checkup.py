@@ -66,6 +66,8 @@ class HostCheckup:
     #: with.
     probe: Json
     expected = "rematch is off here"
+    #: What the launcher is given with it.
+    probe_arguments: tuple[str, ...] = (SERVE,)
 
     def settings_checks(self, root: Root) -> Iterable[Check]:
         """Settings of the host's that keep it from calling the child."""
@@ -165,7 +167,11 @@ class HostCheckup:
         event = json.dumps({"id": 1, **self.probe}) + "\n"
         try:
             done = run_bounded(
-                [str(launcher), SERVE], stdin=event, cwd=launcher.parent, env=env, seconds=_SECONDS
+                [str(launcher), *self.probe_arguments],
+                stdin=event,
+                cwd=launcher.parent,
+                env=env,
+                seconds=_SECONDS,
             )
         except (RematchError, OSError) as error:
             return Check("child", "problem", f"The launcher failed: {error}", fix)

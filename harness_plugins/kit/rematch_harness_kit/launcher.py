@@ -20,7 +20,7 @@ SERVE = "serve"
 _SCRIPT = """#!/bin/sh
 # Written by `rematch install`. It always exits 0: hosts read other codes as an error, or as "block the call".
 exec 3<&0 2>/dev/null
-for attempt in 1 2 3; do
+{shortcut}for attempt in 1 2 3; do
     {command} "$@" <&3 3<&- &
     child=$!
     trap 'kill -9 $child; exit 0' HUP INT TERM
@@ -37,8 +37,11 @@ def launcher_path(root: Root, harness: str) -> Path:
     return root.harness(harness) / ("launch.cmd" if os.name == "nt" else "launch")
 
 
-def write_launcher(root: Root, harness: str, stand_in: str = "") -> Path:
-    """`stand_in` is shell code that answers the host when Python cannot."""
+def write_launcher(root: Root, harness: str, stand_in: str = "", shortcut: str = "") -> Path:
+    """`stand_in` is shell code that answers the host when Python cannot.
+
+    `shortcut` is a command that is tried first, with the same arguments. Windows does without both.
+    """
     command = [*python_command("rematch_core.session"), str(root.path), harness]
     if os.name == "nt":
         # cmd reads its scripts in the OEM code page, in which a home such as José's would be lost.
@@ -47,7 +50,10 @@ def write_launcher(root: Root, harness: str, stand_in: str = "") -> Path:
             "2>nul\r\n@exit /b 0\r\n"
         )
     else:
-        script = _SCRIPT.format(command=shlex.join(command), serve=SERVE, stand_in=stand_in)
+        first = f'{shortcut} "$@" && exit 0\n' if shortcut else ""
+        script = _SCRIPT.format(
+            command=shlex.join(command), serve=SERVE, stand_in=stand_in, shortcut=first
+        )
     path = launcher_path(root, harness)
     write_atomic(path, script, 0o700)
     return path

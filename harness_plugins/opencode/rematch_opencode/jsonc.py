@@ -4,25 +4,12 @@ import json
 import re
 
 from rematch_core.api import Json, RematchError, parse_object
+from rematch_harness_kit.jsonc import COMMENT, STRING, as_json, without_comments
 from rematch_harness_kit.user_config import UserConfig
 
-_STRING = r'"(?:[^"\\]|\\.)*+"'
-_COMMENT = re.compile(rf"{_STRING}|(\A\ufeff|//[^\r\n]*|/\*[\s\S]*?\*/)")
-_TRAILING_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*[\]}}])")
-_TOKEN = re.compile(rf"{_STRING}|[][{{}}]")
+_TOKEN = re.compile(rf"{STRING}|[][{{}}]")
 _LIST_OPENING = re.compile(r"\s*:\s*\[")
 _KEY = "plugin"
-
-
-def _blank(pattern: re.Pattern[str], text: str) -> str:
-    return pattern.sub(
-        lambda match: re.sub(r"[^\r\n]", " ", match[0]) if match[1] else match[0], text
-    )
-
-
-def as_json(text: str) -> str:
-    """Plain JSON, with everything at the same position."""
-    return _blank(_TRAILING_COMMA, _blank(_COMMENT, text))
 
 
 def _list_start(text: str) -> int:
@@ -58,7 +45,7 @@ def add_plugin(text: str, plugin: str) -> str:
 
 
 def remove_plugin(text: str, plugin: str) -> str:
-    bare = _blank(_COMMENT, text)
+    bare = without_comments(text)
     opening = _list_start(text)
     for token in _TOKEN.finditer(bare, opening):
         if token[0].startswith('"') and json.loads(token[0], strict=False) == plugin:
@@ -116,6 +103,6 @@ class PluginList(UserConfig):
 
     def _same(self, content: bytes, backup: bytes) -> bool:
         one, other = (
-            list(filter(None, _COMMENT.findall(self._decode(data)))) for data in (content, backup)
+            list(filter(None, COMMENT.findall(self._decode(data)))) for data in (content, backup)
         )
         return super()._same(content, backup) and one == other

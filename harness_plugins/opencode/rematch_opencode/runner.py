@@ -16,10 +16,10 @@ from rematch_core.api import (
     find_project,
     parse_object,
 )
+from rematch_harness_kit.jsonc import as_json
 from rematch_harness_kit.logins import SAME_SHELL, redirects_since
 from rematch_harness_kit.runner import CommandRunner, json_lines
 from rematch_opencode.database import opened
-from rematch_opencode.jsonc import as_json
 from rematch_opencode.logins import addresses_in, login_of
 from rematch_opencode.places import config_folder
 

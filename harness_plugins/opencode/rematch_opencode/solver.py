@@ -4,8 +4,8 @@ import json
 from collections.abc import Generator, Iterator
 
 from rematch_core.api import Attempt, Json, Record, Reply, Spent, parse_object
+from rematch_harness_kit.jsonc import as_json
 from rematch_harness_kit.solver import CommandSolver, model_option, offer_file
-from rematch_opencode.jsonc import as_json
 from rematch_opencode.vocabulary import tool_call, tool_result
 
 _AGENT = "rematch-solver"

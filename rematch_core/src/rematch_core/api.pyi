@@ -175,6 +175,7 @@ from rematch_core.services.providers import Flagger as Flagger
 from rematch_core.services.providers import ModelEditor as ModelEditor
 from rematch_core.services.providers import Similarity as Similarity
 from rematch_core.services.router import Router as Router
+from rematch_core.session.ancestry import HOST_OPTION as HOST_OPTION
 from rematch_core.session.digest import has_seen as has_seen
 from rematch_core.session.digest import mark_seen as mark_seen
 from rematch_core.session.digest import mark_shown as mark_shown
@@ -238,6 +239,7 @@ from rematch_core.traces.predicates import Omission as Omission
 from rematch_core.traces.predicates import Predicates as Predicates
 from rematch_core.traces.predicates import begins_turn as begins_turn
 from rematch_core.traces.predicates import find_lapses as find_lapses
+from rematch_core.traces.provisional import PROVISIONAL_ID as PROVISIONAL_ID
 from rematch_core.traces.questions import is_question as is_question
 from rematch_core.traces.questions import sentences as sentences
 from rematch_core.traces.records import Abort as Abort

@@ -8,6 +8,8 @@ import psutil
 from rematch_core.base.root import Root
 
 SESSION_MODULE = "rematch_core.session"
+#: With a process id, the last argument of a child that its host did not start as its own.
+HOST_OPTION = "--host="
 
 
 def session_harness(root: Root, process: psutil.Process) -> str:
@@ -22,11 +24,15 @@ def session_harness(root: Root, process: psutil.Process) -> str:
     return ""
 
 
-def runs_under_host(root: Root, harnesses: Collection[str], besides: int = 0) -> bool:
-    """Whether an ancestor, other than the one with the pid `besides`, is running a
-    session child.
-    """
-    ancestors = {process.pid for process in psutil.Process().parents()} - {besides}
+def runs_under_host(root: Root, harnesses: Collection[str]) -> bool:
+    """Whether an ancestor is running a session child."""
+    return _has_host_among(root, harnesses, psutil.Process().parents())
+
+
+def _has_host_among(
+    root: Root, harnesses: Collection[str], processes: list[psutil.Process]
+) -> bool:
+    ancestors = {process.pid for process in processes}
     children = (
         process for process in psutil.process_iter() if session_harness(root, process) in harnesses
     )
@@ -35,13 +41,19 @@ def runs_under_host(root: Root, harnesses: Collection[str], besides: int = 0) ->
 
 def is_nested(root: Root, harnesses: Collection[str]) -> bool:
     """For a session child: whether its host was started from inside another one."""
-    return runs_under_host(root, harnesses, besides=_host_of(root, psutil.Process()))
+    host = _host_of(root, psutil.Process())
+    with suppress(psutil.Error):
+        return host > 0 and _has_host_among(root, harnesses, psutil.Process(host).parents())
+    return False
 
 
 def _host_of(root: Root, child: psutil.Process) -> int:
-    """The process that started a session child, past its launcher."""
+    """The host that a session child names, or else its parent, past its launcher."""
     launchers = str(root.harness(""))
     with suppress(psutil.Error):
+        last = "".join(child.cmdline()[-1:])
+        if last.startswith(HOST_OPTION):
+            return int(last.removeprefix(HOST_OPTION))
         for process in child.parents():
             if not any(
                 word.startswith(launchers) or word == SESSION_MODULE for word in process.cmdline()

@@ -15,6 +15,7 @@ import orjson
 
 from rematch_core.base.errors import NewerFormat
 from rematch_core.base.root import Root
+from rematch_core.traces.provisional import adopt_ids
 from rematch_core.traces.records import (
     Abort,
     Delivery,
@@ -34,6 +35,8 @@ from rematch_core.traces.typed import heard, typed_text
 _LIVE_ONLY = (Start, Delivery, Firing, End)
 #: A host stamps its transcript a moment before or after it fires the event.
 _CLOCK_SLACK = 0.5
+#: Seconds from a prompt's hook to its row, in which other hooks may run.
+_STORED_WITHIN = 10
 #: A long input may have been cut in other places, but never in its opening.
 _LONG_INPUT = 2_000
 _OPENING = 200
@@ -58,6 +61,7 @@ def reconcile(live: list[Record], imported: list[Iterator[Record]]) -> Iterator[
     if not live:
         return history
     transcript = list(history)
+    adopt_ids(live, transcript)
     own = [record for record in live if isinstance(record, _LIVE_ONLY)]
     unseen = _missing_from(
         transcript, [record for record in live if not isinstance(record, _LIVE_ONLY)]
@@ -99,6 +103,7 @@ def _missing_from(transcript: list[Record], live: list[Record]) -> list[Record]:
         if isinstance(record, Input):
             inputs[_likeness(record)].append(record)
     missing: list[Record] = []
+    reworded: list[Input] = []
     for record in reversed(live):
         if isinstance(record, ToolCall | ToolResult):
             keep = (record.kind, record.id) not in known
@@ -110,13 +115,24 @@ def _missing_from(transcript: list[Record], live: list[Record]) -> list[Record]:
                 twin.human = twin.human and record.human is not False
             else:
                 keep = record.human is True or record.at > reach
+                if record.human is False and record.starts_turn:
+                    reworded.append(record)
         elif isinstance(record, Abort):
             keep = record.at > reach and not (stops and record.at - stops[-1] < 2 * _CLOCK_SLACK)
         else:
             keep = record.at > reach + _CLOCK_SLACK
         if keep:
             missing.append(record)
+    _overrule(reworded, [record for twins in inputs.values() for record in twins])
     return missing[::-1]
+
+
+def _overrule(not_human: list[Input], unpaired: list[Input]) -> None:
+    """A hook may be given a prompt as the host expanded it, and the transcript keep it as sent."""
+    for record in not_human:
+        later = [twin for twin in unpaired if -_CLOCK_SLACK < twin.at - record.at < _STORED_WITHIN]
+        if later:
+            min(later, key=_time).human = False
 
 
 def portable(name: str) -> str:
