@@ -156,6 +156,7 @@ from rematch_core.services.processes import TimedOut as TimedOut
 from rematch_core.services.processes import follow_bounded as follow_bounded
 from rematch_core.services.processes import kill_marked as kill_marked
 from rematch_core.services.processes import run_bounded as run_bounded
+from rematch_core.services.processes import stop_programs as stop_programs
 from rematch_core.services.prompts import Asker as Asker
 from rematch_core.services.prompts import Prompt as Prompt
 from rematch_core.services.prompts import check_quote as check_quote
@@ -171,6 +172,7 @@ from rematch_core.services.providers import SOLVER as SOLVER
 from rematch_core.services.providers import TEAM_LAYOUT as TEAM_LAYOUT
 from rematch_core.services.providers import Classifier as Classifier
 from rematch_core.services.providers import Editor as Editor
+from rematch_core.services.providers import EditsTogether as EditsTogether
 from rematch_core.services.providers import Flagger as Flagger
 from rematch_core.services.providers import ModelEditor as ModelEditor
 from rematch_core.services.providers import Similarity as Similarity

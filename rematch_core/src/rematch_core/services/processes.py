@@ -18,6 +18,7 @@ from rematch_core.base.errors import RematchError
 _OUTPUT_LIMIT = 8 * 1024 * 1024
 #: Every descendant inherits it, so one that has left the process tree can still be found.
 _MARK = "REMATCH_PROCESS"
+_running: set[str] = set()
 _POLL_SECONDS = 0.05
 
 
@@ -79,6 +80,12 @@ def follow_bounded(
         return subprocess.CompletedProcess(command, process.returncode, "", _text(err))
 
 
+def stop_programs() -> None:
+    """End what other threads are running through this module, as after Ctrl-C."""
+    for mark in list(_running):
+        kill_marked(_MARK, mark)
+
+
 def kill_marked(variable: str, value: str) -> None:
     """End every other process that was started with this in its environment, and their
     descendants.
@@ -114,9 +121,11 @@ def _started(
             env={**env, _MARK: mark},
             start_new_session=True,
         )
+    _running.add(mark)
     try:
         yield process
     finally:
+        _running.discard(mark)
         descendants = []
         with suppress(psutil.Error):
             descendants = (

@@ -5,8 +5,8 @@ Quick commands import this module, so what it names is imported only for annotat
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Protocol
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from rematch_core.declarations import ProviderKind
 
@@ -32,17 +32,25 @@ class Flagger(Protocol):
 
 
 class Classifier(Protocol):
-    """Has a model label a session's follow-ups."""
+    """Has a model find the lessons in prompts."""
 
     def __call__(self, asker: Asker, question: Question, /) -> Iterable[Reading]:
         """One reading for each batch."""
 
 
 class ModelEditor(Protocol):
-    """Has a model turn a correction into an edit."""
+    """Has a model turn a lesson into an edit."""
 
     def __call__(self, asker: Asker, brief: Brief, /) -> Edit | None:
         """None if there is no lesson in it."""
+
+
+@runtime_checkable
+class EditsTogether(Protocol):
+    """A `ModelEditor` may also have this method, to write several lessons in one call."""
+
+    def together(self, asker: Asker, briefs: Sequence[Brief], /) -> Mapping[int, Edit | None]:
+        """By position. A lesson that is left out is asked for again later."""
 
 
 class Editor(Protocol):
