@@ -14,7 +14,14 @@ def rematch_harnesses() -> Iterator[Harness]:
         history="rematch_claude_code.history:HISTORY",
         installer="rematch_claude_code.install:INSTALLER",
         capabilities=frozenset(
-            {"deny", "add-context", "continue-turn", "persistent-context", "subagents"}
+            {
+                "deny",
+                "add-context",
+                "continue-turn",
+                "persistent-context",
+                "call-context",
+                "subagents",
+            }
         ),
         agent_variables=("CLAUDE_CODE_CHILD_SESSION",),
         # IDE extensions set it in the user's terminals. Older versions mark the model's with no

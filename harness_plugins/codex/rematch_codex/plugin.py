@@ -19,11 +19,13 @@ def rematch_harnesses() -> Iterator[Harness]:
                 "add-context",
                 "continue-turn",
                 "persistent-context",
+                "call-context",
                 "subagents",
                 "shell-approval",
             }
         ),
         agent_variables=("CODEX_TOOL_CALL_ID",),
+        unhooked=("write_stdin", "wait", "fetch", "tool_search"),
     )
 
 

@@ -28,7 +28,9 @@ from rematch_plugins.kit.terminal import describe_standing, entry_json
 
 HOOKS: dict[str, Json] = {
     "context-unit-retrieval": {"mode": "retrieve", "budget": 6000, "min_stems": 2},
+    "self-review": {"mode": "review", "lessons": 5, "said": 2},
     "stuck-detector": {"mode": "stuck", "repeats": 3},
+    "timely-reminder": {"mode": "remind"},
     "tool-output-truncation": {"mode": "truncate", "turns": 6, "keep": 1200},
 }
 
@@ -70,7 +72,7 @@ def ls(app: App, as_json: AsJson = False) -> None:
 
 
 def reinstall(
-    app: App, name: Annotated[str | None, Argument(help="By default, all three.")] = None
+    app: App, name: Annotated[str | None, Argument(help="By default, all of them.")] = None
 ) -> None:
     """Put built-in entries back as they came.
 

@@ -2,6 +2,8 @@
 
 from rematch_core.api import Command, HookMode, Step, plugin_of
 
+_WHOLE_TURN = ("input", "command", "call", "firing", "turn_end", "abort")
+
 builtins = plugin_of(
     Command("builtins", help="The hooks that come with rematch."),
     Command("builtins ls", f"{__package__}.builtins:ls", "List the built-in entries."),
@@ -28,8 +30,31 @@ require = plugin_of(
         "require",
         f"{__package__}.settings:Require",
         f"{__package__}.require:Require",
-        listens=("input", "call", "turn_end", "abort"),
+        listens=_WHOLE_TURN,
         needs=frozenset({"continue-turn"}),
+        recalls=True,
+    )
+)
+
+remind = plugin_of(
+    HookMode(
+        "remind",
+        f"{__package__}.settings:Remind",
+        f"{__package__}.remind:Remind",
+        listens=_WHOLE_TURN,
+        needs=frozenset({"add-context"}),
+        recalls=True,
+    )
+)
+
+review = plugin_of(
+    HookMode(
+        "review",
+        f"{__package__}.settings:Review",
+        f"{__package__}.review:Review",
+        listens=_WHOLE_TURN,
+        needs=frozenset({"continue-turn"}),
+        recalls=True,
     )
 )
 
@@ -49,7 +74,7 @@ stuck = plugin_of(
         "stuck",
         f"{__package__}.settings:Stuck",
         f"{__package__}.stuck:Stuck",
-        listens=("input", "call"),
+        listens=("input", "call", "result"),
         needs=frozenset({"deny"}),
     )
 )

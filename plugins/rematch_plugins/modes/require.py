@@ -1,34 +1,36 @@
+"""Mode `require`: a call that must not be left out."""
+
 from rematch_core.api import (
-    Abort,
     Effect,
     Event,
     HookContext,
-    Input,
     Json,
-    Matcher,
+    Omission,
+    Record,
     ToolCall,
-    TurnEnd,
+    begins_turn,
 )
 
 
 class Require:
     def __init__(self, settings: Json, context: HookContext) -> None:
-        self._after = Matcher(settings["after"])
-        self._expect = Matcher(settings["expect"])
-        self._reminder = Effect(tell=settings["message"])
-        self._owed = self._told = False
+        self._omission = Omission(settings)
+        self._message = settings["message"]
+        #: The agent has had the message. It may now decide otherwise, or the user may.
+        self._has_told = False
+        self._denies = "before" in settings
 
     def __call__(self, event: Event) -> Effect | None:
+        if not isinstance(event, Record):
+            return None
+        if self._denies:
+            if isinstance(event, ToolCall) and not self._omission.owed:
+                self._has_told = False
+        elif begins_turn(event):
+            self._has_told = False
+        if not self._omission.falls_due(event) or self._has_told:
+            return None
+        self._has_told = True
         if isinstance(event, ToolCall):
-            # One shell line may do both, as in `sed -i ... && pytest`.
-            self._owed = not self._expect.matches(event) and (
-                self._owed or self._after.matches(event)
-            )
-        elif isinstance(event, Abort) or (isinstance(event, Input) and event.starts_turn):
-            self._owed = self._told = False
-        elif isinstance(event, TurnEnd) and not event.agent:
-            remind = self._owed and not self._told
-            self._owed = False
-            self._told = remind
-            return self._reminder if remind else None
-        return None
+            return Effect(deny=self._message)
+        return Effect(tell=self._message)

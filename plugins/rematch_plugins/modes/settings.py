@@ -7,7 +7,7 @@ import json
 
 from pydantic import Field, field_validator
 
-from rematch_core.api import MatcherSpec, Strict, plain
+from rematch_core.api import MatcherSpec, OmissionSpec, Strict, plain
 
 
 def _shown(matcher: MatcherSpec) -> str:
@@ -37,7 +37,10 @@ class Stuck(Strict):
     message: str | None = Field(default=None, max_length=2000)
 
     def describe(self) -> str:
-        return f"a call passes unless it is identical to the {self.repeats} before it."
+        return (
+            f"a call passes unless it is identical to the {self.repeats} before it, "
+            "and those all had the same result."
+        )
 
 
 class Truncate(Strict):
@@ -59,22 +62,40 @@ class Retrieve(Strict):
     def describe(self) -> str:
         return (
             f"nothing is denied. Units that share {self.min_stems} word stems with the prompt and "
-            "the files just "
-            f"touched are added to the request, up to {self.budget} bytes."
+            f"the files just touched are added to the request, up to {self.budget} bytes."
         )
 
 
-class Require(Strict):
-    after: MatcherSpec
-    expect: MatcherSpec
+class Require(OmissionSpec):
     message: str = Field(min_length=1, max_length=2000)
 
-    _check = field_validator("after", "expect")(_says_something)
+    def describe(self) -> str:
+        wanted = f"a call that matches {_shown(self.expect)}"
+        if self.after:
+            wanted += f" has followed the latest that matches {_shown(self.after)}"
+        else:
+            wanted += " came earlier in the session"
+        if self.before:
+            return f"a call that matches {_shown(self.before)} is denied once, unless {wanted}."
+        return f"a turn passes if {wanted}."
+
+
+class Remind(Strict):
+    def describe(self) -> str:
+        return (
+            "nothing is denied. A lesson's line is put beside the first call that it concerns, "
+            "and beside a call that breaks it. A step that a lesson asks for, and that was left "
+            "out, is asked for once at the end of the turn."
+        )
+
+
+class Review(Strict):
+    lessons: int = Field(default=5, ge=1, le=8)
+    said: int = Field(default=2, ge=1)
 
     def describe(self) -> str:
-        after = _shown(self.after)
-        expect = _shown(self.expect)
         return (
-            f"a turn passes if each call that matches {after} is followed by one that "
-            f"matches {expect}."
+            "nothing is denied. When a turn has written files, the agent is asked once to check "
+            f"them against up to {self.lessons} lessons that concern them, and that you have said "
+            f"in {self.said} sessions or more."
         )

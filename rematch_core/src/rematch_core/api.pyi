@@ -94,6 +94,7 @@ from rematch_core.entries.modes import Effect as Effect
 from rematch_core.entries.modes import Event as Event
 from rematch_core.entries.modes import Handler as Handler
 from rematch_core.entries.modes import HookContext as HookContext
+from rematch_core.entries.modes import OfferedLesson as OfferedLesson
 from rematch_core.entries.modes import Output as Output
 from rematch_core.entries.modes import Request as Request
 from rematch_core.entries.origin import Origin as Origin
@@ -178,6 +179,7 @@ from rematch_core.services.providers import ModelEditor as ModelEditor
 from rematch_core.services.providers import Similarity as Similarity
 from rematch_core.services.router import Router as Router
 from rematch_core.session.ancestry import HOST_OPTION as HOST_OPTION
+from rematch_core.session.crashes import recent_crashes as recent_crashes
 from rematch_core.session.digest import has_seen as has_seen
 from rematch_core.session.digest import mark_seen as mark_seen
 from rematch_core.session.digest import mark_shown as mark_shown
@@ -269,6 +271,7 @@ from rematch_core.traces.routes import record_login as record_login
 from rematch_core.traces.scrub import Scrubber as Scrubber
 from rematch_core.traces.scrub import clip as clip
 from rematch_core.traces.scrub import redact_again as redact_again
+from rematch_core.traces.shell_files import file_calls as file_calls
 from rematch_core.traces.summary import COUNTS as COUNTS
 from rematch_core.traces.summary import Session as Session
 from rematch_core.traces.summary import summarise as summarise

@@ -61,6 +61,8 @@ class Harness(Declaration):
     agent_variables: tuple[str, ...] = ()
     #: Variables that the user's terminals may have too. They mark only a shell with no terminal.
     shared_variables: tuple[str, ...] = ()
+    #: Tools whose calls are in its history but never reach a hook. A replay leaves them out.
+    unhooked: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,9 @@ class HookMode(Declaration):
     needs: frozenset[str] = frozenset()
     #: Optional `(Entry) -> JSON`: work on each offered entry that is too slow for a session.
     prepare: str = ""
+    #: The handler is also given what other processes recorded, as before a resume. It cannot act on
+    #: those records.
+    recalls: bool = False
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from rematch_core.base.errors import Unavailable
 from rematch_core.base.files import write_atomic
 from rematch_core.declarations import Command, Harness, HookMode, load_target
 from rematch_core.entries.entry import AGENT, FRAGMENT, SKILL, Entry
+from rematch_core.entries.origin import Origin
 from rematch_core.entries.state import EntryState, Live
 from rematch_core.parts import Parts
 from rematch_core.session.snapshot import REVISION_LENGTH, Offered, Snapshot
@@ -32,13 +33,13 @@ def publish(app: Parts) -> None:
     with app.store.transaction():
         app.sessions.note_switch(enabled=app.policy.enabled)
         states = app.library.entries()
-        ranked = sorted(
-            states,
-            key=lambda s: (not s.pinned, _RANK.get(s.standing, 9), -len(s.evidence), -s.created),
-        )
+        ranked = sorted(states, key=_rank)
         live = [(state, state.live) for state in ranked if state.live]
         snapshot = _settings(app)
         snapshot.entries = [_offer(app, state, parts) for state, parts in live if parts]
+        imported = _imported(states)
+        for entry in snapshot.entries:
+            entry.imported = entry.id in imported
         _name_agents_apart(snapshot.entries)
         snapshot.digest = digest
         folders = app.library.folders()
@@ -55,6 +56,24 @@ def publish(app: Parts) -> None:
     app.journal.changed = False
     if not app.policy.enabled and not app.root.pause.exists():
         _pauses(app).begin()
+
+
+def _rank(state: EntryState) -> tuple[float, ...]:
+    standing = _RANK.get(state.standing, len(_RANK))
+    return not state.pinned, -_times_said(state), standing, -len(state.evidence), -state.created
+
+
+def _times_said(state: EntryState) -> int:
+    return len({item.thread for item in state.evidence if item.human})
+
+
+def _imported(states: list[EntryState]) -> set[str]:
+    """The ids of skills that were brought in whole, and of the entries made from those."""
+    found: set[str] = set()
+    for state in sorted(states, key=lambda state: state.created):
+        if state.made_by in (Origin.FORGE, Origin.SPLIT) or state.source in found:
+            found.add(state.id)
+    return found
 
 
 def _pauses(app: Parts) -> "Pauses":
@@ -98,6 +117,7 @@ def _settings(app: Parts) -> Snapshot:
                 "handler": mode.handler,
                 "listens": mode.listens,
                 "needs": sorted(mode.needs),
+                "recalls": mode.recalls,
             }
             for mode in plugins.all(HookMode)
         },
@@ -119,6 +139,7 @@ def _offer(app: Parts, state: EntryState, live: Live) -> Offered:
     offered.trial = state.trial
     if "hook" in live.parts:
         offered.hook = report.hook
+        offered.enforces = report.enforces
     if "prompt" in live.parts:
         offered.fragment = app.library.content(state, live.revision).text(FRAGMENT).strip()
     if "agent" in live.parts:
@@ -129,6 +150,13 @@ def _offer(app: Parts, state: EntryState, live: Live) -> Offered:
     if "text" in live.parts:
         scripts = "scripts" in live.parts
         offered.description = report.description
+        offered.mistake = report.mistake
+        offered.omission = report.omission
+        offered.written = report.written
+        offered.said = _times_said(state)
+        offered.says_more = bool(report.says_more)
+        if report.says_more is None:
+            offered.says_more = app.library.content(state, live.revision).says_more
         offered.folder = f"{state.id}-{revision}{'x' if scripts else ''}/{state.name}"
         if not offered.skill_folder(app.root).exists():
             files = _skill_files(app.library.content(state, live.revision), scripts=scripts)

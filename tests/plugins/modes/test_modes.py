@@ -1,6 +1,18 @@
 import pytest
 
-from rematch_core.api import Abort, Entry, HookContext, Output, Request, TurnEnd
+from rematch_core.api import (
+    Abort,
+    Entry,
+    Harness,
+    HookContext,
+    HookMode,
+    Output,
+    Request,
+    ToolCall,
+    ToolResult,
+    TurnEnd,
+    replay,
+)
 from rematch_plugins.modes.index import index_entry
 from rematch_plugins.modes.require import Require
 from rematch_plugins.modes.retrieve import Retrieve
@@ -37,29 +49,42 @@ def told(handler, *events):
     return [effect.tell for effect in effects if effect]
 
 
-def test_stuck_counts_identical_calls_in_a_row_for_each_agent():
+def denied_by_stuck(events, output=lambda place: "same"):
     stuck = Stuck({"repeats": 3}, HookContext())
-    calls = [
-        shell("a"),
-        shell("a", agent="x"),
-        shell("a"),
-        shell("b", agent="x"),
-        shell("a"),
-        shell("a"),
-        shell("a"),
-    ]
-    calls += [shell("a", input={"timeout": 1}), shell("a")]
-    assert [number for number, call in enumerate(calls) if stuck(call)] == [5, 6]
+    denied = []
+    for place, event in enumerate(events):
+        if stuck(event):
+            denied.append(place)
+        if isinstance(event, ToolCall):
+            text = "denied" if place in denied else output(place)
+            stuck(ToolResult(id=event.id, agent=event.agent, output=text))
+    return denied
+
+
+def test_stuck_counts_identical_calls_in_a_row_for_each_agent():
+    calls = [shell("a"), shell("a", agent="x"), shell("a"), shell("b", agent="x")]
+    calls += [shell("a"), shell("a"), shell("a"), shell("a", input={"timeout": 1}), shell("a")]
+    assert denied_by_stuck(calls) == [5, 6]
 
 
 def test_stuck_sees_through_a_reworded_description_and_starts_again_at_a_prompt():
-    stuck = Stuck({"repeats": 3}, HookContext())
-    events = [
-        *(shell("a", input={"description": str(n)}) for n in range(4)),
-        typed("run it again"),
-        shell("a"),
-    ]
-    assert [number for number, event in enumerate(events) if stuck(event)] == [3]
+    calls = [shell("a", input={"description": str(n)}) for n in range(4)]
+    assert denied_by_stuck([*calls, typed("run it again"), shell("a")]) == [3]
+
+
+def test_stuck_lets_a_call_through_while_its_result_changes():
+    calls = [shell("git rebase --continue") for _ in range(9)]
+    assert denied_by_stuck(calls, lambda place: f"Rebasing ({min(place, 5)}/5)") == [8]
+
+
+def test_a_replay_leaves_out_calls_that_the_host_never_hooks(sandbox):
+    polls = [ToolCall(id=str(n), tool="write_stdin") for n in range(5)]
+    records = [record for call in polls for record in (call, ToolResult(id=call.id))]
+    with sandbox.app() as app:
+        mode = app.plugins.get(HookMode, "stuck")
+        unhooked = app.plugins.get(Harness, "codex").unhooked
+    assert len(list(replay(mode, {"repeats": 3}, records))) == 2
+    assert list(replay(mode, {"repeats": 3}, records, unhooked)) == []
 
 
 def test_truncate_cuts_old_outputs_and_seldom_changes_the_request():

@@ -193,6 +193,11 @@ class Entry:
         return all(line in _STOCK_LINES or line.removeprefix("- ") in said for line in lines)
 
     @property
+    def says_more(self) -> bool:
+        """Whether an agent that has the trigger line would learn anything by opening the skill."""
+        return bool(self.units) or not self.is_one_line
+
+    @property
     def always_on(self) -> int:
         """Bytes that count against the branch's budget."""
         texts = [self.document(AGENT).text_field("description"), self.text(FRAGMENT).strip()]

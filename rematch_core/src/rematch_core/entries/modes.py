@@ -1,9 +1,11 @@
 """The contract between a session and the hook modes."""
 
+import posixpath
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
+from rematch_core.base.files import Json
 from rematch_core.traces.records import Record
 
 
@@ -31,13 +33,34 @@ class Request:
 class Effect:
     #: On a call: deny it, with this reason.
     deny: str = ""
-    #: On a request, or at the end of a turn (which then goes on): text for the model.
+    #: Text for the model: beside a call, on a request, or at the end of a turn, which then goes on.
     tell: str = ""
     #: Names for what `tell` holds. They join `HookContext.delivered` while the text stays in the
     #: conversation.
     keys: Sequence[str] = ()
     #: On a request: new text for outputs, by their index.
     rewrites: Mapping[int, str] = field(default_factory=dict)
+    #: The ids of the lessons that `tell` holds.
+    lessons: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class OfferedLesson:
+    """A skill that applies in this session."""
+
+    id: str
+    revision: str
+    #: As the offer words it.
+    line: str
+    when: Json
+    mistake: Json = field(default_factory=dict)
+    omission: Json = field(default_factory=dict)
+    #: In how many threads the user has said it.
+    said: int = 0
+    #: The offer had no room for it.
+    overflow: bool = False
+    #: A hook of this session enforces it.
+    enforced: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,6 +69,10 @@ class HookContext:
     #: The mode's `prepare` result for each entry on offer. The same list is returned until the
     #: offer changes.
     prepared: Callable[[], Sequence[Any]] = tuple
+    #: Best first. The same list is returned until the offer changes.
+    lessons: Callable[[], Sequence[OfferedLesson]] = tuple
+    #: A path that a shell line names, as matchers see it.
+    relative: Callable[[str], str] = posixpath.normpath
 
 
 Event = Record | Request

@@ -1,19 +1,20 @@
 """Receipts: the check that anything executable needs, made without running it for real."""
 
 import ast
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from rematch_core.base.errors import RematchError
 from rematch_core.base.files import Json
-from rematch_core.declarations import HookMode, load_target
+from rematch_core.declarations import Harness, HookMode, load_target
 from rematch_core.entries.entry import SPEC, Entry
 from rematch_core.entries.lint import Finding
 from rematch_core.entries.modes import Effect, HookContext, Request
 from rematch_core.entries.state import Evidence
 from rematch_core.shell import syntax_error
-from rematch_core.traces.records import Input, Record, ToolCall
+from rematch_core.traces.predicates import begins_turn
+from rematch_core.traces.records import Input, Record, ToolCall, TurnEnd
 
 if TYPE_CHECKING:
     from rematch_core.plugins import Plugins
@@ -34,11 +35,16 @@ class Receipt:
 
 
 def replay(
-    mode: HookMode, settings: Json, records: Iterable[Record]
+    mode: HookMode, settings: Json, records: Iterable[Record], unhooked: Collection[str] = ()
 ) -> Iterator[tuple[Record, Effect]]:
-    """What a hook would have done in a stored session, by the handler that runs live."""
+    """What a hook would have done in a stored session, by the handler that runs live.
+
+    `unhooked` is that of the session's `Harness`.
+    """
     handler = load_target(mode.handler)(settings, HookContext())
     for record in records:
+        if isinstance(record, ToolCall) and record.tool in unhooked:
+            continue
         effects = [handler(record)] if record.kind in mode.listens else []
         if isinstance(record, Input) and Request.kind in mode.listens:
             effects.append(handler(Request()))
@@ -68,7 +74,7 @@ def make_receipt(
     if entry.spec.hook is not None:
         try:
             receipt.hook = compile_hook(plugins, entry)
-            _check_hook(receipt, plugins.get(HookMode, receipt.hook["mode"]), evidence, sessions)
+            _check_hook(receipt, plugins, evidence, sessions)
         except RematchError as error:
             receipt.fail(str(error))
         except Exception as error:
@@ -80,38 +86,58 @@ def make_receipt(
 
 def _check_hook(
     receipt: Receipt,
-    mode: HookMode,
+    plugins: "Plugins",
     evidence: Sequence[Evidence],
     sessions: Mapping[str, Iterable[Record]],
 ) -> None:
+    mode = plugins.get(HookMode, receipt.hook["mode"])
+    unhooked = {harness.name: harness.unhooked for harness in plugins.all(Harness)}
     fired: list[Record] = []
+    firings: list[set[str]] = []
     calls = 0
-    for stream in sessions.values():
+    for key, stream in sessions.items():
         records = list(stream)
         calls += sum(isinstance(record, ToolCall) for record in records)
-        fired += [record for record, _ in replay(mode, receipt.hook["settings"], records)]
-    hit = {record.id for record in fired}
+        skipped = unhooked.get(key.partition("/")[0], ())
+        found = [record for record, _ in replay(mode, receipt.hook["settings"], records, skipped)]
+        fired += found
+        firings += _calls_answered(mode, records, found)
     # Evidence from a forgotten session has no call left to replay.
     offending = {item.offending for item in evidence if item.offending and item.session in sessions}
     corrected = {item.corrected for item in evidence if item.corrected and item.session in sessions}
-    if offending and not offending & hit:
+    if offending and not any(offending & answered for answered in firings):
         receipt.fail(
             "The hook does not fire on the call that it was learned from. Widen its pattern."
         )
     elif offending:
         receipt.lines.append("It fires on the call that it was learned from.")
-    if corrected & hit:
+    if any(record.id in corrected for record in fired):
         receipt.fail(
             "The hook also fires on the corrected call. Narrow its pattern, or add `unless`."
         )
     elif corrected:
         receipt.lines.append("It lets the corrected call through.")
-    elsewhere = sum(record.id not in offending for record in fired)
+    elsewhere = sum(not offending & answered for answered in firings)
     replayed = (
         f"Replayed over {len(sessions)} stored sessions ({calls} calls), "
         f"it fires {elsewhere} times elsewhere."
     )
     receipt.lines.append(replayed if sessions else "No session was stored yet to replay it over.")
+
+
+def _calls_answered(
+    mode: HookMode, records: list[Record], fired: list[Record]
+) -> Iterator[set[str]]:
+    """The calls that each firing answers. A mode that judges turns answers the whole turn."""
+    marked = set(map(id, fired))
+    turn: set[str] = set()
+    for record in records:
+        if begins_turn(record):
+            turn = set()
+        elif isinstance(record, ToolCall) and TurnEnd.kind in mode.listens:
+            turn.add(record.id)
+        if id(record) in marked:
+            yield {record.id, *turn}
 
 
 def _check_script(receipt: Receipt, path: str, entry: Entry) -> None:

@@ -97,6 +97,7 @@ def _describe(report: Report, entry: Entry) -> None:
     report.mistake = plain(spec.mistake)
     report.omission = plain(spec.omission)
     report.written = plain(spec.written)
+    report.says_more = entry.says_more
     report.enforces = spec.enforces or ""
     report.transfer = spec.transfer
     report.ext = spec.ext

@@ -7,11 +7,18 @@ from typing import TYPE_CHECKING
 
 from rematch_core.base.project import SHARED, find_project, is_excluded, is_inside
 from rematch_core.declarations import load_target
-from rematch_core.entries.modes import Event, Request
+from rematch_core.entries.modes import Effect, Event, Request
 from rematch_core.session.digest import Digest
 from rematch_core.session.guard import Guard
 from rematch_core.session.hooks import Hooks
-from rematch_core.session.offer import choose, draw, offer_text, withdrawal_text
+from rematch_core.session.offer import (
+    Selection,
+    draw,
+    lessons_of,
+    offer_text,
+    select,
+    withdrawal_text,
+)
 from rematch_core.session.recorder import Recorder
 from rematch_core.session.snapshot import Offered, Snapshot
 from rematch_core.traces.files import session_key
@@ -36,6 +43,8 @@ if TYPE_CHECKING:
 
 #: The capability of a host where added text stays in the conversation.
 PERSISTENT_CONTEXT = "persistent-context"
+#: The capability of a host that keeps text beside a call. Elsewhere it waits for the next request.
+CALL_CONTEXT = "call-context"
 FLAG_THRESHOLD = 0.5
 
 
@@ -50,7 +59,8 @@ class Answer:
     #: Changes to the offer. A host that rebuilds its prompt for each request uses
     #: `LiveSession.briefing` instead.
     offer: str = ""
-    #: Text from hooks for the model. At the end of a turn, it makes the turn go on.
+    #: Text from hooks for the model. On a call it goes beside that call's result, and at the end of
+    #: a turn it makes the turn go on.
     context: list[str] = field(default_factory=list)
     #: New text for the request's outputs, by index.
     rewrites: dict[int, str] = field(default_factory=dict)
@@ -70,7 +80,11 @@ class LiveSession:
         self._runtime = runtime
         self._root = runtime.root
         self._recorder = Recorder(runtime.root, self.key, Scrubber(self.project))
-        self._hooks = Hooks(runtime.root, self._recorder.delivered)
+        self._hooks = Hooks(
+            runtime.root, self._recorder.delivered, self._relative, strict=runtime.strict
+        )
+        #: For each agent, text that waits for its next request.
+        self._held: dict[str, list[str]] = {}
         self._guard = Guard(runtime.root)
         self.digest = Digest(runtime, self)
         self._hidden: dict[str, str] | None = None
@@ -114,6 +128,8 @@ class LiveSession:
                 self._handle(event, answer)
             except Exception as error:
                 self._root.log_crash(f"{self._runtime.harness} {event.kind}", error)
+                if self._runtime.strict:
+                    raise
         return answer
 
     def _handle(self, event: Event, answer: Answer) -> None:
@@ -123,7 +139,7 @@ class LiveSession:
             self._hidden = self._hidden or {}  # an ending session has no time to look for edits
         elif isinstance(event, Start):
             self._hidden = None
-        self._recorder.catch_up()
+        self._hooks.recall(self._recorder.catch_up())
         if self._runtime.switched_off and isinstance(event, Start | Input | TurnEnd | Abort | End):
             self._unrecorded.note_off(self.transcript)
         if not self.active:
@@ -172,11 +188,19 @@ class LiveSession:
         self._active = snapshot.enabled and not refused
         self._recorder.scrubber.exclusion.folders = tuple(snapshot.excluded)
         arguments = (self._root, snapshot, self.project, self._runtime.harness, model, self._hidden)
-        chosen = choose(*arguments) if self._active else []
-        self._trials = draw(chosen, self.key)
-        self._entries = [entry for entry in chosen if self._trials.get(entry.trial, True)]
+        selection = select(*arguments) if self._active else Selection([], [])
+        self._trials = draw(selection.offered, self.key)
+        selection = Selection(*(self._not_withheld(entries) for entries in selection))
+        self._entries = selection.offered
         self._names |= {entry.id: entry.name for entry in self._entries if not entry.hook}
-        self._hooks.load(snapshot, self._entries)
+        self._hooks.load(snapshot, self._entries, lessons_of(self._root, selection))
+
+    def _not_withheld(self, entries: list[Offered]) -> list[Offered]:
+        given = draw(entries, self.key)
+        return [entry for entry in entries if given.get(entry.trial, True)]
+
+    def _relative(self, path: str) -> str:
+        return self.project.relative(path, self.cwd)
 
     def _start(self, start: Start, answer: Answer) -> Start:
         if start.source != "resume":
@@ -206,25 +230,53 @@ class LiveSession:
         return [Delivery(offered={entry.id: entry.revision for entry in new}, withdrawn=gone)]
 
     def _run_hooks(self, event: Event, answer: Answer) -> list[Record]:
-        call_id = ""
         if isinstance(event, ToolCall):
-            call_id = event.id
-            answer.allow = self._reads_offered_skill(event)
-            event = replace(event, paths=[self.project.relative(path) for path in event.paths])
+            return self._run_on_call(event, answer)
+        if isinstance(event, Request):
+            answer.context += self._held.pop(event.agent, ())
         records: list[Record] = []
         for entry, effect in self._hooks.run(event):
-            records.append(
-                Firing(entry=entry.id, agent=event.agent, denied=call_id if effect.deny else "")
-            )
-            if effect.deny and call_id:
-                answer.deny = answer.deny or f"{effect.deny} (rematch: {entry.name})"
+            records += self._record_effect(entry, effect, event)
             if effect.tell:
                 answer.context.append(effect.tell)
-            if effect.keys and PERSISTENT_CONTEXT in self._runtime.capabilities:
-                records.append(Delivery(keys=list(effect.keys)))
             answer.rewrites |= effect.rewrites
-        answer.allow = answer.allow and not answer.deny
         return records
+
+    def _run_on_call(self, call: ToolCall, answer: Answer) -> list[Record]:
+        seen = replace(call, paths=list(map(self._relative, call.paths)))
+        effects = list(self._hooks.run(seen))
+        denials = [(entry, effect) for entry, effect in effects if effect.deny]
+        if denials and not answer.deny:
+            entry, effect = denials[0]
+            answer.deny = f"{effect.deny} (rematch: {entry.name})"
+        if answer.deny:
+            # The call does not happen, so hooks take it back, and what they would add can wait.
+            list(self._hooks.run(Firing(entry="", agent=call.agent, denied=call.id, act="deny")))
+            effects = denials
+        else:
+            answer.allow = self._reads_offered_skill(call)
+        texts = [effect.tell for _, effect in effects if effect.tell]
+        if CALL_CONTEXT in self._runtime.capabilities:
+            answer.context += texts
+        elif texts:
+            self._held.setdefault(call.agent, []).extend(texts)
+        return [record for pair in effects for record in self._record_effect(*pair, call)]
+
+    def _record_effect(self, hook: Offered, effect: Effect, event: Event) -> list[Record]:
+        firing = Firing(entry=hook.id, agent=event.agent, mode=hook.hook["mode"], act="rewrite")
+        firing.size = len(f"{effect.deny}{effect.tell}".encode(errors="replace"))
+        firing.lessons = tuple(effect.lessons)
+        if effect.deny and isinstance(event, ToolCall):
+            firing.act = "deny"
+            firing.denied = event.id
+        elif effect.tell:
+            firing.act = "continue" if isinstance(event, TurnEnd) else "tell"
+        if effect.keys and PERSISTENT_CONTEXT in self._runtime.capabilities:
+            return [firing, Delivery(keys=list(effect.keys))]
+        if isinstance(event, ToolCall):
+            # Such a host's adapter keeps the text beside the call for as long as its process lives.
+            self._recorder.delivered.update(effect.keys)
+        return [firing]
 
     def _reads_offered_skill(self, call: ToolCall) -> bool:
         if (

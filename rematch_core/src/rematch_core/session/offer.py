@@ -1,19 +1,20 @@
 """Which entries a session gets, and the words that they are offered in."""
 
 import hashlib
-import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from rematch_core.base.errors import RematchError
 from rematch_core.base.project import SHARED, Project
 from rematch_core.base.root import Root
 from rematch_core.declarations import load_target
 from rematch_core.entries.entry import SKILL
+from rematch_core.entries.modes import OfferedLesson
 from rematch_core.session.snapshot import REVISION_LENGTH, Offered, Snapshot
 from rematch_core.traces.matcher import applies, repository_has
 
@@ -21,19 +22,44 @@ from rematch_core.traces.matcher import applies, repository_has
 BUDGET = 8192
 #: Claude Code 2.1.358 swaps added context of over 10,000 characters for a preview.
 OFFER_LIMIT = 9500
-_HEADING = (
-    "The user's standing corrections, kept by rematch. "
-    "Follow each one when its situation comes up. "
-    "Its full text is in the file named, which you may read."
+_CORRECTIONS = (
+    "The user's standing corrections, kept by rematch. Follow each one when its situation "
+    "comes up. Where a file is named, it says more, and you may read it."
 )
+_SKILLS = "Skills in the user's rematch library. When one fits the task, read the file named."
 _READ_LIMIT = 500_000
 
 
-class _Listed(Offered):
-    """The host lists this skill from the repository.
+class Selection(NamedTuple):
+    offered: list[Offered]
+    #: The skills that apply, but for which the offer has no room.
+    overflow: list[Offered]
 
-    It is still counted, but the offer does not repeat it.
-    """
+
+def select(
+    root: Root,
+    snapshot: Snapshot,
+    project: Project,
+    harness: str,
+    model: str,
+    hidden: Mapping[str, str],
+) -> Selection:
+    """The entries of the project's branch and of `shared` that apply, cut by rank to the budget."""
+    has = cache(lambda glob: repository_has(Path(project.top), glob))
+    applying = []
+    for entry in _usable(snapshot, project, harness, hidden):
+        try:
+            if applies(entry.when, harness=harness, model=model, has=has):
+                applying.append(entry)
+        except (RematchError, OSError, ValueError) as error:
+            root.log(f"{entry.name} was not offered: {error}")
+    if applying:
+        try:
+            repository = _Repository(Path(project.top), snapshot.harnesses[harness].get("layout"))
+            applying = list(map(repository.without_repeats, applying))
+        except Exception as error:
+            root.log_crash(f"the team layout of {harness}", error)
+    return _within_budget(root, applying)
 
 
 def choose(
@@ -44,15 +70,15 @@ def choose(
     model: str,
     hidden: Mapping[str, str],
 ) -> list[Offered]:
-    """The entries of the project's branch and of `shared` that apply, cut by rank to the budget."""
+    """What `select` puts in the offer."""
+    return select(root, snapshot, project, harness, model, hidden).offered
+
+
+def _usable(
+    snapshot: Snapshot, project: Project, harness: str, hidden: Mapping[str, str]
+) -> Iterator[Offered]:
     capabilities = set(snapshot.harnesses[harness]["capabilities"])
-    modes = {
-        name for name, mode in snapshot.modes.items() if capabilities.issuperset(mode["needs"])
-    }
-    has = cache(lambda glob: repository_has(Path(project.top), glob))
-    chosen: list[Offered] = []
-    spent = 0
-    length = len(_HEADING)
+    modes = {name for name, mode in snapshot.modes.items() if capabilities >= set(mode["needs"])}
     for entry in snapshot.entries:
         if entry.branch != SHARED and entry.branch not in project.branches:
             continue
@@ -60,59 +86,80 @@ def choose(
             continue
         if entry.hook and entry.hook["mode"] not in modes:
             continue
-        if not (entry.folder or entry.hook or entry.fragment or "subagents" in capabilities):
-            continue
+        if entry.folder or entry.hook or entry.fragment or "subagents" in capabilities:
+            yield entry
+
+
+def _within_budget(root: Root, entries: list[Offered]) -> Selection:
+    selection = Selection([], [])
+    spent = 0
+    length = len(_CORRECTIONS) + len(_SKILLS)
+    for entry in entries:
+        cost = entry.always_on
+        if entry.written and not entry.in_repository:
+            cost += len(entry.description.encode())
         size = len(_line(root, entry) + _fragment(entry)) + 2
-        if (
-            entry.always_on
-            and (spent + entry.always_on > BUDGET or length + size > OFFER_LIMIT)
-            and spent
-        ):
-            continue
-        try:
-            if applies(entry.when, harness=harness, model=model, has=has):
-                chosen.append(entry)
-                spent = spent + entry.always_on
-                length = length + (size if entry.always_on else 0)
-        except (RematchError, OSError, ValueError) as error:
-            root.log(f"{entry.name} was not offered: {error}")
-    if chosen and (layout := snapshot.harnesses[harness].get("layout")):
-        try:
-            return _without_repeats(chosen, Path(project.top), layout)
-        except Exception as error:
-            root.log_crash(f"the team layout of {harness}", error)
-    return chosen
+        if not cost:
+            selection.offered.append(entry)
+        elif not spent or (spent + cost <= BUDGET and length + size <= OFFER_LIMIT):
+            selection.offered.append(entry)
+            spent += cost
+            length += size
+        elif entry.folder:
+            selection.overflow.append(entry)
+    return selection
 
 
-def _without_repeats(entries: list[Offered], top: Path, layout_target: str) -> list[Offered]:
-    """Leave out the text that was shipped and merged, which the host now reads from the
-    repository by itself.
-    """
-    layout = load_target(layout_target)
-    folders = [
-        top / folder
-        for folder in layout.skills
-        if layout.lists_triggers and os.path.isdir(top / folder)
-    ]
-    texts = {
-        name: _read(top / name)
-        for name in layout.instructions
-        if any(entry.fragment for entry in entries)
-    }
-    first = next(filter(None, texts.values()), "")
-    instructions = first + "".join(text for name, text in texts.items() if f"@{name}" in first)
+class _Repository:
+    """What a host reads from the repository by itself, and so need not be told again."""
 
-    def once(entry: Offered) -> Offered:
-        if entry.fragment and _holds(instructions, entry, entry.fragment):
+    def __init__(self, top: Path, layout_target: str | None) -> None:
+        self._top = top
+        self._read = cache(lambda name: _read(top / name))
+        self._instruction_names: Sequence[str] = ()
+        self._skill_names: Sequence[str] = ()
+        self._listed_folders: list[Path] = []
+        if layout_target:
+            layout = load_target(layout_target)
+            self._instruction_names = layout.instructions
+            self._skill_names = layout.skills
+            if layout.lists_triggers:
+                self._listed_folders = [
+                    top / name for name in layout.skills if (top / name).is_dir()
+                ]
+
+    def without_repeats(self, entry: Offered) -> Offered:
+        if entry.fragment and _holds(self._instructions, entry, entry.fragment):
             entry = replace(entry, fragment="")
-        skills = (_read(folder / entry.name / SKILL) for folder in folders if entry.folder)
-        return (
-            _Listed(**vars(entry))
-            if any(_holds(text, entry, entry.description) for text in skills)
-            else entry
-        )
+        if entry.folder and (self._lists(entry) or self._states(entry)):
+            entry = replace(entry, in_repository=True)
+        return entry
 
-    return [once(entry) for entry in entries]
+    @cached_property
+    def _instructions(self) -> str:
+        """The host reads the first of its files that there is, and those which that one imports."""
+        names = self._instruction_names
+        first = next(filter(None, map(self._read, names)), "")
+        return first + "".join(self._read(name) for name in names if f"@{name}" in first)
+
+    def _lists(self, entry: Offered) -> bool:
+        skills = (_read(folder / entry.name / SKILL) for folder in self._listed_folders)
+        return any(_holds(text, entry, entry.description) for text in skills)
+
+    def _states(self, entry: Offered) -> bool:
+        if not entry.written:
+            return False
+        file = entry.written["file"]
+        text = self._read(file) if self._host_reads(file) else self._instructions
+        return _holds(text, entry, entry.written["text"])
+
+    def _host_reads(self, file: str) -> bool:
+        """A rule in another host's file still has to be offered here."""
+        names = self._instruction_names
+        if not names or file.rpartition("/")[2] in names or f"@{file}" in self._instructions:
+            return True
+        own_folder = self._skill_names[0].partition("/")[0] if self._skill_names else ""
+        return file.startswith(f"{own_folder}/")
 
 
 def _holds(text: str, entry: Offered, wording: str) -> bool:
@@ -122,8 +169,12 @@ def _holds(text: str, entry: Offered, wording: str) -> bool:
     """
     if not text or shipping_mark(entry.id, entry.revision) in text:
         return bool(text)
-    whole, part = (re.sub(r"""[\s'"\\]+""", "", each) for each in (text, wording))
-    return part in whole
+    return _bare(wording) in _bare(text)
+
+
+@lru_cache(maxsize=8)
+def _bare(text: str) -> str:
+    return re.sub(r"""[\s'"\\]+""", "", text)
 
 
 def _read(path: Path) -> str:
@@ -132,6 +183,27 @@ def _read(path: Path) -> str:
             with path.open(encoding="utf-8", errors="replace") as file:
                 return file.read(_READ_LIMIT)
     return ""
+
+
+def lessons_of(root: Root, selection: Selection) -> list[OfferedLesson]:
+    """The skills, as hooks see them. One that was imported is never pressed on the agent."""
+    enforced = {entry.enforces for entry in selection.offered if entry.hook}
+    overflow = {entry.id for entry in selection.overflow}
+    return [
+        OfferedLesson(
+            entry.id,
+            entry.revision,
+            _line(root, entry),
+            entry.when,
+            entry.mistake,
+            entry.omission,
+            entry.said,
+            overflow=entry.id in overflow and not entry.imported,
+            enforced=entry.id in enforced or entry.name in enforced,
+        )
+        for entry in [*selection.offered, *selection.overflow]
+        if entry.folder
+    ]
 
 
 def draw(entries: Iterable[Offered], session: str) -> dict[str, bool]:
@@ -146,14 +218,14 @@ def draw(entries: Iterable[Offered], session: str) -> dict[str, bool]:
 def offer_text(
     root: Root, entries: Sequence[Offered], listed: Sequence[str], *, fragments: bool = True
 ) -> str:
-    unlisted = [
-        entry for entry in entries if entry.id not in listed and not isinstance(entry, _Listed)
-    ]
-    lines = [_line(root, entry) for entry in unlisted if entry.folder]
-    blocks = ["\n".join([_HEADING, *lines])] if lines else []
-    return "\n\n".join(
-        blocks + [_fragment(entry) for entry in entries if entry.fragment and fragments]
-    )
+    sections: dict[str, list[str]] = {_CORRECTIONS: [], _SKILLS: []}
+    for entry in entries:
+        if entry.folder and entry.id not in listed and not entry.in_repository:
+            sections[_SKILLS if entry.imported else _CORRECTIONS].append(_line(root, entry))
+    blocks = ["\n".join([heading, *lines]) for heading, lines in sections.items() if lines]
+    if fragments:
+        blocks += [_fragment(entry) for entry in entries if entry.fragment]
+    return "\n\n".join(blocks)
 
 
 def withdrawal_text(names: Iterable[str]) -> str:
@@ -162,11 +234,10 @@ def withdrawal_text(names: Iterable[str]) -> str:
 
 
 def _line(root: Root, entry: Offered) -> str:
-    return (
-        f"- {entry.name}: {entry.description} ({root.offered}/{entry.folder}/SKILL.md)"
-        if entry.folder
-        else ""
-    )
+    if not entry.folder:
+        return ""
+    line = f"- {entry.name}: {entry.description}"
+    return f"{line} ({root.offered}/{entry.folder}/{SKILL})" if entry.says_more else line
 
 
 def _fragment(entry: Offered) -> str:

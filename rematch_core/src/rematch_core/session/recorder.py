@@ -31,22 +31,25 @@ class Recorder:
         self._queued = 0.0
         self._lost = False
 
-    def catch_up(self) -> None:
+    def catch_up(self) -> list[Record]:
+        """Take in, and return, what other processes have written."""
         try:
             size = os.stat(self._path).st_size
         except OSError:
-            return
-        if size > self._offset:
-            for record in read_part(self._path, self._offset):
-                self._note(record)
+            return []
+        missed = list(read_part(self._path, self._offset)) if size > self._offset else []
+        for record in missed:
+            self._note(record)
         self._offset = size
+        return missed
 
     def write(self, records: Sequence[Record]) -> None:
         clean = [self.scrubber.clean(record) for record in records]
         for record in clean:
             self._note(record)
         now = time.time()
-        self._lost, gap = True, [Gap(at=now)] if self._lost else []
+        gap = [Gap(at=now)] if self._lost else []
+        self._lost = True
         # The marker goes first, so that there is never a trace that the worker does not know of.
         if now - self._queued > _QUEUE_SECONDS:
             self._marker.parent.mkdir(exist_ok=True)
@@ -63,15 +66,13 @@ class Recorder:
         if isinstance(record, Start):
             if record.source != "resume":
                 self.forget_context()
-            self.told, self.started, self.model = (
-                dict(record.offered),
-                True,
-                record.model or self.model,
-            )
+            self.told = dict(record.offered)
+            self.started = True
+            self.model = record.model or self.model
         elif isinstance(record, Delivery):
-            self.told = {
-                key: value for key, value in self.told.items() if key not in record.withdrawn
-            } | record.offered
+            for entry_id in record.withdrawn:
+                self.told.pop(entry_id, None)
+            self.told.update(record.offered)
             self.delivered.update(record.keys)
         elif isinstance(record, ToolCall) and record.sealed:
             self.scrubber.sealed.add(record.id)

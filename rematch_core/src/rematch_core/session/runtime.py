@@ -19,8 +19,10 @@ _REFRESH_SECONDS = 5
 
 
 class Runtime:
-    def __init__(self, root: Root, harness: str) -> None:
+    def __init__(self, root: Root, harness: str, *, strict: bool = False) -> None:
         self.root = root
+        #: For tests: a crash is raised, and not only logged.
+        self.strict = strict
         self.harness = harness
         self.switched_off = bool(os.environ.get(OFF_VARIABLE))
         #: Why edits on disk could not be taken in, if they could not.

@@ -40,6 +40,19 @@ class Offered:
     agent: Json = field(default_factory=dict)
     #: `mode`, `settings` and `condition`.
     hook: Json = field(default_factory=dict)
+    #: For a hook, the name or id of the lesson that it enforces.
+    enforces: str = ""
+    mistake: Json = field(default_factory=dict)
+    omission: Json = field(default_factory=dict)
+    written: Json = field(default_factory=dict)
+    #: In how many threads the user has said it.
+    said: int = 0
+    #: The skill's folder says more than its line.
+    says_more: bool = True
+    #: It was brought in as a finished skill, and is no correction of the user's.
+    imported: bool = False
+    #: In one session's offer: the host reads this from the repository by itself.
+    in_repository: bool = False
 
     def skill_folder(self, root: Root) -> Path:
         return root.offered / self.folder

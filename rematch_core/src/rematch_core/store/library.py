@@ -41,6 +41,8 @@ class Report:
     ext: Json = field(default_factory=dict)
     omission: Json = field(default_factory=dict)
     written: Json = field(default_factory=dict)
+    #: The folder says more than the trigger line. None in a report from before this was noted.
+    says_more: bool | None = None
 
     @classmethod
     def from_json(cls, data: Json) -> Self:

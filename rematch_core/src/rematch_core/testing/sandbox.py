@@ -164,7 +164,7 @@ class Sandbox:
                 or max(app.plugins.all(Harness), key=lambda found: len(found.capabilities)).name
             )
             app.publish()
-        return Runtime(self.root, harness).session(uuid.uuid4().hex, str(repo))
+        return Runtime(self.root, harness, strict=True).session(uuid.uuid4().hex, str(repo))
 
     def store_session(
         self,

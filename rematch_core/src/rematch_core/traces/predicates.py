@@ -18,7 +18,8 @@ from rematch_core.traces.records import (
 def begins_turn(event: object) -> bool:
     """Whether the user sets the agent going anew. Words typed while it is busy join that turn."""
     if isinstance(event, Input):
-        return not event.agent and event.how != "busy" and event.human is not False
+        is_new = event.starts_turn or event.how == "rejection"
+        return is_new and not event.agent and event.human is not False
     return isinstance(event, UserCommand)
 
 
