@@ -8,27 +8,29 @@ from rematch_core.session.snapshot import Item
 from rematch_core.traces.files import portable
 
 if TYPE_CHECKING:
-    from rematch_core.session.live import LiveSession
-    from rematch_core.session.runtime import Runtime
+    from rematch_core.session.views import RuntimeView, SessionView
 
 
 def has_seen(root: Root, key: str) -> bool:
+    """Whether the user has been shown the digest item or revision with this key."""
     return (root.seen / portable(key)).exists()
 
 
 def mark_seen(root: Root, key: str) -> None:
+    """Note that the user has been shown what has this key."""
     root.seen.mkdir(exist_ok=True)
     (root.seen / portable(key)).touch()
 
 
 def mark_shown(root: Root, item: Item) -> None:
+    """Note that the user has been shown `item`, and its revision if that was shown whole."""
     mark_seen(root, item.key)
     if item.revision and item.whole:
         mark_seen(root, item.revision)
 
 
 class Digest:
-    def __init__(self, runtime: "Runtime", session: "LiveSession") -> None:
+    def __init__(self, runtime: "RuntimeView", session: "SessionView") -> None:
         self._runtime = runtime
         self._root = runtime.root
         self._session = session

@@ -39,7 +39,7 @@ from rematch_core.traces.typed import unwrap
 from rematch_core.traces.unrecorded import Unrecorded
 
 if TYPE_CHECKING:
-    from rematch_core.session.runtime import Runtime
+    from rematch_core.session.views import RuntimeView
 
 #: The capability of a host where added text stays in the conversation.
 PERSISTENT_CONTEXT = "persistent-context"
@@ -67,7 +67,9 @@ class Answer:
 
 
 class LiveSession:
-    def __init__(self, runtime: "Runtime", session_id: str, cwd: str, transcript: str) -> None:
+    """A running session. Give its events to `handle`."""
+
+    def __init__(self, runtime: "RuntimeView", session_id: str, cwd: str, transcript: str) -> None:
         self.key = session_key(runtime.harness, session_id)
         self.cwd = cwd
         self.transcript = transcript
