@@ -11,6 +11,7 @@ import pytest
 
 from rematch_core import api, declarations, hookspecs, testing
 from rematch_plugins.setup.packages.scaffold import Kind
+from support import api_reference
 from support.places import PROJECT
 
 PAGE = (PROJECT / "docs" / "extending" / "plugins.md").read_text(encoding="utf-8")
@@ -72,3 +73,16 @@ def test_every_class_and_helper_that_the_page_names_exists():
         *dir(builtins),
         "Iterable",
     } == set()
+
+
+def test_every_public_name_has_a_description():
+    assert api_reference.undescribed() == []
+
+
+def test_every_public_name_is_in_the_api_reference():
+    """If not, run `python tests/support/api_reference.py`."""
+    page = api_reference.PAGE.read_text("utf-8")
+    listed = set(re.findall(r"^### `(\w+)`$", page, re.MULTILINE))
+    public = {item.name for section in api_reference.sections().values() for item in section}
+    assert {*api.__all__, "JsonlHistory", "find_session"} <= public
+    assert listed == public

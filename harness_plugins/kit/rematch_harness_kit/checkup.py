@@ -46,6 +46,7 @@ def hook_call(**fields: str) -> Json:
 
 
 def version_in(text: str) -> tuple[int, ...]:
+    """The first version number in `text`; empty if there is none."""
     found = re.search(r"\d+(\.\d+){2,}", text)
     if not found:
         return ()

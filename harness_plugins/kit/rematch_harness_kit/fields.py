@@ -8,6 +8,7 @@ from datetime import datetime
 
 
 def timestamp(text: object) -> float:
+    """An ISO time as seconds since the epoch; 0 if it is not text."""
     if not isinstance(text, str):
         return 0.0
     return datetime.fromisoformat(text).timestamp()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from rematch_core.api import Json, RematchError, parse_object
 
+#: Patterns for a JSON string and for a comment.
 STRING = r'"(?:[^"\\]|\\.)*+"'
 COMMENT = re.compile(rf"{STRING}|(\A\ufeff|//[^\r\n]*|/\*[\s\S]*?\*/)")
 _TRAILING_COMMA = re.compile(rf"{STRING}|(,)(?=\s*[\]}}])")

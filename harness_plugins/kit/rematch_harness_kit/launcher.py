@@ -34,6 +34,7 @@ exit 0
 
 
 def launcher_path(root: Root, harness: str) -> Path:
+    """Where a harness's launcher script is."""
     return root.harness(harness) / ("launch.cmd" if os.name == "nt" else "launch")
 
 

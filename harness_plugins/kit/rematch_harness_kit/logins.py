@@ -17,6 +17,7 @@ from rematch_core.api import (
     record_login,
 )
 
+#: Kinds of login.
 SUBSCRIPTION = "subscription"
 API_KEY = "API key"
 CLOUD = "cloud account"

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from rematch_core.api import Json, Root
 from rematch_harness_kit.stdio import answer_lines
 
+#: The tool that the adapter gives its host.
 TOOL = "event"
 #: Hosts block the turn on a hung child unless the hook has a timeout.
 TIMEOUT_SECONDS = 2

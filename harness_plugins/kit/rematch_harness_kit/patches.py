@@ -12,6 +12,7 @@ def patched_files(patch: str) -> list[tuple[str, str]]:
 
 
 def added_lines(patch: str) -> list[str]:
+    """The lines that a patch adds."""
     return [line[1:] for line in patch.split("\n") if line.startswith("+")]
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from rematch_core.api import (
+    CONDITIONS,
     SHARED,
     Change,
     Entry,
@@ -20,8 +21,8 @@ from rematch_core.api import (
     write_atomic,
 )
 
+#: The version of the list of placed files.
 FORMAT = 1
-_CONDITIONS = {"repo_has", "harness", "model", "except_model", "os"}
 
 
 def configured_folder(variable: str, default: str) -> Path:
@@ -43,6 +44,7 @@ def sync_folder(folder: Path, files: Mapping[str, str]) -> None:
 
 
 def holds(folder: Path, files: Mapping[str, str]) -> bool:
+    """Whether `folder` has these files, with this text."""
     paths = {folder / name: text.encode() for name, text in files.items()}
     return all(path.is_file() and path.read_bytes() == content for path, content in paths.items())
 
@@ -56,7 +58,7 @@ def shared_skills(entries: Sequence[Offered]) -> list[Offered]:
     ]
     # A host lists its skill folder in every session, so a skill that applies only to some stays out
     # of it.
-    return [entry for entry in kept if not (entry.trial or _CONDITIONS & entry.when.keys())]
+    return [entry for entry in kept if not (entry.trial or entry.when.keys() & CONDITIONS)]
 
 
 class Placements:

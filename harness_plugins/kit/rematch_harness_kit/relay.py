@@ -65,6 +65,8 @@ class HostProcess:
 
 
 class Translator(Protocol):
+    """Turns the extension's events into records, and answers into the host's terms."""
+
     def handle(self, event: str, payload: Json) -> Json | list[Json]:
         """What the hook prints: nothing, an object, or a line for each of several."""
 

@@ -30,6 +30,7 @@ def _receive_message(channel: _socket.socket) -> bytes:
 
 
 def main(folder: str, host: str, event: str, *_: str) -> int:
+    """The `live` target of Pi and omp."""
     channel = _socket.socket(_socket.AF_UNIX)
     try:
         posix.chdir(folder)  # a socket's path may have only about a hundred bytes

@@ -73,6 +73,7 @@ class CommandSolver:
 
 
 def offer_file(attempt: Attempt) -> Path:
+    """Write an attempt's offer to a file, for a host that reads it from one."""
     path = attempt.scratch / "offer.md"
     path.write_text(attempt.offer + "\n", encoding="utf-8", errors="replace")
     return path

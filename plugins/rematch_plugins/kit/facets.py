@@ -64,6 +64,7 @@ _SESSIONS_TRIED = 10
 
 
 def facets(top: Path) -> set[str]:
+    """The languages and tools that a repository uses."""
     present = set(os.listdir(top))
     found = {name for name, files in (LOCKFILES | LANGUAGES).items() if present.intersection(files)}
     for manifest in present.intersection(_MANIFESTS):

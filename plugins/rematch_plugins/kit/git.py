@@ -56,6 +56,8 @@ _SETTINGS = (
 
 
 class GitFailure(RematchError):
+    """A git command has failed."""
+
     def __init__(self, command: str, status: int, stderr: str) -> None:
         self.status = status
         self.stderr = redact(stderr).strip()
@@ -63,6 +65,8 @@ class GitFailure(RematchError):
 
 
 class TreeItem(NamedTuple):
+    """A file, link, folder or submodule in a git tree."""
+
     mode: str
     #: The hash of a blob, a tree or a submodule's commit.
     id: str
@@ -71,6 +75,8 @@ class TreeItem(NamedTuple):
 
 
 class Commit(NamedTuple):
+    """A git commit."""
+
     tree: str
     parents: list[str]
     #: Whether rematch's name stands in for the user's.
@@ -79,6 +85,8 @@ class Commit(NamedTuple):
 
 
 class RemoteRefs(NamedTuple):
+    """What a remote holds."""
+
     #: Each branch's commit, and that of `HEAD` if it was asked for and has one.
     heads: dict[str, str]
     #: The branch that `HEAD` names, if it was asked for.

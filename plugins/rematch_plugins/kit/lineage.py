@@ -28,6 +28,7 @@ def meaning_of(report: Report) -> str:
 
 
 def digest_of(words: str) -> str:
+    """A hash of the words, whatever their case and punctuation."""
     return hashlib.sha256(signature(words).encode()).hexdigest()[:16]
 
 

@@ -17,6 +17,7 @@ def _entry_names(ctx: typer.Context) -> list[str]:
     return sorted({state.name for state in ctx.obj.library.entries()})
 
 
+#: Options and arguments that commands share, as annotations for typer.
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Show what would change, and change nothing.")]
@@ -48,6 +49,7 @@ BranchName = Annotated[
 def history_run(
     app: App, paths: list[Path] | None, harness: str | None, skip_profiles: list[str] | None
 ) -> Run:
+    """The `Run` that a command's options on history ask for."""
     if harness:
         app.plugins.get(Harness, harness)
     if paths and (installed := app.installed_harnesses()):
@@ -85,6 +87,7 @@ def resolve_branch(app: App, text: str | None) -> str:
 
 
 def confirm(question: str, *, yes: bool) -> None:
+    """Ask the user, unless `yes`, and stop if they say no."""
     if not yes and not sys.stdin.isatty():
         raise RematchError("There is no terminal to ask in. Pass --yes to go ahead.")
     if not yes:
@@ -98,6 +101,7 @@ def finish(run: Run) -> None:
 
 
 def find_session(app: App, text: str) -> Session:
+    """The session that the user means by its key or id, or the start of either."""
     found = app.sessions.starting_with(text) if text else []
     found = [
         session for session in found if text in (session.key, session.key.partition("/")[2])

@@ -11,11 +11,13 @@ from typing import Any
 _WORTHWHILE_BYTES = 32 * 1024 * 1024
 _MOST_PROCESSES = 8
 
+#: A function such as `map`.
 Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]
 
 
 @contextmanager
 def mapper(files: int, size: int) -> Iterator[Mapper]:
+    """Gives `map`, or a pool of processes if there is enough work for one."""
     processes = min(os.cpu_count() or 1, _MOST_PROCESSES, files)
     if processes < 2 or size < _WORTHWHILE_BYTES:
         yield map

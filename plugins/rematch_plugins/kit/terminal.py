@@ -33,6 +33,7 @@ def clipped(text: str, beside: int, limit: int) -> str:
 
 
 def describe_traces(counts: Mapping[str, int]) -> str:
+    """The counts of a summary of sessions, in words."""
     nouns = {
         "prompts": "prompt",
         "tool_calls": "tool call",
@@ -44,10 +45,12 @@ def describe_traces(counts: Mapping[str, int]) -> str:
 
 
 def day(at: float) -> str:
+    """A time as a local date."""
     return time.strftime("%Y-%m-%d", time.localtime(at))
 
 
 def entry_json(app: App, state: EntryState) -> Json:
+    """An entry as `--json` shows it."""
     counts = app.votes.counts(state)
     return {
         "id": state.id,
@@ -64,6 +67,7 @@ def entry_json(app: App, state: EntryState) -> Json:
 
 
 def describe_standing(state: EntryState) -> str:
+    """An entry's status, and what it waits for, in words."""
     if state.pending:
         waiting = f"; {'+'.join(state.pending)} waits for `rematch library approve {state.name}`"
     else:

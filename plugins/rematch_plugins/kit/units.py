@@ -8,6 +8,7 @@ from markdown_it import MarkdownIt
 
 from rematch_core.api import SKILL, Entry
 
+#: The headings under which a skill lists its units.
 UNIT_HEADINGS = ("laws", "facts", "lessons")
 
 #: Finds the date on which a fact was last known to hold.
@@ -23,6 +24,8 @@ LONGEST_UNIT = 5700
 
 @dataclass(frozen=True)
 class Unit:
+    """One law, fact or lesson, or one file under `units/`."""
+
     file: str
     #: "laws", "facts" or "lessons" for a list item; empty for a file under `units/`.
     heading: str
@@ -30,6 +33,7 @@ class Unit:
 
 
 def units_of(entry: Entry) -> list[Unit]:
+    """The units of a skill."""
     files = [
         Unit(path, "", entry.document(path).body.strip()) for path in entry.units if path != INDEX
     ]

@@ -32,9 +32,9 @@ from rematch_core.api import (
     read_origin,
 )
 from rematch_core.api import pseudonym as pseudonym
-from rematch_plugins.kit.excluded import Excluded
 from rematch_plugins.kit.variants import with_spec
 from rematch_plugins.sharing import allow_list
+from rematch_plugins.sharing.excluded import Excluded
 from rematch_plugins.sharing.privacy import Privacy, rule_findings
 
 _ORIGIN = re.compile(r"[a-z][a-z-]*(:[a-z0-9-]+)?")

@@ -2,16 +2,15 @@
 
 from rematch_core.app import App as App
 from rematch_core.base.added_plugins import AddedPlugins as AddedPlugins
+from rematch_core.base.errors import REPAIR as REPAIR
 from rematch_core.base.errors import NewerFormat as NewerFormat
 from rematch_core.base.errors import RematchError as RematchError
-from rematch_core.base.errors import Unavailable as Unavailable
 from rematch_core.base.files import Json as Json
 from rematch_core.base.files import find_program as find_program
 from rematch_core.base.files import fingerprint as fingerprint
 from rematch_core.base.files import parse_object as parse_object
 from rematch_core.base.files import pretty_json as pretty_json
 from rematch_core.base.files import write_atomic as write_atomic
-from rematch_core.base.frontmatter import Document as Document
 from rematch_core.base.frontmatter import parse_document as parse_document
 from rematch_core.base.frontmatter import render_document as render_document
 from rematch_core.base.output import one_line as one_line
@@ -70,7 +69,6 @@ from rematch_core.declarations import Command as Command
 from rematch_core.declarations import Harness as Harness
 from rematch_core.declarations import HookMode as HookMode
 from rematch_core.declarations import LintRule as LintRule
-from rematch_core.declarations import Phase as Phase
 from rematch_core.declarations import Provider as Provider
 from rematch_core.declarations import ProviderKind as ProviderKind
 from rematch_core.declarations import Section as Section
@@ -79,11 +77,13 @@ from rematch_core.declarations import Step as Step
 from rematch_core.declarations import Verifier as Verifier
 from rematch_core.declarations import load_target as load_target
 from rematch_core.entries.entry import AGENT as AGENT
+from rematch_core.entries.entry import CONDITIONS as CONDITIONS
 from rematch_core.entries.entry import DETAILS as DETAILS
 from rematch_core.entries.entry import DETAILS_POINTER as DETAILS_POINTER
 from rematch_core.entries.entry import FRAGMENT as FRAGMENT
 from rematch_core.entries.entry import SKILL as SKILL
 from rematch_core.entries.entry import SPEC as SPEC
+from rematch_core.entries.entry import WINDOWS_DEVICE as WINDOWS_DEVICE
 from rematch_core.entries.entry import Entry as Entry
 from rematch_core.entries.entry import slug as slug
 from rematch_core.entries.lint import Finding as Finding
@@ -92,7 +92,6 @@ from rematch_core.entries.lint import Refused as Refused
 from rematch_core.entries.lint import run_lint as run_lint
 from rematch_core.entries.modes import Effect as Effect
 from rematch_core.entries.modes import Event as Event
-from rematch_core.entries.modes import Handler as Handler
 from rematch_core.entries.modes import HookContext as HookContext
 from rematch_core.entries.modes import OfferedLesson as OfferedLesson
 from rematch_core.entries.modes import Output as Output
@@ -102,7 +101,6 @@ from rematch_core.entries.origin import Reason as Reason
 from rematch_core.entries.origin import read_origin as read_origin
 from rematch_core.entries.receipts import compile_hook as compile_hook
 from rematch_core.entries.receipts import replay as replay
-from rematch_core.entries.spec import EntrySpec as EntrySpec
 from rematch_core.entries.spec import MatcherSpec as MatcherSpec
 from rematch_core.entries.spec import OmissionSpec as OmissionSpec
 from rematch_core.entries.spec import WhenSpec as WhenSpec
@@ -148,6 +146,7 @@ from rematch_core.services.model_errors import NotNow as NotNow
 from rematch_core.services.model_errors import Outage as Outage
 from rematch_core.services.model_errors import TooLarge as TooLarge
 from rematch_core.services.model_errors import no_answer as no_answer
+from rematch_core.services.model_names import model_family as model_family
 from rematch_core.services.models import HISTORY_SHARE as HISTORY_SHARE
 from rematch_core.services.models import Capacity as Capacity
 from rematch_core.services.models import Models as Models
@@ -200,7 +199,6 @@ from rematch_core.session.wake import python_command as python_command
 from rematch_core.session.wake import start_module as start_module
 from rematch_core.shell import SimpleCommand as SimpleCommand
 from rematch_core.shell import simple_commands as simple_commands
-from rematch_core.shell import syntax_error as syntax_error
 from rematch_core.store.corrections import COUNT_STEP as COUNT_STEP
 from rematch_core.store.corrections import FLAGGED as FLAGGED
 from rematch_core.store.corrections import CorrectionCount as CorrectionCount
@@ -226,7 +224,6 @@ from rematch_core.store.votes import tally as tally
 from rematch_core.traces.files import OWN_HARNESS as OWN_HARNESS
 from rematch_core.traces.files import Traces as Traces
 from rematch_core.traces.files import append as append
-from rematch_core.traces.files import portable as portable
 from rematch_core.traces.files import read_part as read_part
 from rematch_core.traces.files import session_key as session_key
 from rematch_core.traces.matcher import BadPattern as BadPattern
@@ -234,7 +231,6 @@ from rematch_core.traces.matcher import Matcher as Matcher
 from rematch_core.traces.matcher import MatcherIndex as MatcherIndex
 from rematch_core.traces.matcher import command_screen as command_screen
 from rematch_core.traces.matcher import compile_pattern as compile_pattern
-from rematch_core.traces.matcher import patterns_in as patterns_in
 from rematch_core.traces.matcher import repository_has as repository_has
 from rematch_core.traces.matcher import suits_model as suits_model
 from rematch_core.traces.pastes import own_words as own_words

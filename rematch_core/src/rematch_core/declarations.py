@@ -31,6 +31,7 @@ T_co = TypeVar("T_co", covariant=True)
 
 
 def load_target(target: str) -> Any:
+    """Import a target, which is written `module:attribute`."""
     module, _, attribute = target.partition(":")
     return getattr(import_module(module), attribute)
 
@@ -47,6 +48,8 @@ class Declaration:
 
 @dataclass(frozen=True)
 class Harness(Declaration):
+    """An adapter for one agent host."""
+
     noun = "harness"
     #: `(Runtime, arguments) -> None`: runs in the process that the host starts.
     live: str = ""
@@ -67,6 +70,8 @@ class Harness(Declaration):
 
 @dataclass(frozen=True)
 class LintRule(Declaration):
+    """A check that the gate runs on every revision of every entry."""
+
     noun = "lint rule"
     #: `(Entry, LintContext) -> Iterable[Finding]`
     target: str
@@ -75,6 +80,8 @@ class LintRule(Declaration):
 
 @dataclass(frozen=True)
 class HookMode(Declaration):
+    """One thing that an approved hook can do in a session."""
+
     noun = "hook mode"
     #: A pydantic model of the keys under `hook`, with a `describe()` that states the pass
     #: condition.
@@ -95,6 +102,8 @@ class HookMode(Declaration):
 
 @dataclass(frozen=True)
 class Verifier(Declaration):
+    """A judge of attempts at a task."""
+
     noun = "verifier"
     #: `(Task, Rollout) -> Verdict`
     target: str
@@ -102,6 +111,8 @@ class Verifier(Declaration):
 
 @dataclass(frozen=True)
 class ShippingTarget(Declaration):
+    """A place that `rematch ship` can send an entry to."""
+
     noun = "shipping target"
     #: `(Entry, ShipOrder) -> Shipment`. It writes nothing in a dry run.
     target: str
@@ -160,6 +171,8 @@ class ProviderKind(Declaration, Generic[T_co]):
 
 @dataclass(frozen=True)
 class Step(Declaration):
+    """Work that runs in one phase. A lower `order` runs earlier."""
+
     noun = "step"
     phase: Phase
     #: `(App, Run) -> None`
@@ -169,6 +182,8 @@ class Step(Declaration):
 
 @dataclass(frozen=True)
 class Section(Declaration):
+    """Items for the digest, `status`, `doctor` or `why`. A lower `order` comes first."""
+
     noun = "section"
     place: Place
     #: `(App) -> Iterable[Item]`; in `why`, `(App, EntryState) -> Iterable[Item]`.

@@ -23,6 +23,7 @@ from rematch_core.declarations import (
 )
 
 hookspec = pluggy.HookspecMarker("rematch")
+#: Marks a function as a plugin's implementation of a hook.
 hookimpl = pluggy.HookimplMarker("rematch")
 
 

@@ -54,6 +54,8 @@ def history_files(place: Path, histories: Iterable[History]) -> Iterator[Path]:
 
 
 class Pauses:
+    """Tells what the hosts' histories gained while rematch was off."""
+
     def __init__(self, app: Parts) -> None:
         self._app = app
         self._before = app.root.pause

@@ -14,6 +14,7 @@ from rematch_core.declarations import Phase, Step, load_target
 from rematch_core.session.wake import is_requested, start_worker, take_request, worker_lock
 from rematch_core.traces.summary import Session
 
+#: The phases that the worker and `learn` run, in order.
 ALL_PHASES: tuple[Phase, ...] = ("import", "reflect", "count", "maintain")
 #: A host may write the end of its transcript after its last event.
 _SETTLE_SECONDS = 600
@@ -77,6 +78,7 @@ def exclusive(app: App) -> Iterator[None]:
 
 
 def run_phases(app: App, phases: Iterable[Phase], run: Run) -> Run:
+    """Run the steps of `phases`, while the worker is kept out."""
     with exclusive(app):
         run_locked(app, phases, run)
     return run
@@ -125,6 +127,7 @@ def run_steps(app: App, phase: Phase, run: Run) -> None:
 
 
 def index_live_sessions(app: App) -> Iterator[Session]:
+    """Bring the index up to date with the sessions that are traced live, and yield them."""
     for marker in app.root.queue.glob("*"):
         with (
             app.warning_on_failure(f"Could not read the trace of {marker.name}"),

@@ -21,6 +21,8 @@ D = TypeVar("D", bound=Declaration)
 
 @dataclass
 class PluginInfo:
+    """An installed plugin, and what it declares."""
+
     name: str
     entry_point: EntryPoint
     #: "active", "disabled", or the reason that it failed.
@@ -46,6 +48,8 @@ class _Manager(pluggy.PluginManager):
 
 
 class Plugins:
+    """Everything that the installed plugins declare."""
+
     def __init__(self, disabled: Collection[str], warn: Callable[[str], None]) -> None:
         self._warn = warn
         self._manager = _Manager(GROUP)

@@ -4,6 +4,7 @@ events.
 Quirks noted here were seen on Pi 1.11.0 and omp 18.2.3.
 """
 
+#: The names of the two harnesses.
 PI = "pi"
 OMP = "omp"
 #: Both hosts read it, so both may be installed into one folder.

@@ -8,6 +8,8 @@ from rematch_harness_kit.placement import Placements
 
 
 class FamilyCheckup(HostCheckup):
+    """What the checkups of Pi and omp share."""
+
     probe = {"event": {"type": "tool", "input": {}}, "place": {"id": PROBE, "cwd": "."}}
 
     def is_traced(self, root: Root, transcript: Path) -> bool:

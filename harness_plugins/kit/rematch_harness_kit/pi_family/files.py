@@ -16,6 +16,7 @@ _SESSION_NAME = re.compile(r"\d{4}-\d\d-\d\dT[\d-]+Z_([\w-]+)")
 
 
 def is_header(row: Json) -> bool:
+    """Whether `row` opens a transcript."""
     return row.get("type") == "session" and "id" in row and "cwd" in row
 
 

@@ -40,6 +40,8 @@ _TURN_ENDS = ("stop", "length")
 
 
 class Reader(TranscriptReader):
+    """Reads a transcript of Pi's or omp's."""
+
     def feed(self, row: Json) -> Iterable[Record]:
         kind = row.get("type")
         if is_header(row) and "header" not in self.state:

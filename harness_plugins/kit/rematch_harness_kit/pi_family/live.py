@@ -36,6 +36,7 @@ from rematch_harness_kit.shim import serve_shim
 
 
 def main(runtime: Runtime, arguments: list[str]) -> None:
+    """The `live` target of Pi and omp."""
     serve_shim(runtime.root, Translator(runtime).handle)
 
 
@@ -58,6 +59,8 @@ class Agent:
 
 
 class Translator:
+    """Turns the extension's events into records, and answers into the host's terms."""
+
     def __init__(self, runtime: Runtime) -> None:
         self.runtime = runtime
         self._agents: dict[str, Agent] = {}

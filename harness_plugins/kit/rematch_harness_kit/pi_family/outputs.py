@@ -13,6 +13,8 @@ Outline = list[list[Any]]
 
 
 class Outputs:
+    """The texts of a request's tool outputs, kept so that each is sent only once."""
+
     def __init__(self) -> None:
         self._texts: dict[str, str] = {}
 

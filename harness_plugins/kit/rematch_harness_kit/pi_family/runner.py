@@ -15,6 +15,8 @@ _PROBE_SECONDS = 60
 
 
 class FamilyRunner(CommandRunner):
+    """What the runners of Pi and omp share."""
+
     _default_model = ""
 
     def options(self, call: ModelCall, system: Path) -> list[str]:

@@ -11,6 +11,8 @@ _UNATTENDED = ("-p", "--mode", "json", "--no-session", "--no-extensions", "--no-
 
 
 class Messages:
+    """Reads the JSON lines that an unattended host prints."""
+
     finished = False
     problem = ""
 
@@ -34,6 +36,8 @@ class Messages:
 
 
 class FamilySolver(CommandSolver):
+    """What the solvers of Pi and omp share."""
+
     def options(self, attempt: Attempt) -> list[str]:
         """The host's own options for an unattended run."""
         raise NotImplementedError

@@ -2,6 +2,7 @@
 
 from rematch_core.api import SKILL, LiveSession, Root
 
+#: The tool that the adapter gives its host.
 TOOL = {
     "name": "rematch",
     "label": "rematch",

@@ -35,6 +35,7 @@ _SKILL_END = "\n</skill>"
 
 
 def tool_call(name: str, arguments: object, call_id: str, agent: str, at: float = 0.0) -> ToolCall:
+    """A call in the host's terms, as a record."""
     rest = dict(arguments) if isinstance(arguments, dict) else {}
     rest.pop(_INTENT_FIELD, None)
     call = ToolCall(id=call_id, at=at, agent=agent, tool=_TOOLS.get(name, name), input=rest)
@@ -109,6 +110,7 @@ def _hashline_files(patch: str) -> list[tuple[str, str]]:
 def tool_result(
     call_id: str, content: object, failed: object, agent: str, at: float = 0.0
 ) -> ToolResult:
+    """A result in the host's terms, as a record."""
     text = text_of(content)
     stopped = text.rstrip().endswith(_STOPPED_ENDINGS) or text.startswith(_STOPPED_OPENINGS)
     return ToolResult(
@@ -141,6 +143,7 @@ def prompt_text(message: Json) -> str:
 
 
 def prompt_input(text: str, *, busy: object) -> Input:
+    """A live prompt, which was typed while the agent worked if `busy`."""
     if busy:
         return Input(text=text, how="busy")
     return Input(text=text, how="command" if text.startswith("/skill:") else "typed")

@@ -6,6 +6,7 @@ import typer
 from typer import Option
 
 from rematch_core.api import (
+    REPAIR,
     App,
     Check,
     Harness,
@@ -24,7 +25,6 @@ from rematch_plugins.setup.doctor.core import check_plugins, check_policy, guard
 from rematch_plugins.setup.doctor.hosts import check_host
 
 _OWN = "rematch"
-_REPAIR = "rematch doctor --repair"
 _COLOURS = {"ok": "", "note": "yellow", "problem": "red"}
 
 
@@ -68,7 +68,7 @@ def doctor(
 def _examine(app: App, settings: list[Check], *, has_policy: bool) -> dict[str, list[Check]]:
     names = [harness.name for harness in app.plugins.all(Harness) if harness.installer]
     with progress_bar("Checking", len(names) + 1) as advance:
-        state = guarded("database", check_state(app), _REPAIR)
+        state = guarded("database", check_state(app), REPAIR)
         own = [*settings, *guarded("plugins", check_plugins(app)), *state]
         readable = state[0].state == "ok" and app.root.database.exists()
         if readable and has_policy:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from rematch_core.api import (
     AGENT,
+    CONDITIONS,
     FRAGMENT,
     SKILL,
     Entry,
@@ -19,7 +20,6 @@ from rematch_plugins.sharing.ship.git_branch import Branch
 from rematch_plugins.sharing.ship.tree import Tree
 
 _ROOT_INSTRUCTIONS = "AGENTS.md"
-_CONDITIONS = ("repo_has", "harness", "model", "except_model", "os")
 
 
 def ship(entry: Entry, order: ShipOrder) -> Shipment:
@@ -50,7 +50,7 @@ def ship(entry: Entry, order: ShipOrder) -> Shipment:
     if AGENT in entry.files:
         notes += _write_subagent(tree, entry, order, layouts)
     notes += _write_fragment(tree, entry, order, layouts)
-    if conditions := [key for key in _CONDITIONS if getattr(entry.spec.when, key, None)]:
+    if conditions := [key for key in CONDITIONS if getattr(entry.spec.when, key, None)]:
         notes.append(
             f"Hosts offer it in every session: they do not apply its {', '.join(conditions)}."
         )

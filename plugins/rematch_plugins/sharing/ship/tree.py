@@ -9,14 +9,14 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from rematch_core.api import RematchError, shipping_mark
+from rematch_core.api import WINDOWS_DEVICE, RematchError, shipping_mark
 from rematch_plugins.kit.git import FILE, FOLDER, LINK, PROGRAM, Git, TreeItem
 
 _ABSENT = TreeItem("", "")
 _LINKS_FOLLOWED = 16
 #: What git would take for its own folder on some file system, and what Windows cannot check out.
 _UNPORTABLE = re.compile(
-    r"(?i)\.{0,2}|\.git|git~\d+|.*[. ]|(con|prn|aux|nul|(com|lpt)\d)(\..*)?"
+    rf"(?i)\.{{0,2}}|\.git|git~\d+|.*[. ]|{WINDOWS_DEVICE.pattern}"
     r'|(?s:.*)[\x00-\x1f<>:"\\|?*\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff](?s:.*)'
 )
 

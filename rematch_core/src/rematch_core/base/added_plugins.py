@@ -34,6 +34,8 @@ class Package:
 
 
 class AddedPlugins:
+    """The copies that a root keeps of what `plugins install` added."""
+
     def __init__(self, root: Root) -> None:
         self._root = root
         self._folder = root.path / "plugins"

@@ -15,6 +15,8 @@ class Unavailable(RematchError):
 
 
 class NewerFormat(RematchError):
+    """Something stored has a format that this rematch does not know."""
+
     def __init__(self, what: object) -> None:
         super().__init__(f"{what} was written by a newer rematch. Upgrade rematch to read it.")
 

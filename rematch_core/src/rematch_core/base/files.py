@@ -11,6 +11,7 @@ from typing import Any
 
 from rematch_core.base.errors import RematchError
 
+#: A JSON object.
 Json = dict[str, Any]
 
 
@@ -61,6 +62,7 @@ def parse_object(data: bytes, name: object) -> Json:
 
 
 def pretty_json(value: object) -> str:
+    """Indented JSON that ends with a newline, for files that people read."""
     return json.dumps(value, indent=2, ensure_ascii=False) + "\n"
 
 

@@ -32,6 +32,7 @@ class Document:
 
 @lru_cache(maxsize=16)  # each lint rule asks for it
 def parse_document(text: str) -> Document:
+    """Split Markdown into its YAML frontmatter and its body."""
     block = _BLOCK.match(text)
     if not block:
         return Document({}, text)
@@ -85,5 +86,6 @@ def _as_typed(value: str) -> str:
 
 
 def render_document(fields: dict[str, Any], body: str) -> str:
+    """Markdown with `fields` as its YAML frontmatter."""
     header = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=1_000_000)
     return f"---\n{header}---\n{body}"

@@ -39,11 +39,13 @@ def visible(line: str) -> str:
 
 
 def one_line(text: str, limit: int) -> str:
+    """`text` on one line of at most `limit` characters."""
     flat = " ".join(text[: limit * 20].split())
     return flat if len(flat) <= limit else flat[: limit - 1].rstrip() + "…"
 
 
 def plural(count: int, noun: str, many: str = "") -> str:
+    """A count with its noun, such as `1 entry` or `2,000 entries`."""
     return f"{count:,} {noun if count == 1 else many or noun + 's'}"
 
 
@@ -70,10 +72,12 @@ def warn(text: str) -> None:
 
 
 def say_json(value: object) -> None:
+    """Print the answer to `--json`."""
     print(json.dumps(value, indent=2))
 
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print aligned columns, with control characters spelt out."""
     lines = [
         list(header),
         *([printable(str(cell)).replace("\n", "\\n") for cell in row] for row in rows),

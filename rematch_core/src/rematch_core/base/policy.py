@@ -49,6 +49,8 @@ class ModelPolicy(Strict):
 
 
 class Policy(Strict):
+    """The user's settings, validated."""
+
     format: int = FORMAT
     enabled: bool = True
     disabled_plugins: list[str] = []

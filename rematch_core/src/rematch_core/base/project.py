@@ -14,6 +14,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
+#: The branch whose entries apply in every repository.
 SHARED = "shared"
 
 _REMOTE = re.compile(r'^\s*\[remote "([^"]+)"\][^\[]*?^\s*url\s*=\s*"?(.+?)"?\s*$', re.MULTILINE)
@@ -29,6 +30,8 @@ _LONGEST_PATH = 1024
 
 @dataclass(frozen=True)
 class Project:
+    """A repository, or a folder outside git, with its branch in the library."""
+
     #: The top folder of this checkout, or the folder itself outside git.
     top: str
     #: The first is the branch. The others are names that it had before.
@@ -199,6 +202,7 @@ def is_repository(folder: str | Path) -> bool:
 
 
 def is_inside(path: str, folder: str) -> bool:
+    """Whether `path` is `folder` or lies under it."""
     path = _comparable(path)
     folder = _comparable(folder)
     return path == folder or path.startswith(folder.rstrip("/\\") + os.sep)

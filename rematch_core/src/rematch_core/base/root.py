@@ -10,6 +10,8 @@ LOG_LIMIT = 1_000_000
 
 
 class Root:
+    """The folder that holds all of rematch's state, and the paths within it."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.policy = path / "policy.json"

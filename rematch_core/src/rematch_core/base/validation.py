@@ -12,6 +12,7 @@ M = TypeVar("M", bound=BaseModel)
 
 
 def unknown_key(key: str, known: Iterable[str]) -> str:
+    """A message about a key that is not `known`, which suggests the closest one."""
     known = list(known)
     close = get_close_matches(key, known, n=1)
     return f"unknown key {key!r}; " + (
@@ -34,6 +35,7 @@ class Strict(BaseModel):
 
 
 def validate(model: type[M], data: object, name: object) -> M:
+    """Check `data` against `model`. The `RematchError` starts with `name`."""
     try:
         return model.model_validate(data)
     except ValidationError as error:

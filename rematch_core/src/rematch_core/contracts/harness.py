@@ -106,6 +106,8 @@ class Installer(Protocol):
 
 @dataclass(frozen=True)
 class ModelCall:
+    """One request to a `ModelRunner`."""
+
     system: str
     #: It starts with fixed text, so no host takes it for a command. The rest is untrusted.
     prompt: str
@@ -123,6 +125,8 @@ class ModelCall:
 
 @dataclass(frozen=True)
 class ModelReply:
+    """A `ModelRunner`'s answer."""
+
     text: str
     #: Who answered, as the host or server reports it, and never copied from the call when it
     #: reports one.

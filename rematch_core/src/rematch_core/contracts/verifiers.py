@@ -24,6 +24,8 @@ class KeepPolicy(Protocol):
 
 @dataclass(frozen=True)
 class Task:
+    """What the agent was asked to do, and how an attempt is judged."""
+
     prompt: str
     commit: str
     #: The verifier's name, and its settings.

@@ -17,11 +17,12 @@ if TYPE_CHECKING:
     from rematch_core.base.frontmatter import Document
     from rematch_core.entries.spec import EntrySpec
 
+#: The names of an entry's files: its skill, its spec, its subagent and its prompt fragment.
 SKILL = "SKILL.md"
-
 SPEC = "entry.json"
 AGENT = "AGENT.md"
 FRAGMENT = "AGENTS.fragment.md"
+#: The file that holds a proposal's `details`, and the line in the skill that points to it.
 DETAILS = "units/details.md"
 DETAILS_POINTER = f"More is in {DETAILS}."
 _STOCK_LINES = ("## Laws", "## Facts", "## Lessons", DETAILS_POINTER)
@@ -72,6 +73,8 @@ def slug(text: str) -> str:
 
 @dataclass(frozen=True)
 class Entry:
+    """The files of one revision of an entry."""
+
     name: str
     #: By relative path, with forward slashes.
     files: Mapping[str, bytes]

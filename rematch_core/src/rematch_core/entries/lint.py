@@ -18,6 +18,8 @@ FORMAT_RULE = "format"
 
 @dataclass(frozen=True)
 class Finding:
+    """A problem that a lint rule has found."""
+
     #: What is wrong, and how to fix it.
     message: str
     file: str = SKILL
@@ -33,6 +35,8 @@ class Finding:
 
 @dataclass(frozen=True)
 class LintContext:
+    """What a lint rule knows besides the entry."""
+
     #: What the user typed in the entry's evidence.
     quotes: tuple[str, ...] = ()
     #: Always-on bytes of the other entries that its sessions are offered.
@@ -40,6 +44,8 @@ class LintContext:
 
 
 class Refused(RematchError):
+    """The gate has kept an entry out, because of its `findings`."""
+
     def __init__(self, name: str, findings: list[Finding]) -> None:
         super().__init__(
             "\n".join([f"{name} was refused:", *(f"  {finding}" for finding in findings)])
@@ -48,6 +54,7 @@ class Refused(RematchError):
 
 
 def run_lint(plugins: "Plugins", entry: Entry, context: LintContext) -> list[Finding]:
+    """Run every lint rule on `entry`."""
     if unreadable := list(_format_findings(entry)):
         return unreadable
     rules = plugins.all(LintRule)

@@ -31,6 +31,8 @@ class Request:
 
 @dataclass(frozen=True)
 class Effect:
+    """What a hook's handler asks for."""
+
     #: On a call: deny it, with this reason.
     deny: str = ""
     #: Text for the model: beside a call, on a request, or at the end of a turn, which then goes on.
@@ -65,6 +67,8 @@ class OfferedLesson:
 
 @dataclass(frozen=True)
 class HookContext:
+    """What a hook's handler knows of its session."""
+
     delivered: Set[str] = frozenset()
     #: The mode's `prepare` result for each entry on offer. The same list is returned until the
     #: offer changes.
@@ -75,6 +79,7 @@ class HookContext:
     relative: Callable[[str], str] = posixpath.normpath
 
 
+#: What a hook's handler is given.
 Event = Record | Request
 #: Calls arrive unredacted in a session and as stored in a replay; paths are relative in both.
 Handler = Callable[[Event], Effect | None]

@@ -52,6 +52,7 @@ def replay(
 
 
 def compile_hook(plugins: "Plugins", entry: Entry) -> Json:
+    """An entry's hook, validated by its mode, in the form that sessions load."""
     from rematch_core.base.validation import validate
 
     keys = dict(entry.spec.hook or {})

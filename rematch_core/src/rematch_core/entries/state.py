@@ -15,6 +15,7 @@ Actor = Literal["user", "rematch"]
 Standing = Literal["provisional", "kept", "stale", "disabled", "retired", "failed"]
 ACTIVE: frozenset[Standing] = frozenset({"provisional", "kept", "stale"})
 
+#: A change of standing that the gate can be asked for.
 Action = Literal["keep", "probation", "drift", "fail", "retire", "disable", "enable", "revive"]
 
 #: For each action: the standings that it starts from, and where it leads. None is the standing held
@@ -68,6 +69,8 @@ class Live(NamedTuple):
 
 
 class Row(NamedTuple):
+    """A row of the journal."""
+
     seq: int
     at: float
     entry: str
@@ -100,6 +103,8 @@ class Row(NamedTuple):
 
 @dataclass
 class EntryState:
+    """What the journal's rows make of an entry."""
+
     id: str
     name: str
     branch: str

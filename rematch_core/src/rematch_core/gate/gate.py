@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 
 class Gate:
+    """The only way to change an entry. It checks the evidence, lints, and writes the journal."""
+
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
         self._library = parts.library

@@ -23,6 +23,7 @@ SET_ASIDE = "damaged"
 
 
 def check_state(app: App) -> Iterator[Check]:
+    """Look for damage in the root. It changes nothing."""
     root = app.root
     if not (root.database.exists() or root.library.exists() or root.traces.exists()):
         yield Check("database", "ok", "Nothing is stored yet.")

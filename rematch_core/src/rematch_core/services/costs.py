@@ -11,6 +11,7 @@ from rematch_core.base.files import Json
 from rematch_core.services.model_errors import CapReached, Cause
 from rematch_core.store.database import Schema, Store
 
+#: A day, in seconds.
 DAY = 24 * 3600
 #: After this many failures in a row the fault is the model's, and not one session's.
 _FAILURES_TO_REST = 3

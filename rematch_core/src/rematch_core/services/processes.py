@@ -23,6 +23,8 @@ _POLL_SECONDS = 0.05
 
 
 class TimedOut(RematchError):
+    """A program has run past its time limit."""
+
     def __init__(self, program: str, seconds: float) -> None:
         super().__init__(f"{Path(program).name} gave no answer in {seconds:g} seconds.")
 

@@ -33,6 +33,8 @@ _NAME_A_RUNNER = "`rematch config set model.runner NAME` sends every session to 
 
 
 class Router:
+    """Decides which runner and model may be sent a session's words."""
+
     def __init__(self, app: App) -> None:
         self._app = app
         self._excluded = app.policy.excluded_folders()

@@ -218,6 +218,7 @@ def draw(entries: Iterable[Offered], session: str) -> dict[str, bool]:
 def offer_text(
     root: Root, entries: Sequence[Offered], listed: Sequence[str], *, fragments: bool = True
 ) -> str:
+    """What a session is told about `entries`. The host itself shows those that are `listed`."""
     sections: dict[str, list[str]] = {_CORRECTIONS: [], _SKILLS: []}
     for entry in entries:
         if entry.folder and entry.id not in listed and not entry.in_repository:

@@ -19,6 +19,8 @@ _REFRESH_SECONDS = 5
 
 
 class Runtime:
+    """One host process's view of rematch: the snapshot, and the sessions that it serves."""
+
     def __init__(self, root: Root, harness: str, *, strict: bool = False) -> None:
         self.root = root
         #: For tests: a crash is raised, and not only logged.

@@ -80,6 +80,8 @@ class Item:
 
 @dataclass
 class Snapshot:
+    """All that sessions need to know, in one file."""
+
     format: int = FORMAT
     #: The journal's last row, and the fingerprint of the policy file, when this was made.
     journal: int = 0

@@ -59,6 +59,8 @@ def explain_failure(root: Root, error: BaseException) -> str:
 
 
 class Store:
+    """The root's database. A plugin's SQL may name only its own tables."""
+
     def __init__(self, root: Root) -> None:
         root.create()
         self.root = root

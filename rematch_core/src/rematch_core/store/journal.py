@@ -30,6 +30,8 @@ def replaces_vote(vote: str, machine: str, earlier: str, earlier_machine: str) -
 
 
 class Journal:
+    """Every decision about an entry, in order. Plugins only read it."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
         store.define(replaces_vote)

@@ -97,6 +97,8 @@ def meant_by(
 
 
 class Library:
+    """Reads entries, their revisions and their folders. Only the gate changes one."""
+
     def __init__(self, root: Root, store: Store, journal: Journal) -> None:
         self._root = root
         self._store = store

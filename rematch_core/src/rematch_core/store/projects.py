@@ -24,6 +24,8 @@ _LOCATED = "located"
 
 
 class Projects:
+    """Which branch of the library each folder and session belongs to."""
+
     def __init__(self, store: Store, journal: Journal) -> None:
         self._store = store
         self._journal = journal

@@ -47,6 +47,8 @@ class Tombstones:
 
 
 class Sessions:
+    """The index of stored sessions, and which steps have yet to see each one."""
+
     def __init__(self, store: Store, traces: Traces, journal: Journal, projects: Projects) -> None:
         self._projects = projects
         self._store = store

@@ -23,6 +23,8 @@ _SELECT = "SELECT voter, thread, vote, at, model FROM votes WHERE entry = ? AND 
 
 
 class Ballot(NamedTuple):
+    """One session's vote on an entry."""
+
     #: A session's key, or its pseudonym if another machine counted it.
     voter: str
     thread: str
@@ -45,15 +47,19 @@ def by_thread(ballots: Iterable[Ballot]) -> list[Ballot]:
 
 
 def tally(ballots: Sequence[Ballot]) -> dict[str, int]:
+    """The counters that these ballots add up to."""
     return counters(Counter(ballot.vote for ballot in ballots))
 
 
 def counters(counts: Counter[str]) -> dict[str, int]:
+    """The counters that are shown to users, from the number of each vote."""
     measured = {vote: counts[vote] for vote in ("clean", "recurrence", "harm")}
     return {"matched": sum(measured.values()), **measured}
 
 
 class Votes:
+    """Sessions' votes on entries."""
+
     def __init__(self, store: Store, journal: Journal) -> None:
         self._store = store
         self._journal = journal

@@ -145,6 +145,7 @@ def portable(name: str) -> str:
 
 
 def session_key(harness: str, session_id: str) -> str:
+    """The key under which a host's session is stored."""
     return f"{portable(harness)}/{portable(session_id)}"
 
 
@@ -185,6 +186,7 @@ def append(path: Path, records: Iterable[Record]) -> int:
 
 
 def read_part(path: Path, offset: int = 0) -> Iterator[Record]:
+    """The records in one file of a trace, from the byte `offset` on."""
     with path.open("rb") as lines:
         lines.seek(offset)
         for line in lines:
@@ -202,6 +204,8 @@ def read_part(path: Path, offset: int = 0) -> Iterator[Record]:
 
 
 class Traces:
+    """The stored records of all sessions."""
+
     def __init__(self, root: Root) -> None:
         self._folder = root.traces
 

@@ -25,7 +25,7 @@ Pattern = Callable[[bytes], object]
 
 
 class BadPattern(RematchError):
-    pass
+    """A pattern that cannot be compiled."""
 
 
 def _options() -> Any:
@@ -215,16 +215,6 @@ class _PatternSet:
             yield from self._numbers[place]
 
 
-def patterns_in(spec: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    """Each (key, pattern) of a matcher or predicate, nested ones included."""
-    for key in ("tool", "command", "path", "content", "harness", "model", "except_model", "os"):
-        if isinstance(spec.get(key), str):
-            yield key, spec[key]
-    yield from ((f"input.{name}", pattern) for name, pattern in (spec.get("input") or {}).items())
-    if spec.get("unless"):
-        yield from ((f"unless.{key}", pattern) for key, pattern in patterns_in(spec["unless"]))
-
-
 def applies(
     when: Mapping[str, Any], *, harness: str, model: str, has: Callable[[str], bool]
 ) -> bool:
@@ -239,6 +229,8 @@ def applies(
 
 
 def suits_model(when: Mapping[str, Any], model: str) -> bool:
+    """Whether `model` meets the `model` and `except_model` of `when`."""
+
     def names(key: str) -> bool:
         return bool(model and compile_pattern(when[key])(_searchable(model)))
 
@@ -282,6 +274,7 @@ GLOB_FOLDERS = 500
 
 
 def repository_has(top: Path, glob: str) -> bool:
+    """Whether a path under `top` matches `glob`. A search of subfolders is bounded."""
     before, recursive, after = glob.partition("**/")
     if not recursive:
         return any(top.glob(glob.replace("**", "*")))

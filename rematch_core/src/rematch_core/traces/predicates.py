@@ -108,6 +108,8 @@ class Predicates:
 
 
 class Lapse(NamedTuple):
+    """A place in a session where a lesson was not followed."""
+
     kind: Literal["mistake", "omission"]
     #: The wrong call, the call that `before` matched, or the end of the turn.
     record: Record

@@ -79,6 +79,7 @@ def is_question(sentence: str) -> bool:
 
 
 def sentences(text: str) -> list[str]:
+    """Split text into sentences."""
     parts = re.split(r"(?<=[.!?])\s+|(?<=[\u3002\uff01\uff1f])|\n", text)
     return [part.strip() for part in parts if part.strip()]
 

@@ -18,6 +18,8 @@ _PARAGRAPH_END = re.compile(r"(?<![:\s])[ \t]*\r?\n[ \t]*\r?\n")
 
 @dataclass(kw_only=True)
 class Record:
+    """One event in a trace."""
+
     kind: ClassVar[str]
     #: Stable across re-imports and forks, where the host has such an id. A result has its call's
     #: id.
@@ -30,6 +32,8 @@ class Record:
 
 @dataclass(kw_only=True)
 class Start(Record):
+    """A session starts, resumes or is compacted."""
+
     kind = "start"
     #: "startup", "resume", or "compact" when the host has dropped its earlier context.
     source: str = "startup"
@@ -52,6 +56,8 @@ class Start(Record):
 
 @dataclass(kw_only=True)
 class Input(Record):
+    """A prompt."""
+
     kind = "input"
     text: str
     #: As a prompt, as one while the agent worked, as a slash command (the text is
@@ -118,6 +124,8 @@ class Reply(Record):
 
 @dataclass(kw_only=True)
 class ToolCall(Record):
+    """The agent calls a tool."""
+
     kind = "call"
     #: `shell`, `read`, `edit`, `write`, `search`, `fetch`, `task`, else the host's own name.
     tool: str
@@ -154,6 +162,8 @@ class ToolCall(Record):
 
 @dataclass(kw_only=True)
 class ToolResult(Record):
+    """The result of the call that has the same id."""
+
     kind = "result"
     output: str = ""
     #: Failed, other than by the user's abort or rejection.
@@ -165,6 +175,8 @@ class ToolResult(Record):
 
 @dataclass(kw_only=True)
 class TurnEnd(Record):
+    """The end of a turn, with the provider and model that answered."""
+
     kind = "turn_end"
     provider: str = ""
     model: str = ""
@@ -220,6 +232,8 @@ class Gap(Record):
 
 @dataclass(kw_only=True)
 class End(Record):
+    """The end of a session."""
+
     kind = "end"
 
 

@@ -79,6 +79,8 @@ class Route:
 
 
 class Obstacle(StrEnum):
+    """Why no model can be asked."""
+
     SWITCHED_OFF = "switched-off"
     NO_RUNNER = "no-runner"
     UNKNOWN_ROUTE = "unknown-route"
@@ -88,6 +90,8 @@ class Obstacle(StrEnum):
 
 @dataclass(frozen=True)
 class NoModel:
+    """Stands in for a route when no model can be asked."""
+
     reason: Obstacle
     #: For the user: the cause, and what to run.
     text: str

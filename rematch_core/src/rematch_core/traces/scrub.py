@@ -42,6 +42,7 @@ _MARGIN, _EDGE = 16_000, 4_000
 
 
 def clip(text: str, limit: int) -> str:
+    """`text` with its middle cut out, if it is longer than `limit`."""
     if len(text) <= limit:
         return text
     half = limit // 2

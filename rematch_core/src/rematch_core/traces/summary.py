@@ -90,6 +90,7 @@ class Session:
 
 
 def summarise(traces: Traces, key: str) -> Session:
+    """Work out a `Session` from its trace."""
     session = Session(
         key, key.partition("/")[0], size=traces.size(key), live=traces.part(key).exists()
     )
