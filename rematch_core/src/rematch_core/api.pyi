@@ -31,6 +31,7 @@ from rematch_core.base.project import is_excluded as is_excluded
 from rematch_core.base.project import is_home as is_home
 from rematch_core.base.project import is_inside as is_inside
 from rematch_core.base.project import remote_branch as remote_branch
+from rematch_core.base.project import split_remote as split_remote
 from rematch_core.base.pseudonyms import pseudonym as pseudonym
 from rematch_core.base.redact import find_secrets as find_secrets
 from rematch_core.base.redact import name_from as name_from

@@ -19,24 +19,25 @@ def forget(app: App, sessions: Sequence[Session], branch: str = "") -> list[str]
     words. So do those that were made from it, whose `source` is its id.
     """
     with exclusive(app):
-        sessions = [*sessions, *(app.sessions.of_branch(branch) if branch else ())]
-        doomed = {
+        if branch:
+            sessions = [*sessions, *app.sessions.of_branch(branch)]
+        to_erase = {
             fork.key: fork
             for session in sessions
             for fork in [session, *app.sessions.of_thread(session.thread)]
         }
         names = sorted(
-            {name for session in doomed.values() for name in (session.key, session.thread)}
+            {name for session in to_erase.values() for name in (session.key, session.thread)}
         )
         # The tombstone goes first: after a kill, running the command again finishes the job.
         app.journal.append("", "forgot", "user", "forgotten", {"names": names, "branch": branch})
         app.publish()
-        erased = _unfounded(app, branch)
-        erase_set_aside(app, list(doomed), branch, [state.name for state in erased])
+        erased = _left_without_evidence(app, branch)
+        erase_set_aside(app, list(to_erase), branch, [state.name for state in erased])
         # Newest first, so that after a kill what was derived has not outlived its original.
         for state in reversed(erased):
             app.gate.erase(state.id)
-        for key in doomed:
+        for key in to_erase:
             app.sessions.erase(key)
         app.publish()
         run_steps(app, "forget", Run())
@@ -50,7 +51,7 @@ def forget(app: App, sessions: Sequence[Session], branch: str = "") -> list[str]
     return [state.name for state in erased]
 
 
-def _unfounded(app: App, branch: str) -> list[EntryState]:
+def _left_without_evidence(app: App, branch: str) -> list[EntryState]:
     found: dict[str, EntryState] = {}
     forgotten = set(map(pseudonym, app.sessions.tombstones.names))
     for state in sorted(app.library.entries(), key=lambda state: state.created):

@@ -58,11 +58,9 @@ class Parts:
     def settings(self) -> Json:
         """`policy.json` as written, without validation, which `--help` has no time for."""
         self.policy_fingerprint = fingerprint(self.root.policy.resolve())
-        return (
-            parse_object(self.root.policy.read_bytes(), self.root.policy)
-            if self.root.policy.exists()
-            else {}
-        )
+        if self.root.policy.exists():
+            return parse_object(self.root.policy.read_bytes(), self.root.policy)
+        return {}
 
     @cached_property
     def policy(self) -> "Policy":

@@ -33,10 +33,10 @@ def publish(app: Parts) -> None:
     with app.store.transaction():
         app.sessions.note_switch(enabled=app.policy.enabled)
         states = app.library.entries()
-        ranked = sorted(states, key=_rank)
-        live = [(state, state.live) for state in ranked if state.live]
         snapshot = _settings(app)
-        snapshot.entries = [_offer(app, state, parts) for state, parts in live if parts]
+        for state in sorted(states, key=_rank):
+            if live := state.live:
+                snapshot.entries.append(_offer(app, state, live))
         imported = _imported(states)
         for entry in snapshot.entries:
             entry.imported = entry.id in imported
@@ -96,12 +96,7 @@ def _settings(app: Parts) -> Snapshot:
         enabled=policy.enabled,
         excluded=policy.excluded_folders(),
         forgotten=sorted(app.sessions.tombstones.names),
-        user_only=[command.name for command in plugins.all(Command) if command.user_only]
-        + [
-            f"{command.name} {option}"
-            for command in plugins.all(Command)
-            for option in command.user_options
-        ],
+        user_only=_user_only(plugins.all(Command)),
         flagger=flagger,
         names=app.projects.names,
         harnesses={
@@ -122,6 +117,14 @@ def _settings(app: Parts) -> Snapshot:
             for mode in plugins.all(HookMode)
         },
     )
+
+
+def _user_only(commands: list[Command]) -> list[str]:
+    """The command lines that an agent is denied."""
+    lines = [command.name for command in commands if command.user_only]
+    for command in commands:
+        lines += [f"{command.name} {option}" for option in command.user_options]
+    return lines
 
 
 def _offer(app: Parts, state: EntryState, live: Live) -> Offered:
@@ -181,7 +184,9 @@ def _skill_files(entry: Entry, *, scripts: bool) -> dict[str, bytes]:
     skill = render_document(
         {"name": entry.name, "description": entry.description}, entry.document().body
     )
-    others = entry.units + (entry.scripts if scripts else [])
+    others = list(entry.units)
+    if scripts:
+        others += entry.scripts
     return {SKILL: skill.encode()} | {path: entry.text(path).encode() for path in others}
 
 
@@ -209,7 +214,10 @@ def _prepare(app: Parts, entries: list[Offered]) -> None:
 def _prune(folder: Path, wanted: set[str]) -> None:
     for path in folder.glob("*"):
         if path.name not in wanted:
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
 
 
 def _render(app: Parts, snapshot: Snapshot) -> None:

@@ -5,7 +5,6 @@ It starts from the remote's main branch, so unpushed work never rides along.
 
 import json
 import os
-import re
 import sys
 from pathlib import Path
 from urllib.parse import quote
@@ -19,14 +18,11 @@ from rematch_core.api import (
     redact,
     run_bounded,
     shipping_mark,
+    split_remote,
 )
 from rematch_plugins.kit.git import ANONYMOUS, HEADS, NO_PROMPTS, Git, GitFailure
 from rematch_plugins.sharing.ship.tree import Tree
 
-#: A remote's host and path, without its credentials or port.
-_HOSTED = re.compile(
-    r"(?:\w+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/@]+@)?([^/\\:]{2,}):(?!//))/?(.+?)(?:\.git)?/?"
-)
 _OTHER_FORGES = {
     "gitlab": (
         "-/merge_requests/"
@@ -42,11 +38,7 @@ _USUAL_BASES = ("main", "master", "trunk")
 
 def open_request(folder: Path, remote_url: str, base: str, head: str, title: str, body: str) -> str:
     """Returns a line for the user. A request that is open already gets the new title and body."""
-    hosted = _HOSTED.fullmatch(remote_url)
-    host = path = ""
-    if hosted:
-        host = hosted[1] or hosted[2]
-        path = hosted[3]
+    host, path = split_remote(remote_url)
     page = next((page for forge, page in _OTHER_FORGES.items() if forge in host), "")
     address = (page or "compare/{base}...{head}?expand=1").format(
         base=quote(base), head=quote(head)
@@ -61,7 +53,7 @@ def open_request(folder: Path, remote_url: str, base: str, head: str, title: str
     # Left to choose, gh would address a fork's request to its upstream. A host with no dot is an
     # ssh alias.
     repo = []
-    if hosted:
+    if host:
         repo = ["--repo", f"{host}/{path}" if "." in host else path]
 
     def gh(*arguments: str, stdin: str = "") -> str:

@@ -62,7 +62,10 @@ def say(text: str = "", colour: str = "") -> None:
     ):
         from typer import secho
 
-        secho(printable(text), bold=True) if colour == "bold" else secho(printable(text), fg=colour)
+        if colour == "bold":
+            secho(printable(text), bold=True)
+        else:
+            secho(printable(text), fg=colour)
     else:
         print(printable(text))
 
@@ -93,11 +96,9 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 def _width(text: str) -> int:
-    return (
-        len(text)
-        if text.isascii()
-        else sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
-    )
+    if text.isascii():
+        return len(text)
+    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
 
 
 @contextmanager

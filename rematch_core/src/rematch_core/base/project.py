@@ -289,16 +289,18 @@ def _birth(mark: str) -> str:
     return mark.partition(":")[0]
 
 
-def _hosted(url: str) -> str:
-    """One spelling for the https and ssh forms of a remote, without its credentials;
-    empty for a local path.
-    """
+def split_remote(url: str) -> tuple[str, str]:
+    """A remote's host and path, without credentials or `.git`. Both are empty for a local path."""
     match = _HOSTED.fullmatch(url)
-    return (
-        f"{match[1] or match[2]}/{match[3].strip('/').removesuffix('.git')}".lower()
-        if match
-        else ""
-    )
+    if not match:
+        return "", ""
+    return match[1] or match[2], match[3].strip("/").removesuffix(".git")
+
+
+def _hosted(url: str) -> str:
+    """One spelling for the https and ssh forms of a remote; empty for a local path."""
+    host, path = split_remote(url)
+    return host and f"{host}/{path}".lower()
 
 
 def _branch_name(identity: str) -> str:

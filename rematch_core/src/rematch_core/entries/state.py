@@ -190,11 +190,9 @@ class EntryState:
             return Live(now.hash, now.parts)
         if self.fallback:
             return self.fallback
-        return (
-            Live(now.hash, ["text"])
-            if "text" in now.parts and now.quoted and not now.findings
-            else None
-        )
+        if "text" in now.parts and now.quoted and not now.findings:
+            return Live(now.hash, ["text"])
+        return None
 
     @property
     def live(self) -> Live | None:

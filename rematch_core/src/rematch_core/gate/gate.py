@@ -131,10 +131,8 @@ class Gate:
     def change(self, entry_id: str, action: Action, actor: Actor, cause: str) -> EntryState:
         with self._changing(entry_id) as state:
             if not state.allows(action, actor):
-                raise RematchError(
-                    f"Cannot {action} {state.name}: it is {'pinned and ' * state.pinned}"
-                    f"{state.status}."
-                )
+                status = f"pinned and {state.status}" if state.pinned else state.status
+                raise RematchError(f"Cannot {action} {state.name}: it is {status}.")
             if action == "revive":
                 self._library.restore_folder(state)
             data = {

@@ -129,13 +129,14 @@ def _erase_forgotten(parts: Parts) -> None:
         "SELECT max(clock) FROM journal WHERE entry = ? "
         "AND json_extract(data, '$.branch') IS NOT NULL"
     )
-    for state in parts.library.entries() if tombstones else ():
-        by_branch = (
-            state.branch in branches
-            and parts.store.value(placed, state.id) < branches[state.branch]
-        )
-        if by_branch or state.rests_only_on(gone):
-            parts.journal.append(state.id, "erased", "user", "forgotten", {})
+    if tombstones:
+        for state in parts.library.entries():
+            by_branch = (
+                state.branch in branches
+                and parts.store.value(placed, state.id) < branches[state.branch]
+            )
+            if by_branch or state.rests_only_on(gone):
+                parts.journal.append(state.id, "erased", "user", "forgotten", {})
 
 
 def _name_apart(parts: Parts) -> None:
@@ -157,9 +158,8 @@ def _make_way(parts: Parts, before: Mapping[str, EntryState]) -> None:
     """Arrange for the next check-out to lose nothing, in whatever order it takes the entries."""
     library = parts.library
     after = {state.id: state for state in library.entries()}
-    owned, wanted = (
-        {library.path(state) for state in states.values()} for states in (before, after)
-    )
+    owned = set(map(library.path, before.values()))
+    wanted = set(map(library.path, after.values()))
     for state in after.values():
         old = before.get(state.id, state)
         folder = library.path(state)

@@ -75,8 +75,6 @@ def _restoring(parts: Parts, state: EntryState, row: Row, before: EntryState | N
     if row.event == "retire":
         return {"standing": before.standing, "approvals": before.approvals}
     # The votes that retired it would do so again at once, so it starts with fresh counters.
-    return (
-        {"standing": "provisional", "recount": True}
-        if row.event == "fail"
-        else {"standing": before.standing}
-    )
+    if row.event == "fail":
+        return {"standing": "provisional", "recount": True}
+    return {"standing": before.standing}

@@ -48,22 +48,25 @@ def repair(app: App, progress: Progress = no_progress) -> list[str]:
             lost = _lost_decisions(app, before, salvaged) if salvaged or behind else ""
             app.journal.rebuild()
             app.store.execute("DELETE FROM counters")
-            for state in app.library.entries() if salvaged or behind else ():
-                # The folder may be newer than what is left of the journal, so it is read and never
-                # overwritten.
-                if app.library.path(state).exists():
-                    app.library.note_folder(state, "unread")
+            if salvaged or behind:
+                for state in app.library.entries():
+                    # The folder may be newer than what is left of the journal, so it is read and
+                    # never overwritten.
+                    if app.library.path(state).exists():
+                        app.library.note_folder(state, "unread")
             if lost:
                 _mark_loss(app, before)
         sessions = _index_sessions(app, progress)
         for folder in app.library.strays():
             (aside / "library" / folder.parent.name).mkdir(parents=True, exist_ok=True)
             folder.rename(aside / "library" / folder.parent.name / folder.name)
-        for state in app.library.entries() if salvaged else ():
-            lines += _restore_revisions(app, state)
+        if salvaged:
+            for state in app.library.entries():
+                lines += _restore_revisions(app, state)
         lines += _restore_folders(app, aside / "incomplete")
         app.gate.refresh()
-        lines += [lost, *_withdraw_doubtful(app, before)] if lost else []
+        if lost:
+            lines += [lost, *_withdraw_doubtful(app, before)]
         run_setup(app)
         lines += _stage_again(app, aside / "library")
         for folder in (app.root.offered, app.root.prepared):
@@ -124,7 +127,9 @@ def _lost_decisions(app: App, before: Snapshot | None, salvaged: Salvage | None)
         f"Lost: {amount} the journal's {'' if unknown else f'{total:,} '}rows (decisions, "
         "approvals and votes)."
     )
-    return text + " If you had rematch forget anything, do so again." * (before is None)
+    if before is None:
+        text += " If you had rematch forget anything, do so again."
+    return text
 
 
 def _mark_loss(app: App, before: Snapshot | None) -> None:

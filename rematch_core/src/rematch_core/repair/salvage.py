@@ -55,9 +55,8 @@ def _create_plugin_tables(
     old: sqlite3.Connection, new: Store, source: Path, result: Salvage
 ) -> None:
     """All or none: tables without their list of migrations could never be brought up to date."""
-    parts, migrations = (
-        list(_rows(old, table, result)) for table in ("sqlite_master", _MIGRATIONS)
-    )
+    parts = list(_rows(old, "sqlite_master", result))
+    migrations = list(_rows(old, _MIGRATIONS, result))
     if sum(row["migration_set"] == CORE.name for row in migrations) > len(CORE.migrations):
         raise NewerFormat(source)
     if result.damaged:
@@ -77,7 +76,8 @@ def _copy(old: sqlite3.Connection, new: Store, table: str, result: Salvage) -> N
         try:
             if table in ("journal", "reports"):
                 dict(json.loads(row["data" if table == "journal" else "report"]))
-            names, marks = ", ".join(f'"{name}"' for name in dict(row)), ", ".join("?" * len(row))
+            names = ", ".join(f'"{name}"' for name in dict(row))
+            marks = ", ".join("?" * len(row))
             new.execute(f'INSERT OR REPLACE INTO "{table}" ({names}) VALUES ({marks})', *row)
         except (ValueError, TypeError, sqlite3.IntegrityError):
             result.damaged.add(table)

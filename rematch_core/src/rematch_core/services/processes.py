@@ -130,11 +130,10 @@ def _started(
         _running.discard(mark)
         descendants = []
         with suppress(psutil.Error):
-            descendants = (
-                psutil.Process(process.pid).children(recursive=True)
-                if process.poll() is None
-                else []
-            )
+            if process.poll() is None:
+                descendants = psutil.Process(process.pid).children(recursive=True)
+            else:
+                descendants = []
         kill_marked(_MARK, mark)
         if sys.platform != "win32":
             with suppress(OSError):

@@ -107,7 +107,8 @@ def check_quote(quote: str, text: str) -> None:
     Only case, spacing and punctuation may differ.
     """
     ignored = r"\W+" if re.search(r"\w", quote) else r"\s+"
-    words, typed = (re.sub(ignored, "", part.casefold()) for part in (quote, redact(text)))
+    words = re.sub(ignored, "", quote.casefold())
+    typed = re.sub(ignored, "", redact(text).casefold())
     if not words or words not in typed:
         raise RematchError(
             f"The model's reply quotes words that the user did not type: {one_line(quote, 80)!r}"

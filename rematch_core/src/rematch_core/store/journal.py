@@ -55,7 +55,9 @@ class Journal:
             at = time.time()
             # An entry that is put in a branch also comes after the tombstones, which may cover that
             # branch.
-            seen = max(self._clock(entry), self._clock("") if "branch" in data else 0)
+            seen = self._clock(entry)
+            if "branch" in data:
+                seen = max(seen, self._clock(""))
             clock = max(at, math.nextafter(seen, math.inf))
             row = Row(
                 0, at, entry, event, actor, cause, data, clock, os.urandom(16).hex(), self.machine
@@ -160,7 +162,15 @@ class Journal:
         self._store.execute(
             "INSERT INTO journal (at, entry, event, actor, cause, data, clock, id, machine)"
             " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            *(*row[1:6], json.dumps(row.data), *row[7:]),
+            row.at,
+            row.entry,
+            row.event,
+            row.actor,
+            row.cause,
+            json.dumps(row.data),
+            row.clock,
+            row.id,
+            row.machine,
         )
         self.changed = True
 

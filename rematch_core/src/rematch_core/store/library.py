@@ -289,11 +289,10 @@ class Library:
         Returns whether any changed.
         """
         live = state.live
-        mode = (
-            0o755
-            if live and live.revision == state.current.hash and "scripts" in live.parts
-            else 0o644
-        )
+        if live and live.revision == state.current.hash and "scripts" in live.parts:
+            mode = 0o755
+        else:
+            mode = 0o644
         scripts = [self.path(state) / script for script in self.content(state).scripts]
         wrong = [
             path

@@ -71,7 +71,8 @@ class Sessions:
     def note_switch(self, *, enabled: bool) -> None:
         """Journal it if rematch has been switched off or on since the last time."""
         with self._store.transaction():
-            if enabled == bool(len(list(self._journal.rows("", _SWITCHED))) % 2):
+            was_enabled = self._journal.count(_SWITCHED) % 2 == 0
+            if enabled != was_enabled:
                 self._journal.append("", _SWITCHED, "user", "on" if enabled else "off", {})
 
     def get(self, key: str) -> Session | None:
@@ -134,7 +135,10 @@ class Sessions:
         within = "?2 IS NULL" if branch is None else "branch = ?2"
         return self._select(
             f"harness != ?1 AND {within} AND last < ?4 ORDER BY last DESC LIMIT ?3",
-            *(OWN_HARNESS, branch, limit, before),
+            OWN_HARNESS,
+            branch,
+            limit,
+            before,
         )
 
     def pending(self, step: str) -> list[Session]:
@@ -170,9 +174,10 @@ class Sessions:
     def save(self, session: Session) -> Session | None:
         # A fork that names its parent joins the parent's thread.
         parent = self.get(session.thread)
-        session.thread = (
-            parent.thread if parent and parent.key != session.key else session.thread or session.key
-        )
+        if parent and parent.key != session.key:
+            session.thread = parent.thread
+        elif not session.thread:
+            session.thread = session.key
         if self.tombstones.cover(session):
             self.erase(session.key)
             return None

@@ -41,7 +41,8 @@ def wait_for(condition: Callable[[], object], what: str, seconds: float = 60) ->
 class Sandbox:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
-        self.home, self.bin = self.folder / "home dir", self.folder / "bin"
+        self.home = self.folder / "home dir"
+        self.bin = self.folder / "bin"
         self.root = Root(self.home / ".rematch")
         #: The interpreter that `run` uses.
         self.python = sys.executable

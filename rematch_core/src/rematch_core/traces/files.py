@@ -137,11 +137,9 @@ def _overrule(not_human: list[Input], unpaired: list[Input]) -> None:
 
 def portable(name: str) -> str:
     """`name` if it is safe as a file name everywhere, else a hash of it."""
-    return (
-        name
-        if _PORTABLE.fullmatch(name)
-        else hashlib.sha256(name.encode(errors="replace")).hexdigest()[:32]
-    )
+    if _PORTABLE.fullmatch(name):
+        return name
+    return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:32]
 
 
 def session_key(harness: str, session_id: str) -> str:

@@ -238,8 +238,9 @@ def _fill_gaps(lines: list[Passage], start: int, end: int) -> None:
         for n in range(start, end)
         if lines[n].pasted and not lines[n].text.lstrip().startswith(">")
     ]
-    for number in range(logged[0], logged[-1]) if logged else ():
-        lines[number] = Passage(lines[number].text, pasted=True)
+    if logged:
+        for number in range(logged[0], logged[-1]):
+            lines[number] = Passage(lines[number].text, pasted=True)
 
 
 def _unless_quotation(found: re.Match[str]) -> str:

@@ -38,7 +38,8 @@ WITHHELD = "[withheld]"
 _NAME_LENGTH = 300
 #: Longer than a private key. The inner edge of a redacted window may hold part of a secret, and is
 #: never kept.
-_MARGIN, _EDGE = 16_000, 4_000
+_MARGIN = 16_000
+_EDGE = 4_000
 
 
 def clip(text: str, limit: int) -> str:
@@ -89,7 +90,8 @@ class Scrubber:
     def clean(self, record: Record) -> Record:
         """Returns a clean record. A call is copied; other records are changed in place."""
         # A host's field of the wrong type must not make the whole trace unreadable.
-        record.id, record.agent = str(record.id), str(record.agent)
+        record.id = str(record.id)
+        record.agent = str(record.agent)
         if isinstance(record, ToolCall):
             return self._clean_call(record)
         if self.exclusion.folders:
@@ -97,11 +99,10 @@ class Scrubber:
         if isinstance(record, ToolResult):
             if record.id in self._printing:
                 self._printed = [*self._printed, *secrets_in_output(record.output)][-ITEM_LIMIT:]
-            record.output = (
-                WITHHELD
-                if record.id in self.sealed
-                else self._clean_text(record.output, OUTPUT_LIMIT)
-            )
+            if record.id in self.sealed:
+                record.output = WITHHELD
+            else:
+                record.output = self._clean_text(record.output, OUTPUT_LIMIT)
         elif isinstance(record, Reply):
             record.text = self._clean_text(record.text, 2 * REPLY_LIMIT)[-REPLY_LIMIT:]
         elif isinstance(record, Input):
@@ -110,10 +111,13 @@ class Scrubber:
         elif isinstance(record, UserCommand):
             record.text = redact_and_clip(record.text, PROMPT_LIMIT)
         elif isinstance(record, Start):
-            record.remote, record.cwd = redact(record.remote), redact(record.cwd)
-            record.model, record.transcript = str(record.model), str(record.transcript)
+            record.remote = redact(record.remote)
+            record.cwd = redact(record.cwd)
+            record.model = str(record.model)
+            record.transcript = str(record.transcript)
         elif isinstance(record, TurnEnd):
-            record.provider, record.model = str(record.provider), str(record.model)
+            record.provider = str(record.provider)
+            record.model = str(record.model)
         return record
 
     def _clean_text(self, text: str, limit: int) -> str:

@@ -69,7 +69,8 @@ class Session:
                 self.thread = self.thread or record.id
             self.ended = False
         elif isinstance(record, TurnEnd):
-            self.provider, self.model = record.provider or self.provider, record.model or self.model
+            self.provider = record.provider or self.provider
+            self.model = record.model or self.model
         elif isinstance(record, Start):
             self._start(record)
         else:
@@ -80,8 +81,10 @@ class Session:
             self.ended = self.ended or isinstance(record, End)
 
     def _start(self, start: Start) -> None:
-        self.cwd, self.branch = self.cwd or start.cwd, self.branch or start.branch
-        self.transcript, self.model = start.transcript or self.transcript, start.model or self.model
+        self.cwd = self.cwd or start.cwd
+        self.branch = self.branch or start.branch
+        self.transcript = start.transcript or self.transcript
+        self.model = start.model or self.model
         self.offered = self.offered or bool(start.offered)
         # An imported start has an id, and says nothing about whether the session is running now.
         self.ended = self.ended and bool(start.id)
