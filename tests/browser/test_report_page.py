@@ -125,6 +125,4 @@ def test_a_repeated_correction_leads_to_its_entry_with_the_before_and_after(visi
     page.evaluate("document.querySelectorAll('.entry').forEach(entry => entry.open = false)")
     page.get_by_role("link", name="use-pnpm").click()
     shown = page.locator(".entry[open]").inner_text()
-    assert all(
-        part in shown for part in ("Kept 4 clean sessions", "5 in 5", "0 in 5", "Fewer mistakes")
-    )
+    assert all(part in shown for part in ("Kept 4 clean sessions", "5 in 5", "0 in 5", "helped"))

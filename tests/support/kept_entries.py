@@ -1,5 +1,7 @@
 """Entries that sessions have used and kept."""
 
+import time
+
 from rematch_core.api import Runtime, TurnEnd
 from support.records import PNPM, ran, work
 
@@ -14,9 +16,12 @@ def use(sandbox, repo, entry, command="pnpm i", model="claude-opus-5-6", times=1
     return work(sandbox, "count")
 
 
-def keep(sandbox, repo, body="", trigger=TRIGGER, **spec):
+def keep(sandbox, repo, body="", trigger=TRIGGER, *, helped=False, **spec):
+    """With `helped`, the mistake was the rule before."""
+    for _ in range(5 if helped else 0):
+        sandbox.store_session(repo, ran("npm i"), at=time.time() - 60)
     entry = sandbox.create(repo, "use-pnpm", trigger, body, **PNPM | spec)["id"]
-    use(sandbox, repo, entry, times=4)
+    use(sandbox, repo, entry, times=5 if helped else 4)
     return entry
 
 

@@ -16,9 +16,9 @@ def shell(command, **fields):
     return ToolCall(id=uuid.uuid4().hex, tool="shell", command=command, **fields)
 
 
-def ran(command, error=False):
+def ran(command, error=False, output=""):
     call = shell(command)
-    return [call, ToolResult(id=call.id, error=error)]
+    return [call, ToolResult(id=call.id, error=error, output=output)]
 
 
 def edit(path, content=""):

@@ -5,39 +5,50 @@ from rematch_core.api import (
     App,
     Ballot,
     EntryState,
-    Matcher,
     Origin,
     Reason,
     Report,
     Run,
+    Schema,
     Session,
     plural,
     run_phases,
     say,
     suits_model,
 )
+from rematch_plugins.counting.firings import Firings
+from rematch_plugins.counting.opportunities import Rule
+from rematch_plugins.counting.outcomes import Outcomes
+from rematch_plugins.counting.story import read_story
 from rematch_plugins.counting.verdicts import judge, keep_policy
-from rematch_plugins.counting.votes import Subject, cast_vote, read_story
+from rematch_plugins.counting.votes import Cast, Heard, Subject, cast_vote
 from rematch_plugins.kit.options import finish
 from rematch_plugins.kit.terminal import describe_standing
+
+#: How many items of each entry's evidence the votes take into account.
+SCHEMA = Schema(
+    "counted-evidence", [["CREATE TABLE counted_evidence (entry TEXT PRIMARY KEY, items INTEGER)"]]
+)
 
 
 def count_now(app: App) -> None:
     """Run the counters now, waiting for the worker if it is busy."""
     before = {state.id: (state.status, state.branch) for state in app.library.entries()}
     run = run_phases(app, ["import", "count"], Run())
-    say(
-        f"Counted {plural(run.tally['counted'], 'session')}: "
-        f"{plural(run.tally['votes'], 'new vote')}."
-    )
+    sessions = plural(run.tally["counted"], "session")
+    say(f"Counted {sessions}: {plural(run.tally['votes'], 'new vote')}.")
+    outcomes = Outcomes(app)
     for state in app.library.entries():
         if before.get(state.id) != (state.status, state.branch):
-            say(describe_standing(state))
+            effect = f" Effect: {outcomes.of(state).effect}." if state.status == "kept" else ""
+            say(describe_standing(state) + effect)
     finish(run)
 
 
 def count(app: App, run: Run) -> None:
-    finished = [session for session in app.sessions.pending(COUNT_STEP) if session.finished]
+    grown, told = _newly_told(app)
+    waiting = {session.key: session for session in [*app.sessions.pending(COUNT_STEP), *told]}
+    finished = [session for session in waiting.values() if session.finished]
     with app.store.transaction():
         for session in finished:
             if not session.offered:
@@ -49,14 +60,34 @@ def count(app: App, run: Run) -> None:
                 with app.warning_on_failure(f"Could not count {session.key}"):
                     run.tally.update(counted=1, votes=caster.vote(session))
                 advance(1)
+    with app.store.transaction():
+        for state in grown:
+            app.store.put("counted_evidence", entry=state.id, items=len(state.evidence))
     with app.votes.news_for(COUNT_STEP) as changed:
         for entry_id, since in changed.items():
             judge(app, entry_id, since)
 
 
+def _newly_told(app: App) -> tuple[list[EntryState], list[Session]]:
+    """The entries with new evidence, and its sessions, which may have voted long before."""
+    app.store.ensure(SCHEMA)
+    counted = dict(app.store.execute("SELECT entry, items FROM counted_evidence").fetchall())
+    states = app.library.entries()
+    grown = [state for state in states if len(state.evidence) != counted.get(state.id)]
+    keys = {
+        item.session
+        for state in grown
+        for item in state.evidence[counted.get(state.id, 0) :]
+        if item.human and item.at > state.created
+    }
+    sessions = filter(None, map(app.sessions.get, keys))
+    return grown, [session for session in sessions if session.offered]
+
+
 class VoteCaster:
     def __init__(self, app: App) -> None:
         self._app = app
+        self._firings = Firings(app)
         self._strict = keep_policy(app).counts_any_harm
         self._states = {state.id: state for state in app.library.entries() if state.last_good}
         self._reports: dict[str, Report] = {}
@@ -70,28 +101,27 @@ class VoteCaster:
         story = read_story(list(app.traces.read(session.key)))
         redirects = app.redirects.of_session(session.key)
         situations = app.redirects.situations(session)
-        ballots = {}
+        casts = {}
         for entry_id, exposure in story.exposures.items():
             state = self._states.get(entry_id)
-            if (
-                state
-                and session.thread not in state.born_from
-                and session.key != state.evidence[0].session
-            ):
-                vote, cause = cast_vote(
-                    self._subject(state), story, redirects, situations, strict=self._strict
-                )
-                # A host may name its model only after the first offer.
-                if not suits_model(self._report(state).when, session.model):
-                    vote = "none"
-                    cause = Reason.OTHER_MODEL
-                ballots[entry_id] = (
-                    Ballot(session.key, session.thread, vote, exposure.first, session.model),
-                    cause,
-                )
+            if state is None or not _may_vote(session, state):
+                continue
+            # A host may name its model only after the first offer.
+            if not suits_model(self._report(state).when, session.model):
+                casts[entry_id] = Cast("none", Reason.OTHER_MODEL)
+                continue
+            heard = Heard(redirects, situations, _tellings(state, session, exposure.first))
+            casts[entry_id] = cast_vote(self._subject(state), story, heard, strict=self._strict)
+        new = 0
         with app.store.transaction():
             app.sessions.mark_done(session, COUNT_STEP)
-            return sum(app.votes.cast(entry_id, *ballot) for entry_id, ballot in ballots.items())
+            saves = {entry_id: cast.saves for entry_id, cast in casts.items()}
+            self._firings.note(session, story.firings, saves)
+            for entry_id, cast in casts.items():
+                at = story.exposures[entry_id].first
+                ballot = Ballot(session.key, session.thread, cast.vote, at, session.model)
+                new += app.votes.cast(entry_id, ballot, cast.cause)
+        return new
 
     def _report(self, state: EntryState) -> Report:
         if state.id not in self._reports:
@@ -100,15 +130,29 @@ class VoteCaster:
 
     def _subject(self, state: EntryState) -> Subject:
         if state.id not in self._subjects:
-            report = self._report(state)
-            built_in = state.made_by is Origin.BUILT_IN
             original = state
             if state.made_by is Origin.IMPROVE:
                 original = self._states.get(state.source, state)
             names = (state.name, state.id, original.name, original.id)
-            guards = {hook for hook, enforced in self._enforces.items() if enforced in names}
-            matchers = Matcher(report.when), Matcher(report.mistake)
             self._subjects[state.id] = Subject(
-                state.id, *matchers, state.kind == "skill", guards, built_in, original.id
+                state.id,
+                Rule.of(self._report(state), state.name),
+                state.kind,
+                guards={hook for hook, enforced in self._enforces.items() if enforced in names},
+                built_in=state.made_by is Origin.BUILT_IN,
+                original=original.id,
             )
         return self._subjects[state.id]
+
+
+def _may_vote(session: Session, state: EntryState) -> bool:
+    """A session never votes on an entry that was born from it."""
+    return session.thread not in state.born_from and session.key != state.evidence[0].session
+
+
+def _tellings(state: EntryState, session: Session, since: float) -> set[str]:
+    return {
+        item.record
+        for item in state.evidence
+        if item.human and item.session == session.key and item.at >= since
+    }

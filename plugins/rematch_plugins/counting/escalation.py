@@ -1,36 +1,24 @@
-"""A lesson that is ignored gets a hook, or a place in the main prompt."""
-
-from collections.abc import Iterator
+"""A lesson that is ignored gets a hook."""
 
 from rematch_core.api import (
     ACTIVE,
-    FRAGMENT,
     SPEC,
     App,
     Entry,
     EntryState,
     Evidence,
     HookMode,
-    Item,
-    Matcher,
     Origin,
-    Reason,
-    RematchError,
     Report,
     Run,
     one_line,
     pretty_json,
-    printable,
-    say,
 )
+from rematch_plugins.counting.opportunities import Rule
+from rematch_plugins.counting.story import read_story
 from rematch_plugins.counting.verdicts import living_evidence
-from rematch_plugins.counting.votes import matching, read_story
-from rematch_plugins.kit.options import EntryId
-from rematch_plugins.kit.terminal import describe_standing
 
 STEP = "enforce"
-
-_IGNORED = (Reason.RECURRED, Reason.RECURRED_LATELY)
 
 
 def propose_hooks(app: App, run: Run) -> None:
@@ -57,52 +45,12 @@ def hooks_for(app: App, state: EntryState) -> list[EntryState]:
 def _propose(app: App, state: EntryState, report: Report, session: str) -> None:
     hook = {"mode": "block", "match": report.mistake, "message": one_line(report.description, 1000)}
     spec = {"kind": "hook", "enforces": state.name, "when": report.when, "hook": hook}
-    exposure = read_story(list(app.traces.read(session))).exposures.get(state.id)
-    call = next(matching(Matcher(report.mistake), exposure.calls if exposure else ()), "")
-    if evidence := [Evidence(session, call, offending=call)] * bool(call) + living_evidence(
-        app, state
-    ):
+    story = read_story(list(app.traces.read(session)))
+    evidence = living_evidence(app, state)
+    if exposure := story.exposures.get(state.id):
+        lapses = Rule.of(report, state.name).lapses(story.records)
+        calls = [lapse.record.id for lapse in lapses if lapse.record.at >= exposure.first]
+        evidence = [Evidence(session, call, offending=call) for call in calls[:1]] + evidence
+    if evidence:
         entry = Entry(f"enforce-{state.name}", {SPEC: pretty_json(spec).encode()})
         app.gate.stage(entry, state.branch, Origin.ESCALATION.of(state.id), evidence, hold=True)
-
-
-def not_working(app: App) -> Iterator[Item]:
-    for state in app.library.entries():
-        ignored = state.standing == "failed" and state.kind == "skill" and state.reason in _IGNORED
-        if ignored and not (report := app.library.report(state, state.last_good)).mistake:
-            text = (
-                f"rematch: the lesson {state.name} is not working: you have had to repeat it. "
-                f"{report.description}\n"
-                f"Keep it anyway with `rematch library pin {state.name}`, "
-                "or put it into the main prompt with "
-                f"`rematch library fragment {state.name}`."
-            )
-            data = {"name": state.name, "status": state.status}
-            yield Item(
-                printable(text), f"not-working-{state.id}-{int(state.changed)}", data, state.branch
-            )
-
-
-def make_fragment(app: App, entry_id: EntryId) -> None:
-    """Add a skill's trigger line and text to the main agent's prompt.
-
-    The fragment then waits for your approval.
-    """
-    app.gate.refresh()
-    state = app.library.find(entry_id)
-    content = app.library.content(state)
-    if "text" not in state.current.parts or FRAGMENT in content.files:
-        raise RematchError(f"{state.name} is not a skill, or has a fragment already.")
-    units = [
-        line
-        for line in content.document().body.split("\n")
-        if line.strip() and not line.startswith("#")
-    ]
-    fragment = "\n".join([content.description, *units, ""])
-    evidence = app.sessions.record_request(f"library fragment {state.name}", state.branch)
-    with app.store.transaction():
-        if state.standing not in ACTIVE:
-            app.gate.change(state.id, "revive", "user", Reason.MADE_FRAGMENT)
-        entry = Entry(state.name, {**content.files, FRAGMENT: fragment.encode()})
-        state = app.gate.amend(state.id, entry, [evidence], actor="user")
-    say(describe_standing(state))

@@ -6,6 +6,8 @@ from rematch_plugins.kit.providers import REPLAY_TASK
 count = plugin_of(
     Command("count", f"{__package__}.count:count_now", "Run the counters now."),
     Step("count", "count", f"{__package__}.count:count", order=10),
+    Step("baselines", "count", f"{__package__}.baseline:store_baselines", order=50),
+    Section("suggestions", "digest", f"{__package__}.spread:suggestions", order=60),
 )
 
 drift = plugin_of(Step("drift", "count", f"{__package__}.drift:mark_stale"))
@@ -13,13 +15,13 @@ drift = plugin_of(Step("drift", "count", f"{__package__}.drift:mark_stale"))
 escalation = plugin_of(
     Command(
         "library fragment",
-        f"{__package__}.escalation:make_fragment",
+        f"{__package__}.ladder:make_fragment",
         "Put a lesson that is not working into the main prompt.",
         user_only=True,
     ),
     Step("enforce", "count", f"{__package__}.escalation:propose_hooks", order=30),
     Step("reword", "maintain", f"{__package__}.reword:reword"),
-    Section("not-working", "digest", f"{__package__}.escalation:not_working", order=15),
+    Section("not-working", "digest", f"{__package__}.ladder:not_working", order=15),
 )
 
 family_split = plugin_of(

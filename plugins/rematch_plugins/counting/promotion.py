@@ -1,10 +1,11 @@
-"""Taking a promotion back once some repository has a lesson that may be its reverse."""
+"""Moving a proven lesson to `shared`, and back if a repository gains what may be its reverse."""
 
 from contextlib import suppress
 
 from rematch_core.api import SHARED, App, EntryState, Origin, Reason, Refused, Run
 from rematch_plugins.counting.rivals import Rivals
 from rematch_plugins.counting.shared_branch import finish_sharing, guarded, needs, unfinished_copies
+from rematch_plugins.counting.spread import Proof, suggest
 from rematch_plugins.counting.verdicts import is_plain_text, living_evidence
 from rematch_plugins.kit.facets import checkout
 from rematch_plugins.kit.lineage import same_lessons
@@ -79,6 +80,8 @@ def promote(app: App, run: Run) -> None:
     if not any(state.status == "kept" for state in states):
         return
     rivals = Rivals(app, everything)
+    proof = Proof(app)
+    unproven = []
     for group in same_lessons(app, states):
         kept = [state for state in group if state.status == "kept" and not state.pinned]
         # A shared one that was retired or declined has been tried already.
@@ -93,8 +96,13 @@ def promote(app: App, run: Run) -> None:
         ):
             continue
         # `shared` is offered everywhere, so also where the user has asked for the opposite.
-        if not rivals.of(kept[0]):
+        if rivals.of(kept[0]):
+            continue
+        if proof.holds_for(group):
             _share(app, kept)
+        else:
+            unproven.append(kept[0])
+    suggest(app, "promotion", unproven)
 
 
 def _repository(app: App, state: EntryState) -> str:

@@ -1,6 +1,4 @@
-"""A lesson with no `mistake` cannot be enforced, so on its first recurrence a model
-rewords it, once.
-"""
+"""A lesson that no hook can enforce is reworded by a model, once, when it is ignored."""
 
 from collections.abc import Sequence
 from importlib.resources import files
@@ -24,6 +22,7 @@ from rematch_core.api import (
     clip,
     render_document,
 )
+from rematch_plugins.counting.ladder import SELF_REVIEW, Ladder
 from rematch_plugins.counting.verdicts import is_plain_text, living_evidence
 from rematch_plugins.reflection.retry import draft_one
 
@@ -47,11 +46,16 @@ def reword(app: App, run: Run) -> None:
     app.store.ensure(SCHEMA)
     if not run.use_model:
         return
+    # Self-review takes up a lesson once it has been repeated, and gets its chance first.
+    recurrences = 2 if Ladder(app).is_on(SELF_REVIEW) else 1
     for state in app.library.entries():
         if not state.live or not is_plain_text(state) or state.pinned:
             continue
         recurred = app.votes.first(state, "recurrence")
-        if not recurred or app.library.report(state).mistake:
+        if not recurred or app.votes.counts(state)["recurrence"] < recurrences:
+            continue
+        report = app.library.report(state)
+        if report.mistake or report.omission or report.written:
             continue
         left = app.store.value("SELECT tries_left FROM rewordings WHERE entry = ?", state.id)
         # The editor may have amended it already, when it read the repeat.

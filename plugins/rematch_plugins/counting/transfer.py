@@ -1,3 +1,5 @@
+"""Copying a proven entry into similar repositories."""
+
 import re
 import time
 from contextlib import suppress
@@ -18,6 +20,7 @@ from rematch_core.api import (
     run_lint,
 )
 from rematch_plugins.counting.rivals import Rivals
+from rematch_plugins.counting.spread import Proof, suggest
 from rematch_plugins.counting.verdicts import is_plain_text, living_evidence
 from rematch_plugins.kit.facets import LANGUAGES, LOCKFILES, checkout, facets
 from rematch_plugins.kit.lineage import same_lessons
@@ -35,8 +38,9 @@ def transfer(app: App, run: Run) -> None:
         return
     top = cache(partial(checkout, app))
     facets_of = cache(facets)
-    query = "SELECT DISTINCT branch FROM sessions WHERE last > ?"
-    active = sorted(branch for (branch,) in app.store.execute(query, time.time() - _ACTIVE_SECONDS))
+    active = app.sessions.branches(active_since=time.time() - _ACTIVE_SECONDS)
+    proof = Proof(app)
+    unproven = []
     for group in same_lessons(app, states):
         source = next(
             (state for state in group if state.status == "kept" and is_plain_text(state)), None
@@ -55,8 +59,13 @@ def transfer(app: App, run: Run) -> None:
             for branch, folder in targets
             if folder != home and _fits(app, source, facets_of(home), facets_of(folder), folder)
         ]
-        if fitting and _may_travel(app, source):
+        if not (fitting and _may_travel(app, source)):
+            continue
+        if proof.holds_for(group):
             _copy(app, source, fitting)
+        else:
+            unproven.append(source)
+    suggest(app, "transfer", unproven)
 
 
 def _fits(app: App, state: EntryState, ours: set[str], theirs: set[str], top: Path) -> bool:

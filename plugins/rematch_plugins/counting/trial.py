@@ -13,7 +13,7 @@ from rematch_core.api import (
     HookMode,
     Item,
     Json,
-    Matcher,
+    Reason,
     Record,
     RematchError,
     Run,
@@ -25,16 +25,20 @@ from rematch_core.api import (
     say,
     say_json,
 )
-from rematch_plugins.counting.votes import matching, read_story
+from rematch_plugins.counting.baseline import had_mistake
+from rematch_plugins.counting.opportunities import Rule
+from rematch_plugins.counting.outcomes import TRIAL_STARTED
+from rematch_plugins.counting.story import read_story
 from rematch_plugins.kit.options import AsJson, EntryId
 
 THRESHOLD = 20
 #: The bet is spread over these chances that a mistake falls in a session without the entry.
 _CHANCES = (0.65, 0.75, 0.85, 0.95)
 #: An effect worth having shows long before this many mistakes, or this many sessions.
-MOST_MISTAKES, MOST_SESSIONS = 60, 400
+MOST_MISTAKES = 60
+MOST_SESSIONS = 400
 
-HELPFUL = "helpful"
+HELPFUL = Reason.TRIAL_HELPFUL
 HARMFUL = "harmful"
 NO_EFFECT = "no effect found"
 RUNNING = "running"
@@ -135,21 +139,30 @@ def _record(app: App, state: EntryState, session: Session, records: Sequence[Rec
         or any(r.at < start.at - _SLACK for r in calls)
     ):
         return
-    report = app.library.report(state, state.last_good)
-    redirects = app.redirects.of_session(session.key)
-    if state.kind == "skill":
-        # A denied attempt is a mistake here, or a hook would hide the difference.
-        mistake = any(matching(Matcher(report.mistake), calls)) or any(
-            r.lesson == state.id for r in redirects
-        )
-    else:
-        mistake = bool(read_story(records).troubled or redirects)
-    when = Matcher(report.when)
-    if mistake or not when.describes_calls or any(matching(when, calls)):
+    mistake = _went_wrong(app, state, session, records)
+    if mistake is not None:
         outcome = {"at": start.at, "offered": start.trials[state.trial], "mistake": mistake}
         app.store.put(
             "trial_outcomes", trial=state.trial, entry=state.id, session=session.key, **outcome
         )
+
+
+def _went_wrong(
+    app: App, state: EntryState, session: Session, records: Sequence[Record]
+) -> bool | None:
+    """None if the entry's situation did not come up."""
+    rule = Rule.of(app.library.report(state, state.last_good), state.name)
+    redirects = app.redirects.of_session(session.key)
+    if state.kind == "skill":
+        told = any(item.human and item.session == session.key for item in state.evidence)
+        wrong = told or any(redirect.lesson == state.id for redirect in redirects)
+    else:
+        story = read_story(records)
+        wrong = bool(story.clustered or story.stopped or redirects)
+    if wrong or not rule.describes_calls:
+        return wrong
+    # A denied attempt is a mistake too, or a hook would hide the difference.
+    return had_mistake(rule, records)
 
 
 def trial(
@@ -175,7 +188,7 @@ def trial(
         state = app.gate.set_trial(state.id, "user", "stopped", running=False)
     elif not state.trial and (again or not latest_trial(app, state)[0]):
         _check(app, state)
-        state = app.gate.set_trial(state.id, "user", "started", running=True)
+        state = app.gate.set_trial(state.id, "user", TRIAL_STARTED, running=True)
     standing = _standing(app, state)
     say_json(standing) if as_json else say(_describe(state, standing))
 
@@ -188,7 +201,7 @@ def _check(app: App, state: EntryState) -> None:
         )
     if not state.live:
         raise RematchError(f"{state.name} is {state.status}, so there is nothing to withhold.")
-    if state.kind == "skill" and not app.library.report(state).mistake:
+    if state.kind == "skill" and not Rule.of(app.library.report(state)).is_checkable:
         app.warn(
             f"{state.name} has no `mistake`, so only sessions in which you repeat the "
             "lesson can tell."
@@ -238,12 +251,9 @@ def section(app: App, state: EntryState) -> Iterator[Item]:
 
 
 def news(app: App) -> Iterator[Item]:
-    query = "SELECT DISTINCT entry FROM journal JOIN entries USING (entry) WHERE event = 'trial'"
-    for state in [app.library.get(entry_id) for (entry_id,) in app.store.execute(query).fetchall()]:
-        for item in () if state.trial else section(app, state):
-            yield Item(
-                f"rematch: {item.text}",
-                f"trial-{latest_trial(app, state)[0]}",
-                item.data,
-                state.branch,
-            )
+    for state in map(app.library.get, app.journal.entries_with("trial")):
+        if state.trial:
+            continue
+        key = f"trial-{latest_trial(app, state)[0]}"
+        for item in section(app, state):
+            yield Item(f"rematch: {item.text}", key, item.data, state.branch)

@@ -1,6 +1,15 @@
 """Asking the keep policy for a verdict, and the gate to act on it."""
 
-from rematch_core.api import KEEP_POLICY, Action, App, EntryState, Evidence, KeepPolicy, Reason
+from rematch_core.api import (
+    KEEP_POLICY,
+    Action,
+    App,
+    EntryState,
+    Evidence,
+    KeepPolicy,
+    Origin,
+    Reason,
+)
 from rematch_plugins.counting.wins import awaits_second_win, is_kept_without_votes
 
 _ACTIONS: dict[str, Action] = {"kept": "keep", "failed": "fail", "provisional": "probation"}
@@ -18,16 +27,16 @@ def judge(app: App, entry_id: str, changed_since: float = 0.0) -> None:
         and len(recent) > 2 * policy.memory
         and recent[policy.memory].at < changed_since
     )
-    votes = [
-        ballot.vote
-        for ballot in (recent if settled else app.votes.of(state))
-        if ballot.vote != "unmeasured"
-    ]
+    ballots = recent if settled else app.votes.of(state)
+    votes = [ballot.vote for ballot in ballots if ballot.vote != "unmeasured"]
+    # One that is retired already may since have been replaced, so only the user brings it back.
+    if goes_by_effect(app) and rests_on_users_words(state) and state.standing != "failed":
+        votes = ["none" if vote == "recurrence" else vote for vote in votes]
     standing, cause = policy.verdict(votes, kept=settled or is_kept_without_votes(app, state))
     if standing == "kept" and awaits_second_win(app, state):
         standing = "provisional"
         cause = Reason.AWAITS_SECOND_WIN
-    if app.gate.allows(state, _ACTIONS[standing], "rematch"):
+    if state.allows(_ACTIONS[standing], "rematch"):
         app.gate.change(state.id, _ACTIONS[standing], "rematch", cause)
 
 
@@ -36,10 +45,20 @@ def keep_policy(app: App) -> KeepPolicy:
     return policy
 
 
+def goes_by_effect(app: App) -> bool:
+    """Whether an ignored lesson stays, and only proof spreads one. A policy need not say."""
+    return bool(getattr(keep_policy(app), "goes_by_effect", False))
+
+
+def rests_on_users_words(state: EntryState) -> bool:
+    """A rewrite or a copy has another entry's words behind it, until the user says it again."""
+    if state.made_by in (Origin.IMPROVE, Origin.RUN, Origin.TRANSFER):
+        return any(item.human and item.at > state.created for item in state.evidence)
+    return any(item.human for item in state.evidence)
+
+
 def living_evidence(app: App, state: EntryState) -> list[Evidence]:
-    """The evidence that has not been forgotten, to stand behind an entry that is
-    derived from this one.
-    """
+    """What has not been forgotten, to stand behind an entry that is derived from this one."""
     return [item for item in state.evidence if app.sessions.get(item.session)]
 
 

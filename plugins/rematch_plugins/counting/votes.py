@@ -1,54 +1,18 @@
 """How one session votes on one entry: a pure function of its records."""
 
-from collections.abc import Iterable, Iterator, Sequence, Set
-from dataclasses import dataclass, field
-from itertools import pairwise
+import re
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import NamedTuple
 
-from rematch_core.api import (
-    FLAGGED,
-    Abort,
-    Delivery,
-    Firing,
-    Gap,
-    Input,
-    Matcher,
-    Reason,
-    Record,
-    Redirect,
-    Reply,
-    Start,
-    ToolCall,
-    ToolResult,
-    TurnEnd,
-    Vote,
+from rematch_core.api import FLAGGED, Lapse, Reason, Redirect, ToolCall, Vote
+from rematch_plugins.counting.opportunities import Rule, programs_run
+from rematch_plugins.counting.story import Story
+
+_NOT_INSTALLED = (
+    r"\b{0}: (?:command )?not found|command not found: {0}\b|'{0}' is not recognized as"
 )
-
-#: This many failures in a row are an error cluster.
-CLUSTER = 3
-
-
-@dataclass
-class Exposure:
-    """What happened while one entry was on offer."""
-
-    #: When it was first offered.
-    first: float
-    calls: list[ToolCall] = field(default_factory=list)
-
-
-@dataclass
-class Story:
-    """What counting needs from a session."""
-
-    exposures: dict[str, Exposure] = field(default_factory=dict)
-    #: Each denied call, with the hooks that denied it.
-    denials: dict[str, set[str]] = field(default_factory=dict)
-    #: Calls that were part of an error cluster, or that the user stopped and then took over from.
-    troubled: set[str] = field(default_factory=set)
-    #: The user stopped the agent and stepped in, during a call or not.
-    taken_over: bool = False
-    prompted: bool = False
-    gap: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,10 +20,8 @@ class Subject:
     """What counting needs from an entry."""
 
     id: str
-    when: Matcher
-    mistake: Matcher
-    #: A skill's text, as against a hook or a subagent.
-    is_text: bool
+    rule: Rule
+    kind: str = "skill"
     #: The hooks that enforce it.
     guards: Set[str] = frozenset()
     built_in: bool = False
@@ -67,117 +29,135 @@ class Subject:
     original: str = ""
 
 
-def read_story(records: Sequence[Record]) -> Story:
-    story = Story()
-    offered: set[str] = set()
-    for record in records:
-        if isinstance(record, Start | Delivery):
-            if isinstance(record, Delivery):
-                offered -= set(record.withdrawn)
-            elif not record.id:
-                # a live start states the whole offer; an imported one knows nothing of it
-                offered.clear()
-            offered |= set(record.offered)
-            for entry in record.offered:
-                story.exposures.setdefault(entry, Exposure(record.at))
-        elif isinstance(record, ToolCall):
-            for entry in offered:
-                story.exposures[entry].calls.append(record)
-        elif isinstance(record, Firing) and record.denied:
-            story.denials.setdefault(record.denied, set()).add(record.entry)
-        story.prompted = story.prompted or isinstance(record, Input | ToolCall)
-        story.gap = story.gap or isinstance(record, Gap)
-    kinds = [record.kind for record in records if isinstance(record, Abort | Input)]
-    story.taken_over = (Abort.kind, Input.kind) in pairwise(kinds)
-    story.troubled = _clusters(records, story.denials.keys()) | _takeovers(records)
-    return story
+@dataclass(frozen=True)
+class Heard:
+    """What reflection found in the session."""
+
+    redirects: Sequence[Redirect] = ()
+    #: The entries whose situation a classifier saw come up. None until one has read the session.
+    situations: Set[str] | None = None
+    #: The ids of the prompts that are evidence of the entry.
+    tellings: Set[str] = frozenset()
 
 
-def _clusters(records: Sequence[Record], denied: Set[str]) -> set[str]:
-    found: set[str] = set()
-    runs: dict[str, list[str]] = {}
-    for record in records:
-        if isinstance(record, ToolResult) and record.id not in denied:
-            run = runs[record.agent] = (
-                [*runs.get(record.agent, ())[-CLUSTER:], record.id] if record.error else []
-            )
-            if len(run) >= CLUSTER:
-                found.update(run)
-    return found
+class Cast(NamedTuple):
+    vote: Vote
+    cause: Reason
+    #: The wrong calls that were stopped: by this hook, or by the hooks that enforce this text.
+    saves: int = 0
 
 
-def _takeovers(records: Sequence[Record]) -> set[str]:
-    found: set[str] = set()
-    latest: list[str] = []
-    stopped: list[str] = []
-    answered = False
-    for record in records:
-        if isinstance(record, ToolCall):
-            latest = [record.id] if answered else [*latest, record.id]
-            answered = False
-        elif isinstance(record, ToolResult):
-            answered = True
-        elif isinstance(record, Abort):
-            stopped = latest
-            latest = []
-        elif isinstance(record, Input):
-            found.update(stopped if record.human is not False else ())
-            stopped = []
-            latest = latest if record.how in ("busy", "approval", "answer") else []
-        elif isinstance(record, TurnEnd) or (isinstance(record, Reply) and answered):
-            latest = []
-    return found
+def cast_vote(subject: Subject, story: Story, heard: Heard, *, strict: bool = False) -> Cast:
+    lapses = _lapses(subject, story)
+    saves = sum(bool(lapse.stopped_by & subject.guards) for lapse in lapses)
+    if subject.kind == "hook":
+        saves = sum(firing.entry == subject.id and firing.is_denial for firing in story.firings)
+    if lapses and not strict and _fell_back(subject, story, lapses):
+        return Cast("harm", Reason.OBEYING_FAILED, saves)
+    if lapses:
+        cause = Reason.HOOK_DENIED if saves == len(lapses) else Reason.MISTAKE_AGAIN
+        return Cast("recurrence", cause, saves)
+    vote, cause = _vote_without_lapse(subject, story, heard, strict=strict)
+    if vote == "clean" and saves:
+        cause = Reason.HOOK_DENIED
+    return Cast(vote, cause, saves)
 
 
-def cast_vote(
-    subject: Subject,
-    story: Story,
-    redirects: Sequence[Redirect],
-    situations: Set[str] | None,
-    *,
-    strict: bool = False,
-) -> tuple[Vote, str]:
-    """The vote and its cause. `situations` is None until a classifier has read the session."""
+def _vote_without_lapse(
+    subject: Subject, story: Story, heard: Heard, *, strict: bool
+) -> tuple[Vote, Reason]:
     exposure = story.exposures[subject.id]
-    since = [redirect for redirect in redirects if redirect.at >= exposure.first]
-    mistakes = set(matching(subject.mistake, exposure.calls))
-    saves = {call for call in mistakes if story.denials.get(call, set()) & subject.guards}
-    if mistakes - saves:
-        return "recurrence", Reason.MISTAKE_AGAIN
-    if any(redirect.lesson in (subject.id, subject.original or subject.id) for redirect in since):
+    redirects = [redirect for redirect in heard.redirects if redirect.at >= exposure.first]
+    lessons = {subject.id, subject.original} - {""}
+    told = heard.tellings | {one.record for one in redirects if one.lesson in lessons}
+    if told - story.opening:
         return "recurrence", Reason.USER_REPEATED
-    if any(subject.id in redirect.concerns for redirect in since):
+    if any(subject.id in redirect.concerns for redirect in redirects):
         return "harm", Reason.USER_OBJECTED
-    needs_reading = subject.is_text and not subject.mistake.describes_calls
-    acted_on = mistakes | {call for call, hooks in story.denials.items() if subject.id in hooks}
-    # With no matcher keys, the situation is any session; but only a reader can tell that of a
-    # lesson in words.
-    everywhere = (
-        story.prompted
-        and not subject.when.describes_calls
-        and (situations is None or not needs_reading)
-    )
-    named = subject.id in (situations or ())
-    if not (acted_on or everywhere or named or any(matching(subject.when, exposure.calls))):
+    if told:
+        # The prompt did the entry's work, so the session shows nothing about the entry.
+        return "none", Reason.SAID_BEFOREHAND
+    situations = None if story.has_unread_prompt else heard.situations
+    needs_reading = subject.kind == "skill" and not subject.rule.is_checkable
+    tested = [call for call in exposure.calls if subject.rule.is_tested_by(call)]
+    if not _came_up(subject, story, tested, situations):
         return "none", Reason.DID_NOT_COME_UP
     if needs_reading and situations is None:
         return "unmeasured", Reason.UNREAD_SESSION
-    troubled = [call for call in exposure.calls if call.id in story.troubled]
-    if acted_on & story.troubled or any(matching(subject.when, troubled)):
-        return "harm", Reason.TROUBLED_CALL
-    if strict and (troubled or story.taken_over):
-        return "harm", Reason.TROUBLED_SESSION
-    if strict and subject.built_in and any(redirect.kind != FLAGGED for redirect in since):
-        return "harm", Reason.USER_CORRECTED
+    if harm := _harm(subject, story, tested):
+        return "harm", harm
+    if strict:
+        troubled = story.clustered | story.stopped
+        if story.taken_over or any(call.id in troubled for call in exposure.calls):
+            return "harm", Reason.TROUBLED_SESSION
+        if subject.built_in and any(redirect.kind != FLAGGED for redirect in redirects):
+            return "harm", Reason.USER_CORRECTED
     if story.gap:
         return "none", Reason.TRACE_GAP
-    return "clean", Reason.HOOK_DENIED if saves else Reason.WENT_WELL
+    return "clean", Reason.WENT_WELL
 
 
-def matching(matcher: Matcher, calls: Iterable[ToolCall]) -> Iterator[str]:
-    """The ids of the calls that match. A predicate with no matcher keys matches none."""
-    return (
-        (call.id for call in calls if matcher.matches(call))
-        if matcher.describes_calls
-        else iter(())
-    )
+def _lapses(subject: Subject, story: Story) -> list[Lapse]:
+    """Those while it was on offer."""
+    lapses = subject.rule.lapses(story.records)
+    if not lapses:
+        return []
+    exposure = story.exposures[subject.id]
+    calls = set(map(id, exposure.calls))
+
+    def was_offered(lapse: Lapse) -> bool:
+        if isinstance(lapse.record, ToolCall):
+            return id(lapse.record) in calls
+        return any(call.at <= lapse.record.at for call in exposure.calls)
+
+    return list(filter(was_offered, lapses))
+
+
+def _came_up(
+    subject: Subject, story: Story, tested: Sequence[ToolCall], situations: Set[str] | None
+) -> bool:
+    rule = subject.rule
+    if subject.kind == "hook":
+        fired = any(firing.entry == subject.id for firing in story.firings)
+        return fired or (rule.is_particular and bool(tested))
+    if subject.id in (situations or ()):
+        return True
+    if subject.kind != "skill" and not rule.is_particular:
+        tasks = (call for call in story.exposures[subject.id].calls if call.tool == "task")
+        return any(rule.name in str(call.input) for call in tasks)
+    if rule.describes_calls:
+        return bool(tested)
+    # Only a reader can tell, so it may have.
+    return story.prompted and situations is None
+
+
+def _harm(subject: Subject, story: Story, tested: Sequence[ToolCall]) -> Reason | None:
+    """Only trouble that the entry brought about. Tests fail under any package manager."""
+    denied = {firing.denied for firing in story.firings if firing.entry == subject.id}
+    if (denied - {""}) & story.stopped:
+        return Reason.TROUBLED_CALL
+    scripts = f"{subject.rule.name}/scripts/"
+    for call in story.exposures[subject.id].calls:
+        if call.id in story.clustered and scripts in call.command:
+            return Reason.TROUBLED_CALL
+    if subject.kind == "skill" and tested and _is_not_installed(subject, story, tested[-1]):
+        return Reason.OBEYING_FAILED
+    return None
+
+
+def _is_not_installed(subject: Subject, story: Story, call: ToolCall) -> bool:
+    """The program that the lesson asks for was still missing when the agent last tried it."""
+    result = story.results.get(call.id)
+    if result is None or not result.error:
+        return False
+    asked_for = programs_run(call) & subject.rule.words
+    patterns = (_NOT_INSTALLED.format(re.escape(program)) for program in asked_for)
+    return any(re.search(pattern, result.output) for pattern in patterns)
+
+
+def _fell_back(subject: Subject, story: Story, lapses: Sequence[Lapse]) -> bool:
+    """The lesson's program could not be run, and the agent broke the lesson only after that."""
+    calls = story.exposures[subject.id].calls
+    earlier = takewhile(lambda call: call is not lapses[0].record, calls)
+    tested = [call for call in earlier if subject.rule.is_tested_by(call)]
+    return bool(tested) and _is_not_installed(subject, story, tested[-1])

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 
 from rematch_core.api import App, EntryState, Item, Origin, printable
+from rematch_plugins.counting.outcomes import Outcomes
 from rematch_plugins.library.diffs import describe_pending
 
 _NEWS_SECONDS = 7 * 24 * 3600
@@ -30,8 +31,9 @@ def pending(app: App) -> Iterator[Item]:
 
 def news(app: App) -> Iterator[Item]:
     """What rematch did by itself lately, and edits that it could not accept."""
+    outcomes = Outcomes(app)
     for state in app.library.entries():
-        if text := _news_of(app, state):
+        if text := _news_of(app, state, outcomes):
             key = f"{state.status}-{state.id}-{state.current.hash[:12]}"
             yield Item(
                 printable(f"rematch: {text}"),
@@ -41,7 +43,7 @@ def news(app: App) -> Iterator[Item]:
             )
 
 
-def _news_of(app: App, state: EntryState) -> str:
+def _news_of(app: App, state: EntryState, outcomes: Outcomes) -> str:
     if state.status == "refused" and not state.pending:
         return (
             f"{state.name} is not offered, because it fails its checks. "
@@ -57,7 +59,7 @@ def _news_of(app: App, state: EntryState) -> str:
     if state.status == "stale":
         return f"{state.name} is stale, and has to earn its place again: {state.cause}."
     if state.status == "kept":
-        return f"{state.name} is kept: {state.cause}."
+        return f"{state.name} is kept: {state.cause}. Effect: {outcomes.of(state).effect}."
     typed_in = all(item.session.startswith("rematch/") for item in state.evidence)
     if state.status == "provisional" and not state.pending and not typed_in:
         if state.made_by is Origin.TRANSFER:

@@ -3,6 +3,8 @@ from typing import Annotated
 from typer import Option
 
 from rematch_core.api import App, EntryState, Json, one_line, plural, say, say_json, say_table
+from rematch_plugins.counting.firings import Firings
+from rematch_plugins.counting.outcomes import Outcomes
 from rematch_plugins.kit.options import AsJson, BranchName, EntryId, resolve_branch
 from rematch_plugins.kit.terminal import day, describe_standing, entry_json
 from rematch_plugins.library.diffs import describe_pending
@@ -17,7 +19,7 @@ def ls(app: App, branch: BranchName = None, as_json: AsJson = False) -> None:
                 f"{folder} is no entry, and is not offered. "
                 "Move it out, and stage it with `rematch create --from`."
             )
-    rows = [entry_json(app, state) for state in states]
+    rows = _rows(app, states)
     if as_json:
         say_json(rows)
     elif rows:
@@ -27,25 +29,38 @@ def ls(app: App, branch: BranchName = None, as_json: AsJson = False) -> None:
             "KIND",
             "BRANCH",
             "STATUS",
+            "EFFECT",
             "PENDING",
             "MATCHED",
             "CLEAN",
             "RECURRENCE",
             "HARM",
+            "SAVES",
         ]
         say_table(header, map(_cells, rows))
     else:
         say("The library is empty. `rematch learn` fills it from your history.")
 
 
+def _rows(app: App, states: list[EntryState]) -> list[Json]:
+    outcomes = Outcomes(app)
+    saves = Firings(app).saves()
+    return [
+        entry_json(app, state)
+        | {"effect": outcomes.of(state).effect, "saves": saves.get(state.id, 0)}
+        for state in states
+    ]
+
+
 def _cells(row: Json) -> list[object]:
-    notes = ""
+    status = row["status"]
     if row["pinned"]:
-        notes += ", pinned"
+        status += ", pinned"
     if row["unmeasured"] and not row["counters"]["matched"]:
-        notes += ", unmeasured"
+        status += ", unmeasured"
     names = [row["id"], row["name"], row["kind"], row["branch"]]
-    return [*names, row["status"] + notes, row["pending"] or "-", *row["counters"].values()]
+    standing = [status, row["effect"], row["pending"] or "-"]
+    return [*names, *standing, *row["counters"].values(), row["saves"]]
 
 
 def show(
@@ -75,6 +90,8 @@ def show(
     else:
         waiting = ""
     say(f"Sessions: {counters}{waiting}")
+    saves = f"; {plural(details['saves'], 'call')} stopped by a hook" if details["saves"] else ""
+    say(f"Effect: {details['effect']}{saves}")
     for line in [*app.library.report(state).findings, *details["receipt"]]:
         say(str(line))
     for item in details["evidence"]:
@@ -89,7 +106,7 @@ def show(
 def _details(app: App, state: EntryState) -> Json:
     report = app.library.report(state)
     content = app.library.content(state)
-    return entry_json(app, state) | {
+    return _rows(app, [state])[0] | {
         "description": report.description,
         "revision": state.current.hash,
         "findings": [vars(finding) for finding in report.findings],

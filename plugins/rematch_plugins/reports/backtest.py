@@ -1,6 +1,6 @@
 """Trying an entry on stored sessions, and saying what came of it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -27,14 +27,15 @@ from rematch_core.api import (
 from rematch_plugins.kit.options import AsJson, BranchName, resolve_branch
 from rematch_plugins.kit.pool import mapper
 from rematch_plugins.kit.terminal import day
-from rematch_plugins.reports.scan import Search, Sighting, scan
+from rematch_plugins.reports.scan import Hit, Search, Sighting, scan
 
 _CHUNK = 100
 #: A trace takes about this many times as long to search as a transcript of its size takes to
 #: import.
 _DENSITY = 4
 #: A summary comes between two keypresses, so it looks at the latest sessions only.
-_SUMMARY_SESSIONS, _SUMMARY_CALLS = 200, 3
+_SUMMARY_SESSIONS = 200
+_SUMMARY_CALLS = 3
 
 
 def summary(app: App, entry: Entry, home: str) -> list[str]:
@@ -64,9 +65,8 @@ def run_search(
         for found in spread(partial(scan, app.traces, search), chunks):
             sightings += found
             advance(1)
-    return {"name": entry.name, "branch": home, "sessions": len(keys)} | _result(
-        app, sightings, limit
-    )
+    scope = {"name": entry.name, "branch": home, "sessions": len(keys)}
+    return scope | _result(sightings, _correction_test(app, entry), limit)
 
 
 def search_for(app: App, entry: Entry) -> Search:
@@ -75,16 +75,28 @@ def search_for(app: App, entry: Entry) -> Search:
     if entry.spec.hook is not None:
         hook = compile_hook(app.plugins, entry)
         return Search(when, mistake, app.plugins.get(HookMode, hook["mode"]), hook["settings"])
-    if not (Matcher(when).describes_calls or Matcher(mistake).describes_calls):
+    omission = plain(entry.spec.omission)
+    if not (Matcher(when).describes_calls or Matcher(mistake).describes_calls or omission):
         raise RematchError(
-            f"{entry.name} describes no tool call in `when` or `mistake`, "
+            f"{entry.name} describes no tool call in `when`, `mistake` or `omission`, "
             "so there is nothing to search for."
         )
-    return Search(when, mistake)
+    return Search(when, mistake, omission=omission)
 
 
-def _result(app: App, sightings: list[Sighting], limit: int) -> Json:
-    corrections = {redirect.record for redirect in app.redirects.all()}
+def _correction_test(app: App, entry: Entry) -> Callable[[Hit], bool]:
+    """Whether the next prompt corrected that call, and not something else in its turn."""
+    names = (entry.name, entry.spec.enforces)
+    states = [state for state in app.library.entries() if state.name in names or state.id in names]
+    ids = {state.id for state in states}
+    redirects = app.redirects.all()
+    corrections = {redirect.record for redirect in redirects}
+    tellings = {item.record for state in states for item in state.evidence if item.human}
+    tellings |= {redirect.record for redirect in redirects if redirect.lesson in ids}
+    return lambda hit: hit.answer in tellings or (hit.named and hit.answer in corrections)
+
+
+def _result(sightings: list[Sighting], is_corrected: Callable[[Hit], bool], limit: int) -> Json:
     # A fork repeats its parent's calls.
     hits = sorted(
         {hit[1:]: hit for found in sightings for hit in found.hits}.values(),
@@ -94,13 +106,13 @@ def _result(app: App, sightings: list[Sighting], limit: int) -> Json:
         "applied_sessions": len(sightings),
         "applied": sum(sighting.applied for sighting in sightings),
         "fired": len(hits),
-        "corrected": sum(hit.answer in corrections for hit in hits),
+        "corrected": sum(map(is_corrected, hits)),
         "calls": [
             {
                 "session": hit.session,
                 "at": hit.at,
                 "call": hit.what,
-                "corrected": hit.answer in corrections,
+                "corrected": is_corrected(hit),
             }
             for hit in hits[:limit]
         ],
@@ -114,22 +126,24 @@ def describe(result: Json, search: Search) -> Iterator[str]:
     sessions = plural(result["applied_sessions"], "session")
     if result["applied"] > result["fired"] or Matcher(search.when).describes_calls:
         yield f"Its situation came up in {calls}, in {sessions}."
+    times = plural(result["fired"], "time")
     if search.mode and "deny" in search.mode.needs:
-        found = f"It would have denied {plural(result['fired'], 'call')}"
-    elif search.mode or search.mistake:
-        found = (
-            f"{'It would have fired' if search.mode else 'The mistake was made'} "
-            f"{plural(result['fired'], 'time')}"
-        )
+        found = f"It would have denied {plural(result['fired'], 'call')}."
+    elif search.mode:
+        found = f"It would have fired {times}."
+    elif search.omission:
+        found = f"The rule was broken {times}."
+    elif search.mistake:
+        found = f"The mistake was made {times}."
     else:
         return
-    corrected = f" Your next prompt was a correction after {result['corrected']} of them."
-    yield f"{found}.{corrected if result['fired'] else ''}"
+    if result["fired"]:
+        found += f" Your next prompt corrected {result['corrected']} of them."
+    yield found
     for call in result["calls"]:
         session = call["session"].partition("/")[2][:8]
-        yield (
-            f"  {day(call['at'])}  {session}  {call['call']}{'  <- corrected' * call['corrected']}"
-        )
+        mark = "  <- corrected" if call["corrected"] else ""
+        yield f"  {day(call['at'])}  {session}  {call['call']}{mark}"
     if unlisted := result["fired"] - len(result["calls"]):
         yield f"  and {unlisted:,} earlier"
 
@@ -152,7 +166,10 @@ def backtest(
     home = resolve_branch(app, branch) if branch else home
     search = search_for(app, entry)
     result = run_search(app, entry, search, home, limit)
-    say_json(result) if as_json else say("\n".join(describe(result, search)))
+    if as_json:
+        say_json(result)
+    else:
+        say("\n".join(describe(result, search)))
 
 
 def _subject(app: App, subject: str) -> tuple[Entry, str]:

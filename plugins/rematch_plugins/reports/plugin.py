@@ -16,7 +16,7 @@ report = plugin_of(
     Command(
         "report",
         f"{__package__}.report.command:report",
-        "Show repeated corrections, their trend, entries and spend.",
+        "Show what you repeat, what became of each lesson, and the cost.",
     ),
     Step(
         "repeats", "maintain", "rematch_plugins.reflection.repeat_index:refresh_repeats", order=90
@@ -27,12 +27,11 @@ status = plugin_of(
     Command(
         "status",
         f"{__package__}.status:status",
-        "Show what was kept, what waits, and what is stored.",
+        "Show how your lessons fare, what waits, and what is stored.",
     )
 )
 
 why = plugin_of(
     LAKE,
     Command("why", f"{__package__}.why:why", "Show the quotes, votes and figures behind an entry."),
-    Step("baselines", "count", f"{__package__}.rates:store_baselines", order=90),
 )

@@ -1,6 +1,4 @@
-"""Searching stored sessions for an entry's situation, its mistake, and what its hook
-would have done.
-"""
+"""Searching stored sessions for an entry's situation, its lapses, and its hook's firings."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -18,6 +16,12 @@ from rematch_core.api import (
     one_line,
     replay,
 )
+from rematch_plugins.counting.asked import mentions
+from rematch_plugins.counting.opportunities import Rule
+from rematch_plugins.kit.stems import stems
+
+#: An objection in these words alone can only be about the last call.
+_BARE_OBJECTION = frozenset(stems("wrong stop nope wait again told said undo way"))
 
 
 @dataclass(frozen=True)
@@ -27,16 +31,18 @@ class Search:
     #: For a hook: its mode and settings.
     mode: HookMode | None = None
     settings: Json = field(default_factory=dict)
+    omission: Json = field(default_factory=dict)
 
 
 class Hit(NamedTuple):
-    """A mistake, or a firing of the hook."""
+    """A mistake, an omission, or a firing of the hook."""
 
     session: str
     at: float
     what: str
-    #: The id of the next thing that the user typed.
+    #: The id of the next thing that the user typed, and whether it speaks of this call.
     answer: str
+    named: bool
 
 
 class Sighting(NamedTuple):
@@ -48,54 +54,56 @@ class Sighting(NamedTuple):
 
 def scan(traces: Traces, search: Search, sessions: Sequence[str]) -> list[Sighting]:
     """The sessions in which anything was found."""
-    when = Matcher(search.when)
-    mistake = Matcher(search.mistake)
-    # A mode with a `match` acts only on calls that match it. Any other must see every call.
-    acts_on = search.settings.get("match", {"tool": ".*"}) if search.mode else {}
-    screen = command_screen(search.when, search.mistake, acts_on)
-    found = (
-        _scan_session(key, list(traces.read(key)), search, when, mistake, screen)
-        for key in sessions
-    )
-    return [sighting for sighting in found if sighting.applied or sighting.hits]
+    rule = Rule(search.when, search.mistake, search.omission)
+    screen = _screen(search)
+    found = []
+    for key in sessions:
+        records = [one for one in traces.read(key) if not isinstance(one, ToolCall) or screen(one)]
+        sighting = _scan_session(key, records, search, rule)
+        if sighting.applied or sighting.hits:
+            found.append(sighting)
+    return found
 
 
-def _scan_session(
-    key: str,
-    trace: list[Record],
-    search: Search,
-    when: Matcher,
-    mistake: Matcher,
-    screen: Callable[[ToolCall], bool],
-) -> Sighting:
-    records = [record for record in trace if not isinstance(record, ToolCall) or screen(record)]
-    calls = [record for record in records if isinstance(record, ToolCall)]
-    wrong: list[Record] = [
-        call for call in calls if mistake.describes_calls and mistake.matches(call)
-    ]
+def _screen(search: Search) -> Callable[[ToolCall], bool]:
+    acts_on = {}
     if search.mode:
-        wrong = [record for record, _ in replay(search.mode, search.settings, records)]
-    marked = set(map(id, wrong))
+        # A mode with a `match` acts only on calls that match it. Any other must see every call.
+        acts_on = search.settings.get("match", {"tool": ".*"})
+    return command_screen(search.when, search.mistake, acts_on, *search.omission.values())
+
+
+def _scan_session(key: str, records: list[Record], search: Search, rule: Rule) -> Sighting:
+    if search.mode:
+        wrong = {id(record) for record, _ in replay(search.mode, search.settings, records)}
+    else:
+        wrong = {id(lapse.record) for lapse in rule.lapses(records)}
+    when = Matcher(search.when, broad=True)
+    calls = (record for record in records if isinstance(record, ToolCall))
     applied = sum(
-        id(call) in marked or (when.describes_calls and when.matches(call)) for call in calls
+        id(call) in wrong or (when.describes_calls and when.matches(call)) for call in calls
     )
+    return Sighting(key, applied, _hits(key, records, wrong, search) if wrong else [])
+
+
+def _hits(key: str, records: list[Record], wrong: set[int], search: Search) -> list[Hit]:
+    mistake = search.settings.get("match") or search.mistake
     hits = []
-    answer = ""
-    for record in reversed(records if wrong else []):
-        if id(record) in marked:
-            what = (
-                record.command or f"{record.tool} {' '.join(record.paths)}"
-                if isinstance(record, ToolCall)
-                else ""
-            )
-            hits.append(
-                Hit(
-                    key,
-                    record.at,
-                    one_line(what, 200) or f"({record.kind.replace('_', ' ')})",
-                    answer,
-                )
-            )
+    answer = Input(text="")
+    is_last = False
+    for record in reversed(records):
         if isinstance(record, Input) and record.human:
-            answer = record.id
-    return Sighting(key, applied, hits)
+            answer = record
+            is_last = True
+        if id(record) in wrong:
+            named = isinstance(record, ToolCall) and mentions(answer.text, mistake, record)
+            bare = is_last and set(stems(answer.text)) <= _BARE_OBJECTION
+            hits.append(Hit(key, record.at, _describe(record), answer.id, named or bare))
+        is_last = is_last and not isinstance(record, ToolCall)
+    return hits
+
+
+def _describe(record: Record) -> str:
+    if isinstance(record, ToolCall):
+        return one_line(record.command or f"{record.tool} {' '.join(record.paths)}", 200)
+    return f"({record.kind.replace('_', ' ')})"

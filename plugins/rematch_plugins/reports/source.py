@@ -2,24 +2,26 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, NamedTuple, Protocol
 
 from typer import Option
 
 from rematch_core.api import (
-    FLAGGED,
-    OWN_HARNESS,
     App,
     Ballot,
+    CorrectionCount,
     EntryState,
     Json,
     Row,
-    Schema,
     apply_row,
     by_thread,
     pseudonym,
+    replaces_vote,
 )
+from rematch_plugins.counting.effect import Rate, assess
+from rematch_plugins.counting.outcomes import Telling, said, told_again, won_trial
+from rematch_plugins.reports.rates import effect_json
 
 FromLake = Annotated[bool, Option("--lake", help="Answer from the lake, for every machine in it.")]
 Machine = Annotated[
@@ -33,21 +35,6 @@ RECENT_VOTES = 24
 LAST_TIME = 32_503_680_000
 #: The step that searches sessions for corrections.
 _FLAG_STEP = "flag"
-
-#: The entries that have votes.
-VOTED = "SELECT entry FROM entries e WHERE EXISTS (SELECT 1 FROM votes WHERE entry = e.entry)"
-
-#: Mistakes and opportunities before each entry. `stamp` changes with whatever they were worked out
-#: from.
-BASELINES = Schema(
-    "baselines",
-    [
-        [
-            "CREATE TABLE baselines (entry TEXT PRIMARY KEY, stamp TEXT, mistakes INTEGER, "
-            "opportunities INTEGER)"
-        ]
-    ],
-)
 
 
 class Transition(NamedTuple):
@@ -82,19 +69,6 @@ class Cast(NamedTuple):
     machine: str
 
 
-class SessionCounts(NamedTuple):
-    """A session, with the number of its corrections and of those that no model has confirmed."""
-
-    session: str
-    started: float
-    harness: str
-    branch: str
-    #: False until it has been searched for corrections.
-    read: bool
-    corrections: int
-    unconfirmed: int
-
-
 class Repeat(NamedTuple):
     """A correction that was made more than once."""
 
@@ -117,9 +91,24 @@ class EntryHistory:
     transitions: list[Transition]
     description: str = ""
     #: Mistakes and opportunities before it, if they have been worked out.
-    before: tuple[int, int] = (0, 0)
+    before: Rate = field(default_factory=Rate)
     #: In the lake, the machine that it is on.
     machine: str = ""
+    tellings: list[Telling] = field(default_factory=list)
+
+    def progress(self, ballots: Iterable[Ballot]) -> Json:
+        """What `Progress` gives, as far as a journal shows it."""
+        created = self.transitions[0].at
+        since = self.transitions[-1].since
+        trials = [(step.at, step.cause) for step in self.transitions if step.event == "trial"]
+        again = told_again(self.tellings, created, since)
+        outcome = assess(self.before, ballots, again, won_trial=won_trial(trials, since))
+        return {
+            "effect": effect_json(outcome),
+            "said": said(self.tellings, created)._asdict(),
+            "saves": 0,
+            "advice": "",
+        }
 
 
 class Ledger(Protocol):
@@ -129,16 +118,17 @@ class Ledger(Protocol):
 
     def histories(self) -> list[EntryHistory]: ...
     def standing(self, entry: EntryHistory) -> tuple[Counter[str], Json, list[Ballot]]:
-        """How many threads cast each vote, the rate of mistakes among them, and the
-        latest ballots.
-        """
+        """How many threads cast each vote, the entry's progress, and the latest ballots."""
 
-    def session_counts(self) -> list[SessionCounts]: ...
+    def session_counts(self) -> list[CorrectionCount]: ...
     def repeats(self) -> list[Repeat]:
         """The most repeated first."""
 
     def calls(self) -> list[tuple[float, str, int, str]]:
         """Each model call's time, purpose, tokens and outcome."""
+
+    def additions(self) -> Json:
+        """What hooks have added to sessions, by mode."""
 
 
 class Lake(Ledger, Protocol):
@@ -178,29 +168,13 @@ def counted(casts: Iterable[Cast], since: float) -> list[Ballot]:
     latest: dict[str, Cast] = {}
     for cast in casts:
         old = latest.get(voter := pseudonym(cast.ballot.voter), cast)
-        if (
-            cast.ballot.vote != "unmeasured"
-            or old.machine == cast.machine
-            or old.ballot.vote == "none"
-        ):
+        if replaces_vote(cast.ballot.vote, cast.machine, old.ballot.vote, old.machine):
             latest[voter] = cast
     return by_thread(cast.ballot for cast in latest.values() if cast.ballot.at >= since)
 
 
-def session_counts(app: App) -> list[SessionCounts]:
-    """The hosts' sessions. A report of a failure corrects nothing."""
-    rows = app.store.execute(
-        """SELECT session, started, harness, branch,
-            found IS NOT NULL OR EXISTS (SELECT 1 FROM progress p WHERE p.session = s.session
-            AND step = ?),
-            coalesce(found, 0), coalesce(unconfirmed, 0)
-        FROM sessions s LEFT JOIN (
-            SELECT session, count(*) AS found, sum(kind = ? AND lesson = '') AS unconfirmed
-            FROM redirects WHERE kind != 'failure' GROUP BY session) USING (session)
-        WHERE harness != ?""",
-        *(_FLAG_STEP, FLAGGED, OWN_HARNESS),
-    )
-    return list(map(SessionCounts._make, rows))
+def session_counts(app: App) -> list[CorrectionCount]:
+    return app.redirects.counts(_FLAG_STEP)
 
 
 def group_repeats(rows: Iterable[Sequence[Any]]) -> list[Repeat]:

@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime, time
+from operator import attrgetter
 from typing import Annotated
 
 from typer import Option
@@ -14,14 +15,22 @@ from rematch_core.api import (
     EntryState,
     Json,
     RematchError,
+    meant_by,
     one_line,
+    plural,
     say,
     say_json,
     tally,
 )
+from rematch_plugins.counting.baseline import find_baseline
+from rematch_plugins.counting.effect import Effect, Rate
+from rematch_plugins.counting.firings import Firings
+from rematch_plugins.counting.ladder import Ladder
+from rematch_plugins.counting.outcomes import tellings_of
 from rematch_plugins.kit.options import AsJson, EntryId
+from rematch_plugins.reports.lessons import describe_lapses
 from rematch_plugins.reports.providers import LAKE, open_lake
-from rematch_plugins.reports.rates import ENOUGH, baseline, compare, rate, rate_of
+from rematch_plugins.reports.rates import MEANINGS, describe_rate
 from rematch_plugins.reports.source import (
     Cast,
     EntryHistory,
@@ -35,7 +44,7 @@ from rematch_plugins.reports.source import (
 _CLOCK = re.compile(r"[Tt ]\d\d(:?\d\d)?(:?\d\d)?([.,]\d+)?")
 
 _QUOTES_SHOWN = 10
-
+_CHOICES_SHOWN = 20
 _VOTES_SHOWN = 30
 
 
@@ -78,7 +87,7 @@ def from_journal(app: App, now: EntryState, until: float) -> Json:
     transitions = [transition for _, _, transition in steps]
     report = app.library.report(now, state.last_good or now.current.hash)
     description = report.description or report.hook.get("condition", "")
-    before = baseline(app, state, report) if state.kind == "skill" else (0, 0)
+    before = find_baseline(app, state) if state.kind == "skill" else Rate()
     quotes = [
         {
             "at": item.at,
@@ -92,11 +101,14 @@ def from_journal(app: App, now: EntryState, until: float) -> Json:
         for row in rows
         if row.event == "vote"
     ]
-    return _answer(
-        EntryHistory(state.id, state.kind, state.origin, transitions, description, before),
-        casts,
-        quotes,
-    )
+    history = EntryHistory(state.id, state.kind, state.origin, transitions, description, before)
+    history.tellings = tellings_of(state)
+    answer = _answer(history, casts, quotes)
+    if until == math.inf:
+        answer["saves"] = Firings(app).saves().get(state.id, 0)
+        if state.live and answer["effect"]["verdict"] is Effect.IGNORED:
+            answer["advice"] = Ladder(app).next_step(state)
+    return answer
 
 
 def from_lake(lake: Lake, entry: EntryHistory, until: float) -> Json:
@@ -104,6 +116,7 @@ def from_lake(lake: Lake, entry: EntryHistory, until: float) -> Json:
     entry.transitions = [transition for transition in entry.transitions if transition.at <= until]
     if not entry.transitions:
         raise _too_early(first.name, first.at)
+    entry.tellings = [told for told in entry.tellings if told.at <= until]
     casts = [cast for cast in lake.casts(entry.id) if cast.at <= until]
     return _answer(entry, casts, lake.quotes(entry.id, until)[:_QUOTES_SHOWN]) | {
         "machine": entry.machine
@@ -112,26 +125,23 @@ def from_lake(lake: Lake, entry: EntryHistory, until: float) -> Json:
 
 def find_in(lake: Lake, text: str) -> EntryHistory | None:
     """By the same forms as in the library."""
-    names = [(entry, entry.transitions[-1]) for entry in lake.histories()]
-    found = [
-        (entry, now)
-        for entry, now in names
-        if text in (entry.id, now.name, f"{now.branch}/{now.name}")
-    ]
-    found = found or [
-        (e, now)
-        for e, now in names
-        if text and (e.id.startswith(text) or now.name.startswith(text))
-    ]
+    found = meant_by(text, lake.histories(), _names)
     if len(found) > 1:
-        lines = (
-            f"\n  {e.id}  {now.branch}/{now.name} ({now.status}) on {e.machine}"
-            for e, now in found[:20]
-        )
+        lines = map(_describe_choice, found[:_CHOICES_SHOWN])
         raise RematchError(
             f"{text!r} could be several entries in the lake. Give one's id:{''.join(lines)}"
         )
-    return found[0][0] if found else None
+    return found[0] if found else None
+
+
+def _names(entry: EntryHistory) -> tuple[str, str, str]:
+    now = entry.transitions[-1]
+    return entry.id, now.branch, now.name
+
+
+def _describe_choice(entry: EntryHistory) -> str:
+    now = entry.transitions[-1]
+    return f"\n  {entry.id}  {now.branch}/{now.name} ({now.status}) on {entry.machine}"
 
 
 def _too_early(name: str, created: float) -> RematchError:
@@ -144,6 +154,7 @@ def _answer(entry: EntryHistory, casts: Sequence[Cast], quotes: list[Json]) -> J
     return {
         "id": entry.id,
         "name": then.name,
+        "kind": entry.kind,
         "branch": then.branch,
         "status": then.status,
         "origin": entry.origin,
@@ -155,8 +166,7 @@ def _answer(entry: EntryHistory, casts: Sequence[Cast], quotes: list[Json]) -> J
             {"at": c.at, "session": c.ballot.voter, "vote": c.ballot.vote, "cause": c.cause}
             for c in casts
         ],
-        "effect": compare(rate(*entry.before), rate_of(ballots)) if entry.kind == "skill" else None,
-    }
+    } | entry.progress(ballots)
 
 
 def why(
@@ -169,8 +179,7 @@ def why(
     machine: Machine = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show the quotes behind an entry, each vote and transition, and mistakes per opportunity
-    before and after it.
+    """Show whether an entry has helped, the quotes behind it, and each vote and transition.
 
     An entry that is not in the library is looked for in the lake.
     """
@@ -196,9 +205,7 @@ def _in_library(app: App, text: str) -> EntryState | None:
     try:
         return app.library.find(text)
     except RematchError:
-        ambiguous = any(
-            s.id.startswith(text) or s.name.startswith(text) for s in app.library.entries()
-        )
+        ambiguous = meant_by(text, app.library.entries(), attrgetter("id", "branch", "name"))
         if ambiguous or not app.plugins.providers(LAKE):
             raise
     return None
@@ -215,7 +222,8 @@ def _ask_lake(app: App, text: str, machine: str | None, until: float) -> Json:
 def _show(answer: Json, when: str) -> None:
     about = f": {answer['description']}" if answer["description"] else "."
     say(f"{answer['name']} is {answer['status']} in {answer['branch']}{when}{about}")
-    say("Sessions: " + ", ".join(f"{count} {name}" for name, count in answer["counters"].items()))
+    for line in _verdict_lines(answer):
+        say(line)
     say("\nEvidence:")
     for quote in answer["quotes"]:
         say(
@@ -234,26 +242,22 @@ def _show(answer: Json, when: str) -> None:
     ]
     for at, line in sorted(lines, key=lambda line: line[0]):
         say(f"  {stamp(at)}  {line}")
-    if answer["effect"]:
-        _show_effect(answer["effect"])
 
 
-def _show_effect(found: Json) -> None:
-    say("\nMistakes per session in which its situation came up (95% interval):")
-    for side in ("before", "after"):
-        count = f"  {side}: {found[side]['mistakes']} in {found[side]['opportunities']}"
-        interval = found[side]["interval"]
-        say(
-            f"{count}, {found[side]['rate']:.0%} ({interval[0]:.0%} to {interval[1]:.0%})"
-            if interval
-            else count
-        )
-    if found["interval"] is None:
-        say(f"  It is too early to say: that takes {ENOUGH} such sessions on each side.")
-    else:
-        low, high = (f"{100 * edge:+.0f}" for edge in found["interval"])
-        say(
-            f"  {found['verdict'].capitalize()}: {100 * found['change']:+.0f} points "
-            f"({low} to {high})."
-        )
-        say("  Other things changed too. `rematch trial` tests whether the entry is the cause.")
+def _verdict_lines(answer: Json) -> Iterator[str]:
+    effect = answer["effect"]
+    yield f"\nEffect: {effect['verdict']}: {MEANINGS[effect['verdict']]}."
+    if effect["verdict"] is Effect.IGNORED:
+        yield f"  It was {describe_lapses(answer)}. {answer['advice']}".rstrip()
+    elif answer["saves"]:
+        yield f"  Stopped by a hook: {plural(answer['saves'], 'call')}."
+    if answer["kind"] == "skill":
+        said = answer["said"]
+        before = plural(said["before"], "session")
+        yield f"  You said it in {before} before, and in {said['since']:,} since."
+        yield f"  Before: {describe_rate(effect['before'])}."
+        yield f"  After: {describe_rate(effect['after'])}."
+    if effect["verdict"] is Effect.HELPED:
+        yield "  Unless a trial found this, your work may have changed: `rematch trial` tells."
+    counters = (f"{count} {name}" for name, count in answer["counters"].items())
+    yield f"Sessions: {', '.join(counters)}"

@@ -48,10 +48,10 @@ def failures(*commands):
         (lambda: ran("pnpm add a"), ["clean"]),
         (lambda: ran("ls"), []),
         (lambda: [*ran("npm i"), *ran("pnpm i")], ["recurrence"]),
-        (lambda: failures("pnpm i", "ls a", "ls b"), ["harm"]),
+        (lambda: failures("pnpm i", "ls a", "ls b"), ["clean"]),
         (lambda: failures("pnpm i", "ls a"), ["clean"]),
         (lambda: [*ran("pnpm i"), *failures("ls a", "ls b", "ls c")], ["clean"]),
-        (lambda: [shell("pnpm i"), Abort(), typed("stop")], ["harm"]),
+        (lambda: [shell("pnpm dev"), Abort(), typed("stop")], ["clean"]),
         (lambda: [*ran("pnpm i"), shell("sleep 9"), Abort(), typed("stop")], ["clean"]),
         (
             lambda: [*ran("pnpm i"), TurnEnd(), typed("write an essay"), Abort(), typed("stop")],
@@ -74,7 +74,7 @@ def test_only_what_happens_while_the_entry_is_on_offer_counts(sandbox, shop, ent
     assert votes(sandbox) == ["clean"]
 
 
-def test_a_call_that_the_entrys_own_hook_denied_is_a_save(sandbox, shop, entry):
+def test_a_denied_call_is_a_save_for_the_hook_and_a_recurrence_for_the_text(sandbox, shop, entry):
     hook = sandbox.create(
         shop, "no-npm", hook=NO_NPM, enforces="use-pnpm", when=PNPM["when"], approve=True
     )["id"]
@@ -82,7 +82,10 @@ def test_a_call_that_the_entrys_own_hook_denied_is_a_save(sandbox, shop, entry):
     sandbox.store_session(
         shop, [call, Firing(entry=hook, denied=call.id), result], offered=[entry, hook]
     )
-    assert votes(sandbox) == votes(sandbox, "no-npm") == ["clean"]
+    assert votes(sandbox) == ["recurrence"]
+    assert votes(sandbox, "no-npm") == ["clean"]
+    entries = sandbox.entries()
+    assert entries["use-pnpm"]["saves"] == entries["no-npm"]["saves"] == 1
 
 
 def test_a_text_with_no_mistake_is_unmeasured_until_a_classifier_has_read_the_session(
@@ -138,7 +141,8 @@ def test_a_session_that_never_ended_is_finished_after_a_day(sandbox, shop, entry
 
 
 @pytest.mark.parametrize(("command", "status"), [("pin", "provisional"), ("unpin", "retired")])
-def test_two_recurrences_retire_an_entry_unless_it_is_pinned(sandbox, shop, entry, command, status):
+def test_two_strikes_retire_an_entry_unless_it_is_pinned(sandbox, shop, entry, command, status):
+    sandbox.run("config", "set", "providers.keep-policy", "strict")
     sandbox.run("library", command, entry)
     for _ in range(2):
         sandbox.store_session(shop, ran("npm i"), offered=[entry])

@@ -15,13 +15,16 @@ def entry(sandbox, shop):
     return sandbox.create(shop, "use-pnpm", TRIGGER, **PNPM)["id"]
 
 
-def test_a_recurrence_proposes_the_hook_once_and_it_outlives_the_text(sandbox, shop, entry):
+def test_a_recurrence_proposes_the_hook_once(sandbox, shop, entry):
     sandbox.store_session(shop, ran("npm i"), offered=[entry])
     assert "enforce-use-pnpm is pending" in sandbox.run("count").stdout
     assert "It fires on the call that it was learned from." in sandbox.run("digest").stdout
     sandbox.store_session(shop, ran("npm ci"), offered=[entry])
     states = work(sandbox, "count")
-    assert (states["use-pnpm"].status, states["enforce-use-pnpm"].pending) == ("retired", ["hook"])
+    assert (states["use-pnpm"].status, states["enforce-use-pnpm"].pending) == (
+        "provisional",
+        ["hook"],
+    )
     sandbox.run("library", "decline", "enforce-use-pnpm")
     sandbox.store_session(shop, ran("npm i"), offered=[entry])
     assert [name for name in work(sandbox, "count") if "pnpm" in name] == [
@@ -38,10 +41,21 @@ def repeat(sandbox, shop, entry):
         app.redirects.save(Redirect(said, key, "", time.time() + 1, lesson=entry))
 
 
+def test_a_lesson_in_words_that_is_ignored_stays_and_the_digest_says_what_to_do(sandbox, shop):
+    entry = sandbox.create(shop, "brief", "When replying, be brief.")["id"]
+    for _ in range(2):
+        repeat(sandbox, shop, entry)
+    assert work(sandbox, "count")["brief"].live
+    assert "the lesson brief is not working" in sandbox.run("digest").stdout
+    sandbox.run("library", "pin", "brief")
+    assert "not working" not in sandbox.run("digest").stdout
+
+
 @pytest.mark.parametrize(("choice", "pending"), [("pin", None), ("fragment", "prompt")])
-def test_a_lesson_in_words_that_is_ignored_twice_is_not_dropped_in_silence(
+def test_a_lesson_in_words_that_strict_retires_is_not_dropped_in_silence(
     sandbox, shop, choice, pending
 ):
+    sandbox.run("config", "set", "providers.keep-policy", "strict")
     entry = sandbox.create(
         shop, "brief", "When replying, be brief.", "## Laws\n- Skip the summary.\n"
     )["id"]

@@ -5,7 +5,7 @@ from support.records import work
 
 def test_a_transferred_copy_that_is_kept_promotes_the_entry(sandbox, shop):
     use(sandbox, alike := sandbox.repo("alike", "pnpm-lock.yaml"), None)
-    original = keep(sandbox, shop)
+    original = keep(sandbox, shop, helped=True)
     (copy,) = [entry["id"] for entry in sandbox.json("library", "ls") if entry["id"] != original]
     use(sandbox, alike, copy, times=4)
     assert statuses(sandbox) == {"shared": "kept", "alike": "retired"}

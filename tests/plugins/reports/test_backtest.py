@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -27,7 +28,7 @@ def test_backtest_lists_the_calls_and_which_were_corrected(sandbox, shop):
 
 
 def test_backtest_replays_hooks_that_have_memory_and_refuses_what_it_cannot_search(sandbox, shop):
-    sandbox.store_session(shop, [shell(command) for command in "aaaabaaa"])
+    sandbox.store_session(shop, [record for command in "aaaabaaa" for record in ran(command)])
     sandbox.run("digest")
     assert sandbox.json("backtest", "stuck-detector")["fired"] == 1
     sandbox.create(shop, "brief", "When replying, be brief.")
@@ -50,3 +51,24 @@ def test_the_quick_screen_passes_every_call_that_matches(words, pattern, nested)
     assert command_screen({"command": pattern})(call) or not Matcher({"command": pattern}).matches(
         call
     )
+
+
+@pytest.mark.parametrize(
+    ("answer", "corrected"),
+    [("no, that is wrong, the button should be blue", 0), ("no, stop using npm", 1)],
+)
+def test_only_a_correction_of_the_call_itself_marks_it(sandbox, shop, answer, corrected):
+    sandbox.store_session(shop, [typed("add"), *ran("npm i"), *ran("make"), typed(answer)])
+    work(sandbox, "reflect")
+    found = sandbox.json("backtest", sandbox.write_entry("no-npm", hook=NO_NPM))
+    assert found["fired"] == 1
+    assert found["corrected"] == corrected
+
+
+def test_backtest_finds_omissions(sandbox, shop):
+    omission = {"expect": {"command": "^make check"}, "before": {"command": "^git commit"}}
+    sandbox.store_session(shop, [typed("go"), *ran("make check"), *ran("git commit -m checked")])
+    sandbox.store_session(shop, [typed("go"), *ran("git commit -m unchecked")])
+    folder = sandbox.write_entry("check", "Before committing, run make check.", omission=omission)
+    calls = sandbox.json("backtest", folder)["calls"]
+    assert [call["call"] for call in calls] == ["git commit -m unchecked"]

@@ -54,7 +54,7 @@ def test_the_report_agrees_with_why_and_reads_no_trace(sandbox, shop):
     )
     assert (told["effect"]["before"]["mistakes"], told["effect"]["verdict"]) == (
         5,
-        "fewer mistakes",
+        "helped",
     )
 
 

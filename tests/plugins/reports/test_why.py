@@ -2,7 +2,6 @@ import time
 
 import pytest
 
-from rematch_plugins.reports.rates import compare, rate
 from support.records import PNPM, ran, shell, typed, work
 
 TRIGGER = "When adding packages, use pnpm."
@@ -27,8 +26,8 @@ def test_why_gives_quotes_votes_and_the_status_on_either_side_of_a_transition(sa
     for part in (
         "use pnpm, not npm",
         "keep by rematch (4 clean sessions): now kept",
-        "before: 7 in 8",
-        "too early",
+        "Before: 7 mistakes in 8 sessions",
+        "too-early",
     ):
         assert part in text
     assert text.count("vote clean") == 4
@@ -47,10 +46,4 @@ def test_why_gives_quotes_votes_and_the_status_on_either_side_of_a_transition(sa
     for _ in range(4):
         sandbox.store_session(shop, ran("pnpm i"), offered=[entry])
     sandbox.run("count")
-    assert "Fewer mistakes: -88 points" in sandbox.run("why", entry).stdout
-
-
-def test_the_interval_of_a_change_is_built_from_the_two_wilson_intervals():
-    assert compare(rate(48, 80), rate(56, 70))["interval"] == pytest.approx(
-        [0.0524, 0.3339], abs=1e-4
-    )
+    assert "Effect: helped" in sandbox.run("why", entry).stdout

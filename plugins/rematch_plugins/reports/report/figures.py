@@ -4,11 +4,11 @@ import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from rematch_core.api import DAY, Json, counters
+from rematch_core.api import DAY, CorrectionCount, Json, counters
 from rematch_plugins.counting.wins import is_kept_by_use
-from rematch_plugins.reports.rates import compare, rate
+from rematch_plugins.reports.lessons import sort_lessons
 from rematch_plugins.reports.report.periods import Periods
-from rematch_plugins.reports.source import EntryHistory, Ledger, Repeat, SessionCounts
+from rematch_plugins.reports.source import EntryHistory, Ledger, Repeat
 
 FORMAT = 1
 _REPEATS_LISTED = 50
@@ -25,6 +25,8 @@ def gather(ledger: Ledger, *, quotes: bool = True) -> Json:
     dated = [session for session in session_counts if 0 < session.started < tomorrow]
     times = [session.started for session in dated]
     read = [session for session in session_counts if session.read]
+    kept = [entry["effect"]["verdict"] for entry in entries if _is_kept_skill(entry)]
+    lessons = sort_lessons(entries)
     return {
         "format": FORMAT,
         "generated": time.time(),
@@ -40,26 +42,23 @@ def gather(ledger: Ledger, *, quotes: bool = True) -> Json:
             "unconfirmed": sum(session.unconfirmed for session in session_counts),
             "repeated": len(repeats),
             "said_again": sum(repeat.times - 1 for repeat in repeats),
-            "skills_kept": sum(
-                is_kept_by_use(e["origin"], e["counters"]["clean"])
-                for e in entries
-                if (e["kind"], e["status"]) == ("skill", "kept")
-            ),
+            "skills_kept": len(kept),
+            "kept_effects": dict(Counter(kept)),
             "entries": dict(Counter(entry["status"] for entry in entries)),
         },
+        "lessons": {group: [entry["id"] for entry in lessons[group]] for group in lessons},
         "repeated": [_repeat(repeat, by_id, quotes) for repeat in repeats[:_REPEATS_LISTED]],
         "trend": _trend([session for session in dated if session.read]),
         "branches": _branches(read),
         "entries": entries,
-        "spend": _spend(ledger.calls()),
+        "spend": _spend(ledger.calls()) | {"additions": ledger.additions()},
     }
 
 
 def _entry(ledger: Ledger, entry: EntryHistory) -> Json:
     now = entry.transitions[-1]
-    counts, after, ballots = ledger.standing(entry)
-    measured = entry.kind == "skill" and after["opportunities"]
-    return {
+    counts, progress, ballots = ledger.standing(entry)
+    figures = {
         "id": entry.id,
         "name": now.name,
         "kind": entry.kind,
@@ -71,8 +70,15 @@ def _entry(ledger: Ledger, entry: EntryHistory) -> Json:
         "unmeasured": counts["unmeasured"],
         "timeline": [transition.as_json() for transition in entry.transitions],
         "recent_votes": [{"at": ballot.at, "vote": ballot.vote} for ballot in ballots],
-        "effect": compare(rate(*entry.before), after) if measured else None,
-    } | ({"machine": entry.machine} if entry.machine else {})
+    }
+    if entry.machine:
+        figures["machine"] = entry.machine
+    return figures | progress
+
+
+def _is_kept_skill(entry: Json) -> bool:
+    kept = entry["kind"] == "skill" and entry["status"] == "kept"
+    return kept and is_kept_by_use(entry["origin"], entry["counters"]["clean"])
 
 
 def _prominence(entry: Json) -> tuple[bool, int, int, str, str]:
@@ -91,7 +97,7 @@ def _repeat(repeat: Repeat, entries: Mapping[str, Json], quotes: bool) -> Json:
     }
 
 
-def _trend(session_counts: Sequence[SessionCounts]) -> Json:
+def _trend(session_counts: Sequence[CorrectionCount]) -> Json:
     periods = Periods([session.started for session in session_counts])
     rows: list[Json] = [
         {"start": str(start), "sessions": 0, "corrections": 0} for start in periods.starts
@@ -105,7 +111,7 @@ def _trend(session_counts: Sequence[SessionCounts]) -> Json:
     return {"unit": periods.unit, "periods": rows}
 
 
-def _branches(session_counts: Sequence[SessionCounts]) -> list[Json]:
+def _branches(session_counts: Sequence[CorrectionCount]) -> list[Json]:
     sessions = Counter(session.branch for session in session_counts)
     corrections = Counter[str]()
     for session in session_counts:

@@ -1,14 +1,17 @@
 """The report as one page, with no script and nothing to fetch."""
 
 import math
+import re
 from datetime import date
 from itertools import groupby
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from rematch_core.api import Json, one_line, plural, printable
-from rematch_plugins.reports.rates import ENOUGH
+from rematch_plugins.reports import lessons
+from rematch_plugins.reports.rates import MEANINGS
 from rematch_plugins.reports.report import phrases
 from rematch_plugins.reports.source import plausible
 
@@ -43,6 +46,7 @@ def render(figures: Json, title: str) -> str:
     environment.filters |= {
         "day": _day,
         "steps": _steps,
+        "code": _code,
         "number": "{:,}".format,
         "percent": "{:.0%}".format,
         "short": _short,
@@ -51,13 +55,17 @@ def render(figures: Json, title: str) -> str:
         "period": phrases.period,
         "place": phrases.place,
     }
-    helpers = {
-        "cautions": phrases.cautions,
-        "spent": phrases.spent,
+    environment.globals |= {
         "ceiling": _ceiling,
-        "ENOUGH": ENOUGH,
+        "spent": phrases.spent,
+        "HEADINGS": lessons.HEADINGS,
+        "MEANINGS": MEANINGS,
+        "describe_lapses": lessons.describe_lapses,
+        "groups": phrases.lesson_groups(figures),
+        "loose": phrases.without_entry(figures),
+        "unread": phrases.unread(figures["totals"]),
+        "added": lessons.describe_additions(figures["spend"]["additions"]),
     }
-    environment.globals |= helpers
     return environment.get_template("report.html").render(figures, title=title)
 
 
@@ -89,6 +97,11 @@ def _steps(timeline: list[Json]) -> list[Json]:
             }
         )
     return steps
+
+
+def _code(text: str) -> Markup:
+    """What stands in backticks is set as code."""
+    return Markup(re.sub("`([^`]*)`", r"<code>\1</code>", escape(printable(text))))
 
 
 def _day(at: float) -> str:

@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from rematch_core.api import Json, plural
+from rematch_core.api import ACTIVE, Json, plural
 
 _PERIODS = {"day": "%b {}", "week": "%b {}", "month": "%b %Y"}
 
@@ -17,20 +17,25 @@ def place(branch: str) -> str:
     return branch.rpartition("-")[0] or branch
 
 
-def cautions(totals: Json) -> list[str]:
-    """What the count of corrections does not show."""
-    notes = []
-    if unconfirmed := totals["unconfirmed"]:
-        notes.append(
-            "Flagged by wording alone, and confirmed by no model: "
-            f"{unconfirmed:,} of {totals['corrections']:,}."
-        )
-    if totals["unread_sessions"]:
-        notes.append(
-            "Left out until `rematch reflect` has read them: "
-            f"{plural(totals['unread_sessions'], 'session')}."
-        )
-    return notes
+def lesson_groups(figures: Json) -> dict[str, list[Json]]:
+    by_id = {entry["id"]: entry for entry in figures["entries"]}
+    return {group: [by_id[id_] for id_ in ids] for group, ids in figures["lessons"].items()}
+
+
+def without_entry(figures: Json) -> list[Json]:
+    """The repeats that no live entry holds. The others are shown by their entries."""
+    return [
+        repeat
+        for repeat in figures["repeated"]
+        if not repeat["entry"] or repeat["entry"]["status"] not in ACTIVE
+    ]
+
+
+def unread(totals: Json) -> str:
+    if not totals["unread_sessions"]:
+        return ""
+    sessions = plural(totals["unread_sessions"], "session")
+    return f"Left out until `rematch reflect` has read them: {sessions}."
 
 
 def spent(spend: Json) -> str:

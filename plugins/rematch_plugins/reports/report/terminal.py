@@ -1,10 +1,16 @@
 """The report in the terminal: the top of each list."""
 
 from rematch_core.api import Json, one_line, plural, say, say_table
-from rematch_plugins.reports.report.phrases import cautions, period, place, spent
+from rematch_plugins.reports.lessons import describe_additions, describe_kept, lesson_lines
+from rematch_plugins.reports.report.phrases import (
+    lesson_groups,
+    place,
+    spent,
+    unread,
+    without_entry,
+)
 
 _SHOWN = 10
-_BAR = 24
 
 
 def show(figures: Json) -> None:
@@ -17,61 +23,42 @@ def show(figures: Json) -> None:
         return
     if figures["machines"]:
         say(f"From the lake: {', '.join(figures['machines'])}")
-    say(f"Skills kept from real use: {totals['skills_kept']:,}")
     where = plural(totals["branches"], "repository", "repositories")
-    say(
-        f"{plural(totals['corrections'], 'correction')} in "
-        f"{plural(totals['sessions'], 'session')} and {where}."
-    )
-    for note in cautions(totals):
-        say(note)
-    _repeated(figures["repeated"])
-    _trend(figures["trend"])
-    _entries(figures["entries"])
-    say(f"\nSpend: {spent(figures['spend'])}")
+    say(f"{plural(totals['sessions'], 'session')} in {where}. {unread(totals)}".rstrip())
+    for group, entries in lesson_groups(figures).items():
+        if entries:
+            say("\n" + "\n".join(lesson_lines({group: entries}, _SHOWN)))
+    _repeats(without_entry(figures))
+    say(f"\n{describe_kept(totals['kept_effects'])}")
+    _entries([entry for entry in figures["entries"] if entry["counters"]["matched"]])
+    say(f"\nCost: {spent(figures['spend'])}")
+    if added := describe_additions(figures["spend"]["additions"]):
+        say(f"Added to sessions: {'; '.join(added)}")
     say("\nFor all of it, with each entry's timeline: --html FILE")
 
 
-def _repeated(repeats: list[Json]) -> None:
-    say("\nRepeated corrections:" if repeats else "\nNo correction was made twice.")
+def _repeats(repeats: list[Json]) -> None:
+    if repeats:
+        say("\nYou keep repeating these, and no live entry holds them (`rematch review`):")
     for item in repeats[:_SHOWN]:
         entry = item["entry"]
-        lesson = f"{entry['name']}, {entry['status']}" if entry else "no entry"
-        say(
-            f"  {item['times']:>3} times  {one_line(item['quote'], 80) or '(no quote)'}  [{lesson}]"
-        )
-
-
-def _trend(trend: Json) -> None:
-    periods = [row for row in trend["periods"] if row["sessions"]][-_SHOWN:]
-    if periods:
-        say(f"\nCorrections per session, by {trend['unit']}:")
-    top = max((row["per_session"] for row in periods), default=0) or 1
-    for row in periods:
-        bar = "#" * round(_BAR * row["per_session"] / top)
-        counts = f"{row['corrections']:,} in {plural(row['sessions'], 'session')}"
-        say(
-            f"  {period(row['start'], trend['unit']):<8}  {row['per_session']:5.2f}  "
-            f"{bar:<{_BAR}}  {counts}"
-        )
+        held = f"  [{entry['name']}, {entry['status']}]" if entry else ""
+        say(f"  {item['times']:>3} times  {one_line(item['quote'], 80) or '(no quote)'}{held}")
 
 
 def _entries(entries: list[Json]) -> None:
     if entries:
-        say(
-            "\nEntries"
-            f"{f' (the first {_SHOWN} of {len(entries):,})' if len(entries) > _SHOWN else ''}:"
-        )
-        header = ["NAME", "BRANCH", "STATUS", "MATCHED", "MISTAKES BEFORE", "AFTER", "VERDICT"]
+        header = ["NAME", "BRANCH", "STATUS", "EFFECT", "MISTAKES BEFORE", "AFTER", "SAVES"]
         say_table(header, map(_cells, entries[:_SHOWN]))
+    if entries[_SHOWN:]:
+        say(f"and {len(entries) - _SHOWN:,} more that sessions have tested")
 
 
 def _cells(entry: Json) -> list[object]:
-    cells = [entry["name"], place(entry["branch"]), entry["status"], entry["counters"]["matched"]]
-    if not (effect := entry["effect"]):
-        return [*cells, "-", "-", "-"]
-    sides = (
-        f"{effect[side]['mistakes']} in {effect[side]['opportunities']}"
-        for side in ("before", "after")
-    )
-    return [*cells, *sides, effect["verdict"]]
+    effect = entry["effect"]
+    standing = [entry["name"], place(entry["branch"]), entry["status"], effect["verdict"]]
+    return [*standing, _rate(effect["before"]), _rate(effect["after"]), entry["saves"] or "-"]
+
+
+def _rate(rate: Json) -> str:
+    return f"{rate['mistakes']} in {rate['opportunities']}" if rate["opportunities"] else "-"

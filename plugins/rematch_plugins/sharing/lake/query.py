@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from rematch_core.api import App, Ballot, Json, RematchError
-from rematch_plugins.reports.rates import rate_of
+from rematch_core.api import App, Ballot, CorrectionCount, Json, RematchError
+from rematch_plugins.counting.effect import Rate
+from rematch_plugins.counting.outcomes import Telling
 from rematch_plugins.reports.source import (
     RECENT_VOTES,
     Cast,
     EntryHistory,
     Lake,
     Repeat,
-    SessionCounts,
     Transition,
     counted,
     group_repeats,
@@ -52,7 +52,7 @@ class IndexedLake:
     def histories(self) -> list[EntryHistory]:
         """An entry that is on several machines is told by the one that changed it last."""
         before = {
-            row[:2]: row[2:]
+            row[:2]: Rate(*row[2:])
             for row in self._select("machine, entry, mistakes, opportunities", "baselines")
         }
         told: dict[tuple[str, str], EntryHistory] = {}
@@ -64,15 +64,28 @@ class IndexedLake:
         ):
             if (key := (machine, entry)) not in told:
                 told[key] = EntryHistory(
-                    entry, kind, origin, [], "", before.get(key, (0, 0)), machine
+                    entry, kind, origin, [], "", before.get(key, Rate()), machine
                 )
             told[key].transitions.append(Transition(*transition))
+        self._add_tellings(told)
         living = (entry for entry in told.values() if entry.transitions[-1].status != ERASED)
         return list(
             {
                 entry.id: entry for entry in sorted(living, key=lambda e: e.transitions[-1].at)
             }.values()
         )
+
+    def _add_tellings(self, entries: dict[tuple[str, str], EntryHistory]) -> None:
+        """After an entry's birth, evidence from no host's session is an edit, and no repeat."""
+        thread = "(SELECT thread FROM sessions s WHERE s.session = e.session)"
+        columns = f"machine, entry, at, session, {thread}"
+        for machine, entry_id, at, session, thread in self._select(columns, "evidence e"):
+            entry = entries.get((machine, entry_id))
+            if entry and (thread or at <= entry.transitions[0].at):
+                entry.tellings.append(Telling(at, thread or session))
+
+    def additions(self) -> Json:
+        return {}
 
     def casts(self, entry: str) -> list[Cast]:
         columns = "at, cause, author, session, thread, vote, offered_at, model"
@@ -86,7 +99,7 @@ class IndexedLake:
         measured = [ballot for ballot in ballots if ballot.vote != "unmeasured"]
         return (
             Counter(ballot.vote for ballot in ballots),
-            rate_of(ballots),
+            entry.progress(ballots),
             measured[-RECENT_VOTES:],
         )
 
@@ -96,11 +109,11 @@ class IndexedLake:
         rows = self._select(f"at, session, coalesce({text}, '')", "evidence e", rest, entry, until)
         return [{"at": at, "session": session, "text": text} for at, session, text in rows]
 
-    def session_counts(self) -> list[SessionCounts]:
+    def session_counts(self) -> list[CorrectionCount]:
         # With `max`, SQLite takes the other columns from the row that has it.
         columns = "session, started, harness, branch, read, corrections, unconfirmed, max(size)"
         return [
-            SessionCounts(*row[:-1])
+            CorrectionCount(*row[:-1])
             for row in self._select(columns, "sessions", "GROUP BY session")
         ]
 

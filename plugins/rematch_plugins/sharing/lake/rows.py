@@ -17,6 +17,7 @@ from rematch_core.api import (
     apply_row,
     redact_again,
 )
+from rematch_plugins.counting.outcomes import BASELINES
 from rematch_plugins.reflection.repeat_index import refresh_repeats
 from rematch_plugins.reports import source
 from rematch_plugins.sharing.lake.files import as_text
@@ -121,7 +122,7 @@ def _evidence(row: Row, item: Json) -> Json:
 
 
 def baselines(app: App, outbound: Outbound) -> Iterator[Json]:
-    app.store.ensure(source.BASELINES)
+    app.store.ensure(BASELINES)
     return _figures(app, outbound, "baselines", "SELECT * FROM baselines")
 
 

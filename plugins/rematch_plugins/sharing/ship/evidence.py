@@ -2,9 +2,10 @@
 repository's name.
 """
 
-from rematch_core.api import SHARED, App, EntryState, Json, plural, tally
+from rematch_core.api import SHARED, App, EntryState, tally
 from rematch_plugins.kit.lineage import same_lessons
-from rematch_plugins.reports.rates import effect
+from rematch_plugins.reports.lessons import Progress
+from rematch_plugins.reports.rates import MEANINGS, describe_rate
 
 REPOSITORIES_TO_SHIP = 2
 _MATCHED_IN = (
@@ -38,24 +39,20 @@ def describe(app: App, state: EntryState, revision: str, matched_in: int) -> str
     ballots = app.votes.of(state)
     report = app.library.report(state, revision)
     counts = tally(ballots)
-    found = effect(app, state, report, ballots)
+    progress = Progress(app).of(state)
+    found = progress["effect"]
     where = f"; its lesson has matched in {matched_in} repositories" if matched_in > 1 else ""
     lines = [
         "Evidence, counted by rematch in one user's sessions:",
         "",
         f"- Status: {state.status}{where}",
         "- Counters: " + ", ".join(f"{name} {count}" for name, count in counts.items()),
-        f"- Before the entry: {_rate(found['before'])}",
-        f"- After the entry: {_rate(found['after'])}",
-        f"- Verdict: {found['verdict']}",
+        f"- Before the entry: {describe_rate(found['before'])}",
+        f"- After the entry: {describe_rate(found['after'])}",
+        f"- Effect: {found['verdict']} ({MEANINGS[found['verdict']]})",
     ]
+    if progress["saves"]:
+        lines.append(f"- Wrong calls stopped by a hook: {progress['saves']:,}")
     if rules := sorted({finding.rule for finding in report.findings}):
         lines.append(f"- Lint findings to look at: {', '.join(rules)}")
     return "\n".join(lines)
-
-
-def _rate(side: Json) -> str:
-    return (
-        f"{plural(side['mistakes'], 'mistake')} in {plural(side['opportunities'], 'session')} "
-        "where it applied"
-    )

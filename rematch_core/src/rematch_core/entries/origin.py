@@ -98,6 +98,7 @@ class Reason(StrEnum):
     RECURRED = "{count} sessions with recurrence"
     HARMED_LATELY = "{count} of its last {total} sessions had harm"
     RECURRED_LATELY = "{count} of its last {total} sessions had recurrence"
+    TRIAL_HELPFUL = "helpful"
 
     # Drift.
     OLD_FACT = "a fact from {date} is over {count} days old"
@@ -117,6 +118,8 @@ class Reason(StrEnum):
     HOOK_DENIED = "its hook denied the mistake"
     TROUBLED_CALL = "a call that it matched was part of an error cluster or a takeover"
     TROUBLED_SESSION = "the session had an error cluster or a takeover"
+    OBEYING_FAILED = "the program that it asks for could not be run"
+    SAID_BEFOREHAND = "the user said it in the opening prompt"
     UNREAD_SESSION = "no classifier has read the session"
     TRACE_GAP = "the trace has a gap"
 
