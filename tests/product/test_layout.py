@@ -17,15 +17,10 @@ PLUGIN_FILES = [*FEATURES.rglob("*.py"), *(PROJECT / "harness_plugins").rglob("*
 LAKE_INDEX = {FEATURES / "sharing" / "lake" / name for name in ("index.py", "query.py")}
 #: These have yet to ask the store. The list may only shrink.
 UNCONVERTED = {
-    "counting/transfer.py",
-    "counting/trial.py",
     "reflection/reflect/notebook.py",
     "reflection/repeat_index.py",
     "reports/local.py",
-    "reports/rates.py",
-    "reports/source.py",
     "sharing/lake/rows.py",
-    "sharing/ship/evidence.py",
 }
 _TABLE = re.compile(r"\b(?:FROM|JOIN|INTO|UPDATE|TABLE|ON)\s+\"?(\w+)")
 _JOURNAL_CALL = re.compile(r"journal\.(append|join|rebuild|select)$")

@@ -11,6 +11,7 @@ from rematch_core.api import (
     SHARED,
     App,
     Entry,
+    Harness,
     HookMode,
     Json,
     Matcher,
@@ -74,7 +75,9 @@ def search_for(app: App, entry: Entry) -> Search:
     mistake = plain(entry.spec.mistake)
     if entry.spec.hook is not None:
         hook = compile_hook(app.plugins, entry)
-        return Search(when, mistake, app.plugins.get(HookMode, hook["mode"]), hook["settings"])
+        mode = app.plugins.get(HookMode, hook["mode"])
+        unhooked = {harness.name: harness.unhooked for harness in app.plugins.all(Harness)}
+        return Search(when, mistake, mode, hook["settings"], unhooked=unhooked)
     omission = plain(entry.spec.omission)
     if not (Matcher(when).describes_calls or Matcher(mistake).describes_calls or omission):
         raise RematchError(

@@ -1,6 +1,6 @@
 """Searching stored sessions for an entry's situation, its lapses, and its hook's firings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -32,6 +32,8 @@ class Search:
     mode: HookMode | None = None
     settings: Json = field(default_factory=dict)
     omission: Json = field(default_factory=dict)
+    #: By harness, the tools whose calls no hook is shown.
+    unhooked: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
 class Hit(NamedTuple):
@@ -75,7 +77,9 @@ def _screen(search: Search) -> Callable[[ToolCall], bool]:
 
 def _scan_session(key: str, records: list[Record], search: Search, rule: Rule) -> Sighting:
     if search.mode:
-        wrong = {id(record) for record, _ in replay(search.mode, search.settings, records)}
+        unhooked = search.unhooked.get(key.partition("/")[0], ())
+        firings = replay(search.mode, search.settings, records, unhooked)
+        wrong = {id(record) for record, _ in firings}
     else:
         wrong = {id(lapse.record) for lapse in rule.lapses(records)}
     when = Matcher(search.when, broad=True)

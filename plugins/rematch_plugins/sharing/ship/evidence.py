@@ -8,10 +8,6 @@ from rematch_plugins.reports.lessons import Progress
 from rematch_plugins.reports.rates import MEANINGS, describe_rate
 
 REPOSITORIES_TO_SHIP = 2
-_MATCHED_IN = (
-    "SELECT DISTINCT sessions.branch FROM votes JOIN sessions ON voter = session"
-    " WHERE entry = ? AND vote NOT IN ('none', 'unmeasured')"
-)
 
 
 def repositories(app: App) -> dict[str, int]:
@@ -19,9 +15,7 @@ def repositories(app: App) -> dict[str, int]:
     states = [state for state in app.library.entries() if state.last_good and state.kind != "hook"]
     counts: dict[str, int] = {}
     for group in same_lessons(app, states):
-        branches = {
-            branch for state in group for (branch,) in app.store.execute(_MATCHED_IN, state.id)
-        }
+        branches = {branch for state in group for branch in app.votes.branches(state)}
         counts |= dict.fromkeys((state.id for state in group), len(branches))
     return counts
 
