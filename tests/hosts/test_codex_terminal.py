@@ -4,10 +4,10 @@ import time
 
 import pytest
 
+from rematch_core.testing import open_terminal
 from rematch_core.testing.conformance import NO_NPM
 from rematch_core.testing.sandbox import wait_for
 from support.codex import Codex, is_trusted
-from support.tmux import open_terminal
 
 
 @pytest.mark.parametrize(

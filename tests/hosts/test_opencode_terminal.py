@@ -1,16 +1,12 @@
 """The dialogs, in OpenCode's terminal interface."""
 
-import re
-import time
 from pathlib import Path
 
 import pytest
 
 from rematch_core.testing.conformance import NO_NPM
 from rematch_core.testing.sandbox import wait_for
-from support.opencode import OpenCode
-
-MENU = "waiting for your approval"
+from support.opencode import OpenCode, open_only_entry, reach_question
 
 
 @pytest.fixture
@@ -21,35 +17,6 @@ def host(sandbox, model):
     for builtin in sandbox.entries():
         sandbox.run("library", "decline", builtin)
     return host
-
-
-def open_only_entry(terminal):
-    terminal.see(MENU)
-    terminal.press("Down", "Enter")
-    terminal.see(MENU, present=False)
-
-
-def painted(terminal):
-    """The screen, once it is no longer half drawn."""
-    terminal.see(" ok ")
-    before = None
-    while (screen := terminal.screen()) != before:
-        before = screen
-        time.sleep(0.2)
-    return screen
-
-
-def reach_question(terminal):
-    """Returns the pages that came before it."""
-    wait_for(lambda: re.search(r"rematch( \(1/\d+\))? +esc", terminal.screen()), "the first page")
-    count = int(found[1]) if (found := re.search(r"\(1/(\d+)\)", terminal.screen())) else 1
-    pages = []
-    for number in range(1, count + 1):
-        terminal.see(f"({number}/{count})" if count > 1 else " ok ")
-        pages.append(painted(terminal))
-        terminal.press("Enter")
-    terminal.see("Decide later")
-    return "\n".join(pages)
 
 
 def test_the_start_up_dialog_shows_all_of_a_long_entry_and_approves_it(host, shop):

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from rematch_core.api import Command, load_target
-from support.tmux import open_terminal
+from rematch_core.testing import open_terminal
 
 READING = """audit, backtest, builtins ls, config, config get, digest, doctor, harnesses, library ls, library show,
 lint, plugins ls, report, review, status, why"""  # noqa: E501

@@ -60,6 +60,9 @@ class ClaudeCode(Host):
         ]
         return ClaudeConversation(command, cwd, self.sandbox.env)
 
+    def headless(self, prompt):
+        return [str(self.program), "-p", prompt]
+
     def shell(self, command):
         return Use("Bash", {"command": command})
 

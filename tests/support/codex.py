@@ -7,6 +7,7 @@ import json
 import subprocess
 from contextlib import closing
 
+from rematch_core.testing import open_terminal
 from rematch_core.testing.host import Conversation, Host, JsonProcess
 from rematch_core.testing.scripted import Use
 from rematch_core.testing.wires import event_stream, new_id
@@ -182,6 +183,25 @@ class Codex(Host):
         assert done.returncode == 0, done.stderr
         self.sandbox.settle()
         return done.stdout
+
+    def headless(self, prompt):
+        return [str(self.program), "exec", prompt]
+
+    def approve(self, cwd, name):
+        with closing(self.server(cwd)) as server:
+            server.trust_hooks(cwd)
+        with (self.home / "config.toml").open("a") as config:
+            config.write(f'\n[projects."{cwd}"]\ntrust_level = "trusted"\n')
+        # `!` runs a login shell.
+        (self.sandbox.home / ".bash_profile").write_text(f'PATH="{self.sandbox.bin}"\n')
+        command = [self.program, "--no-alt-screen", "--no-daemon"]
+        with open_terminal(self.sandbox, cwd, command, 160, 200) as terminal:
+            terminal.see("›")
+            terminal.run("set-buffer", f"!rematch library approve --yes {name}")
+            terminal.run("paste-buffer", "-p")
+            terminal.see(f"--yes {name}")
+            terminal.press("Enter")
+            terminal.see("Approved.")
 
     def script(self, code):
         return Use("exec", {"input": f'// @exec: {{"yield_time_ms": 60000}}\n{code}'})

@@ -9,15 +9,45 @@ from urllib.request import Request, urlopen
 
 import psutil
 
+from rematch_core.testing import open_terminal
 from rematch_core.testing.host import Conversation, Host
 from rematch_core.testing.sandbox import wait_for
 from rematch_core.testing.scripted import Use
 from rematch_core.traces.files import Traces, read_part
 from rematch_core.traces.records import Firing, TurnEnd
 from support.places import host_programs
-from support.tmux import open_terminal
 
+MENU = "waiting for your approval"
 _OFFLINE = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
+
+
+def open_only_entry(terminal):
+    terminal.see(MENU)
+    terminal.press("Down", "Enter")
+    terminal.see(MENU, present=False)
+
+
+def painted(terminal):
+    """The screen, once it is no longer half drawn."""
+    terminal.see(" ok ")
+    before = None
+    while (screen := terminal.screen()) != before:
+        before = screen
+        time.sleep(0.2)
+    return screen
+
+
+def reach_question(terminal):
+    """Returns the pages that came before it."""
+    wait_for(lambda: re.search(r"rematch( \(1/\d+\))? +esc", terminal.screen()), "the first page")
+    count = int(found[1]) if (found := re.search(r"\(1/(\d+)\)", terminal.screen())) else 1
+    pages = []
+    for number in range(1, count + 1):
+        terminal.see(f"({number}/{count})" if count > 1 else " ok ")
+        pages.append(painted(terminal))
+        terminal.press("Enter")
+    terminal.see("Decide later")
+    return "\n".join(pages)
 
 
 class OpenCodeConversation(Conversation):
@@ -147,6 +177,16 @@ class OpenCode(Host):
         )
         self.sandbox.settle()
         return done
+
+    def headless(self, prompt):
+        return [str(self.program), "run", prompt]
+
+    def approve(self, cwd, name):
+        with self.terminal(cwd) as terminal:
+            open_only_entry(terminal)
+            reach_question(terminal)
+            terminal.press("Down", "Enter")
+            terminal.see("Approved.")
 
     def terminal(self, cwd, columns=80, rows=24):
         return open_terminal(self.sandbox, cwd, [self.program, cwd], columns, rows)

@@ -2,10 +2,10 @@
 
 import subprocess
 
+from rematch_core.testing import open_terminal
 from rematch_core.testing.host import Conversation, Host, JsonProcess
 from rematch_core.testing.scripted import Use
 from support.places import PROJECT, host_programs
-from support.tmux import open_terminal
 
 
 def recorded(name):
@@ -109,6 +109,16 @@ class FamilyHost(Host):
         )
         self.sandbox.settle()
         return done
+
+    def headless(self, prompt):
+        return self.command("-p", prompt)
+
+    def approve(self, cwd, name):
+        with self.session(cwd) as chat:
+            rpc = chat.conversation
+            rpc.begin(f"/rematch {name}")
+            rpc.choose(rpc.shown("select"), "Approve")
+            rpc.shown("notify", "Approved")
 
     def terminal(self, cwd):
         return open_terminal(self.sandbox, cwd, self.command())

@@ -6,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rematch_core.api import Entry, Reply, find_project
+from rematch_core.testing import open_terminal
 from rematch_core.testing.sandbox import wait_for
 from rematch_plugins.library.diffs import entry_diff
 from support.keys import press_when_asked
 from support.records import NO_NPM, ran, typed, work
-from support.tmux import open_terminal
 
 #: Clears the screen, sets the title, moves up and overwrites a line, and turns the text round.
 ESCAPES = "\x1b[2J\x1b]0;taken\x07\x1b[1A\r\x9b31m\u202e[bold red]x[/][/nope]"

@@ -4,9 +4,9 @@ import os
 import pytest
 
 from rematch_core.api import Harness, load_target
+from rematch_core.testing import open_terminal
 from support.claude_files import Transcript
 from support.keys import press_when_asked
-from support.tmux import open_terminal
 
 HOSTS = ("claude-code", "codex", "omp", "opencode", "pi")
 BUILTINS = ("context-unit-retrieval", "stuck-detector", "tool-output-truncation")

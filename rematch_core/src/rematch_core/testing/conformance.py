@@ -14,20 +14,25 @@ from typing import Any
 import pytest
 
 from rematch_core.contracts.harness import ModelCall
-from rematch_core.declarations import CoreKind, Harness, load_target
+from rematch_core.declarations import CoreKind, load_target
 from rematch_core.session.runtime import OFF_VARIABLE
 from rematch_core.store.votes import Ballot
+from rematch_core.testing.capabilities import Declarations, Nesting
+from rematch_core.testing.expectations import NO_NPM as NO_NPM
+from rematch_core.testing.expectations import (
+    expect_sent,
+    expect_unsent,
+    offered_path,
+    shows,
+)
+from rematch_core.testing.expectations import ran as ran
 from rematch_core.testing.host import Host
 from rematch_core.testing.sandbox import wait_for
 from rematch_core.traces.records import Abort, Input, ToolCall, ToolResult
 
 #: How the lesson begins in an offer. The words after it are the user's, which the prompt has too.
 TRIGGER = "- use-pnpm: "
-NO_NPM = {
-    "mode": "block",
-    "match": {"command": "^npm "},
-    "message": "This repository uses pnpm: run pnpm add.",
-}
+_OFFERED_ONCE = "`Answer.offer` must reach the model, and only once."
 
 
 def teach(host: Host, repo: Path) -> None:
@@ -38,10 +43,13 @@ def teach(host: Host, repo: Path) -> None:
         )
 
 
-def ran(host: Host) -> list[str]:
-    """The `npm` and `pnpm` commands that really ran."""
-    log = host.sandbox.folder / "tmp" / "ran"
-    return log.read_text().splitlines() if log.exists() else []
+def add_handbook(host: Host, repo: Path) -> None:
+    units = {
+        "units/db.md": "Database migrations are squashed weekly.",
+        "units/ui.md": "Buttons are never red.",
+    }
+    host.sandbox.create(repo, "handbook", "When working here, follow the handbook.", files=units)
+    host.sandbox.run("library", "approve", "--yes", "context-unit-retrieval")
 
 
 def provider(host: Host, kind: CoreKind) -> Any:
@@ -56,7 +64,7 @@ def tree(paths: list[Path]) -> dict[Path, object]:
     return {p: p.readlink() if p.is_symlink() else p.is_dir() or p.read_bytes() for p in found}
 
 
-class AdapterConformance:
+class AdapterConformance(Declarations, Nesting):
     @pytest.fixture
     def repo(self, host: Host) -> Path:
         """A repository, with the adapter installed and no model for reflection."""
@@ -74,9 +82,13 @@ class AdapterConformance:
     ) -> None:
         sandbox = host.sandbox
         teach(host, repo)
-        assert sandbox.entries()["use-pnpm"]["status"] == "provisional"
-        assert TRIGGER not in host.once(sandbox.repo("other"), "hello")
-        assert host.once(repo, "say hello").count(TRIGGER) == 1
+        assert "use-pnpm" in sandbox.entries(), (
+            "A typed correction must be learned when its session ends. That takes an `End`, a "
+            "`transcript`, and a history that reads the same session id, prompts and calls from it."
+        )
+        elsewhere = host.once(sandbox.repo("other"), "hello")
+        expect_unsent(elsewhere, TRIGGER, "A session's `cwd` decides what it is offered.")
+        expect_sent(host.once(repo, "say hello"), TRIGGER, _OFFERED_ONCE)
         for number in range(4):
             assert sandbox.entries()["use-pnpm"]["status"] == "provisional"
             host.once(repo, f"add package {number}", host.shell(f"pnpm add package-{number}"))
@@ -94,7 +106,7 @@ class AdapterConformance:
             chat.say("no, use pnpm here, not npm", host.shell("pnpm add left-pad"))
             wait_for(lambda: "use-pnpm" in host.sandbox.entries(), "the lesson")
             host.sandbox.settle()
-            assert chat.say("now add is-odd").count(TRIGGER) == 1
+            expect_sent(chat.say("now add is-odd"), TRIGGER, _OFFERED_ONCE)
 
     def test_the_agent_can_open_an_offered_skill(self, host: Host, repo: Path) -> None:
         host.sandbox.create(
@@ -105,10 +117,11 @@ class AdapterConformance:
         )
         with host.session(repo) as chat:
             offer = chat.say("hello")
-            path = re.search(re.escape(str(host.sandbox.root.offered)) + r"\S+/SKILL\.md", offer)
-            assert path
-            assert "The tag follows the changelog." not in offer
-            assert "The tag follows the changelog." in chat.say("open it", host.read(Path(path[0])))
+            path = Path(offered_path(offer, "release"))
+            law = "The tag follows the changelog."
+            expect_unsent(offer, law, "The offer holds only a skill's first line.")
+            why = "The agent must be able to read it. See `Answer.allow` and `OfferCopy`."
+            expect_sent(chat.say("open it", host.read(path)), law, why, times=None)
 
     def test_a_kept_shared_skill_is_copied_listed_once_and_removed(
         self, host: Host, repo: Path
@@ -129,11 +142,13 @@ class AdapterConformance:
             for path in tree(host.configuration())
             if path.parts[-2:] == ("no-co-author", "SKILL.md")
         ]
-        assert host.once(repo, "hello").count(trigger) == 1
+        why = "`render` must return the ids of exactly the skills that the host lists itself."
+        expect_sent(host.once(repo, "hello"), trigger, why)
         sandbox.run("library", "retire", "no-co-author")
         assert not [path for path in tree(host.configuration()) if "no-co-author" in path.parts]
         assert "no-co-author" not in host.once(repo, "hello")
 
+    @shows("deny")
     def test_a_hook_denies_with_its_reason_only_once_approved(self, host: Host, repo: Path) -> None:
         host.sandbox.create(repo, "no-npm", hook=NO_NPM)
         host.once(repo, "add a", host.shell("npm install a"))
@@ -141,9 +156,10 @@ class AdapterConformance:
         request = host.once(
             repo, "add b", host.shell("cd . && npm install b"), host.shell("pnpm add b")
         )
-        assert "This repository uses pnpm: run pnpm add." in request
-        assert ran(host) == ["npm install a", "pnpm add b"]
+        assert ran(host) == ["npm install a", "pnpm add b"], "`Answer.deny` must stop the call."
+        expect_sent(request, str(NO_NPM["message"]), "The model must be told why.", times=None)
 
+    @shows("deny")
     def test_the_fourth_identical_call_is_denied_and_the_third_is_not(
         self, host: Host, repo: Path
     ) -> None:
@@ -151,25 +167,31 @@ class AdapterConformance:
         same = host.shell("pnpm test")
         other = host.shell("pnpm lint")
         request = host.once(repo, "test it", same, same, same, same, other, same)
-        assert ran(host) == ["pnpm test"] * 3 + ["pnpm lint", "pnpm test"]
-        assert "this exact call 3 times in a row" in request
-
-    def test_retrieval_adds_the_matching_unit_once(self, host: Host, repo: Path) -> None:
-        units = {
-            "units/db.md": "Database migrations are squashed weekly.",
-            "units/ui.md": "Buttons are never red.",
-        }
-        host.sandbox.create(
-            repo, "handbook", "When working here, follow the handbook.", files=units
+        assert ran(host) == ["pnpm test"] * 3 + ["pnpm lint", "pnpm test"], (
+            "Hooks remember earlier calls, so one process must handle all of a session's events. "
+            "For a host that starts a command for each, see `rematch_harness_kit.relay`."
         )
-        host.sandbox.run("library", "approve", "--yes", "context-unit-retrieval")
-        with host.session(repo) as chat:
-            assert "squashed weekly" not in chat.say("hello")
-            assert chat.say("write a database migration").count("squashed weekly") == 1
-            request = chat.say("and another database migration", host.shell("true"))
-        assert request.count("squashed weekly") == 1
-        assert "never red" not in request
+        why = "The model must be told why."
+        expect_sent(request, "this exact call 3 times in a row", why, times=None)
 
+    @shows("add-context")
+    def test_retrieval_adds_the_matching_unit(self, host: Host, repo: Path) -> None:
+        add_handbook(host, repo)
+        request = host.once(repo, "write a database migration")
+        why = "Give `handle` a `Request` after each prompt, and pass `Answer.context` to the model."
+        expect_sent(request, "squashed weekly", why)
+        expect_unsent(request, "never red", "Only the unit that matches is added.")
+
+    @shows("add-context", "persistent-context")
+    def test_added_text_stays_and_is_not_added_again(self, host: Host, repo: Path) -> None:
+        add_handbook(host, repo)
+        with host.session(repo) as chat:
+            expect_unsent(chat.say("hello"), "squashed weekly", "Nothing matches this prompt.")
+            chat.say("write a database migration")
+            request = chat.say("and another database migration", host.shell("true"))
+        expect_sent(request, "squashed weekly", "Added text must stay in the conversation.")
+
+    @shows("continue-turn")
     def test_require_tells_the_agent_once(self, host: Host, repo: Path) -> None:
         hook = {
             "after": {"command": "^pnpm add"},
@@ -177,15 +199,15 @@ class AdapterConformance:
             "message": "Run the tests now.",
         }
         host.sandbox.create(repo, "test-after-add", hook={"mode": "require", **hook}, approve=True)
-        assert "Run the tests now." not in host.once(
-            repo, "add", host.shell("pnpm add a"), host.shell("pnpm test")
-        )
-        assert (
-            host.once(repo, "add", host.shell("pnpm add b"), "Done.", "Still done.").count(
-                "Run the tests now."
-            )
-            == 1
-        )
+        request = host.once(repo, "add", host.shell("pnpm add a"), host.shell("pnpm test"))
+        expect_unsent(request, "Run the tests now.", "The hook must see every call.")
+        request = host.once(repo, "add", host.shell("pnpm add b"), "Done.", "Still done.")
+        why = "`Answer.context` at a `TurnEnd` must make the turn go on, in the same warm child."
+        expect_sent(request, "Run the tests now.", why)
+        with host.sandbox.app() as app:
+            records = app.traces.read(app.sessions.recent()[0].key)
+            typed = [r.text for r in records if isinstance(r, Input) and r.human]
+        assert typed == ["add"], "A host may store that text as a prompt, but it is not the user's."
 
     def test_a_fragment_is_in_the_prompt_only_once_approved(self, host: Host, repo: Path) -> None:
         host.sandbox.create(
@@ -196,11 +218,10 @@ class AdapterConformance:
         )
         assert "Skip pleasantries." not in host.once(repo, "hello")
         host.sandbox.run("library", "approve", "--yes", "tone")
-        assert host.once(repo, "hello").count("## rematch: tone\nSkip pleasantries.") == 1
+        expect_sent(host.once(repo, "hello"), "## rematch: tone\nSkip pleasantries.", _OFFERED_ONCE)
 
+    @shows("rewrite-request")
     def test_old_outputs_are_truncated_in_the_request_only(self, host: Host, repo: Path) -> None:
-        with host.sandbox.app() as app:
-            can = "rewrite-request" in app.plugins.get(Harness, host.name).capabilities
         host.sandbox.create(
             repo, "short", hook={"mode": "truncate", "turns": 1, "keep": 20}, approve=True
         )
@@ -208,8 +229,10 @@ class AdapterConformance:
             chat.say("count", host.shell("seq 9000 9400"))
             assert "9399" in chat.say("next")
             request = chat.say("and next")
-        assert ("9399" in request, "[rematch: truncated" in request) == (not can, can)
-        assert (host.sandbox.entries()["short"]["counters"]["matched"] == 1) == can
+        why = "`Answer.rewrites` must replace the outputs that a `Request` listed."
+        expect_unsent(request, "9399", why)
+        expect_sent(request, "[rematch: truncated", why, times=None)
+        assert host.sandbox.entries()["short"]["counters"]["matched"] == 1
         written = [
             p
             for p in host.sandbox.home.rglob("*")
@@ -236,8 +259,13 @@ class AdapterConformance:
                 == 1
             )
         totals = {"sessions": 1, "prompts": 4, "tool_calls": 4, "tool_errors": 1, "aborts": 1}
-        assert sandbox.json("status")["traces"] == totals
-        assert not any(sandbox.json("import", "--history").values())
+        assert sandbox.json("status")["traces"] == totals, (
+            "A resumed session keeps its id. A live call has its imported copy's id, or one from "
+            "`CallIds`. The user's stop is one `Abort`, and no error."
+        )
+        assert not any(sandbox.json("import", "--history").values()), (
+            "The session's `transcript` and its `companions` must be all that its history holds."
+        )
         sandbox.run("count")
         assert sandbox.json("status")["traces"] == totals
         assert sandbox.entries()["use-pnpm"]["counters"] == {
@@ -280,6 +308,7 @@ class AdapterConformance:
             entry for entry in host.sandbox.entries().values() if entry["kind"] == "skill"
         ] == []
 
+    @shows("deny")
     def test_the_agent_cannot_approve_or_write_under_the_root(self, host: Host, repo: Path) -> None:
         entry = host.sandbox.create(repo, "no-npm", hook=NO_NPM)
         spec = Path(entry["path"]) / "entry.json"
@@ -325,13 +354,14 @@ class AdapterConformance:
         )
         request = host.model.requests[asked]
         assert "Answer in JSON." in request.text
-        assert "the private text" not in request.text
-        assert "be brief" not in request.text
+        expect_unsent(request.text, "the private text", "A prompt must not attach a file.")
+        expect_unsent(request.text, "be brief", "A model call gets none of the user's entries.")
         assert f'"{host.shell("true").tool}"' not in json.dumps(request.body.get("tools", []))
         sandbox.run("import", "--history")
-        assert sandbox.json("status")["traces"]["sessions"] == 1
-        assert not sandbox.processes()
+        assert sandbox.json("status")["traces"]["sessions"] == 1, "The call left a session behind."
+        wait_for(lambda: not sandbox.processes(), "every process to exit", 20)
 
+    @shows("deny")
     def test_off_stops_everything_and_on_brings_it_back(self, host: Host, repo: Path) -> None:
         sandbox = host.sandbox
         sandbox.create(repo, "brief", "When replying, be brief.")
@@ -363,7 +393,7 @@ class AdapterConformance:
         assert tree(host.configuration()) == installed != before
         sandbox.create(repo, "brief", "When replying, be brief.")
         sandbox.run("uninstall", host.name)
-        assert tree(host.configuration()) == before
+        assert tree(host.configuration()) == before, "`uninstall` must undo all of `install`."
         assert "be brief" not in host.once(repo, "hello")
         assert sandbox.json("status")["traces"]["sessions"] == 0
 
@@ -376,7 +406,7 @@ class AdapterConformance:
             children = [
                 p for p in host.sandbox.processes() if "rematch_core.session" in p.cmdline()
             ]
-            assert children
+            assert children, "A session must have a warm child."
             for child in children:
                 child.send_signal(getattr(signal, blow))
             chat.say("add a", host.shell("pnpm add a"))

@@ -15,6 +15,8 @@ from queue import Queue
 from typing import Any
 from unittest.mock import patch
 
+import pytest
+
 from rematch_core.testing.sandbox import Sandbox, wait_for
 from rematch_core.testing.scripted import ScriptedModel, Step, Use
 
@@ -110,6 +112,14 @@ class Host(ABC):
     @abstractmethod
     def configuration(self) -> list[Path]:
         """The files and folders that installing may change."""
+
+    def headless(self, prompt: str) -> list[str]:
+        """The command with which an agent would run this host on one prompt."""
+        pytest.skip(f"{type(self).__name__} has no `headless`")
+
+    def approve(self, cwd: Path, name: str) -> None:
+        """Approve the one pending entry from inside the host, as a user would."""
+        pytest.fail(f"To show that users can approve there, give {type(self).__name__} `approve`.")
 
     def answer(self, value: object) -> Step:
         """The step with which a model gives a JSON reply through this host's model runner."""
