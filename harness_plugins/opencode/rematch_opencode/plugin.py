@@ -16,7 +16,7 @@ def rematch_harnesses() -> Iterator[Harness]:
         capabilities=frozenset(
             {
                 "deny",
-                "add-context",
+                "add-context", "call-context",
                 "continue-turn",
                 "rewrite-request",
                 "subagents",

@@ -20,6 +20,20 @@ export const Rematch = async ({ client, directory, worktree }) => {
   // Attachments can be megabytes each.
   const slim = ({ type, text, synthetic, ignored, state }) => ({ type, text, synthetic, ignored, output: state?.output });
 
+  // What hooks said about calls. It joins a call's result in every request, and never the database.
+  const awaited = new Map(); // by the call's id, which a provider may use again
+  const notes = new Map(); // by the part's id
+  const addNotes = (messages) => {
+    for (const part of messages.flatMap(({ parts }) => parts).reverse()) {
+      const call = `${part.sessionID} ${part.callID}`;
+      if (awaited.has(call)) notes.set(part.id, awaited.get(call));
+      awaited.delete(call);
+      if (!notes.has(part.id)) continue;
+      const field = part.state.status === "error" ? "error" : "output";
+      part.state = { ...part.state, [field]: `${part.state[field] ?? ""}\n\n${notes.get(part.id)}` };
+    }
+  };
+
   return {
     config: safely(async (config) => {
       const { permission, agent } = config;
@@ -39,7 +53,8 @@ export const Rematch = async ({ client, directory, worktree }) => {
       ask("prompt", { sessionID, info: message, parts: parts.map(slim), addresses }),
     ),
     "tool.execute.before": async (input, output) => {
-      const { deny } = await ask("call", { ...input, args: output?.args });
+      const { deny, tell } = await ask("call", { ...input, args: output?.args });
+      if (tell) awaited.set(`${input.sessionID} ${input.callID}`, tell);
       if (deny) throw new Error(deny);
     },
     "experimental.session.compacting": safely(({ sessionID }) => ask("compacting", { sessionID })),
@@ -53,6 +68,7 @@ export const Rematch = async ({ client, directory, worktree }) => {
       const brief = messages.map(({ info, parts }) => ({ role: info.role, parts: parts.map(slim) }));
       const { rewrites = [], parts } = await ask("request", { sessionID: info.sessionID, messages: brief });
       for (const [message, part, output] of rewrites) messages[message].parts[part].state.output = output;
+      addNotes(messages);
       if (parts) messages.push({ info: { ...info, id: `${info.id}-rematch` }, parts });
     }),
     dispose: safely(async () => {

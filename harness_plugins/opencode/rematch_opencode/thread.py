@@ -104,11 +104,13 @@ class Thread:
             answer = session.handle(call)
             session.cwd = cwd
         deny_unoffered_subagent(session, answer, wanted, AGENT_PREFIX)
-        return {"deny": answer.deny}
+        return {"deny": answer.deny, "tell": "\n\n".join(answer.context)}
 
     def compacting(self, session: LiveSession, message: Json) -> Json:
         """The next request is for a summary, and gets nothing added."""
         self._compacting = True
+        if not self._agent:
+            session.handle(Start(source="compact"))
         return {}
 
     def request(self, session: LiveSession, message: Json) -> Json:

@@ -11,7 +11,8 @@ OMP = "omp"
 AGENT_FOLDER_VARIABLE = "PI_CODING_AGENT_DIR"
 SESSION_FOLDER_VARIABLE = "PI_CODING_AGENT_SESSION_DIR"
 CAPABILITIES = frozenset(
-    {"deny", "add-context", "continue-turn", "rewrite-request", "approval-dialog", "tool"}
+    {"deny", "add-context", "call-context", "continue-turn", "rewrite-request"}
+    | {"approval-dialog", "tool"}
 )
 #: By host, the variable that it gives the model's shell.
 SHELL_MARKS = {PI: "PI_SESSION_ID", OMP: "OMPCODE"}

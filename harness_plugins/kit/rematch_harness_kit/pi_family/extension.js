@@ -10,7 +10,8 @@ const blocks = (content) => (Array.isArray(content) ? content : [{ type: "text",
 const withoutImages = (content) => blocks(content).filter((block) => block.type === "text");
 const light = (message) => ({ ...message, content: withoutImages(message.content), providerPayload: undefined });
 const sizeOf = (message) => withoutImages(message.content).reduce((size, block) => size + block.text.length, 0);
-const keyOf = (message) => `${message.toolCallId} ${message.timestamp} ${sizeOf(message)}`;
+const idOf = (message) => `${message.toolCallId} ${message.timestamp}`;
+const keyOf = (message) => `${idOf(message)} ${sizeOf(message)}`;
 const outlineOf = (message) => [message.role, message.role === "toolResult" ? keyOf(message) : 0];
 const routeOf = ({ model, modelRegistry }) =>
   model && { provider: model.provider, url: model.baseUrl, oauth: modelRegistry?.isUsingOAuth?.(model) };
@@ -22,6 +23,22 @@ export default function rematch(pi) {
   let current;
   let subagent = false;
   let hasTool = false;
+  // What hooks said about calls. It joins a call's result in every request, and never the session's file.
+  const awaited = new Map(); // by the call's id, which a provider may use again
+  const notes = new Map(); // by `idOf` the result
+
+  function withNotes(messages) {
+    for (const [id, text] of awaited) {
+      const result = messages.findLast((message) => message.role === "toolResult" && message.toolCallId === id);
+      if (result) notes.set(idOf(result), text);
+    }
+    awaited.clear();
+    return messages.map((message) => {
+      const text = message.role === "toolResult" && notes.get(idOf(message));
+      if (!text) return message;
+      return { ...message, content: [...blocks(message.content), { type: "text", text: `\n\n${text}` }] };
+    });
+  }
 
   function ask(ctx, event, timeout) {
     const session = ctx.sessionManager;
@@ -83,6 +100,10 @@ export default function rematch(pi) {
     if (event.reason === "reload") shared.child.close();
   });
   forward("input", ({ text, source, streamingBehavior }) => ({ text, source, streamingBehavior }));
+  on("session_compact", async ({ type }, ctx) => {
+    if (!subagent) notes.clear();
+    await ask(ctx, { type });
+  });
   forward("user_bash", ({ command }) => ({ command }));
   forward("tool_execution_end", ({ toolCallId, toolName, isError, result }) => ({
     toolCallId,
@@ -97,7 +118,8 @@ export default function rematch(pi) {
   });
 
   on("tool_call", async ({ type, toolName, toolCallId, input }, ctx) => {
-    const { deny } = await ask(ctx, { type, toolName, toolCallId, input });
+    const { deny, tell } = await ask(ctx, { type, toolName, toolCallId, input });
+    if (tell) awaited.set(toolCallId, tell);
     if (deny) return { block: true, reason: deny };
   });
 
@@ -120,14 +142,14 @@ export default function rematch(pi) {
       answer = await ask(ctx, { ...event, bodies });
     }
     const { tell, rewrites = {} } = answer;
-    if (!tell && !Object.keys(rewrites).length) return;
+    if (!tell && !Object.keys(rewrites).length && !awaited.size && !notes.size) return;
     const changed = [...messages];
     for (const [at, text] of Object.entries(rewrites)) {
       const images = blocks(messages[at].content).filter((block) => block.type !== "text");
       changed[at] = { ...messages[at], content: [{ type: "text", text }, ...images] };
     }
     if (tell) changed.push({ role: "custom", ...hidden(tell), timestamp: Date.now() });
-    return { messages: changed };
+    return { messages: withNotes(changed) };
   });
 
   on("agent_before_settle", async ({ type, entries }, ctx) => {

@@ -71,6 +71,7 @@ class Translator:
         self._handlers: dict[str, Callable[[Agent, Json], Json | None]] = {
             **dict.fromkeys(("session_start", "session_switch", "session_branch"), self._start),
             "session_shutdown": self._end,
+            "session_compact": self._compacted,
             "input": lambda agent, event: agent.prompts.expect(event),
             "user_bash": self._user_bash,
             "before_agent_start": self._brief,
@@ -224,7 +225,11 @@ class Translator:
         call = tool_call(event["toolName"], event.get("input"), event["toolCallId"], agent.name)
         answer = agent.session.handle(call)
         self.check_call(agent.session, call, answer)
-        return {"deny": answer.deny}
+        return {"deny": answer.deny, "tell": "\n\n".join(answer.context)}
+
+    def _compacted(self, agent: Agent, event: Json) -> None:
+        if not agent.name:
+            agent.session.handle(Start(source="compact"))
 
     def _result(self, agent: Agent, event: Json) -> None:
         agent.session.handle(
