@@ -16,7 +16,8 @@ def rematch_harnesses() -> Iterator[Harness]:
         capabilities=frozenset(
             {
                 "deny",
-                "add-context", "call-context",
+                "add-context",
+                "call-context",
                 "continue-turn",
                 "rewrite-request",
                 "subagents",

@@ -11,6 +11,15 @@ audit = plugin_of(
     )
 )
 
+enforce = plugin_of(
+    Command(
+        "enforce",
+        f"{__package__}.enforce:enforce",
+        "Turn a lesson, a sentence or a written rule into a hook.",
+        user_only=True,
+    )
+)
+
 forge = plugin_of(
     SKILL_IMPORTER, Provider("forge", "skill-importer", f"{__package__}.forge:import_skills")
 )

@@ -19,6 +19,7 @@ from rematch_core.api import (
     begins_turn,
     file_calls,
 )
+from rematch_plugins.modes.enforcement import narrowed
 
 _WRONG = "rematch: that call goes against a rule of the user's. Put it right:"
 _MISSING = "rematch: the user wants a step before that call, and it was left out:"
@@ -45,7 +46,7 @@ class _Watch:
 
     def __init__(self, lesson: OfferedLesson) -> None:
         self.lesson = lesson
-        self.predicates = Predicates(lesson.when, lesson.mistake, lesson.omission)
+        self.predicates = Predicates(lesson.when, narrowed(lesson.mistake), lesson.omission)
         self.reading = Matcher(_reading(lesson.when))
 
     def concerns(self, call: ToolCall) -> bool:

@@ -15,7 +15,18 @@ def _all(conversion: Conversion, names: str) -> Fields:
 
 
 #: Keys of `entry.json`. Plugins' notes under `ext`, and unknown keys, stay behind.
-SPEC_KEYS = ("format", "kind", "when", "mistake", "enforces", "hook", "transfer", "fork_path")
+SPEC_KEYS = (
+    "format",
+    "kind",
+    "when",
+    "mistake",
+    "omission",
+    "written",
+    "enforces",
+    "hook",
+    "transfer",
+    "fork_path",
+)
 
 EVIDENCE = _all("pseudonym", "session record offending corrected thread") | _all(
     "plain", "at human"

@@ -26,8 +26,9 @@ _UNTOUCHED = re.compile(
     rf"{_NO} (?:hand-)?(?:edit|modify|touch|change)(?: \w+){{0,3}}? (?=`){_NAMES}", re.I
 )
 _REQUIRED = re.compile(r"\brun `(?P<command>[^`]+)`", re.I)
+_BEFORE_STEP = re.compile(r"\bbefore (?:you |each |every |any )?(commit|push)", re.I)
 _AFTER_EDITS = re.compile(
-    r"\bafter (?:\w+ ){0,2}(?:chang|edit)|\bbefore (?:you )?(?:finish|commit)", re.I
+    rf"\bafter (?:\w+ ){{0,2}}(?:chang|edit)|\bbefore (?:you )?finish|{_BEFORE_STEP.pattern}", re.I
 )
 #: A hook cannot tell whether the user asked, or whether a condition holds.
 _EXCEPTION = re.compile(
@@ -42,7 +43,10 @@ def hook_for(rule: str) -> Json | None:
     required = _REQUIRED.search(rule)
     if required and _AFTER_EDITS.search(rule) and not re.search(_NO, rule[: required.end()], re.I):
         expect = {"command": _command(re.split(r"&&|[;|]", required["command"])[0])}
-        return {"mode": "require", "after": {"tool": "edit|write"}, "expect": expect}
+        hook: Json = {"mode": "require", "after": {"tool": "edit|write"}, "expect": expect}
+        if step := _BEFORE_STEP.search(rule):
+            hook["before"] = {"command": rf"^git {step[1].lower()}(\s|$)"}
+        return hook
     if _EXCEPTION.search(rule):
         return None
     names = [name for name, quoted in _named(_UNTOUCHED, rule) if quoted]

@@ -1,0 +1,161 @@
+"""`rematch enforce`: a hook from a lesson, a sentence, or a line of an instruction file."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from rematch_core.api import (
+    ACTIVE,
+    SPEC,
+    App,
+    Entry,
+    EntryState,
+    Json,
+    Origin,
+    Reason,
+    Refused,
+    RematchError,
+    parse_object,
+    pretty_json,
+    say,
+    visible,
+)
+from rematch_plugins.authoring.audit.hooks import hook_for
+from rematch_plugins.counting.escalation import hooks_for
+from rematch_plugins.kit.options import BranchName, NoModel, Yes, confirm, resolve_branch
+from rematch_plugins.kit.terminal import describe_standing
+from rematch_plugins.library.diffs import say_pending
+from rematch_plugins.modes.enforcement import hook_against, hook_entry, narrowed
+from rematch_plugins.reflection.create_from_words import check_words, from_words
+from rematch_plugins.reports.backtest import summary
+
+_PLACE = re.compile(r"(?P<file>.+):(?P<line>\d{1,9})")
+_NAME = re.compile(r"[\w./-]+", re.ASCII)
+_LIST_MARK = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+(?:\[[ x]\]\s+)?")
+_FILE_LIMIT = 2_000_000
+
+
+def enforce(
+    app: App,
+    subject: Annotated[
+        str,
+        Argument(
+            metavar="ID|TEXT|FILE:LINE",
+            help="A lesson, a rule in your words, or a line of an instruction file.",
+        ),
+    ],
+    branch: BranchName = None,
+    no_model: NoModel = False,
+    yes: Yes = False,
+) -> None:
+    """Turn a rule into a hook, show what it would have done in your history, and ask.
+
+    A sentence or a line first becomes a lesson, as with `rematch create`.
+    """
+    app.gate.refresh()
+    place = _PLACE.fullmatch(subject)
+    if place and (Path(place["file"]).is_file() or _NAME.fullmatch(place["file"])):
+        file = Path(place["file"]).resolve()
+        text = _rule_at(file, int(place["line"]))
+        project = app.projects.find(str(file.parent))
+        written = {"file": project.relative(str(file)), "text": text}
+        where = resolve_branch(app, branch) if branch else project.branch
+        lesson = _new_lesson(app, text.replace("**", ""), where, not no_model, written)
+    elif _NAME.fullmatch(subject):
+        lesson = app.library.find(subject)
+    else:
+        lesson = _new_lesson(app, subject, resolve_branch(app, branch), not no_model, {})
+    hook = _stage_hook(app, lesson)
+    if not hook.current.sound:
+        raise Refused(hook.name, app.library.report(hook).findings)
+    if not hook.pending:
+        say(f"{lesson.name} is enforced already, by {hook.name}.")
+        return
+    say_pending(app, hook)
+    say("\n".join(["", *map(visible, summary(app, app.library.content(hook), hook.branch)), ""]))
+    confirm(f"Approve {hook.name}?", yes=yes)
+    say(f"Approved. {describe_standing(app.gate.approve(hook.id, hook.current.hash))}")
+
+
+def _rule_at(file: Path, number: int) -> str:
+    """The line, with the indented lines that carry it on."""
+    if not file.is_file():
+        raise RematchError(f"{file} is not a file.")
+    if file.stat().st_size > _FILE_LIMIT:
+        raise RematchError(f"{file} is over {_FILE_LIMIT:,} bytes, so it is no instruction file.")
+    lines = file.read_text(encoding="utf-8-sig", errors="replace").removesuffix("\n").split("\n")
+    if not 1 <= number <= len(lines):
+        raise RematchError(f"{file} has no line {number}: it ends at line {len(lines)}.")
+    first, *following = lines[number - 1 :]
+    mark = _LIST_MARK.match(first)
+    parts = [first[mark.end() :] if mark else first]
+    for line in following:
+        if not line.strip() or not line[0].isspace() or _LIST_MARK.match(line):
+            break
+        parts.append(line)
+    if not parts[0].strip():
+        raise RematchError(f"Line {number} of {file} is empty.")
+    return " ".join(" ".join(parts).split())
+
+
+def _new_lesson(app: App, text: str, branch: str, use_model: bool, written: Json) -> EntryState:
+    """The lesson that the words give. A new one is not kept unless a hook can enforce it."""
+    words = check_words(text)
+    earlier = {state.id: state.status for state in app.library.entries()}
+    evidence = app.sessions.record_request(words, branch)
+    try:
+        state = from_words(
+            app, words, evidence, branch, use_model=use_model, hold=False, stay=bool(written)
+        )
+    except RematchError:
+        app.sessions.erase(evidence.session)
+        raise
+    others = {other.id: other.status for other in app.library.entries() if other.id != state.id}
+    if others == earlier and _hook_of(app, state) is None:
+        app.gate.erase(state.id)
+        app.sessions.erase(evidence.session)
+        raise RematchError(f"{_cannot_enforce('that rule')} Nothing was stored.")
+    if written and state.id not in earlier:
+        entry = app.library.content(state)
+        spec = parse_object(entry.files[SPEC], SPEC) | {"written": written}
+        entry = Entry(entry.name, {**entry.files, SPEC: pretty_json(spec).encode()})
+        state = app.gate.amend(state.id, entry, [evidence], actor="user")
+    return state
+
+
+def _hook_of(app: App, lesson: EntryState) -> Json | None:
+    """By its predicates, or else by what its line plainly names."""
+    report = app.library.report(lesson, lesson.last_good)
+    hook = hook_against(report.when, report.mistake, report.omission)
+    if hook is None and (hook := hook_for(report.description)) and "match" in hook:
+        hook["match"] = narrowed(hook["match"])
+    return hook
+
+
+def _cannot_enforce(what: str) -> str:
+    return (
+        f"No hook can enforce {what}: it names no call that is wrong, or that must be made. "
+        'Name the command, path or code in backticks, as in "never run `git push --force`".'
+    )
+
+
+def _stage_hook(app: App, lesson: EntryState) -> EntryState:
+    if lesson.kind != "skill":
+        raise RematchError(f"{lesson.name} is no lesson. See `rematch library show {lesson.name}`.")
+    if lesson.standing not in (*ACTIVE, "failed"):
+        raise RematchError(f"{lesson.name} is {lesson.status}, so there is nothing to enforce.")
+    known = sorted(hooks_for(app, lesson), key=lambda hook: hook.standing not in ACTIVE)
+    if known and known[0].standing in ACTIVE:
+        return known[0]
+    hook = _hook_of(app, lesson)
+    if hook is None:
+        raise RematchError(_cannot_enforce(lesson.name))
+    report = app.library.report(lesson, lesson.last_good)
+    entry = hook_entry(lesson.name, report.description, report.when, hook)
+    if known and not known[0].approved and known[0].current.hash == entry.revision:
+        return app.gate.change(known[0].id, "revive", "user", Reason.CREATED_AGAIN)
+    request = app.sessions.record_request(f"enforce {lesson.name}", lesson.branch)
+    origin = Origin.ESCALATION.of(lesson.id)
+    return app.gate.stage(entry, lesson.branch, origin, [request], hold=True)

@@ -1,0 +1,53 @@
+"""The hook that enforces a lesson, as narrow as the lesson's mistake."""
+
+import re
+
+from rematch_core.api import SPEC, Entry, Json, Matcher, ToolCall, one_line, pretty_json
+
+_CALL_KEYS = ("tool", "command", "path", "content", "input", "unless")
+_MESSAGE_LENGTH = 1000
+_ASKS_ABOUT_ITSELF = r"^\S+ (-v|-V|-h|--version|--help|version)( \d?>.*)?$"
+#: A rule against one of these is about what it installs or runs, and not what it can look up.
+_PACKAGE_MANAGERS = frozenset(
+    {"npm", "pnpm", "yarn", "bun", "pip", "pip3", "uv", "poetry", "pipenv", "pdm", "conda", "mamba"}
+)
+_LOOKUPS = "help|info|list|ls|outdated|show|view|why"
+
+
+def narrowed(mistake: Json) -> Json:
+    """A mistake that covers a whole program, without the calls that only ask it something."""
+    unless = mistake.get("unless") or {}
+    if not mistake.get("command") or unless.keys() - {"command"}:
+        return mistake
+    covers = Matcher({"command": mistake["command"]})
+    words = set(re.findall(r"[\w-]+", re.sub(r"\\.", " ", mistake["command"])))
+    programs = {
+        word for word in words if covers.matches(ToolCall(tool="shell", command=f"{word} anything"))
+    }
+    if not programs:
+        return mistake
+    allowed = [f"(?:{unless['command']})"] if unless.get("command") else []
+    allowed.append(_ASKS_ABOUT_ITSELF)
+    if managers := "|".join(sorted(programs & _PACKAGE_MANAGERS)):
+        allowed.append(rf"^({managers})3? ({_LOOKUPS})(\s|$)")
+    return mistake | {"unless": {"command": "|".join(allowed)}}
+
+
+def hook_against(when: Json, mistake: Json, omission: Json) -> Json | None:
+    """The `hook` of an entry.json, without its message. A mistake goes before an omission."""
+    if mistake:
+        return {"mode": "block", "match": narrowed(mistake)}
+    if not omission:
+        return None
+    hook = {"mode": "require", **omission}
+    situation = {key: when[key] for key in _CALL_KEYS if when.get(key)}
+    if situation and omission.keys() == {"expect"}:
+        hook["after"] = situation
+    return hook
+
+
+def hook_entry(lesson: str, line: str, when: Json, hook: Json) -> Entry:
+    """The entry for a `hook_against` the lesson of this name and line."""
+    hook = hook | {"message": one_line(line, _MESSAGE_LENGTH)}
+    spec = {"kind": "hook", "enforces": lesson, "when": when, "hook": hook}
+    return Entry(f"enforce-{lesson}", {SPEC: pretty_json(spec).encode()})
