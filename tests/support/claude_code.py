@@ -66,6 +66,9 @@ class ClaudeCode(Host):
     def shell(self, command):
         return Use("Bash", {"command": command})
 
+    def write(self, path, line):
+        return Use("Write", {"file_path": path, "content": line})
+
     def read(self, path):
         return Use("Read", {"file_path": str(path)})
 

@@ -211,6 +211,12 @@ class Codex(Host):
             f"text(await tools.exec_command({{cmd: {json.dumps(command)}, yield_time_ms: 30000}}));"
         )
 
+    def write(self, path, line):
+        return self.patch(f"*** Begin Patch\n*** Add File: {path}\n+{line}\n*** End Patch")
+
+    def patch(self, text):
+        return self.script(f"text(await tools.apply_patch({json.dumps(text)}));")
+
     def read(self, path):
         return self.shell(f'cat "{path}"')
 
@@ -222,6 +228,9 @@ class DirectCodex(Codex):
     """With a model that calls its tools directly."""
 
     settings = 'model = "gpt-5.5"\n'
+
+    def patch(self, text):
+        return Use("apply_patch", {"input": text})
 
     def shell(self, command):
         return Use("exec_command", {"cmd": command, "yield_time_ms": 30000})

@@ -194,6 +194,9 @@ class OpenCode(Host):
     def shell(self, command):
         return Use("bash", {"command": command, "description": "Run it"})
 
+    def write(self, path, line):
+        return Use("write", {"filePath": path, "content": line})
+
     def read(self, path):
         return Use("read", {"filePath": str(path)})
 

@@ -130,6 +130,9 @@ class FamilyHost(Host):
     def shell(self, command):
         return Use("bash", {"command": command})
 
+    def write(self, path, line):
+        return Use("write", {"path": path, "content": line})
+
     def read(self, path):
         return Use("read", {"path": str(path)})
 

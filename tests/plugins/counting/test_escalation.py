@@ -4,8 +4,8 @@ import uuid
 
 import pytest
 
-from rematch_core.api import Redirect, Run, run_phases
-from support.records import PNPM, ran, typed, work
+from rematch_core.api import Redirect, Run, TurnEnd, run_phases
+from support.records import PNPM, edit, ran, shell, typed, work
 
 TRIGGER = "When adding packages, use pnpm."
 
@@ -94,3 +94,18 @@ def test_a_lesson_in_words_is_reworded_once_with_one_retry_for_lint(sandbox, sho
     shown = sandbox.json("library", "show", "brief")
     assert (shown["status"], shown["description"]) == ("provisional", lines[1])
     assert "- Skip the summary." in shown["files"]["SKILL.md"]
+
+
+@pytest.mark.parametrize("before", [{"before": {"command": "^git commit"}}, {}])
+def test_a_repeated_omission_gets_a_require_hook_with_a_receipt(sandbox, before):
+    repo = sandbox.repo("checked")
+    omission = {"after": {"tool": "edit"}, "expect": {"command": "^make check"}} | before
+    lesson = sandbox.create(repo, "check", "Run the checks.", omission=omission)
+    records = [typed("go"), edit("a.py"), shell("git commit"), TurnEnd()]
+    sandbox.store_session(repo, records, offered=[lesson["id"]])
+    hook = work(sandbox, "count")["enforce-check"]
+    with sandbox.app() as app:
+        report = app.library.report(hook)
+    assert hook.pending == ["hook"]
+    assert report.hook["settings"] == omission | {"message": "Run the checks."}
+    assert "It fires on the call that it was learned from." in report.receipt

@@ -7,7 +7,9 @@ import pytest
 
 # It must come before the import, for the suite's failures to show their values.
 pytest.register_assert_rewrite(
-    "rematch_core.testing.capabilities", "rematch_core.testing.conformance"
+    "rematch_core.testing.capabilities",
+    "rematch_core.testing.conformance",
+    "rematch_core.testing.lessons",
 )
 
 from rematch_core.testing.conformance import AdapterConformance  # noqa: E402

@@ -27,6 +27,7 @@ from rematch_core.testing.expectations import (
 )
 from rematch_core.testing.expectations import ran as ran
 from rematch_core.testing.host import Host
+from rematch_core.testing.lessons import TimelyLessons
 from rematch_core.testing.sandbox import wait_for
 from rematch_core.traces.records import Abort, Input, ToolCall, ToolResult
 
@@ -64,7 +65,7 @@ def tree(paths: list[Path]) -> dict[Path, object]:
     return {p: p.readlink() if p.is_symlink() else p.is_dir() or p.read_bytes() for p in found}
 
 
-class AdapterConformance(Declarations, Nesting):
+class AdapterConformance(Declarations, Nesting, TimelyLessons):
     @pytest.fixture
     def repo(self, host: Host) -> Path:
         """A repository, with the adapter installed and no model for reflection."""

@@ -5,6 +5,7 @@ An adapter's tests subclass `Host`, and the conformance suite does the rest.
 
 import json
 import os
+import shlex
 import subprocess
 import threading
 from abc import ABC, abstractmethod
@@ -120,6 +121,10 @@ class Host(ABC):
     def approve(self, cwd: Path, name: str) -> None:
         """Approve the one pending entry from inside the host, as a user would."""
         pytest.fail(f"To show that users can approve there, give {type(self).__name__} `approve`.")
+
+    def write(self, path: str, line: str) -> Use:
+        """The tool call with which it makes a file of one line. `path` is from its folder."""
+        return self.shell(f"cat > {shlex.quote(path)} <<'END'\n{line}\nEND")
 
     def answer(self, value: object) -> Step:
         """The step with which a model gives a JSON reply through this host's model runner."""
