@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 from rematch_core.api import (
-    LEDGER,
     App,
     EntryState,
     Input,
@@ -15,6 +14,7 @@ from rematch_core.api import (
     Row,
     Session,
     apply_row,
+    charged_calls,
     redact_again,
 )
 from rematch_plugins.counting.outcomes import BASELINES
@@ -127,8 +127,8 @@ def baselines(app: App, outbound: Outbound) -> Iterator[Json]:
 
 
 def calls(app: App, outbound: Outbound) -> Iterator[Json]:
-    app.store.ensure(LEDGER)
-    return _figures(app, outbound, "calls", "SELECT * FROM model_calls")
+    rows = (outbound.figures("calls", call._asdict()) for call in charged_calls(app.store))
+    return filter(None, rows)
 
 
 def corrections(app: App, outbound: Outbound) -> Iterator[Json]:
@@ -177,10 +177,9 @@ def events(app: App, outbound: Outbound, key: str, name: str, *, traces: bool) -
 def quoted_records(app: App) -> dict[str, set[str]]:
     """Corrections, and the evidence for entries, by session."""
     wanted = defaultdict(set)
-    for session, record in app.store.execute(
-        "SELECT session, record FROM redirects WHERE kind != 'failure'"
-    ):
-        wanted[session].add(record)
+    for redirect in app.redirects.all():
+        if redirect.kind != "failure":
+            wanted[redirect.session].add(redirect.record)
     for state in app.library.entries():
         for item in state.evidence:
             wanted[item.session].add(item.record)
