@@ -9,7 +9,8 @@ import pytest
 
 pytest.importorskip("playwright", reason="the browser tests are run by `nox -s browser`")
 
-from rematch_core.api import DAY, LEDGER
+from rematch_core.api import DAY
+from rematch_core.services.costs import LEDGER
 from rematch_core.testing.sandbox import Sandbox
 from support.browser import CHROMIUM, chromium
 from support.lakes import live_in

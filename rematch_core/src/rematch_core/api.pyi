@@ -135,7 +135,6 @@ from rematch_core.plugins import PluginInfo as PluginInfo
 from rematch_core.repair.health import check_state as check_state
 from rematch_core.repair.rebuild import repair as repair
 from rematch_core.services.costs import DAY as DAY
-from rematch_core.services.costs import LEDGER as LEDGER
 from rematch_core.services.costs import ChargedCall as ChargedCall
 from rematch_core.services.costs import Rest as Rest
 from rematch_core.services.costs import charged_calls as charged_calls

@@ -9,7 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rematch_core.api import DAY, LEDGER, Redirect, RematchError, forget
+from rematch_core.api import DAY, Redirect, RematchError, forget
+from rematch_core.services.costs import LEDGER
 from rematch_plugins.reports.local import OwnLedger
 from rematch_plugins.reports.report.command import report
 from rematch_plugins.reports.report.figures import gather
