@@ -13,6 +13,7 @@ NAMES = (
     "commands",
     "flagger",
     "reflection",
+    "delivery",
     "verdicts",
     "authoring",
     "batch",

@@ -3,6 +3,7 @@
 import re
 import shutil
 import uuid
+from itertools import product
 
 from benchmarks.measure import WORDS, median_seconds, report, scratch, seconds
 from rematch_core.api import (
@@ -19,6 +20,7 @@ from rematch_plugins.modes.retrieve import Retrieve
 from support.authoring import (
     FIXTURES,
     HELD_OUT,
+    LIVE_AT_ONCE,
     SKILLS,
     TUNED,
     added_to_unrelated_prompts,
@@ -45,14 +47,14 @@ def real_skills(sandbox, repo):
             f"Japanese and Chinese, {sum(cjk)} of {len(cjk)}"
         )
         print(f"right unit within 6,000 bytes, {name}: {counts}")
-    for held_out in (False, True):
-        added = added_to_unrelated_prompts(held_out=held_out)
+    for skills, held_out in product((LIVE_AT_ONCE, None), (False, True)):
+        added = added_to_unrelated_prompts(held_out=held_out, skills=skills)
         counts = (
             f"{sum(map(bool, added))} of {len(added)}; {sum(added) // len(added):,} bytes a prompt"
         )
-        print(
-            f"unrelated prompts that get text, {'held out' if held_out else 'tuned on'}: {counts}"
-        )
+        live = f"{len(skills or real_library()[0])} skills"
+        half = "held out" if held_out else "tuned on"
+        print(f"unrelated prompts that get text, {live}, {half}: {counts}")
     indexes = real_library()[1]
     retrieve = Retrieve({"budget": 6000, "min_stems": 2}, HookContext(prepared=lambda: indexes))
     prompt = Input(

@@ -57,7 +57,7 @@ def main():
     with scratch() as sandbox:
         repo = sandbox.repo("shop")
         sandbox.run("install", "claude-code")
-        fill_library(sandbox, repo, entries=200, hooks=50)
+        fill_library(sandbox, repo, entries=200, hooks=50, skills=150)
         with Child(sandbox, repo) as child:
             # The lock keeps the worker, which is not on the session's path, from sharing the cores.
             with sandbox.app() as app, exclusive(app):
@@ -75,9 +75,9 @@ def main():
                 seconds(lambda: child.call("Write", {"file_path": "src/a.ts", "content": big})),
             )
     print(
-        f"an event, there and back: median {statistics.median(times):.2f} ms (target 1)", end=", "
+        f"an event, there and back: median {statistics.median(times):.2f} ms (target 0.5)", end=", "
     )
-    print(f"p99 {statistics.quantiles(times, n=100)[98]:.2f} ms (target 5)")
+    print(f"p99 {statistics.quantiles(times, n=100)[98]:.2f} ms (target 2)")
     print(
         f"first and last 200 events: {statistics.median(times[:200]):.2f} ms, "
         f"{statistics.median(times[-200:]):.2f} ms"

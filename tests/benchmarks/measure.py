@@ -55,19 +55,33 @@ def scratch():
             sandbox.close()
 
 
-def fill_library(sandbox, repo, entries, hooks):
-    """`hooks` approved hooks, the built-ins among them, and 40 skills apply in `repo`.
+def lesson_predicates(number, word):
+    """In turn: a rule about a command, one about what is written, and a step before a commit."""
+    source = {"tool": "edit|write", "path": rf"^src/{word}/.*\.ts$"}
+    commit = {"command": r"^git commit\b"}
+    omission = {"after": source, "expect": {"command": f"^make check{number}"}, "before": commit}
+    return [
+        {"when": {"command": f"^(make|tool{number}) "}, "mistake": {"command": f"^tool{number} "}},
+        {"when": source, "mistake": source | {"content": rf"\bold{number}\("}},
+        {"when": commit, "omission": omission},
+    ][number % 3]
 
-    The rest are elsewhere.
+
+def fill_library(sandbox, repo, entries, hooks, skills=40):
+    """So many approved `hooks`, the built-ins among them, and `skills` apply in `repo`.
+
+    The rest are elsewhere. Each was said twice.
     """
     sandbox.run("digest")
     with sandbox.app() as app:
-        evidence = [app.sessions.record_request("benchmark")]
+        evidence = [app.sessions.record_request("benchmark") for _ in range(2)]
         here = find_project(str(repo)).branch
-        for number in range(entries - 3):
+        built_in = len(app.library.entries())
+        own_hooks = hooks - built_in + 1  # Claude Code cannot run one of the built-ins
+        for number in range(entries - built_in):
             word = WORDS[number % len(WORDS)]
             name = f"entry-{number}"
-            if number < hooks - 2:  # Claude Code cannot run one of the three built-ins
+            if number < own_hooks:
                 match = [
                     {"command": rf"^(git|npm|tool{number}) (\S+ )*--{word}{number}\b"},
                     {"path": rf"^src/{word}{number}/.*\.ts$", "content": rf"console\.log\({word}"},
@@ -76,15 +90,9 @@ def fill_library(sandbox, repo, entries, hooks):
                     name, hook={"mode": "block", "match": match, "message": "Do not."}
                 )
             else:
-                body = f"## Laws\n- Rebuild the {word} fixtures after step {number}.\n"
-                predicates = {
-                    "when": {"command": f"^(make|tool{number}) "},
-                    "mistake": {"command": f"^tool{number} "},
-                }
-                folder = sandbox.write_entry(
-                    name, f"When changing the {word}, use make.", body, **predicates
-                )
-            branch = here if number < hooks + 38 else f"other-{number // 40}"
+                line = f"When changing the {word}, rebuild its fixtures after step {number}."
+                folder = sandbox.write_entry(name, line, **lesson_predicates(number, word))
+            branch = here if number < own_hooks + skills else f"other-{number // 40}"
             app.gate.stage(Entry.read(folder), branch, "benchmark", evidence)
         for state in app.library.entries():
             if state.pending:

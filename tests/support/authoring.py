@@ -15,6 +15,15 @@ SKILLS = SHARED / "skills"
 #: Retrieval was tuned on the first set. docs/guide/authoring.md says what the second has been used
 #: for.
 TUNED, HELD_OUT = "questions.tsv", "questions-held-out.tsv"
+#: The skills that are live as soon as they are imported. The others have findings to waive.
+LIVE_AT_ONCE = (
+    "browser-qa",
+    "create-plan",
+    "create-specification",
+    "laravel-verification",
+    "returns-reverse-logistics",
+    "systematic-debugging",
+)
 FIXTURES = PROJECT / "tests" / "fixtures" / "authoring"
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 
@@ -88,11 +97,12 @@ def answer_questions(name):
             yield row["question"], part.text.strip() in message
 
 
-def added_to_unrelated_prompts(*, held_out):
+def added_to_unrelated_prompts(*, held_out, skills=None):
     """The bytes added to each prompt of one half of the real ones.
 
     Every second prompt was never tuned on.
     """
     lines = (SHARED / "corrections" / "dev.jsonl").read_bytes().splitlines()[held_out::2]
-    retrieved = retriever(real_library()[1])
+    indexes = dict(zip(*real_library(), strict=True))
+    retrieved = retriever([indexes[name] for name in skills or indexes])
     return [len(retrieved(json.loads(line)["text"]).encode()) for line in lines]

@@ -34,7 +34,7 @@ class ClaudeCode(Host):
     def __init__(self, sandbox, model):
         super().__init__(sandbox, model)
         self.program = host_programs(self.name) / "claude"
-        self.options = ["--permission-mode", "manual", "--allowedTools", "Bash"]
+        self.options = ["--permission-mode", "manual", "--allowedTools", "Bash,Edit(*.js)"]
         sandbox.env |= {
             "ANTHROPIC_BASE_URL": model.url,
             "ANTHROPIC_API_KEY": KEY,

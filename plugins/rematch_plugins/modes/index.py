@@ -14,17 +14,21 @@ _SHORT = 15
 
 
 def index_entry(entry: Entry) -> list[Json]:
-    return [
-        {
-            "key": hashlib.sha256(f"{entry.name}\n{unit.text}".encode()).hexdigest()[:16],
-            "source": entry.name if unit.heading else f"{entry.name}/{unit.file}",
-            "text": _deliverable(unit),
-            "stems": found,
-            "long": not unit.heading and word_count(found) > _SHORT,
-        }
-        for unit in units_of(entry)
-        for found in [_stems(unit)]
-    ]
+    """A unit that only repeats the trigger line is left out: the offer has given it."""
+    line = " ".join(entry.description.split())
+    units = [unit for unit in units_of(entry) if " ".join(unit.text.split()) not in line]
+    return [_indexed(entry, unit) for unit in units]
+
+
+def _indexed(entry: Entry, unit: Unit) -> Json:
+    found = _stems(unit)
+    return {
+        "key": hashlib.sha256(f"{entry.name}\n{unit.text}".encode()).hexdigest()[:16],
+        "source": entry.name if unit.heading else f"{entry.name}/{unit.file}",
+        "text": _deliverable(unit),
+        "stems": found,
+        "long": not unit.heading and word_count(found) > _SHORT,
+    }
 
 
 def _stems(unit: Unit) -> Counter[str]:

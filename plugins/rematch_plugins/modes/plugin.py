@@ -1,6 +1,6 @@
 """The plugins of this folder, one for each entry point in `pyproject.toml`."""
 
-from rematch_core.api import Command, HookMode, Step, plugin_of
+from rematch_core.api import Command, HookMode, Section, Step, plugin_of
 
 _WHOLE_TURN = ("input", "command", "call", "firing", "turn_end", "abort")
 
@@ -14,6 +14,7 @@ builtins = plugin_of(
         user_only=True,
     ),
     Step("builtins", "setup", f"{__package__}.builtins:stage_missing"),
+    Section("crashing-hooks", "doctor", f"{__package__}.crashes:crashing_hooks"),
 )
 
 block = plugin_of(

@@ -14,6 +14,7 @@ from rematch_core.api import (
     TurnEnd,
     run_setup,
 )
+from rematch_plugins.modes.block import Block
 from support.records import NO_NPM, edit, shell, typed
 
 LOGGER = "In src, log and never print."
@@ -235,3 +236,22 @@ def test_a_written_rule_is_offered_only_where_the_host_does_not_read_it(
     session = start(harness)
     assert (LOGGER in session.briefing()) == offered
     assert heard(LOGGER, session, edit("src/a.py")) == [0]
+
+
+@pytest.fixture
+def broken_hook(teach, monkeypatch):
+    teach("no-npm", hook=NO_NPM)
+    monkeypatch.setattr(Block, "__call__", lambda self, event: 1 / 0)
+
+
+def test_a_hook_that_crashes_raises_in_the_sandbox(broken_hook, start):
+    with pytest.raises(ZeroDivisionError):
+        start().handle(shell("ls"))
+
+
+def test_doctor_reports_a_hook_that_keeps_crashing(sandbox, broken_hook, repo):
+    sandbox.live(repo)
+    session = Runtime(sandbox.root, "claude-code").session("one", str(repo))
+    assert not session.handle(shell("npm i"), shell("npm i"), shell("npm i")).deny
+    report = sandbox.run("doctor", status=1).stdout
+    assert "no-npm keeps crashing (ZeroDivisionError)" in " ".join(report.split())

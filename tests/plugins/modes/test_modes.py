@@ -165,3 +165,9 @@ def test_retrieve_keeps_to_its_budget_and_sends_no_unit_twice():
         delivered.update(effect.keys)
         assert retrieve(Request()) is None
     assert len(set(sent)) == len(sent) == 10
+
+
+def test_retrieve_does_not_repeat_the_line_that_the_offer_gave():
+    line = "Squash migrations weekly."
+    skill = f"---\ndescription: {line}\n---\n## Laws\n- {line}\n"
+    assert index_entry(Entry("squash", {"SKILL.md": skill.encode()})) == []

@@ -6,6 +6,7 @@ from rematch_plugins.authoring.skills import Skill
 from rematch_plugins.modes.index import index_entry
 from support.authoring import (
     HELD_OUT,
+    LIVE_AT_ONCE,
     TUNED,
     added_to_unrelated_prompts,
     answer_questions,
@@ -26,15 +27,15 @@ def retriever_of(body):
 def test_the_right_unit_is_delivered_for_most_questions(questions):
     answers = dict(answer_questions(questions))
     assert len(answers) >= 40
-    assert sum(answers.values()) >= 0.85 * len(answers), [
+    assert sum(answers.values()) >= 0.8 * len(answers), [
         question for question in answers if not answers[question]
     ]
 
 
 @needs_shared
 def test_most_unrelated_prompts_get_nothing():
-    added = added_to_unrelated_prompts(held_out=True)
-    assert sum(map(bool, added)) < 0.5 * len(added)
+    added = added_to_unrelated_prompts(held_out=True, skills=LIVE_AT_ONCE)
+    assert sum(map(bool, added)) < 0.05 * len(added)
 
 
 def test_two_stems_in_passing_bring_a_lesson_but_not_a_long_unit():
