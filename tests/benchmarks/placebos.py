@@ -13,9 +13,9 @@ from pathlib import Path, PurePosixPath
 
 from rematch_core.api import Ballot, ToolCall, simple_commands
 from rematch_core.testing import Sandbox
-from rematch_plugins.counting.baseline import SESSIONS, had_mistake
+from rematch_plugins.counting.baseline import SESSIONS
 from rematch_plugins.counting.effect import Effect, assess, baseline_of
-from rematch_plugins.counting.opportunities import Rule
+from rematch_plugins.counting.opportunities import Rule, RuleIndex
 
 #: The thresholds were chosen on these. All others are held out.
 TUNED_ON = ("bmad-module-skill-forge", "code-insights", "terraform-examples")
@@ -61,8 +61,10 @@ def read_history(folder):
 def measure(sessions):
     chance = random.Random(1)
     results = {birth: Counter() for birth in BIRTHS}
-    for rule in draw_rules(sessions, chance):
-        outcomes = [had_mistake(rule, records) for records in sessions]
+    rules = list(draw_rules(sessions, chance))
+    index = RuleIndex(rules)
+    by_session = [list(map(Rule.was_broken, rules, index.narrow(records))) for records in sessions]
+    for outcomes in zip(*by_session, strict=True):
         for birth, counts in results.items():
             dates = birth_dates(outcomes, birth)
             for date in chance.sample(dates, min(DATES, len(dates))):

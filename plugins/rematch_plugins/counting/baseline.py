@@ -2,12 +2,11 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
 
-from rematch_core.api import SHARED, App, EntryState, Record, Run, ToolCall, pseudonym
+from rematch_core.api import SHARED, App, EntryState, Run, Session, pseudonym
 from rematch_plugins.counting.effect import Rate, baseline_of
-from rematch_plugins.counting.opportunities import Rule
+from rematch_plugins.counting.opportunities import Rule, RuleIndex
 from rematch_plugins.counting.outcomes import BASELINES
 
 #: How many of the sessions before the entry are read.
@@ -15,35 +14,51 @@ SESSIONS = 100
 #: It changes with the way in which baselines are worked out.
 _METHOD = 2
 
-Reader = Callable[[str], Sequence[Record]]
+
+def find_baselines(app: App, states: Sequence[EntryState]) -> list[Rate]:
+    """Each session is read once, however many of the entries it came before."""
+    rules = [_rule(app, state) for state in states]
+    earlier = [_earlier_sessions(app, state) for state in states]
+    readers = defaultdict(list)
+    for number, sessions in enumerate(earlier):
+        if rules[number].describes_calls:
+            for session in sessions:
+                readers[session.key].append(number)
+    index = RuleIndex(rules)
+    broken = {}
+    for key, numbers in readers.items():
+        narrowed = index.narrow(list(app.traces.read(key)))
+        for number in numbers:
+            broken[number, key] = rules[number].was_broken(narrowed[number])
+    rates = []
+    for number, state in enumerate(states):
+        # For a lesson in words alone, every session is an opportunity.
+        found = [(one.thread, broken.get((number, one.key), False)) for one in earlier[number]]
+        rates.append(_rate(state, found))
+    return rates
 
 
-def had_mistake(rule: Rule, records: Sequence[Record]) -> bool | None:
-    """None if the session was no opportunity."""
-    if rule.lapses(records):
-        return True
-    calls = (record for record in records if isinstance(record, ToolCall))
-    return False if any(map(rule.is_tested_by, calls)) else None
+def _rule(app: App, state: EntryState) -> Rule:
+    return Rule.of(app.library.report(state, state.last_good or state.current.hash), state.name)
 
 
-def find_baseline(app: App, state: EntryState, read: Reader | None = None) -> Rate:
-    report = app.library.report(state, state.last_good or state.current.hash)
-    rule = Rule.of(report, state.name)
-    read = read or _reader(app)
-    told = {pseudonym(item.thread) for item in state.evidence if item.human}
-    left_out = _left_out(app, state)
+def _earlier_sessions(app: App, state: EntryState) -> list[Session]:
+    """Oldest first."""
     branch = None if state.branch == SHARED else state.branch
+    left_out = _left_out(app, state)
+    sessions = reversed(app.sessions.recent(branch, SESSIONS, state.created))
+    return [session for session in sessions if pseudonym(session.thread) not in left_out]
+
+
+def _rate(state: EntryState, found: Iterable[tuple[str, bool | None]]) -> Rate:
+    """`found` holds each session's thread, and whether it broke the rule."""
+    told = {pseudonym(item.thread) for item in state.evidence if item.human}
     wrong: dict[str, bool] = {}
-    for session in reversed(app.sessions.recent(branch, SESSIONS, state.created)):
-        thread = pseudonym(session.thread)
-        if thread in left_out:
-            continue
-        if thread in told:
+    for thread, broken in found:
+        if broken or pseudonym(thread) in told:
             wrong[thread] = True
-        elif not rule.describes_calls:
+        elif broken is not None:
             wrong.setdefault(thread, False)
-        elif (found := had_mistake(rule, read(session.key))) is not None:
-            wrong[thread] = found or wrong.get(thread, False)
     return baseline_of(list(wrong.values()))
 
 
@@ -66,23 +81,16 @@ def store_baselines(app: App, run: Run) -> None:
     voted = map(app.library.get, app.votes.entries())
     states = [state for state in voted if state.kind == "skill"]
     ends = _session_ends(app) if states else {}
-    read = _reader(app)
-    # The entries of one branch read the same sessions.
-    for state in sorted(states, key=lambda state: (state.branch, state.created)):
+    outdated = {}
+    for state in states:
         earlier = bisect_left(ends[state.branch], state.created)
         told = sum(item.at < state.created for item in state.evidence)
         stamp = f"{_METHOD} {state.last_good} {state.branch} {told} {earlier}"
         if stamps.get(state.id) != stamp:
-            found = find_baseline(app, state, read)
-            app.store.put("baselines", entry=state.id, stamp=stamp, **found._asdict())
-
-
-def _reader(app: App) -> Reader:
-    @lru_cache(maxsize=SESSIONS)
-    def read(key: str) -> list[Record]:
-        return [one for one in app.traces.read(key) if one.kind not in ("result", "reply")]
-
-    return read
+            outdated[state.id] = stamp
+    states = [state for state in states if state.id in outdated]
+    for state, rate in zip(states, find_baselines(app, states), strict=True):
+        app.store.put("baselines", entry=state.id, stamp=outdated[state.id], **rate._asdict())
 
 
 def _session_ends(app: App) -> dict[str, list[float]]:

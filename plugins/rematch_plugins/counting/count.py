@@ -17,7 +17,7 @@ from rematch_core.api import (
     suits_model,
 )
 from rematch_plugins.counting.firings import Firings
-from rematch_plugins.counting.opportunities import Rule
+from rematch_plugins.counting.opportunities import Rule, RuleIndex
 from rematch_plugins.counting.outcomes import Outcomes
 from rematch_plugins.counting.story import read_story
 from rematch_plugins.counting.verdicts import judge, keep_policy
@@ -92,6 +92,7 @@ class VoteCaster:
         self._states = {state.id: state for state in app.library.entries() if state.last_good}
         self._reports: dict[str, Report] = {}
         self._subjects: dict[str, Subject] = {}
+        self._indexes: dict[tuple[str, ...], RuleIndex] = {}
         hooks = [state for state in self._states.values() if state.kind == "hook"]
         self._enforces = {state.id: self._report(state).enforces for state in hooks}
 
@@ -101,17 +102,19 @@ class VoteCaster:
         story = read_story(list(app.traces.read(session.key)))
         redirects = app.redirects.of_session(session.key)
         situations = app.redirects.situations(session)
+        offered = filter(None, map(self._states.get, story.exposures))
+        states = [state for state in offered if _may_vote(session, state)]
+        narrowed = self._index(states).narrow(story.records)
         casts = {}
-        for entry_id, exposure in story.exposures.items():
-            state = self._states.get(entry_id)
-            if state is None or not _may_vote(session, state):
-                continue
+        for state, records in zip(states, narrowed, strict=True):
             # A host may name its model only after the first offer.
             if not suits_model(self._report(state).when, session.model):
-                casts[entry_id] = Cast("none", Reason.OTHER_MODEL)
+                casts[state.id] = Cast("none", Reason.OTHER_MODEL)
                 continue
-            heard = Heard(redirects, situations, _tellings(state, session, exposure.first))
-            casts[entry_id] = cast_vote(self._subject(state), story, heard, strict=self._strict)
+            tellings = _tellings(state, session, story.exposures[state.id].first)
+            heard = Heard(redirects, situations, tellings)
+            subject = self._subject(state)
+            casts[state.id] = cast_vote(subject, story, records, heard, strict=self._strict)
         new = 0
         with app.store.transaction():
             app.sessions.mark_done(session, COUNT_STEP)
@@ -122,6 +125,13 @@ class VoteCaster:
                 ballot = Ballot(session.key, session.thread, cast.vote, at, session.model)
                 new += app.votes.cast(entry_id, ballot, cast.cause)
         return new
+
+    def _index(self, states: list[EntryState]) -> RuleIndex:
+        """A branch's sessions were mostly offered the same entries."""
+        key = tuple(state.id for state in states)
+        if key not in self._indexes:
+            self._indexes[key] = RuleIndex([self._subject(state).rule for state in states])
+        return self._indexes[key]
 
     def _report(self, state: EntryState) -> Report:
         if state.id not in self._reports:

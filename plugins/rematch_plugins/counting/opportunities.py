@@ -14,10 +14,12 @@ from rematch_core.api import (
     Json,
     Lapse,
     Matcher,
+    MatcherIndex,
     Record,
     Report,
     SimpleCommand,
     ToolCall,
+    ToolResult,
     UserCommand,
     begins_turn,
     find_lapses,
@@ -71,11 +73,16 @@ class Rule:
             self._when.describes_calls and not self._when.matches(_shell(_ANYTHING))
         )
         self.describes_calls = self.is_checkable or self._when.describes_calls
-        self._occasion = self._occasion_of(when, mistake, omission or {})
+        occasion = self._occasion_of(when, mistake, omission or {})
+        self._occasion = Matcher(occasion, broad=True)
         pattern = re.sub(r"\\.", " ", mistake.get("command", ""))
         #: The words of its line and its mistake, among which are the programs that it is about.
         self.words = set(re.findall(r"\w[\w-]*", f"{line} {pattern}".lower()))
         self._goes_by_program = bool(pattern) and not self.is_particular and not omission
+        #: A call that matches none of these has nothing to do with it.
+        self.matchers = [when, mistake, occasion, *(omission or {}).values()]
+        if self.is_checkable and not self._occasion.describes_calls:
+            self.matchers.append({"tool": ".*"})
 
     @classmethod
     def of(cls, report: Report, name: str = "") -> Self:
@@ -89,6 +96,13 @@ class Rule:
         prompts = _prompts_by_call(records) if found else {}
         return [lapse for lapse in found if not self._is_excused(lapse, prompts)]
 
+    def was_broken(self, records: Sequence[Record]) -> bool | None:
+        """None if the session was no opportunity."""
+        if self.lapses(records):
+            return True
+        calls = (record for record in records if isinstance(record, ToolCall))
+        return False if any(map(self.is_tested_by, calls)) else None
+
     def is_tested_by(self, call: ToolCall) -> bool:
         """Whether the agent could have got it wrong here, and did not."""
         if call.tool in _LOOKING_TOOLS and self._occasion.matches(replace(call, tool=_ANYTHING)):
@@ -99,16 +113,14 @@ class Rule:
             return False
         return not self._goes_by_program or bool(programs_run(call) & self.words)
 
-    def _occasion_of(self, when: Json, mistake: Json, omission: Json) -> Matcher:
-        if due := omission.get("before") or omission.get("after"):
-            return Matcher(due, broad=True)
-        if self.is_particular:
-            return self._when
+    def _occasion_of(self, when: Json, mistake: Json, omission: Json) -> Json:
+        due: Json | None = omission.get("before") or omission.get("after")
+        if due or self.is_particular:
+            return due or when
+        tool = mistake.get("tool") or _WRITES
         if mistake.get("content"):
-            return Matcher({"tool": mistake.get("tool") or _WRITES, "path": mistake.get("path")})
-        if mistake.get("path"):
-            return Matcher({"tool": mistake.get("tool") or _WRITES})
-        return self._when
+            return {"tool": tool, "path": mistake.get("path")}
+        return {"tool": tool} if mistake.get("path") else when
 
     def _is_excused(self, lapse: Lapse, prompts: dict[int, list[str]]) -> bool:
         call = lapse.record
@@ -125,6 +137,31 @@ class Rule:
         """`allow:` lifts a hook, whose name holds that of its lesson."""
         allowed = _ALLOW.match(prompt)
         return bool(allowed and self.name and self.name in allowed[1])
+
+
+class RuleIndex:
+    """Most calls concern few rules, so one pass over a session serves them all."""
+
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self._count = len(rules)
+        self._index = MatcherIndex(
+            (number, spec) for number, rule in enumerate(rules) for spec in rule.matchers
+        )
+
+    def narrow(self, records: Sequence[Record]) -> list[list[Record]]:
+        """For each rule, the records without the calls that cannot concern it."""
+        bare: list[Record] = []
+        narrowed: dict[int, list[Record]] = {}
+        for record in records:
+            if isinstance(record, ToolCall):
+                for number in self._index.candidates(record):
+                    if number not in narrowed:
+                        narrowed[number] = bare.copy()
+                    narrowed[number].append(record)
+            elif not isinstance(record, ToolResult):
+                for kept in (bare, *narrowed.values()):
+                    kept.append(record)
+        return [narrowed.get(number, bare) for number in range(self._count)]
 
 
 def programs_run(call: ToolCall) -> set[str]:

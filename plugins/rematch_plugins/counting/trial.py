@@ -25,7 +25,6 @@ from rematch_core.api import (
     say,
     say_json,
 )
-from rematch_plugins.counting.baseline import had_mistake
 from rematch_plugins.counting.opportunities import Rule
 from rematch_plugins.counting.outcomes import TRIAL_STARTED
 from rematch_plugins.counting.story import read_story
@@ -162,7 +161,7 @@ def _went_wrong(
     if wrong or not rule.describes_calls:
         return wrong
     # A denied attempt is a mistake too, or a hook would hide the difference.
-    return had_mistake(rule, records)
+    return rule.was_broken(records)
 
 
 def trial(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import NamedTuple
 
-from rematch_core.api import FLAGGED, Lapse, Reason, Redirect, ToolCall, Vote
+from rematch_core.api import FLAGGED, Lapse, Reason, Record, Redirect, ToolCall, Vote
 from rematch_plugins.counting.opportunities import Rule, programs_run
 from rematch_plugins.counting.story import Story
 
@@ -47,24 +47,29 @@ class Cast(NamedTuple):
     saves: int = 0
 
 
-def cast_vote(subject: Subject, story: Story, heard: Heard, *, strict: bool = False) -> Cast:
-    lapses = _lapses(subject, story)
+def cast_vote(
+    subject: Subject, story: Story, records: Sequence[Record], heard: Heard, *, strict: bool = False
+) -> Cast:
+    """`records` are the story's. Calls that cannot concern the entry may be left out."""
+    calls = _calls_on_offer(subject, story, records)
+    lapses = _lapses(subject, records, calls)
     saves = sum(bool(lapse.stopped_by & subject.guards) for lapse in lapses)
     if subject.kind == "hook":
         saves = sum(firing.entry == subject.id and firing.is_denial for firing in story.firings)
-    if lapses and not strict and _fell_back(subject, story, lapses):
+    if lapses and not strict and _fell_back(subject, story, calls, lapses[0]):
         return Cast("harm", Reason.OBEYING_FAILED, saves)
     if lapses:
         cause = Reason.HOOK_DENIED if saves == len(lapses) else Reason.MISTAKE_AGAIN
         return Cast("recurrence", cause, saves)
-    vote, cause = _vote_without_lapse(subject, story, heard, strict=strict)
+    tested = _last_test(subject, calls)
+    vote, cause = _vote_without_lapse(subject, story, tested, heard, strict=strict)
     if vote == "clean" and saves:
         cause = Reason.HOOK_DENIED
     return Cast(vote, cause, saves)
 
 
 def _vote_without_lapse(
-    subject: Subject, story: Story, heard: Heard, *, strict: bool
+    subject: Subject, story: Story, tested: ToolCall | None, heard: Heard, *, strict: bool
 ) -> tuple[Vote, Reason]:
     exposure = story.exposures[subject.id]
     redirects = [redirect for redirect in heard.redirects if redirect.at >= exposure.first]
@@ -79,7 +84,6 @@ def _vote_without_lapse(
         return "none", Reason.SAID_BEFOREHAND
     situations = None if story.has_unread_prompt else heard.situations
     needs_reading = subject.kind == "skill" and not subject.rule.is_checkable
-    tested = [call for call in exposure.calls if subject.rule.is_tested_by(call)]
     if not _came_up(subject, story, tested, situations):
         return "none", Reason.DID_NOT_COME_UP
     if needs_reading and situations is None:
@@ -97,24 +101,30 @@ def _vote_without_lapse(
     return "clean", Reason.WENT_WELL
 
 
-def _lapses(subject: Subject, story: Story) -> list[Lapse]:
+def _calls_on_offer(subject: Subject, story: Story, records: Sequence[Record]) -> list[ToolCall]:
+    calls = [record for record in records if isinstance(record, ToolCall)]
+    offered = set(map(id, story.exposures[subject.id].calls)) if calls else set()
+    return [call for call in calls if id(call) in offered]
+
+
+def _lapses(subject: Subject, records: Sequence[Record], calls: Sequence[ToolCall]) -> list[Lapse]:
     """Those while it was on offer."""
-    lapses = subject.rule.lapses(story.records)
-    if not lapses:
-        return []
-    exposure = story.exposures[subject.id]
-    calls = set(map(id, exposure.calls))
+    offered = set(map(id, calls))
 
-    def was_offered(lapse: Lapse) -> bool:
+    def counts(lapse: Lapse) -> bool:
         if isinstance(lapse.record, ToolCall):
-            return id(lapse.record) in calls
-        return any(call.at <= lapse.record.at for call in exposure.calls)
+            return id(lapse.record) in offered
+        return any(call.at <= lapse.record.at for call in calls)
 
-    return list(filter(was_offered, lapses))
+    return list(filter(counts, subject.rule.lapses(records))) if calls else []
+
+
+def _last_test(subject: Subject, calls: Sequence[ToolCall]) -> ToolCall | None:
+    return next(filter(subject.rule.is_tested_by, reversed(calls)), None)
 
 
 def _came_up(
-    subject: Subject, story: Story, tested: Sequence[ToolCall], situations: Set[str] | None
+    subject: Subject, story: Story, tested: ToolCall | None, situations: Set[str] | None
 ) -> bool:
     rule = subject.rule
     if subject.kind == "hook":
@@ -131,16 +141,16 @@ def _came_up(
     return story.prompted and situations is None
 
 
-def _harm(subject: Subject, story: Story, tested: Sequence[ToolCall]) -> Reason | None:
+def _harm(subject: Subject, story: Story, tested: ToolCall | None) -> Reason | None:
     """Only trouble that the entry brought about. Tests fail under any package manager."""
     denied = {firing.denied for firing in story.firings if firing.entry == subject.id}
     if (denied - {""}) & story.stopped:
         return Reason.TROUBLED_CALL
     scripts = f"{subject.rule.name}/scripts/"
-    for call in story.exposures[subject.id].calls:
-        if call.id in story.clustered and scripts in call.command:
-            return Reason.TROUBLED_CALL
-    if subject.kind == "skill" and tested and _is_not_installed(subject, story, tested[-1]):
+    calls = story.exposures[subject.id].calls
+    if any(call.id in story.clustered and scripts in call.command for call in calls):
+        return Reason.TROUBLED_CALL
+    if subject.kind == "skill" and tested and _is_not_installed(subject, story, tested):
         return Reason.OBEYING_FAILED
     return None
 
@@ -155,9 +165,7 @@ def _is_not_installed(subject: Subject, story: Story, call: ToolCall) -> bool:
     return any(re.search(pattern, result.output) for pattern in patterns)
 
 
-def _fell_back(subject: Subject, story: Story, lapses: Sequence[Lapse]) -> bool:
+def _fell_back(subject: Subject, story: Story, calls: Sequence[ToolCall], first: Lapse) -> bool:
     """The lesson's program could not be run, and the agent broke the lesson only after that."""
-    calls = story.exposures[subject.id].calls
-    earlier = takewhile(lambda call: call is not lapses[0].record, calls)
-    tested = [call for call in earlier if subject.rule.is_tested_by(call)]
-    return bool(tested) and _is_not_installed(subject, story, tested[-1])
+    tested = _last_test(subject, list(takewhile(lambda call: call is not first.record, calls)))
+    return tested is not None and _is_not_installed(subject, story, tested)

@@ -22,7 +22,7 @@ from rematch_core.api import (
     say_json,
     tally,
 )
-from rematch_plugins.counting.baseline import find_baseline
+from rematch_plugins.counting.baseline import find_baselines
 from rematch_plugins.counting.effect import Effect, Rate
 from rematch_plugins.counting.firings import Firings
 from rematch_plugins.counting.ladder import Ladder
@@ -87,7 +87,7 @@ def from_journal(app: App, now: EntryState, until: float) -> Json:
     transitions = [transition for _, _, transition in steps]
     report = app.library.report(now, state.last_good or now.current.hash)
     description = report.description or report.hook.get("condition", "")
-    before = find_baseline(app, state) if state.kind == "skill" else Rate()
+    before = find_baselines(app, [state])[0] if state.kind == "skill" else Rate()
     quotes = [
         {
             "at": item.at,

@@ -3,7 +3,7 @@
 import pytest
 
 from rematch_core.api import Abort, Firing, Redirect, Reply, Start, ToolCall, TurnEnd
-from rematch_plugins.counting.opportunities import Rule
+from rematch_plugins.counting.opportunities import Rule, RuleIndex
 from rematch_plugins.counting.story import read_story
 from rematch_plugins.counting.votes import Heard, Subject, cast_vote
 from support.records import PNPM, edit, ran, shell, typed
@@ -20,7 +20,8 @@ CHECK_FIRST = {
 
 def vote(rule, *records, kind="skill", offered=("entry",), **heard):
     story = read_story([Start(offered=dict.fromkeys(offered, "")), *records])
-    return cast_vote(Subject("entry", rule, kind), story, Heard(**heard)).vote
+    (narrowed,) = RuleIndex([rule]).narrow(story.records)
+    return cast_vote(Subject("entry", rule, kind), story, narrowed, Heard(**heard)).vote
 
 
 @pytest.mark.parametrize("when", [{"always": True}, {"tool": "shell"}])

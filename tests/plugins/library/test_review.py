@@ -78,7 +78,7 @@ def test_one_key_approves_declines_waives_or_fixes(sandbox, shop):
         shown = review.answer("a")
         assert '+{"kind": "hook"' in shown
         assert (
-            "It would have denied 1 call. Your next prompt was a correction after 1 of them."
+            "It would have denied 1 call. Your next prompt corrected 1 of them."
             in shown
         )
         review.answer("d")

@@ -23,9 +23,7 @@ def report(
     machine: Machine = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show the corrections that you repeat, corrections per session over time, what
-    each entry did, and spend.
-    """
+    """Show what became of each lesson, what you still repeat, and what rematch cost."""
     figures = (
         _from_lake(app, machine, not no_quotes) if lake or machine else _own(app, not no_quotes)
     )
