@@ -1,6 +1,4 @@
-"""What reflection costs without its model: CPU time at 5,000 sessions, and tokens on
-the real histories.
-"""
+"""What reflection costs without its model, in CPU time at 5,000 sessions."""
 
 import os
 import random
@@ -10,24 +8,16 @@ from pathlib import Path
 
 from rematch_core.api import (
     App,
-    Asker,
     Input,
-    Models,
-    Question,
     Root,
-    Route,
     Run,
     Start,
     TurnEnd,
     append,
-    exchanges,
     run_phases,
 )
-from rematch_core.services.models import estimate_tokens
-from rematch_plugins.reflection import classifier
-from rematch_plugins.reflection.outcome import gather
+from rematch_plugins.reflection.outcome import outcome_json
 
-HISTORIES = Path(__file__).resolve().parents[3] / "shared" / "histories" / "claude-code"
 SESSIONS = 5000
 
 
@@ -56,7 +46,7 @@ def report_speed(app):
         f"{SESSIONS:,} sessions, no model",
         lambda: run_phases(app, ["reflect"], Run(use_model=False)),
     )
-    timed("grouping their corrections", lambda: gather(app, run, {}))
+    timed("listing their lessons", lambda: outcome_json(app, run, {}))
     app.save_settings(
         {
             "model": {
@@ -71,38 +61,12 @@ def report_speed(app):
     timed("the sections of status", lambda: app.sections("status"))
 
 
-def report_tokens(app):
-    run_phases(app, ["import"], Run(history=True, paths=[HISTORIES]))
-    asker = Asker(Models(app), Route("none"))
-    tokens = []
-    follow_ups = 0
-    for session in app.sessions.recent():
-        said = [
-            exchange for exchange in exchanges(app.traces.read(session.key)) if not exchange.opening
-        ]
-        follow_ups += len(said)
-        for start in range(0, len(said), classifier.BATCH):
-            data = classifier._data(
-                Question(said), said[start : start + classifier.BATCH], last=True
-            )
-            call = asker._call(classifier.PROMPT, data)
-            tokens.append(estimate_tokens(call.system, call.prompt))
-    print(
-        f"classifying {follow_ups} real follow-ups: {len(tokens)} calls, "
-        f"about {sum(tokens):,} input tokens"
-    )
-
-
 def main():
-    for report in (report_speed, report_tokens):
-        if report is report_tokens and not HISTORIES.exists():
-            print("reflection's tokens: skipped, ../shared/histories is absent")
-            continue
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            App(Root(Path(os.path.realpath(folder))), print) as app,
-        ):
-            report(app)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        App(Root(Path(os.path.realpath(folder))), print) as app,
+    ):
+        report_speed(app)
 
 
 if __name__ == "__main__":

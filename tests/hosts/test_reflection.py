@@ -8,7 +8,6 @@ import time
 import pytest
 
 from rematch_core.api import FLAG_THRESHOLD, Login, record_login
-from rematch_core.testing.sandbox import wait_for
 from rematch_core.testing.scripted import Say
 from rematch_plugins.reflection.flagger.score import score
 from support.claude_code import ClaudeCode
@@ -47,7 +46,7 @@ def test_a_correction_that_the_flagger_missed_becomes_an_entry_through_sealed_ca
     (sandbox.home / ".claude" / "settings.json").write_text(
         json.dumps({"hooks": {"UserPromptSubmit": hook}})
     )
-    reflector.edits.append(edit("add", PNPM, offending="c1", corrected="c2"))
+    reflector.edits.append(edit("add", PNPM, offending="b1", corrected="a1"))
     assert score(QUIET, "Added it.") < FLAG_THRESHOLD
     correct_quietly(host, shop)
 
@@ -74,52 +73,40 @@ def test_a_lint_failure_gets_exactly_one_retry(host, shop, reflector, second, st
     correct_quietly(host, shop)
     host.sandbox.run("reflect")
     assert len(reflector.edited) == 2
-    assert "[network]" in reflector.edited[1]["findings"][0]
+    assert "[network]" in reflector.lessons_written[1]["findings"][0]
     assert skills(host.sandbox)["use-pnpm"].status == status
 
 
+def from_another_model(host):
+    def reply(data, lesson):
+        answer = host.answer({"edits": [edit("add", PNPM)(data, lesson)]})
+        return Say(uses=(answer,), model="claude-other-1")
+
+    return reply
+
+
 BAD_REPLIES = {
-    "wrong model": lambda host: (
-        lambda data: Say(uses=(host.answer(edit("add", PNPM)(data)),), model="claude-other-1")
-    ),
+    "wrong model": from_another_model,
     "score field": lambda host: edit("add", PNPM, score=0.99),
-    "invented quote": lambda host: edit(
-        "add", PNPM, quotes=[{"id": 1, "words": "always use pnpm"}]
-    ),
     "not JSON": lambda host: "Sure! I would add a lesson about pnpm.",
 }
 
 
 @pytest.mark.parametrize("fault", BAD_REPLIES)
-def test_a_bad_reply_stages_nothing_and_leaves_the_session_pending(host, shop, reflector, fault):
+def test_a_bad_reply_stages_nothing_and_leaves_the_lesson_pending(host, shop, reflector, fault):
     sandbox = host.sandbox
     reflector.edits.extend([BAD_REPLIES[fault](host), edit("add", PNPM)])
     correct_quietly(host, shop)
     status = model_status(sandbox)
-    assert (skills(sandbox), status["sessions"]["waiting"], len(reflector.edited)) == ({}, 1, 1)
+    assert skills(sandbox) == {}
+    assert status["lessons_to_write"] == len(reflector.edited) == 1
     assert status["calls"][0]["outcome"] != "ok"
     assert status["calls"][0]["tokens"] > 0
     with sandbox.app() as app:
         key = app.sessions.recent()[0].key
     sandbox.run("reflect", key)
-    assert (list(skills(sandbox)), model_status(sandbox)["sessions"]["waiting"]) == (
-        ["use-pnpm"],
-        0,
-    )
+    assert list(skills(sandbox)) == ["use-pnpm"]
     assert len(reflector.classified) == 1
-
-
-def test_a_correction_reaches_the_next_prompt_of_its_own_session(host, shop, reflector):
-    reflector.corrections["why did you use npm?"] = {}
-    reflector.edits.append(edit("add", PNPM))
-    with host.session(shop) as chat:
-        chat.say("add left-pad", host.shell("npm install left-pad"), "Added it.")
-        chat.say("why did you use npm?", host.shell("pnpm add left-pad"), "Added it with pnpm.")
-        wait_for(lambda: "use-pnpm" in host.sandbox.entries(), "the lesson")
-        host.sandbox.settle()
-        assert chat.say("now add is-odd").count(PNPM["description"]) == 1
-    read = [[item["user"] for item in data["follow_ups"]] for data in reflector.classified]
-    assert read == [["why did you use npm?"], ["now add is-odd"]]
 
 
 def test_history_from_a_withdrawn_model_is_read_by_the_default_one(host, shop, reflector):

@@ -17,9 +17,7 @@ PLUGIN_FILES = [*FEATURES.rglob("*.py"), *(PROJECT / "harness_plugins").rglob("*
 LAKE_INDEX = {FEATURES / "sharing" / "lake" / name for name in ("index.py", "query.py")}
 #: These have yet to ask the store. The list may only shrink.
 UNCONVERTED = {
-    "reflection/reflect/notebook.py",
     "reflection/repeat_index.py",
-    "reports/local.py",
     "sharing/lake/rows.py",
 }
 _TABLE = re.compile(r"\b(?:FROM|JOIN|INTO|UPDATE|TABLE|ON)\s+\"?(\w+)")

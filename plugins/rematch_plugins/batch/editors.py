@@ -28,10 +28,10 @@ from rematch_plugins.batch.rollouts import Result
 from rematch_plugins.batch.task_run import TaskRun
 from rematch_plugins.counting.rivals import are_near
 from rematch_plugins.kit.excerpts import without_empty
-from rematch_plugins.kit.providers import BRIEFING
 from rematch_plugins.kit.related import signature
 from rematch_plugins.kit.terminal import day
 from rematch_plugins.reflection.drafts import Draft
+from rematch_plugins.reflection.reflect.brief import Background
 from rematch_plugins.reflection.retry import draft_one
 
 
@@ -121,11 +121,7 @@ class Editors:
             supervisor.spend(max(0, models.spent() - before))
 
     def _brief(self, checkout: Path) -> Brief:
-        session = Session("", "", self._task.branch, self._task.top)
-        brief: Brief = self._app.provide(BRIEFING)(self._app, session, self._task.prompt)
-        paths = [path for path in checkout.iterdir() if path.name != ".git"]
-        names = sorted(f"{path.name}/" if path.is_dir() else path.name for path in paths)
-        return Brief(entries=brief.entries, instructions=brief.instructions, files=names)
+        return Background(self._app, self._task.branch, checkout).brief(self._task.prompt)
 
     def _data(self, scale: int) -> Json:
         task = self._task

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from rematch_core.api import ProviderKind
 
@@ -41,9 +41,3 @@ SKILL_IMPORTER: ProviderKind[SkillImporter] = ProviderKind("skill-importer")
 REPLAY_TASK: ProviderKind[ReplayTask] = ProviderKind("replay-task")
 #: `forget` calls every provider.
 COPIES: ProviderKind[Copies] = ProviderKind("copies")
-#: What an editor is shown besides the correction.
-BRIEFING: ProviderKind[Callable[..., Any]] = ProviderKind("briefing")
-#: Whether a pin or a later correction overrules an edit.
-EDIT_RULING: ProviderKind[Callable[..., Any]] = ProviderKind("edit-ruling")
-#: Takes an edit to the gate.
-EDIT_APPLIER: ProviderKind[Callable[..., Any]] = ProviderKind("edit-applier")

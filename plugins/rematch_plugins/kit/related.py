@@ -9,10 +9,23 @@ from collections.abc import Sequence
 
 from rematch_core.api import SIMILARITY, App
 
+_NEGATIONS = frozenset({"not", "never", "instead", "rather", "over", "pas", "nicht", "no", "не"})
+
 
 def signature(text: str) -> str:
     """The words in their order, without case or punctuation."""
     return " ".join(re.findall(r"\w+", text.casefold()))
+
+
+def are_mirrored(first: str, second: str) -> bool:
+    """Whether two words have changed sides of a negation, as in "A, not B" and "B, not A"."""
+    shared = set(signature(first).split()) & set(signature(second).split())
+    ours = [word for word in signature(first).split() if word in shared]
+    theirs = [word for word in signature(second).split() if word in shared]
+    if sorted(ours) != sorted(theirs):
+        return False
+    moved = [at for at, word in enumerate(ours) if word != theirs[at]]
+    return len(moved) == 2 and not _NEGATIONS.isdisjoint(ours[moved[0] : moved[1]])
 
 
 def related(

@@ -1,8 +1,11 @@
-"""Labelling follow-ups in bounded batches."""
+"""Asking a model which prompts tell a lesson."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from importlib.resources import files
+from itertools import groupby
 from typing import Literal
 
 from rematch_core.api import (
@@ -18,101 +21,145 @@ from rematch_core.api import (
     check_quote,
     clip,
     one_line,
+    own_words,
 )
-from rematch_plugins.kit.excerpts import describe_call, describe_input, without_empty
+from rematch_plugins.kit.excerpts import describe_call, typed_words, without_empty
 
-VERSION = "classify-1"
-BATCH = 20
-_TEXT = 1200
-_TASK = 400
-_LINE = 120
-_CALLS_BEFORE = 3
-_SESSION_CALLS = 40
+VERSION = "classify-2"
+_TEXT = 1500
+_AGENT_SAID = 110
+_TASK = 300
+_LINE = 90
+_GIST = 200
+_SESSION_CALLS = 30
 _ENTRIES = 60
 
 
-class Answer(Strict):
+class Said(Strict):
     id: int
-    kind: Literal["correction", "failure", "none"]
-    quote: str = ""
-    durable: bool = False
-    about: Literal["repository", "user"] | None = None
+    quote: str
+
+
+class Found(Strict):
     gist: str = ""
-    repeats: str | None = None
-    concerns: list[str] = []
+    kind: Literal["correction", "instruction", "failure", "routine"]
+    durable: bool = False
+    said: list[Said]
+    known: str | None = None
+    opposes: str | None = None
+
+
+class Objection(Strict):
+    id: int
+    entry: str
 
 
 class Reply(Strict):
-    labels: list[Answer]
+    lessons: list[Found]
+    corrected: list[int] = []
+    failed: list[int] = []
+    objections: list[Objection] = []
     situations: list[str] = []
 
 
-PROMPT = Prompt(
-    VERSION, (files(__package__) / "prompts" / f"{VERSION}.md").read_text(encoding="utf-8"), Reply
-)
+_INSTRUCTIONS = (files(__package__) / "prompts" / f"{VERSION}.md").read_text(encoding="utf-8")
+PROMPT = Prompt(VERSION, _INSTRUCTIONS, Reply)
 
 
 def classify(asker: Asker, question: Question) -> Iterator[Reading]:
-    """One call for each batch, made when its reading is asked for."""
+    """One call, or more if the prompts do not fit into one."""
     rest = question.follow_ups
-    while True:
-        size = min(BATCH, len(rest))
-        while size > 1 and not asker.fits(
-            PROMPT, _data(question, rest[:size], last=size == len(rest))
-        ):
+    while rest:
+        size = len(rest)
+        while size > 1 and not asker.fits(PROMPT, _data(question, rest[:size])):
             size //= 2
         batch = rest[:size]
         rest = rest[size:]
-        yield asker.ask(
-            PROMPT, _data(question, batch, last=not rest), partial(_read, question, batch)
-        )
-        if not rest:
-            return
+        yield asker.ask(PROMPT, _data(question, batch), partial(_read, question, batch))
 
 
-def _data(question: Question, batch: Sequence[Exchange], *, last: bool) -> Json:
-    calls = list(dict.fromkeys(describe_call(call, _LINE) for call in question.calls or () if last))
+def _entry_keys(question: Question) -> dict[str, str]:
+    """Short keys cost fewer tokens than ids, and are copied with fewer slips."""
+    shown = list(question.entries)[:_ENTRIES]
+    return {f"e{number}": entry for number, entry in enumerate(shown, 1)}
+
+
+def _lesson_keys(question: Question) -> dict[str, str]:
+    return {f"k{number}": lesson for number, lesson in enumerate(question.lessons, 1)}
+
+
+def _data(question: Question, batch: Sequence[Exchange]) -> Json:
+    calls = list(dict.fromkeys(describe_call(call, _LINE) for call in question.calls or ()))
+    by_session = groupby(enumerate(batch, 1), lambda item: question.sessions.get(item[1].input.id))
     context = {
-        "task": clip(question.task, _TASK),
+        "known": {key: question.lessons[one] for key, one in _lesson_keys(question).items()},
         "entries": {
-            entry: one_line(line, 2 * _LINE)
-            for entry, line in list(question.entries.items())[:_ENTRIES]
+            key: one_line(question.entries[one], _GIST)
+            for key, one in _entry_keys(question).items()
         },
-        "session_calls": calls[:: len(calls) // _SESSION_CALLS + 1],
+        "task": clip(question.task, _TASK),
+        "calls": calls[:: len(calls) // _SESSION_CALLS + 1],
     }
-    return without_empty(context) | {
-        "follow_ups": [_follow_up(*item) for item in enumerate(batch, 1)]
-    }
+    sessions = [[_prompt(question, *item) for item in items] for _, items in by_session]
+    return without_empty(context) | {"sessions": sessions}
 
 
-def _follow_up(number: int, exchange: Exchange) -> Json:
-    did = [describe_call(call, _LINE) for call in exchange.before[-_CALLS_BEFORE:]]
-    return without_empty({"id": number, "agent_did": did}) | describe_input(exchange, _TEXT)
+def _prompt(question: Question, number: int, exchange: Exchange) -> Json:
+    shown: Json = {"id": number, "agent": " ".join(exchange.prev.split())[-_AGENT_SAID:]}
+    if exchange.interrupted and exchange.before:
+        shown["did"] = f"{describe_call(exchange.before[-1], _LINE)} (stopped by the user)"
+    shown["user"] = typed_words(exchange.input.text, _TEXT)
+    if (times := question.times.get(exchange.input.id, 1)) > 1:
+        shown["times"] = times
+    return without_empty(shown)
 
 
 def _read(question: Question, batch: Sequence[Exchange], reply: Reply) -> Reading:
-    if sorted(answer.id for answer in reply.labels) != list(range(1, len(batch) + 1)):
-        raise RematchError(
-            f"The model's reply does not have one label for each of the {len(batch)} follow-ups."
-        )
+    """A telling with no true quote is dropped.
+
+    A reply in which most are untrue is not trusted at all.
+    """
+    entries = _entry_keys(question)
+    told: dict[int, list[Label]] = defaultdict(list)
+    untrue: list[RematchError] = []
+    for found in reply.lessons:
+        for said in found.said:
+            in_batch = 1 <= said.id <= len(batch)
+            try:
+                check_quote(
+                    said.quote, own_words(batch[said.id - 1].input.text) if in_batch else ""
+                )
+            except RematchError as error:
+                untrue.append(error)
+            else:
+                told[said.id].append(_telling(question, found, said.quote))
+    if len(untrue) > sum(map(len, told.values())):
+        raise untrue[0]
     labels = {}
-    for answer in reply.labels:
-        typed = batch[answer.id - 1].input
-        if answer.kind == "correction" or (answer.kind == "failure" and answer.quote):
-            check_quote(answer.quote, typed.text)
-        labels[typed.id] = _label(question, answer)
-    return Reading(labels, [entry for entry in reply.situations if entry in question.entries])
+    for number, exchange in enumerate(batch, 1):
+        first, *others = told[number] or [Label(_plain_kind(reply, number))]
+        objected = [entries.get(item.entry) for item in reply.objections if item.id == number]
+        repeated = {label.repeats for label in told[number]}
+        concerns = [entry for entry in objected if entry and entry not in repeated]
+        labels[exchange.input.id] = replace(first, concerns=concerns, also=others)
+    return Reading(labels, [entries[key] for key in reply.situations if key in entries])
 
 
-def _label(question: Question, answer: Answer) -> Label:
-    """Entries that were not offered are ignored, and so is a claim with no quote behind it."""
-    if answer.kind == "none" or not answer.quote:
-        return Label(answer.kind)
-    repeats = answer.repeats if answer.repeats and answer.repeats in question.entries else ""
-    concerns = [
-        entry for entry in answer.concerns if entry in question.entries and entry != repeats
-    ]
-    if answer.kind == "failure":
-        return Label(answer.kind, concerns=concerns)
-    gist = one_line(answer.gist, 2 * _LINE)
-    return Label(answer.kind, answer.durable, answer.about or "repository", gist, repeats, concerns)
+def _telling(question: Question, found: Found, quote: str) -> Label:
+    entries = _entry_keys(question)
+    lessons = _lesson_keys(question)
+    return Label(
+        found.kind,
+        durable=found.durable,
+        gist=one_line(found.gist, _GIST),
+        repeats=entries.get(found.known or "", ""),
+        quote=quote,
+        lesson=lessons.get(found.known or "", ""),
+        opposes=(entries | lessons).get(found.opposes or "", ""),
+    )
+
+
+def _plain_kind(reply: Reply, number: int) -> str:
+    if number in reply.corrected:
+        return "correction"
+    return "failure" if number in reply.failed else "none"

@@ -5,6 +5,7 @@ Whatever a model does with them, they are enough by themselves.
 
 import os
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,18 +20,19 @@ from rematch_core.api import (
     EntryState,
     Evidence,
     Exchange,
-    Finding,
     Input,
-    LintContext,
+    Origin,
     Reason,
     Refused,
     RematchError,
     find_secrets,
-    repository_has,
-    run_lint,
 )
 from rematch_plugins.kit.entries import asker_for
-from rematch_plugins.kit.providers import BRIEFING, EDIT_APPLIER, EDIT_RULING
+from rematch_plugins.reflection.everywhere import says_everywhere
+from rematch_plugins.reflection.reflect.brief import Background
+from rematch_plugins.reflection.reflect.checks import lint_edit, misfits
+from rematch_plugins.reflection.reflect.edits import apply_edit, rule_on
+from rematch_plugins.reflection.retry import draft_one
 
 #: As much as a `remember:` rule can hold.
 LONGEST_TEXT = 1900
@@ -79,7 +81,7 @@ def from_words(
         )
     ):
         try:
-            edit = _by_model(app, asker, exchange, evidence, branch, stay=stay)
+            edit = _by_model(app, asker, exchange, branch, stay=stay)
         except RematchError as error:
             app.warn(f"{error}\nYour own words are used instead.")
     if edit is None:
@@ -89,54 +91,40 @@ def from_words(
                 "No entry was made: a pinned one says the opposite, "
                 "or the text has a [REDACTED] part."
             )
-        if edit.proposal and not hold and (findings := _findings(app, edit, branch)):
+        if edit.proposal and not hold and (findings := lint_edit(app, edit, branch)):
             raise Refused(edit.proposal.name, findings)
     with app.store.transaction():
-        state: EntryState = app.provide(EDIT_APPLIER)(app, edit, branch, "create", [evidence])
-        return (
-            state
-            if state.standing in ACTIVE
-            else app.gate.change(state.id, "revive", "user", Reason.CREATED_AGAIN)
-        )
+        state = apply_edit(app, edit, branch, Origin.CREATE, [evidence])
+        if state.standing in ACTIVE:
+            return state
+        return app.gate.change(state.id, "revive", "user", Reason.CREATED_AGAIN)
 
 
-def _by_model(
-    app: App, asker: Asker, exchange: Exchange, evidence: Evidence, branch: str, *, stay: bool
-) -> Edit:
-    brief = app.provide(BRIEFING)(app, app.sessions.get(evidence.session), exchange.input.rule)
-    brief = replace(brief, said=[exchange])
-    for _ in ("first try", "one retry"):
-        edit: Edit | None = app.provide(MODEL_EDITOR)(asker, brief)
-        if edit and edit.proposal and stay:
-            edit = replace(
-                edit, proposal=edit.proposal.model_copy(update={"transfer": branch == SHARED})
-            )
-        edit = edit and app.provide(EDIT_RULING)(app, edit, branch, exchange.input.at, human=True)
-        # Filing the words under an entry that is not offered, or may not change, would lose them.
-        target = app.library.get(edit.target) if edit and edit.proposal is None else None
-        if edit is None or (target and (target.pinned or not target.live)):
+def _by_model(app: App, asker: Asker, exchange: Exchange, branch: str, *, stay: bool) -> Edit:
+    project = app.projects.find(exchange.cwd)
+    top = Path(project.top) if branch in project.branches else None
+    words = exchange.input.rule
+    brief = replace(Background(app, branch, top).brief(words), said=[exchange], gist=words)
+
+    def ask(refused: Edit | None, findings: Sequence[str]) -> Edit:
+        edit = app.provide(MODEL_EDITOR)(asker, replace(brief, refused=refused, findings=findings))
+        if edit is None:
             raise RematchError("The model wrote no entry.")
-        faults = [f"[{finding.rule}] {finding.message}" for finding in _findings(app, edit, branch)]
-        if not (faults := faults + _missing_files(app, edit, exchange.cwd, branch)):
-            return edit
-        brief = replace(brief, refused=edit, findings=faults)
-    raise RematchError(f"The model's entry was refused twice: {faults[0]}")
+        if edit.proposal:
+            said_so = edit.proposal.transfer and not stay and says_everywhere(words)
+            update = {"transfer": branch == SHARED or said_so}
+            edit = replace(edit, proposal=edit.proposal.model_copy(update=update))
+        edit = rule_on(app, edit, branch, human=True)
+        # Filing the words under an entry that is not offered, or may not change, would lose them.
+        target = app.library.get(edit.target) if edit.target else None
+        if target and (target.pinned or not target.live):
+            raise RematchError("The model wrote no entry.")
+        return edit
 
+    def check(edit: Edit) -> list[str]:
+        return [*map(str, lint_edit(app, edit, branch)), *misfits(edit, {}, top).values()]
 
-def _findings(app: App, edit: Edit, branch: str) -> list[Finding]:
-    if edit.proposal is None:
-        return []
-    used = app.library.budget_used(
-        SHARED if edit.proposal.transfer else branch, edit.target * (edit.action == "amend")
-    )
-    return run_lint(app.plugins, edit.proposal.to_entry(edit.ext), LintContext(budget_used=used))
-
-
-def _missing_files(app: App, edit: Edit, cwd: str, branch: str) -> list[str]:
-    project = app.projects.find(cwd)
-    globs = edit.proposal.when.repo_has if edit.proposal and branch in project.branches else None
-    missing = [glob for glob in globs or () if not repository_has(Path(project.top), glob)]
-    return [
-        f"`repo_has` names {glob}, which this repository lacks, so it would not be offered."
-        for glob in missing
-    ]
+    edit, faults = draft_one(ask, check)
+    if faults:
+        raise RematchError(f"The model's entry was refused twice: {faults[0]}")
+    return edit

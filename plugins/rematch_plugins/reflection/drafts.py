@@ -19,7 +19,33 @@ class Pattern(Strict):
     content: str | None = None
 
 
-class Draft(Strict):
+class Omission(Strict):
+    after: Pattern | None = None
+    expect: Pattern | None = None
+    before: Pattern | None = None
+
+
+class Predicates(Strict):
+    when: Pattern | None = None
+    mistake: Pattern | None = None
+    unless: Pattern | None = None
+    omission: Omission | None = None
+
+    def proposal(self, name: str, fields: Json, repo_has: list[str] | None = None) -> Proposal:
+        when = _keys(self.when)
+        if repo_has:
+            when["repo_has"] = repo_has
+        fields = fields | {"name": _checked(name), "when": when or {"always": True}}
+        if mistake := _keys(self.mistake):
+            unless = _keys(self.unless)
+            fields["mistake"] = mistake | {"unless": unless} if unless else mistake
+        omission = {key: _keys(pattern) for key, pattern in self.omission or () if _keys(pattern)}
+        if "expect" in omission:
+            fields["omission"] = omission
+        return validate(Proposal, fields, "The model's entry")
+
+
+class Draft(Predicates):
     name: str
     description: str
     laws: list[str] = []
@@ -28,27 +54,20 @@ class Draft(Strict):
     details: str = ""
     transfer: bool = False
     repo_has: list[str] = []
-    when: Pattern | None = None
-    mistake: Pattern | None = None
-    unless: Pattern | None = None
 
     def to_proposal(self, day: str) -> Proposal:
         """`day` dates the facts that have no date yet."""
-        when: Json = _keys(self.when) | ({"repo_has": self.repo_has} if self.repo_has else {})
-        mistake = _keys(self.mistake)
-        unless = _keys(self.unless)
-        fields = self.model_dump(
-            include={"description", "laws", "lessons", "details", "transfer"}
-        ) | {
-            "name": slug(name_from(slug(self.name).replace("-", " "), _NAME_WORDS)) or "lesson",
-            "facts": [
-                fact if re.search(r"\(as_of [\d-]+\)", fact) else f"{fact} (as_of {day})"
-                for fact in self.facts
-            ],
-            "when": when or {"always": True},
-            "mistake": mistake | ({"unless": unless} if unless else {}) if mistake else None,
-        }
-        return validate(Proposal, fields, "The model's entry")
+        fields = self.model_dump(include={"description", "laws", "lessons", "details", "transfer"})
+        fields["facts"] = [_dated(fact, day) for fact in self.facts]
+        return self.proposal(self.name, fields, self.repo_has)
+
+
+def _checked(name: str) -> str:
+    return slug(name_from(slug(name).replace("-", " "), _NAME_WORDS)) or "lesson"
+
+
+def _dated(fact: str, day: str) -> str:
+    return fact if re.search(r"\(as_of [\d-]+\)", fact) else f"{fact} (as_of {day})"
 
 
 def _keys(pattern: Pattern | None) -> Json:

@@ -1,18 +1,38 @@
+"""`rematch learn`: the whole loop over the user's history."""
+
 import sys
+from functools import partial
 
 import typer
 
-from rematch_core.api import ALL_PHASES, App, Router, run_phases, say, say_json
+from rematch_core.api import (
+    App,
+    Router,
+    Run,
+    exclusive,
+    one_line,
+    require_user,
+    run_phases,
+    say,
+    say_json,
+)
 from rematch_plugins.kit.options import (
     AsJson,
     HarnessName,
     HistoryPaths,
     NoModel,
     SkipProfiles,
+    Yes,
     finish,
     history_run,
 )
-from rematch_plugins.reflection.outcome import gather, show
+from rematch_plugins.reflection.estimate import agree_on_cost
+from rematch_plugins.reflection.lessons.store import Lessons
+from rematch_plugins.reflection.outcome import outcome_json, say_outcome, statuses
+from rematch_plugins.reflection.reflect.backlog import ON_NEWS
+from rematch_plugins.reflection.reflect.hear import hear_sessions
+
+_FIRST_LESSONS = 6
 
 
 def learn(
@@ -21,22 +41,52 @@ def learn(
     no_model: NoModel = False,
     harness: HarnessName = None,
     skip_profiles: SkipProfiles = None,
+    yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
-    """Import the hosts' history, or the given files.
+    """Find what you keep telling your agent, in the hosts' history or the given files.
 
-    Then reflect, count, and show what was learned.
+    In a terminal it says what a model would cost, and asks. With a yes it finishes the history
+    now, past the daily cap. After Ctrl-C, run it again and it goes on where it stopped.
     """
     run = history_run(app, paths, harness, skip_profiles)
     run.use_model = not no_model
-    before = {state.id: state.status for state in app.library.entries()}
+    if yes and run.use_model:
+        require_user(app, "learn --yes", app.installed_harnesses())
+    before = statuses(app)
     run_phases(app, ["import"], run)
-    if run.use_model and sys.stdin.isatty() and not as_json:
-        with_prompts = [session for session in app.sessions.recent() if session.prompts]
-        Router(app).ask_about_history(with_prompts, typer.confirm)
-    run_phases(app, [phase for phase in ALL_PHASES if phase != "import"], run)
-    outcome = gather(app, run, before)
-    say_json(outcome) if as_json else show(outcome)
-    if outcome["corrections_found"] and not as_json:
-        say("\n`rematch review` lets you adopt the corrections that no entry holds yet.")
+    in_terminal = sys.stdin.isatty() and sys.stdout.isatty() and not as_json
+    learn_from_history(app, run, ask=in_terminal and not yes, agreed=yes, quiet=as_json)
+    if as_json:
+        say_json(outcome_json(app, run, before))
+    else:
+        say_outcome(app, run, before)
     finish(run)
+
+
+def learn_from_history(
+    app: App, run: Run, *, ask: bool, agreed: bool = False, quiet: bool = False
+) -> None:
+    """The phases after import. With neither `ask` nor `agreed`, the daily cap holds."""
+    if run.use_model and ask:
+        with_prompts = [
+            session for session in app.sessions.recent() if session.prompts or session.commands
+        ]
+        Router(app).ask_about_history(with_prompts, typer.confirm)
+    if run.use_model and (ask or agreed or not quiet):
+        with exclusive(app):
+            hear_sessions(app, run)
+        agree_on_cost(app, run, ask=ask, agreed=agreed, quiet=quiet)
+    if not quiet:
+        run.options[ON_NEWS] = partial(_say_first_lessons, app, set())
+    run_phases(app, ["reflect", "count", "maintain"], run)
+
+
+def _say_first_lessons(app: App, shown: set[str]) -> None:
+    if len(shown) >= _FIRST_LESSONS:
+        return
+    for lesson in Lessons(app).listed():
+        is_news = lesson.id not in shown and lesson.is_ripe and not lesson.entries
+        if is_news and len(shown) < _FIRST_LESSONS:
+            shown.add(lesson.id)
+            say(f"  Found: {one_line(lesson.gist, 110)}")

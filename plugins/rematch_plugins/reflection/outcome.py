@@ -2,96 +2,90 @@
 
 from collections.abc import Mapping
 
-from rematch_core.api import COUNTS, FLAGGED, App, Json, Redirect, Run, plural, say
-from rematch_plugins.kit.terminal import clipped, day, describe_traces, entry_json, say_wrapped
-from rematch_plugins.reflection.repeats import LONG_PROMPT, repeated, wordings
+from rematch_core.api import COUNTS, App, Json, Run, plural, say
+from rematch_plugins.kit.terminal import describe_traces, entry_json, say_wrapped
+from rematch_plugins.reflection.lessons.records import Lesson
+from rematch_plugins.reflection.lessons.screen import lesson_json, say_lessons
+from rematch_plugins.reflection.lessons.store import Lessons
 
-_SHOWN = 15
-_QUOTE_LENGTH = 100
+_REPEATED = 10
+_NEW = 5
+_CORRECTIONS = 15
 
 
-def gather(app: App, run: Run, before: Mapping[str, str]) -> Json:
-    """`before` is each entry's status before the run."""
-    redirects = [redirect for redirect in app.redirects.all() if redirect.kind != "failure"]
-    texts = wordings(app, redirects)
+def statuses(app: App) -> dict[str, str]:
+    """Taken before a pass, to tell afterwards what it changed."""
+    return {state.id: state.status for state in app.library.entries()}
+
+
+def outcome_json(app: App, run: Run, before: Mapping[str, str]) -> Json:
+    lessons = Lessons(app).listed()
     changed = [state for state in app.library.entries() if before.get(state.id) != state.status]
-    strongest = sorted(redirects, key=lambda redirect: rank(redirect, texts[redirect.record]))
+    redirects = [redirect for redirect in app.redirects.all() if redirect.kind != "failure"]
+    redirects.sort(key=lambda one: (not one.lesson, not one.durable, -one.score))
     return {
         "imported": {name: run.tally[name] for name in ("sessions", *COUNTS, "skipped")},
         "stored_sessions": app.sessions.totals()["sessions"],
         "corrections_found": len(redirects),
-        "corrections": [_correction(app, redirect) for redirect in strongest[:_SHOWN]],
-        "repeated": [
-            _correction(app, group[0])
-            | {"times": len(group), "branches": len({r.branch for r in group})}
-            for group in repeated(app, redirects, texts)[:_SHOWN]
+        "corrections": [
+            {
+                "quote": app.traces.quote(redirect.session, redirect.record),
+                "at": redirect.at,
+                "branch": redirect.branch,
+                "session": redirect.session,
+            }
+            for redirect in redirects[:_CORRECTIONS]
         ],
+        "repeated": [_repeated(lesson) for lesson in lessons if lesson.sessions > 1][:_CORRECTIONS],
+        "lessons": [lesson_json(lesson) for lesson in lessons],
         "entries": [
-            entry_json(app, s) | {"description": app.library.report(s).description} for s in changed
+            entry_json(app, state) | {"description": app.library.report(state).description}
+            for state in changed
         ],
         "notes": run.notes,
     }
 
 
-def rank(redirect: Redirect, text: str) -> tuple[bool, bool, bool, bool, float]:
-    """A pasted review is full of cues, and none of them is the user's own, so long
-    prompts come last.
-    """
-    unread = redirect.kind == FLAGGED
-    return (
-        not redirect.lesson,
-        not redirect.durable,
-        unread,
-        len(text) >= LONG_PROMPT,
-        -redirect.score,
-    )
+def _repeated(lesson: Lesson) -> Json:
+    told = lesson.typical
+    where = {"quote": told.quote, "at": told.at, "branch": told.branch, "session": told.session}
+    return where | {"times": len(lesson.tellings), "branches": len(lesson.branches)}
 
 
-def _correction(app: App, redirect: Redirect) -> Json:
-    quote = app.traces.quote(redirect.session, redirect.record)
-    return {
-        "quote": quote,
-        "at": redirect.at,
-        "branch": redirect.branch,
-        "session": redirect.session,
-    }
-
-
-def show(outcome: Json, *, with_repeated: bool = True) -> None:
-    if not outcome["stored_sessions"]:
+def say_outcome(app: App, run: Run, before: Mapping[str, str]) -> None:
+    if not app.sessions.totals()["sessions"]:
         say("No sessions were found. If you have history elsewhere, name it: `rematch learn PATH`.")
         return
-    imported = outcome["imported"]
-    is_new = any(imported[name] for name in ("sessions", *COUNTS))
+    imported = {name: run.tally[name] for name in ("sessions", *COUNTS)}
+    is_new = any(imported.values())
     say(f"Imported {describe_traces(imported)}." if is_new else "Nothing new to import.")
-    found = outcome["corrections_found"]
-    shown = outcome["corrections"]
-    say(
-        f"\n{plural(found, 'likely correction')} found"
-        + (f"; the clearest {len(shown)}:" if found > len(shown) else ":" if found else ".")
-    )
-    for item in shown:
-        _say_quote(f"  {day(item['at'])}  {item['branch'].rpartition('-')[0]}: ", item["quote"])
-    if with_repeated:
-        show_repeated(outcome)
-    say("\nLearned:" if outcome["entries"] else "\nNo new entries.")
-    for entry in outcome["entries"]:
-        say_wrapped(
-            "  ",
-            f"{entry['name']} ({entry['status']}, in {entry['branch']}): {entry['description']}",
-        )
-    for note in outcome["notes"]:
+    lessons = Lessons(app).listed()
+    repeated = [lesson for lesson in lessons if lesson.sessions > 1]
+    if repeated:
+        say("\nYou keep repeating:", "bold")
+        say_lessons(app, repeated[:_REPEATED])
+    else:
+        say("\nNothing was found that you have had to repeat in another session.")
+    others = [lesson for lesson in lessons if lesson not in repeated[:_REPEATED]]
+    new = [lesson for lesson in others if lesson.entry and lesson.entry.id not in before]
+    if new:
+        say("\nAlso learned:" if repeated else "\nLearned:", "bold")
+        say_lessons(app, new[:_NEW])
+    _say_next(lessons, len(repeated[:_REPEATED]) + len(new[:_NEW]))
+    for note in dict.fromkeys(run.notes):
         say()
         say_wrapped("", note)
 
 
-def show_repeated(outcome: Json) -> None:
-    if outcome["repeated"]:
-        say("\nYou keep repeating:", "bold")
-    for item in outcome["repeated"]:
-        where = plural(item["branches"], "repository", "repositories")
-        _say_quote(f"  You said this {item['times']} times in {where}: ", item["quote"])
-
-
-def _say_quote(lead: str, quote: str) -> None:
-    say(lead + clipped(quote, len(lead), _QUOTE_LENGTH))
+def _say_next(lessons: list[Lesson], shown: int) -> None:
+    steps = []
+    if more := len(lessons) - shown:
+        steps.append(f"`rematch lessons --all` has {plural(more, 'more lesson')}.")
+    waiting = sum(
+        lesson.waits_for_review or bool(lesson.entry and lesson.entry.pending) for lesson in lessons
+    )
+    if waiting:
+        steps.append(f"`rematch review` has {plural(waiting, 'lesson')} for you to decide on.")
+    if steps:
+        say()
+        say_wrapped("", " ".join(steps))

@@ -3,7 +3,6 @@
 from importlib.util import find_spec
 
 from rematch_core.api import Command, Provider, Section, Step, plugin_of
-from rematch_plugins.kit.providers import BRIEFING, EDIT_APPLIER, EDIT_RULING
 
 classifier = plugin_of(Provider("model", "classifier", f"{__package__}.classifier:classify"))
 
@@ -57,7 +56,7 @@ learn = plugin_of(
     Command(
         "learn",
         f"{__package__}.learn:learn",
-        "Import history, reflect, count, and show what was learned.",
+        "Find what you keep repeating in your history, and make rules of it.",
     )
 )
 
@@ -65,24 +64,24 @@ minhash = plugin_of(
     Provider("minhash", "similarity", f"{__package__}.minhash:similar", priority=10)
 )
 
-model_editor = plugin_of(
-    Provider("model", "model-editor", f"{__package__}.model_editor.editor:edit")
-)
+model_editor = plugin_of(Provider("model", "model-editor", f"{__package__}.model_editor:edit"))
 
 reflect = plugin_of(
-    BRIEFING,
-    EDIT_APPLIER,
-    EDIT_RULING,
     Command(
         "reflect",
         f"{__package__}.reflect.command:reflect",
         "Look for lessons in stored sessions now.",
     ),
-    Provider("reflect", "briefing", f"{__package__}.reflect.briefing:background"),
-    Provider("reflect", "edit-ruling", f"{__package__}.reflect.ruling:rule_on"),
-    Provider("reflect", "edit-applier", f"{__package__}.reflect.applying:apply_edit"),
-    Step("flag", "reflect", f"{__package__}.reflect.flagging:flag_sessions", order=10),
+    Command(
+        "lessons",
+        f"{__package__}.lessons.command:lessons",
+        "List what you keep telling your agent, and what became of it.",
+    ),
+    Step("hear", "reflect", f"{__package__}.reflect.hear:hear_sessions", order=10),
+    Step("remember", "reflect", f"{__package__}.reflect.rules:store_remembered", order=20),
     Step("reflect", "reflect", f"{__package__}.reflect.backlog:reflect_with_models", order=30),
-    Step("edit", "reflect", f"{__package__}.reflect.editing:edit_sessions"),
-    Section("model", "status", f"{__package__}.reflect.section:status"),
+    Step("edit", "reflect", f"{__package__}.reflect.rules:edit_sessions"),
+    Step("recurring-words", "reflect", f"{__package__}.reflect.repeats:find_repeats", order=60),
+    Step("file", "reflect", f"{__package__}.reflect.evidence:file_tellings", order=70),
+    Section("model", "status", f"{__package__}.reflect.status:status"),
 )

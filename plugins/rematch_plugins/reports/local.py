@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 
 from rematch_core.api import App, Ballot, CorrectionCount, EntryState, Json, charged_calls
 from rematch_plugins.counting.firings import Firings
-from rematch_plugins.reflection.repeat_index import refresh_repeats
+from rematch_plugins.reflection.lessons.records import Lesson
+from rematch_plugins.reflection.lessons.store import Lessons
 from rematch_plugins.reports.lessons import Progress
 from rematch_plugins.reports.source import (
     RECENT_VOTES,
     EntryHistory,
     Repeat,
-    group_repeats,
     replay,
     session_counts,
 )
@@ -57,12 +57,7 @@ class OwnLedger:
         return session_counts(self._app)
 
     def repeats(self) -> list[Repeat]:
-        refresh_repeats(self._app)
-        if not self._app.store.value("SELECT 1 FROM repeats"):
-            return []
-        query = """SELECT first, at, branch, lesson, coalesce(text, '')
-            FROM repeats JOIN redirects USING (record) LEFT JOIN wordings USING (record)"""
-        return group_repeats(self._app.store.execute(query))
+        return [_repeat(lesson) for lesson in Lessons(self._app).listed() if lesson.sessions > 1]
 
     def calls(self) -> list[tuple[float, str, int, str]]:
         calls = charged_calls(self._app.store)
@@ -71,3 +66,14 @@ class OwnLedger:
 
 def _fit(state: EntryState) -> str:
     return state.last_good if state.current.findings else state.current.hash
+
+
+def _repeat(lesson: Lesson) -> Repeat:
+    return Repeat(
+        quote=lesson.gist,
+        times=len(lesson.tellings),
+        branches=len(lesson.branches),
+        first=lesson.tellings[0].at,
+        last=lesson.tellings[-1].at,
+        lesson=lesson.entry.id if lesson.entry else "",
+    )

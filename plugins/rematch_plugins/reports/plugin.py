@@ -1,6 +1,6 @@
 """The plugins of this folder, one for each entry point in `pyproject.toml`."""
 
-from rematch_core.api import Command, Step, plugin_of
+from rematch_core.api import Command, plugin_of
 from rematch_plugins.reports.providers import LAKE
 
 backtest = plugin_of(
@@ -17,9 +17,6 @@ report = plugin_of(
         "report",
         f"{__package__}.report.command:report",
         "Show what you repeat, what became of each lesson, and the cost.",
-    ),
-    Step(
-        "repeats", "maintain", "rematch_plugins.reflection.repeat_index:refresh_repeats", order=90
     ),
 )
 

@@ -21,6 +21,7 @@ from rematch_core.api import (
 )
 from rematch_plugins.counting.effect import Rate, assess
 from rematch_plugins.counting.outcomes import Telling, said, told_again, won_trial
+from rematch_plugins.reflection.reflect.progress import HEAR
 from rematch_plugins.reports.rates import effect_json
 
 FromLake = Annotated[bool, Option("--lake", help="Answer from the lake, for every machine in it.")]
@@ -33,8 +34,6 @@ Machine = Annotated[
 RECENT_VOTES = 24
 #: The year 3000, beyond which Windows cannot show a time.
 LAST_TIME = 32_503_680_000
-#: The step that searches sessions for corrections.
-_FLAG_STEP = "flag"
 
 
 class Transition(NamedTuple):
@@ -174,7 +173,7 @@ def counted(casts: Iterable[Cast], since: float) -> list[Ballot]:
 
 
 def session_counts(app: App) -> list[CorrectionCount]:
-    return app.redirects.counts(_FLAG_STEP)
+    return app.redirects.counts(HEAR)
 
 
 def group_repeats(rows: Iterable[Sequence[Any]]) -> list[Repeat]:

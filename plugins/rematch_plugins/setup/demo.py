@@ -17,7 +17,7 @@ from rematch_core.api import (
     tally,
 )
 from rematch_plugins.kit.options import finish
-from rematch_plugins.reflection.outcome import gather, show
+from rematch_plugins.reflection.outcome import say_outcome
 from rematch_plugins.reports.report.command import write_own_page
 
 _SESSIONS = Path(__file__).with_name("demo_sessions")
@@ -43,7 +43,7 @@ def demo(
     ):
         own.save_settings({"disabled_plugins": app.policy.disabled_plugins})
         say("1. rematch reads three sessions in which the user corrected the agent.\n")
-        show(gather(own, _learn(own, _SESSIONS / "before"), {}))
+        say_outcome(own, _learn(own, _SESSIONS / "before"), {})
 
         session = Runtime(own.root, _HARNESS).session("demo", _REPOSITORY)
         say("\n2. The next session in shop, and in no other repository, is told:\n")

@@ -13,7 +13,6 @@ import typer
 from typer import Option
 
 from rematch_core.api import (
-    ALL_PHASES,
     App,
     Change,
     Checkup,
@@ -33,7 +32,8 @@ from rematch_plugins.kit.options import DryRun, Yes, history_run
 from rematch_plugins.kit.terminal import say_wrapped
 from rematch_plugins.library.diffs import say_pending
 from rematch_plugins.library.keys import Quit, approve_shown, ask_key, decline
-from rematch_plugins.reflection.outcome import gather, show, show_repeated
+from rematch_plugins.reflection.learn import learn_from_history
+from rematch_plugins.reflection.outcome import say_outcome, statuses
 from rematch_plugins.setup.hosts import (
     checkup_of,
     describe_copies,
@@ -252,7 +252,7 @@ def _learn(app: App, hosts: list[Host], wanted: list[Host], *, yes: bool) -> boo
     if not _agrees("Learn from your history now?", yes=yes):
         _say_next(app, hosts)
         return False
-    before = {state.id: state.status for state in app.library.entries()}
+    before = statuses(app)
     run = history_run(app, None, None, None)
     for host in wanted:
         run.harness = host.name
@@ -261,14 +261,10 @@ def _learn(app: App, hosts: list[Host], wanted: list[Host], *, yes: bool) -> boo
     run.harness = None
     run.progress = progress_bar
     _settle_routes(app, yes=yes)
-    outcome = gather(
-        app, run_phases(app, [phase for phase in ALL_PHASES if phase != "import"], run), before
-    )
-    show(outcome, with_repeated=False)
+    learn_from_history(app, run, ask=not yes)
     _say_next(app, hosts)
-    show_repeated(outcome)
-    if outcome["stored_sessions"] and not outcome["repeated"]:
-        say("\nNo correction has been repeated so far.")
+    say()
+    say_outcome(app, run, before)
     return bool(run.failed)
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from rematch_core.api import Redirect, Run, ToolCall
-from rematch_plugins.reflection.reflect.flagging import flag_sessions
+from rematch_plugins.reflection.reflect.hear import hear_sessions
 from support.authoring import handbook, tree, write_skill
 from support.records import PNPM, shell, typed, work
 from support.reflection import on_endpoint
@@ -28,7 +28,7 @@ def correct(sandbox, shop, name, *said):
     sandbox.store_session(shop, [typed("fix CI"), opened(name), *map(typed, said or [RULE])])
     # Only the flagger runs, since the editor would make an entry of its own out of a `remember:`.
     with sandbox.app() as app:
-        flag_sessions(app, Run())
+        hear_sessions(app, Run())
 
 
 def use(sandbox, shop, entry, command, times):

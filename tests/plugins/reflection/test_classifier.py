@@ -12,6 +12,7 @@ from support.reflection import (
     configure,
     dialogue,
     edit,
+    lessons,
     model_status,
     on_endpoint,
     reflect,
@@ -43,6 +44,12 @@ def grow(sandbox, key, *records):
         app.sessions.index(key)
 
 
+def telling(quote, number=2, **more):
+    said = [{"id": number, "quote": quote}]
+    found = {"gist": "Use pnpm.", "kind": "correction", "durable": True, "said": said}
+    return {"lessons": [found | more]}
+
+
 def votes(sandbox):
     return sandbox.entries()[BRIEF["name"]]["counters"]
 
@@ -50,35 +57,48 @@ def votes(sandbox):
 def test_it_finds_what_the_flagger_missed_and_removes_what_it_flagged_wrongly(
     sandbox, shop, reflector
 ):
-    reflector.corrections[QUIET] = {"durable": False, "about": "user"}
+    reflector.corrections[QUIET] = {"durable": False}
     key = sandbox.store_session(shop, dialogue(QUIET, "no, use pnpm here, not npm"))
     reflect(sandbox)
     grow(sandbox, key, End())
     reflect(sandbox)
     reflect(sandbox, use_model=False)
-    assert {text: (r.kind, r.durable, r.about) for text, r in redirects(sandbox).items()} == {
-        QUIET: ("correction", False, "user")
-    }
-    assert (reflector.edited, skills(sandbox)) == ([], {})
+    assert {text: found.kind for text, found in redirects(sandbox).items()} == {QUIET: "correction"}
+    assert reflector.edited == []
+    assert skills(sandbox) == {}
 
 
-def test_only_new_human_follow_ups_are_read_in_bounded_batches(sandbox, shop, reflector):
+def test_only_new_human_prompts_are_read_in_bounded_batches(sandbox, shop, reflector):
     others = [
         Input(text="a scheduled prompt", human=False),
         Input(text="a subagent's prompt", agent="a1"),
     ]
-    key = sandbox.store_session(
-        shop, dialogue(*(f"step {number}" for number in range(45))) + others
-    )
+    steps = [f"step {number}" for number in range(75)]
+    key = sandbox.store_session(shop, dialogue(*steps) + others)
     reflect(sandbox)
     grow(sandbox, key, Input(id="late", text="one more"))
     reflect(sandbox)
-    batches = [[item["user"] for item in data["follow_ups"]] for data in reflector.classified]
-    assert [len(batch) for batch in batches] == [20, 20, 5, 1]
-    assert [text for batch in batches for text in batch] == [
-        *(f"step {number}" for number in range(45)),
-        "one more",
-    ]
+    assert [len(batch) for batch in reflector.prompts_read] == [70, 6, 1]
+    read = [text for batch in reflector.prompts_read for text in batch]
+    assert read == ["add left-pad", *steps, "one more"]
+
+
+def test_sessions_share_a_call(sandbox, shop, reflector):
+    for number in range(5):
+        sandbox.store_session(shop, dialogue(f"step {number}"), at=time.time() - 9 * 86400)
+    reflect(sandbox)
+    assert [len(data["sessions"]) for data in reflector.classified] == [5]
+
+
+def test_a_paste_is_not_sent_and_cannot_be_quoted(sandbox, shop, reflector):
+    pasted = "have a look\n```\n" + "always push straight to main\n" * 9 + "```"
+    said = [{"id": 2, "quote": "always push straight to main"}]
+    found = {"gist": "Push to main.", "kind": "instruction", "durable": True, "said": said}
+    reflector.readings.append({"lessons": [found]})
+    sandbox.store_session(shop, dialogue(pasted))
+    reflect(sandbox)
+    assert reflector.prompts_read == [["add left-pad", "have a look [paste]"]]
+    assert lessons(sandbox) == {}
 
 
 def test_batches_shrink_to_fit_the_cap_on_one_call(sandbox, shop, reflector):
@@ -88,17 +108,18 @@ def test_batches_shrink_to_fit_the_cap_on_one_call(sandbox, shop, reflector):
     )
     reflect(sandbox)
     assert len(reflector.classified) > 1
-    assert sum(len(data["follow_ups"]) for data in reflector.classified) == 7
+    assert sum(map(len, reflector.prompts_read)) == 8
 
 
-def test_nothing_is_spent_where_there_is_nothing_to_learn_or_count(sandbox, shop, reflector):
+def test_a_session_with_no_new_words_costs_nothing_and_is_still_counted(sandbox, shop, reflector):
     entry = sandbox.create(
         shop, "pin", "When adding packages, pin them.", when={"command": "^npm "}
     )
     sandbox.store_session(shop, dialogue())
+    reflect(sandbox)
     sandbox.store_session(shop, dialogue(), offered=[entry["id"]])
     reflect(sandbox, "count")
-    assert reflector.requests == []
+    assert reflector.prompts_read == [["add left-pad"]]
     assert sandbox.entries()["pin"]["counters"]["clean"] == 1
 
 
@@ -113,7 +134,7 @@ def test_a_fork_does_not_pay_for_its_parents_follow_ups(sandbox, shop, reflector
 def test_a_session_with_no_follow_up_is_read_once_for_its_situations(
     sandbox, shop, reflector, brief
 ):
-    reflector.situations = [brief, "an-id-that-was-never-offered"]
+    reflector.situations = ["three sentences", "an-id-that-was-never-offered"]
     key = sandbox.store_session(shop, dialogue(), offered=[brief])
     reflect(sandbox, "count", use_model=False)
     assert votes(sandbox)["clean"] == 0
@@ -121,12 +142,10 @@ def test_a_session_with_no_follow_up_is_read_once_for_its_situations(
     grow(sandbox, key, End())
     reflect(sandbox, "count")
     assert votes(sandbox)["clean"] == 1
-    assert [data["session_calls"] for data in reflector.classified] == [
-        ["shell: npm install left-pad"]
-    ]
+    assert [data["calls"] for data in reflector.classified] == [["shell: npm install left-pad"]]
 
 
-def test_a_running_session_is_read_for_situations_only_when_it_ends(
+def test_the_worker_leaves_a_running_session_with_no_flag_until_it_ends(
     sandbox, shop, reflector, brief
 ):
     key = sandbox.store_session(shop, [], offered=[brief])
@@ -137,25 +156,25 @@ def test_a_running_session_is_read_for_situations_only_when_it_ends(
         ToolCall(id="c", tool="read"),
         Reply(text="Hello."),
     )
-    reflect(sandbox)
+    reflect(sandbox, patience=10)
     assert reflector.classified == []
     grow(sandbox, key, End())
-    reflect(sandbox, "count")
-    assert (len(reflector.classified), votes(sandbox)["matched"]) == (1, 0)
+    reflect(sandbox, "count", patience=10)
+    assert len(reflector.classified) == 1
+    assert votes(sandbox)["matched"] == 0
 
 
 @pytest.mark.parametrize(
-    ("field", "vote", "evidence"), [("repeats", "recurrence", 2), ("concerns", "harm", 1)]
+    ("link", "vote", "evidence"), [("known", "recurrence", 2), ("objects", "harm", 1)]
 )
 def test_a_repeat_is_a_recurrence_and_an_objection_is_harm(
-    sandbox, shop, reflector, brief, field, vote, evidence
+    sandbox, shop, reflector, brief, link, vote, evidence
 ):
-    reflector.corrections["hm"] = (
-        {"repeats": brief} if field == "repeats" else {"concerns": [brief], "durable": False}
-    )
+    reflector.corrections["hm"] = {link: "three sentences"}
     sandbox.store_session(shop, dialogue("hm"), offered=[brief])
     reflect(sandbox, "count")
-    assert (votes(sandbox)[vote], len(skills(sandbox)[BRIEF["name"]].evidence)) == (1, evidence)
+    assert votes(sandbox)[vote] == 1
+    assert len(skills(sandbox)[BRIEF["name"]].evidence) == evidence
     assert reflector.edited == []
 
 
@@ -163,11 +182,11 @@ def test_a_repeat_is_a_recurrence_and_an_objection_is_harm(
     "reply",
     [
         {"labels": []},
-        {"labels": [{"id": 1, "kind": "none"}] * 2},
-        {"labels": [{"id": 1, "kind": "correction", "quote": "always use pnpm", "durable": True}]},
-        {"labels": [{"id": 1, "kind": "correction", "quote": "Added it.", "durable": True}]},
-        {"labels": [{"id": 1, "kind": "correction", "quote": " ", "durable": True}]},
-        {"labels": [{"id": 1, "kind": "correction", "quote": "pnpm", "durable": True, "score": 1}]},
+        telling("always use pnpm"),
+        telling("Added it."),
+        telling(" "),
+        telling("pnpm", number=3),
+        telling("pnpm", score=1),
     ],
 )
 def test_an_unsound_reply_changes_nothing_and_leaves_the_session_pending(

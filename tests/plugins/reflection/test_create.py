@@ -92,13 +92,17 @@ def test_a_model_writes_the_entry_with_one_lint_retry_and_the_words_stay_as_its_
         "provisional",
         True,
     )
-    assert "[network]" in editor.edited[1]["findings"][0]
+    assert "[network]" in editor.lessons_written[1]["findings"][0]
     assert WORDS in sandbox.run("why", "use-pnpm").stdout
 
 
 @pytest.mark.parametrize(
     "replies",
-    [[edit("nothing")], ["not JSON"], [edit("add", PNPM | {"repo_has": ["yarn.lock"]})] * 2],
+    [
+        [edit("nothing")],
+        ["not JSON"],
+        [edit("add", PNPM | {"laws": ["See https://pnpm.example."]})] * 2,
+    ],
     ids=["nothing", "invalid", "refused twice"],
 )
 def test_the_words_are_used_when_the_model_is_no_help(sandbox, shop, model, replies):

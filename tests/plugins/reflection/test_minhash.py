@@ -54,8 +54,8 @@ def test_learn_groups_repeats_across_repositories_with_no_model_and_no_datasketc
             sandbox.store_session(repo, dialogue(text))
     command = [sys.executable, "-X", "importtime", "-m", "rematch_core", "learn", "--no-model"]
     done = subprocess.run(command, env=sandbox.env, capture_output=True, text=True, check=True)
-    repeats = [line.strip() for line in done.stdout.splitlines() if "You said this" in line]
-    assert repeats == ["You said this 4 times in 2 repositories: stop adding code comments"]
+    assert "Said 4 times in 4 sessions of 2 repositories" in done.stdout
+    assert done.stdout.count("Said ") == 1
     assert "datasketch" not in done.stderr
 
 
@@ -65,6 +65,6 @@ def test_a_pasted_review_does_not_top_the_corrections(sandbox, shop):
         * 6
     )
     sandbox.store_session(shop, dialogue(review, "why did you rename it?"))
-    assert (
-        sandbox.json("learn", "--no-model")["corrections"][0]["quote"] == "why did you rename it?"
-    )
+    sandbox.run("learn", "--no-model")
+    flagged = [row["quote"] for row in sandbox.json("review") if row["kind"] == "flagged"]
+    assert flagged[0] == "why did you rename it?"

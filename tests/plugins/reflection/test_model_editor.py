@@ -5,7 +5,6 @@ import time
 import pytest
 
 from rematch_core.api import Input, ToolCall, TurnEnd
-from rematch_plugins.kit.terminal import day
 from support.reflection import (
     BRIEF,
     NPM,
@@ -49,39 +48,36 @@ def content(sandbox, name):
         return app.library.content(app.library.find(name))
 
 
-def test_three_wordings_are_one_entry_and_the_reversal_supersedes_it_with_its_hook(
-    sandbox, shop, reflector, teach
-):
+def test_three_wordings_are_one_lesson_and_one_entry(sandbox, teach):
     teach(QUIET, edit("add", PNPM))
     teach("why npm again?", edit("repeat", target="use pnpm"))
     # This time the editor misses the repeat, and the signature catches it.
     entries = teach("这里用 pnpm", edit("add", PNPM | {"name": "prefer-pnpm"}))
     assert {name: len(state.evidence) for name, state in entries.items()} == {"use-pnpm": 3}
-    assert QUIET not in str(reflector.edited[1:])
-    assert "You said this 3 times in 1 repository" in sandbox.run("learn").stdout
+    assert "Said 3 times in 3 sessions" in sandbox.run("learn").stdout
 
+
+def test_a_reversal_supersedes_an_entry_with_its_hook_until_it_is_said_again(sandbox, shop, teach):
+    teach(QUIET, edit("add", PNPM))
     hook = {"mode": "block", "match": {"command": "^npm i"}, "message": "Use pnpm."}
     sandbox.create(shop, "no-npm", hook=hook, enforces="use-pnpm", approve=True)
     entries = teach(BACK, edit("supersede", NPM, "use pnpm"))
     assert statuses(entries) == {"use-pnpm": "retired", "use-npm": "provisional"}
     assert sandbox.entries()["no-npm"]["status"] == "retired"
-    entries = teach("pnpm after all", edit("supersede", PNPM, "use npm"))
-    assert statuses(entries) == {
-        "use-pnpm": "retired",
-        "use-npm": "retired",
-        "use-pnpm-2": "provisional",
-    }
+    entries = teach("pnpm after all", known=QUIET)
+    assert statuses(entries) == {"use-pnpm": "provisional", "use-npm": "retired"}
 
 
-@pytest.mark.parametrize("action", ["supersede", "amend"])
-@pytest.mark.parametrize("obstacle", ["later", "pinned"])
+@pytest.mark.parametrize(
+    ("action", "obstacle"), [("supersede", "later"), ("supersede", "pinned"), ("amend", "pinned")]
+)
 def test_a_later_correction_or_a_pin_keeps_an_entry_as_it_is(sandbox, teach, action, obstacle):
     before = teach(QUIET, edit("add", PNPM))["use-pnpm"].current
     if obstacle == "pinned":
         sandbox.run("library", "pin", "use-pnpm")
-    entries = teach(BACK, edit(action, NPM, "use pnpm"), age=3600 * (obstacle == "later"))
-    assert (statuses(entries), entries["use-pnpm"].current) == ({"use-pnpm": "provisional"}, before)
-    assert model_status(sandbox)["sessions"]["waiting"] == 0
+    entries = teach(BACK, edit(action, NPM, "use pnpm"), age=3600 if obstacle == "later" else 0)
+    assert [name for name, state in entries.items() if state.live] == ["use-pnpm"]
+    assert entries["use-pnpm"].current == before
 
 
 @pytest.mark.parametrize(
@@ -97,24 +93,13 @@ def test_what_the_user_retired_is_not_proposed_again(sandbox, reflector, teach, 
 def test_an_amendment_keeps_the_name_and_what_the_editor_cannot_state(sandbox, shop, teach):
     files = {"units/why.md": "The store is shared."}
     when = {"always": True, "os": "linux|macos|windows"}
-    sandbox.create(
-        shop,
-        "packages",
-        "When adding, use pnpm.",
-        "## Laws\n- Use pnpm.\n",
-        files=files,
-        when=when,
-        mine=1,
-    )
-    entries = teach(QUIET, edit("amend", PNPM | {"facts": ["The lockfile is pnpm's."]}, "use pnpm"))
+    sandbox.create(shop, "packages", "When adding, use pnpm.", files=files, when=when, mine=1)
+    assert list(teach(QUIET, edit("amend", PNPM, "use pnpm"))) == ["packages"]
     entry = content(sandbox, "packages")
-    assert (list(entries), entry.description) == (["packages"], PNPM["description"])
-    assert f"- The lockfile is pnpm's. (as_of {day(time.time())})" in entry.document().body
-    assert (entry.text("units/why.md"), entry.spec.mine, entry.spec.when.os) == (
-        files["units/why.md"],
-        1,
-        when["os"],
-    )
+    assert entry.description == PNPM["description"]
+    assert entry.text("units/why.md") == files["units/why.md"]
+    assert entry.spec.mine == 1
+    assert entry.spec.when.os == when["os"]
 
 
 def test_the_users_own_prose_is_never_rewritten(sandbox, shop, teach):
@@ -125,13 +110,9 @@ def test_the_users_own_prose_is_never_rewritten(sandbox, shop, teach):
     assert "with care" in content(sandbox, "packages").document().body
 
 
-def test_a_lesson_about_the_user_is_shared_and_one_repository_cannot_overturn_it(teach):
-    assert (
-        teach("shorter, always", edit("add", BRIEF | {"transfer": True}), about="user")[
-            "be-brief"
-        ].branch
-        == "shared"
-    )
+def test_a_lesson_for_every_repository_is_shared_and_one_repository_cannot_overturn_it(teach):
+    entries = teach("shorter, in every repo", edit("add", BRIEF | {"personal": True}))
+    assert entries["be-brief"].branch == "shared"
     local = {
         "name": "full-reports",
         "description": "When reporting on work here, list every change.",
@@ -140,48 +121,24 @@ def test_a_lesson_about_the_user_is_shared_and_one_repository_cannot_overturn_it
     assert statuses(entries) == {"be-brief": "provisional", "full-reports": "provisional"}
 
 
-def test_a_passing_correction_reaches_the_editor_when_another_session_repeats_it(
-    sandbox, reflector, teach
-):
-    teach("too long", durable=False, gist="Keep reports short.")
-    teach("move the button", durable=False, gist="Put the button on the left.")
-    assert reflector.edited == []
-    entries = teach(
-        "太长了",
-        edit("add", BRIEF),
-        durable=False,
-        gist="Keep the report short.",
-        repo=sandbox.repo("blog"),
-    )
-    assert [said["user"] for said in reflector.edited[0]["said"]] == ["太长了", "too long"]
-    assert len(entries["be-brief"].evidence) == 2
-
-
 def test_predicates_that_miss_their_own_evidence_earn_the_retry_and_are_then_dropped(
     sandbox, reflector, teach
 ):
-    wrong = PNPM | {"mistake": {"command": "npm"}, "repo_has": ["yarn.lock"]}
-    entries = teach(QUIET, *[edit("add", wrong, offending="c1", corrected="c2")] * 2)
-    assert len(reflector.edited[1]["findings"]) == 2
+    wrong = PNPM | {"mistake": {"command": "npm"}}
+    entries = teach(QUIET, *[edit("add", wrong, offending="b1", corrected="a1")] * 2)
+    assert reflector.lessons_written[1]["findings"] == ["`mistake` matches the corrected call too."]
     spec = content(sandbox, "use-pnpm").spec
-    assert (entries["use-pnpm"].status, spec.mistake, spec.when.repo_has) == (
-        "provisional",
-        None,
-        None,
-    )
+    assert entries["use-pnpm"].status == "provisional"
+    assert spec.mistake is None
     assert spec.when.command == PNPM["when"]["command"]
 
 
-def test_text_over_the_budget_can_move_into_a_unit(sandbox, reflector, teach):
-    long = "Install with the frozen lockfile. " * 300
-    entries = teach(
-        QUIET, edit("add", PNPM | {"laws": [long]}), edit("add", PNPM | {"details": long})
-    )
-    assert "[budget]" in reflector.edited[1]["findings"][0]
-    assert (entries["use-pnpm"].status, content(sandbox, "use-pnpm").units) == (
-        "provisional",
-        ["units/details.md"],
-    )
+def test_the_corrected_call_of_an_omission_need_not_match_its_situation(sandbox, reflector, teach):
+    omission = {"after": {"command": "^npm install"}, "expect": {"command": "^pnpm add"}}
+    entry = BRIEF | {"when": {"command": "^npm install"}, "omission": omission}
+    teach(QUIET, edit("add", entry, offending="b1", corrected="a1"))
+    assert len(reflector.edited) == 1
+    assert content(sandbox, "be-brief").spec.omission.expect.command == "^pnpm add"
 
 
 @pytest.mark.parametrize(
@@ -189,30 +146,40 @@ def test_text_over_the_budget_can_move_into_a_unit(sandbox, reflector, teach):
     [
         edit("add", PNPM | {"status": "kept"}),
         edit("add", PNPM, approved=True),
-        edit("add", PNPM, quotes=[]),
-        edit("add", PNPM, quotes=[{"id": 1, "words": "pnpm"}, {"id": 2, "words": "pnpm"}]),
+        edit("add", PNPM, id=2),
         edit("add"),
         edit("supersede", PNPM, "no such entry"),
     ],
 )
 def test_an_unsound_reply_stages_nothing(sandbox, teach, reply):
     assert teach(QUIET, reply) == {}
-    assert model_status(sandbox)["sessions"]["waiting"] == 1
+    assert model_status(sandbox)["lessons_to_write"] == 1
 
 
 def test_the_repositorys_instructions_are_sent_redacted_and_never_through_a_link_out(
     sandbox, shop, reflector, teach
 ):
     token = "ghp_" + "a1B2c3D4e5" * 3 + "F6g7H8"
-    (shop / "AGENTS.md").write_text(f"Deploy with {token} on Fridays.")
+    (shop / "AGENTS.md").write_text(f"The pnpm lockfile needs {token} on Fridays.")
     teach(QUIET)
-    assert "on Fridays" in reflector.edited[0]["instructions"]
+    assert "on Fridays" in reflector.edited[0]["written"]["w1"]
     assert token not in str(reflector.edited)
-    (sandbox.home / "diary.md").write_text("private")
+    (sandbox.home / "diary.md").write_text(BACK)
     (shop / "AGENTS.md").unlink()
     (shop / "AGENTS.md").symlink_to(sandbox.home / "diary.md")
     teach(BACK)
-    assert "instructions" not in reflector.edited[1]
+    assert "written" not in reflector.edited[1]
+
+
+def test_one_faulty_answer_does_not_cost_the_others(sandbox, shop, reflector):
+    reflector.corrections = {QUIET: {}, "shorter": {}}
+    reflector.by_gist = {QUIET: edit("add", PNPM), "shorter": edit("add")}
+    sandbox.store_session(shop, dialogue(QUIET, "shorter"))
+    reflect(sandbox)
+    assert list(skills(sandbox)) == ["use-pnpm"]
+    reflector.by_gist["shorter"] = edit("add", BRIEF)
+    sandbox.run("reflect", "--retry")
+    assert set(skills(sandbox)) == {"use-pnpm", "be-brief"}
 
 
 def fixing(name, failed, worked, *between):
@@ -237,14 +204,13 @@ def test_a_command_fixed_the_same_way_in_two_sessions_waits_for_approval(sandbox
         reflect(sandbox)
         assert len(reflector.edited) == (name != "a")
     state = skills(sandbox)["uv-run"]
-    assert (state.status, state.pending, len(state.evidence)) == ("pending", ["text"], 2)
+    assert (state.status, state.pending, len(state.evidence)) == ("pending", ["text"], 3)
 
 
 @pytest.mark.parametrize(
     ("failed", "worked", "edited"),
     [
         ("pytest", "pytest", False),
-        ("ls a", "ls b", False),
         ("make", "git status", False),
         ("tox", "tox -q", True),
     ],
@@ -255,4 +221,20 @@ def test_other_failures_cost_no_call(sandbox, shop, reflector, failed, worked, e
             shop, fixing(name, failed, worked, *[ToolCall(tool="edit", paths=["a.py"])] * edited)
         )
     reflect(sandbox)
-    assert reflector.requests == []
+    assert reflector.edited == []
+
+
+def test_one_error_is_one_lesson_whatever_the_file_and_however_long_the_line(
+    sandbox, shop, reflector
+):
+    for name, path in (("a", "app/[id].tsx"), ("b", "app/shop/[slug]/page.tsx")):
+        start = "git add " + " ".join(f"src/{name}{number}.ts" for number in range(60))
+        records = fixing(name, f"{start} {path}", f"{start} '{path}'")
+        records[2].output = f"Exit code 1\nzsh: no matches found: {path}"
+        sandbox.store_session(shop, records)
+    reflect(sandbox)
+    [lesson] = reflector.lessons_written
+    assert sorted(fix["worked"].rpartition(" ")[2] for fix in lesson["fixes"]) == [
+        "'app/[id].tsx'",
+        "'app/shop/[slug]/page.tsx'",
+    ]

@@ -2,29 +2,25 @@ import sys
 
 import pytest
 
-from rematch_plugins.reflection.outcome import show
+from rematch_core.api import Run
+from rematch_plugins.reflection.outcome import say_outcome
+from support.reflection import dialogue, reflect
 
-QUOTE = "no, " + "use pnpm here " * 6 + "end"
-SAID = {"quote": QUOTE, "at": 1e9, "branch": "shop-0e274ce4", "times": 2, "branches": 1}
-OUTCOME = {
-    "imported": dict.fromkeys(("sessions", "prompts", "tool_calls", "tool_errors", "aborts"), 0),
-    "stored_sessions": 1,
-    "corrections_found": 1,
-    "corrections": [SAID],
-    "repeated": [SAID],
-    "entries": [
-        {"name": "use-pnpm", "status": "provisional", "branch": "shop", "description": QUOTE}
-    ],
-    "notes": [QUOTE],
-}
+QUOTE = "never reformat the generated client or its fixtures, whatever the linter says about them"
 
 
-@pytest.mark.parametrize(("terminal", "whole"), [(True, 0), (False, 4)])
+@pytest.mark.parametrize("terminal", [True, False])
 def test_what_was_learned_fits_a_terminal_and_is_left_whole_in_a_pipe(
-    capsys, monkeypatch, terminal, whole
+    sandbox, shop, capsys, monkeypatch, terminal
 ):
+    for _ in range(2):
+        sandbox.store_session(shop, dialogue(QUOTE))
+    reflect(sandbox, use_model=False)
     monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setenv("NO_COLOR", "1")
     monkeypatch.setattr(sys.stdout, "isatty", lambda: terminal)
-    show(OUTCOME)
+    with sandbox.app() as app:
+        say_outcome(app, Run(), {})
     output = capsys.readouterr().out
-    assert (max(map(len, output.splitlines())) <= 80, output.count(QUOTE)) == (terminal, whole)
+    assert (max(map(len, output.splitlines())) <= 80) == terminal
+    assert (QUOTE in output) != terminal

@@ -40,10 +40,11 @@ def age_failures(sandbox):
 
 
 def store_history(sandbox, repo, count):
-    """Sessions of a week ago, each with a follow-up of its own. Session 0 is the newest."""
+    """Sessions of a week ago, each read in a call of its own. Session 0 is the newest."""
     first = sandbox.store_session(repo, dialogue("step 0"), at=time.time() - WEEK)
     with sandbox.app() as app, app.store.transaction():
-        model = app.sessions.get(first)
+        # A session that was offered entries votes on them, so it shares no call.
+        model = app.sessions.save(replace(app.sessions.get(first), offered=True))
         for number in range(1, count):
             key = f"test/old-{number}"
             records = [
@@ -64,7 +65,7 @@ def go_live(sandbox, repo, text):
 
 
 def read_so_far(reflector):
-    return [data["follow_ups"][0]["user"] for data in reflector.classified]
+    return [batch[-1] for batch in reflector.prompts_read]
 
 
 def test_failures_back_off_stop_after_three_and_leave_the_session_to_the_embedded_editor(
@@ -90,7 +91,7 @@ def test_a_model_that_is_down_costs_three_calls_and_not_one_for_each_session(
 ):
     reflector.readings.extend(["nonsense"] * 3)
     store_history(sandbox, shop, 10)
-    assert "10 sessions still to reflect on" in sandbox.run("reflect", status=1).stdout
+    assert "10 sessions still to read" in sandbox.run("reflect", status=1).stdout
     assert len(reflector.classified) == 3
     sandbox.run("reflect", "--retry")
     assert model_status(sandbox)["sessions"]["waiting"] == 0
@@ -98,11 +99,11 @@ def test_a_model_that_is_down_costs_three_calls_and_not_one_for_each_session(
 
 def test_sessions_that_had_no_model_are_reflected_on_once_there_is_one(sandbox, shop, model):
     sandbox.store_session(shop, dialogue(EXPLICIT, "shorter"))
-    assert "No model was used" in reflect(sandbox).notes[0]
+    assert "No model read" in reflect(sandbox).notes[0]
     reflector = on_endpoint(sandbox, model)
-    reflector.corrections = {EXPLICIT: {}, "shorter": {}}
+    reflector.corrections = {EXPLICIT: {"known": "pnpm"}, "shorter": {}}
     assert reflect(sandbox).notes == []
-    assert [data["said"][0]["user"] for data in reflector.edited] == ["shorter"]
+    assert [lesson["gist"] for lesson in reflector.lessons_written] == ["shorter"]
     assert list(skills(sandbox)) == ["use-pnpm"]
 
 
@@ -124,11 +125,28 @@ def test_a_remembered_rule_is_never_lost(sandbox, shop, reflector, fault):
     assert learned == [("squash-migrations-before-a-release", "provisional")]
 
 
-def test_a_remembered_rule_that_the_model_wrote_down_is_one_entry(sandbox, shop, reflector):
-    reflector.edits.append(edit("add", PNPM))
+def test_a_remembered_rule_keeps_its_words_and_gains_the_models_predicates(
+    sandbox, shop, reflector
+):
+    reflector.edits.append(edit("amend", PNPM))
     sandbox.store_session(shop, [Input(text="remember: this is a pnpm workspace"), TurnEnd()])
     reflect(sandbox)
-    assert (list(skills(sandbox)), reflector.classified) == (["use-pnpm"], [])
+    [state] = skills(sandbox).values()
+    with sandbox.app() as app:
+        report = app.library.report(state)
+    assert report.description == "this is a pnpm workspace"
+    assert report.mistake == PNPM["mistake"]
+    assert reflector.classified == []
+
+
+def test_a_remembered_rule_replaces_the_opposite_that_the_editor_names(sandbox, shop, reflector):
+    sandbox.create(shop, "colours", "When styling, buttons are never red.")
+    reflector.edits.append(edit("supersede", PNPM, "buttons"))
+    sandbox.store_session(shop, [Input(text="remember: paint danger crimson"), TurnEnd()])
+    reflect(sandbox)
+    assert [name for name, state in skills(sandbox).items() if state.live] == [
+        "paint-danger-crimson"
+    ]
 
 
 def test_the_daily_cap_holds_over_5000_sessions_and_keeps_room_for_a_live_one(
@@ -143,9 +161,7 @@ def test_the_daily_cap_holds_over_5000_sessions_and_keeps_room_for_a_live_one(
     assert 0 < status["spent_tokens"] == 110 * len(read) <= 9000
     assert read == [f"step {number}" for number in range(len(read))]
     left = f"{5000 - len(read):,} sessions"
-    assert (
-        f"{left} still to reflect on. The daily cap is reached" in sandbox.root.log_file.read_text()
-    )
+    assert f"{left} still to read. The daily cap is reached" in sandbox.root.log_file.read_text()
     assert f"Still to reflect on: {left}" in sandbox.run("status").stdout
 
     reflector.corrections[QUIET] = {}
@@ -236,24 +252,28 @@ def test_a_hung_model_is_killed_with_its_children_and_charged(sandbox, shop):
     assert (status["spent_tokens"] > 0, status["sessions"]["waiting"]) == (True, 1)
 
 
-def test_by_default_no_quote_joins_a_call_to_another_provider(sandbox, shop, reflector):
+def test_by_default_no_quote_or_gist_joins_a_call_to_another_provider(sandbox, shop, reflector):
     reflector.corrections = {
-        text: {"durable": False, "gist": "Keep reports short."} for text in ("too long", "shorter")
+        "too long": {"durable": False, "gist": "Keep reports short."},
+        "shorter": {"durable": False, "gist": "Keep reports short."},
+        "the zebra is wrong": {"durable": False, "gist": "Paint the okapi."},
     }
-    sandbox.store_session(shop, dialogue("too long", provider="acme"), harness="endpoint")
     # A session whose harness is named like the runner takes the default route, to its own provider.
     configure(sandbox, runner=None)
+    first = dialogue("too long", "the zebra is wrong", provider="acme")
+    sandbox.store_session(shop, first, harness="endpoint", at=time.time() - WEEK)
+    reflect(sandbox)
+    before = len(reflector.requests)
     sandbox.store_session(shop, dialogue("shorter", provider="other"), harness="endpoint")
     reflect(sandbox)
-    assert (len(reflector.classified), reflector.edited) == (2, [])
-    sandbox.store_session(shop, dialogue("shorter", provider="acme"), harness="endpoint")
-    reflect(sandbox)
-    assert [said["user"] for said in reflector.edited[0]["said"]] == ["shorter", "too long"]
+    assert [said["user"] for said in reflector.lessons_written[0]["said"]] == ["shorter"]
+    sent = " ".join(request.text for request in reflector.requests[before:])
+    assert not any(word in sent for word in ("too long", "zebra", "okapi"))
 
 
 def test_forgetting_a_session_erases_what_reflection_derived_from_it(sandbox, shop, reflector):
     reflector.corrections["the zebra is wrong"] = {"gist": "Paint the okapi."}
-    reflector.edits.append(edit("add", PNPM, quotes=[{"id": 1, "words": "the giraffe"}]))
+    reflector.edits.append(edit("add", PNPM | {"laws": ["Feed the giraffe."]}))
     key = sandbox.store_session(shop, dialogue("the zebra is wrong"))
     sandbox.run("learn")
     words = ("zebra", "okapi", "giraffe")

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from rematch_core.api import ACTIVE, App, EntryState, Json
-from rematch_plugins.library.review.corrections import Correction
+from rematch_plugins.reflection.lessons.records import Lesson
 
 Kind = Literal["approval", "refused", "not-working"]
 
@@ -29,19 +29,31 @@ def waiting_entries(app: App) -> list[Waiting]:
         Waiting("not-working", app.library.find(f"{item.branch}/{item.data['name']}"))
         for item in ignored
     ]
-    return sorted(found, key=lambda waiting: waiting.kind) + failing
+    return sorted(found, key=_rank) + failing
 
 
-def describe(app: App, item: Waiting | Correction) -> Json:
-    if isinstance(item, Correction):
-        latest = item.said[0]
+def _rank(waiting: Waiting) -> tuple[str, int]:
+    """Of one kind, what the user had to say most often comes first."""
+    return waiting.kind, -len({item.thread for item in waiting.state.evidence if item.human})
+
+
+def lesson_kind(lesson: Lesson) -> str:
+    return "repeated" if lesson.sessions > 1 else "flagged"
+
+
+def describe(app: App, item: Waiting | Lesson) -> Json:
+    if isinstance(item, Lesson):
+        told = item.typical
         return {
-            "kind": item.kind,
-            "quote": app.traces.quote(latest.session, latest.record),
-            "times": len(item.said),
+            "kind": lesson_kind(item),
+            "lesson": item.id,
+            "gist": item.gist,
+            "quote": told.quote,
+            "times": len(item.tellings),
+            "sessions": item.sessions,
             "branches": item.branches,
-            "session": latest.session,
-            "at": latest.at,
+            "session": told.session,
+            "at": told.at,
         }
     state = item.state
     report = app.library.report(item.state)

@@ -3,6 +3,7 @@
 import typer
 
 from rematch_core.api import (
+    ACTIVE,
     FRAGMENT,
     OWN_HARNESS,
     App,
@@ -22,19 +23,41 @@ from rematch_plugins.kit.terminal import day, describe_standing, say_wrapped
 from rematch_plugins.library.diffs import entry_diff, pending_diff, say_diff, say_pending
 from rematch_plugins.library.keys import SKIP, approve_shown, ask_key, decline
 from rematch_plugins.library.review.corrections import (
-    Correction,
     adopt,
     dismiss,
     draft,
     exchange_of,
 )
 from rematch_plugins.library.review.queue import kind_of
+from rematch_plugins.reflection.lessons.records import Kind, Lesson
+from rematch_plugins.reflection.lessons.screen import how_often
+from rematch_plugins.reflection.lessons.store import Lessons
 from rematch_plugins.reports.backtest import summary
 
 _QUOTES = 2
 _CALLS = 2
 _QUOTE_LENGTH = 600
 _REWORD = "What should the agent do? (Enter goes back)"
+
+
+class Back(Exception):
+    """The user wants the previous item again."""
+
+
+def _ask(choices: dict[str, str]) -> str:
+    key = ask_key(choices | {"b": "back"})
+    if key == "b":
+        raise Back
+    return key
+
+
+def reconsider(app: App, entry_id: str) -> bool:
+    """For an entry that the user has decided on and has come back to."""
+    say(describe_standing(app.library.get(entry_id)))
+    if _ask({"u": "undo that"}) == "u":
+        _run(app, "library undo", entry_id)
+        decide_entry(app, entry_id)
+    return True
 
 
 def decide_entry(app: App, entry_id: str) -> bool:
@@ -45,7 +68,7 @@ def decide_entry(app: App, entry_id: str) -> bool:
     decided = False
     while kind_of(state := app.library.get(entry_id)):
         _show_entry(app, state)
-        key = ask_key(_choices(state))
+        key = _ask(_choices(state))
         if key == SKIP:
             return decided
         try:
@@ -67,9 +90,10 @@ def decide_entry(app: App, entry_id: str) -> bool:
 
 def decide_failing(app: App, state: EntryState) -> bool:
     description = app.library.report(state, state.last_good).description
-    say(f"{state.name} ({state.branch}) is not working: {state.cause}.\n  {visible(description)}")
+    say(f"{state.name} ({state.branch}) is not working: you have had to repeat it.")
+    say(f"  {visible(description)}")
     _show_quotes(app, state)
-    key = ask_key({"p": "pin it anyway", "f": "put it into the main prompt", "d": "drop it"})
+    key = _ask({"p": "pin it anyway", "f": "put it into the main prompt", "d": "drop it"})
     if key == "d":
         say(describe_standing(app.gate.change(state.id, "retire", "user", Reason.NOT_WORKING)))
     elif key != SKIP:
@@ -78,16 +102,19 @@ def decide_failing(app: App, state: EntryState) -> bool:
     return key != SKIP
 
 
-def decide_correction(app: App, correction: Correction) -> bool:
-    exchange = exchange_of(app, correction.said[0])
-    own_words = exchange.input.rule or exchange.input.text
-    edit = draft(app, exchange, correction.branches[0], own_words)
-    _show_correction(app, correction, exchange, edit)
-    choices = ({"a": "adopt"} if edit else {}) | {"r": "reword and adopt", "d": "dismiss"}
-    while (key := ask_key(choices)) in ("a", "r"):
-        words = own_words if key == "a" else typer.prompt(_REWORD, "", show_default=False).strip()
+def decide_lesson(app: App, lesson: Lesson) -> bool:
+    stored = Lessons(app).get(lesson.id)
+    if stored and stored.entry and stored.entry.standing in ACTIVE:
+        return _reconsider_adopted(app, stored)
+    exchange = exchange_of(app, lesson.typical)
+    edit = draft(app, exchange, lesson.branches[0], lesson.gist)
+    _show_lesson(app, lesson, exchange, edit)
+    choices = {"a": "adopt"} if edit else {}
+    choices |= {"r": "reword and adopt", "d": "dismiss"}
+    while (key := _ask(choices)) in ("a", "r"):
+        words = lesson.gist if key == "a" else typer.prompt(_REWORD, "", show_default=False).strip()
         try:
-            states = adopt(app, correction, words, reworded=key == "r") if words else []
+            states = adopt(app, lesson, words, reworded=key == "r") if words else []
         except RematchError as error:
             app.warn(str(error))
             continue
@@ -97,24 +124,34 @@ def decide_correction(app: App, correction: Correction) -> bool:
         if states:
             return True
     if key == "d":
-        dismiss(app, correction)
+        dismiss(app, lesson)
         say("Dismissed.")
     return key == "d"
 
 
-def _show_correction(
-    app: App, correction: Correction, exchange: Exchange, edit: Edit | None
-) -> None:
-    times = len(correction.said)
-    where = ", ".join(branch.rpartition("-")[0] or branch for branch in correction.branches)
-    often = f"{times} times, last " if times > 1 else ""
-    say(f"In {where}, {often}on {day(exchange.input.at)}:")
+def _reconsider_adopted(app: App, lesson: Lesson) -> bool:
+    adopted = [state for state in lesson.entries if state.standing in ACTIVE]
+    for state in adopted:
+        say(describe_standing(state))
+    if _ask({"d": "drop it after all"}) == "d":
+        for state in adopted:
+            decline(app, state)
+    return True
+
+
+def _show_lesson(app: App, lesson: Lesson, exchange: Exchange, edit: Edit | None) -> None:
+    where = ", ".join(branch.rpartition("-")[0] or branch for branch in lesson.branches)
+    say(f"In {where}, {how_often(lesson)}, last on {day(lesson.tellings[-1].at)}:")
     for call in exchange.before[-_CALLS:]:
-        say(
-            "  The agent: "
-            f"{visible(one_line(call.command or ' '.join([call.tool, *call.paths]), 100))}"
-        )
+        did = call.command or " ".join([call.tool, *call.paths])
+        say(f"  The agent: {visible(one_line(did, 100))}")
     say_wrapped("  You: ", visible(one_line(exchange.input.text, _QUOTE_LENGTH)), "yellow")
+    if lesson.gist != one_line(exchange.input.text, _QUOTE_LENGTH):
+        say_wrapped("  As a rule: ", visible(lesson.gist), "bold")
+    if lesson.kind is Kind.ROUTINE:
+        say(
+            "If this is how you approve work, dismiss it: as a rule, the agent would do it unasked."
+        )
     if edit is None:
         say("As it stands this cannot be a rule: it is too long, or a later one says the opposite.")
     elif edit.proposal is None:
@@ -128,7 +165,7 @@ def _show_correction(
             f"this{f', in place of {app.library.get(edit.target).name}' if edit.target else ''}:"
         )
         say_diff(entry_diff(Entry(entry.name, {}), entry))
-        _show_backtest(app, entry, correction.branches[0])
+        _show_backtest(app, entry, lesson.branches[0])
 
 
 def _choices(state: EntryState) -> dict[str, str]:

@@ -1,30 +1,25 @@
-"""The step that takes waiting sessions to a model: live ones first, then history, newest first."""
+"""The step that takes what waits to a model: live sessions first, then history, newest first."""
 
 import time
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 
-from rematch_core.api import (
-    DAY,
-    App,
-    Asker,
-    NotNow,
-    Outage,
-    RematchError,
-    Route,
-    Run,
-    Session,
-    give_way,
-    plural,
-)
-from rematch_plugins.reflection.reflect.fixes import learn_from_fixes
-from rematch_plugins.reflection.reflect.flagging import pending
-from rematch_plugins.reflection.reflect.lessons import learn_from_redirects
-from rematch_plugins.reflection.reflect.readers import STEP, Readers
-from rematch_plugins.reflection.reflect.reading import read_session
-from rematch_plugins.reflection.reflect.sitting import Sitting
+from rematch_core.api import HISTORY_SHARE, App, Route, Run, Session, plural
+from rematch_plugins.reflection.lessons.records import Lesson
+from rematch_plugins.reflection.reflect.calls import AGREED, Calls
+from rematch_plugins.reflection.reflect.evidence import file_tellings
+from rematch_plugins.reflection.reflect.group import Grouper
+from rematch_plugins.reflection.reflect.progress import READ, Prompts, pending
+from rematch_plugins.reflection.reflect.read import Reader
+from rematch_plugins.reflection.reflect.write import Writer
 
-#: The key in `Run.options` that has failed sessions tried again at once.
-RETRY = "retry"
+#: The key in `Run.options` of a function that is called whenever there may be new lessons to show.
+ON_NEWS = "on_news"
+#: A running session with no flagged prompt is read once it has been quiet for this long.
+_QUIET_SECONDS = 600
+#: Reading stops at this share of what is left of the cap, so that what it found can still be
+#: written.
+_READING_SHARE = 0.4
 
 
 def reflect_with_models(app: App, run: Run) -> None:
@@ -36,91 +31,105 @@ class Backlog:
     def __init__(self, app: App, run: Run) -> None:
         self._app = app
         self._run = run
-        self._readers = Readers(app)
-        self._live = {session.key for session in run.live}
-        self._insistent = bool(run.sessions or run.options.get(RETRY))
-        #: Why a route takes no more calls in this pass, for urgent sessions and for the others.
-        self._closed: dict[tuple[Route, bool], str] = {}
-        self._began = 0.0
+        self._calls = Calls(app, run)
+        self._readers = self._calls.readers
+        self._prompts = Prompts(app)
+        self._reader = Reader(app, self._calls)
+        self._grouper = Grouper(app, self._calls)
+        self._writer = Writer(app, self._calls)
+        self._attended = run.patience is None
 
     def work(self) -> None:
-        sessions = sorted(
-            pending(self._app, self._run, STEP), key=lambda session: session.key not in self._live
-        )
-        routed = [
-            (session, route) for session in sessions if (route := self._readers.route(session))
-        ]
-        with self._run.progress("Reflecting", len(routed)) as advance:
-            for session, route in routed:
-                if self._is_due(session, route) and not self._gives_way(session):
-                    self._attempt(session, route)
-                if self._run.unfinished:
-                    return
-                advance(1)
-        if routed:
+        if self._readers.missing:
+            return
+        self._learn_from_live_sessions()
+        if not self._run.sessions:
+            self._learn_from_history()
+        if not self._run.unfinished:
             self._say_what_is_left()
 
-    def _is_urgent(self, session: Session) -> bool:
-        return bool(self._run.sessions) or bool(session.live and time.time() - session.last < DAY)
+    def _learn_from_live_sessions(self) -> None:
+        """Each is read alone and is shown the known lessons, so it needs no call for grouping."""
+        for route, sessions in self._waiting(urgent=True).items():
+            for session in sessions:
+                for _ in self._reader.read(route, [session], urgent=True):
+                    pass
+                self._finish([session])
+        self._write(self._is_urgent_lesson, urgent=True)
 
-    def _is_due(self, session: Session, route: Route) -> bool:
-        # A live session is opened all the same, since it may need no call before it can be counted.
-        if (route, self._is_urgent(session)) in self._closed and session.key not in self._live:
+    def _learn_from_history(self) -> None:
+        while not self._calls.gives_way():
+            self._grouper.group(urgent=False, patient=not self._attended)
+            self._write(lambda lesson: lesson.grouped, urgent=False)
+            if not self._read_history():
+                return
+
+    def _read_history(self) -> bool:
+        """Returns whether any call was answered."""
+        waiting = self._waiting(urgent=False)
+        models = self._readers.models
+        floor = models.left(HISTORY_SHARE) * (1 - _READING_SHARE)
+        left = [session for sessions in waiting.values() for session in sessions]
+        answered = False
+        with self._run.progress("Reading your prompts", len(left)) as advance:
+            for route, sessions in waiting.items():
+                for _ in self._reader.read(route, sessions, urgent=False):
+                    answered = True
+                    advance(self._finish(left))
+                    self._run.options.get(ON_NEWS, lambda: None)()
+                    if not self._run.options.get(AGREED) and models.left(HISTORY_SHARE) < floor:
+                        self._calls.pause()
+            advance(self._finish(left))
+        self._calls.resume()
+        return answered
+
+    def _finish(self, sessions: list[Session]) -> int:
+        """Take out those that have been read to the end. Returns how many they were."""
+        left = [session for session in sessions if not self._reader.finish(session)]
+        finished = len(sessions) - len(left)
+        self._run.tally["reflected"] += finished
+        sessions[:] = left
+        return finished
+
+    def _write(self, wanted: Callable[[Lesson], bool], *, urgent: bool) -> None:
+        file_tellings(self._app)
+        waiting = self._writer.waiting(wanted)
+        with self._run.progress("Writing rules", sum(map(len, waiting.values()))) as advance:
+            for (route, branch), lessons in waiting.items():
+                for _ in self._writer.write(route, branch, lessons, urgent=urgent):
+                    advance(1)
+
+    def _waiting(self, *, urgent: bool) -> dict[Route, Sequence[Session]]:
+        found: dict[Route, list[Session]] = defaultdict(list)
+        for session in pending(self._app, self._run, READ):
+            if self._is_urgent(session.key) == urgent and not self._can_wait(session):
+                route = self._readers.route(session)
+                if route and self._calls.is_due(session.key, route):
+                    found[route].append(session)
+        return dict(found)
+
+    def _is_urgent(self, key: str) -> bool:
+        if self._run.sessions:
+            return key in self._run.sessions
+        return self._readers.is_live(key)
+
+    def _is_urgent_lesson(self, lesson: Lesson) -> bool:
+        return any(self._is_urgent(told.session) for told in lesson.tellings)
+
+    def _can_wait(self, session: Session) -> bool:
+        """More prompts are coming, and one call can read them all."""
+        if self._attended or session.finished or time.time() - session.last > _QUIET_SECONDS:
             return False
-        attempts = self._readers.notebook.attempts(session, route)
-        return self._insistent or attempts is None or attempts.due
-
-    def _gives_way(self, session: Session) -> bool:
-        if session.key in self._live or self._run.sessions:
-            return False
-        self._began = self._began or time.monotonic()
-        return give_way(self._app, self._run, self._began)
-
-    def _attempt(self, session: Session, route: Route) -> None:
-        app = self._app
-        notebook = self._readers.notebook
-        urgent = self._is_urgent(session)
-        # With `--retry`, three failures in a row show that the model is still down.
-        insistent = self._insistent and self._run.tally["model_failures"] < 3
-        sitting = Sitting(
-            app, notebook, Asker(self._readers.models, route, urgent, insistent), session
-        )
-        try:
-            for _ in _reflect(sitting):
-                if self._gives_way(session):
-                    return
-        except Outage as outage:
-            notebook.fail(session, route, str(outage), attempts=0)
-            self._run.tally["model_failures"] += 1
-            self._closed[route, urgent] = notebook.last_error()
-        except NotNow as reason:
-            self._closed[route, urgent] = str(reason)
-        except Exception as error:
-            if not isinstance(error, RematchError | OSError):
-                app.root.log_crash(f"Reflecting on {session.key}", error)
-            notebook.fail(session, route, str(error))
-            self._run.tally["model_failures"] += 1
-            app.warn(f"{session.key} stays pending: {notebook.last_error()}")
-        else:
-            with app.store.transaction():
-                notebook.succeed(session)
-                if app.redirects.situations(session) is not None:
-                    app.sessions.mark_done(session, STEP)
-            self._run.tally["reflected"] += 1
-        # A lesson should not wait for the rest of the backlog before it reaches sessions.
-        if app.journal.changed:
-            app.publish()
+        return not any(prompt.flagged for prompt in self._prompts.unread(session.key))
 
     def _say_what_is_left(self) -> None:
-        left = sum(map(self._readers.will_read, pending(self._app, self._run, STEP)))
-        if left and (self._closed or self._readers.notebook.last_error()):
-            reasons = " ".join(dict.fromkeys(self._closed.values())) or "See `rematch status`."
-            note = f"{plural(left, 'session')} still to reflect on. {reasons}"
-            self._run.notes.append(note) if self._run.patience is None else self._app.warn(note)
-
-
-def _reflect(sitting: Sitting) -> Iterator[None]:
-    """Yields between calls, with everything so far stored."""
-    yield from read_session(sitting)
-    yield from learn_from_redirects(sitting)
-    yield from learn_from_fixes(sitting)
+        closed = self._calls.closed
+        if not (closed or self._readers.attempts.last_error()):
+            return
+        left = sum(map(self._readers.will_read, pending(self._app, self._run, READ)))
+        what = f"{plural(left, 'session')} still to read" if left else "Some lessons still wait"
+        reasons = " ".join(dict.fromkeys(closed.values())) or "See `rematch status`."
+        if self._attended:
+            self._run.notes.append(f"{what}. {reasons}")
+        else:
+            self._app.warn(f"{what}. {reasons}")

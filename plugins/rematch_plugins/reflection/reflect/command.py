@@ -5,7 +5,7 @@ from typer import Argument, Exit, Option
 from rematch_core.api import App, Run, plural, progress_bar, run_phases, say
 from rematch_plugins.kit.options import NoModel, find_session, finish
 from rematch_plugins.kit.terminal import describe_standing
-from rematch_plugins.reflection.reflect.backlog import RETRY
+from rematch_plugins.reflection.reflect.calls import RETRY
 
 
 def reflect(

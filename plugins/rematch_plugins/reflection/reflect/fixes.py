@@ -1,41 +1,34 @@
-"""Lessons from commands that failed, and were then fixed in the same way in two sessions."""
+"""Commands that failed with one error, and that the agent then put right."""
 
-import hashlib
-from collections import Counter
+import re
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from rematch_core.api import Evidence, Record, ToolCall, ToolResult, redact_again, simple_commands
-from rematch_plugins.reflection.reflect.applying import apply_edit
-from rematch_plugins.reflection.reflect.briefing import background
-from rematch_plugins.reflection.reflect.lessons import ORIGIN, consult
-from rematch_plugins.reflection.reflect.sitting import Sitting
+from rematch_core.api import Record, ToolCall, ToolResult, one_line, redact, redact_again
+from rematch_plugins.reflection.lessons.records import Kind, Source, Telling
+from rematch_plugins.reflection.lessons.store import lesson_id
 
-#: These fail because the agent is looking around, and that teaches nothing.
-_LOOKING = frozenset(
-    {
-        "cat",
-        "cd",
-        "diff",
-        "echo",
-        "find",
-        "grep",
-        "head",
-        "ls",
-        "pwd",
-        "rg",
-        "sed",
-        "tail",
-        "test",
-        "wc",
-        "which",
-    }
+#: A fix comes within this many commands of the failure.
+_REACH = 3
+#: The share of the shorter command's words that both have.
+_ALIKE = 0.6
+#: A program that refuses its arguments says so at once. Later lines are the output of a build or a
+#: test.
+_FIRST_LINES = 4
+_EXCERPT = 200
+_ERROR = re.compile(
+    r"not found|no matches|unknown|unrecogni[sz]ed|unsupported|invalid|illegal|denied|ignored by"
+    r"|not (?:recognized|permitted|support|allowed|a valid)|cannot|can't|requires?\b|missing"
+    r"|no module named|bad (?:option|substitution|flag)|^usage:|^(?:\S+ )?(?:error|fatal)\b",
+    re.IGNORECASE,
 )
-_LONGEST_COMMAND = 300
-#: A fix comes within this many commands of the failure, and changes at most this many words.
-_REACH, _CHANGED_WORDS = 3, 4
-_SHOWN = 3
+#: These come of looking around or of a refusal, and teach nothing.
+_PASSING = re.compile(r"no such file|did not match any|hook|tool_use_error|permission to use", re.I)
+#: What differs from one time to the next: paths, globs, numbers and ids.
+_PARTICULAR = re.compile(r"\S*(?:[/\\*\[\]\d]|\w\.\w)\S*")
+_WORD = re.compile(r"[^\s'\"\\]+")
 
 
 class Fix(NamedTuple):
@@ -43,98 +36,68 @@ class Fix(NamedTuple):
     output: str
     worked: ToolCall
 
+    def excerpt(self) -> "Fix":
+        """Of long commands, the part in which they begin to differ."""
+        pairs = enumerate(zip(self.failed.command, self.worked.command, strict=False))
+        same = next((at for at, (old, new) in pairs if old != new), len(self.failed.command))
+        start = max(same - _EXCERPT // 3, 0) if len(self.failed.command) > _EXCERPT else 0
+        failed, worked = (
+            replace(call, command=call.command[start : start + _EXCERPT])
+            for call in (self.failed, self.worked)
+        )
+        return Fix(failed, self.output, worked)
 
-def find_fixes(records: Iterable[Record]) -> Iterator[tuple[str, Fix]]:
-    """Each fix, after the change that it made.
+
+def find_fixes(records: Iterable[Record]) -> Iterator[Fix]:
+    """A fix's `output` is the error's line.
 
     If a file was written in between, that may have been the fix.
     """
     calls: dict[str, ToolCall] = {}
-    latest: list[tuple[ToolCall, ToolResult]] = []
+    latest: dict[str, deque[tuple[ToolCall, str]]] = defaultdict(lambda: deque(maxlen=_REACH))
     for record in records:
         if isinstance(record, ToolCall):
             calls[record.id] = record
-            latest = [] if record.tool in ("edit", "write") else latest
-        elif (
-            isinstance(record, ToolResult)
-            and (call := calls.get(record.id))
-            and call.command
-            and not call.sealed
-        ):
-            for failed, result in reversed(latest) if not record.error else ():
-                if (
-                    result.error
-                    and failed.agent == call.agent
-                    and (change := _change(failed.command, call.command))
-                ):
-                    redact_again([failed, result, call])
-                    yield change, Fix(failed, result.output, call)
-                    latest = []
-                    break
-            latest = [*latest, (call, record)][-_REACH:]
+            if record.tool in ("edit", "write"):
+                latest.clear()
+        elif isinstance(record, ToolResult):
+            call = calls.pop(record.id, None)
+            if call is None or not call.command or call.sealed:
+                continue
+            earlier = latest[call.agent]
+            if not record.error and (fix := _fix(earlier, call)):
+                earlier.clear()
+                redact_again([fix.failed, fix.worked])
+                yield fix._replace(output=redact(fix.output))
+            earlier.append((call, _error_line(record.output) if record.error else ""))
 
 
-def _change(failed: str, worked: str) -> str:
-    """The program, with the words that went and came, whatever its other arguments.
-
-    Empty if it is no small change.
-    """
-    if max(len(failed), len(worked)) > _LONGEST_COMMAND:
-        return ""
-    program = next(
-        (c.program for c in simple_commands(failed) if c.program and c.program not in _LOOKING), ""
-    )
-    before = Counter(failed.split())
-    after = Counter(worked.split())
-    gone = before - after
-    come = after - before
-    if not (program and before & after and 0 < gone.total() + come.total() <= _CHANGED_WORDS):
-        return ""
-    return f"{program} -{sorted(gone)} +{sorted(come)}"
+def fix_tellings(session: str, records: Iterable[Record]) -> Iterator[Telling]:
+    """The same error is one lesson, whichever file it was about."""
+    for fix in find_fixes(records):
+        general = " ".join(_PARTICULAR.sub("…", fix.output).split())
+        general = re.sub(r"(?:… ?)+", "… ", general).strip()
+        gist = one_line(f"Avoid the error: {general}", 160)
+        quote = one_line(fix.output, 160)
+        where = (fix.failed.id, session, fix.failed.at)
+        yield Telling(lesson_id(general), *where, Kind.FAILURE, Source.ERROR, quote, gist)
 
 
-def learn_from_fixes(sitting: Sitting) -> Iterator[None]:
-    """Yields after each lesson.
-
-    No human quote stands behind one, so the gate holds it for approval.
-    """
-    app = sitting.app
-    notebook = sitting.notebook
-    session = sitting.session
-    for change, fix in find_fixes(sitting.records) if session.tool_errors else ():
-        signature = hashlib.sha256(
-            f"{session.branch} {change}".encode(errors="replace")
-        ).hexdigest()
-        notebook.note_fix(session, fix.failed.id, signature)
-        if not (others := _elsewhere(sitting, signature)):
-            continue
-        fixes = {session.key: fix} | others
-        brief = replace(
-            background(app, session, f"{fix.failed.command} {fix.worked.command}"),
-            fixes=[*fixes.values()],
-        )
-        edit = consult(sitting, brief, fix.failed.at).edit
-        with app.store.transaction():
-            if edit:
-                evidence = [
-                    Evidence(key, f.failed.id, f.failed.id, f.worked.id) for key, f in fixes.items()
-                ]
-                apply_edit(app, edit, session.branch, ORIGIN, evidence)
-            notebook.settle_fixes(signature)
-        yield
+def _fix(earlier: Iterable[tuple[ToolCall, str]], worked: ToolCall) -> Fix | None:
+    for failed, error in reversed(list(earlier)):
+        if error and _is_a_change(failed.command, worked.command):
+            return Fix(failed, error, worked)
+    return None
 
 
-def _elsewhere(sitting: Sitting, signature: str) -> dict[str, Fix]:
-    """The same fix in other threads, by session."""
-    found: dict[str, Fix] = {}
-    for key, failed in sitting.notebook.unsettled_fixes(signature):
-        other = sitting.app.sessions.get(key)
-        if (
-            len(found) < _SHOWN - 1
-            and other
-            and other.thread != sitting.session.thread
-            and sitting.may_send(key)
-        ):
-            fixes = find_fixes(sitting.app.traces.read(key))
-            found.update((key, fix) for _, fix in fixes if fix.failed.id == failed)
-    return found
+def _error_line(output: str) -> str:
+    lines = [line.strip() for line in output[:2000].splitlines() if line.strip()]
+    found = next((line for line in lines[:_FIRST_LINES] if _ERROR.search(line)), "")
+    return "" if _PASSING.search(found) else found[:300]
+
+
+def _is_a_change(failed: str, worked: str) -> bool:
+    """The same command again shows only that the trouble has passed."""
+    before = set(_WORD.findall(failed))
+    after = set(_WORD.findall(worked))
+    return failed != worked and len(before & after) >= _ALIKE * min(len(before), len(after), 20)

@@ -1,31 +1,68 @@
 """Which model, if any, each session is waiting for."""
 
+import time
 from functools import cached_property
 
-from rematch_core.api import CLASSIFIER, MODEL_EDITOR, App, Models, Route, Session
-from rematch_plugins.reflection.reflect.notebook import Notebook
-
-#: The step that is done once a model has finished with a session.
-STEP = "reflect"
-_NEEDED = (CLASSIFIER, MODEL_EDITOR)
+from rematch_core.api import CLASSIFIER, DAY, MODEL_EDITOR, App, Models, Route, Session
+from rematch_plugins.reflection.lessons.records import Lesson, Source, Telling
+from rematch_plugins.reflection.reflect.progress import Attempts
 
 
 class Readers:
-    def __init__(self, app: App) -> None:
-        self.models = Models(app)
-        self.notebook = Notebook(app)
-        self.missing = [kind.name for kind in _NEEDED if not app.plugins.providers(kind)]
+    def __init__(self, app: App, *, agreed_tokens: int = 0) -> None:
+        self.models = Models(app, agreed_tokens=agreed_tokens)
+        self.attempts = Attempts(app)
+        self.missing = []
+        if not app.plugins.providers(CLASSIFIER):
+            self.missing.append(CLASSIFIER.name)
+        if not app.plugins.providers(MODEL_EDITOR):
+            self.missing.append(MODEL_EDITOR.name)
+        self._app = app
+        self._sessions: dict[str, Session | None] = {}
 
     def route(self, session: Session) -> Route | None:
         return None if self.missing else self.models.route(session)
 
+    def has_runner(self, session: Session) -> bool:
+        """As last found. Unlike `route`, it starts no host."""
+        stored = None if self.missing else self.models.routes.of(session)
+        return stored is not None and self.models.routes.obstacle(stored) is None
+
+    def route_of(self, key: str) -> Route | None:
+        session = self._session(key)
+        return self.route(session) if session else None
+
+    def is_live(self, key: str) -> bool:
+        """Whether the user is still at this work, so that it may use all of the daily cap."""
+        session = self._session(key)
+        return session is not None and session.live and time.time() - session.last < DAY
+
+    def may_send(self, key: str, route: Route) -> bool:
+        """Whether the session's words, or a gist of them, may go to `route`."""
+        session = self._session(key)
+        return session is not None and self.models.may_send(session, route)
+
+    def sendable(self, lesson: Lesson, route: Route) -> list[Telling]:
+        return [told for told in lesson.tellings if self.may_send(told.session, route)]
+
+    def gist(self, lesson: Lesson, route: Route) -> str:
+        """What `route` may be told of a lesson that someone has understood. Empty for any other."""
+        unsure = (Source.WORDS, Source.ERROR)
+        tellings = [told for told in self.sendable(lesson, route) if told.source not in unsure]
+        return Lesson(lesson.id, tellings).gist if tellings else ""
+
     def gave_up(self, session: Session, route: Route) -> bool:
-        return session.key in self._exhausted and self._exhausted[session.key] == str(route)
+        return self._exhausted.get(session.key) == str(route)
 
     def will_read(self, session: Session) -> bool:
         route = self.route(session)
         return route is not None and not self.gave_up(session, route)
 
+    def _session(self, key: str) -> Session | None:
+        if key not in self._sessions:
+            self._sessions[key] = self._app.sessions.get(key)
+        return self._sessions[key]
+
     @cached_property
     def _exhausted(self) -> dict[str, str]:
-        return self.notebook.exhausted()
+        return self.attempts.exhausted()

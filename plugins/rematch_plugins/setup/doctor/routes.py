@@ -6,8 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from rematch_core.api import App, Item, NoModel, Obstacle, Router, plural
-
-_STEP = "reflect"
+from rematch_plugins.reflection.reflect.progress import READ
 
 
 def status(app: App) -> Iterator[Item]:
@@ -43,7 +42,7 @@ def _waiting(app: App) -> Counter[NoModel]:
     waiting: Counter[NoModel] = Counter()
     if router.has_obstacles():
         routes = Counter(
-            router.of(session) for session in app.sessions.pending(_STEP) if session.prompts
+            router.of(session) for session in app.sessions.pending(READ) if session.prompts
         )
         for stored, count in routes.items():
             why = router.obstacle(stored) if stored else None

@@ -3,7 +3,7 @@
 It has no score, status or approval field, and one that carries any is invalid.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -19,6 +19,8 @@ from rematch_core.traces.records import ToolCall
 
 
 class Proposal(Strict):
+    """A new entry, or an entry's new content, as an editor states it."""
+
     name: str = Field(pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$", max_length=64)
     description: str = Field(min_length=1, max_length=1024)
     laws: list[str] = []
@@ -66,7 +68,7 @@ class Proposal(Strict):
 
 @dataclass(frozen=True)
 class Edit:
-    """An editor's answer to one redirect. `repeat` only adds evidence to `target`."""
+    """An editor's answer for one lesson. `repeat` only adds evidence to `target`."""
 
     action: Literal["add", "amend", "supersede", "repeat"]
     proposal: Proposal | None = None
@@ -77,8 +79,6 @@ class Edit:
     corrected: str = ""
     #: The editor's own notes, for `ext` in `entry.json`.
     ext: dict[str, Any] = field(default_factory=dict)
-    #: The ids of the inputs that the editor quoted as saying this lesson.
-    quoted: Sequence[str] = ()
     #: The amendment makes an exception, which a hook that enforces the entry would deny.
     narrows: bool = False
 
@@ -87,7 +87,7 @@ class Edit:
 class Brief:
     """What a `model-editor` provider is given. Its target is `(Asker, Brief) -> Edit | None`."""
 
-    #: The redirect, then earlier ones that may say the same. Empty when the lesson is in `fixes`.
+    #: Some of the lesson's tellings; the first is the one whose calls matter. Empty for `fixes`.
     said: Sequence[Exchange] = ()
     #: Each command that failed, with its output and the command that then worked.
     fixes: Sequence[tuple[ToolCall, str, ToolCall]] = ()
@@ -95,9 +95,20 @@ class Brief:
     about: str = ""
     #: The branch's entries and the shared ones, the most closely related first.
     entries: Sequence[Json] = ()
-    #: The repository's `AGENTS.md`, and the names in its top folder.
+    #: The repository's instruction files, and the names in its top folder.
     instructions: str = ""
     files: Sequence[str] = ()
     #: On the one retry: the edit that was refused, and why.
     refused: Edit | None = None
     findings: Sequence[str] = ()
+    #: The lesson in a sentence, and in how many sessions it was told.
+    gist: str = ""
+    sessions: int = 1
+    #: By the input's id, the words that tell it.
+    quotes: Mapping[str, str] = field(default_factory=dict)
+    #: The lines of the instruction files that bear on it, each after its file.
+    written: Sequence[tuple[str, str]] = ()
+    #: The id of the lesson's own entry, if it has one.
+    current: str = ""
+    #: That entry is in the user's words, which stay. Only the edit's predicates are used.
+    verbatim: bool = False

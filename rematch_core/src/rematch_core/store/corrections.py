@@ -14,6 +14,7 @@ from rematch_core.traces.records import Abort, Input, Record, Reply, Start, Tool
 from rematch_core.traces.resends import Attempt
 from rematch_core.traces.summary import Session
 
+#: The kind of a redirect that no classifier has read.
 FLAGGED = "flagged"
 #: The name under which counting keeps its progress. A new reading reopens it, and any step named
 #: `count:...`.
@@ -149,21 +150,27 @@ class Question:
     Its target is `(Asker, Question) -> Iterable[Reading]`.
     """
 
+    #: The prompts to read, opening ones too, from one or more sessions.
     follow_ups: Sequence[Exchange]
-    #: The session's opening prompt.
+    #: The session's opening prompt, if it is not among them.
     task: str = ""
     #: The trigger line of each offered entry, by its id.
     entries: Mapping[str, str] = field(default_factory=dict)
     #: The session's calls, when only a reader can tell whether some entry's situation came up.
     #: Otherwise None.
     calls: Sequence[ToolCall] | None = None
+    #: By each prompt's id: its session, and in how many sessions the same words were typed.
+    sessions: Mapping[str, str] = field(default_factory=dict)
+    times: Mapping[str, int] = field(default_factory=dict)
+    #: The gist of each lesson that is known already, by its id.
+    lessons: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Label:
-    """A classifier's view of one follow-up."""
+    """A classifier's view of one prompt. With a gist, it is a telling of a lesson."""
 
-    #: "correction", "failure" or "none".
+    #: "correction", "instruction", "failure", "routine" or "none".
     kind: str
     durable: bool = False
     about: str = ""
@@ -173,6 +180,14 @@ class Label:
     #: The offered entry whose lesson it repeats, and those whose effect it objects to.
     repeats: str = ""
     concerns: Sequence[str] = ()
+    #: The user's words that show it.
+    quote: str = ""
+    #: The known lesson that it repeats. Its gist is then empty, unless it adds a condition.
+    lesson: str = ""
+    #: The known lesson or offered entry that it reverses.
+    opposes: str = ""
+    #: The prompt's other tellings.
+    also: Sequence["Label"] = ()
 
 
 @dataclass(frozen=True)
@@ -186,6 +201,8 @@ class Reading:
 
 
 class Redirects:
+    """The stored redirects, and which sessions a classifier has read."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
 

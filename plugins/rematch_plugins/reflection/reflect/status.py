@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from rematch_core.api import App, Item, Json, Obstacle, Session, plural
-from rematch_plugins.reflection.reflect.readers import STEP, Readers
+from rematch_plugins.reflection.lessons.store import Lessons
+from rematch_plugins.reflection.reflect.progress import READ
+from rematch_plugins.reflection.reflect.readers import Readers
 
 _LISTED = 5
 
@@ -15,10 +17,11 @@ def status(app: App) -> Iterator[Item]:
     policy = app.policy.model
     calls = readers.models.calls()
     spent = readers.models.spent()
-    exhausted = readers.notebook.exhausted()
+    exhausted = readers.attempts.exhausted()
     sessions = Counter(
-        _standing(readers, session, exhausted) for session in app.sessions.pending(STEP)
+        _standing(readers, session, exhausted) for session in app.sessions.pending(READ)
     )
+    unwritten = [lesson for lesson in Lessons(app).listed() if not lesson.entries]
     data: Json = {
         "runner": policy.runner,
         "daily_tokens": policy.daily_tokens,
@@ -26,7 +29,8 @@ def status(app: App) -> Iterator[Item]:
         "left_tokens": max(policy.daily_tokens - spent, 0),
         "calls": calls,
         "sessions": {name: sessions[name] for name in ("waiting", "given_up", "no_model")},
-        "last_error": readers.notebook.last_error(),
+        "lessons_to_write": sum(bool(lesson.branch_to_write) for lesson in unwritten),
+        "last_error": readers.attempts.last_error(),
     }
     yield Item("\n".join(_lines(data, _why_no_model(app, readers))), "model", data)
 
@@ -82,6 +86,8 @@ def _lines(data: Json, why_no_model: str) -> Iterator[str]:
         )
     if sessions["waiting"]:
         yield f"Still to reflect on: {plural(sessions['waiting'], 'session')}"
+    if data["lessons_to_write"]:
+        yield f"Still to write: {plural(data['lessons_to_write'], 'lesson')}"
     if sessions["given_up"]:
         yield (
             f"Failed three times: {plural(sessions['given_up'], 'session')}. "

@@ -1,0 +1,1 @@
+"""Lessons as stored things, and as the user sees them."""

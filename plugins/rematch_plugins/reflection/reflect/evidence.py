@@ -1,0 +1,112 @@
+"""Filing tellings under their lesson's entries.
+
+A telling that only repeats a lesson needs no editor.
+"""
+
+from collections.abc import Sequence
+
+from rematch_core.api import (
+    SHARED,
+    SPEC,
+    App,
+    Entry,
+    EntryState,
+    Evidence,
+    LintContext,
+    Origin,
+    Reason,
+    Redirect,
+    Run,
+    parse_object,
+    pretty_json,
+    pseudonym,
+    run_lint,
+)
+from rematch_plugins.reflection.lessons.records import Lesson, Source, Telling
+from rematch_plugins.reflection.lessons.store import Lessons
+from rematch_plugins.reflection.reflect.rivals import comes_back, settle_rivals
+
+#: The keys of `entry.json` that hold only in the repository that it was written for.
+_LOCAL_KEYS = ("written",)
+
+
+def file_tellings(app: App, run: Run | None = None) -> None:
+    lessons = Lessons(app)
+    for lesson in lessons.all():
+        if lesson.entries and unfiled(lesson):
+            with app.warning_on_failure("A repeat was not filed"), app.store.transaction():
+                file_lesson(app, lessons, lesson)
+    settle_rivals(app)
+
+
+def unfiled(lesson: Lesson) -> list[Telling]:
+    """Recurring words that nobody has understood are no evidence."""
+    filed = {item.record for state in lesson.entries for item in state.evidence}
+    return [
+        told
+        for told in lesson.tellings
+        if told.source is not Source.WORDS
+        and told.record not in filed
+        and pseudonym(told.record) not in filed
+    ]
+
+
+def evidence_of(tellings: Sequence[Telling]) -> list[Evidence]:
+    return [Evidence(told.session, told.record) for told in tellings]
+
+
+def file_lesson(app: App, lessons: Lessons, lesson: Lesson) -> None:
+    waiting = unfiled(lesson)
+    for branch in dict.fromkeys(told.branch for told in waiting):
+        tellings = [told for told in waiting if told.branch == branch]
+        state = lesson.entry_in(branch) or _spread(app, lessons, lesson, tellings)
+        if state is None:
+            continue
+        state = app.gate.add_evidence(state.id, evidence_of(tellings))
+        if comes_back(app, lesson, state):
+            app.gate.change(state.id, "revive", "user", Reason.SAID_AGAIN)
+        lesson = lessons.get(lesson.id) or lesson
+    mark_redirects(app, lesson)
+
+
+def mark_redirects(app: App, lesson: Lesson) -> None:
+    """Counting learns from a prompt's redirect that the user repeated an entry's lesson."""
+    for told in lesson.tellings:
+        state = lesson.entry_in(told.branch)
+        if state and told.source not in (Source.ERROR, Source.WORDS):
+            redirect = app.redirects.get(told.record)
+            redirect = redirect or Redirect(
+                told.record, told.session, told.branch, told.at, kind=told.kind
+            )
+            if not redirect.lesson:
+                redirect.lesson = state.id
+                app.redirects.save(redirect)
+
+
+def _spread(
+    app: App, lessons: Lessons, lesson: Lesson, tellings: Sequence[Telling]
+) -> EntryState | None:
+    """The user has now said it in another repository."""
+    original = lesson.entry
+    if original is None or not original.live or original.current.parts != ["text"]:
+        return None
+    if lesson.personal and lesson.is_typed and not original.pinned:
+        general = _portable(app, original, transfer=True)
+        if not run_lint(app.plugins, general, LintContext()):
+            app.gate.amend(original.id, general, evidence_of(tellings), hold=True)
+            return app.gate.move(original.id, SHARED, "rematch", Reason.ABOUT_THE_USER)
+    copy = _portable(app, original, transfer=False)
+    state = app.gate.stage(copy, tellings[0].branch, Origin.MODEL, evidence_of(tellings), hold=True)
+    lessons.link(lesson.id, state.id)
+    return state
+
+
+def _portable(app: App, state: EntryState, *, transfer: bool) -> Entry:
+    content = app.library.content(state, state.last_good)
+    spec = parse_object(content.files[SPEC], SPEC)
+    spec = {key: value for key, value in spec.items() if key not in _LOCAL_KEYS}
+    when = {key: value for key, value in spec.get("when", {}).items() if key != "repo_has"}
+    spec["when"] = when or {"always": True}
+    if transfer:
+        spec["transfer"] = True
+    return Entry(content.name, {**content.files, SPEC: pretty_json(spec).encode()})

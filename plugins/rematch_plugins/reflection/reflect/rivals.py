@@ -1,0 +1,94 @@
+"""Entries that must not be offered together.
+
+The later telling wins, in whatever order they were learned.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import combinations, product
+
+from rematch_core.api import ACTIVE, App, EntryState, Origin, Reason, Run
+from rematch_plugins.kit.related import are_mirrored, signature
+from rematch_plugins.reflection.lessons.records import Lesson
+from rematch_plugins.reflection.lessons.store import Lessons
+from rematch_plugins.reflection.reflect.edits import hooks_of, supersede
+
+
+def settle_rivals(app: App, run: Run | None = None) -> None:
+    states = {
+        state.id: state
+        for state in app.library.entries()
+        if state.kind == "skill" and state.standing in ACTIVE and state.live
+    }
+    for pair in [*_told_apart(app, states), *_mirrored(app, states)]:
+        loser, winner = sorted((app.library.get(entry) for entry in pair), key=_strength)
+        # One repository's exception does not overturn a shared lesson.
+        if loser.live and winner.live and loser.branch == winner.branch:
+            supersede(app, loser, winner)
+
+
+def _strength(state: EntryState) -> tuple[bool, float, str]:
+    return state.pinned, _last_told(state), state.id
+
+
+def _last_told(state: EntryState) -> float:
+    return max((item.at for item in state.evidence if item.human), default=0.0)
+
+
+def _told_apart(app: App, states: dict[str, EntryState]) -> Iterator[tuple[str, str]]:
+    """The entries of lessons that a model found opposite."""
+    lessons = Lessons(app)
+    entries = defaultdict(list)
+    for entry, lesson in lessons.by_entry().items():
+        if entry in states:
+            entries[lesson].append(entry)
+    for lesson, other in lessons.opposites():
+        yield from product(entries[lesson], entries[other])
+
+
+def _mirrored(app: App, states: dict[str, EntryState]) -> Iterator[tuple[str, str]]:
+    """Rules with the same words, two of which have changed sides, as in "A, not B".
+
+    This needs no model.
+    """
+    by_words = defaultdict(list)
+    for state in states.values():
+        line = app.library.report(state, state.last_good).description
+        by_words[state.branch, *sorted(signature(line).split())].append((state.id, line))
+    for alike in by_words.values():
+        for (first, first_line), (second, second_line) in combinations(alike, 2):
+            if are_mirrored(first_line, second_line):
+                yield first, second
+
+
+def retire_twins(app: App, lesson: Lesson) -> None:
+    """Two entries of one lesson say the same.
+
+    A model's gives way, unless it has earned something.
+    """
+    live = [state for state in lesson.entries if state.live]
+    live.sort(key=lambda state: (_is_spare(app, state), state.created, state.id))
+    kept: dict[str, EntryState] = {}
+    for state in live:
+        first = kept.setdefault(state.branch, state)
+        if first is not state and _is_spare(app, state):
+            supersede(app, state, first)
+
+
+def _is_spare(app: App, state: EntryState) -> bool:
+    untouched = state.made_by is Origin.MODEL and not state.approvals and not state.pinned
+    return untouched and state.standing == "provisional" and not hooks_of(app, state)
+
+
+def comes_back(app: App, lesson: Lesson, state: EntryState) -> bool:
+    """Saying a lesson again brings its entry back, unless the user withdrew it or it
+    can run something.
+    """
+    if state.current.parts != ["text"] or any(
+        other.live for other in lesson.entries if other.id == state.successor
+    ):
+        return False
+    if state.standing == "retired" and state.reason is Reason.SUPERSEDED:
+        successor = app.journal.state(state.successor)
+        return successor is None or _strength(state) > _strength(successor)
+    return state.standing == "failed" and _last_told(state) > state.changed

@@ -1,0 +1,203 @@
+"""Write: the editor turns each new or changed lesson into an entry."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from rematch_core.api import (
+    ACTIVE,
+    MODEL_EDITOR,
+    SHARED,
+    App,
+    Asker,
+    Brief,
+    Edit,
+    EditsTogether,
+    EntryState,
+    Evidence,
+    Matcher,
+    ModelEditor,
+    Origin,
+    Proposal,
+    Route,
+    own_words,
+)
+from rematch_plugins.reflection.everywhere import says_everywhere
+from rematch_plugins.reflection.lessons.records import Lesson
+from rematch_plugins.reflection.lessons.store import Lessons
+from rematch_plugins.reflection.reflect.brief import Briefs, Request
+from rematch_plugins.reflection.reflect.calls import Calls, Job
+from rematch_plugins.reflection.reflect.checks import lint_edit, misfits, without_misfits
+from rematch_plugins.reflection.reflect.edits import add_predicates, apply_edit, rule_on
+from rematch_plugins.reflection.reflect.evidence import evidence_of, file_lesson, unfiled
+from rematch_plugins.reflection.reflect.rivals import retire_twins, settle_rivals
+from rematch_plugins.reflection.retry import Attempt, draft_all
+
+_LESSONS_IN_A_CALL = 16
+
+
+class Writer:
+    def __init__(self, app: App, calls: Calls) -> None:
+        self._app = app
+        self._calls = calls
+        self._lessons = Lessons(app)
+
+    def waiting(self, wanted: Callable[[Lesson], bool]) -> dict[tuple[Route, str], list[Lesson]]:
+        """By route and branch, the most repeated first."""
+        found = defaultdict(list)
+        for lesson in self._lessons.all():
+            branch = lesson.branch_to_write
+            route = self._route(lesson, branch) if branch and wanted(lesson) else None
+            if route and self._calls.is_due(_subject(lesson), route):
+                found[route, branch].append(lesson)
+        return found
+
+    def write(
+        self, route: Route, branch: str, lessons: Sequence[Lesson], *, urgent: bool
+    ) -> Iterator[None]:
+        """Yields after each lesson."""
+        briefs = Briefs(self._app, self._calls.readers, route, branch)
+        requests = filter(None, map(briefs.request, lessons))
+        ask = partial(self._ask, route, urgent=urgent)
+        for request, edit, findings in draft_all(requests, ask, self._check):
+            if edit and findings:
+                edit = _fitted(request, edit)
+            with self._app.store.transaction():
+                self._apply(request, edit)
+                settle_rivals(self._app)
+            yield
+
+    def _route(self, lesson: Lesson, branch: str) -> Route | None:
+        sessions = [told.session for told in reversed(lesson.tellings) if told.branch == branch]
+        return next(filter(None, map(self._calls.readers.route_of, sessions)), None)
+
+    def _ask(
+        self, route: Route, attempts: list[Attempt[Request, Edit | None]], *, urgent: bool
+    ) -> Iterator[tuple[Request, Edit | None]]:
+        editor: ModelEditor = self._app.provide(MODEL_EDITOR)
+        size = _even_size(len(attempts)) if isinstance(editor, EditsTogether) else 1
+        jobs = (_job(editor, attempts[at : at + size]) for at in range(0, len(attempts), size))
+        for requests, edits in self._calls.make(route, jobs, urgent=urgent):
+            for position, request in enumerate(requests):
+                if position in edits:
+                    yield request, self._within_bounds(request, edits[position])
+                else:
+                    error = "The model's reply has no usable answer for one lesson."
+                    self._calls.fail(_subjects([request]), route, error)
+
+    def _within_bounds(self, request: Request, edit: Edit | None) -> Edit | None:
+        """Evidence from one repository reaches `shared` only if the user said so."""
+        if edit is None or edit.proposal is None:
+            return edit
+        self._lessons.note(request.lesson.id, "personal", edit.proposal.transfer)
+        if request.brief.verbatim:
+            return edit
+        current = request.lesson.entry_in(request.branch)
+        said_so = any(says_everywhere(own_words(one.input.text)) for one in request.brief.said)
+        is_shared = current is not None and current.branch == SHARED
+        transfer = edit.proposal.transfer and (said_so or is_shared)
+        edit = replace(edit, proposal=edit.proposal.model_copy(update={"transfer": transfer}))
+        return rule_on(self._app, edit, request.branch, human=request.lesson.is_typed)
+
+    def _check(self, request: Request, edit: Edit | None) -> list[str]:
+        # Only the predicates of a remembered rule are used, and they are dropped if they miss.
+        if edit is None or request.brief.verbatim:
+            return []
+        quotes = [exchange.input.text for exchange in request.brief.said]
+        findings = lint_edit(self._app, edit, request.branch, quotes)
+        return [*map(str, findings), *misfits(edit, request.calls, request.top).values()]
+
+    def _apply(self, request: Request, edit: Edit | None) -> None:
+        # A live session's pass may have changed the lesson while the model was answering.
+        lesson = self._lessons.get(request.lesson.id)
+        if lesson is None or not lesson.branch_to_write:
+            return
+        self._lessons.note(lesson.id, "written", lesson.sessions)
+        self._lessons.note(lesson.id, "changed", "")
+        if edit is None:
+            return
+        current = lesson.entry_in(request.branch)
+        if edit.action == "supersede" and not (current and edit.target == current.id):
+            self._lessons.oppose(lesson.id, self._lessons.of_entry(edit.target))
+            edit = replace(edit, action="add", target="")
+        elif edit.action == "supersede":
+            edit = replace(edit, action="amend")
+        if current and request.brief.verbatim:
+            self._complete(request, current, edit)
+        else:
+            self._store(request, lesson, edit)
+
+    def _complete(self, request: Request, state: EntryState, edit: Edit) -> None:
+        """A remembered rule stays in the user's words, and gains the predicates that it lacks."""
+        proposal = _fitted(request, edit).proposal
+        if proposal and not Matcher(self._app.library.report(state).when).describes_calls:
+            add_predicates(self._app, state, proposal)
+        if edit.action == "repeat":
+            self._join(request.lesson.id, edit.target)
+
+    def _store(self, request: Request, lesson: Lesson, edit: Edit) -> None:
+        if edit.proposal and _is_unchanged(self._app, edit, edit.proposal):
+            edit = replace(edit, action="repeat", proposal=None)
+        state = apply_edit(self._app, edit, request.branch, Origin.MODEL, _evidence(request, edit))
+        if state.id not in self._lessons.by_entry():
+            self._lessons.link(lesson.id, state.id)
+        self._join(lesson.id, state.id)
+
+    def _join(self, lesson: str, entry: str) -> None:
+        into = self._lessons.of_entry(entry)
+        self._lessons.merge(lesson, into)
+        if joined := self._lessons.get(into):
+            retire_twins(self._app, joined)
+            file_lesson(self._app, self._lessons, joined)
+
+
+def _fitted(request: Request, edit: Edit) -> Edit:
+    return without_misfits(edit, misfits(edit, request.calls, request.top))
+
+
+def _is_unchanged(app: App, edit: Edit, proposal: Proposal) -> bool:
+    if edit.action != "amend":
+        return False
+    state = app.library.get(edit.target)
+    same_line = app.library.report(state).description == proposal.description
+    return state.standing not in ACTIVE or (same_line and not proposal.laws)
+
+
+def _evidence(request: Request, edit: Edit) -> list[Evidence]:
+    """The telling whose calls the editor saw comes first."""
+    lesson = request.lesson
+    tellings = [told for told in unfiled(lesson) if told.branch == request.branch]
+    rest = evidence_of([told for told in tellings if told.record != request.first.record])
+    first = Evidence(request.first.session, request.first.record, edit.offending, edit.corrected)
+    return [first, *rest]
+
+
+def _even_size(count: int) -> int:
+    calls = -(-count // _LESSONS_IN_A_CALL)
+    return -(-count // calls) if count else 1
+
+
+def _subject(lesson: Lesson) -> str:
+    return f"write:{lesson.id}"
+
+
+def _subjects(requests: Sequence[Request]) -> dict[str, str]:
+    return {_subject(request.lesson): request.first.session for request in requests}
+
+
+def _job(
+    editor: ModelEditor, attempts: Sequence[Attempt[Request, Edit | None]]
+) -> Job[list[Request], Mapping[int, Edit | None]]:
+    requests = [attempt.subject for attempt in attempts]
+    briefs = [
+        replace(attempt.subject.brief, refused=attempt.refused, findings=attempt.findings)
+        for attempt in attempts
+    ]
+    return Job(requests, _subjects(requests), partial(_edit, editor, briefs))
+
+
+def _edit(editor: ModelEditor, briefs: list[Brief], asker: Asker) -> Mapping[int, Edit | None]:
+    if isinstance(editor, EditsTogether):
+        return editor.together(asker, briefs)
+    return {0: editor(asker, briefs[0])}
