@@ -27,9 +27,10 @@ from rematch_plugins.kit.excerpts import describe_call, typed_words, without_emp
 
 VERSION = "classify-2"
 _TEXT = 1500
-_AGENT_SAID = 110
+_AGENT_SAID = 80
+_SELF_CONTAINED = 160
 _TASK = 300
-_LINE = 90
+_LINE = 70
 _GIST = 200
 _SESSION_CALLS = 30
 _ENTRIES = 60
@@ -105,10 +106,14 @@ def _data(question: Question, batch: Sequence[Exchange]) -> Json:
 
 
 def _prompt(question: Question, number: int, exchange: Exchange) -> Json:
-    shown: Json = {"id": number, "agent": " ".join(exchange.prev.split())[-_AGENT_SAID:]}
+    words = typed_words(exchange.input.text, _TEXT)
+    shown: Json = {"id": number}
+    # A long prompt explains itself.
+    if len(words) < _SELF_CONTAINED:
+        shown["agent"] = " ".join(exchange.prev.split())[-_AGENT_SAID:]
     if exchange.interrupted and exchange.before:
-        shown["did"] = f"{describe_call(exchange.before[-1], _LINE)} (stopped by the user)"
-    shown["user"] = typed_words(exchange.input.text, _TEXT)
+        shown["stopped"] = describe_call(exchange.before[-1], _LINE)
+    shown["user"] = words
     if (times := question.times.get(exchange.input.id, 1)) > 1:
         shown["times"] = times
     return without_empty(shown)

@@ -55,7 +55,7 @@ def learn(
         require_user(app, "learn --yes", app.installed_harnesses())
     before = statuses(app)
     run_phases(app, ["import"], run)
-    in_terminal = sys.stdin.isatty() and sys.stdout.isatty() and not as_json
+    in_terminal = sys.stdin.isatty() and not as_json
     learn_from_history(app, run, ask=in_terminal and not yes, agreed=yes, quiet=as_json)
     if as_json:
         say_json(outcome_json(app, run, before))

@@ -24,13 +24,15 @@ from rematch_plugins.kit.terminal import day
 from rematch_plugins.reflection.drafts import Predicates
 
 VERSION = "edit-2"
-_CALLS_BEFORE = 3
-_CALLS_AFTER = 2
-_CALL_LENGTH = 80
+_CALLS_BEFORE = 2
+_CALLS_AFTER = 1
+_CALL_LENGTH = 70
 #: Of each lesson's related entries.
-_ENTRIES = 4
+_ENTRIES = 2
 _FILES = 40
-_QUOTE_LENGTH = 320
+#: Of the first telling, and of the others.
+_QUOTE_LENGTH = 260
+_OTHER_QUOTES_LENGTH = 140
 _VERBATIM_LENGTH = 2000
 
 
@@ -154,7 +156,8 @@ def _said(brief: Brief, exchange: Exchange) -> Json:
     if typed.rule:
         words = clip(typed.rule, _VERBATIM_LENGTH)
     else:
-        words = typed_words(typed.text, _QUOTE_LENGTH, around=brief.quotes.get(typed.id, ""))
+        limit = _QUOTE_LENGTH if exchange is brief.said[0] else _OTHER_QUOTES_LENGTH
+        words = typed_words(typed.text, limit, around=brief.quotes.get(typed.id, ""))
     shown: Json = {"on": day(typed.at), "user": words}
     if exchange is brief.said[0]:
         for name, call in _calls(brief).items():

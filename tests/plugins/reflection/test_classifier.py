@@ -73,12 +73,12 @@ def test_only_new_human_prompts_are_read_in_bounded_batches(sandbox, shop, refle
         Input(text="a scheduled prompt", human=False),
         Input(text="a subagent's prompt", agent="a1"),
     ]
-    steps = [f"step {number}" for number in range(75)]
+    steps = [f"step {number}" for number in range(95)]
     key = sandbox.store_session(shop, dialogue(*steps) + others)
     reflect(sandbox)
     grow(sandbox, key, Input(id="late", text="one more"))
     reflect(sandbox)
-    assert [len(batch) for batch in reflector.prompts_read] == [70, 6, 1]
+    assert [len(batch) for batch in reflector.prompts_read] == [48, 48, 1]
     read = [text for batch in reflector.prompts_read for text in batch]
     assert read == ["add left-pad", *steps, "one more"]
 

@@ -116,7 +116,7 @@ def test_lessons_from_separate_calls_are_joined_by_grouping(sandbox, shop, refle
     }
     reflector.same["Keep reports short.", "Write less."] = "Keep reports brief."
     reflector.edits.append(edit("add", BRIEF))
-    store(sandbox, shop, dialogue("too long", *(f"step {n}" for n in range(80))), 8)
+    store(sandbox, shop, dialogue("too long", *(f"step {n}" for n in range(100))), 8)
     store(sandbox, shop, dialogue("太长了"), 9)
     reflect(sandbox)
     [lesson] = reflector.lessons_written

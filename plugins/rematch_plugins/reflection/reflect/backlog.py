@@ -58,6 +58,9 @@ class Backlog:
         self._write(self._is_urgent_lesson, urgent=True)
 
     def _learn_from_history(self) -> None:
+        """What has been found is written before more is read, unless there is room for it all."""
+        if self._run.options.get(AGREED):
+            self._read_history()
         while not self._calls.gives_way():
             self._grouper.group(urgent=False, patient=not self._attended)
             self._write(lambda lesson: lesson.grouped, urgent=False)

@@ -1,6 +1,7 @@
 """Putting unread prompts into questions for the classifier."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from rematch_core.api import (
@@ -25,7 +26,7 @@ from rematch_plugins.reflection.reflect.progress import Prompts
 from rematch_plugins.reflection.reflect.readers import Readers
 
 #: With more prompts in a call, the asides in them are missed.
-_PROMPTS = 70
+_PROMPTS = 90
 #: What a classifier shows of one prompt at most, and the agent's words beside it, in bytes.
 _LONGEST_PROMPT = 1500
 _CONTEXT = 150
@@ -46,14 +47,16 @@ class Batch:
 
 
 def batches(
-    app: App, readers: Readers, route: Route, sessions: Iterable[Session]
+    app: App, readers: Readers, route: Route, sessions: Sequence[Session]
 ) -> Iterator[Batch]:
     prompts = Prompts(app)
     room = max(readers.models.limits(route).input_tokens - _ROOM, _LONGEST_PROMPT) * 3
+    waiting = {session.key: prompts.unread(session.key) for session in sessions}
+    most = even_size(len({one.digest for own in waiting.values() for one in own}), _PROMPTS)
     seen: set[str] = set()
     batch = Batch()
     for session in sessions:
-        unread = {p.record: p.digest for p in prompts.unread(session.key) if p.digest not in seen}
+        unread = {p.record: p.digest for p in waiting[session.key] if p.digest not in seen}
         if not unread:
             continue
         records = list(app.traces.read(session.key))
@@ -70,9 +73,8 @@ def batches(
                 continue
             seen.add(digest)
             size = _size(exchange)
-            if batch.said and (
-                len(batch.said) >= _PROMPTS >> 2 * failures or batch.size + size > room
-            ):
+            is_full = len(batch.said) >= most / (1 + 3 * failures) or batch.size + size > room
+            if batch.said and is_full:
                 yield batch
                 batch = Batch()
             batch.said.append(exchange)
@@ -85,6 +87,11 @@ def batches(
             batch = Batch()
     if batch.said:
         yield batch
+
+
+def even_size(count: int, most: int) -> int:
+    """Equal batches, since a small last one would pay for the instructions all the same."""
+    return math.ceil(count / math.ceil(count / most)) if count else most
 
 
 def _size(exchange: Exchange) -> int:

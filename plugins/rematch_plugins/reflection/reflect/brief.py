@@ -31,7 +31,7 @@ from rematch_plugins.reflection.reflect.fixes import Fix, find_fixes
 from rematch_plugins.reflection.reflect.readers import Readers
 
 _TEXT_LIMIT = 2000
-_QUOTES = 4
+_QUOTES = 3
 _FIXES = 3
 _TRACES_KEPT = 64
 #: A line of a body that a proposal can state again. Anything else is the user's own prose, which

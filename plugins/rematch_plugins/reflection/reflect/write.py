@@ -26,6 +26,7 @@ from rematch_core.api import (
 from rematch_plugins.reflection.everywhere import says_everywhere
 from rematch_plugins.reflection.lessons.records import Lesson
 from rematch_plugins.reflection.lessons.store import Lessons
+from rematch_plugins.reflection.reflect.batches import even_size
 from rematch_plugins.reflection.reflect.brief import Briefs, Request
 from rematch_plugins.reflection.reflect.calls import Calls, Job
 from rematch_plugins.reflection.reflect.checks import lint_edit, misfits, without_misfits
@@ -34,7 +35,7 @@ from rematch_plugins.reflection.reflect.evidence import evidence_of, file_lesson
 from rematch_plugins.reflection.reflect.rivals import retire_twins, settle_rivals
 from rematch_plugins.reflection.retry import Attempt, draft_all
 
-_LESSONS_IN_A_CALL = 16
+_LESSONS_IN_A_CALL = 30
 
 
 class Writer:
@@ -76,7 +77,8 @@ class Writer:
         self, route: Route, attempts: list[Attempt[Request, Edit | None]], *, urgent: bool
     ) -> Iterator[tuple[Request, Edit | None]]:
         editor: ModelEditor = self._app.provide(MODEL_EDITOR)
-        size = _even_size(len(attempts)) if isinstance(editor, EditsTogether) else 1
+        most = _LESSONS_IN_A_CALL if isinstance(editor, EditsTogether) else 1
+        size = even_size(len(attempts), most)
         jobs = (_job(editor, attempts[at : at + size]) for at in range(0, len(attempts), size))
         for requests, edits in self._calls.make(route, jobs, urgent=urgent):
             for position, request in enumerate(requests):
@@ -171,11 +173,6 @@ def _evidence(request: Request, edit: Edit) -> list[Evidence]:
     rest = evidence_of([told for told in tellings if told.record != request.first.record])
     first = Evidence(request.first.session, request.first.record, edit.offending, edit.corrected)
     return [first, *rest]
-
-
-def _even_size(count: int) -> int:
-    calls = -(-count // _LESSONS_IN_A_CALL)
-    return -(-count // calls) if count else 1
 
 
 def _subject(lesson: Lesson) -> str:

@@ -87,10 +87,7 @@ class Asker:
     def _call(self, prompt: Prompt[M], data: Json) -> ModelCall:
         policy = self.models.policy
         schema = _reply_schema(prompt.reply)
-        system = (
-            f"{prompt.instructions}\nAnswer with one JSON object in this schema:\n"
-            f"{_compact(schema)}"
-        )
+        system = f"{prompt.instructions}\nAnswer with one JSON object:\n{_outline(schema)}"
         quoted = (
             _PREAMBLE
             + _compact(_redacted(data)).translate(_ESCAPES).encode(errors="replace").decode()
@@ -117,6 +114,20 @@ def check_quote(quote: str, text: str) -> None:
 
 def _compact(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def _outline(schema: Json) -> str:
+    """The reply's shape in a fifth of the schema's tokens. Runners are given the schema itself."""
+    if "enum" in schema:
+        return "|".join(map(_compact, schema["enum"]))
+    if "anyOf" in schema:
+        return "|".join(map(_outline, schema["anyOf"]))
+    if "items" in schema:
+        return f"[{_outline(schema['items'])}]"
+    if "properties" in schema:
+        fields = (f'"{name}":{_outline(field)}' for name, field in schema["properties"].items())
+        return f"{{{','.join(fields)}}}"
+    return str(schema.get("type", "any"))
 
 
 def _redacted(value: Any) -> Any:
