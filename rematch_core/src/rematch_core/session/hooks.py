@@ -45,6 +45,8 @@ class Hooks:
     def load(
         self, snapshot: Snapshot, entries: Sequence[Offered], lessons: Sequence[OfferedLesson]
     ) -> None:
+        if (snapshot.modes, entries, lessons) == (self._modes, self._entries, self._lessons):
+            return  # the handlers' indexes still hold
         self._modes = snapshot.modes
         self._entries = entries
         self._lessons = lessons
