@@ -42,6 +42,8 @@ from rematch_plugins.sharing.privacy import rule_findings
 
 FORMAT = 1
 MANIFEST = "rematch-export.json"
+#: The other machine gets these from rematch itself, or from the repository.
+_NOT_THE_USERS = (Origin.BUILT_IN, Origin.TEAM)
 
 
 class Manifest(Strict):
@@ -74,9 +76,6 @@ def name_copies(
         )
 
 
-#: Every rematch has these already.
-
-
 def export(
     app: App,
     names: Annotated[
@@ -102,7 +101,7 @@ def export(
     in_use = [
         state
         for state in app.library.entries()
-        if state.live and state.made_by is not Origin.BUILT_IN
+        if state.live and state.made_by not in _NOT_THE_USERS
     ]
     states = [app.library.find(name) for name in names] if names else in_use
     manifest = read_manifest(to) if (to / MANIFEST).exists() else Manifest()

@@ -21,6 +21,14 @@ carry = plugin_of(
     Provider("export", "copies", f"{__package__}.folder:name_copies"),
 )
 
+check = plugin_of(
+    Command(
+        "check",
+        f"{__package__}.check.command:check",
+        "Try this repository's rules on added lines, for pre-commit and CI.",
+    )
+)
+
 lake = plugin_of(
     LAKE,
     Command(
@@ -106,7 +114,7 @@ ship = plugin_of(
     Command(
         "ship",
         f"{__package__}.ship.command:ship",
-        "Put an entry on a git branch for your team or your fork.",
+        "Put entries on a git branch for your team or your fork.",
         user_options=("--push", "--pr"),
     ),
     Provider("ship", "copies", f"{__package__}.ship.shipped:name_copies"),
@@ -114,4 +122,20 @@ ship = plugin_of(
 
 ship_fork = plugin_of(ShippingTarget("fork", f"{__package__}.ship.fork:ship"))
 
-ship_team = plugin_of(ShippingTarget("team", f"{__package__}.ship.team:ship"))
+ship_team = plugin_of(ShippingTarget("team", f"{__package__}.ship.team:ship", together=True))
+
+team = plugin_of(
+    Command(
+        "team",
+        f"{__package__}.team.command:show",
+        "List the rules that this repository holds for its team.",
+    ),
+    Command(
+        "team approve",
+        f"{__package__}.team.command:approve",
+        "Read and approve this repository's rules together.",
+        user_only=True,
+    ),
+    Step("team-rules-here", "setup", f"{__package__}.team.follow:follow_here"),
+    Step("team-rules", "import", f"{__package__}.team.follow:follow_sessions", order=95),
+)

@@ -116,6 +116,9 @@ class ShippingTarget(Declaration):
     noun = "shipping target"
     #: `(Entry, ShipOrder) -> Shipment`. It writes nothing in a dry run.
     target: str
+    #: The target is `(Sequence[tuple[Entry, ShipOrder]]) -> Shipment`. It gets all the entries
+    #: named at once, with their live hooks.
+    together: bool = False
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,21 @@
 import pytest
 from typer import Exit
 
-from rematch_core.api import RematchError, Runtime
-from support.records import NO_NPM, PNPM, ran, work
-from support.sharing import LAW, TRIGGER, Team, name_the_user, set_policy, stage
+from rematch_core.api import Entry, Firing, RematchError, Runtime
+from rematch_plugins.sharing.ship.shipped import name_copies
+from rematch_plugins.sharing.team.block import read_lines
+from support.records import NO_NPM, PNPM, ran, shell, work
+from support.sharing import (
+    LAW,
+    LINE,
+    LONG,
+    TRIGGER,
+    Team,
+    as_first_shipped,
+    name_the_user,
+    set_policy,
+    stage,
+)
 
 CLAUDE = ".claude/skills/use-pnpm"
 AGENTS = ".agents/skills/use-pnpm"
@@ -13,7 +25,11 @@ FRAGMENT = {"AGENTS.fragment.md": "Packages come from pnpm.\n"}
 
 
 def skill(*folders):
-    return sorted(f"{folder}/{name}" for folder in folders for name in ("SKILL.md", "entry.json"))
+    return [*sorted(f"{folder}/SKILL.md" for folder in folders), *rule()]
+
+
+def rule(name="use-pnpm"):
+    return [f".rematch/{name}/SKILL.md", f".rematch/{name}/entry.json"]
 
 
 def refusal(team, *names, **options):
@@ -65,12 +81,131 @@ def test_one_branch_is_pushed_and_a_dirty_checkout_is_untouched(sandbox):
     assert state() == before
     [branch] = team.branches()
     assert branch in out
-    assert team.changed() == skill(CLAUDE)
+    assert team.changed() == [*rule(), "CLAUDE.md"]
     assert team.there("rev-list", "--count", f"main..{branch}") == "1"
     assert "matched 2, clean 2, recurrence 0, harm 0" in team.message()
     everything = team.there("log", "-p", "--format=raw", f"main..{branch}")
     for private in ("ugh", "private note", "Zyx", "corp.example", str(sandbox.folder)):
         assert private not in everything
+
+
+def test_short_lessons_share_one_branch_and_one_block(sandbox):
+    team = Team(sandbox, {"AGENTS.md": "Be brief.\n"})
+    for name in ("tabs", "dates", "logs"):
+        stage(sandbox, team.repo, name, f"When writing {name}, ask.", "")
+    team.ship("tabs", "dates", "logs")
+    assert team.changed() == [*rule("dates"), *rule("logs"), *rule("tabs"), "AGENTS.md"]
+    assert team.file("AGENTS.md").splitlines()[3:-1] == [
+        "## Team rules",
+        "",
+        "- When writing dates, ask. <!-- rematch:dates -->",
+        "- When writing logs, ask. <!-- rematch:logs -->",
+        "- When writing tabs, ask. <!-- rematch:tabs -->",
+        "",
+    ]
+
+
+def test_what_is_shipped_to_dot_rematch_is_an_entry_that_passes_lint(sandbox):
+    team = Team(sandbox)
+    stage(sandbox, team.repo, omission={"expect": {"command": "^pnpm audit"}}, **PNPM)
+    team.ship("use-pnpm")
+    folder = team.merge() / ".rematch/use-pnpm"
+    assert sandbox.lint(folder) == []
+    assert Entry.read(folder).spec.omission.expect.command == "^pnpm audit"
+
+
+def test_a_lessons_hook_goes_with_it_and_each_has_its_own_evidence(sandbox):
+    team = Team(sandbox)
+    lesson = stage(sandbox, team.repo, **PNPM)
+    hook = stage(sandbox, team.repo, "no-npm", "", hook=NO_NPM, enforces=lesson.id)
+    stage(sandbox, team.repo, "waits", "", hook=NO_NPM, enforces=lesson.id, approve=False)
+    call = shell("npm i")
+    denial = Firing(entry=hook.id, denied=call.id, act="deny", mode="block")
+    sandbox.store_session(team.repo, [call, denial], offered=[lesson.id, hook.id])
+    work(sandbox, "count")
+    team.ship("use-pnpm")
+    assert team.changed() == [*rule("no-npm")[1:], *rule(), "AGENTS.md"]
+    assert '"enforces": "use-pnpm"' in team.file(".rematch/no-npm/entry.json")
+    of_text, of_hook = team.message().split("### no-npm")
+    assert "clean 0, recurrence 1" in of_text
+    assert "The text was ignored in 1 call" in of_text
+    assert "Calls that it stopped: 1" in of_hook
+
+
+def test_a_long_lesson_stays_a_skill_and_codex_is_given_its_trigger_line(sandbox):
+    team = Team(sandbox, {"CLAUDE.md": "", "AGENTS.md": ""})
+    stage(sandbox, team.repo, body=LONG)
+    team.ship("use-pnpm")
+    assert team.changed() == [*skill(AGENTS, CLAUDE), "AGENTS.md"]
+    assert f"- {TRIGGER} (More: {AGENTS}/SKILL.md)" in team.file("AGENTS.md")
+
+
+def test_a_rule_that_the_team_wrote_by_hand_gets_predicates_and_no_second_line(sandbox):
+    team = Team(sandbox, {"AGENTS.md": "* We use pnpm.\n"})
+    stage(sandbox, team.repo, written={"file": "AGENTS.md", "text": "We use pnpm."}, **PNPM)
+    team.ship("use-pnpm")
+    assert team.changed() == rule()
+
+
+def test_codex_gets_a_file_of_its_own_beside_claude_md_only_if_it_hides_nothing(sandbox, capsys):
+    team = Team(sandbox, {"CLAUDE.md": "Be brief.\n"})
+    stage(sandbox, team.repo)
+    team.ship("use-pnpm", harnesses=["codex", "opencode"], dry_run=True)
+    assert "codex is not told" in capsys.readouterr().out
+    team.ship("use-pnpm", harnesses=["codex", "claude-code"])
+    assert team.changed() == [*rule(), "AGENTS.md", "CLAUDE.md"]
+
+
+@pytest.mark.parametrize("how", ["--no-ff", "--squash"])
+@pytest.mark.parametrize("edit", ["- Use pnpm 9. <!-- rematch:use-pnpm -->", ""])
+def test_the_teams_edit_of_a_line_stands_until_there_is_a_new_revision(sandbox, capsys, how, edit):
+    team = Team(sandbox)
+    stage(sandbox, team.repo)
+    team.ship("use-pnpm")
+    teammate = team.merge(how)
+    team.replace(teammate, "AGENTS.md", f"- {LINE} <!-- rematch:use-pnpm -->", edit)
+    team.ship("use-pnpm")
+    assert "nothing to ship" in capsys.readouterr().out
+    stage(sandbox, team.repo, trigger="When installing, use pnpm.", body="")
+    team.ship("use-pnpm")
+    assert read_lines(team.file("AGENTS.md")) == {"use-pnpm": "When installing, use pnpm."}
+
+
+def test_the_author_is_not_offered_a_line_that_is_merged(sandbox):
+    team = Team(sandbox)
+    stage(sandbox, team.repo)
+    team.ship("use-pnpm")
+    team.merge()
+    team.git("pull", "-q", "--no-rebase")
+    sandbox.run("library", "ls")
+    assert offer(sandbox, team.repo, "codex") == ("", ["use-pnpm"])
+
+
+def test_a_skill_that_the_first_release_shipped_becomes_a_line(sandbox):
+    team = Team(sandbox, {"CLAUDE.md": ""})
+    team.commit(team.repo, as_first_shipped(stage(sandbox, team.repo, **PNPM)))
+    team.git("push", "-q")
+    team.ship("use-pnpm")
+    merged = team.merge()
+    assert not (merged / CLAUDE).exists()
+    assert read_lines((merged / "CLAUDE.md").read_text()) == {"use-pnpm": LINE}
+
+
+def test_a_skill_that_the_first_release_shipped_keeps_the_teams_edits(sandbox):
+    team = Team(sandbox, {"CLAUDE.md": ""})
+    team.commit(team.repo, as_first_shipped(stage(sandbox, team.repo, **PNPM)))
+    team.replace(team.repo, f"{CLAUDE}/SKILL.md", "each package", "every package")
+    team.ship("use-pnpm")
+    assert "every package" in team.file(f"{CLAUDE}/SKILL.md")
+
+
+def test_forget_names_the_branch_that_an_entry_shares(sandbox):
+    team = Team(sandbox)
+    states = [stage(sandbox, team.repo), stage(sandbox, team.repo, "pin", "When adding, pin.")]
+    team.ship("use-pnpm", "pin")
+    with sandbox.app() as app:
+        advice = "\n".join(name_copies(app, states[1:], []))
+    assert f"--delete {team.branches()[0]}" in advice
 
 
 def test_shipping_again_grows_the_branch_and_keeps_a_reviewers_commit(sandbox):
@@ -84,7 +219,7 @@ def test_shipping_again_grows_the_branch_and_keeps_a_reviewers_commit(sandbox):
     sandbox.git(reviewer, "switch", "-q", branch)
     team.commit(reviewer, {"NOTES.md": "Reviewed."})
     sandbox.git(reviewer, "push", "-q")
-    stage(sandbox, team.repo, body=LAW + "- Commit the lockfile.\n")
+    stage(sandbox, team.repo, body=LONG + "- Commit the lockfile.\n")
     team.ship("use-pnpm")
     assert team.changed() == [*skill(CLAUDE), "NOTES.md"]
     assert "Commit the lockfile." in team.file(f"{CLAUDE}/SKILL.md")
@@ -178,7 +313,7 @@ def test_only_approved_parts_are_shipped(sandbox):
     }
     stage(sandbox, team.repo, files=files | FRAGMENT, approve=False)
     team.ship("use-pnpm")
-    assert team.changed() == skill(CLAUDE)
+    assert team.changed() == [*rule(), "CLAUDE.md"]
     sandbox.run("library", "approve", "--yes", "use-pnpm")
     team.ship("use-pnpm")
     assert {".claude/agents/use-pnpm.md", "CLAUDE.md"} < set(team.changed())
@@ -192,7 +327,7 @@ def test_a_dry_run_changes_nothing_and_a_plain_run_pushes_nothing(sandbox, capsy
     stage(sandbox, team.repo)
     before = sorted(team.repo.rglob("*"))
     team.ship("use-pnpm", dry_run=True)
-    assert f"{CLAUDE}/SKILL.md" in capsys.readouterr().out
+    assert "AGENTS.md" in capsys.readouterr().out
     assert sorted(team.repo.rglob("*")) == before
     team.ship("use-pnpm", push=False)
     assert (team.branches(), len(team.git("branch", "--list", "rematch/*").split())) == ([], 1)
@@ -206,7 +341,7 @@ def test_a_shallow_sparse_clone_ships_the_whole_tree(sandbox):
     for body in (LAW, "Commit the lockfile.\n"):
         stage(sandbox, None, body=body)
         team.ship("use-pnpm", repo=sandbox.folder / "thin")
-    assert team.changed() == skill(CLAUDE)
+    assert team.changed() == [*rule(), "CLAUDE.md"]
 
 
 def test_a_rejected_push_gives_the_reason_and_can_be_tried_again(sandbox):
@@ -219,7 +354,7 @@ def test_a_rejected_push_gives_the_reason_and_can_be_tried_again(sandbox):
     assert "commits need an author" in refusal(team, "use-pnpm")
     hook.unlink()
     team.ship("use-pnpm")
-    assert team.changed() == skill(AGENTS, CLAUDE)
+    assert team.changed() == [*rule(), "AGENTS.md"]
 
 
 def test_the_users_own_commits_on_the_branch_are_never_lost(sandbox):
@@ -252,12 +387,10 @@ def test_with_no_id_it_takes_what_matched_in_two_repositories(sandbox):
 
 def test_what_must_not_be_shipped_is_refused_with_its_reason(sandbox, monkeypatch):
     team = Team(sandbox, {f"{CLAUDE}/SKILL.md": "The team's own."})
-    stage(sandbox, team.repo)
+    stage(sandbox, team.repo, body=LONG)
     assert "was not shipped from this entry" in refusal(team, "use-pnpm")
     stage(sandbox, team.repo, "waived", body="The notes are in /home/zyx/notes.txt.\n")
     assert "[task-path]" in refusal(team, "waived")
-    stage(sandbox, team.repo, "no-npm", "", hook=NO_NPM)
-    assert "only rematch can run" in refusal(team, "no-npm")
     stage(sandbox, sandbox.repo("client"), "theirs")
     monkeypatch.chdir(team.repo)
     assert "belongs to another repository" in refusal(team, "theirs", repo=None)

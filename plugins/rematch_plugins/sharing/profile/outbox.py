@@ -104,8 +104,9 @@ class _Packer:
         return outgoing
 
     def _unsent(self, states: Iterable[EntryState]) -> Iterator[Row]:
-        # Each machine stages built-in entries of its own.
-        whole = {"", *(state.id for state in states if state.made_by is not Origin.BUILT_IN)}
+        # Each machine stages the built-in entries, and a repository's, for itself.
+        local = (Origin.BUILT_IN, Origin.TEAM)
+        whole = {"", *(state.id for state in states if state.made_by not in local)}
         # Of an erased entry, only the erasure is of interest.
         sent = {entry for entry, _ in self._named}
         for row in self._app.journal.not_listed_in("profile_rows", TRAVELS, whole | sent):

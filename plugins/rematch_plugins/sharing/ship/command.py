@@ -1,7 +1,8 @@
 """Choosing what to ship, passing it through the allow-list, and handing it to a target."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +12,9 @@ from rematch_core.api import (
     SHARED,
     TEAM_LAYOUT,
     App,
+    Entry,
     EntryState,
+    Origin,
     RematchError,
     Shipment,
     ShipOrder,
@@ -21,6 +24,7 @@ from rematch_core.api import (
     require_user,
     say,
 )
+from rematch_plugins.counting.escalation import hooks_for
 from rematch_plugins.kit.options import Yes, confirm
 from rematch_plugins.sharing.outbound import Outbound
 from rematch_plugins.sharing.preview import ask_to_leave, live_candidate, show_leaving
@@ -32,12 +36,15 @@ from rematch_plugins.sharing.ship.evidence import (
 )
 from rematch_plugins.sharing.ship.shipped import note_shipped
 
+Outcome = tuple[list[EntryState], Shipment | RematchError]
+
 
 def send(
     app: App, names: list[str], scope: str, template: ShipOrder, *, repo_named: bool, yes: bool
-) -> Iterator[tuple[EntryState, Shipment | RematchError]]:
-    """One entry's failure does not stop the others."""
-    target = load_target(app.plugins.get(ShippingTarget, scope).target)
+) -> Iterator[Outcome]:
+    """An entry that may not leave does not stop the others."""
+    declared = app.plugins.get(ShippingTarget, scope)
+    target = load_target(declared.target)
     outbound = Outbound(app, staying=not template.push, destination=template.folder)
     app.take_in_edits()
     branches = app.projects.find(str(template.folder)).branches
@@ -48,6 +55,9 @@ def send(
             f"No entry here has matched in {REPOSITORIES_TO_SHIP} or more repositories. "
             "Name one: `rematch ship ID`."
         )
+    if declared.together:
+        states += [hook for state in states for hook in hooks_for(app, state) if hook.live]
+    states = list({state.id: state for state in states}.values())
     sending = template.push and not template.dry_run
     if sending and not names:
         confirm(
@@ -58,6 +68,7 @@ def send(
         template,
         used_here=sorted({s.harness for b in branches for s in app.sessions.recent(b, 200)}),
     )
+    ready: dict[str, tuple[Entry, ShipOrder]] = {}
     for state in states:
         try:
             entry, revision = live_candidate(outbound, state)
@@ -69,16 +80,37 @@ def send(
             # A yes to one push is not recorded: it would let the entry go home too.
             if outbound.at_work and sending and not ask_to_leave(outbound, state, entry, yes=yes):
                 continue
-            foreign = not repo_named and state.branch not in (SHARED, *branches)
-            order = replace(
-                template, id=state.id, revision=revision[:12], evidence=evidence, foreign=foreign
-            )
-            shipment = target(entry, order)
-            if not order.dry_run:
-                note_shipped(app, state, order.folder)
-            yield state, shipment
         except RematchError as error:
-            yield state, error
+            yield [state], error
+            continue
+        order = replace(
+            template,
+            id=state.id,
+            revision=revision[:12],
+            evidence=evidence,
+            foreign=not repo_named and state.branch not in (SHARED, *branches),
+            copy_of=state.source if state.made_by is Origin.TEAM else "",
+        )
+        ready[state.id] = (entry, order)
+    states = [state for state in states if state.id in ready]
+    if not declared.together:
+        for state in states:
+            yield _hand_over(app, [state], template, partial(target, *ready[state.id]))
+    elif states:
+        yield _hand_over(app, states, template, partial(target, list(ready.values())))
+
+
+def _hand_over(
+    app: App, states: list[EntryState], order: ShipOrder, target: Callable[[], Shipment]
+) -> Outcome:
+    try:
+        shipment = target()
+    except RematchError as error:
+        return states, error
+    if not order.dry_run:
+        for state in states:
+            note_shipped(app, state, order.folder, shipment.destination)
+    return states, shipment
 
 
 def ship(
@@ -112,7 +144,7 @@ def ship(
     ] = None,
     yes: Yes = False,
 ) -> None:
-    """Make a git branch with an entry and its counters.
+    """Make a git branch with the entries, their hooks and their counters.
 
     Your checkout, index and stash are not touched.
 
@@ -144,15 +176,15 @@ def ship(
     )
     failed = False
     outcomes = send(app, names or [], scope, template, repo_named=repo is not None, yes=yes)
-    for state, outcome in outcomes:
+    for states, outcome in outcomes:
         if isinstance(outcome, RematchError):
             app.warn(str(outcome))
             failed = True
         else:
-            say(
-                f"{state.name} {'would go to' if dry_run and outcome.files else 'is on'} "
-                f"{outcome.destination}"
-            )
+            verb = "is on" if len(states) == 1 else "are on"
+            if dry_run and outcome.files:
+                verb = "would go to"
+            say(f"{', '.join(state.name for state in states)} {verb} {outcome.destination}")
             for line in (*outcome.files, *outcome.notes):
                 say(f"  {line}".rstrip())
     if failed:

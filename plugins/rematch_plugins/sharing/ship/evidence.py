@@ -2,7 +2,7 @@
 repository's name.
 """
 
-from rematch_core.api import SHARED, App, EntryState, tally
+from rematch_core.api import SHARED, App, EntryState, Json, plural, tally
 from rematch_plugins.kit.lineage import same_lessons
 from rematch_plugins.reports.lessons import Progress
 from rematch_plugins.reports.rates import MEANINGS, describe_rate
@@ -30,23 +30,35 @@ def proven(app: App, branches: tuple[str, ...], matched_in: dict[str, int]) -> l
 
 
 def describe(app: App, state: EntryState, revision: str, matched_in: int) -> str:
-    ballots = app.votes.of(state)
-    report = app.library.report(state, revision)
-    counts = tally(ballots)
+    """A stopped call speaks for a hook and against its lesson's text, so the two are told apart."""
     progress = Progress(app).of(state)
-    found = progress["effect"]
+    counts = tally(app.votes.of(state))
     where = f"; its lesson has matched in {matched_in} repositories" if matched_in > 1 else ""
+    lines = ["Evidence, counted by rematch in one user's sessions:", ""]
+    lines.append(f"- Status: {state.status}{where}")
+    lines += _of_hook(progress, counts) if state.kind == "hook" else _of_text(progress, counts)
+    if rules := sorted({finding.rule for finding in app.library.report(state, revision).findings}):
+        lines.append(f"- Lint findings to look at: {', '.join(rules)}")
+    return "\n".join(lines)
+
+
+def _of_text(progress: Json, counts: dict[str, int]) -> list[str]:
+    found = progress["effect"]
     lines = [
-        "Evidence, counted by rematch in one user's sessions:",
-        "",
-        f"- Status: {state.status}{where}",
         "- Counters: " + ", ".join(f"{name} {count}" for name, count in counts.items()),
         f"- Before the entry: {describe_rate(found['before'])}",
         f"- After the entry: {describe_rate(found['after'])}",
         f"- Effect: {found['verdict']} ({MEANINGS[found['verdict']]})",
     ]
     if progress["saves"]:
-        lines.append(f"- Wrong calls stopped by a hook: {progress['saves']:,}")
-    if rules := sorted({finding.rule for finding in report.findings}):
-        lines.append(f"- Lint findings to look at: {', '.join(rules)}")
-    return "\n".join(lines)
+        calls = plural(progress["saves"], "call")
+        lines.append(f"- The text was ignored in {calls} that a hook then stopped")
+    return lines
+
+
+def _of_hook(progress: Json, counts: dict[str, int]) -> list[str]:
+    return [
+        f"- Calls that it stopped: {progress['saves']:,}",
+        f"- Sessions in which it could have fired: {counts['matched']:,}",
+        f"- Sessions in which it did harm: {counts['harm']:,}",
+    ]

@@ -19,7 +19,7 @@ from rematch_core.api import (
     run_bounded,
 )
 from rematch_plugins.sharing.ship.files import check_settings, rendered
-from rematch_plugins.sharing.ship.git_branch import Branch
+from rematch_plugins.sharing.ship.git_branch import Branch, branch_name
 from rematch_plugins.sharing.ship.tree import Tree, check_path
 
 _BUILD_SECONDS = 3600
@@ -38,7 +38,7 @@ def ship(entry: Entry, order: ShipOrder) -> Shipment:
         )
     path = check_path(entry.spec.fork_path.removesuffix("/"))
     files = rendered(entry, order)
-    branch = Branch(order, entry.name)
+    branch = Branch([order], branch_name({order.id: entry.name}))
     files = _write(branch.tree, path, files, order)
     lines = [f"Built fingerprint: sha256:{_fingerprint(files)}", f"Built on: {branch.base}"]
     if order.settings and not order.dry_run:

@@ -1,11 +1,13 @@
-"""An entry's git branch.
+"""The git branch of a shipment.
 
 It starts from the remote's main branch, so unpushed work never rides along.
 """
 
+import hashlib
 import json
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import quote
 
@@ -78,15 +80,27 @@ def open_request(folder: Path, remote_url: str, base: str, head: str, title: str
         raise RematchError(f"{head} was pushed, but gh failed: {error}\n{by_hand}") from None
 
 
+def branch_name(names: dict[str, str]) -> str:
+    """`names` has the entries' names by id. The same entries always get the same branch."""
+    if len(names) == 1:
+        [(entry_id, name)] = names.items()
+        return f"rematch/{name}-{entry_id[:6]}"
+    digest = hashlib.sha256(" ".join(sorted(names)).encode()).hexdigest()
+    return f"rematch/{len(names)}-rules-{digest[:6]}"
+
+
 class Branch:
-    def __init__(self, order: ShipOrder, entry_name: str) -> None:
+    def __init__(self, orders: Sequence[ShipOrder], name: str) -> None:
+        """The orders differ only in what they say of their entries."""
+        order = orders[0]
         top = Git(order.folder).maybe("rev-parse", "--show-toplevel")
         if not top:
             raise RematchError(
                 f"{order.folder} is not in a git repository. Go to one, or name it with --repo."
             )
         self._order = order
-        self.name = f"rematch/{entry_name}-{order.id[:6]}"
+        self._ids = [order.id for order in orders]
+        self.name = name
         env: dict[str, str] = {}
         if not order.as_me:
             env |= ANONYMOUS
@@ -109,9 +123,8 @@ class Branch:
         order = self._order
         files = sorted(self.tree.changes)
         if not files and not self._is_open:
-            return Shipment(
-                self.base_name, [], ["It is there already, so there is nothing to ship."]
-            )
+            nothing = "It is there already, so there is nothing to ship."
+            return Shipment(self.base_name, [], [*notes, nothing])
         if order.dry_run:
             plan = []
             if order.push:
@@ -119,7 +132,8 @@ class Branch:
             if order.pr:
                 plan.append("A pull request would be opened.")
             return Shipment(self.name, files, [*notes, *plan, "", title, "", *body.splitlines()])
-        commit = self._commit(f"{title}\n\n{body}\n\n{_TRAILER}: {order.id}")
+        trailers = "\n".join(f"{_TRAILER}: {entry_id}" for entry_id in self._ids)
+        commit = self._commit(f"{title}\n\n{body}\n\n{trailers}")
         self._move_to(commit)
         if not order.push:
             return Shipment(
@@ -211,7 +225,7 @@ class Branch:
         """
         own = f"{self.base}...{self._pushed}"
         apart = f"{self.base}..{self._pushed}"
-        by_mark = f"-G{shipping_mark(self._order.id)}"
+        by_mark = f"-G{'|'.join(map(shipping_mark, self._ids))}"
         if marked := self._names_changed(own, by_mark):
             return not marked & self._names_changed(apart, by_mark)
         return not self._names_changed(own) & self._names_changed(apart)

@@ -1,6 +1,7 @@
 """Where entries were shipped, so that `forget` can name what it cannot erase."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -8,15 +9,23 @@ from pathlib import Path
 from rematch_core.api import App, EntryState, Schema, Session, find_project
 from rematch_plugins.kit.git import Git
 
+_OF_SEVERAL = r"rematch/\d+-rules-[0-9a-f]{6}"
 # `about` is the entry's id. Under that name the row outlives the entry's erasure.
 _SCHEMA = Schema(
-    "ship", [["CREATE TABLE shipped (about TEXT, folder BLOB, PRIMARY KEY (about, folder))"]]
+    "ship",
+    [
+        ["CREATE TABLE shipped (about TEXT, folder BLOB, PRIMARY KEY (about, folder))"],
+        ["CREATE TABLE shipped_on (about TEXT, git_branch TEXT, PRIMARY KEY (about, git_branch))"],
+    ],
 )
 
 
-def note_shipped(app: App, state: EntryState, folder: Path) -> None:
+def note_shipped(app: App, state: EntryState, folder: Path, destination: str) -> None:
     app.store.ensure(_SCHEMA)
     app.store.put("shipped", about=state.id, folder=os.fsencode(find_project(str(folder)).top))
+    # A branch of one entry is known by its id, and its name must not outlive the entry.
+    if re.fullmatch(_OF_SEVERAL, destination):
+        app.store.put("shipped_on", about=state.id, git_branch=destination)
 
 
 def name_copies(
@@ -34,7 +43,9 @@ def name_copies(
     for folder in sorted(folders):
         refs = _shipping_refs(folder)
         for state in erased:
-            own = [ref for ref in refs if ref.endswith(f"-{state.id[:6]}")]
+            query = "SELECT git_branch FROM shipped_on WHERE about = ?"
+            together = [f"/{name}" for (name,) in app.store.execute(query, state.id)]
+            own = [ref for ref in refs if ref.endswith((f"-{state.id[:6]}", *together))]
             if own or (state.id, folder) in noted:
                 yield f"{state.name} was shipped from {folder}, which rematch does not change."
                 yield from (f"  Run: {_deletion(folder, ref)}" for ref in own)

@@ -1,7 +1,6 @@
-"""The scope `team`: files go where the team's hosts read them, so a teammate needs no rematch."""
+"""The scope `team`: one branch, whose words a teammate's host reads with no rematch."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 
 from rematch_core.api import (
     AGENT,
@@ -9,175 +8,191 @@ from rematch_core.api import (
     FRAGMENT,
     SKILL,
     Entry,
+    Json,
     RematchError,
     Shipment,
     ShipOrder,
-    TeamLayout,
+    plural,
     shipping_mark,
 )
-from rematch_plugins.sharing.ship.files import check_settings, marked, rendered
-from rematch_plugins.sharing.ship.git_branch import Branch
+from rematch_plugins.sharing.ship.files import check_settings, rendered
+from rematch_plugins.sharing.ship.git_branch import Branch, branch_name
+from rematch_plugins.sharing.ship.places import Places
 from rematch_plugins.sharing.ship.tree import Tree
+from rematch_plugins.sharing.team.block import line_of, read_lines, with_line, with_pointer
+from rematch_plugins.sharing.team.rules import FOLDER, Rule, Rules, is_twin, predicates_of, says
 
-_ROOT_INSTRUCTIONS = "AGENTS.md"
-
-
-def ship(entry: Entry, order: ShipOrder) -> Shipment:
-    check_settings(order)
-    if entry.spec.kind == "hook":
-        raise RematchError(
-            f"{entry.name} is a hook, which only rematch can run. Ship the skill that it enforces, "
-            "or hand it to other users of rematch with `rematch library export`."
-        )
-    if order.foreign:
-        raise RematchError(
-            f"{entry.name} belongs to another repository. "
-            "Ship it there, or name this one with --repo."
-        )
-    branch = Branch(order, entry.name)
-    tree = branch.tree
-    notes: list[str] = []
-    layouts = _team_layouts(tree, order)
-    if SKILL in entry.files:
-        files = {
-            path: body
-            for path, body in rendered(entry, order).items()
-            if path not in (AGENT, FRAGMENT)
-        }
-        for folder in _skill_folders(tree, entry, order, layouts):
-            path = tree.resolve(f"{folder}/{entry.name}")
-            tree.write_folder(path, files, order.id, only_add=_has_revision(tree, path, order))
-    if AGENT in entry.files:
-        notes += _write_subagent(tree, entry, order, layouts)
-    notes += _write_fragment(tree, entry, order, layouts)
-    if conditions := [key for key in CONDITIONS if getattr(entry.spec.when, key, None)]:
-        notes.append(
-            f"Hosts offer it in every session: they do not apply its {', '.join(conditions)}."
-        )
-    return branch.send(
-        f"Add the {entry.spec.kind} {entry.name}", f"{entry.description}\n\n{order.evidence}", notes
-    )
+_FOOTER = (
+    f"Only rematch reads `{FOLDER}/`. A hook there runs for a person once they have approved it."
+)
 
 
-def _has_revision(tree: Tree, path: str, order: ShipOrder) -> bool:
-    """Then whatever differs there is the team's edit, and stands."""
-    return tree.is_marked(path, order.id, order.revision)
+def ship(items: Sequence[tuple[Entry, ShipOrder]]) -> Shipment:
+    """All of them, or none."""
+    orders = [order for _, order in items]
+    check_settings(orders[0])
+    _check_entries(items)
+    # A lesson that gains a hook stays on its branch.
+    leading = [item for item in items if item[0].spec.kind != "hook"] or items
+    branch = Branch(orders, branch_name({order.id: entry.name for entry, order in leading}))
+    writer = _Writer(branch.tree, orders[0])
+    for entry, order in sorted(items, key=lambda item: item[0].spec.kind == "hook"):
+        writer.add(entry, order)
+    first = leading[0][0]
+    title = f"Add the {first.spec.kind} {first.name}"
+    if len(leading) > 1:
+        title = f"Add {plural(len(leading), 'rule')} for coding agents"
+    body = "\n\n".join([*writer.sections, _FOOTER])
+    return branch.send(title, body, list(dict.fromkeys(writer.notes)))
 
 
-def _team_layouts(tree: Tree, order: ShipOrder) -> dict[str, TeamLayout]:
-    """The hosts that were named; else those that the repository or the user's sessions
-    there show; else all.
-    """
-    seen = [
-        name
-        for name, layout in order.layouts.items()
-        if name in order.used_here or any(map(tree.has, layout.signs))
-    ]
-    if not order.layouts:
-        raise RematchError(
-            "No harness adapter says where a team keeps its skills. See `rematch plugins ls`."
-        )
-    return {name: order.layouts[name] for name in order.harnesses or seen or order.layouts}
-
-
-def _skill_folders(
-    tree: Tree, entry: Entry, order: ShipOrder, layouts: dict[str, TeamLayout]
-) -> list[str]:
-    """Where it was shipped before, and as few other folders as reach every host."""
-    known = sorted({folder for layout in order.layouts.values() for folder in layout.skills})
-    folders = [folder for folder in known if tree.is_marked(f"{folder}/{entry.name}", order.id)]
-    for layout in sorted(layouts.values(), key=lambda layout: len(layout.skills)):
-        if not set(layout.skills) & set(folders):
-            folders.append(layout.skills[0])
-    return folders
-
-
-def _write_subagent(
-    tree: Tree, entry: Entry, order: ShipOrder, layouts: dict[str, TeamLayout]
-) -> Iterator[str]:
-    if SKILL not in entry.files and not any(layout.subagent for layout in layouts.values()):
-        raise RematchError(
-            f"There are no subagents in {', '.join(layouts)}. Name another host with --harness."
-        )
-    document = entry.document(AGENT)
-    for name, layout in layouts.items():
-        if layout.subagent:
-            path, text = layout.subagent(
-                entry.name, document.text_field("description"), marked(document.body, order)
+def _check_entries(items: Sequence[tuple[Entry, ShipOrder]]) -> None:
+    names = [entry.name for entry, _ in items]
+    for entry, order in items:
+        if order.foreign:
+            raise RematchError(
+                f"{entry.name} belongs to another repository. "
+                "Ship it there, or name this one with --repo."
             )
-            path = tree.claim(path, order.id)
-            if not _has_revision(tree, path, order):
-                tree.write(path, text.encode())
-        else:
-            yield f"{name} has no subagents, so it gets none."
-    if SKILL not in entry.files and (entry.units or entry.scripts):
-        yield "A subagent is one file, so its units and scripts stay behind."
+        if names.count(entry.name) > 1:
+            raise RematchError(f"Two of these entries are named {entry.name}. Ship only one.")
 
 
-def _write_fragment(
-    tree: Tree, entry: Entry, order: ShipOrder, layouts: dict[str, TeamLayout]
-) -> Iterator[str]:
-    """Each host's instruction file gets the fragment once.
+class _Writer:
+    def __init__(self, tree: Tree, order: ShipOrder) -> None:
+        self._tree = tree
+        self._places = Places(tree, order)
+        self._rules = Rules(tree)
+        #: The name in the repository of each lesson that a hook may enforce, by id and by name.
+        self._lessons = {name: name for name in self._rules.standing}
+        for rule in self._rules.standing.values():
+            self._lessons[rule.shipped_from or rule.name] = rule.name
+        self.notes: list[str] = []
+        #: For the pull request, one for each entry.
+        self.sections: list[str] = []
 
-    No file is created that would hide another.
-    """
-    present = {
-        name for layout in order.layouts.values() for name in layout.instructions if tree.has(name)
-    }
-    fragment = entry.text(FRAGMENT).strip()
-    if not fragment:
-        for name in present:
-            if tree.is_marked(name, order.id):
-                _place_block(tree, name, "", order)
-        return
-    would_hide = any(
-        present.intersection(
-            layout.instructions[layout.instructions.index(_ROOT_INSTRUCTIONS) + 1 :]
+    def add(self, entry: Entry, order: ShipOrder) -> None:
+        own_name = entry.name
+        there = self._earlier(entry, order)
+        twins = (rule for rule in self._rules.standing.values() if is_twin(entry, rule))
+        if not there and (twin := next(twins, None)):
+            self._lessons |= {order.id: twin.name, own_name: twin.name}
+            self.notes.append(f"{own_name} is left out: the team has it, as {twin.name}.")
+            return
+        entry = Entry(there.name if there else own_name, entry.files)
+        if AGENT in entry.files:
+            self.notes += self._places.write_subagent(entry, order)
+        if entry.spec.kind != "agent":
+            self._write_rule(entry, order, there)
+        elif SKILL in entry.files:
+            self._places.write_skill(entry, order)
+        self._places.write_fragment(entry, order)
+        if entry.name in self._rules.standing or entry.name not in self._rules.deleted:
+            self._lessons |= {order.id: entry.name, own_name: entry.name}
+        if entry.spec.kind != "hook":
+            self._note_limits(entry)
+        self.sections.append(f"### {entry.name}\n\n{_summary(entry)}\n\n{order.evidence}")
+
+    def _earlier(self, entry: Entry, order: ShipOrder) -> Rule | None:
+        """The repository's rule that was shipped from the entry, or that the entry is a copy of."""
+        rules = (self._rules.standing | self._rules.deleted).values()
+        own = (
+            rule for rule in rules if rule.shipped_from == order.id or rule.name == order.copy_of
         )
-        for layout in order.layouts.values()
-        if _ROOT_INSTRUCTIONS in layout.instructions
-    )
-    wanted = {_ROOT_INSTRUCTIONS} if _ROOT_INSTRUCTIONS in present or not would_hide else set()
-    for host, layout in layouts.items():
-        name = next((name for name in layout.instructions if name in present | wanted), "")
-        if not name:
-            yield (
-                f"{host} gets no fragment: a new {_ROOT_INSTRUCTIONS} would hide "
-                f"{', '.join(sorted(present))}."
+        return next(own, None)
+
+    def _write_rule(self, entry: Entry, order: ShipOrder, there: Rule | None) -> None:
+        name = entry.name
+        folder = f"{FOLDER}/{name}"
+        if self._tree.resolve(folder) != folder:
+            raise RematchError(f"{folder} is behind a link, which rematch would not follow.")
+        if there is None:
+            self._tree.claim(folder, order.id)
+        elif order.copy_of and says(entry, there):
+            return
+        # Whatever differs from the same revision is the team's edit, and stands.
+        settled = there if there and there.revision == order.revision else None
+        if settled and name in self._rules.deleted:
+            self.notes.append(f"The team has deleted {name}. Only a new revision brings it back.")
+            return
+        text = ""
+        written: Json = {}
+        if entry.spec.kind == "skill":
+            text, written = self._write_words(entry, order, settled)
+        if settled and settled.folder == folder:
+            return
+        # A colleague's change is an edit of the team's: the author's rematch goes on following it.
+        mark = shipping_mark(order.id, order.revision)
+        if there and there.shipped_from and order.copy_of:
+            mark = shipping_mark(there.shipped_from, there.revision)
+        predicates = settled.predicates if settled else predicates_of(entry)
+        enforces = self._lessons.get(entry.spec.enforces or "", "")
+        rule = Rule(name, folder, text, predicates, enforces, written)
+        for path, body in rule.as_entry(ext={"ship": mark}).files.items():
+            self._tree.write(f"{folder}/{path}", body)
+
+    def _write_words(
+        self, entry: Entry, order: ShipOrder, settled: Rule | None
+    ) -> tuple[str, Json]:
+        """Returns the lesson's words, and where they stand."""
+        places = self._places
+        line = line_of(entry)
+        if entry.spec.written and line and self._is_written_by_hand(entry):
+            return line, entry.spec.written.model_dump()
+        earlier = places.shipped_skills(entry, order)
+        if line and not (settled and self._was_edited(earlier, entry, order)):
+            for path in earlier:
+                self._tree.remove(path)
+            text = settled.text if settled and not earlier else line
+            files = self._write_line(entry.name, text, places.instruction_files(), settled)
+            if not files:
+                raise RematchError(f"{entry.name} has no instruction file to go into.")
+            return text, {"file": files[0], "text": text}
+        skill = f"{places.write_skill(entry, order)[0]}/{SKILL}"
+        pointer = with_pointer(entry.description, skill)
+        # A fragment is in those files already.
+        files = [] if FRAGMENT in entry.files else places.files_of_hosts_without_triggers()
+        if files := self._write_line(entry.name, pointer, files, settled):
+            return entry.description, {"file": files[0], "text": pointer}
+        return entry.description, {"file": skill, "text": entry.description}
+
+    def _write_line(
+        self, name: str, text: str, files: list[str], settled: Rule | None
+    ) -> list[str]:
+        """Put the line into `files`, and take it out of the others. Returns `files`."""
+        for path in dict.fromkeys([*files, *self._places.instruction_files()]):
+            old = self._places.read_instructions(path)
+            is_teams = settled and settled.folder.startswith(FOLDER)
+            if is_teams and read_lines(old.decode(errors="replace")):
+                continue
+            new = with_line(old, name, text if path in files else "")
+            if new != old:
+                self._tree.write(path, new)
+        return files
+
+    def _is_written_by_hand(self, entry: Entry) -> bool:
+        assert entry.spec.written
+        file = self._tree.read(self._tree.resolve(entry.spec.written.file)) or b""
+        text = file.decode(errors="replace")
+        stands = " ".join(entry.spec.written.text.split()) in " ".join(text.split())
+        return stands and entry.name not in read_lines(text)
+
+    def _was_edited(self, folders: list[str], entry: Entry, order: ShipOrder) -> bool:
+        shipped = rendered(entry, order)[SKILL]
+        return any(self._tree.read(f"{folder}/{SKILL}") != shipped for folder in folders)
+
+    def _note_limits(self, entry: Entry) -> None:
+        if line_of(entry) or FRAGMENT in entry.files:
+            self.notes += self._places.unreached()
+        if conditions := [key for key in CONDITIONS if getattr(entry.spec.when, key, None)]:
+            self.notes.append(
+                f"Hosts give {entry.name} to every session: "
+                f"they do not apply its {', '.join(conditions)}."
             )
-        elif f"@{_ROOT_INSTRUCTIONS}".encode() not in (tree.read(tree.resolve(name)) or b""):
-            wanted.add(name)
-    forbidden = {
-        name for layout in order.layouts.values() for name in layout.never_create
-    } - present
-    for name in sorted({tree.resolve(name) for name in wanted} - forbidden):
-        if not _has_revision(tree, name, order):
-            _place_block(tree, name, f"## {entry.name}\n{fragment}", order)
 
 
-def _place_block(tree: Tree, path: str, text: str, order: ShipOrder) -> None:
-    """Replace the entry's block, or append one.
-
-    All else keeps its bytes, and the block takes the file's line ends.
-    """
-    old = tree.read(path) or b""
-    closing = f"<!-- /rematch {order.id} -->"
-    if b"\0" in old:
-        raise RematchError(
-            f"{path} is not UTF-8. Save it as UTF-8 in the repository, then ship again."
-        )
-    end = b"\r\n" if b"\r\n" in old else b"\n"
-    block = f"{shipping_mark(order.id, order.revision)}\n{text}\n{closing}\n" if text else ""
-    new = block.encode().replace(b"\n", end)
-    opening = re.escape(shipping_mark(order.id))
-    section = rf"(?s){opening}(?:(?!{opening}).)*?{re.escape(closing)}(?:\r?\n)?"
-    if found := re.search(section.encode(), old):
-        tree.write(path, old[: found.start()] + new + old[found.end() :])
-    elif text:
-        if not old or old.endswith(end * 2):
-            gap = b""
-        elif old.endswith(end):
-            gap = end
-        else:
-            gap = end * 2
-        tree.write(path, old + gap + new)
+def _summary(entry: Entry) -> str:
+    if entry.spec.hook is None:
+        return line_of(entry) or entry.description
+    hook = entry.spec.hook
+    return f"A `{hook['mode']}` hook. {hook.get('message') or ''}".strip()

@@ -34,6 +34,7 @@ class Tree:
         self._git = git
         self._commit = commit
         self._listings: dict[str, dict[str, TreeItem]] = {}
+        self._blobs: dict[str, bytes] = {}
         #: Each path's new mode and content, or None to delete it.
         self.changes: dict[str, tuple[str, bytes] | None] = {}
 
@@ -65,11 +66,26 @@ class Tree:
         return bool(self._item(path).mode)
 
     def read(self, path: str) -> bytes | None:
-        """A file of the commit. `path` has been resolved."""
-        mode, blob, _ = self._item(path)
-        if mode not in (FILE, PROGRAM):
-            return None
-        return self._git.raw("cat-file", "blob", blob)
+        """A file as changed so far. `path` has been resolved."""
+        if path in self.changes:
+            change = self.changes[path]
+            return change[1] if change else None
+        return self._committed(path)
+
+    def names(self, folder: str) -> list[str]:
+        """What the commit has in a folder."""
+        return sorted(self._listing(folder))
+
+    def load(self, path: str, limit: int, *, links: bool = False) -> bytes | None:
+        """A file of the commit, for `team.rules`."""
+        body = self._committed(self.resolve(path) if links else path)
+        if body and len(body) > limit:
+            raise RematchError(f"{path} is over {limit:,} bytes.")
+        return body
+
+    def remove(self, path: str) -> None:
+        """A file, or a folder with all that is in it."""
+        self.changes |= dict.fromkeys(self._below(path))
 
     def is_marked(self, path: str, entry_id: str, revision: str = "") -> bool:
         """Whether the file, or one at the top of the folder, was shipped from this entry, or this
@@ -88,8 +104,9 @@ class Tree:
         if self._item(path).mode == FOLDER:
             raise RematchError(f"{path} cannot be written, since it is a folder.")
         mode = PROGRAM if executable else FILE
-        if (self._item(path).mode, self.read(path)) != (mode, body):
-            self.changes[path] = (mode, body)
+        self.changes[path] = (mode, body)
+        if (self._item(path).mode, self._committed(path)) == (mode, body):
+            del self.changes[path]
 
     def claim(self, path: str, entry_id: str) -> str:
         """Resolve a place for the entry. What others have put there is never replaced."""
@@ -147,6 +164,14 @@ class Tree:
                 lines.append(f"{mode} {blob}\t{path}\0")
             git("update-index", "-z", "--index-info", stdin="".join(lines).encode())
             yield git
+
+    def _committed(self, path: str) -> bytes | None:
+        mode, blob, _ = self._item(path)
+        if mode not in (FILE, PROGRAM):
+            return None
+        if blob not in self._blobs:
+            self._blobs[blob] = self._git.raw("cat-file", "blob", blob)
+        return self._blobs[blob]
 
     def _below(self, path: str) -> list[str]:
         if self._item(path).mode != FOLDER:

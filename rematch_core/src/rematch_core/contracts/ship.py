@@ -55,6 +55,8 @@ class ShipOrder:
     used_here: Sequence[str] = ()
     #: The target's own settings, from `--set KEY=VALUE`.
     settings: Mapping[str, str] = field(default_factory=dict)
+    #: For an entry that came from a repository's `.rematch/`, its name there.
+    copy_of: str = ""
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,8 @@ class Origin(StrEnum):
     RUN = "run"
     #: The source is its id on the machine that exported it.
     IMPORT = "import"
+    #: The source is the name of its folder in the repository's `.rematch/`.
+    TEAM = "team"
     #: For these, the source is the entry that it was made from.
     PROMOTION = "promotion"
     TRANSFER = "transfer"
@@ -83,6 +85,8 @@ class Reason(StrEnum):
     SHARED_AS = "shared as {entry}"
     KEPT_IN_REPOSITORIES = "kept in {count} repositories"
     KEPT_BEFORE_SHARING = "kept in this branch before it was shared"
+    TEAM_CHANGED = "the team changed it"
+    TEAM_REMOVED = "the team removed it"
     NO_LONGER_SHARED = "no longer shared{note}"
 
     # Batch runs.

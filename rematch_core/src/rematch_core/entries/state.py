@@ -139,11 +139,8 @@ class EntryState:
         """A pinned entry can still earn `kept`, and only the user brings back what the
         user withdrew.
         """
-        permitted = (
-            actor == "user"
-            or action == "keep"
-            or not (self.pinned or action in ("enable", "revive"))
-        )
+        brings_back = action in ("enable", "revive") and self.reason is not Reason.TEAM_REMOVED
+        permitted = actor == "user" or action == "keep" or not (self.pinned or brings_back)
         return permitted and self.standing in TRANSITIONS[action][0]
 
     def rests_only_on(self, forgotten: Set[str]) -> bool:
@@ -267,7 +264,7 @@ def apply_row(state: EntryState | None, row: Row) -> EntryState | None:
     for key in ("name", "branch", "pinned", "approvals", "trial"):
         if key in data:
             setattr(state, key, copy(data[key]))
-    if data.get("approvals") == []:
+    if data.get("approvals") == [] or data.get("withdraws"):
         state.fallback = None
     if live := state.content_live:
         state.last_good = live.revision

@@ -78,8 +78,12 @@ class Gate:
         actor: Actor = "rematch",
         hold: bool = False,
         cause: str = Reason.AMENDED,
+        withdraw: bool = False,
     ) -> EntryState:
-        """Give an entry new content. What was approved stays live until the new revision is."""
+        """Give an entry new content.
+
+        What was approved stays live until the new revision is, unless `withdraw` ends it at once.
+        """
         evidence = verify(self._parts, evidence)
         with self._changing(entry_id, actor) as state:
             # A quote for the amendment does not vouch for earlier text that had none.
@@ -92,7 +96,10 @@ class Gate:
             if report.findings and not hold:
                 raise Refused(state.name, report.findings)
             self._library.save(state.id, entry, report)
-            self._write(state.id, "amended", actor, cause, _facts(revision, _new(state, evidence)))
+            data = _facts(revision, _new(state, evidence))
+            if withdraw:
+                data["withdraws"] = True
+            self._write(state.id, "amended", actor, cause, data)
         return self._write_out(entry_id)
 
     def add_evidence(self, entry_id: str, evidence: Sequence[Evidence]) -> EntryState:

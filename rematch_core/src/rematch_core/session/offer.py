@@ -147,6 +147,9 @@ class _Repository:
         return any(_holds(text, entry, entry.description) for text in skills)
 
     def _states(self, entry: Offered) -> bool:
+        is_shipped = line_mark(entry.name) in self._instructions
+        if is_shipped and _bare(entry.description) in _bare(self._instructions):
+            return True
         if not entry.written:
             return False
         file = entry.written["file"]
@@ -251,3 +254,8 @@ def shipping_mark(entry_id: str, revision: str = "") -> str:
     Without a revision, the start that all of an entry's share.
     """
     return f"<!-- rematch {entry_id} " + (f"{revision[:REVISION_LENGTH]} -->" if revision else "")
+
+
+def line_mark(name: str) -> str:
+    """What follows a shipped lesson's line in an instruction file."""
+    return f"<!-- rematch:{name} -->"

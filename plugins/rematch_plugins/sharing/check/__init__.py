@@ -1,0 +1,1 @@
+"""`rematch check`: trying rules on the lines that a change adds."""
