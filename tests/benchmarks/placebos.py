@@ -3,10 +3,13 @@
 Each predicate is drawn from the calls of the history, and sessions are put through the product's
 own rules. A verdict is taken after every later session. To measure power, nine in ten of the later
 mistakes are then removed.
+
+Give it a folder that holds one history for each person, in a folder of its own.
 """
 
 import random
 import re
+import sys
 import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path, PurePosixPath
@@ -27,7 +30,7 @@ WITHIN = 30
 WRITES = "edit|write"
 
 
-def run(people):
+def main(people):
     totals = defaultdict(Counter)
     for history in sorted(people.iterdir()):
         half = "tuned on" if history.name in TUNED_ON else "held out"
@@ -148,3 +151,7 @@ def ever_helped(before, mistakes):
 
 def known(outcomes):
     return [outcome for outcome in outcomes if outcome is not None]
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

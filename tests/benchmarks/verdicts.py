@@ -1,21 +1,14 @@
-"""How often verdicts are right: `effect` on real histories, and trials in simulation."""
+"""How often a trial is right, in simulation."""
 
-import os
 import random
 import statistics
-from pathlib import Path
 
-from benchmarks import placebos
 from support.simulation import run_trial
 
 TRIALS = 20_000
 
 
 def main():
-    if people := os.environ.get("REMATCH_BENCH_PEOPLE"):
-        placebos.run(Path(people))
-    else:
-        print("placebos: set REMATCH_BENCH_PEOPLE to a folder with one history in each subfolder")
     chance = random.Random(1)
     for base in (0.15, 0.35, 0.6):
         for left in (1, 0.5, 0.1):

@@ -30,7 +30,7 @@ class Rate(NamedTuple):
 # it often halves, beyond any doubt that a test of independent sessions would leave. The fall must
 # therefore be steep as well as unlikely. These values are set by the placebo benchmark.
 _STEEP_FALL = 1 / 6
-_LOG_ODDS = 3.5
+_LOG_ODDS = 3.75
 _FEWEST_TO_COMPARE = 5
 #: A mistake whose rate in the last opportunities before the entry was this low had stopped already.
 _LAST_STRETCH = 15

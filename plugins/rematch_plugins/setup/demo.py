@@ -16,6 +16,7 @@ from rematch_core.api import (
     say,
     tally,
 )
+from rematch_plugins.counting.outcomes import Outcomes
 from rematch_plugins.kit.options import finish
 from rematch_plugins.reflection.outcome import say_outcome
 from rematch_plugins.reports.report.command import write_own_page
@@ -71,7 +72,8 @@ def demo(
             counters = ", ".join(
                 f"{count} {name}" for name, count in tally(own.votes.of(state)).items()
             )
-            say(f"  {state.name} is {state.status}: {counters}")
+            effect = Outcomes(own).of(state).effect
+            say(f"  {state.name} is {state.status}: {counters}; effect: {effect}")
         if html:
             write_own_page(app, own, html, "demo, on scripted sessions")
             say(f"\n4. The report on these sessions is in {html}.")
