@@ -27,6 +27,7 @@ DATES = 3
 BIRTHS = ("at random", "after a mistake", "after a cluster")
 COMMON = 0.15
 WITHIN = 30
+WELL_KNOWN = 10
 WRITES = "edit|write"
 
 
@@ -41,7 +42,8 @@ def main(people):
         print(
             f"{who}, {birth}: placebos ever `helped` {share(counts, 'false', 'placebos')}; "
             f"of those with a common mistake {share(counts, 'common false', 'common')}; "
-            f"real effects found {share(counts, 'found', 'effects')}",
+            f"real effects found {share(counts, 'found', 'effects')}; "
+            f"with {WELL_KNOWN} earlier opportunities {share(counts, 'known found', 'known')}",
             flush=True,
         )
 
@@ -136,7 +138,10 @@ def try_placebo(outcomes, date, chance):
         counts.update({"common": 1, "common false": int(false)})
         if len(later) >= WITHIN:
             fewer = [mistake and chance.random() < 0.1 for mistake in later[:WITHIN]]
-            counts.update(effects=1, found=int(ever_helped(before, fewer)))
+            found = int(ever_helped(before, fewer))
+            counts.update(effects=1, found=found)
+            if len(earlier) >= WELL_KNOWN:
+                counts.update({"known": 1, "known found": found})
     return counts
 
 

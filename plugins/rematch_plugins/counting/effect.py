@@ -36,7 +36,7 @@ _FEWEST_TO_COMPARE = 5
 _LAST_STRETCH = 15
 _STOPPED = 1 / 3
 
-_FEWEST_FOR_A_VERDICT = 4
+FEWEST_FOR_A_VERDICT = 4
 #: Recurrences are looked for among this many of the latest votes.
 LATELY = 8
 _IGNORED_AT = 2
@@ -82,7 +82,7 @@ def assess(
         effect = Effect.HELPED
     elif lately.mistakes >= _IGNORED_AT:
         effect = Effect.IGNORED
-    elif len(measured) < _FEWEST_FOR_A_VERDICT or _may_yet_fall(before, after):
+    elif len(measured) < FEWEST_FOR_A_VERDICT or _may_yet_fall(before, after):
         effect = Effect.TOO_EARLY
     else:
         effect = Effect.NO_OBJECTION

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from rematch_core.api import ACTIVE, App, EntryState, Json, plural
-from rematch_plugins.counting.effect import Effect
+from rematch_plugins.counting.effect import FEWEST_FOR_A_VERDICT, Effect
 from rematch_plugins.counting.firings import Firings
 from rematch_plugins.counting.ladder import Ladder
 from rematch_plugins.counting.outcomes import Outcomes, said, tellings_of
@@ -13,7 +13,7 @@ HEADINGS = {
     "stopped": "You have stopped having to repeat",
     "ignored": "Still ignored",
     "still_said": "You still say these, though the agent is given them",
-    "untested": "Learned from your repeats, and not yet put to the test",
+    "untested": "Learned from your repeats, and too new to judge",
 }
 _BEST_FIRST = (Effect.HELPED, Effect.NO_OBJECTION, Effect.TOO_EARLY, Effect.IGNORED)
 
@@ -56,7 +56,7 @@ def _group(entry: Json) -> str:
         return "still_said"
     if entry["said"]["before"] < 2:
         return ""
-    return "stopped" if effect["after"]["opportunities"] else "untested"
+    return "stopped" if effect["after"]["opportunities"] >= FEWEST_FOR_A_VERDICT else "untested"
 
 
 def describe_said(entry: Json) -> str:

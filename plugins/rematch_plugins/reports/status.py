@@ -1,7 +1,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from rematch_core.api import App, EntryState, Json, plural, say, say_json
+from rematch_core.api import App, EntryState, Json, charged_calls, plural, say, say_json
 from rematch_plugins.counting.firings import Firings
 from rematch_plugins.counting.wins import is_kept_by_use
 from rematch_plugins.kit.options import AsJson
@@ -46,6 +46,7 @@ def _figures(app: App) -> Json:
         "lessons": sort_lessons(lessons.values()),
         "skills_kept": len(kept),
         "kept_effects": Counter(kept),
+        "model_tokens": sum(call.tokens for call in charged_calls(app.store)),
         "additions": Firings(app).additions(),
         "enabled": app.policy.enabled,
         "entries": Counter(state.status for state in states),
@@ -67,6 +68,11 @@ def _lines(figures: Json) -> Iterator[str]:
         yield from lessons
         yield ""
     yield describe_kept(figures["kept_effects"])
+    costs = describe_additions(figures["additions"])
+    if figures["model_tokens"]:
+        costs.insert(0, f"{plural(figures['model_tokens'], 'token')} in model calls")
+    if costs:
+        yield f"Cost so far: {'; '.join(costs)}"
     statuses = [f"{count} {name}" for name, count in sorted(figures["entries"].items())]
     yield f"Library: {', '.join(statuses) or 'empty'}"
     if figures["pending"]:
@@ -74,5 +80,3 @@ def _lines(figures: Json) -> Iterator[str]:
         yield f"Waiting for approval: {waiting}. See `rematch review`."
     yield f"Traces: {describe_traces(figures['traces'])}"
     yield f"Installed in: {', '.join(figures['installed']) or 'no host yet. Run `rematch init`.'}"
-    if added := describe_additions(figures["additions"]):
-        yield f"Added to sessions: {'; '.join(added)}"

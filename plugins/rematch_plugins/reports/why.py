@@ -28,9 +28,10 @@ from rematch_plugins.counting.firings import Firings
 from rematch_plugins.counting.ladder import Ladder
 from rematch_plugins.counting.outcomes import tellings_of
 from rematch_plugins.kit.options import AsJson, EntryId
+from rematch_plugins.reflection.lessons.store import Lessons
 from rematch_plugins.reports.lessons import describe_lapses
 from rematch_plugins.reports.providers import LAKE, open_lake
-from rematch_plugins.reports.rates import MEANINGS, describe_rate
+from rematch_plugins.reports.rates import MEANINGS
 from rematch_plugins.reports.source import (
     Cast,
     EntryHistory,
@@ -88,14 +89,7 @@ def from_journal(app: App, now: EntryState, until: float) -> Json:
     report = app.library.report(now, state.last_good or now.current.hash)
     description = report.description or report.hook.get("condition", "")
     before = find_baselines(app, [state])[0] if state.kind == "skill" else Rate()
-    quotes = [
-        {
-            "at": item.at,
-            "session": item.session,
-            "text": app.traces.quote(item.session, item.record),
-        }
-        for item in state.evidence[:_QUOTES_SHOWN]
-    ]
+    quotes = _quotes(app, state)
     casts = [
         Cast(row.at, row.cause, Ballot(**row.data), row.machine)
         for row in rows
@@ -111,6 +105,22 @@ def from_journal(app: App, now: EntryState, until: float) -> Json:
     return answer
 
 
+def _quotes(app: App, state: EntryState) -> list[Json]:
+    """`text` is the whole prompt, and `words` the part of it that tells this lesson, if known."""
+    lessons = Lessons(app)
+    lesson = lessons.get(lessons.by_entry().get(state.id, ""))
+    words = {told.record: told.quote for told in lesson.tellings} if lesson else {}
+    return [
+        {
+            "at": item.at,
+            "session": item.session,
+            "text": app.traces.quote(item.session, item.record),
+            "words": words.get(item.record, ""),
+        }
+        for item in sorted(state.evidence, key=attrgetter("at"))[-_QUOTES_SHOWN:]
+    ]
+
+
 def from_lake(lake: Lake, entry: EntryHistory, until: float) -> Json:
     first = entry.transitions[0]
     entry.transitions = [transition for transition in entry.transitions if transition.at <= until]
@@ -118,7 +128,7 @@ def from_lake(lake: Lake, entry: EntryHistory, until: float) -> Json:
         raise _too_early(first.name, first.at)
     entry.tellings = [told for told in entry.tellings if told.at <= until]
     casts = [cast for cast in lake.casts(entry.id) if cast.at <= until]
-    return _answer(entry, casts, lake.quotes(entry.id, until)[:_QUOTES_SHOWN]) | {
+    return _answer(entry, casts, lake.quotes(entry.id, until)[-_QUOTES_SHOWN:]) | {
         "machine": entry.machine
     }
 
@@ -224,12 +234,11 @@ def _show(answer: Json, when: str) -> None:
     say(f"{answer['name']} is {answer['status']} in {answer['branch']}{when}{about}")
     for line in _verdict_lines(answer):
         say(line)
-    say("\nEvidence:")
+    cut = len(answer["quotes"]) == _QUOTES_SHOWN
+    say(f"\nEvidence, the latest {_QUOTES_SHOWN}:" if cut else "\nEvidence:")
     for quote in answer["quotes"]:
-        say(
-            f"  {stamp(quote['at'])}  {quote['session']}  "
-            f"{one_line(quote['text'], 200) or '(no quote)'}"
-        )
+        words = one_line(quote.get("words") or quote["text"], 200) or "(no quote)"
+        say(f"  {stamp(quote['at'])}  {quote['session']}  {words}")
     hidden = len(answer["votes"]) - _VOTES_SHOWN
     say(f"\nHistory{f' (--json has {hidden:,} earlier votes)' if hidden > 0 else ''}:")
     lines = [
@@ -255,9 +264,16 @@ def _verdict_lines(answer: Json) -> Iterator[str]:
         said = answer["said"]
         before = plural(said["before"], "session")
         yield f"  You said it in {before} before, and in {said['since']:,} since."
-        yield f"  Before: {describe_rate(effect['before'])}."
-        yield f"  After: {describe_rate(effect['after'])}."
+        yield f"  Before: {_describe_side(effect['before'])}."
+        yield f"  After: {_describe_side(effect['after'])}."
     if effect["verdict"] is Effect.HELPED:
         yield "  Unless a trial found this, your work may have changed: `rematch trial` tells."
     counters = (f"{count} {name}" for name, count in answer["counters"].items())
     yield f"Sessions: {', '.join(counters)}"
+
+
+def _describe_side(rate: Json) -> str:
+    if not rate["opportunities"]:
+        return "no session in which it applied"
+    sessions = plural(rate["opportunities"], "session")
+    return f"broken or repeated in {rate['mistakes']:,} of {sessions} where it applied"

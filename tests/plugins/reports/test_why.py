@@ -26,7 +26,7 @@ def test_why_gives_quotes_votes_and_the_status_on_either_side_of_a_transition(sa
     for part in (
         "use pnpm, not npm",
         "keep by rematch (4 clean sessions): now kept",
-        "Before: 7 mistakes in 8 sessions",
+        "Before: broken or repeated in 7 of 8 sessions",
         "too-early",
     ):
         assert part in text

@@ -1,13 +1,11 @@
 """The report as one page, with no script and nothing to fetch."""
 
 import math
-import re
 from datetime import date
 from itertools import groupby
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup, escape
 
 from rematch_core.api import Json, one_line, plural, printable
 from rematch_plugins.reports import lessons
@@ -46,7 +44,6 @@ def render(figures: Json, title: str) -> str:
     environment.filters |= {
         "day": _day,
         "steps": _steps,
-        "code": _code,
         "number": "{:,}".format,
         "percent": "{:.0%}".format,
         "short": _short,
@@ -97,11 +94,6 @@ def _steps(timeline: list[Json]) -> list[Json]:
             }
         )
     return steps
-
-
-def _code(text: str) -> Markup:
-    """What stands in backticks is set as code."""
-    return Markup(re.sub("`([^`]*)`", r"<code>\1</code>", escape(printable(text))))
 
 
 def _day(at: float) -> str:
