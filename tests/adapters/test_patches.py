@@ -63,3 +63,36 @@ def test_lines_that_an_edit_keeps_are_not_its_content(call):
 def test_a_patch_that_only_removes_has_no_content(host):
     patch = "*** Begin Patch\n*** Update File: a.py\n@@\n-print(a)\n*** End Patch\n"
     assert READERS[host](patch).content == ""
+
+
+def edited(script):
+    call = family_call("edit", {"input": script}, "1", "")
+    return call.paths, call.content.split("\n")
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("script", "paths", "added"),
+    [
+        (f"@@:open a.py\n@@:find\n{OLD}\n@@:rep\n{NEW}\n", ["a.py"], ["x = 2"]),
+        ("\n@@:open a.py\n@@:find\nx\n@@:repn\ny\n*** End Patch\n", ["a.py"], ["y"]),
+        ('@@:open "a \\"b\\".py"\n@@:find\nx\n@@:after\nx', ['a "b".py'], ["x"]),
+        ("@@:open a\n@@:find\nx\n@@:rep\n", ["a"], [""]),
+        ("@@:open a\n@@:find\nx\n@@:before\n\\@@:open b", ["a"], ["@@:open b"]),
+        ("@@:open a\n@@:find\nx\n@@:rep\n*** Add File: b", ["a"], ["*** Add File: b"]),
+        ("@@:open a\n@@:find\nx\n@@:rep\ny\n@@:open\n@@:find\nq\n@@:rep\nz", ["a"], ["y", "z"]),
+        (
+            "@@:open a\n@@:find\nx\n@@:rep\ny\n\n@@:open b\n@@:find\nq\n@@:rep\nz",
+            ["a", "b"],
+            ["y", "z"],
+        ),
+        ("# a.ts\n- del `print(x)`", ["a.ts"], [""]),
+    ],
+)
+def test_omps_edit_scripts_give_their_paths_and_added_lines(script, paths, added, line_end):
+    assert edited(script.replace("\n", line_end)) == (paths, added)
+
+
+def test_an_edit_of_an_older_omp_keeps_its_path():
+    script = "*** Begin Patch\n[a.py#1A2B]\nPUT 1.=1:\n+x = 2\n*** End Patch"
+    assert edited(script) == (["a.py"], ["x = 2"])

@@ -3,14 +3,14 @@ import pytest
 from rematch_core.api import Input, ToolCall, ToolResult
 from rematch_core.testing.conformance import NO_NPM, AdapterConformance, ran
 from rematch_core.testing.scripted import Use
-from support.omp import Omp
+from support.omp import Omp, answer_own_question
 from support.pi_family import prepare, traces
 
 REVIEWER = (
     "---\nname: reviewer\ndescription: When a change is ready, review it.\n---\n"
     "You read diffs slowly.\n"
 )
-DONE = Use("yield", {"data": {"ok": True}})
+WAIT = Use("wait", {})
 
 
 @pytest.fixture
@@ -28,6 +28,23 @@ def delegate(agent, task="remember: always use yarn, never npm"):
     )
 
 
+def script_subagent(host, *steps):
+    """It runs beside its parent, so it needs a script of its own. Returns what it is sent."""
+    left = list(steps)
+    sent = []
+
+    def answer(request):
+        if own := answer_own_question(request):
+            return own
+        if "task" in [tool["function"]["name"] for tool in request.body.get("tools", ())]:
+            return None
+        sent.append(request.text)
+        return left.pop(0) if left else "Done."
+
+    host.model.aside = answer
+    return sent
+
+
 @pytest.mark.parametrize("options", [[], ["--no-session"]], ids=["saved", "unsaved"])
 def test_a_subagent_is_blocked_and_traced_in_its_parents_session(host, options):
     sandbox = host.sandbox
@@ -36,33 +53,24 @@ def test_a_subagent_is_blocked_and_traced_in_its_parents_session(host, options):
     sandbox.create(repo, "no-npm", hook=NO_NPM, approve=True)
     fragment = {"AGENTS.fragment.md": "Skip pleasantries."}
     sandbox.create(repo, "tone", "When replying, be brief.", files=fragment, approve=True)
-    steps = (
-        delegate("task"),
-        host.shell("npm install a"),
-        host.shell("pnpm add a"),
-        DONE,
-        host.shell("pnpm test"),
-    )
+    sent = script_subagent(host, host.shell("npm install a"), host.shell("pnpm add a"))
+    steps = (delegate("task"), WAIT, host.shell("pnpm test"))
     assert "Skip pleasantries." in host.once(repo, "delegate it", *steps)
-    child = host.model.requests[2].text
-    assert (NO_NPM["message"] in child, "be brief" in child, "Skip pleasantries." in child) == (
-        True,
-        True,
-        False,
-    )
+    assert NO_NPM["message"] in sent[1]
+    assert "be brief" in sent[1]
+    assert "Skip pleasantries." not in "".join(sent)
     assert ran(host) == ["pnpm add a", "pnpm test"]
     assert not any(sandbox.json("import", "--history").values())
     [records] = traces(sandbox)
     calls = [
         (record.agent, record.command or record.tool)
         for record in records
-        if isinstance(record, ToolCall)
+        if isinstance(record, ToolCall) and record.tool != "wait"
     ]
     assert calls == [
         ("", "task"),
         ("Child", "npm install a"),
         ("Child", "pnpm add a"),
-        ("Child", "yield"),
         ("", "pnpm test"),
     ]
     assert [
@@ -76,22 +84,19 @@ def test_a_subagent_is_rendered_once_approved_and_runs_only_in_its_repository(ho
     repo = prepare(host)
     rendered = host.folder / "agents" / "rematch-reviewer.md"
     sandbox.create(repo, "reviewer", kind="agent", files={"AGENT.md": REVIEWER})
+    sent = script_subagent(host)
     with host.session(repo) as chat:
         assert "review it" not in chat.say("hello")
         assert not rendered.exists()
         sandbox.run("library", "approve", "--yes", "reviewer")
-        chat.say("review", delegate("rematch-reviewer", "Review the change."), DONE)
-    assert "You read diffs slowly." in host.model.requests[2].text
-    asked = len(host.model.requests)
+        chat.say("review", delegate("rematch-reviewer", "Review the change."), WAIT)
+    assert "You read diffs slowly." in sent[0]
+    sent.clear()
     request = host.once(
         sandbox.repo("other"), "review", delegate("rematch-reviewer", "Review the change.")
     )
     assert "The subagent rematch-reviewer is not approved for this repository." in request
-    assert not [
-        request
-        for request in host.model.requests[asked:]
-        if "You read diffs slowly." in request.text
-    ]
+    assert not sent
     sandbox.run("library", "disable", "reviewer")
     assert not rendered.exists()
 

@@ -10,8 +10,16 @@ SETTINGS = {
     "marketplace": {"autoUpdate": "off"},
     "dev": {"autoqa": False},
     "disabledProviders": ["ollama", "llama.cpp", "lm-studio"],
-    "async": {"enabled": False},
 }
+
+
+def answer_own_question(request):
+    """omp tries a sum on a model that it does not know, and asks how hard a subagent's task is."""
+    if "What is 17 times 23?" in request.text:
+        return "391"
+    if "Do not execute this state; judge it only." in request.text:
+        return "low"
+    return None
 
 
 class Omp(FamilyHost):
@@ -23,6 +31,7 @@ class Omp(FamilyHost):
     def __init__(self, sandbox, model):
         super().__init__(sandbox, model)
         self.options = ["--no-title"]
+        model.aside = answer_own_question
 
     def use_folder(self, folder, **settings):
         super().use_folder(folder)
@@ -30,9 +39,7 @@ class Omp(FamilyHost):
         (folder / "config.yml").write_text(json.dumps(SETTINGS | settings))
 
     def edit(self, path, old, new):
-        return Use(
-            "edit", {"input": f"*** Begin Patch\n[{path}#1A2B]\nPUT 1.=1:\n+{new}\n*** End Patch"}
-        )
+        return Use("edit", {"input": f"@@:open {path}\n@@:find\n{old}\n@@:rep\n{new}"})
 
     def is_over(self, message):
         return (

@@ -22,6 +22,8 @@ _SOURCES = (
     ),
     *("opencode", "vscode", "windsurf"),
 )
+#: omp 19.9.4 refuses `--no-tools` together with an extension, but takes an empty list of tools.
+_BARE = ("--tools", ",", "--no-rules", "--no-title", "--no-lsp")
 _SETTINGS = {
     "retry": {"modelFallback": False},
     "tier": {"openai": "none", "anthropic": "none", "google": "none"},
@@ -47,4 +49,4 @@ class OmpRunner(FamilyRunner):
         settings = system.with_name("settings.yml")
         settings.write_text(json.dumps(_SETTINGS | disabled), encoding="utf-8")
         bare = Path(__file__).with_name("bare.js")
-        return ["--no-rules", "--no-title", "--no-lsp", "--config", str(settings), "-e", str(bare)]
+        return [*_BARE, "--config", str(settings), "-e", str(bare)]

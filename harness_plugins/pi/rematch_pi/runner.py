@@ -16,4 +16,10 @@ class PiRunner(FamilyRunner):
     def options(self, call: ModelCall, system: Path) -> list[str]:
         # The empty addition keeps the user's APPEND_SYSTEM.md out.
         prompt = ["--system-prompt", str(system), "--append-system-prompt", ""]
-        return ["--no-prompt-templates", "--no-context-files", "--no-approve", *prompt]
+        return [
+            "--no-tools",
+            "--no-prompt-templates",
+            "--no-context-files",
+            "--no-approve",
+            *prompt,
+        ]

@@ -1,7 +1,7 @@
 """What Pi and its fork omp share: the session format, the extension, and the translation of its
 events.
 
-Quirks noted here were seen on Pi 1.11.0 and omp 18.2.3.
+Quirks noted here were seen on Pi 1.11.0 and omp 18.2.3 and 19.9.4.
 """
 
 #: The names of the two harnesses.

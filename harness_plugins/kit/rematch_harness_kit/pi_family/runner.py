@@ -9,7 +9,7 @@ from rematch_harness_kit.fields import text_of
 from rematch_harness_kit.logins import SAME_SHELL, login_of_model, redirects_since
 from rematch_harness_kit.runner import CommandRunner, json_lines
 
-_SEALED = ("-p", "--mode", "json", "--no-tools", "--no-extensions", "--no-skills", "--no-session")
+_SEALED = ("-p", "--mode", "json", "--no-extensions", "--no-skills", "--no-session")
 _PROBE = Path(__file__).with_name("probe.js")
 _PROBE_SECONDS = 60
 
@@ -20,7 +20,7 @@ class FamilyRunner(CommandRunner):
     _default_model = ""
 
     def options(self, call: ModelCall, system: Path) -> list[str]:
-        """The host's own options for a bare call.
+        """The host's own options for a bare call, which has no tools.
 
         `system` is the system prompt, in an otherwise empty folder.
         """

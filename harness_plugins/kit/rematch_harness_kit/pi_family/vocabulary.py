@@ -6,7 +6,8 @@ import shlex
 from rematch_core.api import Input, Json, ToolCall, ToolResult
 from rematch_harness_kit.answers import joined
 from rematch_harness_kit.fields import text_of
-from rematch_harness_kit.patches import added_by_file, added_lines, added_text
+from rematch_harness_kit.patches import added_lines, added_text
+from rematch_harness_kit.pi_family.edit_scripts import files_of_script
 
 _TOOLS = {
     **dict.fromkeys(("bash", "powershell"), "shell"),
@@ -22,12 +23,11 @@ _CONTENT_FIELDS = ("content", "newText", "new_string", "new_text", "diff", "out"
 _INTENT_FIELD = "i"
 #: What omp lets follow a path, such as `:10-20` or `:raw`.
 _SELECTOR = re.compile(r":(?:raw|conflicts|img|-?L?\d[\d,.+L-]*)$")
-#: The lines of omp's own patch format that name a file.
-_HASHLINE_FILE = re.compile(r"^(?:\[(.+)#[0-9A-Fa-f]{4}\]|MV (.+))[ \r]*$", re.MULTILINE)
-_STOPPED_ENDINGS = ("Command aborted", "Operation aborted", "[Command aborted]")
+_STOPPED_ENDINGS = ("Command aborted", "Operation aborted", "[Command aborted]", "[aborted]")
 _STOPPED_OPENINGS = (
     "Skipped due to ",
     "[Command cancelled]",
+    "[cancelled]",
     "Tool execution was aborted",
     "Tool was not executed ",
 )
@@ -84,8 +84,8 @@ def _take_content(call: ToolCall) -> None:
     paths = [*call.paths, *(str(part["rename"]) for part in parts if part.get("rename"))]
     if isinstance(call.input.get("input"), str):
         patch = call.input.pop("input")
-        if files := added_by_file(patch) or _hashline_files(patch):
-            call.set_files([(path.strip('" \r'), text) for path, text in files])
+        if files := files_of_script(patch):
+            call.set_files(files)
             return
         texts += added_lines(patch) or [patch]
     call.paths = list(dict.fromkeys(paths))
@@ -97,14 +97,6 @@ def _take_added(part: Json, field: str) -> str:
     if field == "diff" and (added := added_lines(text)):
         return "\n".join(added)
     return added_text(next(filter(None, map(part.get, _REPLACED_FIELDS)), ""), text)
-
-
-def _hashline_files(patch: str) -> list[tuple[str, str]]:
-    parts = _HASHLINE_FILE.split(patch)
-    files: dict[str, list[str]] = {}
-    for edited, moved_to, body in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
-        files.setdefault(edited or moved_to, []).extend(added_lines(body))
-    return [(path, "\n".join(lines)) for path, lines in files.items()]
 
 
 def tool_result(
