@@ -72,3 +72,58 @@ def test_it_finds_codex_hooks_that_were_never_trusted_or_have_changed_since(sand
         server.trust_hooks(shop)
     sandbox.run("install", "codex")
     assert states(host)["trust"] == "problem"
+
+
+SKILLS_DIR = [{"source": "skills-dir"}]
+MANAGED = {
+    "hooks off": ({"disableAllHooks": True}, False),
+    "managed hooks only": ({"allowManagedHooksOnly": True}, False),
+    "plugin off": ({"enabledPlugins": {"rematch@skills-dir": False}}, False),
+    "no marketplace": ({"strictKnownMarketplaces": []}, False),
+    "our marketplace": ({"strictKnownMarketplaces": SKILLS_DIR}, True),
+    "blocked marketplace": ({"blockedMarketplaces": SKILLS_DIR}, False),
+    "no server": ({"allowedMcpServers": []}, False),
+    "our server": ({"allowedMcpServers": [{"serverCommand": ["LAUNCHER", "serve"]}]}, True),
+    "denied server": ({"deniedMcpServers": [{"serverCommand": ["LAUNCHER", "serve"]}]}, False),
+}
+
+
+@pytest.mark.parametrize(("settings", "works"), MANAGED.values(), ids=MANAGED)
+def test_it_names_just_those_managed_settings_that_silence_claude_code(
+    sandbox, model, shop, settings, works
+):
+    host = install(sandbox, model, ClaudeCode)
+    launcher = sandbox.root.harness(host.name) / "launch"
+    (sandbox.home / "managed").mkdir()
+    text = json.dumps(settings).replace("LAUNCHER", str(launcher))
+    (sandbox.home / "managed" / "managed-settings.json").write_text(text)
+    host.once(shop, "hello", "Hello.")
+    problems = [name for name, state in states(host).items() if state == "problem"]
+    assert problems == ([] if works else ["managed", "events"])
+
+
+def work(host, repo):
+    with host.session(repo) as chat:
+        chat.say("hello")
+        chat.say("list", host.shell("ls"), host.write("a.txt", "a"))
+        chat.say("thanks")
+
+
+@pytest.mark.parametrize("kind", [ClaudeCode, Codex, Omp, OpenCode, Pi])
+def test_it_misses_nothing_in_a_working_session(sandbox, model, shop, kind):
+    host = install(sandbox, model, kind)
+    work(host, shop)
+    assert states(host)["events"] == "ok"
+
+
+def test_it_notices_a_host_that_has_stopped_sending_one_event(sandbox, model, shop):
+    host = install(sandbox, model, ClaudeCode)
+    file = sandbox.root.harness(host.name) / "plugin" / "hooks" / "hooks.json"
+    whole = file.read_text()
+    hooks = json.loads(whole)
+    del hooks["hooks"]["PreToolUse"]
+    file.write_text(json.dumps(hooks))
+    work(host, shop)
+    file.write_text(whole)
+    with host.on_path():
+        assert "the host reported no tool calls." in sandbox.run("doctor", status=1).stdout

@@ -1,11 +1,11 @@
 """Where Claude Code sends its requests, given its environment and settings. Seen in 2.1.358."""
 
 import os
-import sys
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
+from rematch_claude_code.managed import managed_files
 from rematch_core.api import Json, Login, public_address
 from rematch_harness_kit.logins import API_KEY, CLOUD, SUBSCRIPTION, read_settings
 from rematch_harness_kit.placement import configured_folder
@@ -32,10 +32,6 @@ _CLOUD_PREFIXES = ("AWS_", "GOOGLE_", "CLOUD_ML_", "VERTEX_", "CLAUDE_CODE_SKIP_
 #: The desktop app lends its login to its own process only. With these, even a login on disk is
 #: refused.
 _DESKTOP = ("CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST", "CLAUDE_CODE_HOST_", "CLAUDE_CODE_SDK_HAS_")
-_MANAGED_FOLDERS = {
-    "darwin": "/Library/Application Support/ClaudeCode",
-    "win32": r"C:\Program Files\ClaudeCode",
-}
 #: The host remembers a key that the user declined by this many of its last characters.
 _KEY_END = 20
 
@@ -103,13 +99,8 @@ def project_variables(folder: str) -> dict[str, str]:
 
 def _managed_variables() -> dict[str, str]:
     """An administrator's. The host puts them over everything that it is given."""
-    default = _MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code")
-    folder = configured_folder("CLAUDE_CODE_MANAGED_SETTINGS_PATH", default)
     found: dict[str, str] = {}
-    for file in [
-        folder / "managed-settings.json",
-        *sorted(folder.glob("managed-settings.d/*.json")),
-    ]:
+    for file in managed_files():
         found |= variables_in(read_settings(file))
     return found
 

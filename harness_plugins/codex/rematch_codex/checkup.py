@@ -11,6 +11,7 @@ from rematch_codex import NAME
 from rematch_codex.configuration import SERVER, Configuration
 from rematch_codex.history import HISTORY, codex_home
 from rematch_codex.install import REVIEW
+from rematch_codex.managed import managed_checks
 from rematch_codex.vocabulary import STATUS_SKILL
 from rematch_core.api import Check, Json, Root, find_program
 from rematch_harness_kit.checkup import HostCheckup, hook_call
@@ -30,6 +31,7 @@ class CodexCheckup(HostCheckup):
     probe = hook_call(hook_event_name="UserPromptSubmit", turn_id="1", prompt=f"${STATUS_SKILL}")
 
     def settings_checks(self, root: Root) -> Iterable[Check]:
+        yield from managed_checks()
         config = Configuration(codex_home(), launcher_path(root, NAME))
         settings = config.settings
         if settings.data.get("features", {}).get("hooks") is False:

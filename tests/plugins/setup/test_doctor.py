@@ -6,7 +6,8 @@ import time
 import pytest
 
 from rematch_claude_code.checkup import CHECKUP
-from rematch_core.api import Harness
+from rematch_core.api import Harness, Input, ToolCall, ToolResult, TurnEnd
+from rematch_plugins.setup.doctor.events import missing_from_events
 from rematch_plugins.setup.doctor.hosts import check_host
 from rematch_plugins.setup.hosts import install_into
 from support.claude_files import Child, Transcript
@@ -173,3 +174,67 @@ def test_every_bundled_adapter_has_a_checkup(sandbox):
         assert {p.name for p in app.plugins.providers("checkup")} == {
             h.name for h in app.plugins.all(Harness)
         }
+
+
+SHELL = [ToolCall(id="1", tool="shell", command="ls"), ToolResult(id="1")]
+WHOLE = [Input(text="list"), *SHELL, TurnEnd(), TurnEnd()]
+
+
+@pytest.mark.parametrize(
+    ("lost", "missing"),
+    [
+        (Input, "prompts"),
+        (ToolCall, "tool calls"),
+        (ToolResult, "tool results"),
+        (TurnEnd, "ends of turns"),
+    ],
+)
+def test_it_names_the_kind_of_event_that_only_the_transcript_has(lost, missing):
+    live = [record for record in WHOLE if not isinstance(record, lost)]
+    assert list(missing_from_events(live, WHOLE)) == [missing]
+
+
+@pytest.mark.parametrize(
+    ("tool", "failed", "missing"),
+    [
+        ("edit", False, ["paths of edits"]),
+        ("shell", False, ["commands of shell calls"]),
+        ("edit", True, []),
+    ],
+)
+def test_it_notices_calls_that_ran_with_arguments_that_it_cannot_read(tool, failed, missing):
+    records = [ToolCall(id="1", tool=tool), ToolResult(id="1", error=failed)]
+    assert list(missing_from_events(records, records)) == missing
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("managed-mcp.json", "{}"), ("managed-settings.d/a.json", '{"allowManagedHooksOnly": true}')],
+)
+def test_a_managed_file_is_named_and_no_restart_is_advised(sandbox, shop, name, text):
+    install(sandbox, "claude-code")
+    file = sandbox.home / "managed" / name
+    file.parent.mkdir(parents=True)
+    file.write_text(text)
+    stored_session(sandbox, shop)
+    found = checks(sandbox, "claude-code")
+    assert str(file) in found["managed"].text
+    assert found["events"].fix.startswith("Ask your administrator")
+
+
+@pytest.mark.parametrize(
+    ("text", "silences"),
+    [
+        ("allow_managed_hooks_only = true", True),
+        ("allow_managed_hooks_only = false", False),
+        ("[features]\nhooks = false", True),
+        ("[mcp_servers.docs.identity]\ncommand = 'docs'", True),
+        ("[mcp_servers.rematch.identity]\ncommand = 'launch'", False),
+    ],
+)
+def test_it_reads_the_requirements_of_codex(sandbox, monkeypatch, text, silences):
+    file = sandbox.home / "requirements.toml"
+    file.write_text(text)
+    monkeypatch.setattr("rematch_codex.managed.requirements_file", lambda: file)
+    install(sandbox, "codex")
+    assert ("managed" in checks(sandbox, "codex")) == silences

@@ -12,17 +12,22 @@ from rematch_core.api import (
     Checkup,
     Delivery,
     End,
+    Harness,
+    History,
     Policy,
     Session,
+    Source,
     Start,
     Tombstones,
     Unrecorded,
     find_project,
     is_excluded,
+    load_target,
     read_part,
     session_key,
 )
 from rematch_plugins.setup.doctor.core import guarded
+from rematch_plugins.setup.doctor.events import missing_from_events
 from rematch_plugins.setup.hosts import checkup_of, planner_of
 
 
@@ -100,9 +105,21 @@ def _events(
         )
         again = (
             f"Restart {checkup.program}, send a prompt in a new session, "
-            "and run `rematch doctor` again."
+            "and run `rematch doctor` again. If that does not help, ask whether your organisation "
+            "restricts its hooks, plugins or MCP servers."
         )
         yield Check("events", "problem", text, broken[0].fix if broken else again)
+        return
+    if starts and (missing := _missing(app, name, max(starts)[1], tombstones)):
+        text = (
+            f"Only some events arrive. For the session of {_clock(max(starts)[0])}, "
+            f"the host reported no {' and no '.join(missing)}. Hooks that need them do nothing."
+        )
+        upgrade = (
+            f"This {checkup.program} may be newer than its adapter. Upgrade rematch, "
+            f"then run `rematch install {name}`."
+        )
+        yield Check("events", "problem", text, broken[0].fix if broken else upgrade)
         return
     parts = sorted(
         ((part.stat().st_mtime, part) for part in app.root.traces.glob(f"{name}/*/live.jsonl")),
@@ -122,6 +139,23 @@ def _events(
         yield Check(
             "events", "note", "Not proven yet: no session has reported since the install.", fix
         )
+
+
+def _missing(app: App, name: str, key: str, tombstones: Tombstones) -> list[str]:
+    live = list(read_part(app.traces.part(key)))
+    if any(on > live[0].at for _, on in tombstones.pauses):
+        return []
+    history: History = load_target(app.plugins.get(Harness, name).history)
+    files = {Path(r.transcript) for r in live if isinstance(r, Start) and r.transcript}
+    stored = [
+        record
+        for file in files
+        if file.is_file()
+        for session, record in history.read(Source(file))
+        # A fork opens with its parent's records, and a session can be resumed with rematch off.
+        if session_key(name, session) == key and live[0].at <= record.at <= live[-1].at
+    ]
+    return list(missing_from_events(live, stored))
 
 
 def _was_wanted(app: App, key: str, start: Start, policy: Policy, tombstones: Tombstones) -> bool:
