@@ -44,6 +44,7 @@ def run(sandbox, tmp_path_factory):
         "UV_CACHE_DIR": str(cache / "uv"),
         "UV_PYTHON": sys._base_executable,
         "UV_PYTHON_DOWNLOADS": "never",
+        "MACOSX_DEPLOYMENT_TARGET": "13.0",
     }
     # On Windows, these two would ask the system for the real user's folders.
     env |= {"PIPX_HOME": str(sandbox.folder / "pipx"), "UV_TOOL_DIR": str(sandbox.folder / "uv")}

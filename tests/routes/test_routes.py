@@ -45,6 +45,8 @@ def test_a_wheel_runs_and_each_adapter_goes_in_and_out_by_itself(sandbox, run, s
     run(venv("pip"), "install", *sandbox.home.glob("dist/*.whl"))
     adapters = shutil.move(source / "harness_plugins", sandbox.folder / "adapters")
     source.rename(sandbox.folder / "moved away")
+    for file in (sandbox.folder / "venv").rglob("*.pth"):
+        file.unlink()  # Python skips one that macOS has marked hidden
     rematch = venv("rematch")
     check_main_job(run, rematch)
 
@@ -53,7 +55,8 @@ def test_a_wheel_runs_and_each_adapter_goes_in_and_out_by_itself(sandbox, run, s
     for file in files:
         project = tomllib.loads(file.read_text())["project"]
         ((harness, module),) = project["entry-points"]["rematch"].items()
-        where = [venv("python"), "-c", f"import {module} as plugin; print(plugin.__file__)"]
+        code = f"import rematch_core, {module} as plugin; print(plugin.__file__)"
+        where = [venv("python"), "-c", code]
         run(venv("pip"), "install", file.parent)
         assert origins(run, rematch)[harness] == project["name"]
         assert "rematch-bundled" not in run(*where)

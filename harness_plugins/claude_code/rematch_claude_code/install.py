@@ -1,18 +1,25 @@
 """Installing: one link to a plugin folder under the root. None of the user's settings is edited."""
 
+import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from rematch_claude_code import NAME
 from rematch_claude_code.history import config_folder
 from rematch_claude_code.live import CHILD_EVENTS, COMMAND_EVENTS
+from rematch_claude_code.managed import SERVER
 from rematch_claude_code.vocabulary import PREFIX
 from rematch_core.api import Change, Json, Offered, Root, pretty_json, render_document, write_atomic
-from rematch_harness_kit.launcher import SERVE, launcher_path, shell_line, write_launcher
+from rematch_harness_kit.launcher import (
+    SERVE,
+    launcher_path,
+    powershell_line,
+    shell_line,
+    write_launcher,
+)
 from rematch_harness_kit.mcp import STAND_IN, mcp_hook
 from rematch_harness_kit.placement import Placements, holds, sync_folder
 
-_SERVER = "plugin:rematch:live"
 _COMMANDS = {
     "rematch": "Show rematch's entries for this session, and what waits for approval",
     "rematch-approve": "Approve a pending rematch entry, by name",
@@ -33,14 +40,17 @@ _USER_COMMAND_SECONDS = 30
 
 def _hooks(launcher: Path) -> Json:
     hooks = {
-        event: [{"hooks": [mcp_hook(_SERVER, fields)]}] for event, fields in CHILD_EVENTS.items()
+        event: [{"hooks": [mcp_hook(SERVER, fields)]}] for event, fields in CHILD_EVENTS.items()
     }
-    typed = mcp_hook(_SERVER, CHILD_EVENTS["UserPromptExpansion"], _USER_COMMAND_SECONDS)
+    typed = mcp_hook(SERVER, CHILD_EVENTS["UserPromptExpansion"], _USER_COMMAND_SECONDS)
     command = {
         "type": "command",
         "command": shell_line(launcher, "hook"),
         "timeout": _START_SECONDS,
     }
+    if os.name == "nt":
+        # Left to itself the host picks Git Bash where there is one, and PowerShell elsewhere.
+        command |= {"shell": "powershell", "command": powershell_line(launcher, "hook")}
     return {
         **hooks,
         "UserPromptExpansion": [{"matcher": f"^{PREFIX}.*", "hooks": [typed]}],

@@ -11,7 +11,7 @@ from typing import Any
 from rematch_codex import NAME
 from rematch_codex.live import CHILD_EVENTS
 from rematch_core.api import OFF_VARIABLE, Json, RematchError
-from rematch_harness_kit.launcher import SERVE, shell_line
+from rematch_harness_kit.launcher import SERVE, powershell_line, shell_line
 from rematch_harness_kit.mcp import mcp_hook
 from rematch_harness_kit.user_config import JsonConfig, TomlConfig
 
@@ -67,9 +67,15 @@ def our_hooks(launcher: Path) -> dict[str, Json]:
     hooks["SessionStart"]["timeout"] = hooks["SubagentStart"]["timeout"] = _START_SECONDS
     for event in _CONTEXT_EVENTS:
         hooks[event]["additionalContextLimit"] = _CONTEXT_TOKENS
-    # On Windows the hook's shell may be PowerShell or cmd, and this line suits both.
-    command = f'cmd /c "{launcher}" hook' if os.name == "nt" else shell_line(launcher, "hook")
+    command = _windows_line(launcher) if os.name == "nt" else shell_line(launcher, "hook")
     return hooks | {"SessionEnd": {"type": "command", "command": command, "timeout": _END_SECONDS}}
+
+
+def _windows_line(launcher: Path) -> str:
+    """The hook's shell may be PowerShell or cmd, and each of these lines suits both."""
+    if re.search(r"[&()@^]", str(launcher)):  # `cmd /c` would drop this path's quotes
+        return f'powershell -NoProfile -Command "{powershell_line(launcher, "hook")}"'
+    return f'cmd /c "{launcher}" hook'
 
 
 class Configuration:

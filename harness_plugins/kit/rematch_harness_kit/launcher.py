@@ -8,7 +8,6 @@ the environment is gone.
 import os
 import re
 import shlex
-import subprocess
 from pathlib import Path
 
 from rematch_core.api import Root, python_command, write_atomic
@@ -32,6 +31,13 @@ done
 exit 0
 """  # noqa: E501
 
+# cmd reads its scripts in the OEM code page, in which a home such as José's would be lost. chcp
+# would use up the event on stdin, and by its bare name would be looked for in the current folder.
+_CMD_SCRIPT = """@"%SystemRoot%\\System32\\chcp.com" 65001 <nul >nul
+@{command} %* 2>nul
+@exit /b 0
+"""
+
 
 def launcher_path(root: Root, harness: str) -> Path:
     """Where a harness's launcher script is."""
@@ -45,11 +51,8 @@ def write_launcher(root: Root, harness: str, stand_in: str = "", shortcut: str =
     """
     command = [*python_command("rematch_core.session"), str(root.path), harness]
     if os.name == "nt":
-        # cmd reads its scripts in the OEM code page, in which a home such as José's would be lost.
-        script = (
-            f"@chcp 65001 >nul\r\n@{subprocess.list2cmdline(command).replace('%', '%%')} %* "
-            "2>nul\r\n@exit /b 0\r\n"
-        )
+        line = " ".join(map(_quoted_for_cmd, command))
+        script = _CMD_SCRIPT.format(command=line).replace("\n", "\r\n")
     else:
         first = f'{shortcut} "$@" && exit 0\n' if shortcut else ""
         script = _SCRIPT.format(
@@ -58,6 +61,13 @@ def write_launcher(root: Root, harness: str, stand_in: str = "", shortcut: str =
     path = launcher_path(root, harness)
     write_atomic(path, script, 0o700)
     return path
+
+
+def _quoted_for_cmd(word: str) -> str:
+    """A path needs quotes even if it has no space, since `&` would end the command."""
+    if re.fullmatch(r"[\w.-]+", word):
+        return word
+    return '"' + word.replace("%", "%%") + '"'
 
 
 def interpreter_of(launcher: Path) -> str:
@@ -81,3 +91,10 @@ def shim_is_current(root: Root, harness: str, source: Path, name: str) -> bool:
 def shell_line(launcher: Path, *arguments: str) -> str:
     """For a host that runs hooks through a shell. A launcher that has been deleted is no error."""
     return f"{shlex.join([launcher.as_posix(), *arguments])} 2>/dev/null || true"
+
+
+def powershell_line(launcher: Path, *arguments: str) -> str:
+    """The same for PowerShell. The arguments must be plain words."""
+    # PowerShell takes typographic apostrophes for quotes too.
+    path = re.sub("['‘’‚‛]", r"\g<0>\g<0>", str(launcher))
+    return f"if (Test-Path -LiteralPath '{path}') {{ & '{path}' {' '.join(arguments)} }}; exit 0"

@@ -91,10 +91,8 @@ class Placements:
         root is deleted.
         """
         for place in places:
-            # Windows gives a link's target with a prefix.
-            source = os.readlink(place).removeprefix("\\\\?\\") if place.is_symlink() else ""
-            if Path(source).is_relative_to(self._folder):
-                self.links[str(place)] = str(place.readlink())
+            if place.is_symlink() and _target(place).is_relative_to(self._folder):
+                self.links[str(place)] = str(_target(place))
         return self
 
     def check(self, place: Path, source: Path) -> None:
@@ -132,7 +130,7 @@ class Placements:
         self.check(place, source)
         self.links[str(place)] = str(source)
         self.make_parents(place)
-        if not place.is_symlink() or place.readlink() != source:
+        if not place.is_symlink() or _target(place) != source:
             _delete(place)
             try:
                 place.symlink_to(source, target_is_directory=source.is_dir())
@@ -221,12 +219,17 @@ class Placements:
 
     def _is_ours(self, place: Path, source: Path) -> bool:
         if place.is_symlink():
-            return str(place.readlink()) in (str(source), self.links.get(str(place)))
+            return str(_target(place)) in (str(source), self.links.get(str(place)))
         return (
             place.exists()
             and str(place) in self._copies
             and self._copies[str(place)] == _content_hash(place)
         )
+
+
+def _target(link: Path) -> Path:
+    """As it was given. Windows reports it with a prefix."""
+    return Path(os.readlink(link).replace("\\\\?\\UNC\\", "\\\\").removeprefix("\\\\?\\"))
 
 
 def _content_hash(path: Path) -> str:

@@ -1,6 +1,7 @@
 """Running another program for a bounded time, and leaving nothing of it behind."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -14,12 +15,14 @@ from typing import IO
 import psutil
 
 from rematch_core.base.errors import RematchError
+from rematch_core.base.running import environment_of
 
 _OUTPUT_LIMIT = 8 * 1024 * 1024
 #: Every descendant inherits it, so one that has left the process tree can still be found.
 _MARK = "REMATCH_PROCESS"
 _running: set[str] = set()
 _POLL_SECONDS = 0.05
+_SCRIPT_LINE = "REMATCH_SCRIPT_LINE"
 
 
 class TimedOut(RematchError):
@@ -95,7 +98,7 @@ def kill_marked(variable: str, value: str) -> None:
     doomed: list[psutil.Process] = []
     for process in psutil.process_iter():
         with suppress(psutil.Error):
-            if process.pid != os.getpid() and process.environ().get(variable) == value:
+            if process.pid != os.getpid() and environment_of(process).get(variable) == value:
                 doomed += [process, *process.children(recursive=True)]
     _kill(doomed)
 
@@ -110,6 +113,10 @@ def _started(
     err: IO[bytes],
 ) -> Iterator["subprocess.Popen[bytes]"]:
     mark = os.urandom(8).hex()
+    if not isinstance(command, str) and _is_cmd_script(command[0]):
+        # cmd does not expand the text that a variable gives it, so a `%` there stays as it is.
+        env = {**env, _SCRIPT_LINE: " ".join(map(_quoted_for_script, command))}
+        command = f"%{_SCRIPT_LINE}%"
     with tempfile.TemporaryFile() as given:
         given.write(stdin.encode(errors="replace"))
         given.seek(0)
@@ -141,6 +148,19 @@ def _started(
         _kill(descendants)
         process.kill()
         process.wait()
+
+
+def _is_cmd_script(program: str) -> bool:
+    """On Windows npm installs each host as one, and its arguments pass through cmd."""
+    return os.name == "nt" and program.lower().endswith((".cmd", ".bat"))
+
+
+def _quoted_for_script(word: str) -> str:
+    """cmd knows no `\\"`. With `""`, it never leaves the quotes, so `&` and `|` stay text."""
+    if "\n" in word or "\r" in word:
+        raise RematchError("On Windows, an argument of a .cmd script cannot hold a line break.")
+    escaped = re.sub(r'(\\+)(?="|$)', r"\1\1", word).replace('"', '""')
+    return f'"{escaped}"'
 
 
 def _kill(processes: Sequence[psutil.Process]) -> None:

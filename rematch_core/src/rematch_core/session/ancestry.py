@@ -6,6 +6,7 @@ from contextlib import suppress
 import psutil
 
 from rematch_core.base.root import Root
+from rematch_core.base.running import arguments_of
 
 SESSION_MODULE = "rematch_core.session"
 #: With a process id, the last argument of a child that its host did not start as its own.
@@ -16,8 +17,8 @@ def session_harness(root: Root, process: psutil.Process) -> str:
     """The harness that `process` is a session child of, for this root; empty for any
     other process.
     """
-    with suppress(psutil.Error, ValueError, IndexError):
-        words = process.cmdline()
+    with suppress(ValueError, IndexError):
+        words = arguments_of(process)
         at = words.index(SESSION_MODULE)
         if words[at - 1] == "-m" and words[at + 1] == str(root.path):
             return words[at + 2]
@@ -49,14 +50,20 @@ def is_nested(root: Root, harnesses: Collection[str]) -> bool:
 
 def _host_of(root: Root, child: psutil.Process) -> int:
     """The host that a session child names, or else its parent, past its launcher."""
-    launchers = str(root.harness(""))
     with suppress(psutil.Error):
-        last = "".join(child.cmdline()[-1:])
+        last = "".join(arguments_of(child)[-1:])
         if last.startswith(HOST_OPTION):
             return int(last.removeprefix(HOST_OPTION))
         for process in child.parents():
-            if not any(
-                word.startswith(launchers) or word == SESSION_MODULE for word in process.cmdline()
-            ):
+            if not _is_launcher(root, process):
                 return process.pid if process.pid > 1 else 0
     return 0
+
+
+def _is_launcher(root: Root, process: psutil.Process) -> bool:
+    launchers = str(root.harness(""))
+    # cmd is given a script and its arguments as one quoted line, which splits at any space.
+    return any(
+        word.startswith(launchers) or word == SESSION_MODULE or "\\launch.cmd" in word
+        for word in arguments_of(process)
+    )

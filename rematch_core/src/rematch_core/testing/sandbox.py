@@ -19,6 +19,7 @@ from rematch_core.app import App
 from rematch_core.base.frontmatter import render_document
 from rematch_core.base.project import find_project
 from rematch_core.base.root import Root
+from rematch_core.base.running import arguments_of, environment_of
 from rematch_core.declarations import Harness
 from rematch_core.entries.entry import SKILL, SPEC, Entry
 from rematch_core.entries.lint import Finding, LintContext, run_lint
@@ -197,22 +198,17 @@ class Sandbox:
 
     def processes(self) -> list[psutil.Process]:
         """Everything that is still running with this sandbox's home."""
-        found = []
-        for process in psutil.process_iter():
-            with suppress(psutil.Error):
-                mine = process.pid != os.getpid() and process.environ().get("HOME") == str(
-                    self.home
-                )
-                found += [process] * mine
-        return found
+        return [
+            process
+            for process in psutil.process_iter()
+            if process.pid != os.getpid() and environment_of(process).get("HOME") == str(self.home)
+        ]
 
     def settle(self) -> None:
         """Wait until the worker has done all that was asked of it."""
 
         def is_worker(process: psutil.Process) -> bool:
-            with suppress(psutil.Error):
-                return "rematch_core.worker" in process.cmdline()
-            return False
+            return "rematch_core.worker" in arguments_of(process)
 
         wait_for(
             lambda: (
