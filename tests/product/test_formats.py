@@ -31,7 +31,13 @@ from support.record_formats import PLACE, create_every_table
 
 RELEASED = PROJECT / "tests" / "fixtures" / "formats" / "1"
 RECORDED = json.loads((RELEASED / "root" / "profile.json").read_bytes())["last_sync"]
-BUILT_IN = ("context-unit-retrieval", "stuck-detector", "tool-output-truncation")
+BUILT_IN = (
+    "context-unit-retrieval",
+    "self-review",
+    "stuck-detector",
+    "timely-reminder",
+    "tool-output-truncation",
+)
 #: Each entry's status, the parts that wait, whether it is pinned, and its clean sessions.
 LIBRARY = {
     "battery": ("provisional", None, False, 1),

@@ -17,8 +17,10 @@ from rematch_core.api import (
     Matcher,
     RematchError,
     Request,
+    Snapshot,
     compile_hook,
     index_live_sessions,
+    lessons_by_branch,
     plain,
     plural,
     progress_bar,
@@ -77,7 +79,10 @@ def search_for(app: App, entry: Entry) -> Search:
         hook = compile_hook(app.plugins, entry)
         mode = app.plugins.get(HookMode, hook["mode"])
         unhooked = {harness.name: harness.unhooked for harness in app.plugins.all(Harness)}
-        return Search(when, mistake, mode, hook["settings"], unhooked=unhooked)
+        lessons = {}
+        if app.root.snapshot.exists():
+            lessons = lessons_by_branch(app.root, Snapshot.read(app.root))
+        return Search(when, mistake, mode, hook["settings"], unhooked=unhooked, lessons=lessons)
     omission = plain(entry.spec.omission)
     if not (Matcher(when).describes_calls or Matcher(mistake).describes_calls or omission):
         raise RematchError(
@@ -130,7 +135,7 @@ def describe(result: Json, search: Search) -> Iterator[str]:
     if result["applied"] > result["fired"] or Matcher(search.when).describes_calls:
         yield f"Its situation came up in {calls}, in {sessions}."
     times = plural(result["fired"], "time")
-    if search.mode and "deny" in search.mode.needs:
+    if search.mode and ("deny" in search.mode.needs or "before" in search.settings):
         found = f"It would have denied {plural(result['fired'], 'call')}."
     elif search.mode:
         found = f"It would have fired {times}."

@@ -5,11 +5,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from rematch_core.api import (
+    SHARED,
     HookMode,
     Input,
     Json,
     Matcher,
+    OfferedLesson,
     Record,
+    Start,
     ToolCall,
     Traces,
     command_screen,
@@ -34,6 +37,8 @@ class Search:
     omission: Json = field(default_factory=dict)
     #: By harness, the tools whose calls no hook is shown.
     unhooked: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    #: By branch, the lessons that a hook such as `remind` would deliver.
+    lessons: Mapping[str, Sequence[OfferedLesson]] = field(default_factory=dict)
 
 
 class Hit(NamedTuple):
@@ -78,7 +83,9 @@ def _screen(search: Search) -> Callable[[ToolCall], bool]:
 def _scan_session(key: str, records: list[Record], search: Search, rule: Rule) -> Sighting:
     if search.mode:
         unhooked = search.unhooked.get(key.partition("/")[0], ())
-        firings = replay(search.mode, search.settings, records, unhooked)
+        branch = next((record.branch for record in records if isinstance(record, Start)), "")
+        lessons = search.lessons.get(branch) or search.lessons.get(SHARED, ())
+        firings = replay(search.mode, search.settings, records, unhooked, lambda: lessons)
         wrong = {id(record) for record, _ in firings}
     else:
         wrong = {id(lapse.record) for lapse in rule.lapses(records)}

@@ -187,6 +187,7 @@ from rematch_core.session.live import Answer as Answer
 from rematch_core.session.live import LiveSession as LiveSession
 from rematch_core.session.offer import BUDGET as BUDGET
 from rematch_core.session.offer import choose as choose
+from rematch_core.session.offer import lessons_by_branch as lessons_by_branch
 from rematch_core.session.offer import line_mark as line_mark
 from rematch_core.session.offer import offer_text as offer_text
 from rematch_core.session.offer import shipping_mark as shipping_mark

@@ -152,13 +152,14 @@ def test_edit_writes_a_deleted_folder_again(sandbox, shop):
 
 def test_built_ins_wait_from_the_first_digest_and_a_decline_is_final_until_reinstall(sandbox):
     assert sandbox.entries() == {}
-    assert sandbox.run("digest").stdout.count("waits for approval: hook") == 3
+    assert sandbox.run("digest").stdout.count("waits for approval: hook") == 5
     for name, entry in sandbox.entries().items():
         assert (entry["branch"], entry["status"]) == ("shared", "pending")
         sandbox.run("library", "decline", name)
     assert sandbox.run("digest").stdout == ""
     sandbox.run("builtins", "reinstall", "stuck-detector")
-    assert [entry["pending"] for entry in sandbox.json("builtins", "ls")] == [None, "hook", None]
+    waiting = [entry["name"] for entry in sandbox.json("builtins", "ls") if entry["pending"]]
+    assert waiting == ["stuck-detector"]
 
 
 @pytest.mark.parametrize(

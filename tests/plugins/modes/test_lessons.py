@@ -255,3 +255,9 @@ def test_doctor_reports_a_hook_that_keeps_crashing(sandbox, broken_hook, repo):
     assert not session.handle(shell("npm i"), shell("npm i"), shell("npm i")).deny
     report = sandbox.run("doctor", status=1).stdout
     assert "no-npm keeps crashing (ZeroDivisionError)" in " ".join(report.split())
+
+
+def test_a_backtest_of_the_reminder_replays_todays_lessons(sandbox, teach, repo):
+    teach("logger", LOGGER, **PRINTS)
+    sandbox.store_session(repo, [typed("go"), edit("src/a.py"), edit("src/b.py"), shell("ls")])
+    assert sandbox.json("backtest", "timely-reminder")["fired"] == 1

@@ -1,7 +1,7 @@
 """Receipts: the check that anything executable needs, made without running it for real."""
 
 import ast
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -10,11 +10,11 @@ from rematch_core.base.files import Json
 from rematch_core.declarations import Harness, HookMode, load_target
 from rematch_core.entries.entry import SPEC, Entry
 from rematch_core.entries.lint import Finding
-from rematch_core.entries.modes import Effect, HookContext, Request
+from rematch_core.entries.modes import Effect, HookContext, OfferedLesson, Request
 from rematch_core.entries.state import Evidence
 from rematch_core.shell import syntax_error
 from rematch_core.traces.predicates import begins_turn
-from rematch_core.traces.records import Input, Record, ToolCall, TurnEnd
+from rematch_core.traces.records import Input, Record, Start, ToolCall, TurnEnd
 
 if TYPE_CHECKING:
     from rematch_core.plugins import Plugins
@@ -35,20 +35,29 @@ class Receipt:
 
 
 def replay(
-    mode: HookMode, settings: Json, records: Iterable[Record], unhooked: Collection[str] = ()
+    mode: HookMode,
+    settings: Json,
+    records: Iterable[Record],
+    unhooked: Collection[str] = (),
+    lessons: Callable[[], Sequence[OfferedLesson]] = tuple,
 ) -> Iterator[tuple[Record, Effect]]:
     """What a hook would have done in a stored session, by the handler that runs live.
 
-    `unhooked` is that of the session's `Harness`.
+    `unhooked` is that of the session's `Harness`, and `lessons` is for the `HookContext`.
     """
-    handler = load_target(mode.handler)(settings, HookContext())
+    delivered: set[str] = set()
+    handler = load_target(mode.handler)(settings, HookContext(delivered, lessons=lessons))
     for record in records:
         if isinstance(record, ToolCall) and record.tool in unhooked:
             continue
+        if isinstance(record, Start) and record.source != "resume":
+            delivered.clear()
         effects = [handler(record)] if record.kind in mode.listens else []
         if isinstance(record, Input) and Request.kind in mode.listens:
             effects.append(handler(Request()))
-        yield from ((record, effect) for effect in effects if effect)
+        for effect in filter(None, effects):
+            delivered.update(effect.keys)
+            yield record, effect
 
 
 def compile_hook(plugins: "Plugins", entry: Entry) -> Json:
@@ -96,11 +105,19 @@ def _check_hook(
     fired: list[Record] = []
     firings: list[set[str]] = []
     calls = 0
+    serves_lessons = False
+
+    def no_lessons() -> Sequence[OfferedLesson]:
+        nonlocal serves_lessons
+        serves_lessons = True
+        return ()
+
     for key, stream in sessions.items():
         records = list(stream)
         calls += sum(isinstance(record, ToolCall) for record in records)
         skipped = unhooked.get(key.partition("/")[0], ())
-        found = [record for record, _ in replay(mode, receipt.hook["settings"], records, skipped)]
+        effects = replay(mode, receipt.hook["settings"], records, skipped, no_lessons)
+        found = [record for record, _ in effects]
         fired += found
         firings += _calls_answered(mode, records, found)
     # Evidence from a forgotten session has no call left to replay.
@@ -123,6 +140,8 @@ def _check_hook(
         f"Replayed over {len(sessions)} stored sessions ({calls} calls), "
         f"it fires {elsewhere} times elsewhere."
     )
+    if serves_lessons:
+        replayed = "It acts through your lessons. `rematch backtest` replays it with today's."
     receipt.lines.append(replayed if sessions else "No session was stored yet to replay it over.")
 
 

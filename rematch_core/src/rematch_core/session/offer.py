@@ -209,6 +209,16 @@ def lessons_of(root: Root, selection: Selection) -> list[OfferedLesson]:
     ]
 
 
+def lessons_by_branch(root: Root, snapshot: Snapshot) -> dict[str, list[OfferedLesson]]:
+    """Today's lessons for each name of each branch, whatever their conditions, for a replay."""
+    found: dict[str, list[OfferedLesson]] = {}
+    for branch in {SHARED, *(entry.branch for entry in snapshot.entries)}:
+        entries = [entry for entry in snapshot.entries if entry.branch in (branch, SHARED)]
+        lessons = lessons_of(root, _within_budget(root, entries))
+        found |= dict.fromkeys([branch, *snapshot.names.earlier(branch)], lessons)
+    return found
+
+
 def draw(entries: Iterable[Offered], session: str) -> dict[str, bool]:
     """A fair coin for each trial, which falls the same way whenever the session is resumed."""
     return {
