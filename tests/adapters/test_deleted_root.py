@@ -9,7 +9,9 @@ def files(sandbox):
     return [path for path in sandbox.home.rglob("*") if path.is_symlink() or path.is_file()]
 
 
-@pytest.mark.parametrize("name", ["claude-code", "codex", "omp", "opencode", "pi"])
+@pytest.mark.parametrize(
+    "name", ["claude-code", "codex", "copilot", "gemini", "omp", "opencode", "pi"]
+)
 def test_nothing_is_left_in_the_host(sandbox, name):
     before = files(sandbox)
     sandbox.run("install", name)

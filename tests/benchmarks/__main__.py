@@ -9,6 +9,7 @@ NAMES = (
     "host",
     "child",
     "live",
+    "relay",
     "history",
     "commands",
     "flagger",

@@ -13,6 +13,8 @@ from rematch_core.testing.scripted import Use
 from support.batch import GOOD, PROMPT, Editor, candidate, leftovers, task_repo, verdicts
 from support.claude_code import ClaudeCode
 from support.codex import Codex, DirectCodex
+from support.copilot import Copilot
+from support.gemini import Gemini
 from support.omp import Omp
 from support.opencode import OpenCode
 from support.pi import Pi
@@ -51,7 +53,7 @@ class Agent:
 
 @pytest.fixture
 def repo(sandbox):
-    return task_repo(sandbox, **{"AGENTS.md": RULE, "CLAUDE.md": RULE})
+    return task_repo(sandbox, **dict.fromkeys(("AGENTS.md", "CLAUDE.md", "GEMINI.md"), RULE))
 
 
 def build(host, repo, *more, status=0):
@@ -106,7 +108,7 @@ def test_a_candidate_is_staged_and_the_next_run_decides(sandbox, model, repo, ki
     assert_nothing_was_traced(sandbox)
 
 
-@pytest.mark.parametrize("kind", [Codex, OpenCode, Pi])
+@pytest.mark.parametrize("kind", [Codex, Copilot, Gemini, OpenCode, Pi])
 def test_the_other_solvers_complete_a_rollout_with_the_library(sandbox, model, repo, kind):
     agent = Agent(host := kind(sandbox, model))
     sandbox.run("install", host.name)
@@ -120,7 +122,7 @@ def test_the_other_solvers_complete_a_rollout_with_the_library(sandbox, model, r
     assert_nothing_was_traced(sandbox)
 
 
-@pytest.mark.parametrize("kind", [ClaudeCode, Codex, Omp, OpenCode, Pi])
+@pytest.mark.parametrize("kind", [ClaudeCode, Codex, Copilot, Gemini, Omp, OpenCode, Pi])
 def test_a_providers_error_is_no_verdict(sandbox, model, repo, kind):
     host = kind(sandbox, model)
     model.wires.clear()

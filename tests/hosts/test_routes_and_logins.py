@@ -15,6 +15,8 @@ from rematch_core.testing.scripted import ScriptedModel
 from rematch_core.traces.routes import recorded_login
 from support.claude_code import KEY, ClaudeCode
 from support.codex import Codex
+from support.copilot import Copilot
+from support.gemini import Gemini
 from support.omp import Omp
 from support.opencode import OpenCode
 from support.pi import Pi
@@ -87,7 +89,7 @@ def install(host):
     return host
 
 
-@pytest.mark.parametrize("kind", [ClaudeCode, Codex, Omp, OpenCode, Pi])
+@pytest.mark.parametrize("kind", [ClaudeCode, Codex, Copilot, Gemini, Omp, OpenCode, Pi])
 def test_a_session_waits_until_its_host_points_back(kind, sandbox, model, other, shop):
     host = install(kind(sandbox, model))
     talk(host, shop)

@@ -1,8 +1,11 @@
-"""All five hosts in one home, where several of them read one another's skill folders."""
+"""All the hosts in one home, where several of them read one another's skill folders."""
 
 from rematch_core.api import Ballot
+from rematch_core.testing.conformance import TRIGGER, ran, teach
 from support.claude_code import ClaudeCode
 from support.codex import Codex
+from support.copilot import Copilot
+from support.gemini import Gemini
 from support.omp import Omp
 from support.opencode import OpenCode
 from support.pi import Pi
@@ -12,7 +15,9 @@ SHARED = "When committing, add no co-author line."
 
 
 def test_no_entry_is_listed_twice_in_any_host(sandbox, model, shop):
-    hosts = [kind(sandbox, model) for kind in (ClaudeCode, Codex, Omp, OpenCode, Pi)]
+    hosts = [
+        kind(sandbox, model) for kind in (ClaudeCode, Codex, Omp, OpenCode, Pi, Gemini, Copilot)
+    ]
     sandbox.run("config", "set", "model.runner", "none")
     for host in hosts:
         sandbox.run("install", host.name)
@@ -30,4 +35,19 @@ def test_no_entry_is_listed_twice_in_any_host(sandbox, model, shop):
         name: (request.count(OWN), request.count(SHARED)) for name, request in requests.items()
     }
     assert counts == dict.fromkeys(requests, (1, 1))
-    assert sandbox.json("status")["traces"]["sessions"] == 5
+    assert sandbox.json("status")["traces"]["sessions"] == len(hosts)
+
+
+def test_a_lesson_from_claude_code_is_offered_and_enforced_in_others(sandbox, model, shop):
+    claude, *others = hosts = [kind(sandbox, model) for kind in (ClaudeCode, Gemini, Copilot)]
+    for name in ("npm", "pnpm"):
+        sandbox.program(name, f'echo "{name} $*" >> "{sandbox.folder}/tmp/ran"')
+    sandbox.run("config", "set", "model.runner", "none")
+    for host in hosts:
+        sandbox.run("install", host.name)
+    teach(claude, shop)
+    sandbox.run("enforce", "--yes", sandbox.entries()["use-pnpm"]["id"], cwd=shop)
+    for host in others:
+        steps = (host.shell(f"{tool} add {host.name}") for tool in ("npm", "pnpm"))
+        assert host.once(shop, "add it", *steps).count(TRIGGER) == 1
+    assert ran(claude)[2:] == ["pnpm add gemini", "pnpm add copilot"]

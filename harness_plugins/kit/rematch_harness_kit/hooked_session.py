@@ -13,6 +13,7 @@ from rematch_core.api import (
     Record,
     Reply,
     Request,
+    Start,
     ToolCall,
     ToolResult,
     TurnEnd,
@@ -23,6 +24,12 @@ from rematch_harness_kit.hooks import deny_unoffered_subagent
 
 #: Before the names of our subagents, which such a host lists with the user's own.
 SUBAGENT_PREFIX = "rematch-"
+_CONTINUATION = "[rematch] "
+
+
+def is_continuation(prompt: str) -> bool:
+    """Whether it is what `turn_end` returned, which such a host submits and stores as a prompt."""
+    return prompt.startswith(_CONTINUATION)
 
 
 class HookedSession:
@@ -40,19 +47,13 @@ class HookedSession:
         self._ids = CallIds()
         #: For each agent: text that waits for an event that can carry it.
         self._held: defaultdict[str, list[str]] = defaultdict(list)
-        self._continuation = ""
         self._prompted_at = 0.0
-
-    def is_continuation(self, prompt: str) -> bool:
-        """Whether a prompt is only what `turn_end` returned, which such a host submits as one."""
-        ours = bool(self._continuation) and prompt.strip().startswith(self._continuation)
-        if ours:
-            self._continuation = ""
-        return ours
 
     def prompt(self, *records: Record) -> str:
         """`records` is what was submitted, if a person may have written it."""
         news = self._news()
+        if not (self._prompted_at or self._follower.reply):
+            news.insert(0, Start())  # otherwise the core takes the session for a resumed one
         self._prompted_at = time.time()
         self._handle("", *news, *records, Request())
         return self._take("")
@@ -84,8 +85,7 @@ class HookedSession:
         stored = self._follower.turn_end
         end = TurnEnd(provider=stored.provider, model=stored.model)
         answer = self.live.handle(Reply(text=reply or self._follower.reply), end)
-        self._continuation = "\n\n".join(answer.context).strip()
-        return self._continuation
+        return _CONTINUATION + "\n\n".join(answer.context) if answer.context else ""
 
     def _news(self) -> list[Record]:
         news = self._follower.news()

@@ -29,9 +29,5 @@ class OfferCopy:
         """Text for the model, with the paths of the copies."""
         return text.replace(str(self._root.offered), str(self._folder))
 
-    def restore(self, text: str) -> str:
-        """The reverse of `redirect`."""
-        return text.replace(str(self._folder), str(self._root.offered))
-
     def remove(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
