@@ -15,11 +15,6 @@ FEATURES = PROJECT / "plugins" / "rematch_plugins"
 PLUGIN_FILES = [*FEATURES.rglob("*.py"), *(PROJECT / "harness_plugins").rglob("*.py")]
 #: These query the lake's index, a database of its own whose tables have some of the same names.
 LAKE_INDEX = {FEATURES / "sharing" / "lake" / name for name in ("index.py", "query.py")}
-#: These have yet to ask the store. The list may only shrink.
-UNCONVERTED = {
-    "reflection/repeat_index.py",
-    "sharing/lake/rows.py",
-}
 _TABLE = re.compile(r"\b(?:FROM|JOIN|INTO|UPDATE|TABLE|ON)\s+\"?(\w+)")
 _JOURNAL_CALL = re.compile(r"journal\.(append|join|rebuild|select)$")
 
@@ -68,7 +63,7 @@ def test_no_plugin_names_a_core_table_or_writes_the_journal(core_tables):
             tables = set()
         if names := trespasses(source, tables):
             found[path.as_posix().partition("rematch_plugins/")[2] or path] = names
-    assert {path: found[path] for path in found.keys() - UNCONVERTED} == {}
+    assert found == {}
 
 
 def test_the_features_are_a_few_subjects():

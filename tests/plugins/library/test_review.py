@@ -77,10 +77,7 @@ def test_one_key_approves_declines_waives_or_fixes(sandbox, shop):
     with reviewing(sandbox, shop) as review:
         shown = review.answer("a")
         assert '+{"kind": "hook"' in shown
-        assert (
-            "It would have denied 1 call. Your next prompt corrected 1 of them."
-            in shown
-        )
+        assert "It would have denied 1 call. Your next prompt corrected 1 of them." in shown
         review.answer("d")
         assert "Approving waives SKILL.md:5: [network]" in review.answer("w")
         shown = review.answer("e")
@@ -164,7 +161,6 @@ def test_escapes_and_markup_stay_text_in_a_real_terminal(sandbox, shop):
     for command in (
         ["digest"],
         ["review"],
-        ["learn"],
         ["library", "show", "tidy"],
         ["library", "approve", "-y", "tidy"],
     ):
@@ -189,3 +185,21 @@ def test_nothing_in_a_file_or_its_name_hides_or_makes_a_line_of_a_diff(name, tex
     assert [line[0] for line in lines[3:]] == ["+"] * len(
         entry.text(f"scripts/{name}").removesuffix("\n").split("\n")
     )
+
+
+def test_going_back_lets_a_decision_be_changed(sandbox, shop):
+    stage(sandbox, shop, "a-no-npm", hook=NO_NPM)
+    for _ in range(2):
+        corrected(sandbox, shop, "no, stop adding comments to every line")
+    corrected(sandbox, shop, "no, undo that, I never asked for it")
+    work(sandbox, "reflect")
+    with reviewing(sandbox, shop) as review:
+        review.answer("d")
+        assert "2 times in 2 sessions" in review.answer("b")
+        assert "a-no-npm is retired" in review.answer("u")
+        review.answer("a")
+        review.answer("d")
+        review.answer("b")
+        assert "stop adding comments" in review.answer("a")
+        review.answer("q")
+    assert [entry["status"] for entry in sandbox.entries().values()] == ["provisional"] * 2

@@ -1,26 +1,38 @@
 """The server at `model.url`, asked in the protocol that suits it."""
 
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 from rematch_core.api import Capacity, ModelCall, ModelReply, Policy, RematchError
 from rematch_plugins.reflection.endpoint.completions import Completions
 from rematch_plugins.reflection.endpoint.ollama import Ollama
 
+_CALLS_AT_ONCE = 4
+
 
 class EndpointRunner:
     def __init__(self, policy: Policy) -> None:
         self._policy = policy.model
         self._servers: dict[str, Ollama | Completions] = {}
+        self._under_way: set[object] = set()
 
     def available(self) -> bool:
         return bool(self._policy.url and self._policy.name)
 
     def capacity(self, model: str) -> Capacity:
-        # A local server queues a second call, whose time then runs out while it waits.
-        return Capacity(self._server(model).context_tokens, calls_at_once=1)
+        server = self._server(model)
+        # Ollama and llama.cpp, which state their context, answer one call at a time.
+        return Capacity(server.context_tokens, 1 if server.context_tokens else _CALLS_AT_ONCE)
 
     def ask(self, call: ModelCall) -> ModelReply:
-        return self._server(call.model).ask(call)
+        token = object()
+        self._under_way.add(token)
+        # Another server may queue calls too, so each gets time for those ahead of it.
+        patient = replace(call, seconds=call.seconds * len(self._under_way))
+        try:
+            return self._server(call.model).ask(patient)
+        finally:
+            self._under_way.discard(token)
 
     def _server(self, model: str) -> Ollama | Completions:
         if model not in self._servers:

@@ -25,7 +25,9 @@ SCHEMA = Schema(
                 dismissed INTEGER DEFAULT 0)""",
             "CREATE TABLE lesson_entries (entry TEXT PRIMARY KEY, lesson TEXT)",
             "CREATE TABLE opposites (lesson TEXT, other TEXT, PRIMARY KEY (lesson, other))",
-        ]
+        ],
+        # Lessons replace the index of repeated prompts.
+        [f"DROP TABLE IF EXISTS {table}" for table in ("wordings", "repeats", "repeats_stamp")],
     ],
 )
 

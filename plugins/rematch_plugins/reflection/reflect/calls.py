@@ -88,7 +88,9 @@ class Calls:
                 return
             insistent = self._insistent and self._run.tally["model_failures"] < _INSISTENT_FAILURES
             asker = Asker(self.readers.models, route, urgent, insistent)
-            wave = list(islice(waiting, asker.limits.calls_at_once))
+            # Only `learn` is in a hurry. The worker gives way sooner with one call under way.
+            at_once = asker.limits.calls_at_once if self._run.history else 1
+            wave = list(islice(waiting, at_once))
             if not wave:
                 return
             for job, result in zip(wave, _at_once(asker, wave), strict=True):

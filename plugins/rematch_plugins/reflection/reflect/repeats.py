@@ -1,11 +1,10 @@
 """Lessons with no model: nearly the same words, typed in different sessions."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from rematch_core.api import (
-    FLAG_THRESHOLD,
     App,
     Flagger,
     Input,
@@ -14,24 +13,24 @@ from rematch_core.api import (
     sentences,
 )
 from rematch_plugins.kit.related import are_mirrored, related, signature
-from rematch_plugins.kit.stems import stems, word_count
+from rematch_plugins.kit.stems import stems
 from rematch_plugins.reflection.lessons.records import Kind, Source, Telling
 from rematch_plugins.reflection.lessons.store import Lessons, lesson_id
+from rematch_plugins.reflection.reflect.wishes import Wish, wish_in
 
 _SCHEMA = Schema(
     "sentences",
     [
         [
             """CREATE TABLE sentences (
-                record TEXT, session TEXT, at REAL, key TEXT, text TEXT, corrects INTEGER,
-                task TEXT, PRIMARY KEY (record, key))""",
+                record TEXT, session TEXT, at REAL, key TEXT, text TEXT, wish TEXT, prompt TEXT,
+                opening INTEGER, PRIMARY KEY (record, key))""",
             "CREATE INDEX sentences_by_key ON sentences (key, session)",
             "CREATE INDEX sentences_by_session ON sentences (session)",
             "CREATE TABLE sentences_compared (id INTEGER PRIMARY KEY, stamp TEXT)",
         ]
     ],
 )
-_LONGEST = 240
 _MOST_SENTENCES = 12
 #: A task that is given again within this time was only started again.
 _RESTART_SECONDS = 3600
@@ -39,7 +38,7 @@ _RESTART_SECONDS = 3600
 _PLAIN_SESSIONS = 3
 #: The share of all their stems that two sentences have in common.
 _NEAR = 0.6
-_ROUTINE = frozenset(stems("commit push pr merge release deploy publish ship"))
+_KINDS = {Wish.CORRECTION: Kind.CORRECTION, Wish.ROUTINE: Kind.ROUTINE}
 
 
 class Sentence(NamedTuple):
@@ -48,9 +47,10 @@ class Sentence(NamedTuple):
     at: float
     key: str
     text: str
-    corrects: bool
-    #: For an opening prompt, the digest of all its words.
-    task: str
+    wish: str
+    #: A digest of its whole prompt, and whether that began its session.
+    prompt: str
+    opening: bool
 
 
 class Sentences:
@@ -63,15 +63,13 @@ class Sentences:
     def add(
         self, session: str, typed: Input, words: str, task: str, flagger: Flagger | None
     ) -> None:
-        for text in sentences(words)[:_MOST_SENTENCES]:
-            found = set(stems(text)) if len(text) <= _LONGEST else set()
-            if word_count(found) >= 2 or found & _ROUTINE:
-                score = flagger(text, "", interrupted=False, rejected=False) if flagger else 0
-                text = text.encode(errors="replace").decode()
-                key = " ".join(sorted(found))
-                row = Sentence(
-                    typed.id, session, typed.at, key, text, score >= FLAG_THRESHOLD, task
-                )
+        """`task` is not empty for an opening prompt."""
+        prompt = lesson_id(signature(words))
+        for position, text in enumerate(sentences(words)[:_MOST_SENTENCES]):
+            if wish := wish_in(text, position, flagger):
+                key = " ".join(sorted(set(stems(text))))
+                stored = text.strip("-*\\ ").encode(errors="replace").decode()
+                row = Sentence(typed.id, session, typed.at, key, stored, wish, prompt, bool(task))
                 self._store.put("sentences", **row._asdict())
 
     def remove(self, record: str) -> None:
@@ -86,11 +84,11 @@ class Sentences:
         return True
 
     def candidates(self) -> list[Sentence]:
-        """Those that correct, and those whose words recur exactly."""
-        query = """SELECT * FROM sentences WHERE corrects OR key IN (
+        """Asides are many, so of those only the ones whose words recur exactly."""
+        query = """SELECT * FROM sentences WHERE wish != ? OR key IN (
             SELECT key FROM sentences GROUP BY key HAVING count(DISTINCT session) > 1)
             ORDER BY at, record"""
-        return [Sentence(*row) for row in self._store.execute(query)]
+        return [Sentence(*row) for row in self._store.execute(query, Wish.ASIDE)]
 
 
 def find_repeats(app: App, run: Run) -> None:
@@ -133,17 +131,19 @@ def _is_a_repeat(group: list[Sentence]) -> bool:
     sessions: set[str] = set()
     given: dict[str, float] = {}
     for sentence in sorted(group, key=lambda one: one.at):
-        earlier = given.get(sentence.task) if sentence.task else None
+        earlier = given.get(sentence.prompt) if sentence.opening else None
         if earlier is None or sentence.at - earlier > _RESTART_SECONDS:
             sessions.add(sentence.session)
-        given[sentence.task] = sentence.at
-    return len(sessions) >= (2 if _kind(group) is Kind.CORRECTION else _PLAIN_SESSIONS)
+        given[sentence.prompt] = sentence.at
+    wish = _wish(group)
+    if wish is Wish.ASIDE and len(given) < _PLAIN_SESSIONS:
+        return False
+    return len(sessions) >= (2 if wish is Wish.CORRECTION else _PLAIN_SESSIONS)
 
 
-def _kind(group: list[Sentence]) -> Kind:
-    if 2 * sum(sentence.corrects for sentence in group) >= len(group):
-        return Kind.CORRECTION
-    return Kind.ROUTINE if _ROUTINE.intersection(group[0].key.split()) else Kind.INSTRUCTION
+def _wish(group: list[Sentence]) -> Wish:
+    counts = Counter(sentence.wish for sentence in group)
+    return max(Wish, key=counts.__getitem__)
 
 
 def _tell(lessons: Lessons, group: list[Sentence]) -> None:
@@ -155,8 +155,9 @@ def _tell(lessons: Lessons, group: list[Sentence]) -> None:
         if told.source is Source.ENTRY and signature(sentence.text) in signature(told.quote)
     }
     lesson = next(iter(held.values()), lesson_id(f"words {group[0].key}"))
-    kind = _kind(group)
-    for record, session, at, _, text, _, _ in group:
-        if record not in held:
-            told = Telling(lesson, record, session, at, kind, Source.WORDS, text, text)
+    kind = _KINDS.get(_wish(group), Kind.INSTRUCTION)
+    for one in group:
+        if one.record not in held:
+            where = (one.record, one.session, one.at)
+            told = Telling(lesson, *where, kind, Source.WORDS, one.text, one.text)
             lessons.add(told, grouped=True)

@@ -18,7 +18,7 @@ from rematch_core.api import (
     redact_again,
 )
 from rematch_plugins.counting.outcomes import BASELINES
-from rematch_plugins.reflection.repeat_index import refresh_repeats
+from rematch_plugins.reflection.lessons.store import Lessons
 from rematch_plugins.reports import source
 from rematch_plugins.sharing.lake.files import as_text
 from rematch_plugins.sharing.lake.tables import (
@@ -123,7 +123,8 @@ def _evidence(row: Row, item: Json) -> Json:
 
 def baselines(app: App, outbound: Outbound) -> Iterator[Json]:
     app.store.ensure(BASELINES)
-    return _figures(app, outbound, "baselines", "SELECT * FROM baselines")
+    rows = app.store.execute("SELECT * FROM baselines").fetchall()
+    return filter(None, (outbound.figures("baselines", dict(row)) for row in rows))
 
 
 def calls(app: App, outbound: Outbound) -> Iterator[Json]:
@@ -132,17 +133,16 @@ def calls(app: App, outbound: Outbound) -> Iterator[Json]:
 
 
 def corrections(app: App, outbound: Outbound) -> Iterator[Json]:
-    refresh_repeats(app)
-    query = """SELECT r.*, coalesce(first, '') AS repeat FROM redirects r
-        LEFT JOIN repeats USING (record)
-        WHERE kind != 'failure'"""
-    return _figures(app, outbound, "corrections", query)
-
-
-def _figures(app: App, outbound: Outbound, what: str, query: str) -> Iterator[Json]:
-    return filter(
-        None, (outbound.figures(what, dict(row)) for row in app.store.execute(query).fetchall())
-    )
+    """A prompt that tells several lessons is a repeat of the one that was told most."""
+    repeats: dict[str, str] = {}
+    for lesson in Lessons(app).listed():
+        if lesson.sessions > 1:
+            for told in lesson.tellings:
+                repeats.setdefault(told.record, lesson.tellings[0].record)
+    for redirect in app.redirects.all():
+        row = vars(redirect) | {"repeat": repeats.get(redirect.record, "")}
+        if redirect.kind != "failure" and (public := outbound.figures("corrections", row)):
+            yield public
 
 
 def sessions(app: App, outbound: Outbound) -> dict[str, Json]:

@@ -15,6 +15,7 @@ from rematch_core.api import (
     honour_tombstones,
     progress_bar,
 )
+from rematch_plugins.reflection.reflect.rivals import settle_rivals
 from rematch_plugins.sharing.outbound import local_branch
 from rematch_plugins.sharing.profile import layout
 from rematch_plugins.sharing.profile.remote import Clone
@@ -81,6 +82,7 @@ def take_in(app: App, index: RemoteIndex, clone: Clone, news: Incoming) -> None:
             _blaming_the_remote(),
         ):
             gate.receive(rows, news.contents, advance)
+            settle_rivals(app)
     # The files, and not only the new rows, so that a run which was killed here is finished by the
     # next.
     told = any(row.event in ("erased", "forgot") for batch in news.files.values() for row in batch)

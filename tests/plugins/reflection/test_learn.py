@@ -1,0 +1,71 @@
+"""`rematch learn` on a long history. The model is scripted."""
+
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+import pytest
+
+from rematch_core.testing.sandbox import wait_for
+from rematch_core.testing.terminal import open_terminal
+from support.places import posix_only
+from support.reflection import PNPM, QUIET, configure, dialogue, edit, on_endpoint, skills
+
+STEPS = [f"step {number}" for number in range(400)]
+
+
+@pytest.fixture
+def reflector(sandbox, model, shop):
+    reflector = on_endpoint(sandbox, model)
+    reflector.corrections[QUIET] = {}
+    reflector.edits.append(edit("add", PNPM))
+    sandbox.store_session(shop, dialogue(QUIET, *STEPS), at=time.time() - 9 * 86400)
+    configure(sandbox, daily_tokens=0)
+    return reflector
+
+
+def read(reflector):
+    return [text for batch in reflector.prompts_read for text in batch]
+
+
+def test_with_nobody_to_ask_the_cap_holds_and_the_way_past_it_is_named(sandbox, reflector):
+    assert "`rematch learn --yes` finishes it now" in sandbox.run("learn").stdout
+    assert reflector.requests == []
+
+
+@pytest.mark.parametrize(("answer", "learned"), [("y", ["use-pnpm"]), ("n", [])])
+def test_in_a_terminal_it_states_the_cost_and_asks(sandbox, shop, reflector, answer, learned):
+    with open_terminal(sandbox, shop, ["sh", "-c", "rematch learn; echo exit $?; cat"]) as terminal:
+        terminal.see("Read them now?")
+        assert "402 prompts to read, with scripted at" in terminal.screen()
+        assert reflector.requests == []
+        terminal.enter(answer)
+        terminal.see("exit 0")
+        assert (f"Found: {QUIET}" in terminal.screen()) == bool(learned)
+    assert list(skills(sandbox)) == learned
+
+
+def test_a_few_calls_run_at_once(sandbox, model, reflector):
+    together = threading.Barrier(2)
+    reflector.readings.extend([lambda data: [together.wait(30), reflector.read(data)][1]] * 2)
+    sandbox.run("learn", "--yes")
+    assert not together.broken
+    assert sorted(read(reflector)) == sorted(["add left-pad", QUIET, *STEPS])
+
+
+@posix_only
+def test_after_ctrl_c_nothing_that_was_read_is_read_again(sandbox, reflector):
+    stopped = threading.Event()
+    last = [lambda data: [stopped.wait(60), reflector.read(data)][1]]
+    reflector.readings.extend([reflector.read] * 4 + last)
+    command = [sys.executable, "-I", "-m", "rematch_core", "learn", "--yes"]
+    with subprocess.Popen(command, env=sandbox.env, stdout=subprocess.DEVNULL) as learning:
+        wait_for(lambda: len(reflector.classified) == 5, "the last call")
+        learning.send_signal(signal.SIGINT)
+        assert learning.wait(30) == 130
+    stopped.set()
+    sandbox.run("learn", "--yes")
+    assert reflector.prompts_read[5:] == reflector.prompts_read[4:5]
+    assert list(skills(sandbox)) == ["use-pnpm"]
