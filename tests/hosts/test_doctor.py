@@ -8,6 +8,8 @@ import pytest
 
 from support.claude_code import ClaudeCode
 from support.codex import Codex
+from support.copilot import Copilot
+from support.gemini import Gemini
 from support.omp import Omp
 from support.opencode import OpenCode
 from support.pi import Pi
@@ -26,7 +28,7 @@ def states(host):
     return {check["name"]: check["state"] for check in checks if check["subject"] == host.name}
 
 
-@pytest.mark.parametrize("kind", [ClaudeCode, Omp, OpenCode, Pi])
+@pytest.mark.parametrize("kind", [ClaudeCode, Copilot, Gemini, Omp, OpenCode, Pi])
 def test_it_tells_a_session_that_reported_from_one_that_did_not(sandbox, model, shop, kind):
     host = install(sandbox, model, kind)
     host.once(shop, "hello", "Hello.")

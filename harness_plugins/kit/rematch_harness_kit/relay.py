@@ -21,7 +21,7 @@ from typing import Any, Protocol
 import psutil
 
 from rematch_core.api import HOST_OPTION, Json, Root, Runtime, python_command, write_atomic
-from rematch_harness_kit.launcher import SERVE, launcher_path, write_launcher
+from rematch_harness_kit.launcher import SERVE, launcher_path, powershell_line, write_launcher
 
 #: After an event's name: the host may be gone already, so no child is started for it.
 LAST = "last"
@@ -89,8 +89,7 @@ def relay_command(root: Root, harness: str, event: str, *, last: bool = False) -
     launcher = launcher_path(root, harness)
     words = f"{event} {LAST}" if last else event
     if os.name == "nt":
-        quoted = str(launcher).replace("'", "''")
-        return f"if (Test-Path -LiteralPath '{quoted}') {{ & '{quoted}' 0 {words} }}; exit 0"
+        return powershell_line(launcher, "0", words)
     return f"{shlex.quote(str(launcher))} $PPID {words} 2>/dev/null || true"
 
 

@@ -44,7 +44,9 @@ def test_on_a_new_machine_it_points_to_init_and_creates_nothing(sandbox):
     assert list(sandbox.home.iterdir()) == []
 
 
-@pytest.mark.parametrize("name", ["claude-code", "codex", "omp", "opencode", "pi"])
+@pytest.mark.parametrize(
+    "name", ["claude-code", "codex", "copilot", "gemini", "omp", "opencode", "pi"]
+)
 def test_the_child_answers_a_test_event_and_the_launchers_stand_in_does_not_pass_for_it(
     sandbox, name
 ):

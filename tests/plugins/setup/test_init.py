@@ -8,7 +8,7 @@ from rematch_core.testing import open_terminal
 from support.claude_files import Transcript
 from support.keys import press_when_asked
 
-HOSTS = ("claude-code", "codex", "omp", "opencode", "pi")
+HOSTS = ("claude-code", "codex", "copilot", "gemini", "omp", "opencode", "pi")
 BUILTINS = ("context-unit-retrieval", "stuck-detector", "tool-output-truncation")
 
 
