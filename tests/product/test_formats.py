@@ -28,6 +28,7 @@ from support.lakes import CORRECTION
 from support.machines import Machine, bare_remote
 from support.places import PROJECT
 from support.record_formats import PLACE, create_every_table
+from support.records import work
 
 RELEASED = PROJECT / "tests" / "fixtures" / "formats" / "1"
 RECORDED = json.loads((RELEASED / "root" / "profile.json").read_bytes())["last_sync"]
@@ -141,6 +142,14 @@ def shape(table):
     indexes = sorted((index.columns, index.unique) for index in table.indexes)
     triggers = {trigger.name: trigger.sql.split() for trigger in table.triggers}
     return columns, indexes, triggers
+
+
+def test_counting_a_released_root_loses_no_entry_and_gives_each_an_effect(sandbox, root, ask):
+    work(sandbox, "count")
+    assert library(ask) == LIBRARY
+    effects = {entry["name"]: entry["effect"] for entry in ask(ls)}
+    assert effects.pop("use-pnpm") == "no-objection"
+    assert set(effects.values()) == {"too-early"}
 
 
 def test_its_tables_migrate_to_those_of_a_new_root(sandbox, root):

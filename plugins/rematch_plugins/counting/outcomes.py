@@ -1,6 +1,7 @@
 """Each entry's effect on this machine, kept so that commands answer at once."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -71,6 +72,7 @@ class Outcomes:
         app.store.ensure(BASELINES)
         app.store.ensure(SCHEMA)
         self._app = app
+        self._voted = set(app.votes.entries())
         rows = app.store.execute("SELECT entry, mistakes, opportunities FROM baselines")
         self._baselines = {entry: Rate(*counts) for entry, *counts in rows}
         rows = app.store.execute("SELECT entry, stamp, outcome FROM outcomes")
@@ -78,7 +80,7 @@ class Outcomes:
 
     def of(self, state: EntryState) -> Outcome:
         app = self._app
-        counts = app.votes.counts(state)
+        counts = app.votes.counts(state) if state.id in self._voted else Counter[str]()
         again = told_again(tellings_of(state), state.created, state.since)
         if not (counts or again):
             return Outcome()
