@@ -135,6 +135,15 @@ def embeddings(session: nox.Session) -> None:
     )
 
 
+@nox.session
+def spark(session: nox.Session) -> None:
+    """The lake of 200 simulated machines, in Spark and DuckDB. Needs Java 17 or later."""
+    if not shutil.which("java"):
+        session.error("java is not on the PATH.")
+    session.install("-e", ".", *GROUPS["tests"], "pyspark")
+    session.run("pytest", "-s", "tests/optional/test_spark.py", *session.posargs)
+
+
 def install_hosts(session: nox.Session, *names: str) -> None:
     """Each into a folder of its own. Their install scripts get a home of their own too."""
     for name in names:

@@ -156,6 +156,13 @@ def test_codex_gets_a_file_of_its_own_beside_claude_md_only_if_it_hides_nothing(
     assert team.changed() == [*rule(), "AGENTS.md", "CLAUDE.md"]
 
 
+def test_a_host_that_reads_only_its_own_file_gets_one_if_the_team_uses_it(sandbox):
+    team = Team(sandbox, {".gemini/settings.json": "{}"})
+    stage(sandbox, team.repo)
+    team.ship("use-pnpm")
+    assert team.changed() == [*rule(), "GEMINI.md"]
+
+
 @pytest.mark.parametrize("how", ["--no-ff", "--squash"])
 @pytest.mark.parametrize("edit", ["- Use pnpm 9. <!-- rematch:use-pnpm -->", ""])
 def test_the_teams_edit_of_a_line_stands_until_there_is_a_new_revision(sandbox, capsys, how, edit):

@@ -125,9 +125,7 @@ def test_going_back_to_an_approved_wording_needs_no_new_approval(sandbox, approv
 
 @pytest.mark.parametrize("colleague", [True, False])
 @pytest.mark.parametrize("deleted", ["line", "folder"])
-def test_a_deleted_rule_is_retired_with_its_hook_until_it_returns(
-    sandbox, team, colleague, deleted
-):
+def test_a_deleted_rule_and_its_hook_retire_until_it_returns(sandbox, team, colleague, deleted):
     if colleague:
         become_a_colleague(sandbox)
     approve_all(sandbox, team.repo)
@@ -277,3 +275,32 @@ def test_learn_follows_the_repositories_of_recent_sessions(sandbox, team):
     with chdir(sandbox.home), sandbox.app() as app:
         run_phases(app, ["import"], Run(history=True, use_model=False))
         assert app.library.find("use-pnpm").pending == ["text"]
+
+
+@pytest.mark.parametrize("is_approved", [True, False])
+@pytest.mark.parametrize("words", ["no, use pnpm here, not npm", f"remember: {LINE}"])
+def test_with_no_model_a_colleagues_correction_is_a_repeat(sandbox, team, words, is_approved):
+    become_a_colleague(sandbox)
+    (approve_all if is_approved else follow)(sandbox, team.repo)
+    records = [typed("add a package"), shell("npm i"), typed(words), *ran("pnpm i")]
+    sandbox.store_session(team.repo, records)
+    work(sandbox, "reflect")
+    found = follow(sandbox, team.repo)
+    assert set(found) == {"use-pnpm", "no-npm"}
+    assert [item.human for item in found["use-pnpm"].evidence] == [False, True]
+    assert bool(found["use-pnpm"].live) == is_approved
+
+
+@pytest.mark.parametrize("words", ["remember: use npm, not pnpm", "remember: use bun, not npm"])
+def test_another_rule_of_a_colleagues_is_no_repeat(sandbox, approved, words):
+    sandbox.store_session(approved.repo, [typed(words)])
+    work(sandbox, "reflect")
+    assert len(follow(sandbox, approved.repo)) == 3
+
+
+def test_a_rule_that_nobody_is_told_does_not_swallow_the_users_own(sandbox):
+    team = Team(sandbox, rule_files("theirs", TRIGGER, **PNPM))
+    follow(sandbox, team.repo)
+    sandbox.store_session(team.repo, [typed(f"remember: {TRIGGER}")])
+    work(sandbox, "reflect")
+    assert sorted(statuses(sandbox, team.repo).values()) == ["pending", "provisional"]

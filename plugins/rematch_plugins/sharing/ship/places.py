@@ -12,7 +12,6 @@ from rematch_core.api import (
     Entry,
     RematchError,
     ShipOrder,
-    TeamLayout,
     shipping_mark,
 )
 from rematch_plugins.sharing.ship.files import marked, rendered
@@ -26,7 +25,9 @@ class Places:
     def __init__(self, tree: Tree, order: ShipOrder) -> None:
         self._tree = tree
         self._known = order.layouts
-        self._hosts = _team_layouts(tree, order)
+        hosts = _team_hosts(tree, order)
+        self._is_known = bool(hosts)
+        self._hosts = {name: order.layouts[name] for name in hosts or order.layouts}
         self._present = {
             name
             for layout in self._known.values()
@@ -43,7 +44,9 @@ class Places:
 
     def files_of_hosts_without_triggers(self) -> list[str]:
         """Such a host shows only a skill's name, which tells an agent no rule."""
-        names = [self._file_of[host] for host, one in self._hosts.items() if not one.lists_triggers]
+        names = [
+            name for host, name in self._file_of.items() if not self._hosts[host].lists_triggers
+        ]
         return sorted({self._tree.resolve(name) for name in names if name})
 
     def unreached(self) -> Iterator[str]:
@@ -134,6 +137,12 @@ class Places:
         files = {}
         for host, layout in self._hosts.items():
             name = next((name for name in layout.instructions if name in usable), "")
+            if not name and _ROOT_INSTRUCTIONS not in layout.instructions:
+                # A file that only one host reads is not made on the chance that someone uses it.
+                own = [name for name in layout.instructions if name not in layout.never_create]
+                if not (own and self._is_known):
+                    continue
+                name = own[0]
             text = self._tree.read(self._tree.resolve(name)) if name else None
             imports_root = re.search(rb"@(\./)?AGENTS\.md", text or b"") and not would_hide
             files[host] = _ROOT_INSTRUCTIONS if imports_root else name
@@ -156,17 +165,14 @@ class Places:
             self._tree.write(path, appended(old, new))
 
 
-def _team_layouts(tree: Tree, order: ShipOrder) -> dict[str, TeamLayout]:
-    """The hosts that were named; else those that the repository or the user's sessions
-    there show; else all.
-    """
-    seen = [
-        name
-        for name, layout in order.layouts.items()
-        if name in order.used_here or any(map(tree.has, layout.signs))
-    ]
+def _team_hosts(tree: Tree, order: ShipOrder) -> list[str]:
+    """Those that were named; else those that the repository or the user's sessions there show."""
     if not order.layouts:
         raise RematchError(
             "No harness adapter says where a team keeps its skills. See `rematch plugins ls`."
         )
-    return {name: order.layouts[name] for name in order.harnesses or seen or order.layouts}
+    return list(order.harnesses) or [
+        name
+        for name, layout in order.layouts.items()
+        if name in order.used_here or any(map(tree.has, layout.signs))
+    ]
