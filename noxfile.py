@@ -1,6 +1,6 @@
 """`nox` runs lint, types and tests, and needs only Python and git.
 
-`hosts` and `bench` also need npm.
+`hosts`, `latest` and `bench` also need npm.
 """
 
 import json
@@ -8,6 +8,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import nox
@@ -17,9 +18,16 @@ nox.options.reuse_venv = "yes"
 
 GROUPS = nox.project.load_toml("pyproject.toml")["dependency-groups"]
 HOSTS = Path(".nox", "host-programs").absolute()
+LATEST_HOSTS = Path(".nox", "latest-programs").absolute()
+#: Each host's own package, then the runtime that it needs.
 VERSIONS: dict[str, list[str]] = json.loads(Path("tests/hosts/versions.json").read_bytes())
 #: A network namespace that holds only the loopback interface.
 NO_NETWORK = ["unshare", "-n", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+WINE_TESTS = [
+    "tests/product/test_other_systems.py",
+    "tests/product/test_packaging.py::test_the_demo_runs_the_loop_and_leaves_nothing_behind",
+    "tests/core",
+]
 
 
 @nox.session
@@ -59,7 +67,7 @@ def reliability(session: nox.Session) -> None:
 
 @nox.session
 def routes(session: nox.Session) -> None:
-    """Installs with pip, pipx and uv, outside the checkout. It needs the package index."""
+    """Installs with pip, pipx and uv, and wheels for other systems. It needs the package index."""
     session.install("-e", ".", *GROUPS["tests"], "pipx", "uv")
     session.run("pytest", "-q", "-n", "auto", "tests/routes", *session.posargs)
 
@@ -77,22 +85,62 @@ def browser(session: nox.Session) -> None:
 def hosts(session: nox.Session) -> None:
     """The adapters inside the real, pinned hosts, against a scripted model on loopback."""
     session.install("-e", ".", *GROUPS["tests"])
-    install_hosts(session, *VERSIONS)
-    # Codex refuses a home under /tmp, and a folder inside this checkout would belong to its
-    # repository.
-    scratch = Path("/var/tmp", f"rematch-hosts-{os.getpid()}")
-    options = ["-q", "-n", "auto", f"--basetemp={scratch}"]
-    run_isolated(session, "-m", "pytest", *options, *(session.posargs or ["tests/hosts"]))
-    shutil.rmtree(scratch, ignore_errors=True)
+    install_hosts(session, HOSTS, VERSIONS)
+    run_host_tests(session, HOSTS, *(session.posargs or ["tests/hosts"]))
+
+
+@nox.session
+def latest(session: nox.Session) -> None:
+    """Conformance on each host's newest version. Name hosts after `--` to run only those."""
+    names = session.posargs or list(VERSIONS)
+    if unknown := [name for name in names if name not in VERSIONS]:
+        session.error(f"No such host: {', '.join(unknown)}. There are {', '.join(VERSIONS)}.")
+    session.install("-e", ".", *GROUPS["tests"])
+    newest = {name: [newest_of(session, package) for package in VERSIONS[name]] for name in names}
+    for name, packages in newest.items():
+        session.log(f"{name}: {packages[0]}; the pin is {VERSIONS[name][0]}")
+    install_hosts(session, LATEST_HOSTS, newest)
+    files = [f"tests/hosts/test_{name.replace('-', '_')}.py" for name in names]
+    run_host_tests(session, LATEST_HOSTS, *files, "-k", "Conformance")
+
+
+@nox.session
+def wine(session: nox.Session) -> None:
+    """The demo, `learn`, the launcher and the core's tests, on a Windows Python under Wine."""
+    for program in ("wine", "micromamba"):
+        if not shutil.which(program):
+            session.error(f"{program} is not on the PATH.")
+    session.install("uv")
+    folder = Path(session.cache_dir, "wine").absolute()
+    python = folder / "python" / "python.exe"
+    if not python.exists():
+        places = ["--root-prefix", str(folder / "mamba"), "--prefix", str(python.parent)]
+        source = ["--platform", "win-64", "--channel", "conda-forge", "python=3.12"]
+        env = {"HOME": str(folder / "home")}
+        session.run("micromamba", "create", "-qy", *places, *source, external=True, env=env)
+    target = ["--python-platform", "windows", "--python-version", "3.12"]
+    target += ["--target", str(python.parent / "Lib" / "site-packages")]
+    packages = ["--reinstall-package", "rematch-core", ".", *GROUPS["tests"]]
+    session.run("uv", "pip", "install", "-q", *target, *packages)
+    # The drive is new each time, and outside this checkout, whose repository it would belong to.
+    with tempfile.TemporaryDirectory(prefix="rematch-wine-", ignore_cleanup_errors=True) as home:
+        cleared = ["env", "-i", f"PATH={os.environ['PATH']}", f"HOME={home}", "LANG=C.UTF-8"]
+        cleared += ["PYTHONUTF8=1", "WINEDEBUG=-all", "WINEDLLOVERRIDES=mscoree,mshtml="]
+        # Python under Wine does not start unless its standard streams are pipes.
+        script = 'set -o pipefail; wine winecfg -v win10; : | wine "$@" 2>&1 | cat'
+        shell = ["bash", "-c", f"trap 'wineserver -k' EXIT; {script}", "bash"]
+        pytest = [str(python), "-m", "pytest", "-q", "-p", "support.wine", "-p", "no:cacheprovider"]
+        chosen = session.posargs or WINE_TESTS
+        session.run(*isolation(), *cleared, *shell, *pytest, *chosen, external=True)
 
 
 @nox.session
 def bench(session: nox.Session) -> None:
     """Timings beside their baselines. Name benchmarks after `--` to run only those."""
     session.install(".", *GROUPS["tests"])
-    install_hosts(session, *VERSIONS)
+    install_hosts(session, HOSTS, VERSIONS)
     with session.chdir("tests"):
-        run_isolated(session, "-m", "benchmarks", *session.posargs)
+        run_isolated(session, HOSTS, "-m", "benchmarks", *session.posargs)
 
 
 @nox.session
@@ -144,24 +192,45 @@ def spark(session: nox.Session) -> None:
     session.run("pytest", "-s", "tests/optional/test_spark.py", *session.posargs)
 
 
-def install_hosts(session: nox.Session, *names: str) -> None:
+def newest_of(session: nox.Session, pinned: str) -> str:
+    name = pinned.rpartition("@")[0]
+    question = ["npm", "view", f"{name}@latest", "version"]
+    version = session.run(*question, external=True, silent=True, stderr=None)
+    return f"{name}@{str(version).strip()}"
+
+
+def install_hosts(session: nox.Session, folder: Path, versions: dict[str, list[str]]) -> None:
     """Each into a folder of its own. Their install scripts get a home of their own too."""
-    for name in names:
-        done = HOSTS / name / "installed.json"
-        if not done.exists() or json.loads(done.read_bytes()) != VERSIONS[name]:
-            options = ["--no-audit", "--no-fund", "--prefix", str(HOSTS / name)]
+    for name, packages in versions.items():
+        done = folder / name / "installed.json"
+        if not done.exists() or json.loads(done.read_bytes()) != packages:
+            options = ["--no-audit", "--no-fund", "--prefix", str(folder / name)]
             env = {
-                "HOME": str(HOSTS / "home"),
+                "HOME": str(folder / "home"),
                 "npm_config_userconfig": str(Path.home() / ".npmrc"),
             }
-            session.run("npm", "install", *options, *VERSIONS[name], external=True, env=env)
-            done.write_text(json.dumps(VERSIONS[name]))
+            session.run("npm", "install", *options, *packages, external=True, env=env)
+            done.write_text(json.dumps(packages))
 
 
-def run_isolated(session: nox.Session, *arguments: str) -> None:
-    isolated = (
-        sys.platform == "linux"
-        and subprocess.run([*NO_NETWORK, "true"], capture_output=True).returncode == 0
-    )
-    python = [*(NO_NETWORK if isolated else []), str(Path(session.bin, "python").absolute())]
-    session.run(*python, *arguments, external=True, env={"REMATCH_TEST_HOSTS": str(HOSTS)})
+def run_host_tests(session: nox.Session, programs: Path, *arguments: str) -> None:
+    # Codex refuses a home under /tmp, and a folder inside this checkout would belong to its
+    # repository.
+    scratch = Path("/var/tmp", f"rematch-hosts-{os.getpid()}")
+    options = ["-q", "-n", "auto", f"--basetemp={scratch}"]
+    run_isolated(session, programs, "-m", "pytest", *options, *arguments)
+    shutil.rmtree(scratch, ignore_errors=True)
+
+
+def isolation() -> list[str]:
+    """What goes before a command to cut it off from the network, where that can be done."""
+    if sys.platform != "linux":
+        return []
+    if subprocess.run([*NO_NETWORK, "true"], capture_output=True).returncode:
+        return []
+    return NO_NETWORK
+
+
+def run_isolated(session: nox.Session, programs: Path, *arguments: str) -> None:
+    python = [*isolation(), str(Path(session.bin, "python").absolute())]
+    session.run(*python, *arguments, external=True, env={"REMATCH_TEST_HOSTS": str(programs)})

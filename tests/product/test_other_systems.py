@@ -13,6 +13,7 @@ from rematch_core.services.processes import kill_marked
 from rematch_core.session.ancestry import session_harness
 from rematch_harness_kit.launcher import interpreter_of, launcher_path
 from rematch_harness_kit.placement import Placements
+from support.claude_files import Transcript
 from support.places import posix_only
 
 windows_only = pytest.mark.skipif(os.name != "nt", reason="it needs cmd")
@@ -79,6 +80,14 @@ def test_the_launcher_passes_an_event_on_from_any_root(sandbox, folder):
     command = [str(launcher), "serve"]
     done = run_bounded(command, stdin=event, cwd=sandbox.home, env=sandbox.env, seconds=120)
     assert json.loads(done.stdout)["result"] == {}  # the stand-in for Python would say more
+
+
+def test_learn_reads_a_history_in_this_systems_own_paths_and_encoding(sandbox, shop):
+    for _ in range(2):
+        transcript = Transcript(shop).prompt("add a parser")
+        transcript.prompt("remember: always write “café” with an accent in menus")
+        transcript.save(sandbox.home / ".claude" / "projects" / "shop")
+    assert "“café” with an accent" in sandbox.run("learn", "--no-model", cwd=shop).stdout
 
 
 def echo_through_script(sandbox, *words):
