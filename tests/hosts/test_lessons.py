@@ -5,7 +5,7 @@ import pytest
 from rematch_core.testing import Use, wait_for
 from support.claude_code import ClaudeCode
 from support.codex import Codex
-from support.omp import Omp
+from support.omp import WAIT, Omp, delegate, script_subagent
 from support.opencode import OpenCode
 from support.pi import Pi
 from support.pi_family import prepare
@@ -25,23 +25,30 @@ def taught(host):
 
 
 TASK = {"description": "d", "prompt": "Write it."}
-OMP_TASK = {"context": "none", "tasks": [{"name": "Child", "agent": "task", "task": "Write it."}]}
 
 
 @pytest.mark.parametrize(
-    ("make", "delegate", "done"),
+    ("make", "task"),
     [
-        (ClaudeCode, Use("Agent", TASK | {"run_in_background": False}), "Written."),
-        (OpenCode, Use("task", TASK | {"subagent_type": "general"}), "Written."),
-        (Omp, Use("task", OMP_TASK), Use("yield", {"data": {"ok": True}})),
+        (ClaudeCode, Use("Agent", TASK | {"run_in_background": False})),
+        (OpenCode, Use("task", TASK | {"subagent_type": "general"})),
     ],
-    ids=["claude-code", "opencode", "omp"],
+    ids=["claude-code", "opencode"],
 )
-def test_a_subagent_is_reminded_and_its_files_are_reviewed(sandbox, model, make, delegate, done):
+def test_a_subagent_is_reminded_and_its_files_are_reviewed(sandbox, model, make, task):
     host = make(sandbox, model)
-    request = host.once(taught(host), "go", delegate, host.write("a.js", "let a;"), done, "Done.")
+    steps = (task, host.write("a.js", "let a;"), "Written.", "Done.")
+    request = host.once(taught(host), "go", *steps)
     assert model.requests[2].text.count(REMINDER) == 1
     assert REMINDER not in request
+    assert request.count("For a.js:") == 1
+
+
+def test_an_omp_subagent_is_reminded_and_its_files_are_reviewed(sandbox, model):
+    host = Omp(sandbox, model)
+    sent = script_subagent(host, host.write("a.js", "let a;"))
+    request = host.once(taught(host), "go", delegate("task", "Write it."), WAIT, "Done.")
+    assert sent[1].count(REMINDER) == 1
     assert request.count("For a.js:") == 1
 
 

@@ -2,15 +2,13 @@ import pytest
 
 from rematch_core.api import Input, ToolCall, ToolResult
 from rematch_core.testing.conformance import NO_NPM, AdapterConformance, ran
-from rematch_core.testing.scripted import Use
-from support.omp import Omp, answer_own_question
+from support.omp import WAIT, Omp, delegate, script_subagent
 from support.pi_family import prepare, traces
 
 REVIEWER = (
     "---\nname: reviewer\ndescription: When a change is ready, review it.\n---\n"
     "You read diffs slowly.\n"
 )
-WAIT = Use("wait", {})
 
 
 @pytest.fixture
@@ -20,29 +18,6 @@ def host(sandbox, model):
 
 class TestConformance(AdapterConformance):
     pass
-
-
-def delegate(agent, task="remember: always use yarn, never npm"):
-    return Use(
-        "task", {"context": "none", "tasks": [{"name": "Child", "agent": agent, "task": task}]}
-    )
-
-
-def script_subagent(host, *steps):
-    """It runs beside its parent, so it needs a script of its own. Returns what it is sent."""
-    left = list(steps)
-    sent = []
-
-    def answer(request):
-        if own := answer_own_question(request):
-            return own
-        if "task" in [tool["function"]["name"] for tool in request.body.get("tools", ())]:
-            return None
-        sent.append(request.text)
-        return left.pop(0) if left else "Done."
-
-    host.model.aside = answer
-    return sent
 
 
 @pytest.mark.parametrize("options", [[], ["--no-session"]], ids=["saved", "unsaved"])

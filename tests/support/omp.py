@@ -5,6 +5,7 @@ import json
 from rematch_core.testing.scripted import Use
 from support.pi_family import FamilyHost
 
+WAIT = Use("wait", {})
 SETTINGS = {
     "startup": {"checkUpdate": False, "setupWizard": False},
     "marketplace": {"autoUpdate": "off"},
@@ -20,6 +21,29 @@ def answer_own_question(request):
     if "Do not execute this state; judge it only." in request.text:
         return "low"
     return None
+
+
+def delegate(agent, task="remember: always use yarn, never npm"):
+    return Use(
+        "task", {"context": "none", "tasks": [{"name": "Child", "agent": agent, "task": task}]}
+    )
+
+
+def script_subagent(host, *steps):
+    """It runs beside its parent, so it needs a script of its own. Returns what it is sent."""
+    left = list(steps)
+    sent = []
+
+    def answer(request):
+        if own := answer_own_question(request):
+            return own
+        if "task" in [tool["function"]["name"] for tool in request.body.get("tools", ())]:
+            return None
+        sent.append(request.text)
+        return left.pop(0) if left else "Done."
+
+    host.model.aside = answer
+    return sent
 
 
 class Omp(FamilyHost):

@@ -78,7 +78,7 @@ def test_a_script_that_does_not_parse_gets_no_receipt(sandbox, shop):
 def test_a_hooks_receipt_says_how_often_it_would_have_fired(sandbox, shop):
     sandbox.store_session(shop, [*ran("npm i"), *ran("pnpm i"), *ran("cd a && npm ci")])
     sandbox.create(shop, "no-npm", hook=NO_NPM)
-    assert "over 1 stored sessions (3 calls), it fires 2 times" in sandbox.run("digest").stdout
+    assert "over 1 stored session (3 calls), it fires 2 times" in sandbox.run("digest").stdout
 
 
 def test_refused_content_is_not_stored_unless_held_and_a_waiver_is_bound_to_its_hash(sandbox, shop):

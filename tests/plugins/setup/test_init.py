@@ -9,7 +9,13 @@ from support.claude_files import Transcript
 from support.keys import press_when_asked
 
 HOSTS = ("claude-code", "codex", "copilot", "gemini", "omp", "opencode", "pi")
-BUILTINS = ("context-unit-retrieval", "stuck-detector", "tool-output-truncation")
+BUILTINS = (
+    "context-unit-retrieval",
+    "self-review",
+    "stuck-detector",
+    "timely-reminder",
+    "tool-output-truncation",
+)
 
 
 def tree(folder):
@@ -80,7 +86,9 @@ def test_in_a_terminal_it_asks_at_each_step(sandbox, shop):
             terminal.press(*keys)
         for last_line, key in [
             ('"min_stems": 2', "a"),
+            ('"said": 2', "a"),
             ('"repeats": 3', "d"),
+            ('"mode": "remind"', "a"),
             ('"keep": 1200', "s"),
         ]:
             terminal.see(f"{last_line}\n+  }}\n+}}\n[a] approve")
@@ -93,7 +101,9 @@ def test_in_a_terminal_it_asks_at_each_step(sandbox, shop):
     assert "You said this 2 times" in screen
     assert [sandbox.entries()[name]["status"] for name in BUILTINS] == [
         "provisional",
+        "provisional",
         "retired",
+        "provisional",
         "pending",
     ]
     with sandbox.app() as app:

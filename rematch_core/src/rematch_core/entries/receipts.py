@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from rematch_core.base.errors import RematchError
 from rematch_core.base.files import Json
+from rematch_core.base.output import plural
 from rematch_core.declarations import Harness, HookMode, load_target
 from rematch_core.entries.entry import SPEC, Entry
 from rematch_core.entries.lint import Finding
@@ -137,8 +138,8 @@ def _check_hook(
         receipt.lines.append("It lets the corrected call through.")
     elsewhere = sum(not offending & answered for answered in firings)
     replayed = (
-        f"Replayed over {len(sessions)} stored sessions ({calls} calls), "
-        f"it fires {elsewhere} times elsewhere."
+        f"Replayed over {plural(len(sessions), 'stored session')} ({plural(calls, 'call')}), "
+        f"it fires {plural(elsewhere, 'time')} elsewhere."
     )
     if serves_lessons:
         replayed = "It acts through your lessons. `rematch backtest` replays it with today's."
