@@ -24,6 +24,10 @@ _HEADING = (
     "rematch: the user has had to repeat these rules. Check your changes against them once, "
     "and fix what breaks one. If nothing does, say so in a few words."
 )
+#: A review costs the user a wait. A session starts with this many in hand, and earns one back in
+#: every `_PROMPTS_A_REVIEW` prompts.
+_REVIEWS_IN_HAND = 2
+_PROMPTS_A_REVIEW = 5
 _FILES_SHOWN = 5
 _PATH_LENGTH = 150
 
@@ -41,6 +45,8 @@ class Review:
         #: The latest call's id and what it added to `_files`, in case it is denied.
         self._latest: tuple[str, list[tuple[str, str]]] = ("", [])
         self._is_over = False
+        #: The prompts that it takes to earn back the reviews that were made.
+        self._debt = 0
 
     def __call__(self, event: Event) -> Effect | None:
         if isinstance(event, ToolCall):
@@ -51,7 +57,8 @@ class Review:
                     self._files.get(lesson_id, {}).pop(path, None)
         elif begins_turn(event):
             self._files = {}
-            self._is_over = False
+            self._debt = max(0, self._debt - 1)
+            self._is_over = self._debt > (_REVIEWS_IN_HAND - 1) * _PROMPTS_A_REVIEW
         elif isinstance(event, Abort):
             self._is_over = True
         elif isinstance(event, TurnEnd) and not (event.agent or self._is_over):
@@ -78,6 +85,7 @@ class Review:
         if not lessons:
             return None
         self._is_over = True
+        self._debt += _PROMPTS_A_REVIEW
         lines_by_files: dict[str, list[str]] = {}
         for lesson in lessons:
             files = _listed(list(self._files[lesson.id]))

@@ -261,3 +261,10 @@ def test_a_backtest_of_the_reminder_replays_todays_lessons(sandbox, teach, repo)
     teach("logger", LOGGER, **PRINTS)
     sandbox.store_session(repo, [typed("go"), edit("src/a.py"), edit("src/b.py"), shell("ls")])
     assert sandbox.json("backtest", "timely-reminder")["fired"] == 1
+
+
+def test_a_session_that_writes_in_every_turn_is_reviewed_in_one_of_five(teach, start):
+    teach("logger", LOGGER, said=2, **PRINTS)
+    session = start()
+    turns = [told(session, typed("more"), edit("src/a.py"), TurnEnd())[-1] for _ in range(12)]
+    assert [number for number, review in enumerate(turns) if review] == [0, 1, 5, 10]
