@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from rematch_core.api import Json, Matcher, ToolCall, simple_commands
+from rematch_core.api import Json, Matcher, ToolCall, own_words, simple_commands
 
 #: Their subcommands are as different as programs are.
 _TOOLBOXES = ("git", "gh")
@@ -48,7 +48,7 @@ def _mentions(prompt: str, mistake: Json, call: ToolCall) -> Iterator[tuple[str,
     """For each mention, the words of its clause before and after it."""
     names = [rf"(?<![a-z0-9_]){re.escape(name)}(?![a-z0-9_])" for name in _names(mistake, call)]
     content = Matcher({"content": mistake.get("content")})
-    for clause in _CLAUSE_END.split(prompt[:_LONGEST_PROMPT]):
+    for clause in _CLAUSE_END.split(own_words(prompt)[:_LONGEST_PROMPT]):
         if names and (found := re.search("|".join(names), clause, re.IGNORECASE)):
             yield clause[: found.start()], clause[found.end() :]
         elif content.describes_calls and content.matches(replace(call, content=clause, lines=())):

@@ -1,3 +1,5 @@
+"""Splitting an entry that works on one model family and not on another."""
+
 from collections import Counter, defaultdict
 from contextlib import suppress
 
@@ -15,16 +17,18 @@ _RECENT_SESSIONS = 60
 def split_families(app: App, run: Run) -> None:
     with app.votes.news_for(STEP) as changed:
         for state in map(app.library.get, changed):
-            counted = state.standing in ACTIVE or state.standing == "failed"
-            if (
-                not (counted and is_plain_text(state))
-                or state.pinned
-                or app.library.report(state).when.get("model")
-            ):
+            if not _may_split(app, state):
                 continue
             if failing := failing_family(app.votes.latest(state, _RECENT_SESSIONS)):
                 with suppress(Refused), app.store.transaction():
                     _split(app, state, failing)
+
+
+def _may_split(app: App, state: EntryState) -> bool:
+    counted = state.standing in ACTIVE or state.standing == "failed"
+    if not counted or state.pinned or not is_plain_text(state):
+        return False
+    return not app.library.report(state).when.get("model")
 
 
 def failing_family(ballots: list[Ballot]) -> str:
@@ -37,14 +41,10 @@ def failing_family(ballots: list[Ballot]) -> str:
     votes.pop("", None)
     if not any(counts["clean"] >= ENOUGH and not counts["recurrence"] for counts in votes.values()):
         return ""
-    return next(
-        (
-            name
-            for name, counts in votes.items()
-            if counts["recurrence"] >= max(ENOUGH, counts["clean"])
-        ),
-        "",
-    )
+    for name, counts in votes.items():
+        if counts["recurrence"] >= max(ENOUGH, counts["clean"]):
+            return name
+    return ""
 
 
 def _split(app: App, state: EntryState, failing: str) -> None:

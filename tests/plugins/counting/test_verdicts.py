@@ -144,6 +144,23 @@ def test_remembering_a_retired_rule_again_brings_it_back(sandbox, shop):
     assert remember_uv(sandbox, shop).live
 
 
+@pytest.mark.parametrize(("declined", "live"), [(False, True), (True, False)])
+def test_with_no_model_saying_it_again_brings_back_what_the_counters_retired(
+    sandbox, shop, declined, live
+):
+    def correct():
+        sandbox.store_session(shop, [typed("add"), shell("npm i"), typed("use pnpm, not npm")])
+        return work(sandbox, "reflect", "count")["use-pnpm"]
+
+    entry = correct().id
+    for _ in range(2):
+        sandbox.store_session(shop, SESSIONS["harm"](), offered=[entry])
+    assert not work(sandbox, "count")["use-pnpm"].live
+    if declined:
+        sandbox.run("library", "retire", entry)
+    assert bool(correct().live) == live
+
+
 def test_two_recurrences_retire_an_entry_with_no_typed_words(sandbox, shop):
     call = shell("npm i")
     key = sandbox.store_session(shop, [call])

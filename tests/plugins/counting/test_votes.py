@@ -95,6 +95,7 @@ def test_a_program_that_stays_missing_is_harm_of_the_lesson_that_asks_for_it(the
         ("allow: enforce-use-pnpm", "none"),
         ("这次用npm", "none"),
         ("install left-pad", "recurrence"),
+        ("add it as the page says:\n```\nnpm install left-pad\n```", "recurrence"),
         ("add the npm package left-pad", "recurrence"),
         ("add it, and don't use npm", "recurrence"),
         ("use pnpm instead of npm", "recurrence"),
