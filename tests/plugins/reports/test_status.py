@@ -72,7 +72,12 @@ def test_the_text_gets_no_credit_for_what_its_hook_denied(sandbox, shop, entry):
     state = work(sandbox, "count")["use-pnpm"]
     with sandbox.app() as app:
         cited = describe(app, state, state.current.hash, 1)
-    for part in ("provisional", "4 mistakes in 5 sessions", "Effect: ignored", "by a hook: 3"):
+    for part in (
+        "provisional",
+        "4 mistakes in 5 sessions",
+        "Effect: ignored",
+        "3 calls that a hook",
+    ):
         assert part in cited
 
 

@@ -36,7 +36,17 @@ def file_tellings(app: App, run: Run | None = None) -> None:
         if lesson.entries and unfiled(lesson):
             with app.warning_on_failure("A repeat was not filed"), app.store.transaction():
                 file_lesson(app, lessons, lesson)
+        else:
+            _revive_failed(app, lesson)
     settle_rivals(app)
+
+
+def _revive_failed(app: App, lesson: Lesson) -> None:
+    """The editor that needs no model files its own evidence, so its repeats are never unfiled."""
+    for state in lesson.entries:
+        stands_for_it = lesson.entry_in(state.branch) is state
+        if state.standing == "failed" and stands_for_it and comes_back(app, lesson, state):
+            app.gate.change(state.id, "revive", "user", Reason.SAID_AGAIN)
 
 
 def unfiled(lesson: Lesson) -> list[Telling]:
