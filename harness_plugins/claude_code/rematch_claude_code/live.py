@@ -53,6 +53,8 @@ CHILD_EVENTS = {
 #: The child is not running yet, or any more, for these.
 COMMAND_EVENTS = ("SessionStart", "SessionEnd")
 _REFUSED = ("<tool_use_error>", "PreToolUse:")
+_COMMAND = f"/{PREFIX}rematch"
+_HOW_TO_APPROVE = f"Answer with `{_COMMAND}-approve NAME` or `{_COMMAND}-decline NAME`."
 
 
 def main(runtime: Runtime, arguments: list[str]) -> None:
@@ -99,12 +101,14 @@ class Translator:
         if event == "UserPromptExpansion":
             return _user_command(session, payload["command_name"], payload["command_args"].strip())
         if event == "PreToolUse":
-            return hook_output(event, _call(session, payload, agent))
+            answer = _call(session, payload, agent)
+            return hook_output(event, answer, _notices(session, event, agent))
         if event == "UserPromptSubmit":
             note_login(self._runtime.root, session, lambda: self._login(session.project.top))
         if event == "SubagentStart":
             return hook_output(event, Answer(offer=session.briefing(main=False)))
-        return hook_output(event, session.handle(*self._events(event, payload, agent)))
+        answer = session.handle(*self._events(event, payload, agent))
+        return hook_output(event, answer, _notices(session, event, agent))
 
     def _events(self, event: str, payload: Json, agent: str) -> list[Event]:
         if event == "UserPromptSubmit":
@@ -180,10 +184,21 @@ def _answers(arguments: Json, result: str) -> str:
     return typed_answers(arguments | {"answers": answers})
 
 
+def _is_attended() -> bool:
+    return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1"
+
+
+def _notices(session: LiveSession, event: str, agent: str) -> str:
+    """Only on events whose message the user sees."""
+    if agent or event not in ("UserPromptSubmit", "PreToolUse", "Stop"):
+        return ""
+    return session.notices.take(attended=_is_attended(), wait=event == "Stop")
+
+
 def _start(session: LiveSession, source: str) -> Json:
     answer = session.handle(Start(source=source if source in ("resume", "compact") else "startup"))
-    attended = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1"
-    return hook_output("SessionStart", answer, session.digest.news(attended=attended))
+    news = session.digest.news(attended=_is_attended(), command=_COMMAND)
+    return hook_output("SessionStart", answer, news)
 
 
 def _call(session: LiveSession, payload: Json, agent: str) -> Answer:
@@ -205,7 +220,6 @@ def _user_command(session: LiveSession, command: str, argument: str) -> Json:
     name = command.removeprefix(PREFIX)
     if not command.startswith(PREFIX) or name not in ("rematch", *action):
         return {}
-    return {
-        "decision": "block",
-        "reason": action[name](argument) if argument and name in action else session.digest.show(),
-    }
+    if argument and name in action:
+        return {"decision": "block", "reason": action[name](argument)}
+    return {"decision": "block", "reason": session.digest.show(_HOW_TO_APPROVE)}

@@ -46,9 +46,10 @@ CHILD_EVENTS = {
     "SubagentStart": _COMMON,
 }
 _HOW_TO_APPROVE = (
-    "Here, put `!` before the command. "
+    "Answer with `!rematch library approve NAME` or `!rematch library decline NAME`. "
     "`approve` shows all of an entry, and approves once you add `--yes`."
 )
+_COMMAND = "$rematch-status"
 _HEADER_BYTES = 4096
 
 
@@ -73,6 +74,7 @@ class Translator:
         self._seen: Json = {}
         self._question = ""
         self._login = cache(_login_of)
+        self._is_attended = cache(_is_attended)
         #: Our ids for scripts' calls that are running, by the host's.
         self._ids: dict[str, str] = {}
 
@@ -97,7 +99,8 @@ class Translator:
                 return {}
             return self._prompt(session, prompt_text(payload["prompt"]))
         if event == "PreToolUse":
-            return hook_output(event, self._call(session, payload, agent))
+            answer = self._call(session, payload, agent)
+            return hook_output(event, answer, "" if agent else self._notices(session))
         if event == "PostToolUse":
             return hook_output(event, session.handle(*self._result(payload, agent)))
         if event == "Stop":
@@ -108,13 +111,17 @@ class Translator:
 
     def _prompt(self, session: LiveSession, text: str) -> Json:
         if asks_for_status(text):  # blocking shows the reason, and calls no model
-            return {"decision": "block", "reason": _with_directions(session, session.digest.show())}
+            return {"decision": "block", "reason": session.digest.show(_HOW_TO_APPROVE)}
         note_login(self._runtime.root, session, lambda: self._login(session.transcript))
         busy = self._prompted
         self._prompted = True
         # Only the rollout says whether a person or a schedule began the turn.
         prompt = Input(text=text or "[image]", how="busy" if busy else "typed", human=None)
-        return hook_output("UserPromptSubmit", session.handle(prompt, Request()))
+        answer = session.handle(prompt, Request())
+        return hook_output("UserPromptSubmit", answer, self._notices(session))
+
+    def _notices(self, session: LiveSession, *, wait: bool = False) -> str:
+        return session.notices.take(attended=self._is_attended(session.transcript), wait=wait)
 
     def _call(self, session: LiveSession, payload: Json, agent: str) -> Answer:
         given = payload["tool_input"]
@@ -155,21 +162,16 @@ class Translator:
 
     def _stop(self, session: LiveSession, reply: str) -> Json:
         answer = session.handle(Reply(text=reply), TurnEnd(model=session.model))
+        output = hook_output("Stop", Answer(), self._notices(session, wait=True))
         if not answer.context:
-            return {}
-        return {"decision": "block", "reason": "\n\n".join(answer.context)}
+            return output
+        return output | {"decision": "block", "reason": "\n\n".join(answer.context)}
 
 
 def _start(session: LiveSession, source: str) -> Json:
     answer = session.handle(Start(source=source if source in ("resume", "compact") else "startup"))
-    news = session.digest.news(attended=_is_attended(session.transcript))
-    return hook_output("SessionStart", answer, news and _with_directions(session, news))
-
-
-def _with_directions(session: LiveSession, digest: str) -> str:
-    if not any(item.revision for item in session.digest.items()):
-        return digest
-    return f"{digest}\n\n{_HOW_TO_APPROVE}"
+    news = session.digest.news(attended=_is_attended(session.transcript), command=_COMMAND)
+    return hook_output("SessionStart", answer, news)
 
 
 def _is_attended(transcript: str) -> bool:

@@ -6,7 +6,7 @@ A dismissed run is simply never resumed.
 from collections.abc import Generator
 from unicodedata import east_asian_width
 
-from rematch_core.api import Item, Json, LiveSession, Runtime, has_seen, mark_seen, mark_shown
+from rematch_core.api import Item, Json, LiveSession, Runtime, mark_shown
 
 #: Yields each dialog, and is sent the value of the option that the user chose.
 Dialogs = Generator[Json, str, None]
@@ -43,21 +43,9 @@ class Review:
         self._columns = max(min(width, _WIDTH) - _FRAME_COLUMNS, 2)
         self._rows = max(height * 3 // 4 - _FRAME_ROWS, 1)
 
-    def run(self, *, asked: bool) -> Dialogs:
-        """Unless the user `asked`, there is no dialog without news."""
-        unseen = [item for item in self._digest.items() if not has_seen(self._root, item.key)]
-        news = [item for item in unseen if not item.revision]
-        texts = [text for text in (self._runtime.problem, *(item.text for item in news)) if text]
-        if not (asked or unseen or texts):
-            return
-        for item in unseen:
-            if item.revision:
-                # it stays under /rematch, but does not open a dialog again
-                mark_seen(self._root, item.key)
-        if asked or texts:
-            yield from self._pages("\n\n".join([self._digest.heading(), *texts]))
-        for item in news:
-            mark_shown(self._root, item)
+    def run(self) -> Dialogs:
+        texts = [self._digest.heading(), self._runtime.problem, *self._digest.unseen()]
+        yield from self._pages("\n\n".join(filter(None, texts)))
         while pending := {item.entry: item for item in self._digest.items() if item.revision}:
             labels = {
                 key: f"{item.data['name']} ({item.data['pending']})"

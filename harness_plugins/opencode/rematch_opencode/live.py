@@ -26,6 +26,7 @@ _BUS = {
     "message.part.updated": Thread.part_updated,
     "session.idle": Thread.idle,
 }
+_WITH_NOTICES = ("prompt", "call", "session.idle")
 #: Stands for a folder that has no session yet. It is given no events, so it leaves no trace.
 _NO_SESSION = "none"
 
@@ -71,7 +72,14 @@ class Router:
                     self._session(top),
                     lambda: login_of(provider, message["addresses"]),
                 )
-            return method(thread, self._session(top), message)
+            answer = method(thread, self._session(top), message)
+            if hook in _WITH_NOTICES and top == name:
+                answer |= self._notices(name, message)
+            return answer
+        if hook == "notices":
+            return self._notices(name, message)
+        if hook == "greet":
+            return {"lines": self._session(_NO_SESSION).digest.news(attended=True, command="/rematch")}
         if hook == "session.created":
             self._created[name] = message["info"].get("parentID", "")
         elif hook == "config":
@@ -89,7 +97,16 @@ class Router:
             self._session(top).handle(End())
 
     def _session(self, name: str) -> LiveSession:
-        return self._runtime.session(name, self._directory, str(self._database))
+        session = self._runtime.session(name, self._directory, str(self._database))
+        session.marks_untyped = True
+        return session
+
+    def _notices(self, name: str, message: Json) -> Json:
+        """With `poll`, the plugin asks again in a moment."""
+        notices = self._session(name).notices
+        lines = notices.take(attended=bool(message.get("attended")))
+        answer = {"lines": lines, "poll": notices.expected}
+        return {key: value for key, value in answer.items() if value}
 
     def _top_of(self, name: str) -> str:
         # Nothing announces a session that is resumed.
@@ -116,7 +133,7 @@ class Router:
                 return self._dialogs.send(message["choice"])
             session = self._session(self._top_of(message.get("sessionID") or _NO_SESSION))
             review = Review(self._runtime, session, message["width"], message["height"])
-            self._dialogs = review.run(asked=message["asked"])
+            self._dialogs = review.run()
             return next(self._dialogs)
         except StopIteration:
             return {}

@@ -1,9 +1,25 @@
 
 // OpenCode's server plugin. One instance serves a folder and all its sessions.
+const POLL_MS = 400;
+const TOAST_MS = 20000;
+
 export const Rematch = async ({ client, directory, worktree }) => {
   const child = connect();
   let addresses = {};
-  const ask = (hook, payload) => child.ask({ hook, directory, ...payload });
+  // Only the terminal interface shows a toast.
+  const attended = !process.argv.some((word) => ["run", "serve", "web", "acp"].includes(word));
+  const polling = new Map(); // by the session's id
+  const ask = async (hook, payload) => {
+    const answer = await child.ask({ hook, directory, attended, ...payload });
+    if (answer.lines) toast(answer.lines).catch(() => {});
+    if (answer.poll) {
+      const { sessionID } = payload;
+      clearTimeout(polling.get(sessionID));
+      polling.set(sessionID, setTimeout(() => ask("notices", { sessionID }), POLL_MS).unref());
+    }
+    return answer;
+  };
+  const toast = async (message) => client.tui.showToast({ body: { message, variant: "info", duration: TOAST_MS } });
   // Whatever a hook throws fails the user's turn.
   const safely = (hook) => async (input, output) => {
     try {
@@ -72,6 +88,7 @@ export const Rematch = async ({ client, directory, worktree }) => {
       if (parts) messages.push({ info: { ...info, id: `${info.id}-rematch` }, parts });
     }),
     dispose: safely(async () => {
+      polling.forEach((timer) => clearTimeout(timer));
       await ask("dispose");
       child.close();
     }),

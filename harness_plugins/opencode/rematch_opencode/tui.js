@@ -1,6 +1,7 @@
 
 // OpenCode's terminal plugin. It shows the dialogs that the child describes, and reports what the user chose.
 const COMMAND_TIMEOUT_MS = 30000;
+const TOAST_MS = 20000;
 
 async function tui(api) {
   const child = connect();
@@ -17,15 +18,15 @@ async function tui(api) {
       api.ui.dialog.setSize("large");
     });
 
-  async function review(asked) {
+  async function review() {
     if (running) return;
     running = true;
     try {
       const { directory } = api.state.path;
       const { width, height } = api.renderer;
       const sessionID = api.route.current.params?.sessionID;
-      let view = await child.ask({ hook: "review", directory, sessionID, asked, width, height }, COMMAND_TIMEOUT_MS);
-      if (asked && !view.title) api.ui.toast({ message: "rematch did not answer. Run `rematch status`." });
+      let view = await child.ask({ hook: "review", directory, sessionID, width, height }, COMMAND_TIMEOUT_MS);
+      if (!view.title) api.ui.toast({ message: "rematch did not answer. Run `rematch status`." });
       while (view.title) {
         const choice = await show(view);
         if (choice === null) break;
@@ -37,14 +38,20 @@ async function tui(api) {
     running = false;
   }
 
+  async function greet() {
+    const { lines } = await child.ask({ hook: "greet", directory: api.state.path.directory });
+    if (!running) child.close();
+    if (lines) api.ui.toast({ message: lines, duration: TOAST_MS });
+  }
+
   const command = { name: "rematch.review", title: "Review rematch's entries", slashName: "rematch" };
-  api.keymap.registerLayer({ commands: [{ ...command, namespace: "palette", run: () => void review(true) }] });
+  api.keymap.registerLayer({ commands: [{ ...command, namespace: "palette", run: () => void review() }] });
 
   // The digest waits until the host knows its folder, and has no dialog of its own open.
   const waiting = setInterval(() => {
     if (!api.state.ready || !api.state.path.directory || api.ui.dialog.open) return;
     clearInterval(waiting);
-    review(false);
+    greet().catch(() => {});
   }, 250);
   api.lifecycle.onDispose(() => {
     clearInterval(waiting);

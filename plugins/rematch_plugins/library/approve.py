@@ -4,6 +4,7 @@ from typer import Option
 
 from rematch_core.api import (
     App,
+    Item,
     Refused,
     RematchError,
     has_seen,
@@ -29,15 +30,26 @@ def digest(app: App, as_json: AsJson = False) -> None:
     items = [
         item for item in app.sections("digest") if item.revision or not has_seen(app.root, item.key)
     ]
+    items = list({item.key: item for item in items}.values())
     if as_json:
         say_json(
-            [{"id": item.entry or None, **(item.data or {}), "text": item.text} for item in items]
+            [{"id": item.entry or None, **(item.data or {}), "text": _text(item)} for item in items]
         )
     elif items:
-        say("\n\n".join(item.text for item in items))
+        say("\n\n".join(map(_text, items)))
         for item in items:
             if not item.revision:
                 mark_shown(app.root, item)
+
+
+def _text(item: Item) -> str:
+    if not item.revision:
+        return item.text
+    name = item.data["name"]
+    return (
+        f"{item.text}\nAnswer with `rematch library approve {name}` or "
+        f"`rematch library decline {name}`."
+    )
 
 
 def approve(

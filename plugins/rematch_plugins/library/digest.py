@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from rematch_core.api import App, EntryState, Item, Origin, printable
 from rematch_plugins.counting.outcomes import Outcomes
+from rematch_plugins.kit.news import learned_key
 from rematch_plugins.library.diffs import describe_pending
 
 _NEWS_SECONDS = 7 * 24 * 3600
@@ -14,12 +15,8 @@ def pending(app: App) -> Iterator[Item]:
     for state in app.library.entries():
         if state.pending:
             text, whole = describe_pending(app, state, cut=True)
-            how = (
-                f"Answer with `rematch library approve {state.name}` or "
-                f"`rematch library decline {state.name}`."
-            )
             yield Item(
-                f"rematch: {text}\n{how}",
+                f"rematch: {text}",
                 key=f"pending-{state.id}-{state.current.hash[:12]}",
                 data={"name": state.name, "pending": "+".join(state.pending)},
                 branch=state.branch,
@@ -35,11 +32,14 @@ def news(app: App) -> Iterator[Item]:
     for state in app.library.entries():
         if text := _news_of(app, state, outcomes):
             key = f"{state.status}-{state.id}-{state.current.hash[:12]}"
+            if state.status == "provisional":
+                key = learned_key(app, state)
             yield Item(
                 printable(f"rematch: {text}"),
                 key,
                 {"name": state.name, "status": state.status},
                 state.branch,
+                at_once=state.standing == "failed",
             )
 
 
@@ -54,7 +54,7 @@ def _news_of(app: App, state: EntryState, outcomes: Outcomes) -> str:
     if state.standing == "failed":
         return (
             f"{state.name} was retired: {state.cause}. "
-            f"`rematch library undo {state.name}` brings it back."
+            f"In a terminal, `rematch library undo {state.name}` brings it back."
         )
     if state.status == "stale":
         return f"{state.name} is stale, and has to earn its place again: {state.cause}."

@@ -102,6 +102,7 @@ def _settings(app: Parts) -> Snapshot:
         harnesses={
             h.name: {
                 "live": h.live,
+                "history": h.history,
                 "capabilities": sorted(h.capabilities),
                 "layout": layouts.get(h.name, ""),
             }

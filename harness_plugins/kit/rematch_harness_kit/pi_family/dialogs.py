@@ -1,6 +1,6 @@
 """The digest and the approval dialog."""
 
-from rematch_core.api import Item, Json, LiveSession, Root, has_seen, mark_seen
+from rematch_core.api import Item, Json, LiveSession, Root, mark_seen
 
 #: `confirm` would not tell Esc from "no". The choice under the cursor decides nothing, so a stray
 #: Enter is harmless.
@@ -28,15 +28,8 @@ class Dialogs:
         self._screen = screen
 
     def greet(self) -> Json:
-        """The news at the start of a session.
-
-        A person is asked once about each pending revision.
-        """
-        if not self._can_ask:
-            return {"notice": self._digest.news(attended=False)}
-        return self._review(
-            "", [item for item in self._waiting() if not has_seen(self._root, item.key)]
-        )
+        """The news at the start of a session."""
+        return {"notice": self._digest.news(attended=self._can_ask, command="/rematch")}
 
     def command(self, argument: str) -> Json:
         """`/rematch [NAME]`.
@@ -79,10 +72,10 @@ class Dialogs:
         for item in items:
             mark_seen(self._root, item.key)
         names = ", ".join(item.data["name"] for item in items)
-        waiting = f"rematch: waiting for approval: {names}. /rematch asks again." if items else ""
-        return self._open(
-            "\n".join(filter(None, [heading, self._digest.news(attended=True), waiting])), items
-        )
+        lines = [heading, *self._digest.unseen()]
+        if items:
+            lines.append(f"rematch: waiting for approval: {names}. /rematch asks again.")
+        return self._open("\n".join(lines), items)
 
     def _open(self, notice: str, items: list[Item]) -> Json:
         """The notice, and a dialog about the first item."""

@@ -1,5 +1,6 @@
 
 const COMMAND_TIMEOUT_MS = 30000;
+const POLL_MS = 400;
 const UNANSWERED = "rematch did not answer. `rematch status` may say why.";
 
 // One child for the process: the hosts load this file again for each subagent or new session.
@@ -23,6 +24,7 @@ export default function rematch(pi) {
   let current;
   let subagent = false;
   let hasTool = false;
+  let polling;
   // What hooks said about calls. It joins a call's result in every request, and never the session's file.
   const awaited = new Map(); // by the call's id, which a provider may use again
   const notes = new Map(); // by `idOf` the result
@@ -40,12 +42,19 @@ export default function rematch(pi) {
     });
   }
 
-  function ask(ctx, event, timeout) {
+  async function ask(ctx, event, timeout) {
     const session = ctx.sessionManager;
     const [id, file] = [session.getSessionId(), session.getSessionFile()];
     const screen = ctx.mode === "tui" ? [process.stdout.columns || 80, process.stdout.rows || 24] : undefined;
     const place = { id, file, subagent, screen, cwd: ctx.cwd, mode: ctx.mode, model: ctx.model?.id };
-    return shared.child.ask({ event, place }, timeout);
+    const answer = await shared.child.ask({ event, place }, timeout);
+    if (answer.lines) ctx.ui.notify(answer.lines, "info");
+    if (answer.poll) {
+      clearTimeout(polling);
+      polling = setTimeout(() => ask(ctx, { type: "notices" }).catch(() => {}), POLL_MS);
+      polling.unref?.();
+    }
+    return answer;
   }
 
   const safely = (handler) => async (...given) => {
@@ -96,6 +105,7 @@ export default function rematch(pi) {
 
   for (const name of ["session_start", "session_switch", "session_branch"]) on(name, start);
   on("session_shutdown", async (event, ctx) => {
+    clearTimeout(polling);
     await ask(ctx, { type: event.type });
     if (event.reason === "reload") shared.child.close();
   });

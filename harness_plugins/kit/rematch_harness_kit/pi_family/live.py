@@ -34,6 +34,8 @@ from rematch_harness_kit.pi_family.tool import TOOL, tool_text
 from rematch_harness_kit.pi_family.vocabulary import tool_call, tool_result, typed_answers
 from rematch_harness_kit.shim import serve_shim
 
+_WITH_NOTICES = ("message_end", "tool_call", "agent_before_settle", "session_stop")
+
 
 def main(runtime: Runtime, arguments: list[str]) -> None:
     """The `live` target of Pi and omp."""
@@ -85,6 +87,7 @@ class Translator:
                 event.get("choice"), event["state"]
             ),
             "tool": self._tool,
+            "notices": self._notices,
         }
 
     def handle(self, message: Json) -> Json:
@@ -93,9 +96,12 @@ class Translator:
         answer = self._handlers[event["type"]](agent, event)
         # omp reports the last of a stopped run after the shutdown, which must not reopen the
         # session.
-        if event["type"] != "session_shutdown" and agent.session.key in self._ended:
+        if event["type"] not in ("session_shutdown", "notices") and agent.session.key in self._ended:
             agent.session.handle(End())
-        return answer or {}
+        answer = answer or {}
+        if event["type"] in _WITH_NOTICES:
+            answer |= self._notices(agent, event)
+        return answer
 
     def check_call(self, session: LiveSession, call: ToolCall, answer: Answer) -> None:
         """For a host that has reasons of its own to deny a call."""
@@ -110,6 +116,7 @@ class Translator:
         agent.place = place
         if not agent.name:
             self._main = agent.session
+            agent.session.marks_untyped = True
             agent.session.cwd = place["cwd"]
             agent.session.model = place.get("model") or agent.session.model
         return agent
@@ -248,6 +255,14 @@ class Translator:
         if agent.name or self._unattended:
             return {"notice": "/rematch is for the user, not for an agent."}
         return self._dialogs(agent).command(event["argument"].strip())
+
+    def _notices(self, agent: Agent, event: Json) -> Json:
+        """With `poll`, the extension asks again in a moment."""
+        if agent.name or agent.place.get("mode") not in ("tui", "rpc"):
+            return {}
+        notices = agent.session.notices
+        lines = notices.take(attended=agent.place["mode"] == "tui")
+        return {"lines": lines, "poll": notices.expected}
 
     def _tool(self, agent: Agent, event: Json) -> Json:
         return {

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING
 from rematch_core.base.project import SHARED, find_project, is_excluded, is_inside
 from rematch_core.declarations import load_target
 from rematch_core.entries.modes import Effect, Event, Request
+from rematch_core.session.allowance import Allowance, hooks_named
 from rematch_core.session.digest import Digest
 from rematch_core.session.guard import Guard
 from rematch_core.session.hooks import Hooks
+from rematch_core.session.notices import Notices
 from rematch_core.session.offer import (
     Selection,
     draw,
@@ -75,6 +77,9 @@ class LiveSession:
         self.transcript = transcript
         #: Set it whenever the host names the model: entries can depend on it.
         self.model = ""
+        #: Set it if every prompt that no person typed comes with `human=False`. Otherwise an
+        #: `allow:` counts only once the transcript shows it as typed.
+        self.marks_untyped = False
         self._opened_in = cwd
         self._unrecorded = Unrecorded(runtime.root, self.key)
         self._on_disk = find_project(cwd)
@@ -89,6 +94,8 @@ class LiveSession:
         self._held: dict[str, list[str]] = {}
         self._guard = Guard(runtime.root)
         self.digest = Digest(runtime, self)
+        self.notices = Notices(runtime, self)
+        self._allowance = Allowance(runtime, self, self.notices.tell)
         self._hidden: dict[str, str] | None = None
         self._loaded_for: tuple[Snapshot | None, str] = (None, "")
         self._entries: list[Offered] = []
@@ -141,10 +148,14 @@ class LiveSession:
             self._hidden = self._hidden or {}  # an ending session has no time to look for edits
         elif isinstance(event, Start):
             self._hidden = None
-        self._hooks.recall(self._recorder.catch_up())
+        missed = self._recorder.catch_up()
+        self._hooks.recall(missed)
+        self._allowance.follow(missed)
         if self._runtime.switched_off and isinstance(event, Start | Input | TurnEnd | Abort | End):
             self._unrecorded.note_off(self.transcript)
         if not self.active:
+            if isinstance(event, Input) and (event.rule or event.forgets):
+                self.notices.tell("not done, because rematch is off here.")
             return
         if isinstance(event, Start | Input):
             self._unrecorded.note_on()
@@ -153,6 +164,7 @@ class LiveSession:
             unwrap(event)
             if self._runtime.nested:
                 event.human = False
+        self._allowance.follow([event])
         now = time.time()
         records: list[Record] = []
         if not self._recorder.started and not isinstance(event, Start | End):
@@ -237,20 +249,28 @@ class LiveSession:
         if isinstance(event, Request):
             answer.context += self._held.pop(event.agent, ())
         records: list[Record] = []
-        for entry, effect in self._hooks.run(event):
+        for entry, effect in self._effects(event):
             records += self._record_effect(entry, effect, event)
             if effect.tell:
                 answer.context.append(effect.tell)
             answer.rewrites |= effect.rewrites
         return records
 
+    def _effects(self, event: Event) -> list[tuple[Offered, Effect]]:
+        return [
+            (hook, effect)
+            for hook, effect in list(self._hooks.run(event))
+            if not self._allowance.lifts(hook, effect)
+        ]
+
     def _run_on_call(self, call: ToolCall, answer: Answer) -> list[Record]:
         seen = replace(call, paths=list(map(self._relative, call.paths)))
-        effects = list(self._hooks.run(seen))
+        effects = self._effects(seen)
         denials = [(entry, effect) for entry, effect in effects if effect.deny]
         if denials and not answer.deny:
             entry, effect = denials[0]
             answer.deny = f"{effect.deny} (rematch: {entry.name})"
+            self._allowance.point_out(entry)
         if answer.deny:
             # The call does not happen, so hooks take it back, and what they would add can wait.
             list(self._hooks.run(Firing(entry="", agent=call.agent, denied=call.id, act="deny")))
@@ -308,12 +328,36 @@ class LiveSession:
             except ModuleNotFoundError:
                 # An upgrade moved it, or it was removed. The worker will write a new snapshot.
                 score = FLAG_THRESHOLD
-            self._flagged = self._flagged or score >= FLAG_THRESHOLD or bool(event.rule)
+            self._flagged = self._flagged or score >= FLAG_THRESHOLD
+            self._take_request(event)
         elif isinstance(event, Start | End) or (
             self._flagged and isinstance(event, TurnEnd | Abort)
         ):
-            from rematch_core.session.wake import wake
-
+            if self._flagged:
+                self.notices.expect()
             self._flagged = False
-            wake(self._root)
+            self._wake()
         self._interrupted = self._interrupted or isinstance(event, Abort)
+
+    def _take_request(self, typed: Input) -> None:
+        """`remember:`, `forget:` and `allow:`. All but lifting a hook is the worker's to do."""
+        if typed.starts_turn and typed.counted:
+            self.notices.settle()
+        hooks = hooks_named(typed.allowed, self._entries) if typed.allowed else []
+        if hooks:
+            names = ", ".join(hook.name for hook in hooks)
+            self.notices.tell(f"lifted {names} until your next prompt.")
+            self._allowance.confirm()
+        elif typed.rule:
+            # The calls of its turn can show what a rule is about, so it is stored after them.
+            self._flagged = True
+            self.notices.owe_answer()
+        elif typed.forgets or typed.allowed:
+            self._flagged = True
+            self.notices.owe_answer()
+            self._wake()
+
+    def _wake(self) -> None:
+        from rematch_core.session.wake import wake
+
+        wake(self._root)

@@ -76,6 +76,14 @@ class Item:
     entry: str = ""
     revision: str = ""
     whole: bool = True
+    #: One line that a running session shows as soon as it can, and not only at its start.
+    at_once: bool = False
+    #: The key of the session whose prompt it answers.
+    session: str = ""
+
+    @property
+    def key_in_session(self) -> str:
+        return f"{self.key} in {self.session}"
 
 
 @dataclass
@@ -91,8 +99,8 @@ class Snapshot:
     forgotten: list[str] = field(default_factory=list)
     user_only: list[str] = field(default_factory=list)
     flagger: str = ""
-    #: By name: `live`, `capabilities`, `layout`, and `listed`, the skills that the host lists by
-    #: itself.
+    #: By name: `live`, `history`, `capabilities`, `layout`, and `listed`, the skills that the host
+    #: lists by itself.
     harnesses: dict[str, Json] = field(default_factory=dict)
     #: By name: `handler`, `listens` and `needs`.
     modes: dict[str, Json] = field(default_factory=dict)

@@ -37,8 +37,11 @@ class RuntimeView(Protocol):
 
 
 class SessionView(Protocol):
-    """What the digest needs of a `LiveSession`."""
+    """What its parts need of a `LiveSession`."""
 
+    key: str
+    transcript: str
+    marks_untyped: bool
     project: Project
 
     @property

@@ -12,6 +12,8 @@ from typing import ClassVar, Literal
 from rematch_core.base.files import Json
 
 _REMEMBER = re.compile(r"remember\s*[:\uff1a]\s*", re.IGNORECASE)
+_FORGET = re.compile(r"\s*forget\s*[:\uff1a]\s*(\S.{0,300})", re.IGNORECASE)
+_ALLOW = re.compile(r"\s*allow\s*[:\uff1a]\s*[`'\"]?(\w(?:[\w-]{0,100}\w)?)", re.IGNORECASE)
 #: A blank line, unless the text before it announces more. What follows is usually the task.
 _PARAGRAPH_END = re.compile(r"(?<![:\s])[ \t]*\r?\n[ \t]*\r?\n")
 
@@ -81,6 +83,18 @@ class Input(Record):
     @property
     def starts_turn(self) -> bool:
         return self.how in ("typed", "command")
+
+    @property
+    def forgets(self) -> str:
+        """The rest of the line after an opening `forget:`; else empty."""
+        found = _FORGET.match(self.text)
+        return found[1].strip() if found else ""
+
+    @property
+    def allowed(self) -> str:
+        """The name after an opening `allow:`; else empty."""
+        found = _ALLOW.match(self.text)
+        return found[1].lower() if found else ""
 
     @property
     def rule(self) -> str:
