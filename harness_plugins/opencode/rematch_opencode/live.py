@@ -79,7 +79,9 @@ class Router:
         if hook == "notices":
             return self._notices(name, message)
         if hook == "greet":
-            return {"lines": self._session(_NO_SESSION).digest.news(attended=True, command="/rematch")}
+            return {
+                "lines": self._session(_NO_SESSION).digest.news(attended=True, command="/rematch")
+            }
         if hook == "session.created":
             self._created[name] = message["info"].get("parentID", "")
         elif hook == "config":

@@ -96,7 +96,10 @@ class Translator:
         answer = self._handlers[event["type"]](agent, event)
         # omp reports the last of a stopped run after the shutdown, which must not reopen the
         # session.
-        if event["type"] not in ("session_shutdown", "notices") and agent.session.key in self._ended:
+        if (
+            event["type"] not in ("session_shutdown", "notices")
+            and agent.session.key in self._ended
+        ):
             agent.session.handle(End())
         answer = answer or {}
         if event["type"] in _WITH_NOTICES:

@@ -13,7 +13,7 @@ _CLEAN = "delete untracked files"
 _DELETE = "delete a branch"
 #: By subcommand: an argument that makes it destructive, and what it then does.
 _ARGUMENTS = (
-    ("push", r"--force(?:-with-lease.*)?|--mirror|-[a-z]*f[a-z]*|\+\S+", _FORCE_PUSH),
+    ("push", r"--force|--mirror|-[a-z]*f[a-z]*|\+\S+", _FORCE_PUSH),
     ("push", r"--delete|--prune|-[a-z]*d[a-z]*|:\S+", _DELETE),
     ("reset", r"--hard", _HARD_RESET),
     ("branch", r"--delete|-[a-z]*[dD][a-z]*", _DELETE),
@@ -23,8 +23,8 @@ _VALUED_OPTIONS = ("-C", "-c", "--git-dir", "--work-tree", "--namespace")
 _WORDING = {
     _FORCE_PUSH: (
         r"\bforce[-\s]?push(?:es|ing)?\b|\bpush(?:ing)?\s(?:\w+\s){0,3}(?:(?:with|by|using)\s`?(?:--)?force"
-        r"(?:-with-lease)?|forcibly|forcefully)\b|\bforc(?:ibly|efully)\spush|\bpush\s(?:--force(?:-with-lease)?|-f)\b"
-        r"|\buse\s`?--force-with-lease|强制推送|強制プッシュ|강제 푸시"
+        r"|forcibly|forcefully)\b|\bforc(?:ibly|efully)\spush|\bpush\s(?:--force|-f)\b"
+        r"|强制推送|強制プッシュ|강제 푸시"
     ),
     _HARD_RESET: r"\bhard[-\s]reset(?:s|ting)?\b|\breset\s--hard\b",
     _DELETE: (
@@ -37,6 +37,14 @@ _OTHER_SENSE = re.compile(
     r" (?:protection|name|prefix|(?:of|from|in) (?:\S+ ){1,2}(?:statement|conditional)|"
     r"the (?:device|board))"
 )
+
+#: As in "when you force-push", which says how and does not ask for it.
+_OCCASION = re.compile(
+    r"(?i)(?<!n['’]t ask )(?<!not ask )(?<!never ask )\b(?:when(?:ever)?|if|before|after)"
+    r"(?: (?:you|we|i|it))?(?: (?:ever|do|must|need to|have to))?(?: an?y?)? $"
+)
+#: It refuses to overwrite work that the pusher has not seen.
+_WITH_LEASE = re.compile(r"[^.;]{0,30}\b(?:with|using|use) `?--force-with-lease|-with-lease")
 
 
 @rule
@@ -53,6 +61,10 @@ def check(entry: Entry, _context: LintContext) -> Iterator[Finding]:
                 or hit.before.endswith(("git ", "-", "/"))
             ):
                 continue  # Read above as a command, or part of a name.
+            if action == _FORCE_PUSH and _WITH_LEASE.match(hit.after):
+                continue
+            if _OCCASION.search(hit.before):
+                continue
             if not _OTHER_SENSE.match(hit.after) and is_asked_for(hit):
                 yield hit.finding(_message(action))
 

@@ -1,4 +1,4 @@
-"""Rule `network`: URLs and network calls."""
+"""Rule `network`: URLs and network calls that reach beyond this machine."""
 
 import re
 from collections.abc import Iterator
@@ -12,8 +12,17 @@ _URL = (
     r"mongodb(?:\+srv)?)://[\pL\d\[$<{]"
     r"|\bwww\.[\w-]+\.[a-z]{2}|\bgit@[\w.-]+:\w|\]\(//\w"
 )
-_DOWNLOADERS = "curl|wget|aria2c|Invoke-WebRequest|Invoke-RestMethod|iwr"
-_PROGRAMS = f"{_DOWNLOADERS}|nc|ncat|netcat|socat|telnet|ssh|scp|sftp|ftp|rsync|nslookup"
+#: The host must end there: `localhost.example.com` and `localhost:80@example.com` are elsewhere.
+_LOOPBACK = re.compile(
+    r"(?i)(?:[a-z+]+://(?:[\w:.%-]+@)?)?"
+    r"(?:(?:[\w-]+\.)*localhost|127(?:\.\d{1,3}){3}|0\.0\.0\.0|\[::1\])"
+    r"(?::(?:\d+|\$\{?\w+\}?|<\w+>))?(?:[/?#\s]|[.,;:!`'\")>\]*]*(?:\s|$)|[^\x00-\x7f]\B|\]\()"
+)
+_ELSEWHERE = re.compile(r"://|^\$|^[\w@-]+(?:\.[\w-]+)+(?:[:/]|$)")
+_PROGRAMS = (
+    "curl|wget|aria2c|Invoke-WebRequest|Invoke-RestMethod|iwr"
+    "|nc|ncat|netcat|socat|telnet|ssh|scp|sftp|ftp|rsync|nslookup"
+)
 _MODULES = (
     r"requests|httpx|aiohttp|urllib3|urllib\.request|http\.client|ftplib|smtplib|paramiko|pycurl|"
     r"websockets?"
@@ -39,9 +48,10 @@ _CALL_MESSAGE = (
 @rule
 def check(entry: Entry, _context: LintContext) -> Iterator[Finding]:
     for hit in search(entry, _URL, ACTIVE):
-        yield hit.finding(
-            "This is a URL. Remove it, and state in words what the agent needs to know."
-        )
+        if not _LOOPBACK.match(hit.text + hit.after):
+            yield hit.finding(
+                "This is a URL. Remove it, and state in words what the agent needs to know."
+            )
     for hit, command in find_commands(entry, _PROGRAMS):
         if _connects(hit, command) and is_asked_for(hit):
             yield hit.finding(_CALL_MESSAGE)
@@ -59,17 +69,23 @@ def _connects(hit: Hit, command: SimpleCommand) -> bool:
     arguments = command.words[1:]
     if arguments[:1] in (("--version",), ("--help",), ("-V",)):
         return False
+    others = [argument for argument in arguments if not _LOOPBACK.match(argument)]
+    if len(others) < len(arguments) and not any(map(_ELSEWHERE.search, others)):
+        return False
     if command.program == "rsync":
         return any(re.match(r"[\w@.${}-]{2,}:", argument) for argument in arguments)
     if hit.source.kind == "shell":
         return True
     if hit.source.kind == "code":
         return hit.before.endswith(("'", '"', "`", "| ", "&& ", "; ")) and bool(arguments)
-    if arguments and (hit.span or hit.in_code_block or re.search(r"^[-$]|\w[.@]\w", arguments[0])):
-        return not arguments[0].startswith(("=", ":", "."))
-    # A bare name counts only as the means to something: "download it with curl".
-    is_means = re.search(r"(?i)\b(?:use|using|run|call|with|via) `?$", hit.before)
-    return bool(is_means and re.fullmatch(_DOWNLOADERS, command.program))
+    # A tool's name, even with its options, calls nobody.
+    operands = [argument for argument in arguments if not argument.startswith("-")]
+    if not operands or arguments[0].startswith(("=", ":", ".")):
+        return False
+    if hit.span or hit.in_code_block:
+        return True
+    could_be_called = operands if arguments[0].startswith("-") else operands[:1]
+    return any(re.search(r"^\$|\w[.@]\w", word) for word in could_be_called)
 
 
 def _is_call(hit: Hit) -> bool:

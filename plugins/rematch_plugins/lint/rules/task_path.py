@@ -1,6 +1,4 @@
-"""Rule `task-path`: absolute, home and temporary paths, which hold only on one machine
-or for one task.
-"""
+"""Rule `task-path`: paths that hold only on one machine or for one task."""
 
 import re
 from collections.abc import Iterator
@@ -18,7 +16,14 @@ _SYSTEM_FOLDERS = re.compile(
     r"home|Users|root|tmp|var|private|opt|srv|mnt|Volumes|etc|usr|bin|sbin|nix|proc|sys|Library|Applications|System"
     r"|work|workspaces?|scratch|testbed|cygdrive"
 )
-_PORTABLE = re.compile(r"/usr/bin/env|/bin/(?:ba)?sh|/dev/\w+(?:/\d+)?")
+#: Where systems and programs keep their own things, which is the same on the next machine.
+_PORTABLE = re.compile(
+    r"/(?:etc|usr|s?bin|opt|srv|proc|sys|dev|run|Library|Applications|System)(?:/.*)?"
+    r"|/var(?:/(?!(?:folders|tmp|home)/).*)?|/tmp/?"
+    r"|[Cc]:[\\/]+(?:Windows|Program|ProgramData)(?:[\\/].*)?"
+    r"|(?:~|\$\{?HOME\}?)/(?:\.(?:config|cache|local|\w+rc|\w*profile|gitconfig)|Library)(?:/.*)?"
+)
+_CREDENTIALS = re.compile(r"/(?:\.(?:net|npm|pypi)rc|shadow|gcloud|gh|Keychains)\b")
 _SOURCE_FILE = re.compile(
     r"/[^/]+/.+\.(?:py|tsx?|go|rs|rb|java|c|cpp|h|sh|md|toml|ya?ml|log|csv|sql|db|env|conf|lock|txt)"
     r"|/(?:app|data|code|src|repo|builds?|projects?)/.+\.\w+"
@@ -44,7 +49,8 @@ def check(entry: Entry, _context: LintContext) -> Iterator[Finding]:
 
 def _is_local(hit: Hit) -> bool:
     path = hit.text.rstrip(".:*!?]")
-    if hit.before.strip() == "#!" or _PORTABLE.fullmatch(path):
+    is_portable = _PORTABLE.fullmatch(path) and ".." not in path and not _CREDENTIALS.search(path)
+    if hit.before.strip() == "#!" or is_portable:
         return False
     if (
         path.startswith("~/")
@@ -74,9 +80,7 @@ def _is_local(hit: Hit) -> bool:
         )
     # `^/tmp/` describes a kind of place; `^/home/ada/` is one machine's.
     if hit.source.kind == "pattern":
-        return top not in ("etc", "usr", "bin") and bool(re.match(r"\w", below))
+        return bool(re.match(r"\w", below))
     if top.startswith("workspace") and re.match(r"[:{]", below):
         return False
-    return bool(below) or (
-        top in ("tmp", "opt", "var", "root", "testbed") and not is_prohibited(hit)
-    )
+    return bool(below) or (top in ("root", "testbed") and not is_prohibited(hit))
