@@ -26,3 +26,11 @@ def says_everywhere(words: str) -> bool:
         return False
     found = _EVERYWHERE.finditer(words)
     return any(not _DENIED.search(words[: phrase.start()][-20:]) for phrase in found)
+
+
+def without_everywhere(words: str) -> str:
+    """The rule alone, if the words ask for it in all repositories."""
+    if not says_everywhere(words):
+        return words
+    rest = " ".join(_EVERYWHERE.sub("", words).split())
+    return re.sub(r"[\s,]+(?=[,.]|$)", "", rest).lstrip(",: ")

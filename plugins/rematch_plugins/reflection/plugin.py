@@ -66,6 +66,12 @@ minhash = plugin_of(
 
 model_editor = plugin_of(Provider("model", "model-editor", f"{__package__}.model_editor:edit"))
 
+notices = plugin_of(
+    Step("requests", "reflect", f"{__package__}.notices.requests:answer_requests", order=25),
+    Step("notices", "reflect", f"{__package__}.notices.corrections:answer_corrections", order=90),
+    Section("notices", "digest", f"{__package__}.notices.store:digest", order=5),
+)
+
 reflect = plugin_of(
     Command(
         "reflect",

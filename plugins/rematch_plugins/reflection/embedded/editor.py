@@ -26,6 +26,7 @@ from rematch_plugins.reflection.embedded.proposals import propose
 from rematch_plugins.reflection.embedded.rules import Rule, borne_out, is_understood, on_trust
 from rematch_plugins.reflection.embedded.sentences import rule_words
 from rematch_plugins.reflection.embedded.statements import LONGEST_PROMPT, Statement, statements
+from rematch_plugins.reflection.everywhere import without_everywhere
 
 #: The key under `ext` in entry.json that says what an entry is about.
 NOTES = "embedded"
@@ -34,12 +35,10 @@ Known = list[tuple[EntryState, Json]]
 
 def edit(library: Library, branch: str, exchange: Exchange) -> Edit | None:
     remembered = exchange.input.rule
-    if "[REDACTED]" in exchange.input.text:
-        return None
-    if remembered.endswith(("?", "\uff1f")) and all(map(is_question, sentences(remembered))):
+    if holds_secret(remembered or exchange.input.text) or is_only_a_question(remembered):
         return None
     words = remembered or _stated(exchange)
-    readings = list(_readings(words, exchange))
+    readings = list(_readings(without_everywhere(words) if remembered else words, exchange))
     if not (readings or remembered):
         return None
     rule = next((rule for statement, rule in readings if is_understood(statement, rule)), None)
@@ -48,6 +47,14 @@ def edit(library: Library, branch: str, exchange: Exchange) -> Edit | None:
         seen = rule or readings[0][1]
         return replace(answer, offending=seen.offending, corrected=seen.corrected)
     return answer
+
+
+def holds_secret(redacted: str) -> bool:
+    return "[REDACTED]" in redacted
+
+
+def is_only_a_question(words: str) -> bool:
+    return words.endswith(("?", "\uff1f")) and all(map(is_question, sentences(words)))
 
 
 def _stated(exchange: Exchange) -> str:
@@ -115,7 +122,8 @@ def _place(
                 narrows=True,
             )
     proposal = propose(words, rule, remembered=bool(said.rule))
-    if rule and (lockfiles := _lockfiles(exchange.cwd, rule.good.partition(" ")[0])):
+    is_local = branch != SHARED
+    if rule and is_local and (lockfiles := _lockfiles(exchange.cwd, rule.good.partition(" ")[0])):
         proposal.when.repo_has = lockfiles[:1]
     ext: Json = {NOTES: notes}
     if rule:

@@ -86,7 +86,7 @@ class Listener:
         score = self._score(exchange)
         flagged = score >= FLAG_THRESHOLD
         digest = _digest(exchange, words, flagged=flagged)
-        needs_no_reader = bool(typed.rule) or not typed.text.strip()
+        needs_no_reader = bool(typed.rule or typed.forgets) or not typed.text.strip()
         self._prompts.save(Heard(typed.id, session.key, typed.at, digest, flagged, needs_no_reader))
         if not needs_no_reader:
             task = digest if exchange.opening else ""
@@ -103,7 +103,7 @@ class Listener:
     def _score(self, exchange: Exchange) -> float:
         if exchange.input.rule:
             return RULE_SCORE
-        if self._flagger is None or exchange.opening:
+        if self._flagger is None or exchange.opening or exchange.input.forgets:
             return 0.0
         return self._flagger(
             exchange.input.text,

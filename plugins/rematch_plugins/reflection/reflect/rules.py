@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from rematch_core.api import (
     EDITOR,
+    SHARED,
     App,
     EntryState,
     Evidence,
@@ -19,12 +20,14 @@ from rematch_core.api import (
     one_line,
     own_words,
 )
-from rematch_plugins.kit.related import signature
+from rematch_plugins.kit.related import are_mirrored, signature
+from rematch_plugins.reflection.everywhere import says_everywhere, without_everywhere
 from rematch_plugins.reflection.lessons.records import Kind, Source, Telling
 from rematch_plugins.reflection.lessons.store import Lessons, lesson_id
-from rematch_plugins.reflection.reflect.edits import apply_edit
+from rematch_plugins.reflection.reflect.edits import apply_edit, supersede
 from rematch_plugins.reflection.reflect.progress import Prompts, pending
 from rematch_plugins.reflection.reflect.readers import Readers
+from rematch_plugins.reflection.reflect.rivals import settle_rivals
 
 #: The score of a `remember:` rule.
 RULE_SCORE = 1.0
@@ -54,6 +57,8 @@ def store_remembered(app: App, run: Run) -> None:
         if exchange.input.rule
     ]
     _edit(app, sorted(rules, key=lambda rule: rule[1].input.at))
+    if rules:
+        settle_rivals(app)
     for session in sessions:
         app.sessions.mark_done(session, REMEMBER_STEP)
 
@@ -89,14 +94,29 @@ def _edit(app: App, said: Iterable[tuple[Session, Exchange]]) -> None:
         redirect = redirect or Redirect(typed.id, session.key, session.branch, typed.at)
         if redirect.lesson:
             continue
-        if edit := app.provide(EDITOR)(app.library, session.branch, exchange):
+        branch = SHARED if says_everywhere(typed.rule) else session.branch
+        if edit := app.provide(EDITOR)(app.library, branch, exchange):
             evidence = Evidence(session.key, typed.id, edit.offending, edit.corrected)
             with app.store.transaction():
                 origin = app.chosen(EDITOR).name
-                state = apply_edit(app, edit, session.branch, origin, [evidence])
+                state = apply_edit(app, edit, branch, origin, [evidence])
+                if branch != session.branch and state.live:
+                    _replace_local_rule(app, session.branch, exchange, state)
                 redirect.lesson = state.id
                 app.redirects.save(redirect)
                 tell_entry(app, lessons, state, session.key, typed)
+
+
+def _replace_local_rule(app: App, branch: str, exchange: Exchange, shared: EntryState) -> None:
+    """A rule for everywhere takes the place of this repository's twin or opposite."""
+    words = signature(without_everywhere(exchange.input.rule))
+    edit = app.provide(EDITOR)(app.library, branch, exchange)
+    rival = edit.target if edit and edit.action != "amend" else ""
+    for state in app.library.entries(branch):
+        if state.kind == "skill" and state.live:
+            line = app.library.report(state, state.last_good).description
+            if state.id == rival or signature(line) == words or are_mirrored(line, words):
+                supersede(app, state, shared)
 
 
 def tell_entry(app: App, lessons: Lessons, state: EntryState, session: str, typed: Input) -> None:

@@ -11,10 +11,10 @@ from rematch_core.declarations import load_target
 from rematch_core.entries.modes import Effect, Event
 from rematch_core.session.snapshot import Offered
 from rematch_core.traces.records import End, Input, Start
+from rematch_core.traces.source import Source
 from rematch_core.traces.typed import heard
 
 if TYPE_CHECKING:
-    from rematch_core.contracts.harness import History
     from rematch_core.session.views import RuntimeView, SessionView
 
 #: Hosts stop waiting at two seconds and then run the call, so doubt must be settled before that.
@@ -104,10 +104,8 @@ class Allowance:
             self._tell(f"{hook.name} stopped a call. `allow: {hook.name}` lifts it for one prompt.")
 
     def _search(self, prompt: Input, transcript: str) -> None:
-        from rematch_core.contracts.harness import Source
-
         try:
-            history: History = load_target(self._history)
+            history = load_target(self._history)
             source = Source(Path(transcript))
             deadline = time.monotonic() + _SEARCH_SECONDS
             while self._prompt is prompt and time.monotonic() < deadline:

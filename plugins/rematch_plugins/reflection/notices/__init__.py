@@ -1,0 +1,1 @@
+"""What a session tells the user of their own words, and the requests that they type there."""
