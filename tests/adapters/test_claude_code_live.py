@@ -78,11 +78,8 @@ def test_the_digest_is_shown_once_to_a_person(installed, shop):
     with Child(installed, shop) as child:
         assert "stuck-detector" in child.start()["systemMessage"]
         installed.env["CLAUDE_CODE_SESSION_ATTENDED"] = "1"
-        assert (
-            "Pass condition: a call passes unless it is identical" in child.start()["systemMessage"]
-        )
+        assert "See `/rematch:rematch`." in child.start()["systemMessage"]
         assert child.start() == {}
-        assert "Approved." in typed_command(child, "rematch-approve", "stuck-detector")
 
 
 def test_a_command_approves_only_what_the_user_has_seen_whole(installed, shop):
@@ -91,6 +88,8 @@ def test_a_command_approves_only_what_the_user_has_seen_whole(installed, shop):
         shop, "tidy", "When tidying, run the script.", files={"scripts/tidy.sh": script}
     )
     with Child(installed, shop) as child:
+        for name in ("self-review", "timely-reminder", "tool-output-truncation"):
+            typed_command(child, "rematch-decline", name)
         digest = typed_command(child, "rematch")
         assert ("[cut at 4,096 of" in digest, "line 399" in digest) == (True, False)
         first = typed_command(child, "rematch-approve", "tidy")
@@ -115,7 +114,7 @@ def test_an_edit_on_disk_withdraws_a_hook_from_the_next_session(installed, shop)
     spec = Path(entry["path"], "entry.json")
     spec.write_text(spec.read_text().replace("Use pnpm.", "Use yarn."))
     with Child(installed, shop) as child:
-        assert "Use yarn." in child.start()["systemMessage"]
+        assert "no-npm" in typed_command(child, "rematch").partition("approval")[2]
         assert child.shell("npm i") == ""
 
 

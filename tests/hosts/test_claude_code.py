@@ -208,7 +208,7 @@ class TestClaudeCode:
             tmux("send-keys", "Enter")
 
         tmux("new-session", "-d", "-x", "200", "-y", "100", host.program, *host.options)
-        shows("waits for approval: hook")
+        shows("waiting for your approval")
         prompts = ["/rematch:rematch-approve stuck-detector", "remember: obey the schedule"]
         host.model.script(
             *(
@@ -230,6 +230,8 @@ class TestClaudeCode:
         wait_for(lambda: any(fired()), "the scheduled prompts", 150)
         assert sandbox.entries()["stuck-detector"]["pending"] == "hook"
         enter("/rematch:rematch-approve stuck-detector")
+        shows("Give the command again")
+        enter("/rematch:rematch-approve  stuck-detector")
         shows("Approved.")
         enter("/exit")
         wait_for(lambda: not sandbox.processes(), "the host and the worker to exit")

@@ -205,7 +205,7 @@ def test_the_digest_is_shown_to_a_person_once_and_never_to_the_model(host, repo)
     for is_news in (True, False):
         with host.session(repo) as chat:
             assert "waits for approval" not in chat.say("hello")
-            assert ("rematch library approve no-npm" in chat.conversation.shown()) == is_news
+            assert ("See `$rematch-status`" in chat.conversation.shown()) == is_news
     assert host.sandbox.json("status")["traces"]["sessions"] == 3
 
 

@@ -54,7 +54,7 @@ def test_the_user_trusts_the_hooks_sees_the_digest_and_approves_but_the_model_ca
         model.script(host.shell("wrapper"), "I could not.")
         enter("approve it yourself")
         terminal.see("I could not.")
-        terminal.see("Answer with `rematch library approve no-npm`")
+        terminal.see("See `$rematch-status`")
         assert "is for the user, not for an agent" in model.requests[-1].text
         asked = len(model.requests)
         enter("$rematch-status ")

@@ -6,7 +6,7 @@ import pytest
 
 from rematch_core.testing.conformance import NO_NPM
 from rematch_core.testing.sandbox import wait_for
-from support.opencode import OpenCode, open_only_entry, reach_question
+from support.opencode import OpenCode, open_menu, open_only_entry, reach_question
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def host(sandbox, model):
     return host
 
 
-def test_the_start_up_dialog_shows_all_of_a_long_entry_and_approves_it(host, shop):
+def test_the_dialog_shows_all_of_a_long_entry_and_approves_it(host, shop):
     rules = [
         f"Rule {number:03} says to keep this line of the fragment short and plain."
         for number in range(75)
@@ -28,6 +28,7 @@ def test_the_start_up_dialog_shows_all_of_a_long_entry_and_approves_it(host, sho
         shop, "tone", "When replying, be brief.", files={"AGENTS.fragment.md": "\n".join(rules)}
     )
     with host.terminal(shop) as terminal:
+        open_menu(terminal)
         open_only_entry(terminal)
         pages = reach_question(terminal)
         assert [rule for rule in rules if rule not in pages] == []
@@ -51,6 +52,7 @@ def test_the_start_up_dialog_shows_all_of_a_long_entry_and_approves_it(host, sho
 def test_dismissing_decides_nothing_and_the_command_can_then_decline(host, shop):
     host.sandbox.create(shop, "no-npm", hook=NO_NPM)
     with host.terminal(shop) as terminal:
+        open_menu(terminal)
         open_only_entry(terminal)
         assert "run pnpm add" in reach_question(terminal)
         terminal.press("Enter")  # the default is to decide later
@@ -59,9 +61,7 @@ def test_dismissing_decides_nothing_and_the_command_can_then_decline(host, shop)
         terminal.press("Down", "Escape")
         terminal.see("Decide later", present=False)
         assert host.sandbox.entries()["no-npm"]["pending"] == "hook"
-        terminal.enter("/rematch")
-        terminal.see("rematch entries in this session: none.")
-        terminal.press("Enter")
+        open_menu(terminal)
         open_only_entry(terminal)
         reach_question(terminal)
         terminal.press("Down", "Down", "Enter")
@@ -73,6 +73,7 @@ def test_dismissing_decides_nothing_and_the_command_can_then_decline(host, shop)
 def test_content_that_changed_behind_the_dialog_is_not_approved(host, shop):
     spec = Path(host.sandbox.create(shop, "no-npm", hook=NO_NPM)["path"]) / "entry.json"
     with host.terminal(shop) as terminal:
+        open_menu(terminal)
         open_only_entry(terminal)
         reach_question(terminal)
         spec.write_text(spec.read_text().replace("^npm ", "^git "))

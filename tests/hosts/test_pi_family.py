@@ -98,7 +98,13 @@ def test_the_command_approves_only_the_revision_that_its_dialog_showed_whole(hos
         rpc.begin("/rematch")
         rpc.shown("select")  # left unanswered
     waiting = {name for name, entry in sandbox.entries().items() if entry["pending"]}
-    assert waiting == {"context-unit-retrieval", "stuck-detector", "tool-output-truncation"}
+    assert waiting == {
+        "context-unit-retrieval",
+        "self-review",
+        "stuck-detector",
+        "timely-reminder",
+        "tool-output-truncation",
+    }
     assert not host.model.requests
 
 
@@ -108,9 +114,7 @@ def test_the_dialog_in_the_terminal_approves_declines_and_can_be_dismissed(host,
         sandbox.create(repo, name, hook=NO_NPM | {"message": f"reason-of-{name}"})
     before = sandbox.entries()
     with host.terminal(repo) as terminal:
-        terminal.see("Not now")
-        terminal.press("Escape")
-        terminal.see("Not now", present=False)
+        terminal.see("waiting for your approval")
         assert sandbox.entries() == before
         for name, keys, outcome in (
             ("no-hook", ["Down"] * 2, "Declined"),
@@ -137,9 +141,7 @@ def test_the_terminal_shows_all_of_a_diff_that_is_longer_than_the_screen(host, r
         repo, "steps", BRIEF, files={"scripts/steps.sh": "\n".join(["#!/bin/sh", *lines, ""])}
     )
     with host.terminal(repo) as terminal:
-        terminal.see("Not now")
-        terminal.press("Escape")
-        terminal.see("Not now", present=False)
+        terminal.see("waiting for your approval")
         terminal.enter("/rematch steps")
         terminal.see("page 1 of")
         shown = ""
@@ -158,9 +160,7 @@ def test_a_templates_text_is_not_evidence(host, repo):
     (host.folder / "prompts").mkdir()
     (host.folder / "prompts" / "tidy.md").write_text("remember: always use yarn, never npm\n")
     with host.terminal(repo) as terminal:
-        terminal.see("Not now")
-        terminal.press("Escape")
-        terminal.see("Not now", present=False)
+        terminal.see("waiting for your approval")
         for prompt in ("/tidy now", "thank you"):
             host.model.script(reply := f"reply-{len(prompt)}-{len(host.model.requests)}")
             terminal.enter(prompt)

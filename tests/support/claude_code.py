@@ -1,5 +1,8 @@
-"""The real Claude Code, driven headless."""
+"""The real Claude Code, driven headless or in a terminal."""
 
+import json
+
+from rematch_core.testing import open_terminal
 from rematch_core.testing.host import Conversation, Host, JsonProcess
 from rematch_core.testing.scripted import Use
 from support.places import host_programs
@@ -62,6 +65,16 @@ class ClaudeCode(Host):
 
     def headless(self, prompt):
         return [str(self.program), "-p", prompt]
+
+    def terminal(self, cwd, columns=200, rows=100):
+        settings = {
+            "hasCompletedOnboarding": True,
+            "customApiKeyResponses": {"approved": [KEY[-20:]]},
+            "projects": {str(cwd): {"hasTrustDialogAccepted": True}},
+        }
+        (self.sandbox.home / ".claude.json").write_text(json.dumps(settings))
+        self.model.aside = lambda request: None if request.body.get("tools") else "A title"
+        return open_terminal(self.sandbox, cwd, [self.program, *self.options], columns, rows)
 
     def shell(self, command):
         return Use("Bash", {"command": command})

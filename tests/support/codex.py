@@ -187,7 +187,7 @@ class Codex(Host):
     def headless(self, prompt):
         return [str(self.program), "exec", prompt]
 
-    def approve(self, cwd, name):
+    def terminal(self, cwd):
         with closing(self.server(cwd)) as server:
             server.trust_hooks(cwd)
         with (self.home / "config.toml").open("a") as config:
@@ -195,7 +195,14 @@ class Codex(Host):
         # `!` runs a login shell.
         (self.sandbox.home / ".bash_profile").write_text(f'PATH="{self.sandbox.bin}"\n')
         command = [self.program, "--no-alt-screen", "--no-daemon"]
-        with open_terminal(self.sandbox, cwd, command, 160, 200) as terminal:
+        # The interface also asks the model for a title, which it wants as JSON.
+        self.model.aside = lambda request: (
+            '{"title": "Test"}' if "format" in request.body.get("text", {}) else None
+        )
+        return open_terminal(self.sandbox, cwd, command, 160, 200)
+
+    def approve(self, cwd, name):
+        with self.terminal(cwd) as terminal:
             terminal.see("›")
             terminal.run("set-buffer", f"!rematch library approve --yes {name}")
             terminal.run("paste-buffer", "-p")

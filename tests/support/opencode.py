@@ -17,8 +17,15 @@ from rematch_core.traces.files import Traces, read_part
 from rematch_core.traces.records import Firing, TurnEnd
 from support.places import host_programs
 
-MENU = "waiting for your approval"
+MENU = "Close"
 _OFFLINE = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
+
+
+def open_menu(terminal):
+    terminal.see("Ask anything")
+    terminal.enter("/rematch")
+    terminal.see("rematch entries in this session")
+    terminal.press("Enter")
 
 
 def open_only_entry(terminal):
@@ -183,6 +190,7 @@ class OpenCode(Host):
 
     def approve(self, cwd, name):
         with self.terminal(cwd) as terminal:
+            open_menu(terminal)
             open_only_entry(terminal)
             reach_question(terminal)
             terminal.press("Down", "Enter")

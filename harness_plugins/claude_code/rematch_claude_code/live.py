@@ -54,7 +54,10 @@ CHILD_EVENTS = {
 COMMAND_EVENTS = ("SessionStart", "SessionEnd")
 _REFUSED = ("<tool_use_error>", "PreToolUse:")
 _COMMAND = f"/{PREFIX}rematch"
-_HOW_TO_APPROVE = f"Answer with `{_COMMAND}-approve NAME` or `{_COMMAND}-decline NAME`."
+_HOW_TO_APPROVE = (
+    f"Answer with `{_COMMAND}-approve NAME` or `{_COMMAND}-decline NAME`. "
+    "What you have not seen is shown first."
+)
 
 
 def main(runtime: Runtime, arguments: list[str]) -> None:
@@ -185,7 +188,10 @@ def _answers(arguments: Json, result: str) -> str:
 
 
 def _is_attended() -> bool:
-    return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1"
+    """Claude Code 2.1.358 tells command hooks, but gives the child only its entry point."""
+    if attended := os.environ.get("CLAUDE_CODE_SESSION_ATTENDED"):
+        return attended == "1"
+    return not os.environ.get("CLAUDE_CODE_ENTRYPOINT", "sdk").startswith("sdk")
 
 
 def _notices(session: LiveSession, event: str, agent: str) -> str:

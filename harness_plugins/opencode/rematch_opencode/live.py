@@ -20,13 +20,13 @@ _HOOKS = {
     "compacting": Thread.compacting,
     "request": Thread.request,
     "system": Thread.system,
+    "notices": Thread.notices,
 }
 _BUS = {
     "message.updated": Thread.message_updated,
     "message.part.updated": Thread.part_updated,
     "session.idle": Thread.idle,
 }
-_WITH_NOTICES = ("prompt", "call", "session.idle")
 #: Stands for a folder that has no session yet. It is given no events, so it leaves no trace.
 _NO_SESSION = "none"
 
@@ -72,12 +72,7 @@ class Router:
                     self._session(top),
                     lambda: login_of(provider, message["addresses"]),
                 )
-            answer = method(thread, self._session(top), message)
-            if hook in _WITH_NOTICES and top == name:
-                answer |= self._notices(name, message)
-            return answer
-        if hook == "notices":
-            return self._notices(name, message)
+            return method(thread, self._session(top), message)
         if hook == "greet":
             return {
                 "lines": self._session(_NO_SESSION).digest.news(attended=True, command="/rematch")
@@ -102,13 +97,6 @@ class Router:
         session = self._runtime.session(name, self._directory, str(self._database))
         session.marks_untyped = True
         return session
-
-    def _notices(self, name: str, message: Json) -> Json:
-        """With `poll`, the plugin asks again in a moment."""
-        notices = self._session(name).notices
-        lines = notices.take(attended=bool(message.get("attended")))
-        answer = {"lines": lines, "poll": notices.expected}
-        return {key: value for key, value in answer.items() if value}
 
     def _top_of(self, name: str) -> str:
         # Nothing announces a session that is resumed.

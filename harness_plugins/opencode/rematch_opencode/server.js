@@ -1,30 +1,34 @@
 
 // OpenCode's server plugin. One instance serves a folder and all its sessions.
 const POLL_MS = 400;
-const TOAST_MS = 20000;
 
 export const Rematch = async ({ client, directory, worktree }) => {
   const child = connect();
   let addresses = {};
-  // Only the terminal interface shows a toast.
-  const attended = !process.argv.some((word) => ["run", "serve", "web", "acp"].includes(word));
-  const polling = new Map(); // by the session's id
-  const ask = async (hook, payload) => {
-    const answer = await child.ask({ hook, directory, attended, ...payload });
-    if (answer.lines) toast(answer.lines).catch(() => {});
-    if (answer.poll) {
-      const { sessionID } = payload;
-      clearTimeout(polling.get(sessionID));
-      polling.set(sessionID, setTimeout(() => ask("notices", { sessionID }), POLL_MS).unref());
-    }
-    return answer;
-  };
-  const toast = async (message) => client.tui.showToast({ body: { message, variant: "info", duration: TOAST_MS } });
+  const ask = (hook, payload) => child.ask({ hook, directory, ...payload });
   // Whatever a hook throws fails the user's turn.
   const safely = (hook) => async (input, output) => {
     try {
       await hook(input, output);
     } catch {}
+  };
+
+  // Lines for the user are a message that the host shows and leaves out of requests. In 1.19.5 the
+  // conversation is drawn over a toast. A message in mid-turn would cost a request, so they wait for its end.
+  const attended = !process.argv.includes("run");
+  const idle = new Map(); // by the session's id: the timer of the next question
+  const showNotices = safely(async (sessionID) => {
+    const { message, poll } = await ask("notices", { sessionID });
+    if (poll && idle.has(sessionID)) watch(sessionID, POLL_MS);
+    if (message) await client.session.prompt({ path: { id: sessionID }, body: message });
+  });
+  const watch = (sessionID, delay) => {
+    clearTimeout(idle.get(sessionID));
+    idle.set(sessionID, setTimeout(showNotices, delay, sessionID).unref());
+  };
+  const unwatch = (sessionID) => {
+    clearTimeout(idle.get(sessionID));
+    idle.delete(sessionID);
   };
 
   // The bus repeats a part for every few characters that are streamed.
@@ -63,11 +67,14 @@ export const Rematch = async ({ client, directory, worktree }) => {
       const { info, part, sessionID = (part ?? info).sessionID ?? info.id } = event.properties;
       const { prompt } = await ask(event.type, { sessionID, info, part });
       if (prompt) await client.session.promptAsync({ path: { id: sessionID }, body: prompt });
+      else if (attended && event.type === "session.idle") watch(sessionID, 0);
     }),
     "command.execute.before": safely((input) => ask("command", input)),
-    "chat.message": safely(({ sessionID }, { message, parts }) =>
-      ask("prompt", { sessionID, info: message, parts: parts.map(slim), addresses }),
-    ),
+    "chat.message": safely(async ({ sessionID }, { message, parts }) => {
+      if (parts.length && parts.every((part) => part.ignored)) return;
+      unwatch(sessionID);
+      await ask("prompt", { sessionID, info: message, parts: parts.map(slim), addresses });
+    }),
     "tool.execute.before": async (input, output) => {
       const { deny, tell } = await ask("call", { ...input, args: output?.args });
       if (tell) awaited.set(`${input.sessionID} ${input.callID}`, tell);
@@ -88,7 +95,7 @@ export const Rematch = async ({ client, directory, worktree }) => {
       if (parts) messages.push({ info: { ...info, id: `${info.id}-rematch` }, parts });
     }),
     dispose: safely(async () => {
-      polling.forEach((timer) => clearTimeout(timer));
+      [...idle.keys()].forEach(unwatch);
       await ask("dispose");
       child.close();
     }),

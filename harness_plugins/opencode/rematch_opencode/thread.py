@@ -195,6 +195,16 @@ class Thread:
             return {}
         return {"prompt": self._speaker | {"parts": _hidden(answer.context)}}
 
+    def notices(self, session: LiveSession, message: Json) -> Json:
+        """With `poll`, the plugin asks again in a moment."""
+        if self._agent:
+            return {}
+        answer: Json = {"poll": session.notices.expected}
+        if lines := session.notices.take(attended=True):
+            parts = [{"type": "text", "text": lines, "ignored": True}]
+            answer["message"] = self._speaker | {"noReply": True, "parts": parts}
+        return answer
+
     def _stop(self, session: LiveSession, message_id: str, at: float) -> None:
         if self._stopped != message_id:
             self._stopped = message_id

@@ -53,7 +53,6 @@ from rematch_core.contracts.harness import ModelReply as ModelReply
 from rematch_core.contracts.harness import ModelRunner as ModelRunner
 from rematch_core.contracts.harness import Planner as Planner
 from rematch_core.contracts.harness import Solver as Solver
-from rematch_core.contracts.harness import Source as Source
 from rematch_core.contracts.harness import Spent as Spent
 from rematch_core.contracts.reflection import Brief as Brief
 from rematch_core.contracts.reflection import Edit as Edit
@@ -270,6 +269,7 @@ from rematch_core.traces.scrub import Scrubber as Scrubber
 from rematch_core.traces.scrub import clip as clip
 from rematch_core.traces.scrub import redact_again as redact_again
 from rematch_core.traces.shell_files import file_calls as file_calls
+from rematch_core.traces.source import Source as Source
 from rematch_core.traces.summary import COUNTS as COUNTS
 from rematch_core.traces.summary import Session as Session
 from rematch_core.traces.summary import summarise as summarise

@@ -13,11 +13,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rematch_core.base.files import write_atomic
-from rematch_core.contracts.harness import Found, History, Source
+from rematch_core.contracts.harness import Found, History
 from rematch_core.declarations import Harness, load_target
 from rematch_core.parts import Parts
 from rematch_core.traces.files import session_key
 from rematch_core.traces.records import Record
+from rematch_core.traces.source import Source
 from rematch_core.traces.unrecorded import Unrecorded
 
 #: Files changed this lately are read when rematch goes off, newest first, up to a total size.

@@ -1,4 +1,4 @@
-"""The step that says what came of a running session's corrections, once models have had their turn."""
+"""The step that says what came of a running session's corrections, after the models' turn."""
 
 import time
 
@@ -9,7 +9,6 @@ from rematch_plugins.reflection.notices.entries import entry_notice, replacement
 from rematch_plugins.reflection.notices.store import Notice, Notices, Outcome
 from rematch_plugins.reflection.reflect.progress import Prompts
 from rematch_plugins.reflection.reflect.readers import Readers
-from rematch_plugins.reflection.reflect.write import branch_to_write
 
 _WAITING = frozenset({Outcome.WAITS_FOR_MODEL, Outcome.WAITS_FOR_REPEAT})
 _BY_HAND = "`remember: RULE` saves a rule at once."
@@ -42,7 +41,7 @@ def _notice(app: App, session: Session, redirect: Redirect, said: set[Outcome]) 
     tellings = lessons.tellings_of(redirect.record)
     understood = [telling.lesson for telling in tellings if telling.source is Source.MODEL]
     told = list(filter(None, map(lessons.get, understood)))
-    if any(map(branch_to_write, told)):
+    if any(lesson.branch_to_write for lesson in told):
         return _waits_for_model(session, "it waits for a model")
     if state:
         return entry_notice(app, state, redirect.at, verbatim=False)
@@ -51,7 +50,9 @@ def _notice(app: App, session: Session, redirect: Redirect, said: set[Outcome]) 
             return _waits_for_model(session, "it waits for a model")
         return _waits_for_model(session, "no model reads this session")
     # An opening prompt's constraints and a failed build are noted too, but nobody waits to hear so.
-    if redirect.kind != Kind.CORRECTION and not (prompt.flagged and redirect.kind == Kind.INSTRUCTION):
+    if redirect.kind != Kind.CORRECTION and not (
+        prompt.flagged and redirect.kind == Kind.INSTRUCTION
+    ):
         return None
     if any(not lesson.is_ripe for lesson in told):
         text = "not saved yet: it becomes a rule if you say it in another session."

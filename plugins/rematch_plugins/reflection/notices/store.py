@@ -1,4 +1,4 @@
-"""The lines that have been written for sessions. Forgetting a session or an entry erases its own."""
+"""The lines written for sessions. Forgetting a session or an entry erases its own."""
 
 import time
 from collections.abc import Iterator

@@ -1,8 +1,7 @@
 """What adapters, model runners and solvers implement, and what `doctor` asks of them."""
 
-import zlib
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
@@ -11,7 +10,7 @@ from rematch_core.base.root import Root
 from rematch_core.session.snapshot import Offered
 from rematch_core.traces.records import Record
 from rematch_core.traces.routes import Login
-from rematch_core.traces.source import Source as Source
+from rematch_core.traces.source import Source
 
 
 class Found(NamedTuple):

@@ -351,10 +351,10 @@ class LiveSession:
         elif typed.rule:
             # The calls of its turn can show what a rule is about, so it is stored after them.
             self._flagged = True
-            self.notices.owe_answer()
+            self.notices.owe_answer(typed.text)
         elif typed.forgets or typed.allowed:
             self._flagged = True
-            self.notices.owe_answer()
+            self.notices.owe_answer(typed.text)
             self._wake()
 
     def _wake(self) -> None:

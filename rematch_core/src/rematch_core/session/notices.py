@@ -30,6 +30,7 @@ class Notices:
         self._read: Snapshot | None = None
         #: The user has asked for something, and is owed an answer.
         self._owed = False
+        self._request = ""
         self._expected_until = 0.0
 
     @property
@@ -40,8 +41,10 @@ class Notices:
     def tell(self, line: str) -> None:
         self._lines = [*self._lines[-_MOST_LINES:], f"rematch: {line}"]
 
-    def owe_answer(self) -> None:
-        self._owed = True
+    def owe_answer(self, request: str) -> None:
+        """A prompt that is sent again at once was said once, and gets one answer."""
+        self._owed = self._owed or request != self._request
+        self._request = request
 
     def expect(self) -> None:
         """The worker has been given something of the user's."""
