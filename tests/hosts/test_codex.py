@@ -204,7 +204,7 @@ def test_the_digest_is_shown_to_a_person_once_and_never_to_the_model(host, repo)
     host.exec(repo, "nobody sees a digest here")
     for is_news in (True, False):
         with host.session(repo) as chat:
-            assert "waits for approval" not in chat.say("hello")
+            assert "your approval" not in chat.say("hello")
             assert ("See `$rematch-status`" in chat.conversation.shown()) == is_news
     assert host.sandbox.json("status")["traces"]["sessions"] == 3
 

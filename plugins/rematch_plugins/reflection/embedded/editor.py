@@ -26,6 +26,7 @@ from rematch_plugins.reflection.embedded.proposals import propose
 from rematch_plugins.reflection.embedded.rules import Rule, borne_out, is_understood, on_trust
 from rematch_plugins.reflection.embedded.sentences import rule_words
 from rematch_plugins.reflection.embedded.statements import LONGEST_PROMPT, Statement, statements
+from rematch_plugins.reflection.embedded.team import repeats_team_rule
 from rematch_plugins.reflection.everywhere import without_everywhere
 
 #: The key under `ext` in entry.json that says what an entry is about.
@@ -87,6 +88,7 @@ def _place(
     notes = {"use": rule.good, "avoid": rule.bad} if rule else {"text": digest}
     known = _known(library, branch)
     same = [state for state, theirs in known if _holds(theirs, notes, digest)]
+    same += [state for state, _ in known if repeats_team_rule(library, state, words, rule)]
     if said.rule:  # the user asks for it by name, so it comes back even if it was retired before
         same = [state for state in same if state.standing in ACTIVE or state.changed > said.at]
     # One repository's lesson does not change a shared one.
