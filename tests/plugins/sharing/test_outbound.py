@@ -158,7 +158,7 @@ def test_a_pseudonym_survives_being_passed_on(name):
 
 
 def test_the_manual_names_every_event_and_key_that_leaves():
-    manual = (PROJECT / "docs/guide/sharing.md").read_text()
+    manual = (PROJECT / "docs/reference/sharing.md").read_text()
     assert [
         name
         for name in [*TRAVELS, *allow_list.SPEC_KEYS, *allow_list.SESSION]
