@@ -82,7 +82,8 @@ class Remind:
     def __call__(self, event: Event) -> Effect | None:
         if not isinstance(event, Record):
             return None
-        self._follow_offer()
+        if not isinstance(event, Input):  # the first prompt need not wait for the patterns
+            self._follow_offer()
         if isinstance(event, ToolCall):
             return self._effect(self._notes(event))
         if begins_turn(event):
