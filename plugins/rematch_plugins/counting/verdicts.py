@@ -51,7 +51,12 @@ def goes_by_effect(app: App) -> bool:
 
 
 def rests_on_users_words(state: EntryState) -> bool:
-    """A rewrite or a copy has another entry's words behind it, until the user says it again."""
+    """A rewrite or a copy has another entry's words behind it, until the user says it again.
+
+    A rule of the user's team counts as their own.
+    """
+    if state.made_by is Origin.TEAM:
+        return True
     if state.made_by in (Origin.IMPROVE, Origin.RUN, Origin.TRANSFER):
         return any(item.human and item.at > state.created for item in state.evidence)
     return any(item.human for item in state.evidence)

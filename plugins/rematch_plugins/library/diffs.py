@@ -2,7 +2,7 @@
 
 import difflib
 
-from rematch_core.api import App, Entry, EntryState, HookMode, say, visible
+from rematch_core.api import App, Entry, EntryState, HookMode, Origin, Reason, say, visible
 
 #: The digest cuts a diff here. Approval shows all of it.
 DIFF_LIMIT = 4096
@@ -23,7 +23,9 @@ def describe_pending(app: App, state: EntryState, *, cut: bool = False) -> tuple
         if unable := _hosts_without(app, report.hook["mode"]):
             lines.append(f"It cannot run in: {', '.join(unable)}.")
     lines += [f"Receipt: {line}" for line in report.receipt]
-    if "text" in state.pending and not state.current.quoted:
+    if _comes_from_repository(app, state):
+        lines.append("It comes from the repository's .rematch folder, which others can write to.")
+    elif "text" in state.pending and not state.current.quoted:
         lines.append("No correction of yours stands behind this text.")
     lines += [f"Approving waives {finding}" for finding in report.findings]
     diff = pending_diff(app, state).encode()
@@ -32,6 +34,13 @@ def describe_pending(app: App, state: EntryState, *, cut: bool = False) -> tuple
         note = f"\n[cut at {DIFF_LIMIT:,} of {len(diff):,} bytes; approval shows all of it]"
         diff = diff[:DIFF_LIMIT].decode(errors="ignore").encode() + note.encode()
     return "\n".join([*map(visible, lines), diff.decode()]), whole
+
+
+def _comes_from_repository(app: App, state: EntryState) -> bool:
+    amendments = list(app.journal.rows(state.id, "amended"))
+    if amendments and amendments[-1].reason is Reason.TEAM_CHANGED:
+        return True
+    return state.made_by is Origin.TEAM
 
 
 def _hosts_without(app: App, mode: str) -> list[str]:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 
-from rematch_core.api import App, EntryState, Item, Origin, printable
+from rematch_core.api import App, EntryState, Item, Origin, Reason, printable
 from rematch_plugins.counting.outcomes import Outcomes
 from rematch_plugins.kit.news import learned_key
 from rematch_plugins.library.diffs import describe_pending
@@ -39,8 +39,13 @@ def news(app: App) -> Iterator[Item]:
                 key,
                 {"name": state.name, "status": state.status},
                 state.branch,
-                at_once=state.standing == "failed",
+                at_once=_was_retired(state),
             )
+
+
+def _was_retired(state: EntryState) -> bool:
+    """By rematch, and not by the user."""
+    return state.standing == "failed" or state.reason is Reason.TEAM_REMOVED
 
 
 def _news_of(app: App, state: EntryState, outcomes: Outcomes) -> str:
@@ -51,7 +56,7 @@ def _news_of(app: App, state: EntryState, outcomes: Outcomes) -> str:
         )
     if time.time() - state.changed > _NEWS_SECONDS:
         return ""
-    if state.standing == "failed":
+    if _was_retired(state):
         return (
             f"{state.name} was retired: {state.cause}. "
             f"In a terminal, `rematch library undo {state.name}` brings it back."
@@ -61,7 +66,8 @@ def _news_of(app: App, state: EntryState, outcomes: Outcomes) -> str:
     if state.status == "kept":
         return f"{state.name} is kept: {state.cause}. Effect: {outcomes.of(state).effect}."
     typed_in = all(item.session.startswith("rematch/") for item in state.evidence)
-    if state.status == "provisional" and not state.pending and not typed_in:
+    is_learned = not typed_in and state.made_by is not Origin.TEAM
+    if state.status == "provisional" and not state.pending and is_learned:
         if state.made_by is Origin.TRANSFER:
             verb = "brought from a similar repository"
         else:

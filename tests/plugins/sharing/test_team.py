@@ -304,3 +304,35 @@ def test_a_rule_that_nobody_is_told_does_not_swallow_the_users_own(sandbox):
     sandbox.store_session(team.repo, [typed(f"remember: {TRIGGER}")])
     work(sandbox, "reflect")
     assert sorted(statuses(sandbox, team.repo).values()) == ["pending", "provisional"]
+
+
+def digest(sandbox, repo):
+    follow(sandbox, repo)
+    with sandbox.app() as app:
+        return {item.data["name"]: item for item in app.sections("digest") if item.data}
+
+
+def test_the_user_is_told_where_a_waiting_hook_comes_from(sandbox, team):
+    become_a_colleague(sandbox)
+    assert "from the repository's .rematch folder" in digest(sandbox, team.repo)["no-npm"].text
+
+
+def test_the_user_is_told_at_once_when_a_hook_is_deleted(sandbox, approved):
+    shutil.rmtree(approved.repo / ".rematch/no-npm")
+    news = digest(sandbox, approved.repo)["no-npm"]
+    assert "was retired: the team removed it" in news.text
+    assert news.at_once
+
+
+def test_a_rule_that_the_user_brings_back_stays(sandbox, approved):
+    shutil.rmtree(approved.repo / ".rematch/no-npm")
+    follow(sandbox, approved.repo)
+    sandbox.run("library", "undo", "no-npm")
+    assert statuses(sandbox, approved.repo)["no-npm"] == "provisional"
+
+
+def test_an_ignored_rule_of_the_teams_is_not_retired(sandbox, approved):
+    state = follow(sandbox, approved.repo)["use-pnpm"]
+    for _ in range(3):
+        sandbox.store_session(approved.repo, ran("npm i"), offered=[state.id])
+    assert work(sandbox, "count")["use-pnpm"].live

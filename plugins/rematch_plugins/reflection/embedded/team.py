@@ -11,7 +11,8 @@ def repeats_team_rule(library: Library, state: EntryState, words: str, rule: Rul
     if state.made_by is not Origin.TEAM or state.kind != "skill" or state.standing not in ACTIVE:
         return False
     report = library.report(state)
-    if report.findings or not (state.live or report.written):
+    is_told = signature(report.description) in signature(report.written.get("text", ""))
+    if report.findings or not (state.live or is_told):
         return False
     if signature(words) == signature(report.description):
         return True
