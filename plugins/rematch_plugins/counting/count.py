@@ -144,11 +144,14 @@ class VoteCaster:
             if state.made_by is Origin.IMPROVE:
                 original = self._states.get(state.source, state)
             names = (state.name, state.id, original.name, original.id)
+            guards = {hook for hook, enforced in self._enforces.items() if enforced in names}
+            rule = Rule.of(self._report(state), state.name)
+            rule.hooks = [self._states[hook].name for hook in guards]
             self._subjects[state.id] = Subject(
                 state.id,
-                Rule.of(self._report(state), state.name),
+                rule,
                 state.kind,
-                guards={hook for hook, enforced in self._enforces.items() if enforced in names},
+                guards=guards,
                 built_in=state.made_by is Origin.BUILT_IN,
                 original=original.id,
             )

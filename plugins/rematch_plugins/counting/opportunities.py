@@ -40,7 +40,6 @@ _LOOKING_FLAGS = frozenset({"--version", "--help"})
 _ANYTHING = "rematch-anything"
 _PARTICULAR_KEYS = ("command", "path", "content", "input")
 _WRITES = "edit|write"
-_ALLOW = re.compile(r"\s*allow\s*[:\uff1a]\s*(\S+)", re.IGNORECASE)
 
 
 class _Command(NamedTuple):
@@ -62,6 +61,8 @@ class Rule:
         name: str = "",
     ) -> None:
         self.name = name
+        #: The names of the hooks that enforce it, where they are known.
+        self.hooks: Sequence[str] = ()
         self._specs = (when, mistake, omission or {})
         self.mistake = mistake
         self._mistake = Matcher(mistake)
@@ -124,19 +125,19 @@ class Rule:
 
     def _is_excused(self, lapse: Lapse, prompts: dict[int, list[str]]) -> bool:
         call = lapse.record
-        if lapse.kind != "mistake" or not isinstance(call, ToolCall):
+        if not isinstance(call, ToolCall):
             return False
-        if not _does(self._mistake, call):
+        if any(map(self._is_allowed_by, prompts[id(call)])):
             return True
-        return any(
-            self._is_allowed_by(prompt) or asks_for(prompt, self.mistake, call)
-            for prompt in prompts[id(call)]
-        )
+        if lapse.kind == "omission":
+            return False
+        asked = (asks_for(prompt, self.mistake, call) for prompt in prompts[id(call)])
+        return not _does(self._mistake, call) or any(asked)
 
     def _is_allowed_by(self, prompt: str) -> bool:
-        """`allow:` lifts a hook, whose name holds that of its lesson."""
-        allowed = _ALLOW.match(prompt)
-        return bool(allowed and self.name and self.name in allowed[1])
+        """`allow:` names the lesson, or a hook that enforces it."""
+        allowed = Input(text=prompt).allowed
+        return bool(allowed) and allowed in (self.name, f"enforce-{self.name}", *self.hooks)
 
 
 class RuleIndex:

@@ -148,3 +148,10 @@ def test_two_strikes_retire_an_entry_unless_it_is_pinned(sandbox, shop, entry, c
         sandbox.store_session(shop, ran("npm i"), offered=[entry])
     assert "2 new votes" in sandbox.run("count").stdout
     assert sandbox.entries()["use-pnpm"]["status"] == status
+
+
+def test_a_call_that_the_user_allowed_by_its_hooks_name_is_no_recurrence(sandbox, shop, entry):
+    hook = sandbox.create(shop, "fence", hook=NO_NPM, enforces="use-pnpm", approve=True)["id"]
+    records = [typed("allow: fence"), *ran("npm i"), *ran("pnpm i")]
+    sandbox.store_session(shop, records, offered=[entry, hook])
+    assert votes(sandbox) == ["clean"]

@@ -17,7 +17,7 @@ _STATUS_ORDER = {"kept": 0, "provisional": 1, "stale": 2, "pending": 3}
 
 def gather(ledger: Ledger, *, quotes: bool = True) -> Json:
     session_counts = ledger.session_counts()
-    repeats = ledger.repeats()
+    repeats = sorted(ledger.repeats(), key=lambda repeat: -repeat.times)
     entries = sorted((_entry(ledger, history) for history in ledger.histories()), key=_prominence)
     by_id = {entry["id"]: entry for entry in entries}
     # A session with no time, or from a clock that was far ahead, has no place on a chart.
