@@ -89,8 +89,7 @@ class Listener:
         needs_no_reader = bool(typed.rule or typed.forgets) or not typed.text.strip()
         self._prompts.save(Heard(typed.id, session.key, typed.at, digest, flagged, needs_no_reader))
         if not needs_no_reader:
-            task = digest if exchange.opening else ""
-            self._sentences.add(session.key, typed, words, task, self._flagger)
+            self._sentences.add(session.key, exchange, words, self._flagger)
         redirect = self._app.redirects.get(typed.id)
         if redirect and redirect.lesson and (state := self._app.journal.state(redirect.lesson)):
             tell_entry(self._app, self._lessons, state, session.key, typed)

@@ -1,13 +1,14 @@
 """Lessons with no model: nearly the same words, typed in different sessions."""
 
+import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from rematch_core.api import (
     App,
+    Exchange,
     Flagger,
-    Input,
     Run,
     Schema,
     sentences,
@@ -60,16 +61,16 @@ class Sentences:
         app.store.ensure(_SCHEMA)
         self._store = app.store
 
-    def add(
-        self, session: str, typed: Input, words: str, task: str, flagger: Flagger | None
-    ) -> None:
-        """`task` is not empty for an opening prompt."""
-        prompt = lesson_id(signature(words))
+    def add(self, session: str, exchange: Exchange, words: str, flagger: Flagger | None) -> None:
+        typed = exchange.input
+        prompt = hashlib.sha256(signature(words).encode(errors="replace")).hexdigest()[:16]
         for position, text in enumerate(sentences(words)[:_MOST_SENTENCES]):
             if wish := wish_in(text, position, flagger):
                 key = " ".join(sorted(set(stems(text))))
                 stored = text.strip("-*\\ ").encode(errors="replace").decode()
-                row = Sentence(typed.id, session, typed.at, key, stored, wish, prompt, bool(task))
+                row = Sentence(
+                    typed.id, session, typed.at, key, stored, wish, prompt, exchange.opening
+                )
                 self._store.put("sentences", **row._asdict())
 
     def remove(self, record: str) -> None:

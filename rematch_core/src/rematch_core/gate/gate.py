@@ -131,10 +131,6 @@ class Gate:
         data = {"hash": revision, "shown": shown}
         self._parts.journal.append(entry_id, CLEARED, "user", "approved for export", data)
 
-    @staticmethod
-    def allows(state: EntryState, action: Action, actor: Actor) -> bool:
-        return state.allows(action, actor)
-
     def change(self, entry_id: str, action: Action, actor: Actor, cause: str) -> EntryState:
         with self._changing(entry_id) as state:
             if not state.allows(action, actor):
