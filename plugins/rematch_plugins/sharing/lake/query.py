@@ -122,7 +122,9 @@ class IndexedLake:
             "(SELECT substr(text, 1, 400) FROM quotes q WHERE q.session = c.session AND q.record = "
             "c.record)"
         )
-        columns = f"repeat, at, branch, lesson, coalesce({text}, '')"
+        # Two machines can put one correction in different groups. The order of import must not
+        # decide which holds.
+        columns = f"max(repeat), at, branch, lesson, coalesce({text}, '')"
         return group_repeats(
             self._select(columns, "corrections c", "AND repeat != '' GROUP BY record")
         )
