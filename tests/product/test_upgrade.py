@@ -3,6 +3,7 @@
 from support.claude_files import Child, context
 from support.records import NO_NPM
 from support.release import install_release, upgrade
+from support.sharing import Team
 
 KINDS = ("harness", "hook-mode", "lint-rule", "shipping-target", "verifier")
 
@@ -31,3 +32,22 @@ def test_its_launcher_still_offers_denies_and_traces(sandbox, shop):
     sandbox.settle()
     assert sandbox.json("status")["traces"]["sessions"] == 1
     assert not sandbox.root.log_file.exists()
+
+
+def test_a_rule_that_it_shipped_is_checked_followed_and_shipped_again_as_a_line(sandbox):
+    team = Team(sandbox, {"CLAUDE.md": "Be brief.\n"})
+    install_release(sandbox)
+    sandbox.create(team.repo, "no-log", "When logging, use the logger.", mistake={"content": "LOG"})
+    sandbox.run("ship", "no-log", "--push", cwd=team.repo)
+    [branch] = team.branches()
+    team.git("merge", "-q", f"origin/{branch}")
+    team.git("push", "-q")
+    upgrade(sandbox)
+    (team.repo / "a.ts").write_text("LOG\n")
+    assert "a.ts:1: [no-log]" in sandbox.run("check", "--team", cwd=team.repo, status=1).stdout
+    assert [rule["status"] for rule in sandbox.json("team", cwd=team.repo)] == [
+        "provisional (yours)"
+    ]
+    sandbox.run("ship", "no-log", "--push", cwd=team.repo)
+    assert team.branches() == [branch]
+    assert "- When logging, use the logger. <!-- rematch:no-log -->" in team.file("CLAUDE.md")

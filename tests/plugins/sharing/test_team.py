@@ -1,5 +1,6 @@
 """A repository's rules on the machine of a colleague, and of their author."""
 
+import json
 import os
 import shutil
 from contextlib import chdir
@@ -336,3 +337,12 @@ def test_an_ignored_rule_of_the_teams_is_not_retired(sandbox, approved):
     for _ in range(3):
         sandbox.store_session(approved.repo, ran("npm i"), offered=[state.id])
     assert work(sandbox, "count")["use-pnpm"].live
+
+
+def test_files_saved_on_windows_are_no_change(sandbox, approved):
+    for path in [approved.repo / "AGENTS.md", *approved.repo.glob(".rematch/*/*")]:
+        path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
+    (approved.repo / ".rematch/.DS_Store").touch()
+    listed = sandbox.run("team", "--json", cwd=approved.repo)
+    assert listed.stderr == ""
+    assert [rule["status"] for rule in json.loads(listed.stdout)] == ["provisional"] * 2
