@@ -12,7 +12,7 @@ from pathlib import Path
 import typer
 
 from rematch_plugins.batch.command import run
-from support.reflection import configure, edit
+from support.reflection import as_draft, configure
 
 PROMPT = "Get the build ready."
 CHECK = 'test -f built.txt || { echo "built.txt is missing: nobody ran the generator"; exit 1; }\n'
@@ -44,7 +44,7 @@ message stop '{"type":"text","text":"Done."}'
 
 
 def candidate(entry):
-    return {"action": "candidate", "entry": edit("add", entry)({})["entry"]}
+    return {"action": "candidate", "entry": as_draft(entry)}
 
 
 def task_repo(sandbox, name="shop", **files):

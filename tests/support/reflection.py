@@ -44,6 +44,13 @@ def as_rule(entry):
     return rule | {key: _PATTERN | rule[key] for key in ("when", "mistake", "unless") if rule[key]}
 
 
+def as_draft(entry):
+    """The same fields, as batch mode's editors write them."""
+    patterns = {key: as_rule(entry)[key] for key in ("when", "mistake", "unless", "omission")}
+    empty = {"laws": [], "facts": [], "lessons": [], "details": "", "transfer": False}
+    return empty | {"repo_has": []} | entry | patterns
+
+
 def edit(action, entry=None, target="", **more):
     """The editor's answer for one lesson. `target` is part of the description of an entry."""
 

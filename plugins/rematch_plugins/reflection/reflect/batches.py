@@ -61,8 +61,8 @@ def batches(
             continue
         records = list(app.traces.read(session.key))
         failures = readers.attempts.failures(session.key, route)
-        # After a failure it goes alone, in case it was its own prompts that the model could not
-        # read.
+        # A reply may have been too long, or one session's prompts may be what the model fails on.
+        limit = min(most, _PROMPTS >> 2 * failures)
         alone = session.offered or failures > 1
         if alone and batch.said:
             yield batch
@@ -73,7 +73,7 @@ def batches(
                 continue
             seen.add(digest)
             size = _size(exchange)
-            is_full = len(batch.said) >= most / (1 + 3 * failures) or batch.size + size > room
+            is_full = len(batch.said) >= limit or batch.size + size > room
             if batch.said and is_full:
                 yield batch
                 batch = Batch()
