@@ -23,6 +23,10 @@ LATEST_HOSTS = Path(".nox", "latest-programs").absolute()
 VERSIONS: dict[str, list[str]] = json.loads(Path("tests/hosts/versions.json").read_bytes())
 #: A network namespace that holds only the loopback interface.
 NO_NETWORK = ["unshare", "-n", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+#: Later ones ask WMI for the system's version, which crashes Wine 8.
+WINE_PYTHON = "3.11"
+#: No installers or debugger, which wait for a click. numpy needs the C library that Python brings.
+WINE_LIBRARIES = "mscoree,mshtml,winedbg.exe=;ucrtbase=n,b"
 WINE_TESTS = [
     "tests/product/test_other_systems.py",
     "tests/product/test_packaging.py::test_the_demo_runs_the_loop_and_leaves_nothing_behind",
@@ -115,23 +119,27 @@ def wine(session: nox.Session) -> None:
     python = folder / "python" / "python.exe"
     if not python.exists():
         places = ["--root-prefix", str(folder / "mamba"), "--prefix", str(python.parent)]
-        source = ["--platform", "win-64", "--channel", "conda-forge", "python=3.12"]
+        source = ["--platform", "win-64", "--channel", "conda-forge", f"python={WINE_PYTHON}"]
         env = {"HOME": str(folder / "home")}
         session.run("micromamba", "create", "-qy", *places, *source, external=True, env=env)
-    target = ["--python-platform", "windows", "--python-version", "3.12"]
+    target = ["--python-platform", "windows", "--python-version", WINE_PYTHON]
     target += ["--target", str(python.parent / "Lib" / "site-packages")]
     packages = ["--reinstall-package", "rematch-core", ".", *GROUPS["tests"]]
     session.run("uv", "pip", "install", "-q", *target, *packages)
     # The drive is new each time, and outside this checkout, whose repository it would belong to.
     with tempfile.TemporaryDirectory(prefix="rematch-wine-", ignore_cleanup_errors=True) as home:
         cleared = ["env", "-i", f"PATH={os.environ['PATH']}", f"HOME={home}", "LANG=C.UTF-8"]
-        cleared += ["PYTHONUTF8=1", "WINEDEBUG=-all", "WINEDLLOVERRIDES=mscoree,mshtml="]
+        cleared += ["PYTHONUTF8=1", "WINEDEBUG=-all", f"WINEDLLOVERRIDES={WINE_LIBRARIES}"]
         # Python under Wine does not start unless its standard streams are pipes.
         script = 'set -o pipefail; wine winecfg -v win10; : | wine "$@" 2>&1 | cat'
         shell = ["bash", "-c", f"trap 'wineserver -k' EXIT; {script}", "bash"]
         pytest = [str(python), "-m", "pytest", "-q", "-p", "support.wine", "-p", "no:cacheprovider"]
         chosen = session.posargs or WINE_TESTS
+        report = Path(home, "report.xml")
+        pytest.append(f"--junitxml=Z:{report}")
         session.run(*isolation(), *cleared, *shell, *pytest, *chosen, external=True)
+        if not report.exists():  # Wine exits with 0 after a crash
+            session.error("The tests did not run to their end.")
 
 
 @nox.session
