@@ -111,7 +111,7 @@ def latest(session: nox.Session) -> None:
 @nox.session
 def wine(session: nox.Session) -> None:
     """The demo, `learn`, the launcher and the core's tests, on a Windows Python under Wine."""
-    for program in ("wine", "micromamba"):
+    for program in ("wine", "micromamba", "ld"):
         if not shutil.which(program):
             session.error(f"{program} is not on the PATH.")
     session.install("uv")
@@ -122,6 +122,7 @@ def wine(session: nox.Session) -> None:
         source = ["--platform", "win-64", "--channel", "conda-forge", f"python={WINE_PYTHON}"]
         env = {"HOME": str(folder / "home")}
         session.run("micromamba", "create", "-qy", *places, *source, external=True, env=env)
+        add_random_source(session, python.parent)
     target = ["--python-platform", "windows", "--python-version", WINE_PYTHON]
     target += ["--target", str(python.parent / "Lib" / "site-packages")]
     packages = ["--reinstall-package", "rematch-core", ".", *GROUPS["tests"]]
@@ -198,6 +199,14 @@ def spark(session: nox.Session) -> None:
         session.error("java is not on the PATH.")
     session.install("-e", ".", *GROUPS["tests"], "pyspark")
     session.run("pytest", "-s", "tests/optional/test_spark.py", *session.posargs)
+
+
+def add_random_source(session: nox.Session, folder: Path) -> None:
+    """Libraries written in Rust need `ProcessPrng`, which Wine 8 has under another name."""
+    exports = folder / "bcryptprimitives.def"
+    exports.write_text("EXPORTS\nProcessPrng = advapi32.SystemFunction036\n")
+    options = ["-m", "i386pep", "--shared", "--entry", "0", "-o", str(exports.with_suffix(".dll"))]
+    session.run("ld", *options, str(exports), external=True)
 
 
 def newest_of(session: nox.Session, pinned: str) -> str:

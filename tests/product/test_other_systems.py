@@ -103,10 +103,16 @@ def echo_through_script(sandbox, *words):
 
 @windows_only
 @pytest.mark.parametrize(
-    "word", ["C:\\R&D\\a", "C:\\a b\\", '{"a": "b|c > d"}', '{"a": "\\"&"}', "", "a^b", "%PATH%"]
+    "word", ["C:\\R&D\\a", "C:\\a b\\", '{"a": "b|c > d"}', '{"a": "\\"&"}', "", "a^b"]
 )
 def test_a_cmd_script_gets_an_argument_unchanged(sandbox, word):
     assert echo_through_script(sandbox, word, "last") == [word, "last"]
+
+
+@windows_only
+@pytest.mark.skipif("WINEDEBUG" in os.environ, reason="Wine's cmd expands a line twice")
+def test_a_cmd_script_gets_a_variables_name_and_not_its_value(sandbox):
+    assert echo_through_script(sandbox, "%PATH%", "50%") == ["%PATH%", "50%"]
 
 
 @windows_only
