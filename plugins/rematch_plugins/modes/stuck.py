@@ -7,8 +7,8 @@ from rematch_core.api import Effect, Event, HookContext, Json, ToolCall, ToolRes
 
 #: Arguments in which a model says why it makes a call. It words them anew each time.
 _LABELS = ("description", "justification")
-#: Lines that hosts put around every output, and that differ each time.
-_TIMING = re.compile(r"^(Wall time|Chunk ID): .*", re.MULTILINE)
+#: Lines that hosts put around an output, and that differ each time. omp times only slow calls.
+_TIMING = re.compile(r"^(Wall time|Chunk ID): .*|\n\n\[took [\d.]+s\]$", re.MULTILINE)
 
 
 @dataclass

@@ -77,6 +77,11 @@ def test_stuck_lets_a_call_through_while_its_result_changes():
     assert denied_by_stuck(calls, lambda place: f"Rebasing ({min(place, 5)}/5)") == [8]
 
 
+def test_stuck_sees_through_the_time_that_omp_adds_to_a_slow_call():
+    results = ["failed", "failed\n\n[took 1.42s]", "failed\n\n[took 2.05s]", "failed"]
+    assert denied_by_stuck([shell("a") for _ in results], results.__getitem__) == [3]
+
+
 def test_a_replay_leaves_out_calls_that_the_host_never_hooks(sandbox):
     polls = [ToolCall(id=str(n), tool="write_stdin") for n in range(5)]
     records = [record for call in polls for record in (call, ToolResult(id=call.id))]
