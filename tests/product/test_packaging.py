@@ -50,7 +50,7 @@ def test_the_wheels_hold_every_source_file_and_no_file_has_two_owners(tmp_path):
 
 def test_the_demo_runs_the_loop_and_leaves_nothing_behind(sandbox):
     output = sandbox.run("demo").stdout
-    assert "You said this 2 times" in output
+    assert "Said 2 times in 2 sessions" in output
     assert "- use-pnpm: no, use pnpm here, not npm" in output
     assert "use-pnpm is kept: 4 matched, 4 clean" in output
     assert [*sandbox.home.iterdir(), *(sandbox.folder / "tmp").iterdir()] == []
