@@ -23,7 +23,9 @@ _OFFLINE = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
 
 def open_menu(terminal):
     terminal.see("Ask anything")
-    terminal.enter("/rematch")
+    terminal.type("/rematch")
+    terminal.see("Review rematch's entries")
+    terminal.press("Enter")
     terminal.see("rematch entries in this session")
     terminal.press("Enter")
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from rematch_core.api import App, EntryState, Item, Origin, Reason, printable
 from rematch_plugins.counting.outcomes import Outcomes
-from rematch_plugins.kit.news import learned_key
 from rematch_plugins.library.diffs import describe_pending
+from rematch_plugins.reflection.notices.store import learned_key
 
 _NEWS_SECONDS = 7 * 24 * 3600
 

@@ -1,8 +1,7 @@
 """The line for a prompt that an entry now holds."""
 
 from rematch_core.api import ACTIVE, SHARED, App, EntryState, Reason, one_line
-from rematch_plugins.kit.news import learned_key
-from rematch_plugins.reflection.notices.store import Notice, Outcome
+from rematch_plugins.reflection.notices.store import Notice, Outcome, learned_key
 
 _QUOTED = 120
 #: Text with these findings can leak or run something, so it is approved with all of it in view.

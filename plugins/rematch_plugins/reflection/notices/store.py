@@ -1,11 +1,12 @@
 """The lines written for sessions. Forgetting a session or an entry erases its own."""
 
+import hashlib
 import time
 from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from rematch_core.api import DAY, App, Item, Schema, Session, printable
+from rematch_core.api import DAY, App, EntryState, Item, Schema, Session, printable
 
 _SCHEMA = Schema(
     "notices",
@@ -74,6 +75,12 @@ class Notices:
         )
         # The snapshot is then written after this step, and not only after a model has answered.
         self._app.journal.changed = True
+
+
+def learned_key(app: App, state: EntryState) -> str:
+    """For the news that an entry has this line. New predicates alone are no news."""
+    line = app.library.report(state).description
+    return f"learned-{state.id}-{hashlib.sha256(line.encode(errors='replace')).hexdigest()[:12]}"
 
 
 def digest(app: App) -> Iterator[Item]:
