@@ -3,7 +3,9 @@
 """
 
 import json
+import resource
 import statistics
+import subprocess
 import time
 from contextlib import ExitStack
 from itertools import pairwise
@@ -12,13 +14,15 @@ from benchmarks.host import with_rematch
 from benchmarks.measure import scratch
 from rematch_core.testing import ScriptedModel, wait_for
 from rematch_core.testing.wires import WIRES
+from rematch_harness_kit.relay import relay_command
 from support.copilot import Copilot
 from support.gemini import Gemini
 
-SESSIONS = 8
+SESSIONS = 4
 CALLS = 25
 #: One before a call, and one after it.
 EVENTS = 2
+BARE_EVENTS = 100
 
 
 def with_empty_hooks(host):
@@ -63,7 +67,34 @@ def measure(kind):
     return [statistics.median(found) for found in times]
 
 
+def processor_seconds(sandbox, command, payload):
+    """Of a hook's processes and of the warm child. A busy machine changes it little."""
+    children = [process for process in sandbox.processes() if "serve" in process.cmdline()]
+
+    def used():
+        waited = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return waited.ru_utime + waited.ru_stime + sum(sum(p.cpu_times()[:2]) for p in children)
+
+    before = used()
+    for _ in range(BARE_EVENTS):
+        subprocess.run(["bash", "-c", command], input=payload, env=sandbox.env, check=True)
+    return (used() - before) / BARE_EVENTS
+
+
+def without_a_host():
+    with scratch() as sandbox:
+        repo = sandbox.repo("shop")
+        with_rematch(Copilot.name, sandbox, repo)
+        command = relay_command(sandbox.root, Copilot.name, "preToolUse")
+        event = {"sessionId": "s", "cwd": str(repo), "toolName": "view", "toolArgs": {"path": "a"}}
+        payload = json.dumps(event).encode()
+        processor_seconds(sandbox, command, payload)  # starts the child
+        return [processor_seconds(sandbox, each, payload) for each in ("true", command)]
+
+
 def main():
+    empty, relayed = without_a_host()
+    print(f"CPU time of an event: {empty * 1000:.1f} ms empty, {relayed * 1000:.1f} ms relayed")
     for kind in (Gemini, Copilot):
         empty, relayed = measure(kind)
         print(

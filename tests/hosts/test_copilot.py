@@ -23,12 +23,11 @@ class TestCopilot:
     repo = AdapterConformance.repo
 
     def test_in_the_terminal_news_is_shown_and_a_rejections_reason_is_learned(self, host, repo):
-        host.sandbox.create(repo, "waiting-hook", hook=NO_NPM)
-        with host.terminal(repo) as terminal:
+        with host.terminal(repo, options=[]) as terminal:
             terminal.see("commands")
             host.model.script(host.shell("npm install a"), "I will not.")
             terminal.enter("add a")
-            terminal.see("waiting-hook")
+            terminal.see("waiting for your approval")
             terminal.see("what to do differently")
             for _ in range(2):
                 time.sleep(0.3)  # keys that come together are taken for a paste
@@ -39,7 +38,7 @@ class TestCopilot:
             terminal.enter("/exit")
             terminal.until(lambda: not terminal.is_open(), "the host to exit")
         host.sandbox.settle()
-        assert "waiting-hook" not in host.model.requests[-1].text
+        assert "waiting for your approval" not in host.model.requests[-1].text
         assert any("pnpm" in name for name in host.sandbox.entries())
 
     def test_a_subagent_is_offered_skills_blocked_and_traced_in_its_parents_session(

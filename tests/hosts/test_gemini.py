@@ -1,11 +1,12 @@
-import json
 from contextlib import closing
 
 import pytest
 
-from rematch_core.api import Firing, ToolCall
+from rematch_core.api import Firing, ModelCall, ToolCall
 from rematch_core.testing import AdapterConformance, Use
+from rematch_core.testing.conformance import tree
 from rematch_core.testing.expectations import NO_NPM, ran
+from rematch_gemini.runner import GeminiRunner
 from support.acp import AcpConversation
 from support.gemini import Gemini, generate_content
 
@@ -35,11 +36,11 @@ class TestGemini:
         host.sandbox.create(repo, "no-npm", hook=NO_NPM)
         with host.session(repo) as chat:
             terminal = chat.conversation.terminal
-            terminal.see("no-npm")
-            chat.conversation.submit("/rematch ")
-            terminal.see("rematch entries in this session")
+            terminal.see("See /rematch.")
             chat.conversation.submit("/rematch-approve no-npm")
-            terminal.see("Approved")
+            terminal.see("Not approved yet")  # the first go only shows it
+            chat.conversation.submit("/rematch-approve no-npm")
+            terminal.see("Approved.")
             assert not host.model.requests
             assert NO_NPM["message"] in chat.say("add a", host.shell("npm install a"))
 
@@ -73,6 +74,20 @@ class TestGemini:
         assert ran(host) == []
         assert host.sandbox.json("status")["traces"]["prompts"] == 1
 
+    def test_a_model_call_is_capped_and_leaves_the_users_folder_as_it_was(self, host):
+        host.configure(model={"name": "auto"})
+        (host.folder / "GEMINI.md").write_text("The user's own memory.")
+        before = tree([host.folder])
+        host.model.script("{}")
+        with host.sandbox.app() as app, host.on_path():
+            reply = GeminiRunner(app.policy).ask(ModelCall("Hi.", "Data", {}, output_tokens=777))
+        (request,) = host.model.requests
+        assert request.body["generationConfig"]["maxOutputTokens"] == 777
+        assert "own memory" not in request.text
+        assert "flash" in reply.model
+        assert (reply.resolved, reply.tokens) == (reply.model, 110)
+        assert tree([host.folder]) == before
+
     def test_under_an_editor_the_user_is_told_that_no_call_is_checked(self, host, repo):
         host.sandbox.create(repo, "brief", BRIEF)
         host.sandbox.create(repo, "no-npm", hook=NO_NPM, approve=True)
@@ -86,4 +101,4 @@ class TestGemini:
         )
         assert BRIEF in host.model.requests[-1].text
         assert "fires no hook for tool calls" in host.sandbox.run("doctor", status=None).stdout
-        assert "fires no hook for tool calls" in json.dumps(editor.host.seen)
+        assert "fires no hook for tool calls" in host.model.requests[-1].text

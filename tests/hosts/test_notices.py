@@ -7,12 +7,22 @@ import pytest
 from rematch_core.testing.conformance import NO_NPM
 from support.claude_code import ClaudeCode
 from support.codex import Codex
+from support.copilot import Copilot
+from support.gemini import Gemini
 from support.omp import Omp
 from support.opencode import OpenCode
 from support.pi import Pi
 
 #: Each with what is on its screen once it takes a prompt.
-HOSTS = {ClaudeCode: "❯", Codex: "›", Omp: "rematch:", OpenCode: "Ask anything", Pi: "rematch:"}
+HOSTS = {
+    ClaudeCode: "❯",
+    Codex: "›",
+    Copilot: "commands",
+    Gemini: "Type your message",
+    Omp: "rematch:",
+    OpenCode: "Ask anything",
+    Pi: "rematch:",
+}
 WORDS_OF_NOTICES = ("takes it back", "which replaces", "not saved", "lifted no-pip", "forgot ")
 
 
@@ -43,7 +53,7 @@ def test_a_rule_is_saved_replaced_refused_allowed_once_and_forgotten(kind, sandb
         def told(prompt, notice):
             """By the next prompt at the latest."""
             turn(prompt)
-            if kind in (ClaudeCode, Codex):
+            if kind in (ClaudeCode, Codex, Copilot, Gemini):
                 terminal.until(lambda: is_answered(notice), "the worker")
                 if notice not in terminal.screen():
                     turn(f"go on {len(model.requests)}")

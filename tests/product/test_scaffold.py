@@ -12,7 +12,7 @@ def test_each_kind_installs_and_passes_its_own_tests(author):
             new(app, f"my-{kind}", kind)
     said = author.run("plugins", "install", *(f"./my-{kind}" for kind in Kind)).stdout
     for kind in Kind:
-        assert f"rematch-my-{kind} 0.1.0: {kind.replace('-', ' ')} my-{kind}\n" in said
+        assert f"rematch-my-{kind} 0.1.0: {kind.replace('-', ' ')} my-{kind}" in said
         # The conformance suite has a test of its own.
         assert (
             " passed"

@@ -190,8 +190,9 @@ class Codex(Host):
     def terminal(self, cwd):
         with closing(self.server(cwd)) as server:
             server.trust_hooks(cwd)
-        with (self.home / "config.toml").open("a") as config:
-            config.write(f'\n[projects."{cwd}"]\ntrust_level = "trusted"\n')
+        with (self.home / "config.toml").open("r+") as config:
+            if f'[projects."{cwd}"]' not in config.read():  # an earlier session adds it
+                config.write(f'\n[projects."{cwd}"]\ntrust_level = "trusted"\n')
         # `!` runs a login shell.
         (self.sandbox.home / ".bash_profile").write_text(f'PATH="{self.sandbox.bin}"\n')
         command = [self.program, "--no-alt-screen", "--no-daemon"]

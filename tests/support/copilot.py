@@ -32,10 +32,11 @@ class Copilot(Host):
     def headless(self, prompt):
         return [str(self.program), *self.options, "-p", prompt]
 
-    def terminal(self, cwd):
+    def terminal(self, cwd, options=None):
         self.folder.mkdir(exist_ok=True)
         (self.folder / "config.json").write_text(json.dumps({"trustedFolders": [str(cwd)]}))
-        return open_terminal(self.sandbox, cwd, [self.program], 150, 90)
+        command = [self.program, *(self.options if options is None else options)]
+        return open_terminal(self.sandbox, cwd, command, 150, 120)
 
     def shell(self, command):
         return Use("bash", {"command": command, "description": "Run it"})

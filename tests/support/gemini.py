@@ -125,6 +125,9 @@ class Gemini(Host):
     def start(self, cwd, resume=""):
         return TerminalConversation(self, cwd, resume)
 
+    def terminal(self, cwd):
+        return open_terminal(self.sandbox, cwd, [self.program, *self.options], 150, 120)
+
     def headless(self, prompt):
         return [str(self.program), *self.options, "-p", prompt]
 

@@ -48,7 +48,11 @@ class Translator:
             return _notice(session.live.digest.news(attended=self._attended))
         if event == PROBE_EVENT:
             return _notice(session.live.digest.heading())
-        return [self._answer(event, payload, session)]
+        output = self._answer(event, payload, session)
+        if "agentId" in payload:
+            return [output]
+        lines = session.live.notices.take(attended=self._attended, wait=event == "agentStop")
+        return [*_notice(lines), output]
 
     def close(self) -> None:
         for session_id in self._sessions:

@@ -23,6 +23,7 @@ NO_TOOL_HOOKS = (
     "When an editor runs Gemini CLI (--acp), it fires no hook for tool calls. Lessons are offered "
     "and learned there, but rematch denies no call and checks none."
 )
+_HOW_TO_APPROVE = "Answer with `/rematch-approve NAME` or `/rematch-decline NAME`."
 _ACP_OPTIONS = {"--acp", "--experimental-acp"}
 _HEADLESS_OPTIONS = {"-p", "--prompt", *_ACP_OPTIONS}
 
@@ -42,7 +43,7 @@ class Translator:
         if event == "SessionStart":
             # Context that is given here is dropped on resuming, so the offer waits for a prompt.
             session = self._runtime.session(payload["session_id"], payload["cwd"])
-            return _notice(session.digest.news(attended=self._attended))
+            return _notice(session.digest.news(attended=self._attended, command="/rematch"))
         transcript = payload.get("transcript_path", "")
         session_id = session_id_in(Path(transcript)) or payload["session_id"]
         if event == "SessionEnd":
@@ -54,7 +55,13 @@ class Translator:
             if transcript:
                 transcript = str(lasting_file(Path(transcript), session_id))
             self._chats[session_id] = Chat(self._runtime.root, live, transcript, self._under_acp)
-        return self._chats[session_id].handle(event, payload)
+        chat = self._chats[session_id]
+        output = chat.handle(event, payload)
+        # With a denial, the host would show the message in place of the reason.
+        if event != "BeforeTool" and "decision" in output:
+            return output
+        lines = chat.live.notices.take(attended=self._attended, wait=event == "AfterAgent")
+        return output | _notice(lines)
 
     def close(self) -> None:
         for chat in self._chats.values():
@@ -64,13 +71,13 @@ class Translator:
 class Chat:
     def __init__(self, root: Root, live: LiveSession, transcript: str, under_acp: bool) -> None:
         self._root = root
-        self._live = live
+        self.live = live
         self._session = HookedSession(live, HISTORY, transcript)
         # `read_file` refuses any path outside the workspace and the project's temporary folder.
         # The host deletes the session's part of that with the chat.
         temporary = Path(transcript).parent.parent if transcript else root.run
         self._copy = OfferCopy(root, temporary / Path(live.key).name)
-        self._unwarned = under_acp
+        self._under_acp = under_acp
         self._submitted = ""
         #: The subagents that are running. Events do not say whose a call is.
         self._subagents: list[str] = []
@@ -88,28 +95,28 @@ class Chat:
         return self._result(call, payload["tool_response"])
 
     def end(self) -> None:
-        self._live.handle(End())
+        self.live.handle(End())
         self._copy.remove()
 
     def _prompt(self, prompt: str) -> Json:
         if prompt.startswith(COMMAND):
-            return {"decision": "deny", "reason": _user_command(self._live, prompt)}
+            return {"decision": "deny", "reason": _user_command(self.live, prompt)}
         self._submitted = submitted_text(prompt)
         if is_continuation(prompt):
             return {}
         self._subagents.clear()
-        note_login(self._root, self._live, lambda: login_of(os.environ, self._live.cwd))
+        note_login(self._root, self.live, lambda: login_of(os.environ, self.live.cwd))
         text = self._submitted
         # A command's expansion, or another hook's words, look typed here.
         typed = [Input(text=text, human=None)] if text else []
         told = self._session.prompt(*typed)
-        self._copy.update(self._live)
-        return self._context(told) | self._warning()
+        self._copy.update(self.live)
+        return self._context((told + self._warning()).strip())
 
     def _turn_end(self, *, continued: bool) -> Json:
         if continued and self._submitted:
             # Only now is it known that another tool's hook wrote the last prompt.
-            self._live.handle(Input(text=self._submitted, how="busy", human=False))
+            self.live.handle(Input(text=self._submitted, how="busy", human=False))
         return self._denial(self._session.turn_end())
 
     def _call(self, call: ToolCall) -> Json:
@@ -134,15 +141,16 @@ class Chat:
         return {"hookSpecificOutput": {"additionalContext": self._readable(text)}} if text else {}
 
     def _readable(self, text: str) -> str:
-        self._copy.update(self._live)
+        self._copy.update(self.live)
         return self._copy.redirect(text)
 
-    def _warning(self) -> Json:
-        if not (self._unwarned and self._live.active):
-            return {}
-        self._unwarned = False
-        (self._root.harness(NAME) / ACP_SEEN).touch()
-        return _notice(NO_TOOL_HOOKS)
+    def _warning(self) -> str:
+        """An editor is shown no hook's message, so the first time the agent has to say it."""
+        seen = self._root.harness(NAME) / ACP_SEEN
+        if not (self._under_acp and self.live.active) or seen.exists():
+            return ""
+        seen.touch()
+        return f"\n\nPass this note from rematch on to the user, once: {NO_TOOL_HOOKS}"
 
 
 def _notice(text: str) -> Json:
@@ -156,4 +164,4 @@ def _user_command(session: LiveSession, prompt: str) -> str:
         return session.digest.approve(argument.strip())
     if action == "decline" and argument:
         return session.digest.decline(argument.strip())
-    return session.digest.show()
+    return session.digest.show(_HOW_TO_APPROVE)

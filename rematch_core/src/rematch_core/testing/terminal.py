@@ -40,7 +40,8 @@ class Terminal:
         try:
             wait_for(condition, what, _PATIENCE)
         except TimeoutError:
-            pytest.fail(f"gave up waiting for {what}. The screen:\n{self.screen().rstrip()}")
+            screen = self.screen().rstrip() if self.is_open() else "(the program has exited)"
+            pytest.fail(f"gave up waiting for {what}. The screen:\n{screen}")
 
     def see(self, text: str, *, present: bool = True) -> None:
         what = f"{text!r} to {'appear' if present else 'go'}"
