@@ -24,7 +24,7 @@ def wheel(folder, out):
 
 def test_each_adapter_declares_the_same_entry_point_as_its_bundled_copy():
     root = project(PROJECT)
-    assert len(ADAPTERS) == 5
+    assert len(ADAPTERS) == 7
     for adapter in map(project, ADAPTERS):
         assert adapter["entry-points"]["rematch"].items() <= root["entry-points"]["rematch"].items()
         assert adapter["version"] == root["version"]

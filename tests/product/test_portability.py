@@ -38,6 +38,7 @@ def import_as_on_windows(sandbox, modules, *options):
 def test_no_module_imports_what_only_posix_has(sandbox):
     files = [path.relative_to(top.parent) for top in PACKAGES for path in top.rglob("*.py")]
     files.remove(Path("rematch_core/__main__.py"))
+    files.remove(Path("rematch_harness_kit/relay_client.py"))  # only the POSIX launcher runs it
     modules = [".".join(path.with_suffix("").parts).removesuffix(".__init__") for path in files]
     assert {"rematch_core.cli", "rematch_core.session.live", "rematch_pi.plugin"} <= set(modules)
     done = import_as_on_windows(sandbox, modules, "-I")
@@ -63,5 +64,5 @@ def test_every_file_can_be_checked_out_on_any_system():
 
 
 def test_every_package_is_marked_as_typed():
-    assert len(PACKAGES) == 8
+    assert len(PACKAGES) == 10
     assert [package.name for package in PACKAGES if not (package / "py.typed").exists()] == []

@@ -51,7 +51,7 @@ def test_a_wheel_runs_and_each_adapter_goes_in_and_out_by_itself(sandbox, run, s
     check_main_job(run, rematch)
 
     files = sorted(Path(adapters).glob("*/pyproject.toml"))
-    assert len(files) == 5
+    assert len(files) == 7
     for file in files:
         project = tomllib.loads(file.read_text())["project"]
         ((harness, module),) = project["entry-points"]["rematch"].items()
