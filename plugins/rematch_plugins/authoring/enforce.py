@@ -23,17 +23,19 @@ from rematch_core.api import (
     visible,
 )
 from rematch_plugins.authoring.audit.hooks import hook_for
+from rematch_plugins.authoring.audit.lines import Line, lines_in
+from rematch_plugins.authoring.audit.readings import Readings
+from rematch_plugins.authoring.audit.search import predicates_of
 from rematch_plugins.counting.escalation import hooks_for
 from rematch_plugins.kit.options import BranchName, NoModel, Yes, confirm, resolve_branch
 from rematch_plugins.kit.terminal import describe_standing
 from rematch_plugins.library.diffs import say_pending
-from rematch_plugins.modes.enforcement import hook_against, hook_entry, narrowed
+from rematch_plugins.modes.enforcement import hook_against, hook_entry
 from rematch_plugins.reflection.create_from_words import check_words, from_words
 from rematch_plugins.reports.backtest import summary
 
 _PLACE = re.compile(r"(?P<file>.+):(?P<line>\d{1,9})")
 _NAME = re.compile(r"[\w./-]+", re.ASCII)
-_LIST_MARK = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+(?:\[[ x]\]\s+)?")
 _FILE_LIMIT = 2_000_000
 
 
@@ -58,11 +60,14 @@ def enforce(
     place = _PLACE.fullmatch(subject)
     if place and (Path(place["file"]).is_file() or _NAME.fullmatch(place["file"])):
         file = Path(place["file"]).resolve()
-        text = _rule_at(file, int(place["line"]))
+        line = _line_at(file, int(place["line"]))
         project = app.projects.find(str(file.parent))
-        written = {"file": project.relative(str(file)), "text": text}
+        keys: Json = {"written": {"file": project.relative(str(file)), "text": line.text}}
+        if shown := Readings(app).get(file, line.text):
+            keys |= predicates_of(shown)
+        words = f"{line.lead} {line.text}".replace("**", "")
         where = resolve_branch(app, branch) if branch else project.branch
-        lesson = _new_lesson(app, text.replace("**", ""), where, not no_model, written)
+        lesson = _new_lesson(app, words, where, not (no_model or shown), keys)
     elif _NAME.fullmatch(subject):
         lesson = app.library.find(subject)
     else:
@@ -79,49 +84,49 @@ def enforce(
     say(f"Approved. {describe_standing(app.gate.approve(hook.id, hook.current.hash))}")
 
 
-def _rule_at(file: Path, number: int) -> str:
-    """The line, with the indented lines that carry it on."""
+def _line_at(file: Path, number: int) -> Line:
+    """The line, with those that carry it on."""
     if not file.is_file():
         raise RematchError(f"{file} is not a file.")
     if file.stat().st_size > _FILE_LIMIT:
         raise RematchError(f"{file} is over {_FILE_LIMIT:,} bytes, so it is no instruction file.")
-    lines = file.read_text(encoding="utf-8-sig", errors="replace").removesuffix("\n").split("\n")
-    if not 1 <= number <= len(lines):
-        raise RematchError(f"{file} has no line {number}: it ends at line {len(lines)}.")
-    first, *following = lines[number - 1 :]
-    mark = _LIST_MARK.match(first)
-    parts = [first[mark.end() :] if mark else first]
-    for line in following:
-        if not line.strip() or not line[0].isspace() or _LIST_MARK.match(line):
-            break
-        parts.append(line)
-    if not parts[0].strip():
-        raise RematchError(f"Line {number} of {file} is empty.")
-    return " ".join(" ".join(parts).split())
+    text = file.read_text(encoding="utf-8-sig", errors="replace")
+    end = text.removesuffix("\n").count("\n") + 1
+    if not 1 <= number <= end:
+        raise RematchError(f"{file} has no line {number}: it ends at line {end}.")
+    for line in lines_in(text):
+        if line.number <= number <= line.last:
+            return line
+    raise RematchError(f"Line {number} of {file} is empty.")
 
 
-def _new_lesson(app: App, text: str, branch: str, use_model: bool, written: Json) -> EntryState:
-    """The lesson that the words give. A new one is not kept unless a hook can enforce it."""
+def _new_lesson(app: App, text: str, branch: str, use_model: bool, keys: Json) -> EntryState:
+    """The lesson that the words give. A new one is not kept unless a hook can enforce it.
+
+    `keys` go into a new one's entry.json: its line, and the predicates that `audit` showed for it.
+    """
     words = check_words(text)
     earlier = {state.id: state.status for state in app.library.entries()}
     evidence = app.sessions.record_request(words, branch)
     try:
         state = from_words(
-            app, words, evidence, branch, use_model=use_model, hold=False, stay=bool(written)
+            app, words, evidence, branch, use_model=use_model, hold=False, stay=bool(keys)
         )
     except RematchError:
         app.sessions.erase(evidence.session)
         raise
+    if keys and state.id not in earlier:
+        entry = app.library.content(state)
+        spec = parse_object(entry.files[SPEC], SPEC) | keys
+        if "omission" in keys:
+            spec.pop("mistake", None)
+        entry = Entry(entry.name, {**entry.files, SPEC: pretty_json(spec).encode()})
+        state = app.gate.amend(state.id, entry, [evidence], actor="user")
     others = {other.id: other.status for other in app.library.entries() if other.id != state.id}
     if others == earlier and _hook_of(app, state) is None:
         app.gate.erase(state.id)
         app.sessions.erase(evidence.session)
         raise RematchError(f"{_cannot_enforce('that rule')} Nothing was stored.")
-    if written and state.id not in earlier:
-        entry = app.library.content(state)
-        spec = parse_object(entry.files[SPEC], SPEC) | {"written": written}
-        entry = Entry(entry.name, {**entry.files, SPEC: pretty_json(spec).encode()})
-        state = app.gate.amend(state.id, entry, [evidence], actor="user")
     return state
 
 
@@ -129,9 +134,7 @@ def _hook_of(app: App, lesson: EntryState) -> Json | None:
     """By its predicates, or else by what its line plainly names."""
     report = app.library.report(lesson, lesson.last_good)
     hook = hook_against(report.when, report.mistake, report.omission)
-    if hook is None and (hook := hook_for(report.description)) and "match" in hook:
-        hook["match"] = narrowed(hook["match"])
-    return hook
+    return hook or hook_for(report.description)
 
 
 def _cannot_enforce(what: str) -> str:

@@ -1,10 +1,11 @@
 """A repository's instruction files, and the lines in them that bear on a lesson."""
 
+import json
 import math
 import os
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,14 +14,22 @@ from rematch_plugins.kit.stems import stems
 
 NAMES = ("AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md")
 _GLOBS = (
+    ".agents/AGENTS.md",
+    ".agents/rules/**/*.md",
     ".claude/CLAUDE.md",
     ".claude/rules/**/*.md",
+    ".cursor/rules/**/*.mdc",
     ".github/copilot-instructions.md",
     ".github/instructions/**/*.md",
+    ".omp/AGENTS.md",
+    ".omp/RULES.md",
+    ".omp/APPEND_SYSTEM.md",
+    ".omp/rules/**/*.md",
+    ".pi/APPEND_SYSTEM.md",
 )
 _IMPORT = re.compile(r"(?<!\S)@(\S+\.md)\b")
+_CODE = re.compile(r"^ *```.*?^ *```|`[^`\n]+`", re.MULTILINE | re.DOTALL)
 _NOT_SOURCE = frozenset({"node_modules", "vendor", "venv", "target", "dist", "build"})
-_DEPTH = 3
 _MOST_FOLDERS = 2000
 _FILE_BYTES = 200_000
 _LINE_LENGTH = 220
@@ -34,27 +43,50 @@ def instruction_files(top: Path) -> dict[str, str]:
     they import too.
     """
     top = top.resolve()
+    in_host_folders = (path for glob in _GLOBS for path in sorted(top.glob(glob)))
+    # The repository may be a stranger's, and its link may lead to any file of the user's.
+    found = with_imports([*_nested(top), *in_host_folders, *_of_opencode(top)], within=top)
+    return {path.relative_to(top).as_posix(): text for path, text in found.items()}
+
+
+def with_imports(paths: Iterable[Path], within: Path | None = None) -> dict[Path, str]:
+    """The text of these files and of those that `@docs/rules.md` brings in, by real path."""
     found: dict[Path, str] = {}
-    waiting = [*_nested(top), *(path for glob in _GLOBS for path in sorted(top.glob(glob)))]
+    waiting = list(paths)
     for path in waiting:
         real = Path(os.path.realpath(path))
-        # The repository may be a stranger's, and its link may lead to any file of the user's.
-        if real in found or not real.is_relative_to(top) or real.suffix != ".md":
+        is_outside = within and not real.is_relative_to(within)
+        if real in found or is_outside or real.suffix not in (".md", ".mdc"):
             continue
         with suppress(OSError):
             if real.is_file():
                 with real.open(encoding="utf-8-sig", errors="replace") as file:
                     found[real] = "".join(file.readlines(_FILE_BYTES))
-                waiting += [real.parent / name for name in _IMPORT.findall(found[real])]
-    return {path.relative_to(top).as_posix(): text for path, text in found.items()}
+                names = _IMPORT.findall(_CODE.sub("", found[real]))
+                waiting += [real.parent / os.path.expanduser(name) for name in names]
+    return found
 
 
 def _nested(top: Path) -> Iterator[Path]:
-    for count, (folder, below, files) in enumerate(os.walk(top)):
-        yield from (Path(folder, name) for name in NAMES if name in files)
-        if len(Path(folder).relative_to(top).parts) >= _DEPTH or count > _MOST_FOLDERS:
-            below.clear()
-        below[:] = sorted(name for name in below if name[0] != "." and name not in _NOT_SOURCE)
+    """The shallow ones first, since the search of a huge repository is cut short."""
+    waiting = deque([top])
+    for _ in range(_MOST_FOLDERS):
+        if not waiting:
+            return
+        folder = waiting.popleft()
+        _, below, files = next(os.walk(folder), ("", [], []))
+        yield from (folder / name for name in NAMES if name in files)
+        sources = (folder / n for n in sorted(below) if n[0] != "." and n not in _NOT_SOURCE)
+        waiting += [source for source in sources if not source.is_symlink()]
+
+
+def _of_opencode(top: Path) -> Iterator[Path]:
+    """The files that OpenCode's `instructions` setting names."""
+    settings = top / "opencode.json"
+    with suppress(OSError, ValueError, TypeError, KeyError, NotImplementedError):
+        if settings.is_file() and settings.stat().st_size < _FILE_BYTES:
+            for glob in json.loads(settings.read_bytes())["instructions"]:
+                yield from sorted(top.glob(glob))
 
 
 class Lines:

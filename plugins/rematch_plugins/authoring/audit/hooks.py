@@ -1,11 +1,10 @@
-"""The hook that would enforce a written rule, where its wording names a command, a path
-or a call.
-"""
+"""The hook that a written rule plainly asks for. A rule with any condition gets none."""
 
 import re
 from collections.abc import Iterator
 
 from rematch_core.api import Json
+from rematch_plugins.modes.enforcement import narrowed
 
 _PROGRAMS = frozenset(
     """black bun bunx cargo conda curl docker eslint gh git go gradle grep helm jest kubectl make
@@ -14,90 +13,109 @@ _PROGRAMS = frozenset(
 )
 _ALSO_WORDS = ("go", "make", "node", "black", "python")
 _NAMES = r"(?P<names>(?:`[^`]+`|[\w-]+)(?:(?:,? (?:or|nor) |, |/)(?:`[^`]+`|[\w-]+))*)"
-#: "It does not use `git reset`" describes, and forbids nothing.
-_NO = (
-    r"\b(?:never|don't|do not|must not|(?<!does )(?<!did )(?<!is )not|no|avoid|instead of|"
-    r"rather than)"
-)
-_FORBIDDEN = re.compile(
-    rf"{_NO}(?: ever)?(?: (?:use|run|call|add|leave|using|running))?:? {_NAMES}", re.I
-)
+#: Only a sentence that opens as an order is one. "A search tool, not grep" describes.
+_OPENING = r"^(?:[\w /-]{1,30}: )?(?:you |please |always )*"
+_NEVER = r"(?:never|don't|do not|must not|must never|avoid|no)(?: ever)?"
+_VERB = r"(?: (?:use|run|call|add|leave|using|running))?:?"
+_PREFERENCE = r"(?:use|run|prefer) (?:`[^`]+`|[\w-]+),? [(—–-]? ?"
+_INSTEAD = rf"(?:and |but )?(?:not|instead of|rather than|{_NEVER})"
+_FORBIDDEN = re.compile(rf"{_OPENING}(?:{_PREFERENCE}{_INSTEAD}|{_NEVER}){_VERB} {_NAMES}", re.I)
 _UNTOUCHED = re.compile(
-    rf"{_NO} (?:hand-)?(?:edit|modify|touch|change)(?: \w+){{0,3}}? (?=`){_NAMES}", re.I
+    rf"{_OPENING}{_NEVER} (?:manually |hand-)?(?:edit|modify|touch|change)"
+    rf"(?: (?:the|any|generated|files?|anything|in|under))* (?=`){_NAMES}",
+    re.I,
 )
-_REQUIRED = re.compile(r"\brun `(?P<command>[^`]+)`", re.I)
-_BEFORE_STEP = re.compile(r"\bbefore (?:you |each |every |any )?(commit|push)", re.I)
-_AFTER_EDITS = re.compile(
-    rf"\bafter (?:\w+ ){{0,2}}(?:chang|edit)|\bbefore (?:you )?finish|{_BEFORE_STEP.pattern}", re.I
+#: What may follow the names. Anything else could narrow the rule, as in "never use sed to read".
+_ENDING = re.compile(
+    r"(?: (?:by hand|manually|directly|calls?|commands?|here|in this (?:repo\w*|project)))*"
+    r"\)?(?:[.!]?$|[;,:] | [—–-] | because )",
+    re.I,
+)
+_REQUIRED = re.compile(
+    rf"{_OPENING}run `(?P<command>[^`]+)` (?:before (?:you |each |every |any )?"
+    r"(?:(?P<step>commit|push)|finish)\w*|after (?:\w+ ){0,2}(?:chang|edit)\w*)[.!]?$",
+    re.I,
 )
 #: A hook cannot tell whether the user asked, or whether a condition holds.
-_EXCEPTION = re.compile(
-    r"\b(?:unless|except|without|if|when|until|while|outside)\b|^(?:in|for) ", re.I
+CONDITION = re.compile(
+    r"\b(?:unless|except|without|if|when|until|while|outside|during|only)\b|^(?:in|for) ", re.I
 )
-#: Nor can it tell a purpose or a place, as in "never use sed to read a file".
-_QUALIFIER = re.compile(r" (?:in|on|for|to|from) (?!this (?:repo|project))", re.I)
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z`])")
 
 
 def hook_for(rule: str) -> Json | None:
     """The `hook` of an entry.json, without its message."""
-    required = _REQUIRED.search(rule)
-    if required and _AFTER_EDITS.search(rule) and not re.search(_NO, rule[: required.end()], re.I):
-        expect = {"command": _command(re.split(r"&&|[;|]", required["command"])[0])}
-        hook: Json = {"mode": "require", "after": {"tool": "edit|write"}, "expect": expect}
-        if step := _BEFORE_STEP.search(rule):
-            hook["before"] = {"command": rf"^git {step[1].lower()}(\s|$)"}
-        return hook
-    if _EXCEPTION.search(rule):
+    rule = rule.replace("**", "").replace("’", "'")
+    if CONDITION.search(re.sub(r"`[^`]*`", "", rule)):
         return None
-    names = [name for name, quoted in _named(_UNTOUCHED, rule) if quoted]
+    for sentence in _SENTENCE_END.split(rule):
+        if hook := _required(sentence):
+            return hook
+        if match := _untouched(sentence) or _forbidden(sentence, rule):
+            return {"mode": "block", "match": narrowed(match)}
+    return None
+
+
+def _required(sentence: str) -> Json | None:
+    required = _REQUIRED.match(sentence)
+    if not required:
+        return None
+    expect = {"command": command_pattern(re.split(r"&&|[;|]", required["command"])[0])}
+    hook: Json = {"mode": "require", "after": {"tool": "edit|write"}, "expect": expect}
+    if required["step"]:
+        hook["before"] = {"command": rf"^git {required['step'].lower()}(\s|$)"}
+    return hook
+
+
+def _untouched(sentence: str) -> Json | None:
+    names = [name for name, quoted in _named(_UNTOUCHED, sentence) if quoted]
     paths = [name for name in names if re.fullmatch(r"\S*[./]\S*", name)]
-    if paths:
-        return {
-            "mode": "block",
-            "match": {"tool": "edit|write", "path": "|".join(map(_path, paths))},
-        }
-    named = list(_named(_FORBIDDEN, rule))
+    if not paths:
+        return None
+    return {"tool": "edit|write", "path": "|".join(map(_path, paths))}
+
+
+def _forbidden(sentence: str, rule: str) -> Json | None:
+    named = list(_named(_FORBIDDEN, sentence))
     commands = [
         name
         for name, quoted in named
         if name.split()[0] in _PROGRAMS and (quoted or name not in _ALSO_WORDS)
     ]
     if commands:
-        match: Json = {"command": "|".join(map(_command, commands))}
+        match: Json = {"command": "|".join(map(command_pattern, commands))}
         # "Never `npm test`; run `npm test -- --run`" forbids only the shorter form.
         spans = [span for span in re.findall(r"`([^`]+)`", rule) if span not in commands]
         starts = tuple(f"{command} " for command in commands)
         allowed = [span for span in spans if span.startswith(starts)]
         if allowed:
-            match["unless"] = {"command": "|".join(map(_command, allowed))}
-        return {"mode": "block", "match": match}
-    calls = [
-        name.removesuffix("()")
-        for name, quoted in named
-        if re.fullmatch(r"[\w.]+\(\)|console\.\w+", name)
-    ]
-    content = "|".join(rf"\b{_escaped(call)}\(" for call in calls)
+            match["unless"] = {"command": "|".join(map(command_pattern, allowed))}
+        return match
+    calls = [n.removesuffix("()") for n, _ in named if re.fullmatch(r"[\w.]+\(\)|console\.\w+", n)]
     if not calls:
         return None
-    return {"mode": "block", "match": {"tool": "edit|write", "content": content}}
+    content = "|".join(rf"\b{_escaped(call)}\(" for call in calls)
+    return {"tool": "edit|write", "content": content, "unless": {"path": r"\.(md|mdx|rst|txt)$"}}
 
 
-def _named(form: re.Pattern[str], rule: str) -> Iterator[tuple[str, bool]]:
-    for found in form.finditer(rule):
-        rest = rule[found.end() :]
-        if _QUALIFIER.match(rest):
-            continue
-        # A comma need not join a list: in "never npm, pnpm is required", pnpm is not forbidden.
-        is_list = re.search(r" n?or ", found["names"]) or (
-            found["names"].count("`, `") > 1 and rest in ("", ".")
-        )
-        listed = found["names"] if is_list else found["names"].partition(", ")[0]
+def _named(form: re.Pattern[str], sentence: str) -> Iterator[tuple[str, bool]]:
+    """Each name that the sentence rules out, and whether it is in backticks."""
+    found = form.match(sentence)
+    if not found:
+        return
+    rest = sentence[found.end() :]
+    # A comma need not join a list: in "never npm, pnpm is required", pnpm is not forbidden.
+    is_list = re.search(r" n?or ", found["names"]) or (
+        found["names"].count("`, `") > 1 and rest in ("", ".")
+    )
+    listed = found["names"] if is_list else found["names"].partition(", ")[0]
+    if _ENDING.match(sentence, found.start("names") + len(listed)):
         for quoted, bare in re.findall(r"`([^`]+)`|([\w-]+)", listed):
             if quoted.strip() or bare:
                 yield quoted.strip() or bare, bool(quoted)
 
 
-def _command(command: str) -> str:
+def command_pattern(command: str) -> str:
     words = [word for word in command.split() if not re.match(r"<|\.\.\.", word)]
     pattern = "^"
     for position, word in enumerate(words):
