@@ -10,6 +10,8 @@ SETTINGS = {
     "startup": {"checkUpdate": False, "setupWizard": False},
     "marketplace": {"autoUpdate": "off"},
     "dev": {"autoqa": False},
+    # After each turn in a terminal it would ask the model, and use up a step of the script.
+    "composer": {"predictions": False},
     "disabledProviders": ["ollama", "llama.cpp", "lm-studio"],
 }
 
