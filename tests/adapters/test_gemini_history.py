@@ -110,6 +110,14 @@ def test_a_failed_command_is_one_call_and_an_error(sandbox):
     assert result.error
 
 
+def test_words_before_a_call_do_not_end_the_turn(sandbox):
+    rows = tool("glob", {"pattern": "*"}, "a")
+    rows[:3] = [each | {"content": "Let me look."} for each in rows[:3]]
+    records = read(sandbox, user("go"), *rows, model(), user("again"), model())
+    kinds = "start input reply call result reply turn_end input reply turn_end"
+    assert [record.kind for record in records] == kinds.split()
+
+
 def test_esc_is_one_abort_and_no_error(sandbox):
     rows = tool("run_shell_command", {"command": "make"}, "", status="cancelled")
     records = read(sandbox, *rows[:3], row("info", "Request cancelled."), *rows[2:])

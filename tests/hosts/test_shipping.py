@@ -7,6 +7,8 @@ import pytest
 from rematch_core.api import Root
 from support.claude_code import ClaudeCode
 from support.codex import Codex
+from support.copilot import Copilot
+from support.gemini import Gemini
 from support.omp import Omp
 from support.opencode import OpenCode
 from support.pi import Pi
@@ -25,7 +27,7 @@ class TrustingPi(Pi):
         return [*super().command(*arguments), "--approve"]
 
 
-@pytest.fixture(params=[ClaudeCode, Codex, Omp, OpenCode, TrustingPi])
+@pytest.fixture(params=[ClaudeCode, Codex, Copilot, Gemini, Omp, OpenCode, TrustingPi])
 def host(request, sandbox, model):
     return request.param(sandbox, model)
 

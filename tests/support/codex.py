@@ -5,6 +5,7 @@ interface talks to.
 import itertools
 import json
 import subprocess
+import time
 from contextlib import closing
 
 from rematch_core.testing import open_terminal
@@ -208,8 +209,13 @@ class Codex(Host):
             terminal.run("set-buffer", f"!rematch library approve --yes {name}")
             terminal.run("paste-buffer", "-p")
             terminal.see(f"--yes {name}")
-            terminal.press("Enter")
-            terminal.see("Approved.")
+
+            def approved():
+                time.sleep(0.3)  # keys are ignored for a moment after the start, and after a paste
+                terminal.press("Enter")
+                return "Approved." in terminal.screen()
+
+            terminal.until(approved, "the approval")
 
     def script(self, code):
         return Use("exec", {"input": f'// @exec: {{"yield_time_ms": 60000}}\n{code}'})

@@ -9,10 +9,12 @@ from pathlib import Path
 from rematch_core.api import (
     Abort,
     Delivery,
+    Found,
     Input,
     Json,
     Record,
     Reply,
+    Source,
     ToolResult,
     TurnEnd,
     UserCommand,
@@ -66,6 +68,13 @@ def _project_folder(transcript: Path) -> str:
     return ""
 
 
+def _turn_end(state: Json) -> Iterator[Record]:
+    """Nothing marks it. It is a reply that no call follows, before a prompt or the end."""
+    last_word = state.pop("last_word", None)
+    if last_word and not state.get("agent"):
+        yield TurnEnd(provider=PROVIDER, **last_word)
+
+
 class Reader(TranscriptReader):
     def feed(self, row: Json) -> Iterator[Record]:
         if "projectHash" in row:
@@ -101,6 +110,7 @@ class Reader(TranscriptReader):
         return self._abort() if row["content"] == "Request cancelled." else ()
 
     def _user(self, row: Json) -> Iterator[Record]:
+        yield from _turn_end(self.state)
         content = row["content"]
         parts = [{"text": content}] if isinstance(content, str) else content
         whole = "".join(part.get("text", "") for part in parts)
@@ -146,9 +156,10 @@ class Reader(TranscriptReader):
             self.state["calls"] = {}
             if text := text_of(row["content"]):
                 yield Reply(text=text)
-                # Nothing marks a turn's end, so every reply names the model.
-                yield TurnEnd(provider=PROVIDER, model=row["model"])
+                at = timestamp(row["timestamp"])
+                self.state["last_word"] = {"id": row["id"], "at": at, "model": row["model"]}
         for stored in row.get("toolCalls") or ():
+            self.state.pop("last_word", None)
             yield from self._call(stored)
 
     def _call(self, stored: Json) -> Iterator[Record]:
@@ -190,6 +201,11 @@ class GeminiHistory(JsonlHistory):
 
     def locate(self, settings: Json) -> Iterable[Path]:
         return sorted(config_folder().glob("tmp/*/chats"))
+
+    def read(self, source: Source) -> Iterator[Found]:
+        yield from super().read(source)
+        for record in _turn_end(source.cursor["state"]):
+            yield Found(source.cursor["session"], record)
 
     def is_own(self, row: Json) -> bool:
         return "projectHash" in row and "sessionId" in row
