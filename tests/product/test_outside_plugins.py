@@ -70,7 +70,8 @@ def test_a_broken_plugin_costs_one_warning(sandbox, outside):
 def commands(sandbox):
     return {
         line.split()[0]
-        for line in sandbox.run("--help").stdout.partition("Commands:\n")[2].splitlines()
+        for line in sandbox.run("--help").stdout.partition("Everyday:\n")[2].splitlines()
+        if line.startswith("  ") and line[2] != " "
     }
 
 

@@ -8,6 +8,8 @@ audit = plugin_of(
         "audit",
         f"{__package__}.audit.command:audit",
         "Read your AGENTS.md and skills against history.",
+        topic="Learn from history",
+        order=215,
     )
 )
 
@@ -17,6 +19,8 @@ enforce = plugin_of(
         f"{__package__}.enforce:enforce",
         "Turn a lesson, a sentence or a written rule into a hook.",
         user_only=True,
+        topic="Everyday",
+        order=125,
     )
 )
 
@@ -30,6 +34,8 @@ improve = plugin_of(
         f"{__package__}.improve.command:improve",
         "Stage a better sibling of a skill.",
         user_only=True,
+        topic="Write and test entries",
+        order=415,
     ),
     Step(
         "replace-originals", "count", f"{__package__}.improve.replace:replace_originals", order=15
@@ -37,5 +43,11 @@ improve = plugin_of(
 )
 
 split = plugin_of(
-    Command("split", f"{__package__}.split:split", "Cut a large skill into a router and units.")
+    Command(
+        "split",
+        f"{__package__}.split:split",
+        "Cut a large skill into a router and units.",
+        topic="Write and test entries",
+        order=420,
+    )
 )

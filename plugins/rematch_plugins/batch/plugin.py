@@ -10,8 +10,16 @@ batch = plugin_of(
         f"{__package__}.command:run",
         "Run a task, and keep what wins it twice.",
         user_only=True,
+        topic="Write and test entries",
+        order=435,
     ),
-    Command("runs", f"{__package__}.run_commands:ls", "List, follow and cancel batch runs."),
+    Command(
+        "runs",
+        f"{__package__}.run_commands:ls",
+        "List, follow and cancel batch runs.",
+        topic="Write and test entries",
+        order=440,
+    ),
     Command("runs status", f"{__package__}.run_commands:status", "Show a run's table of results."),
     Command("runs log", f"{__package__}.run_commands:log", "Show what a run has done so far."),
     Command(
@@ -19,7 +27,13 @@ batch = plugin_of(
         f"{__package__}.run_commands:cancel",
         "Stop a run, and keep its finished rollouts.",
     ),
-    Command("tasks", f"{__package__}.task_commands:ls", "List and remove saved tasks."),
+    Command(
+        "tasks",
+        f"{__package__}.task_commands:ls",
+        "List and remove saved tasks.",
+        topic="Write and test entries",
+        order=445,
+    ),
     Command("tasks rm", f"{__package__}.task_commands:rm", "Remove a saved task.", user_only=True),
     Command(
         "tasks redirects",

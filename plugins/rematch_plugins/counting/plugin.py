@@ -4,7 +4,13 @@ from rematch_core.api import Command, Provider, Section, Step, plugin_of
 from rematch_plugins.kit.providers import REPLAY_TASK
 
 count = plugin_of(
-    Command("count", f"{__package__}.count:count_now", "Run the counters now."),
+    Command(
+        "count",
+        f"{__package__}.count:count_now",
+        "Run the counters now.",
+        topic="Learn from history",
+        order=225,
+    ),
     Step("count", "count", f"{__package__}.count:count", order=10),
     Step("baselines", "count", f"{__package__}.baseline:store_baselines", order=50),
     Section("suggestions", "digest", f"{__package__}.spread:suggestions", order=60),
@@ -46,6 +52,8 @@ trial = plugin_of(
         f"{__package__}.trial:trial",
         "Test an entry by withholding it from half of its sessions.",
         user_only=True,
+        topic="Write and test entries",
+        order=410,
     ),
     Step("trial", "count", f"{__package__}.trial:follow_trials", order=40),
     Section("trial", "why", f"{__package__}.trial:section"),

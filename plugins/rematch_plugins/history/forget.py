@@ -24,19 +24,22 @@ def forget(
     branch: BranchName = None,
     yes: Yes = False,
 ) -> None:
-    """Erase a session with its forks, or a branch, and the entries that rest on nothing else.
+    """Erase a session with its forks, or a repository, and the entries that rest on nothing else.
 
     Imports then skip it.
     """
     if (session is None) == (branch is None):
         raise RematchError("Give either a session's id or --branch.")
     run_phases(app, [], Run())  # a session that has only just run is not in the index yet
+    if session:
+        _refuse_a_rule(app, session)
     found = [_find(app, session)] if session else []
     name = resolve_branch(app, branch) if branch is not None else ""
     if found:
         what = found[0].key
     else:
-        what = f"{name}, with its {plural(len(app.sessions.of_branch(name)), 'session')}"
+        count = plural(len(app.sessions.of_branch(name)), "session")
+        what = f"{api.branch_label(name) or name}, with its {count}"
     confirm(f"Forget {what}? This cannot be undone.", yes=yes)
     before = app.library.entries()
     sessions = found or app.sessions.of_branch(name)
@@ -47,6 +50,22 @@ def forget(
     left = {state.id for state in app.library.entries()}
     _reach_copies(app, [state for state in before if state.id not in left], sessions)
     say("The host's own transcripts were not touched. Delete them in the host.")
+
+
+def _refuse_a_rule(app: App, text: str) -> None:
+    """In a session `forget: NAME` drops a rule, so people try the same here."""
+    if app.sessions.starting_with(text):
+        return
+    try:
+        name = app.library.find(text).name
+    except RematchError:
+        if not any(state.name == text for state in app.library.entries()):
+            return
+        name = text
+    raise RematchError(
+        f"{name} is a rule, and `rematch forget` erases sessions. "
+        f"To drop the rule, run `rematch library retire {text}`."
+    )
 
 
 def _reach_copies(app: App, erased: Sequence[EntryState], sessions: Sequence[Session]) -> None:

@@ -8,8 +8,10 @@ forget = plugin_of(
     Command(
         "forget",
         f"{__package__}.forget:forget",
-        "Erase a session or a branch, for good.",
+        "Erase a session or a repository's history, for good.",
         user_only=True,
+        topic="Set up and remove",
+        order=535,
     ),
 )
 
@@ -20,6 +22,8 @@ import_history = plugin_of(
         f"{__package__}.command:import_history",
         "Import the hosts' session histories, or a folder of skills.",
         user_options=("--forge",),
+        topic="Learn from history",
+        order=210,
     ),
     Step("history", "import", f"{__package__}.step:import_sources"),
 )
@@ -28,8 +32,10 @@ projects = plugin_of(
     Command(
         "join",
         f"{__package__}.projects.command:join",
-        "Make two branches one project, with the lessons of both.",
+        "Make two repositories one project, with the lessons of both.",
         user_only=True,
+        topic="Set up and remove",
+        order=530,
     ),
     Step("projects", "import", f"{__package__}.projects.step:follow_projects", order=90),
     Step("follow-remotes", "reflect", f"{__package__}.projects.step:follow_remotes", order=5),

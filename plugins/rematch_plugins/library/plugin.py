@@ -4,7 +4,11 @@ from rematch_core.api import Command, Section, plugin_of
 
 approval = plugin_of(
     Command(
-        "digest", f"{__package__}.approve:digest", "Show what waits for approval, and other news."
+        "digest",
+        f"{__package__}.approve:digest",
+        "Show what waits for approval, and other news.",
+        topic="Write and test entries",
+        order=430,
     ),
     Command(
         "library approve",
@@ -23,10 +27,23 @@ approval = plugin_of(
 )
 
 library = plugin_of(
-    Command("library", help="Look at entries, approve them and change them."),
-    Command("library ls", f"{__package__}.show:ls", "List the entries."),
     Command(
-        "library show", f"{__package__}.show:show", "Show an entry, its evidence and its counters."
+        "library",
+        help="List, show, edit and retire your rules, or undo a change.",
+        topic="Everyday",
+        order=130,
+    ),
+    Command(
+        "library ls",
+        f"{__package__}.show:ls",
+        "List the entries.",
+        guesses=("list", "rules", "skills", "entries", "hooks"),
+    ),
+    Command(
+        "library show",
+        f"{__package__}.show:show",
+        "Show an entry, its evidence and its counters.",
+        guesses=("cat", "view", "info"),
     ),
     Command(
         "library edit",
@@ -61,17 +78,23 @@ library = plugin_of(
     Command(
         "library move",
         f"{__package__}.change:move",
-        "Move an entry to another branch.",
+        "Move an entry to another repository.",
         user_only=True,
+        guesses=("mv",),
     ),
     Command(
         "library retire",
         f"{__package__}.change:retire",
         "Withdraw an entry, and do not learn it again.",
         user_only=True,
+        guesses=("rm", "remove", "delete", "drop", "forget"),
     ),
     Command(
-        "library undo", f"{__package__}.change:undo", "Reverse the latest change.", user_only=True
+        "library undo",
+        f"{__package__}.change:undo",
+        "Reverse the latest change.",
+        user_only=True,
+        guesses=("revert",),
     ),
 )
 
@@ -81,5 +104,7 @@ review = plugin_of(
         f"{__package__}.review.command:review",
         "Decide on what waits for you, one key each.",
         user_only=True,
+        topic="Everyday",
+        order=115,
     )
 )

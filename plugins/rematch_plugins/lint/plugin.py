@@ -3,7 +3,13 @@
 from rematch_core.api import Command, LintRule, plugin_of
 
 lint = plugin_of(
-    Command("lint", f"{__package__}.command:lint", "Check an entry against the lint rules.")
+    Command(
+        "lint",
+        f"{__package__}.command:lint",
+        "Check an entry against the lint rules.",
+        topic="Write and test entries",
+        order=400,
+    )
 )
 
 as_of = plugin_of(
@@ -22,7 +28,7 @@ budget = plugin_of(
     LintRule(
         "budget",
         f"{__package__}.rules.budget:check",
-        "refuses more always-on text than a branch may have",
+        "refuses more always-on text than a repository may have",
     )
 )
 

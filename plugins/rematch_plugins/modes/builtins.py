@@ -33,6 +33,14 @@ HOOKS: dict[str, Json] = {
     "timely-reminder": {"mode": "remind"},
     "tool-output-truncation": {"mode": "truncate", "turns": 6, "keep": 1200},
 }
+#: What each does, as it comes, for a user who has yet to learn rematch's words.
+PURPOSES = {
+    "timely-reminder": "reminds the agent of a rule just when it applies",
+    "self-review": "has the agent check its edits against the rules that you had to repeat",
+    "stuck-detector": "denies a call that has just given the same result three times",
+    "context-unit-retrieval": "adds the parts of a long skill that fit your prompt",
+    "tool-output-truncation": "shortens tool output that is over six turns old, to save tokens",
+}
 
 
 def content(name: str) -> Entry:

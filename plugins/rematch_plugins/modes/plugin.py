@@ -5,7 +5,12 @@ from rematch_core.api import Command, HookMode, Section, Step, plugin_of
 _WHOLE_TURN = ("input", "command", "call", "firing", "turn_end", "abort")
 
 builtins = plugin_of(
-    Command("builtins", help="The hooks that come with rematch."),
+    Command(
+        "builtins",
+        help="The hooks that come with rematch.",
+        topic="Write and test entries",
+        order=425,
+    ),
     Command("builtins ls", f"{__package__}.builtins:ls", "List the built-in entries."),
     Command(
         "builtins reinstall",

@@ -37,15 +37,15 @@ def estimate(app: App, run: Run, readers: Readers) -> Estimate:
     return Estimate(len(digests), round(tokens, -3), list(routes))
 
 
-def agree_on_cost(app: App, run: Run, *, ask: bool, agreed: bool, quiet: bool) -> None:
+def state_cost(app: App, run: Run, *, past_cap: bool, quiet: bool = False) -> int:
     """Say who reads the history, who pays and how much.
 
-    With the user's word, the daily cap does not stop it.
+    Returns the most that would be spent past the daily cap, or 0 if there is nothing to read.
     """
     readers = Readers(app)
     cost = estimate(app, run, readers)
     if not cost.prompts:
-        return
+        return 0
     models = readers.models
     reserved = max(
         limits.calls_at_once * (limits.input_tokens + limits.output_tokens)
@@ -54,7 +54,7 @@ def agree_on_cost(app: App, run: Run, *, ask: bool, agreed: bool, quiet: bool) -
     who = "; ".join(dict.fromkeys(map(models.routes.describe, cost.routes)))
     most = _MARGIN * cost.tokens + reserved
     text = f"{plural(cost.prompts, 'prompt')} to read, with {who}: about {cost.tokens:,} tokens"
-    if ask or agreed:
+    if past_cap:
         text += f". It stops at {most:,}, and the daily cap is not used."
     elif cost.tokens > models.left(HISTORY_SHARE):
         text += ". The daily cap will stop it early; `rematch learn --yes` finishes it now."
@@ -62,6 +62,14 @@ def agree_on_cost(app: App, run: Run, *, ask: bool, agreed: bool, quiet: bool) -
         text += ", within the daily cap."
     if not quiet:
         say_wrapped("", text)
+    return most
+
+
+def agree_on_cost(app: App, run: Run, *, ask: bool, agreed: bool, quiet: bool) -> None:
+    """With the user's word, the daily cap does not stop the reading."""
+    most = state_cost(app, run, past_cap=ask or agreed, quiet=quiet)
+    if not most:
+        return
     if agreed or (ask and typer.confirm("Read them now?", default=True)):
         run.options[AGREED] = most
     elif ask:

@@ -77,6 +77,11 @@ def learn_from_history(
         with exclusive(app):
             hear_sessions(app, run)
         agree_on_cost(app, run, ask=ask, agreed=agreed, quiet=quiet)
+    read_history(app, run, quiet=quiet)
+
+
+def read_history(app: App, run: Run, *, quiet: bool = False) -> None:
+    """The phases after import, once the cost is settled."""
     if not quiet:
         run.options[ON_NEWS] = partial(_say_first_lessons, app, set())
     run_phases(app, ["reflect", "count", "maintain"], run)

@@ -10,8 +10,11 @@ create = plugin_of(
     Command(
         "create",
         f"{__package__}.create:create",
-        "Make an entry from words or a folder.",
+        "Make a rule from your words, or from a folder.",
         user_only=True,
+        topic="Everyday",
+        order=120,
+        guesses=("remember", "add", "new"),
     )
 )
 
@@ -19,7 +22,12 @@ embedded_editor = plugin_of(Provider("embedded", "editor", f"{__package__}.embed
 
 if all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub"))):
     embeddings = plugin_of(
-        Command("embeddings", help="Find related lessons by meaning, with a small local model."),
+        Command(
+            "embeddings",
+            help="Find related lessons by meaning, with a small local model.",
+            topic="Extend",
+            order=605,
+        ),
         Command(
             "embeddings download",
             f"{__package__}.embeddings:download",
@@ -40,6 +48,8 @@ evaluate = plugin_of(
         "eval",
         f"{__package__}.evaluate:evaluate",
         "Score the flagger and the classifier on labelled prompts.",
+        topic="Extend",
+        order=615,
     )
 )
 
@@ -48,6 +58,8 @@ flagger = plugin_of(
         "flag",
         f"{__package__}.flagger.command:flag",
         "Score prompts, given as JSON lines, for being corrections.",
+        topic="Extend",
+        order=610,
     ),
     Provider("cues", "flagger", f"{__package__}.flagger.score:score"),
 )
@@ -56,7 +68,9 @@ learn = plugin_of(
     Command(
         "learn",
         f"{__package__}.learn:learn",
-        "Find what you keep repeating in your history, and make rules of it.",
+        "Find what you keep repeating, and make rules of it.",
+        topic="Learn from history",
+        order=205,
     )
 )
 
@@ -77,11 +91,15 @@ reflect = plugin_of(
         "reflect",
         f"{__package__}.reflect.command:reflect",
         "Look for lessons in stored sessions now.",
+        topic="Learn from history",
+        order=220,
     ),
     Command(
         "lessons",
         f"{__package__}.lessons.command:lessons",
-        "List what you keep telling your agent, and what became of it.",
+        "List what you keep telling your agent.",
+        topic="Everyday",
+        order=110,
     ),
     Step("hear", "reflect", f"{__package__}.reflect.hear:hear_sessions", order=10),
     Step("remember", "reflect", f"{__package__}.reflect.rules:store_remembered", order=20),

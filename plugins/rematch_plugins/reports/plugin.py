@@ -8,6 +8,8 @@ backtest = plugin_of(
         "backtest",
         f"{__package__}.backtest:backtest",
         "Show where in your history an entry would have applied.",
+        topic="Write and test entries",
+        order=405,
     ),
 )
 
@@ -16,7 +18,9 @@ report = plugin_of(
     Command(
         "report",
         f"{__package__}.report.command:report",
-        "Show what you repeat, what became of each lesson, and the cost.",
+        "Show what became of each lesson, and the cost.",
+        topic="Everyday",
+        order=140,
     ),
 )
 
@@ -24,11 +28,20 @@ status = plugin_of(
     Command(
         "status",
         f"{__package__}.status:status",
-        "Show how your lessons fare, what waits, and what is stored.",
+        "Show how your lessons fare, and what to do next.",
+        topic="Everyday",
+        order=105,
+        default=True,
     )
 )
 
 why = plugin_of(
     LAKE,
-    Command("why", f"{__package__}.why:why", "Show the quotes, votes and figures behind an entry."),
+    Command(
+        "why",
+        f"{__package__}.why:why",
+        "Show the quotes, votes and figures behind an entry.",
+        topic="Everyday",
+        order=135,
+    ),
 )

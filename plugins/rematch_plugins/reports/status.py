@@ -6,6 +6,7 @@ from rematch_plugins.counting.firings import Firings
 from rematch_plugins.counting.wins import is_kept_by_use
 from rematch_plugins.kit.options import AsJson
 from rematch_plugins.kit.terminal import describe_traces
+from rematch_plugins.kit.waiting import waits_for_approval
 from rematch_plugins.reports.lessons import (
     Progress,
     describe_additions,
@@ -30,6 +31,21 @@ def status(app: App, as_json: AsJson = False) -> None:
     for item in items:
         say(item.text)
     say(f"Root: {app.root.path}")
+    say(f"\nNext: {_next_step(figures)}", "bold")
+
+
+def _next_step(figures: Json) -> str:
+    if not figures["enabled"]:
+        return "`rematch on` starts rematch again."
+    if not figures["installed"]:
+        return "`rematch init` sets up your agents, and learns from your history."
+    if figures["pending"]:
+        return "`rematch review` takes you through what waits."
+    if not figures["traces"]["sessions"]:
+        return "use your agent as usual. Correct it, or type `remember: RULE` in a session."
+    if ignored := figures["lessons"]["ignored"]:
+        return f"`rematch why {ignored[0]['name']}` shows where that rule is ignored."
+    return "nothing needs you. `rematch lessons` lists what was learned."
 
 
 def _figures(app: App) -> Json:
@@ -50,7 +66,7 @@ def _figures(app: App) -> Json:
         "additions": Firings(app).additions(),
         "enabled": app.policy.enabled,
         "entries": Counter(state.status for state in states),
-        "pending": sum(bool(state.pending) for state in states),
+        "pending": sum(waits_for_approval(app, state) for state in states),
         "traces": app.sessions.totals(),
         "installed": [harness.name for harness in app.installed_harnesses()],
         "root": str(app.root.path),
@@ -63,7 +79,7 @@ def _names(state: EntryState) -> Json:
 
 def _lines(figures: Json) -> Iterator[str]:
     if not figures["enabled"]:
-        yield "rematch is off. Run `rematch on` to start again."
+        yield "rematch is off."
     if lessons := list(lesson_lines(figures["lessons"], _LESSONS_SHOWN)):
         yield from lessons
         yield ""
@@ -77,6 +93,6 @@ def _lines(figures: Json) -> Iterator[str]:
     yield f"Library: {', '.join(statuses) or 'empty'}"
     if figures["pending"]:
         waiting = plural(figures["pending"], "entry", "entries")
-        yield f"Waiting for approval: {waiting}. See `rematch review`."
+        yield f"Waiting for approval: {waiting}"
     yield f"Traces: {describe_traces(figures['traces'])}"
-    yield f"Installed in: {', '.join(figures['installed']) or 'no host yet. Run `rematch init`.'}"
+    yield f"Installed in: {', '.join(figures['installed']) or 'no host yet'}"

@@ -1,10 +1,10 @@
-"""Finding the hosts on this machine, and what installing would do to each."""
+"""`rematch init`: from nothing to the first lessons, in three questions."""
 
 import sys
 import sysconfig
 from collections import Counter
 from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Annotated
@@ -17,23 +17,28 @@ from rematch_core.api import (
     Change,
     Checkup,
     Harness,
-    Obstacle,
-    Origin,
+    Reason,
     RematchError,
     Route,
     Router,
+    Run,
+    exclusive,
     find_program,
     plural,
     progress_bar,
     run_phases,
+    run_setup,
     say,
 )
 from rematch_plugins.kit.options import DryRun, Yes, history_run
 from rematch_plugins.kit.terminal import say_wrapped
-from rematch_plugins.library.diffs import say_pending
-from rematch_plugins.library.keys import Quit, approve_shown, ask_key, decline
-from rematch_plugins.reflection.learn import learn_from_history
+from rematch_plugins.kit.waiting import can_run, waits_for_approval
+from rematch_plugins.modes import builtins
+from rematch_plugins.reflection.estimate import state_cost
+from rematch_plugins.reflection.learn import read_history
 from rematch_plugins.reflection.outcome import say_outcome, statuses
+from rematch_plugins.reflection.reflect.calls import AGREED
+from rematch_plugins.reflection.reflect.hear import hear_sessions
 from rematch_plugins.setup.hosts import (
     checkup_of,
     describe_copies,
@@ -44,9 +49,8 @@ from rematch_plugins.setup.hosts import (
 )
 
 _INTRODUCTION = (
-    "rematch watches your agent's sessions, turns your corrections into small entries, "
-    "and offers them to later "
-    "sessions. It keeps redacted traces in {root}, and sends no telemetry. "
+    "rematch turns your corrections into rules, and gives them to your agent's later sessions. "
+    "It reads your history, keeps a redacted copy in {root}, and sends no telemetry. "
     "This is what it would change:"
 )
 
@@ -111,48 +115,44 @@ def init(
     ] = False,
     dry_run: DryRun = False,
 ) -> None:
-    """Find your hosts, install into them, offer the built-in hooks, and learn from your history.
+    """Set up your hosts, and learn from your history.
 
-    With --yes it asks nothing, and the built-in hooks wait for `rematch review` unless you pass
-    --approve-builtins.
+    It asks three questions: about the hosts, the built-in hooks and a model. With --yes it asks
+    nothing, and the built-in hooks wait for `rematch review` unless you pass --approve-builtins.
     """
     hosts = find_hosts(app, harnesses or [])
-    _explain(app, hosts, no_model=no_model, diffs=dry_run)
+    _explain(app, hosts, diffs=dry_run)
+    wanted = [host for host in hosts if not host.obstacle]
     if dry_run:
+        _explain_spending(app, wanted, no_model=no_model)
         say("\nNothing was changed.")
-        raise typer.Exit(any(host.obstacle for host in hosts))
+        raise typer.Exit(wanted != hosts)
     if not yes and not sys.stdin.isatty():
         raise RematchError(
             "There is no terminal to ask in, so nothing was changed. Pass --yes to go ahead."
         )
     say()
-    wanted = [
-        host for host in hosts if not host.obstacle and _agrees(f"Set up {host.name}?", yes=yes)
-    ]
-    if not wanted:
-        say("Nothing was changed.")
-        raise typer.Exit(any(host.obstacle for host in hosts))
-    # The worker reflects on whatever is stored, so a "no" that lasted only for this run would mean
-    # nothing.
-    if app.policy.model.runner != "none" and (
-        no_model or not _agrees("Call a model, within the cap?", yes=yes)
-    ):
-        app.save_settings(
-            app.settings | {"model": app.settings.get("model", {}) | {"runner": "none"}}
-        )
-        say("No model will be called. `rematch config unset model.runner` allows it.")
+    names = ", ".join(host.name for host in wanted)
+    if not wanted or not (yes or typer.confirm(f"Set up {names}?", default=True)):
+        say("Nothing was changed. `rematch init --harness NAME` sets up one host alone.")
+        raise typer.Exit(wanted != hosts)
+    run_setup(app)
+    _offer_builtins(app, wanted, ask=not yes, approve=approve_builtins)
+    before = statuses(app)
+    run = _import_history(app, wanted)
+    # Once a host is set up, its sessions can start the worker. So the model is settled first.
+    _settle_model(app, run, wanted, no_model=no_model, yes=yes)
+    say()
     for host in wanted:
         _install(app, host)
-    _offer_builtins(app, ask=not yes, approve=approve_builtins)
-    failed = _learn(app, hosts, wanted, yes=yes)
-    raise typer.Exit(failed or any(host.obstacle for host in hosts))
+    read_history(app, run)
+    _say_next(app, hosts)
+    say()
+    say_outcome(app, run, before)
+    raise typer.Exit(bool(run.failed) or any(host.obstacle for host in hosts))
 
 
-def _agrees(question: str, *, yes: bool) -> bool:
-    return yes or typer.confirm(question, default=True)
-
-
-def _explain(app: App, hosts: list[Host], *, no_model: bool, diffs: bool) -> None:
+def _explain(app: App, hosts: list[Host], *, diffs: bool) -> None:
     say_wrapped("", _INTRODUCTION.format(root=app.root.path))
     copies = describe_copies(app)
     for host in hosts:
@@ -170,23 +170,23 @@ def _explain(app: App, hosts: list[Host], *, no_model: bool, diffs: bool) -> Non
             say(f"  {copies}")
         if host.by_hand and host.changes != []:
             say_wrapped("  By hand: ", host.by_hand)
-    say("\nSpending", "bold")
+
+
+def _explain_spending(app: App, hosts: list[Host], *, no_model: bool) -> None:
+    say()
     policy = app.policy.model
-    through = f"the runner {policy.runner}" if policy.runner else "the host and login that ran it"
     if no_model or policy.runner == "none":
-        say("  Nothing: with `model.runner` set to none, no model is called.")
+        say("No model is called, so only rules that you state plainly are learned.")
         return
+    through = f"the runner {policy.runner}" if policy.runner else "the host and login that ran it"
     say_wrapped(
-        "  ",
-        "After a session, your follow-up prompts and excerpts of it go to a model, "
-        f"through {through}. That is capped "
-        f"at {policy.daily_tokens:,} tokens a day, history included. "
-        "`rematch config set model.daily_tokens N` moves "
-        "the cap. With no model, only explicit rules are learned.",
+        "",
+        "A model finds the corrections that are not plain rules, which is most of them. "
+        f"After a session, your prompts and excerpts of it go to one through {through}, "
+        f"for at most {policy.daily_tokens:,} tokens a day.",
     )
     router = Router(app)
-    named = router.named()
-    if named:
+    if named := router.named():
         routes = [named]
     else:
         routes = [Route(host.name) for host in hosts if router.runner(host.name)]
@@ -194,21 +194,42 @@ def _explain(app: App, hosts: list[Host], *, no_model: bool, diffs: bool) -> Non
         say_wrapped("  As things are set now: ", f"{router.describe(route)}.")
 
 
+def _settle_model(app: App, run: Run, hosts: list[Host], *, no_model: bool, yes: bool) -> None:
+    """One answer covers the history now, and later sessions."""
+    _explain_spending(app, hosts, no_model=no_model)
+    if app.policy.model.runner == "none":
+        return
+    if not no_model:
+        _settle_routes(app, yes=yes)
+        with exclusive(app):
+            hear_sessions(app, run)
+        most = state_cost(app, run, past_cap=not yes)
+        if yes:
+            return
+        what = "your history now, and new sessions" if most else "your sessions"
+        if typer.confirm(f"Let a model read {what}?", default=True):
+            if most:
+                run.options[AGREED] = most
+            return
+    # The worker reads whatever is stored, so a "no" for this run alone would mean nothing.
+    model = app.settings.get("model", {}) | {"runner": "none"}
+    app.save_settings(app.settings | {"model": model})
+    say("`rematch config unset model.runner` allows a model later.")
+
+
 def _settle_routes(app: App, *, yes: bool) -> None:
-    """Name each model that is about to read history, and who pays for it."""
+    """Say which history no model can read, and why."""
     router = Router(app)
-    sessions = [session for session in app.sessions.recent() if session.prompts]
+    sessions = [one for one in app.sessions.recent() if one.prompts or one.commands]
     if not yes:
         router.ask_about_history(sessions, typer.confirm)
     counts: Counter[str] = Counter()
     for stored, count in Counter(filter(None, map(router.of, sessions))).items():
         found = router.model_for(stored)
-        if isinstance(found, Route):
-            counts[f"to {router.describe(found)}."] += count
-        elif found.reason is not Obstacle.SWITCHED_OFF:
-            counts[f"to no model. {found.text}"] += count
-    for where, count in counts.items():
-        say_wrapped("  ", f"{plural(count, 'session')}: {where}")
+        if not isinstance(found, Route):
+            counts[found.text] += count
+    for why, count in counts.items():
+        say_wrapped("  ", f"No model can read {plural(count, 'session')} yet. {why}")
 
 
 def _install(app: App, host: Host) -> None:
@@ -225,47 +246,43 @@ def _install(app: App, host: Host) -> None:
         host.left.append(f"{host.name}: {host.by_hand}")
 
 
-def _offer_builtins(app: App, *, ask: bool, approve: bool) -> None:
-    waiting = [
-        state
-        for state in app.library.entries()
-        if state.pending and state.made_by is Origin.BUILT_IN
-    ]
-    if waiting and (ask or approve):
-        say(
-            f"\nrematch comes with {plural(len(waiting), 'hook')}. None runs until you approve it.",
-            "bold",
-        )
-    with suppress(Quit):
-        if ask or approve:
-            for state in waiting:
-                say()
-                say_pending(app, state)
-                key = "a" if approve else ask_key({"a": "approve", "d": "decline"})
-                if action := {"a": approve_shown, "d": decline}.get(key):
-                    action(app, state)
+def _offer_builtins(app: App, hosts: list[Host], *, ask: bool, approve: bool) -> None:
+    """A sentence describes a hook only as it comes, so an edited one waits for `review`."""
+    harnesses = [app.plugins.get(Harness, host.name) for host in hosts]
+    waiting = {
+        name: state
+        for name, state in builtins.staged(app).items()
+        if state.pending
+        and state.current.hash == builtins.content(name).revision
+        and can_run(app, state, harnesses)
+    }
+    if not waiting or not (ask or approve):
+        return
+    say(f"\nrematch comes with {plural(len(waiting), 'hook')} for your hosts:")
+    width = max(map(len, waiting))
+    for name, purpose in builtins.PURPOSES.items():
+        if name in waiting:
+            say_wrapped(f"  {name.ljust(width)}  ", purpose)
+    if approve or typer.confirm("Turn them on?", default=True):
+        for state in waiting.values():
+            app.gate.approve(state.id, state.current.hash)
+        say("They are on. `rematch library disable NAME` turns one off.")
+    else:
+        for state in waiting.values():
+            app.gate.change(state.id, "retire", "user", Reason.DECLINED)
+        say("They stay off. `rematch builtins reinstall` offers them again.")
 
 
-def _learn(app: App, hosts: list[Host], wanted: list[Host], *, yes: bool) -> bool:
-    """Returns whether a step failed. The history of a host that the user left out is not read."""
-    say()
-    if not _agrees("Learn from your history now?", yes=yes):
-        _say_next(app, hosts)
-        return False
-    before = statuses(app)
+def _import_history(app: App, hosts: list[Host]) -> Run:
+    """The history of a host that the user left out is not read."""
     run = history_run(app, None, None, None)
-    for host in wanted:
+    for host in hosts:
         run.harness = host.name
         run.progress = partial(_named_bar, host.name)
         run_phases(app, ["import"], run)
     run.harness = None
     run.progress = progress_bar
-    _settle_routes(app, yes=yes)
-    learn_from_history(app, run, ask=not yes)
-    _say_next(app, hosts)
-    say()
-    say_outcome(app, run, before)
-    return bool(run.failed)
+    return run
 
 
 def _named_bar(name: str, title: str, total: int) -> AbstractContextManager[Callable[[int], None]]:
@@ -284,14 +301,11 @@ def _say_next(app: App, hosts: list[Host]) -> None:
             f"Add {sysconfig.get_path('scripts')} to your PATH, "
             "so that `rematch` is found by its name."
         )
-    say("\nLeft to do", "bold")
+    if waiting := sum(waits_for_approval(app, state) for state in app.library.entries()):
+        entries = plural(waiting, "waiting entry", "waiting entries")
+        left.append(f"Run `rematch review` to decide on {entries}.")
+    if left:
+        say("\nLeft to do", "bold")
     for line in left:
         say_wrapped("  ", line, "yellow")
-    waiting = sum(bool(state.pending) for state in app.library.entries())
-    approvals = ""
-    if waiting:
-        approvals = f"decide on {plural(waiting, 'waiting entry', 'waiting entries')}, and "
-    say(f"  Run `rematch review` to {approvals}adopt corrections.")
-    say(
-        "  Use your agent as usual. After a session, `rematch doctor` shows that its events arrive."
-    )
+    say("\nUse your agent as usual. To state a rule outright, type `remember: RULE` there.")

@@ -2,7 +2,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import Annotated
 
-from typer import Argument, Context, Option
+from typer import Argument, Context, Exit, Option
 
 from rematch_core.api import (
     App,
@@ -64,12 +64,42 @@ def install(app: App, harness: Name, dry_run: DryRun = False) -> None:
         say("rematch is switched off. Run `rematch on` to start.")
 
 
-def uninstall(app: App, harness: Name, dry_run: DryRun = False) -> None:
-    absent = f"rematch was not installed in {harness}."
+def uninstall(
+    app: App,
+    harness: Annotated[
+        str | None,
+        Argument(metavar="[HARNESS]", help="By default, every host.", autocompletion=_hosts),
+    ] = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Take rematch out of every host, or one. Your rules and traces stay."""
+    if harness:
+        _uninstall(app, harness, dry_run=dry_run)
+        return
+    names = [host.name for host in app.installed_harnesses()]
+    if not names:
+        say("rematch is not installed in any host.")
+        return
+    failed = False
+    for name in names:
+        say(name, "bold")
+        try:
+            _uninstall(app, name, dry_run=dry_run)
+        except (RematchError, OSError) as error:
+            app.warn(f"rematch is still in {name}: {error}")
+            failed = True
+    if not dry_run:
+        say(f"Your rules and traces stay in {app.root.path}. Delete that folder to remove them.")
+    if failed:
+        raise Exit(1)
+
+
+def _uninstall(app: App, name: str, *, dry_run: bool) -> None:
+    absent = f"rematch was not installed in {name}."
     if dry_run:
-        _show(_planner(app, harness).plan_uninstall(app.root), absent)
+        _show(_planner(app, name).plan_uninstall(app.root), absent)
     else:
-        say("\n".join(installer_of(app, harness).uninstall(app.root)) or absent)
+        say("\n".join(installer_of(app, name).uninstall(app.root)) or absent)
 
 
 def on(app: App) -> None:

@@ -3,7 +3,14 @@
 from rematch_core.api import Command, Section, plugin_of
 
 config = plugin_of(
-    Command("config", f"{__package__}.config:show", "Read and set the policy."),
+    Command(
+        "config",
+        f"{__package__}.config:show",
+        "Read and set the policy.",
+        topic="Set up and remove",
+        order=505,
+        guesses=("settings",),
+    ),
     Command("config get", f"{__package__}.config:get", "Print one setting."),
     Command("config set", f"{__package__}.config:set_value", "Change one setting.", user_only=True),
     Command(
@@ -18,7 +25,9 @@ demo = plugin_of(
     Command(
         "demo",
         f"{__package__}.demo:demo",
-        "See the whole loop on bundled sessions, in a temporary folder.",
+        "See it work, offline, on made-up sessions.",
+        topic="Learn from history",
+        order=200,
     )
 )
 
@@ -28,6 +37,8 @@ doctor = plugin_of(
         f"{__package__}.doctor.command:doctor",
         "Check that events arrive, and say how to fix what is wrong.",
         user_options=("--repair",),
+        topic="Set up and remove",
+        order=500,
     ),
     Section("routes", "status", f"{__package__}.doctor.routes:status"),
     Section("routes", "doctor", f"{__package__}.doctor.routes:doctor"),
@@ -40,6 +51,9 @@ init = plugin_of(
         f"{__package__}.init:init",
         "Find your hosts, install, and learn from your history.",
         user_only=True,
+        topic="Everyday",
+        order=100,
+        guesses=("setup", "start"),
     )
 )
 
@@ -47,32 +61,54 @@ install = plugin_of(
     Command(
         "install",
         f"{__package__}.install:install",
-        "Start tracing a host's sessions, and offering entries in them.",
+        "Set up one host.",
         user_only=True,
+        topic="Set up and remove",
+        order=510,
     ),
     Command(
         "uninstall",
         f"{__package__}.install:uninstall",
-        "Take rematch out of a host. The library stays.",
+        "Take rematch out of every host, or one. The library stays.",
         user_only=True,
+        topic="Set up and remove",
+        order=515,
     ),
     Command(
-        "harnesses", f"{__package__}.install:harnesses", "List the hosts, and what works in each."
+        "harnesses",
+        f"{__package__}.install:harnesses",
+        "List the hosts, and what works in each.",
+        topic="Set up and remove",
+        order=540,
     ),
     Command(
-        "completion", f"{__package__}.install:completion", "Print a shell's completion script."
+        "completion",
+        f"{__package__}.install:completion",
+        "Print a shell's completion script.",
+        topic="Set up and remove",
+        order=545,
     ),
-    Command("on", f"{__package__}.install:on", "Switch rematch back on.", user_only=True),
+    Command(
+        "on",
+        f"{__package__}.install:on",
+        "Switch rematch back on.",
+        user_only=True,
+        topic="Set up and remove",
+        order=520,
+    ),
     Command(
         "off",
         f"{__package__}.install:off",
         "Stop tracing, offering and hooks in every session.",
         user_only=True,
+        topic="Set up and remove",
+        order=525,
+        guesses=("stop", "pause"),
     ),
 )
 
 plugins = plugin_of(
-    Command("plugins", help="The plugins that rematch is made of."),
+    Command("plugins", help="The plugins that rematch is made of.", topic="Extend", order=600),
     Command(
         "plugins ls",
         f"{__package__}.packages.commands:ls",

@@ -25,7 +25,9 @@ check = plugin_of(
     Command(
         "check",
         f"{__package__}.check.command:check",
-        "Try this repository's rules on added lines, for pre-commit and CI.",
+        "Try this repository's rules on added lines, as in CI.",
+        topic="Share",
+        order=305,
     )
 )
 
@@ -33,7 +35,9 @@ lake = plugin_of(
     LAKE,
     Command(
         "lake",
-        help="Write history as files that DuckDB or Spark can query, and read other machines'.",
+        help="Write history as files that DuckDB or Spark can query.",
+        topic="Share",
+        order=315,
     ),
     Command(
         "lake export",
@@ -57,7 +61,12 @@ lake = plugin_of(
 
 profile = plugin_of(
     COPIES,
-    Command("profile", help="Keep your machines' libraries and counters in step through git."),
+    Command(
+        "profile",
+        help="Keep your machines' libraries in step through git.",
+        topic="Share",
+        order=310,
+    ),
     Command(
         "profile init",
         f"{__package__}.profile.commands:init",
@@ -116,6 +125,9 @@ ship = plugin_of(
         f"{__package__}.ship.command:ship",
         "Put entries on a git branch for your team or your fork.",
         user_options=("--push", "--pr"),
+        topic="Everyday",
+        order=145,
+        guesses=("share", "publish"),
     ),
     Provider("ship", "copies", f"{__package__}.ship.shipped:name_copies"),
 )
@@ -129,6 +141,8 @@ team = plugin_of(
         "team",
         f"{__package__}.team.command:show",
         "List the rules that this repository holds for its team.",
+        topic="Share",
+        order=300,
     ),
     Command(
         "team approve",

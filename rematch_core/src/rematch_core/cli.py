@@ -24,8 +24,8 @@ from rematch_core.declarations import Command, load_target
 HELP = (
     "Correct your coding agent once, and it stays corrected. "
     "Start with `rematch init`, or see `rematch demo`."
-    " `rematch --version` prints the version."
 )
+EPILOG = "`rematch COMMAND --help` gives a command's options, and `rematch --version` the version."
 #: Set by the shell's completion script.
 COMPLETION_VARIABLE = "_REMATCH_COMPLETE"
 EXIT_FAILURE = 1
@@ -83,6 +83,7 @@ class Group(TyperGroup):
             name=path or "rematch",
             commands=stubs,
             help=self._help(path) if path else HELP,
+            epilog=None if path else EPILOG,
             rich_markup_mode=None,
             no_args_is_help=True,
             context_settings=_CONTEXT,
@@ -90,6 +91,25 @@ class Group(TyperGroup):
 
     def _help(self, name: str) -> str:
         return self._declared[name].help if name in self._declared else ""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        if self._path:
+            super().format_commands(ctx, formatter)
+            return
+        commands = [self._declared.get(word) or Command(word) for word in self.commands]
+        width = max(map(len, self.commands), default=0)
+        topics: dict[str, list[tuple[str, str]]] = {}
+        for command in sorted(commands, key=lambda command: command.order):
+            topics.setdefault(command.topic, []).append((command.name.ljust(width), command.help))
+        for topic, rows in topics.items():
+            with formatter.section(topic):
+                formatter.write_dl(rows)
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if not (args or self._path or ctx.resilient_parsing):
+            defaults = [command for command in self._declared.values() if command.default]
+            args = defaults[0].name.split() if defaults else []
+        return super().parse_args(ctx, args)
 
     def get_help_option(self, ctx: Any) -> Any:
         option = super().get_help_option(ctx)
@@ -106,6 +126,8 @@ class Group(TyperGroup):
         return words[0] in ("-h", "--help") or not words[0].startswith("-")
 
     def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str | None, Any, list[str]]:
+        if not (args[0] in self.commands or args[0].startswith("-") or ctx.resilient_parsing):
+            ctx.fail(self._no_such_command(args[0]))
         word, stub, rest = super().resolve_command(ctx, args)
         if stub is None:
             return word, stub, rest
@@ -115,6 +137,14 @@ class Group(TyperGroup):
         if command and command.target and not group.takes(rest, completing=ctx.resilient_parsing):
             return word, _build(self._app, command), rest
         return word, group, rest
+
+    def _no_such_command(self, word: str) -> str:
+        from rematch_core.suggestions import suggest
+
+        text = f"No such command {word!r}."
+        if meant := suggest(self._declared.values(), self._path, word):
+            text += f" Did you mean {' or '.join(f'`rematch {name}`' for name in meant)}?"
+        return text
 
 
 def _build(app: App, command: Command) -> Any:

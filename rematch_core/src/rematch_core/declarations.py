@@ -136,6 +136,13 @@ class Command(Declaration):
     user_only: bool = False
     #: Options with which it is denied as a tool call. The command itself then calls `require_user`.
     user_options: tuple[str, ...] = ()
+    #: Its heading in `--help`. Headings and commands come by `order`, the lowest first.
+    topic: str = "Other"
+    order: int = 1000
+    #: Words that people try in its place. Typing one suggests this command.
+    guesses: tuple[str, ...] = ()
+    #: It runs when `rematch` is given no command.
+    default: bool = False
 
 
 @dataclass(frozen=True)

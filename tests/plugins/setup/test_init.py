@@ -6,7 +6,7 @@ import pytest
 from rematch_core.api import Harness, load_target
 from rematch_core.testing import open_terminal
 from support.claude_files import Transcript
-from support.keys import press_when_asked
+from support.reflection import on_endpoint
 
 HOSTS = ("claude-code", "codex", "copilot", "gemini", "omp", "opencode", "pi")
 BUILTINS = (
@@ -35,7 +35,8 @@ def test_unattended_it_installs_learns_and_ends_on_what_is_repeated(sandbox):
     for program in sandbox.bin.glob("rematch*"):
         program.unlink()
     output = sandbox.run("init", "--yes").stdout
-    assert output.endswith("You said this 2 times in 1 repository: no, use pnpm here, not npm\n")
+    lessons = output.partition("Left to do")[2].partition("You keep repeating:")[2]
+    assert "no, use pnpm here, not npm\n     Said 2 times in 2 sessions" in lessons
     assert "200,000 tokens a day" in output
     left = output.partition("Left to do")[2]
     assert "Hooks need review" in left
@@ -71,49 +72,54 @@ def test_one_hosts_broken_file_stops_only_that_host_and_other_history_stays_unre
     assert json.loads(sandbox.root.policy.read_text()) == {"model": {"runner": "none"}}
 
 
-@pytest.mark.usefixtures("history")
-def test_in_a_terminal_it_asks_at_each_step(sandbox, shop):
-    sandbox.program("pi", "echo 1.11.0")
-    with open_terminal(
-        sandbox, shop, ["sh", "-c", "rematch init; echo exit $?; cat"], rows=150
-    ) as terminal:
-        for question, keys in [
-            ("Set up claude-code?", ["Enter"]),
-            ("Set up pi?", ["n", "Enter"]),
-            ("Call a model", ["n", "Enter"]),
-        ]:
+def answer(sandbox, shop, *answers):
+    """The screen after `init`, given each question's start and the key that answers it."""
+    command = ["sh", "-c", "rematch init; echo exit $?; cat"]
+    with open_terminal(sandbox, shop, command, rows=150) as terminal:
+        for question, key in answers:
             terminal.see(question)
-            terminal.press(*keys)
-        for last_line, key in [
-            ('"min_stems": 2', "a"),
-            ('"said": 2', "a"),
-            ('"repeats": 3', "d"),
-            ('"mode": "remind"', "a"),
-            ('"keep": 1200', "s"),
-        ]:
-            terminal.see(f"{last_line}\n+  }}\n+}}\n[a] approve")
-            press_when_asked(terminal, key)
-        terminal.see("Learn from your history now?")
-        terminal.press("Enter")
+            terminal.press(key, "Enter")
         terminal.see("exit 0")
-        screen = terminal.screen()
-    assert "Importing claude-code ━" in screen
-    assert "You said this 2 times" in screen
-    assert [sandbox.entries()[name]["status"] for name in BUILTINS] == [
-        "provisional",
-        "provisional",
-        "retired",
-        "provisional",
-        "pending",
-    ]
-    with sandbox.app() as app:
-        assert (
-            [harness.name for harness in app.installed_harnesses()],
-            app.policy.model.runner,
-        ) == (
-            ["claude-code"],
-            "none",
-        )
+        return terminal.screen()
+
+
+@pytest.mark.usefixtures("history")
+def test_three_plain_questions_lead_to_the_lessons(sandbox, shop, model):
+    reflector = on_endpoint(sandbox, model)
+    questions = ["Set up claude-code?", "Turn them on?", "Let a model read your history now"]
+    screen = answer(sandbox, shop, *((question, "y") for question in questions))
+    assert screen.count("[Y/n]") == 3
+    assert "{" not in screen
+    assert "tool-output-truncation" not in screen
+    assert "prompts to read, with scripted" in screen.partition(questions[2])[0]
+    assert reflector.classified
+    assert "You keep repeating" in screen
+    assert sandbox.entries()["self-review"]["status"] == "provisional"
+    assert sandbox.json("status")["pending"] == 0
+
+
+@pytest.mark.usefixtures("history")
+def test_a_no_to_hooks_and_model_lasts(sandbox, shop, model):
+    reflector = on_endpoint(sandbox, model)
+    answer(sandbox, shop, ("Set up", "y"), ("Turn them on?", "n"), ("Let a model read", "n"))
+    assert reflector.requests == []
+    assert json.loads(sandbox.root.policy.read_text())["model"]["runner"] == "none"
+    assert sandbox.entries()["self-review"]["status"] == "retired"
+
+
+def test_uninstall_with_no_name_leaves_every_host(sandbox):
+    for name in ("claude-code", "pi"):
+        sandbox.run("install", name)
+    sandbox.run("uninstall")
+    assert sandbox.json("status")["installed"] == []
+
+
+def test_one_hosts_broken_file_does_not_keep_rematch_in_the_others(sandbox):
+    for name in ("codex", "pi"):
+        sandbox.run("install", name)
+    (sandbox.home / ".codex" / "config.toml").write_text("model = ")
+    assert "still in codex" in sandbox.run("uninstall", status=1).stderr
+    assert sandbox.json("status")["installed"] == ["codex"]
 
 
 @pytest.mark.parametrize("name", HOSTS)

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from rematch_core.api import ACTIVE, App, EntryState, Json
+from rematch_plugins.kit.waiting import is_of_no_use
 from rematch_plugins.reflection.lessons.records import Lesson
 
 Kind = Literal["approval", "refused", "not-working"]
@@ -23,7 +24,8 @@ def kind_of(state: EntryState) -> Kind | None:
 
 def waiting_entries(app: App) -> list[Waiting]:
     app.gate.refresh()
-    found = [Waiting(kind, state) for state in app.library.entries() if (kind := kind_of(state))]
+    states = [state for state in app.library.entries() if not is_of_no_use(app, state)]
+    found = [Waiting(kind, state) for state in states if (kind := kind_of(state))]
     ignored = [item for item in app.sections("digest") if item.key.startswith("not-working-")]
     failing = [
         Waiting("not-working", app.library.find(f"{item.branch}/{item.data['name']}"))
