@@ -1,11 +1,15 @@
 """`doctor` against the real hosts."""
 
 import json
+import shlex
 import shutil
+import subprocess
 from contextlib import closing
 
 import pytest
 
+from rematch_claude_code.checkup import CHECKUP
+from rematch_core.api import Input, read_part
 from support.claude_code import ClaudeCode
 from support.codex import Codex
 from support.copilot import Copilot
@@ -90,18 +94,40 @@ MANAGED = {
 }
 
 
+UNSHARE = shutil.which("unshare")
+MOUNT = shutil.which("mount")
+
+
+def manage(host, settings):
+    """The host reads only /etc/claude-code, so it gets a view of /etc that no one else sees."""
+    sandbox = host.sandbox
+    managed = sandbox.home / "managed"
+    managed.mkdir()
+    launcher = sandbox.root.harness(host.name) / "launch"
+    text = json.dumps(settings).replace("LAUNCHER", str(launcher))
+    (managed / "managed-settings.json").write_text(text)
+    (sandbox.folder / "etc" / "claude-code").mkdir(parents=True)
+    layers = f"lowerdir={sandbox.folder}/etc:/etc"
+    overlay = shlex.join([str(MOUNT), "-t", "overlay", "-o", layers, "overlay", "/etc"])
+    bind = shlex.join([str(MOUNT), "--bind", str(managed), "/etc/claude-code"])
+    view = [UNSHARE, "--mount", "sh", "-c", f'{overlay} && {bind} && exec "$@"', "sh"]
+    if not UNSHARE or subprocess.run([*view, "true"], capture_output=True).returncode:
+        pytest.skip("it needs a mount namespace")
+    line = shlex.join([*view, str(host.program)])
+    host.program = sandbox.program("managed-claude", f'exec {line} "$@"')
+
+
 @pytest.mark.parametrize(("settings", "works"), MANAGED.values(), ids=MANAGED)
 def test_it_names_just_those_managed_settings_that_silence_claude_code(
     sandbox, model, shop, settings, works
 ):
     host = install(sandbox, model, ClaudeCode)
-    launcher = sandbox.root.harness(host.name) / "launch"
-    (sandbox.home / "managed").mkdir()
-    text = json.dumps(settings).replace("LAUNCHER", str(launcher))
-    (sandbox.home / "managed" / "managed-settings.json").write_text(text)
+    manage(host, settings)
     host.once(shop, "hello", "Hello.")
-    problems = [name for name, state in states(host).items() if state == "problem"]
-    assert problems == ([] if works else ["managed", "events"])
+    parts = sandbox.root.traces.glob(f"{host.name}/*/live.jsonl")
+    assert any(isinstance(record, Input) for part in parts for record in read_part(part)) == works
+    named = [check.name for check in CHECKUP.settings_checks(sandbox.root)]
+    assert named == ([] if works else ["managed"])
 
 
 def work(host, repo):
