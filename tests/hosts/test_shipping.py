@@ -34,7 +34,9 @@ def host(request, sandbox, model):
 
 def test_a_teammate_gets_it_and_the_author_gets_it_once(host):
     sandbox = host.sandbox
-    team = Team(host.sandbox, {"src/main.ts": ""})
+    # A file that only one host reads is made only for a team that uses that host.
+    signs = {".gemini/settings.json": "{}"} if host.name == "gemini" else {}
+    team = Team(host.sandbox, {"src/main.ts": ""} | signs)
     sandbox.run("config", "set", "model.runner", "none")
     stage(sandbox, team.repo, files={"AGENTS.fragment.md": FRAGMENT})
     agent = f"---\nname: lock-checker\ndescription: {SUBAGENT}\n---\nCheck it.\n"
@@ -45,9 +47,10 @@ def test_a_teammate_gets_it_and_the_author_gets_it_once(host):
     team.ship("use-pnpm", "lock-checker", "no-co-author")
     request = host.once(team.merge(), "hello")
     # Codex shows a skill's name and path, and no trigger line.
-    assert request.count("use-pnpm/SKILL.md" if host.name == "codex" else TRIGGER) == 1
+    assert request.count("use-pnpm/SKILL.md" if host.name in ("codex", "gemini") else TRIGGER) == 1
     assert [request.count(text) for text in (FRAGMENT, SHARED)] == [1, 1]
-    assert request.count(SUBAGENT) == (host.name != "pi")
+    # Gemini CLI loads a repository's subagent only once its user has acknowledged it.
+    assert request.count(SUBAGENT) == (host.name not in ("gemini", "pi"))
     team.git("pull", "-q", "--no-rebase")
     sandbox.run("install", host.name)
     request = host.once(team.repo / "src", "hello")

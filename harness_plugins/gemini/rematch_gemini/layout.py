@@ -16,4 +16,6 @@ LAYOUT = api.TeamLayout(
     skills=(".agents/skills", ".gemini/skills"),
     instructions=("GEMINI.md",),
     subagent=_subagent,
+    # It looks for skills only in the folder where it starts, but for GEMINI.md above that too.
+    lists_triggers=False,
 )
