@@ -319,14 +319,19 @@ def test_the_runner_sends_nothing_of_the_users_and_starts_no_server(host):
     assert not started.exists()
 
 
-def test_the_runner_reports_the_model_that_a_fuzzy_name_chose(host):
-    reply = ask(host, "oth")
+def test_the_runner_reports_the_model_that_a_fuzzy_name_chose_in_pi(sandbox, model):
+    reply = ask(Pi(sandbox, model), "oth")
     assert (reply.provider, reply.model, reply.resolved) == ("lab", "other", "")
+
+
+def test_the_runner_passes_on_that_omp_refuses_a_fuzzy_name(sandbox, model):
+    with pytest.raises(RematchError, match='"lab/oth" not found'):
+        ask(Omp(sandbox, model), "oth")
 
 
 def test_the_runner_reports_a_server_that_answers_as_another_model_where_the_host_tells(host):
     host.model.script(Say("{}", model="cheaper"))
-    # omp 18.2.3 drops the name that an OpenAI-compatible server reports.
+    # omp 19.9.4 drops the name that an OpenAI-compatible server reports.
     assert ask(host).model == {"pi": "cheaper", "omp": "scripted"}[host.name]
 
 
