@@ -1,17 +1,15 @@
 """Any one plugin can be disabled, and takes only its own feature with it."""
 
 import tomllib
-from pathlib import Path
 
 import pytest
 
 from rematch_core.api import ALL_PHASES, Run, run_phases, run_setup
 from rematch_core.plugins import Plugins
-from rematch_plugins.setup import demo
 from support.places import PROJECT
 
 PYPROJECT = tomllib.loads((PROJECT / "pyproject.toml").read_text("utf-8"))
-HISTORY = Path(demo.__file__).with_name("demo_sessions") / "before"
+HISTORY = PROJECT / "tests" / "fixtures" / "corrected_sessions"
 EVERYTHING = Plugins((), pytest.fail)
 #: Without one of these, the sessions are not read, or no lesson is made, or none passes the gate.
 NEEDED_TO_LEARN = {

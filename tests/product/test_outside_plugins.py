@@ -82,7 +82,7 @@ def test_disabling_a_built_in_removes_just_its_feature(sandbox, shop):
     sandbox.run("config", "set", "disabled_plugins", '["forget", "lint-task-path"]')
     assert before - commands(sandbox) == {"forget"}
     sandbox.run("create", "--from", folder, cwd=shop)
-    assert "use-pnpm is kept" in sandbox.run("demo").stdout
+    assert "use-shared-client is kept" in sandbox.run("demo").stdout
 
 
 def test_what_depended_on_a_disabled_plugin_says_what_is_missing(sandbox):

@@ -50,7 +50,9 @@ def test_the_wheels_hold_every_source_file_and_no_file_has_two_owners(tmp_path):
 
 def test_the_demo_runs_the_loop_and_leaves_nothing_behind(sandbox):
     output = sandbox.run("demo").stdout
-    assert "Said 2 times in 2 sessions" in output
-    assert "- use-pnpm: no, use pnpm here, not npm" in output
-    assert "use-pnpm is kept: 4 matched, 4 clean" in output
+    assert "made up and the model's replies are canned" in output
+    assert '"why is this not using the shared client?"' in output
+    assert output.count("denied: After changing src/, run `pnpm test`") == 1
+    assert "use-shared-client is kept: broken in 0 of 4 sessions\n     no-objection" in output
+    assert "test-before-commit is provisional: broken in 1 of 1 session\n     too-early" in output
     assert [*sandbox.home.iterdir(), *(sandbox.folder / "tmp").iterdir()] == []

@@ -25,7 +25,7 @@ def origins(run, rematch):
 
 def check_main_job(run, rematch):
     assert set(origins(run, rematch).values()) == {"rematch-core"}
-    assert "use-pnpm is kept: 4 matched, 4 clean" in run(rematch, "demo")
+    assert "use-shared-client is kept" in run(rematch, "demo")
 
 
 def check_a_plugin_goes_in_and_out(sandbox, run, rematch):
@@ -61,7 +61,7 @@ def test_a_wheel_runs_and_each_adapter_goes_in_and_out_by_itself(sandbox, run, s
         assert origins(run, rematch)[harness] == project["name"]
         assert "rematch-bundled" not in run(*where)
         run(rematch, "install", harness)
-        assert "use-pnpm is kept" in run(rematch, "demo")
+        assert "use-shared-client is kept" in run(rematch, "demo")
         run(venv("pip"), "uninstall", "--yes", project["name"])
         assert "rematch-bundled" in run(*where)
         assert "not installed" not in run(rematch, "uninstall", harness)

@@ -72,7 +72,7 @@ def enforce(
         lesson = app.library.find(subject)
     else:
         lesson = _new_lesson(app, subject, resolve_branch(app, branch), not no_model, {})
-    hook = _stage_hook(app, lesson)
+    hook = stage_hook(app, lesson)
     if not hook.current.sound:
         raise Refused(hook.name, app.library.report(hook).findings)
     if not hook.pending:
@@ -144,7 +144,7 @@ def _cannot_enforce(what: str) -> str:
     )
 
 
-def _stage_hook(app: App, lesson: EntryState) -> EntryState:
+def stage_hook(app: App, lesson: EntryState) -> EntryState:
     if lesson.kind != "skill":
         raise RematchError(f"{lesson.name} is no lesson. See `rematch library show {lesson.name}`.")
     if lesson.standing not in (*ACTIVE, "failed"):

@@ -1,6 +1,6 @@
 """The plugins of this folder, one for each entry point in `pyproject.toml`."""
 
-from rematch_core.api import Command, Section, plugin_of
+from rematch_core.api import Command, Provider, Section, plugin_of
 
 config = plugin_of(
     Command(
@@ -24,11 +24,12 @@ config = plugin_of(
 demo = plugin_of(
     Command(
         "demo",
-        f"{__package__}.demo:demo",
+        f"{__package__}.demo.command:demo",
         "See it work, offline, on made-up sessions.",
         topic="Learn from history",
         order=200,
-    )
+    ),
+    Provider("demo", "runner", f"{__package__}.demo.replies:CannedRunner"),
 )
 
 doctor = plugin_of(

@@ -198,6 +198,7 @@ from rematch_core.session.snapshot import Snapshot as Snapshot
 from rematch_core.session.snapshot import offered_in as offered_in
 from rematch_core.session.wake import python_command as python_command
 from rematch_core.session.wake import start_module as start_module
+from rematch_core.session.wake import take_request as take_request
 from rematch_core.shell import SimpleCommand as SimpleCommand
 from rematch_core.shell import simple_commands as simple_commands
 from rematch_core.store.corrections import COUNT_STEP as COUNT_STEP

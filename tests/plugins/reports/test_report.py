@@ -153,14 +153,11 @@ def test_text_that_lint_refused_is_not_on_the_page(sandbox, shop):
     ]
 
 
-def test_the_demo_writes_its_page_and_says_that_it_is_scripted(sandbox):
+def test_the_demo_writes_its_page_and_says_that_it_is_made_up(sandbox):
     sandbox.run("demo", "--html", "demo.html")
     page = (sandbox.home / "demo.html").read_text(encoding="utf-8")
-    assert ("on scripted sessions" in page, "0 in 4" in page, "no earlier session" in page) == (
-        True,
-        True,
-        True,
-    )
+    assert "on made-up sessions" in page
+    assert "0 in 4" in page
 
 
 @needs_shared

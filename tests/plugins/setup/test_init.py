@@ -86,6 +86,7 @@ def answer(sandbox, shop, *answers):
 @pytest.mark.usefixtures("history")
 def test_three_plain_questions_lead_to_the_lessons(sandbox, shop, model):
     reflector = on_endpoint(sandbox, model)
+    reflector.corrections["no, use pnpm here, not npm"] = {}
     questions = ["Set up claude-code?", "Turn them on?", "Let a model read your history now"]
     screen = answer(sandbox, shop, *((question, "y") for question in questions))
     assert screen.count("[Y/n]") == 3

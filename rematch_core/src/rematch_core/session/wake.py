@@ -38,6 +38,7 @@ def is_requested(root: Root) -> bool:
 
 
 def take_request(root: Root) -> None:
+    """Answer for the pass that a session asked for, so that no worker starts for it."""
     (root.run / "wake").unlink(missing_ok=True)
 
 
