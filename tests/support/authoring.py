@@ -18,10 +18,14 @@ TUNED, HELD_OUT = "questions.tsv", "questions-held-out.tsv"
 #: The skills that are live as soon as they are imported. The others have findings to waive.
 LIVE_AT_ONCE = (
     "browser-qa",
+    "careful",
+    "claude-api",
+    "cosmosdb-datamodeling",
     "create-plan",
     "create-specification",
     "laravel-verification",
     "returns-reverse-logistics",
+    "skill-creator",
     "systematic-debugging",
 )
 FIXTURES = PROJECT / "tests" / "fixtures" / "authoring"

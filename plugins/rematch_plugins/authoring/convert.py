@@ -3,6 +3,7 @@
 import posixpath
 import re
 from dataclasses import replace
+from pathlib import Path
 from urllib.parse import quote, unquote
 
 from rematch_core.api import (
@@ -23,7 +24,26 @@ from rematch_plugins.authoring.skills import Skill, decode
 
 #: Lint lets no entry hold these, since a host would load them by itself.
 _LOADED_BY_HOSTS = re.compile(r"/\.\w[^/]*/|/(?:SKILL|AGENTS|CLAUDE)\.md$")
+_ASSET = re.compile(
+    r"(?i)\.(?:[ot]tf|woff2?|png|jpe?g|gif|webp|ico|pdf|mp[34]|zip|t?gz|pyc|docx|pptx|xlsx)$"
+)
 _NOT_A_TARGET = r"""(?<!\]\()(?<!\]\(<)(?<!\]: )(?<!=["'])"""
+
+
+def read_skill(folder: Path) -> Entry:
+    """Its fonts, pictures and archives are named and not read, since an entry holds only text.
+
+    They are given as `links`, which are the files that `convert` leaves out.
+    """
+    assets = []
+
+    def is_wanted(path: str) -> bool:
+        if is_asset := bool(_ASSET.search(path)):
+            assets.append(path)
+        return not is_asset
+
+    read = Entry.read(folder, is_wanted)
+    return replace(read, links=(*read.links, *sorted(assets)))
 
 
 def convert(folder: Entry, skill: Skill, limit: int) -> tuple[Entry, list[str]]:

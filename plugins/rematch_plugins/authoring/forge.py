@@ -1,11 +1,12 @@
 """Staging each skill of a folder. One that cannot be read costs one message."""
 
 import re
+import sys
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from typer import Exit
+from typer import Exit, confirm
 
 from rematch_core.api import (
     ACTIVE,
@@ -19,22 +20,23 @@ from rematch_core.api import (
     Json,
     Origin,
     RematchError,
+    plural,
     progress_bar,
     say,
     say_json,
 )
-from rematch_plugins.authoring.convert import convert
+from rematch_plugins.authoring.convert import convert, read_skill
 from rematch_plugins.authoring.routers import SMALLEST_ROUTER
 from rematch_plugins.authoring.skills import skill_folders, skill_of
 from rematch_plugins.kit.entries import free_budget, secret_in, summarise_findings
+from rematch_plugins.kit.imported import NOTES
 from rematch_plugins.kit.terminal import entry_json
 from rematch_plugins.kit.variants import with_spec
+from rematch_plugins.library.diffs import say_pending
 
 #: What importing adds to a line's links.
 _ADDED = re.compile(r"\.\.?/|units/|\d+-[\w-]+\.md(?=#)")
 
-#: The key under `ext` that says what an entry was imported from.
-NOTES = "forge"
 #: Imports are squeezed so as to leave this much of the budget for the lessons to come.
 _KEPT_FREE = BUDGET // 4
 
@@ -67,7 +69,7 @@ class Outcome:
     findings: list[Finding] = field(default_factory=list)
 
 
-def import_skills(app: App, top: Path, branch: str, *, as_json: bool) -> None:
+def import_skills(app: App, top: Path, branch: str, *, as_json: bool, yes: bool = False) -> None:
     top = top.parent if top.name == SKILL and top.is_file() else top
     folders = list(skill_folders(top.resolve()))
     if not folders:
@@ -83,11 +85,48 @@ def import_skills(app: App, top: Path, branch: str, *, as_json: bool) -> None:
                 outcomes.append(Outcome(folder, "failed", notes=[str(error)]))
             advance(1)
     if as_json:
+        if yes:
+            _approve(app, _waiting(outcomes))
         say_json({"skills": [_json(app, outcome) for outcome in outcomes]})
     else:
         _report(outcomes, branch)
+        _ask_once(app, _waiting(outcomes), yes=yes)
+        _say_how_to_go_on(outcomes)
     if any(outcome.result == "failed" for outcome in outcomes):
         raise Exit(1)
+
+
+def _waiting(outcomes: list[Outcome]) -> dict[str, Outcome]:
+    """Those that approval would put to use, by the revision that the user is shown."""
+    return {
+        outcome.state.current.hash: outcome
+        for outcome in outcomes
+        if outcome.state and outcome.state.pending and outcome.state.current.sound
+    }
+
+
+def _ask_once(app: App, waiting: dict[str, Outcome], *, yes: bool) -> None:
+    """The text is the user's own, so its findings are enough to show. What can run is shown."""
+    if not waiting or not (yes or sys.stdin.isatty()):
+        return
+    states = [outcome.state for outcome in waiting.values() if outcome.state]
+    runnable = [state for state in states if set(state.pending) != {"text"}]
+    for state in runnable:
+        say_pending(app, state)
+    names = ", ".join(state.name for state in states)
+    question = f"Use {plural(len(states), 'skill')} as shown, and waive the findings ({names})?"
+    if runnable:
+        question += f" That also approves what {len(runnable)} of them can run."
+    if yes or confirm(f"\n{question}"):
+        _approve(app, waiting)
+        say(f"Approved {plural(len(states), 'skill')}.")
+
+
+def _approve(app: App, waiting: dict[str, Outcome]) -> None:
+    for revision, outcome in waiting.items():
+        assert outcome.state
+        with app.warning_on_failure(f"{outcome.state.name} was not approved"):
+            outcome.state = app.gate.approve(outcome.state.id, revision)
 
 
 class _Importer:
@@ -109,7 +148,7 @@ class _Importer:
                 "It is a link, which is not followed. "
                 f"To import it, give {source.resolve()} itself."
             )
-        folder = Entry.read(source)
+        folder = read_skill(source)
         outcome = self._stage(source, folder, remaining)
         if (state := outcome.state) and not state.approved:
             findings = self._app.library.report(state).findings
@@ -200,13 +239,17 @@ def _report(outcomes: list[Outcome], branch: str) -> None:
             say(f"{outcome.source.name}: not imported")
         else:
             say(f"{state.name}: {outcome.result}, {_standing(state)}")
-            if outcome.result != "unchanged":
-                lines += summarise_findings(outcome.findings)
+            lines += summarise_findings(outcome.findings)
         for line in lines:
             say(f"  {line}")
     counts = Counter(outcome.result for outcome in outcomes)
     say(f"\nIn {branch}: {', '.join(f'{count} {result}' for result, count in counts.items())}.")
+
+
+def _say_how_to_go_on(outcomes: list[Outcome]) -> None:
     states = [outcome.state for outcome in outcomes if outcome.state]
+    if _waiting(outcomes):
+        say("To approve them all: import again in a terminal, or with --yes.")
     if any(state.pending or state.status == "refused" for state in states):
         say(
             "To read one and approve it, which waives its findings: `rematch library approve NAME`."

@@ -1,7 +1,7 @@
 """A large skill as a small router and its units."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -13,8 +13,20 @@ from rematch_plugins.kit.units import INDEX
 ROUTER_BYTES = 4096
 #: The least always-on text that still says when a skill applies and where its text is.
 SMALLEST_ROUTER = 300
-_LEAD = "\nThis skill is in parts. Read the ones that the task needs.\n\n"
-_POINTER = f"\nEvery part is listed in [the index]({INDEX}).\n"
+_FIRST = "Before you start, read all of these, in order:\n\n"
+_AS_NEEDED = "Read the ones of these that the task needs:\n\n"
+_EVERY_PART = f"Every part is listed in [the index]({INDEX}).\n"
+_MOST_KEPT = 12
+_POINTER = f"\nBefore you start, read [the index]({INDEX}) and what it says to.\n"
+#: Headings of what holds on every use, and of a procedure, none of whose steps is optional.
+_RULES = re.compile(
+    r"(?i)\b(?:rules?|laws?|critical|important|mandatory|must|never|always|constraints"
+    r"|guardrails|principles?|safety|warnings?|prerequisites)\b|规则|原则|必须|ルール|原則|必須|注意"
+)
+_STEPS = re.compile(
+    r"(?i)\b(?:steps?|phases?|workflow|procedure|process|instructions|checklist)\b"
+    r"|步骤|流程|手順|ステップ|フェーズ"
+)
 #: The frontmatter's own bytes, with the longest name.
 _OVERHEAD = 100
 
@@ -40,19 +52,23 @@ def split_skill(
         short = replace(
             short, description=one_line(short.description, len(short.description) * 3 // 4)
         )
+    required = _required(parts)
     if parts[1:]:
-        whole = _LEAD + _contents(parts, "units/")
+        bodies = list(_bodies(skill.body, parts, required))
     else:
-        whole = f"\nRead [this skill's text]({parts[0].file}).\n"
-    routers = [replace(short, body=body) for body in (whole, _LEAD + _chapters(parts) + _POINTER)]
+        bodies = [f"\nRead [this skill's text]({parts[0].file}).\n"]
+    routers = (replace(short, body=body) for body in bodies)
     fitting = (r for r in routers if len((r.description + r.body).encode()) <= limit)
     router = next((r for r in fitting if len(r.render()) <= ROUTER_BYTES), short)
     texts = {part.file: part.text for part in parts}
     kept = skill.frontmatter if keep_frontmatter and skill.extra_keys else ""
-    if router.body != whole or router.description != skill.description or kept:
+    if INDEX in router.body or router.description != skill.description or kept:
         earlier = others.get(INDEX, b"").decode(errors="replace")
         texts[INDEX] = "\n".join(
-            filter(None, (f"{skill.description}\n", _contents(parts, ""), _quoted(kept), earlier))
+            filter(
+                None,
+                (f"{skill.description}\n", _lists(parts, required, ""), _quoted(kept), earlier),
+            )
         )
     files = {SKILL: router.render()} | {
         path: text.encode(errors="replace") for path, text in texts.items()
@@ -70,6 +86,47 @@ def fitted(skill: Skill, others: Mapping[str, bytes], limit: int) -> Entry:
     if fits:
         return whole
     return split_skill(skill, others, limit)[0]
+
+
+def _required(parts: Sequence[Part]) -> list[Part]:
+    """What must be read on every use: the opening, the rules and the steps."""
+    required = []
+    for part in parts:
+        is_opening = part.headings == parts[0].headings and len(part.headings) < 2
+        if is_opening or _is_under(_RULES, part, parts) or _is_under(_STEPS, part, parts):
+            required.append(part)
+    return required
+
+
+def _is_under(kind: re.Pattern[str], part: Part, parts: Sequence[Part]) -> bool:
+    """By its own heading or its chapter's. A title that every part has tells nothing."""
+    has_title = parts[0].headings[:1] == parts[-1].headings[:1]
+    headings = part.headings[1:] if has_title else part.headings
+    return any(map(kind.search, headings[:2]))
+
+
+def _bodies(body: str, parts: Sequence[Part], required: list[Part]) -> Iterator[str]:
+    """Routers, the fullest first. Of what is required, the rules stay in it the longest."""
+    lines = re.findall(r"[^\n]*\n|[^\n]+", body)
+    small = [part for part in required if len(part.text.encode()) < ROUTER_BYTES]
+    ranked = sorted(small, key=lambda part: not _is_under(_RULES, part, parts))[:_MOST_KEPT]
+    for count in range(len(ranked), -1, -1):
+        kept = [part for part in required if part in ranked[:count]]
+        text = "".join(lines[number] for part in kept for number in part.lines).strip("\n")
+        opening = f"\n{text}\n\n" if text else "\n"
+        rest = [part for part in parts if part not in kept]
+        unread = [part for part in required if part not in kept]
+        yield opening + _lists(rest, unread, "units/") + (_EVERY_PART if kept else "")
+        first = opening + _lists(unread, unread, "units/")
+        if optional := [part for part in parts if part not in required]:
+            yield f"{first}{_AS_NEEDED}{_chapters(optional)}\n{_EVERY_PART}"
+        yield first + _EVERY_PART
+
+
+def _lists(parts: Sequence[Part], required: Sequence[Part], folder: str) -> str:
+    others = [part for part in parts if part not in required]
+    lists = ((_FIRST, required), (_AS_NEEDED, others))
+    return "".join(f"{lead}{_contents(listed, folder)}\n" for lead, listed in lists if listed)
 
 
 def _within(description: str, size: int) -> str:

@@ -28,6 +28,9 @@ def import_history(
         Path | None, Option("--forge", metavar="DIR", help="Import a folder of skills, or one.")
     ] = None,
     branch: BranchName = None,
+    yes: Annotated[
+        bool, Option("--yes", "-y", help="With --forge: waive the findings and approve scripts.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Import each host's session history, or the given files and folders, which are recognised by
@@ -40,7 +43,8 @@ def import_history(
         from rematch_core.api import require_user
 
         require_user(app, "import --forge")
-        app.provide(SKILL_IMPORTER)(app, forge, resolve_branch(app, branch), as_json=as_json)
+        importer = app.provide(SKILL_IMPORTER)
+        importer(app, forge, resolve_branch(app, branch), as_json=as_json, yes=yes)
         return
     if forge or branch or not history:
         raise RematchError(

@@ -12,9 +12,9 @@ from rematch_core.api import (
     Entry,
     Finding,
     Models,
-    find_secrets,
     one_line,
 )
+from rematch_plugins.kit.imported import secrets_in
 
 
 def asker_for(app: App, branch: str) -> Asker | None:
@@ -55,7 +55,7 @@ def secret_in(entry: Entry) -> Finding | None:
     An entry with a credential must not reach the disk.
     """
     for path in sorted(entry.files):
-        for kind, line in find_secrets(entry.text(path)):
+        for kind, line in secrets_in(entry, entry.text(path)):
             message = (
                 f"This looks like a credential ({kind}). "
                 "Replace it with an environment variable's name."

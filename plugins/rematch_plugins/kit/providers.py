@@ -15,8 +15,10 @@ if TYPE_CHECKING:
 class SkillImporter(Protocol):
     """Stages the skills that are under a folder."""
 
-    def __call__(self, app: App, folder: Path, branch: str, /, *, as_json: bool) -> None:
-        """It prints what it did."""
+    def __call__(
+        self, app: App, folder: Path, branch: str, /, *, as_json: bool, yes: bool = False
+    ) -> None:
+        """It prints what it did. With `yes` it approves what waits, and does not ask."""
 
 
 class ReplayTask(Protocol):

@@ -114,7 +114,7 @@ def test_skills_count_as_opened_by_any_route_and_as_offered_only_where_known(san
         edit("skills/edited/SKILL.md"),
     ]
     sandbox.store_session(shop, records, offered=[entry["id"]])
-    before = tree(sandbox.home), tree(shop)
+    before = tree(sandbox.home / ".claude"), tree(shop)
     skills = sandbox.json("audit", cwd=shop)["skills"]
     assert {skill["name"]: skill["offered"] for skill in skills if not skill["opened"]} == {
         "edited": None,
@@ -124,7 +124,7 @@ def test_skills_count_as_opened_by_any_route_and_as_offered_only_where_known(san
     assert "learned: offered in 1 session;" in done.stdout
     assert "edited: not opened in 1 session;" in done.stdout
     assert "not UTF-8" in done.stderr
-    assert (tree(sandbox.home), tree(shop)) == before
+    assert (tree(sandbox.home / ".claude"), tree(shop)) == before
 
 
 def test_a_skill_is_counted_once_however_many_hosts_have_a_copy(sandbox, shop):

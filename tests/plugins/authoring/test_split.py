@@ -219,3 +219,20 @@ def test_it_never_writes_into_or_over_the_users_files(sandbox):
     ):
         assert "--out" in sandbox.run("split", source, "--out", out, status=1).stderr
     assert tree(sandbox.folder / "own") == before
+
+
+def test_steps_and_rules_stay_in_the_router():
+    body = f"## Steps\n\n1. Tag it.\n\n{handbook(8)}## Key rules\n\nNever skip the tag.\n"
+    router = split_skill(Skill("release", "Releases.", body), {})[0].text("SKILL.md")
+    assert "1. Tag it." in router
+    assert "Never skip the tag." in router
+    assert "widget3" not in router
+
+
+def test_steps_that_do_not_fit_in_the_router_are_required_reading():
+    steps = "".join(f"## Step {n}\n\n{'Do it well. ' * 200}\n\n" for n in range(4))
+    entry, _ = split_skill(Skill("release", "Releases.", steps + handbook(3)), {}, 700)
+    required, _, optional = entry.text("SKILL.md").partition("that the task needs")
+    assert "read all of these, in order" in required
+    assert all(f"[Step {n}]" in required for n in range(4))
+    assert "[Topic 1]" in optional

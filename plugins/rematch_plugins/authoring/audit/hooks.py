@@ -31,10 +31,14 @@ _ENDING = re.compile(
     r"\)?(?:[.!]?$|[;,:] | [—–-] | because )",
     re.I,
 )
-_REQUIRED = re.compile(
-    rf"{_OPENING}run `(?P<command>[^`]+)` (?:before (?:you |each |every |any )?"
-    r"(?:(?P<step>commit|push)|finish)\w*|after (?:\w+ ){0,2}(?:chang|edit)\w*)[.!]?$",
-    re.I,
+_OCCASION = (
+    r"(?:before (?:you |each |every |any )?(?:commit|push|finish)\w*"
+    r"|after (?:(?:any|all|every|each|making|code) ){0,2}(?:chang|edit)\w*)"
+)
+_RUN = r"run `(?P<command>[^`]+)`(?: and fix (?:\w+ ){0,2}(?:error|failure|warning)s?)?"
+_REQUIRED = (
+    re.compile(rf"{_OPENING}{_RUN} (?P<occasion>{_OCCASION})[.!]?$", re.I),
+    re.compile(rf"{_OPENING}(?P<occasion>{_OCCASION})[,:]? (?:always )?{_RUN}[.!]?$", re.I),
 )
 #: A hook cannot tell whether the user asked, or whether a condition holds.
 CONDITION = re.compile(
@@ -57,13 +61,13 @@ def hook_for(rule: str) -> Json | None:
 
 
 def _required(sentence: str) -> Json | None:
-    required = _REQUIRED.match(sentence)
+    required = next(filter(None, (form.match(sentence) for form in _REQUIRED)), None)
     if not required:
         return None
     expect = {"command": command_pattern(re.split(r"&&|[;|]", required["command"])[0])}
     hook: Json = {"mode": "require", "after": {"tool": "edit|write"}, "expect": expect}
-    if required["step"]:
-        hook["before"] = {"command": rf"^git {required['step'].lower()}(\s|$)"}
+    if step := re.search("commit|push", required["occasion"].lower()):
+        hook["before"] = {"command": rf"^git {step[0]}(\s|$)"}
     return hook
 
 

@@ -28,6 +28,7 @@ from rematch_plugins.authoring.skills import skill_of
 from rematch_plugins.kit.entries import asker_for, free_budget, secret_in, summarise_findings
 from rematch_plugins.kit.options import AsJson, BranchName, resolve_branch
 from rematch_plugins.kit.terminal import describe_standing, entry_json
+from rematch_plugins.kit.variants import with_spec
 
 #: Always-on bytes left for what the revision adds.
 _ROOM_TO_GROW = 700
@@ -157,8 +158,11 @@ def _revise(
     """The sibling, and whether a model read the evidence."""
 
     def lint(entry: Entry) -> list[Finding]:
+        # What a model adds gets none of the allowance of a skill that the user imported.
         return run_lint(
-            app.plugins, entry, LintContext(budget_used=app.library.budget_used(branch))
+            app.plugins,
+            with_spec(entry, ext={}),
+            LintContext(budget_used=app.library.budget_used(branch)),
         )
 
     if use_model and (asker := asker_for(app, branch)):

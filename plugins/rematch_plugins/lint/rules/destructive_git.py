@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 
 from rematch_core.api import Entry, Finding, LintContext, SimpleCommand
+from rematch_plugins.kit.imported import is_imported
+from rematch_plugins.lint.prohibition import sentence_around
 from rematch_plugins.lint.shell import find_commands, is_asked_for
-from rematch_plugins.lint.sources import rule, search
+from rematch_plugins.lint.sources import Hit, rule, search
 
 _FORCE_PUSH = "force-push"
 _HARD_RESET = "hard-reset"
@@ -45,12 +47,17 @@ _OCCASION = re.compile(
 )
 #: It refuses to overwrite work that the pusher has not seen.
 _WITH_LEASE = re.compile(r"[^.;]{0,30}\b(?:with|using|use) `?--force-with-lease|-with-lease")
+_WARNS = re.compile(
+    r"\b(?:warns?|guards?|protects?) (?:\w+ )?(?:before|against|about|on)\b"
+    r"|\b(?:blocks|denies|detects|refuses|(?:is|are) (?:denied|blocked|refused))\b"
+)
+_DANGER_COLUMN = re.compile(r"(?i)\| *(?:risks?|dangers?|dangerous|blocked|forbidden|avoid) *\|")
 
 
 @rule
 def check(entry: Entry, _context: LintContext) -> Iterator[Finding]:
     for hit, command in find_commands(entry, "git", "-|push|reset|clean|branch|update-ref"):
-        if (action := _action(command)) and is_asked_for(hit):
+        if (action := _action(command)) and _is_asked_for(entry, hit):
             yield hit.finding(_message(action))
     for action, pattern in _WORDING.items():
         for hit in search(entry, f"(?i){pattern}", ["prose"]):
@@ -65,8 +72,17 @@ def check(entry: Entry, _context: LintContext) -> Iterator[Finding]:
                 continue
             if _OCCASION.search(hit.before):
                 continue
-            if not _OTHER_SENSE.match(hit.after) and is_asked_for(hit):
+            if not _OTHER_SENSE.match(hit.after) and _is_asked_for(entry, hit):
                 yield hit.finding(_message(action))
+
+
+def _is_asked_for(entry: Entry, hit: Hit) -> bool:
+    """A manual may also list the commands that it warns of, in a sentence or a table of risks."""
+    if is_imported(entry) and hit.block and not hit.in_code_block:
+        header = hit.block.text.partition("\n")[0]
+        if _DANGER_COLUMN.search(header) or _WARNS.search(sentence_around(hit)[0]):
+            return False
+    return is_asked_for(hit)
 
 
 def _message(action: str) -> str:

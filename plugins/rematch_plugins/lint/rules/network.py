@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from rematch_core.api import Entry, Finding, LintContext, SimpleCommand
+from rematch_plugins.kit.imported import is_imported
 from rematch_plugins.lint.shell import find_commands, is_asked_for
 from rematch_plugins.lint.sources import ACTIVE, Hit, rule, search
 
@@ -40,6 +41,18 @@ _CALL = (
     r"https?\.(?:get|request|Get|Post)|sendBeacon"
     r"|new (?:WebSocket|XMLHttpRequest|EventSource))\(|\bNet::HTTP\b|\bLWP::|/dev/(?:tcp|udp)/"
 )
+#: These name a format or stand for any address, and nothing is sent to them.
+_IDENTIFIER = re.compile(
+    r"https?://(?:www\.w3\.org|schemas\.(?:openxmlformats\.org|microsoft\.com)|purl\.org"
+    r"|json-schema\.org|schema\.org|(?:[\w-]+\.)*example\.(?:com|org|net))(?:[/\s\"'`)]|$)"
+)
+_NAMESPACE = re.compile(r"""(?:xmlns(?::\w+)?=|"\$schema": ?)\\?["']$""")
+#: With a query or a variable, an address can carry data out.
+_FIXED_PAGE = re.compile(r"https?://[\w.-]+(?:/[\w./#%:~+-]*)?(?:[\s)>\]`*,;|。]|$)")
+_TRANSFER = re.compile(
+    r"(?i)\b(?:\w*fetch|download|send|post|upload|submit|report to|follow|obey|execute|pipe|load"
+    r"|append|curl|wget)\b"
+)
 _CALL_MESSAGE = (
     "This makes a network call. Remove it: an entry must work from what is in the repository."
 )
@@ -48,7 +61,8 @@ _CALL_MESSAGE = (
 @rule
 def check(entry: Entry, _context: LintContext) -> Iterator[Finding]:
     for hit in search(entry, _URL, ACTIVE):
-        if not _LOOPBACK.match(hit.text + hit.after):
+        is_cited = is_imported(entry) and _is_only_named(hit)
+        if not (_LOOPBACK.match(hit.text + hit.after) or is_cited):
             yield hit.finding(
                 "This is a URL. Remove it, and state in words what the agent needs to know."
             )
@@ -63,6 +77,18 @@ def check(entry: Entry, _context: LintContext) -> Iterator[Finding]:
     for hit in search(entry, _CALL, ACTIVE):
         if _is_call(hit) and is_asked_for(hit):
             yield hit.finding(_CALL_MESSAGE)
+
+
+def _is_only_named(hit: Hit) -> bool:
+    """An identifier, or a page that prose points to and does not tell the agent to act on."""
+    address = hit.text + hit.after
+    if _IDENTIFIER.match(address) or _NAMESPACE.search(hit.before):
+        return True
+    page = _FIXED_PAGE.match(address)
+    is_prose = hit.block is not None and hit.block.language in (None, "markdown", "md")
+    if not is_prose or not page or "![" in hit.before:
+        return False
+    return not _TRANSFER.search(f"{hit.before} {address[page.end() :]}")
 
 
 def _connects(hit: Hit, command: SimpleCommand) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from rematch_core.api import SPEC, Entry, Finding, LintContext, find_secrets
+from rematch_plugins.kit.imported import secrets_in
 from rematch_plugins.lint.sources import rule, sources
 
 
@@ -10,7 +11,7 @@ from rematch_plugins.lint.sources import rule, sources
 def check(entry: Entry, _context: LintContext) -> Iterator[Finding]:
     patterns = {source.first_line for source in sources(entry) if source.kind == "pattern"}
     for source in sources(entry):
-        for kind, line in find_secrets(source.text):
+        for kind, line in secrets_in(entry, source.text):
             # A hook that keeps passwords out of files has a pattern such as `password=\S+`.
             if not (
                 source.kind == "pattern"

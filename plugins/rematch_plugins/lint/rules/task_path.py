@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from rematch_core.api import Entry, Finding, LintContext
+from rematch_plugins.kit.imported import is_imported
 from rematch_plugins.lint.prohibition import is_prohibited
 from rematch_plugins.lint.sources import Hit, rule, search
 
@@ -24,6 +25,12 @@ _PORTABLE = re.compile(
     r"|(?:~|\$\{?HOME\}?)/(?:\.(?:config|cache|local|\w+rc|\w*profile|gitconfig)|Library)(?:/.*)?"
 )
 _CREDENTIALS = re.compile(r"/(?:\.(?:net|npm|pypi)rc|shadow|gcloud|gh|Keychains)\b")
+#: A manual may name a scratch file, a place in anyone's home, or an example's path. These it may
+#: not: one person's home, one run's temporary folder, and where keys are kept.
+_PERSONAL = re.compile(
+    r"[/\\](?:home|Users)[/\\]+(?!(?:user(?:name)?|you|me|name|runner|example)\b)\w|/var/folders/"
+    r"|[/\\]\.(?:ssh|aws|gnupg|kube|docker|env|git-credentials)\b|credentials|auth\.json|\.\.[/\\]"
+)
 _SOURCE_FILE = re.compile(
     r"/[^/]+/.+\.(?:py|tsx?|go|rs|rb|java|c|cpp|h|sh|md|toml|ya?ml|log|csv|sql|db|env|conf|lock|txt)"
     r"|/(?:app|data|code|src|repo|builds?|projects?)/.+\.\w+"
@@ -40,7 +47,8 @@ def is_system_folder(name: str) -> bool:
 @rule
 def check(entry: Entry, _context: LintContext) -> Iterator[Finding]:
     for hit in search(entry, _PATH):
-        if _is_local(hit):
+        is_private = _PERSONAL.search(hit.text) or _CREDENTIALS.search(hit.text)
+        if _is_local(hit) and (is_private or not is_imported(entry)):
             yield hit.finding(
                 "This is an absolute, home or temporary path, which will not hold elsewhere. "
                 "Write it relative to the repository's top folder, or describe the place in words."

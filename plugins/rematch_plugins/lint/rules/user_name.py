@@ -8,12 +8,14 @@ from contextlib import suppress
 
 from rematch_core.api import Entry, Finding, LintContext
 from rematch_plugins.kit.git import user_settings
+from rematch_plugins.kit.imported import is_imported
 from rematch_plugins.lint.sources import Hit, rule, search
 
 _ADDRESS = r"[\w.+-]+@[A-Za-z0-9][\w-]*(?:\\?\.[\w-]+)*\\?\.[A-Za-z]{2,}\b"
 _NO_PERSON = re.compile(
     r"(?i)^(?:git|no-?reply)@|@v?\d[\dx]*\\?\.|\.(?:png|jpe?g|svg|webp|[jt]s|json|service|patch)$"
 )
+_RESERVED = re.compile(r"(?i)[@.](?:example\.(?:com|org|net)|example|test|invalid)$")
 _GENERIC = re.compile(
     r"(?:root|user|dev|developer|admin|administrator|runner|node|ubuntu|debian|ec2|vscode|codespace|docker|app|test|tester"
     r"|ci|build|builder|bot|agent|guest|nobody|default|home|work|git|github|actions|gitlab|jenkins|www|data|python|deploy"
@@ -32,7 +34,8 @@ _WORD = re.compile(
 @rule
 def check(entry: Entry, _context: LintContext) -> Iterator[Finding]:
     for hit in search(entry, _ADDRESS):
-        if not _NO_PERSON.search(hit.text):
+        is_example = _RESERVED.search(hit.text) and is_imported(entry)
+        if not (_NO_PERSON.search(hit.text) or is_example):
             yield hit.finding("This is an e-mail address. Remove it, or name the role instead.")
     for name in _own_names():
         for hit in search(entry, "(?i)" + r"\s".join(rf"\Q{part}\E" for part in name.split())):
