@@ -13,7 +13,7 @@ from rematch_plugins.sharing.lake.export import export_lake
 from support.places import PROJECT
 from support.records import ran, shell, typed, work
 
-_PAGE = (PROJECT / "docs/reference/lake.md").read_text(encoding="utf-8")
+_PAGE = (PROJECT / "docs/reference/lake-files.md").read_text(encoding="utf-8")
 DUCKDB_VIEWS, SPARK_VIEWS = re.findall(r"```python\n(.*?)```", _PAGE, re.S)
 [TOTALS] = re.findall(r"```sql\n(.*?)```", _PAGE, re.S)
 _NOT_QUERIED = ("first", "last", "skills_kept", "kept_effects")

@@ -380,7 +380,7 @@ def test_the_documented_queries_run_over_two_machines_lakes(
             app.redirects.save(Redirect("cut", key, "", time.time()))
         export(machine, lake, traces=True)
     monkeypatch.chdir(tmp_path)
-    page = (PROJECT / "docs" / "guide" / "lake.md").read_text(encoding="utf-8")
+    page = (PROJECT / "docs" / "reference" / "lake.md").read_text(encoding="utf-8")
     database = duckdb.connect(config={"autoinstall_known_extensions": False})
     sessions, entries, tools = (
         database.execute(sql).fetchall() for sql in re.findall(r"```sql\n(.*?)```", page, re.S)
@@ -391,7 +391,7 @@ def test_the_documented_queries_run_over_two_machines_lakes(
         "SELECT text FROM 'lake/v1/quotes/*.jsonl.gz' WHERE text LIKE 'half%'"
     ).fetchall()
     assert [text[-3:] for (text,) in quoted] == ["\u2028 é"] * 2
-    page = (PROJECT / "docs" / "reference" / "lake.md").read_text(encoding="utf-8")
+    page = (PROJECT / "docs" / "reference" / "lake-files.md").read_text(encoding="utf-8")
     for described in (*INDEXED, EVENTS):
         line = next(
             line for line in page.splitlines() if line.startswith(f"| `{described.name}` |")

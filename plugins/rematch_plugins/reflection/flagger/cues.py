@@ -1,6 +1,6 @@
 """Finds the families of cues in a prompt.
 
-The cues are in languages/, in the notation of docs/guide/reflection.md.
+The cues are in languages/, in the notation of docs/reference/flagging.md.
 """
 
 import os
