@@ -13,7 +13,7 @@ NOTES = "forge"
 _STOCK_VALUE = re.compile(
     r"(?i)(?:(?:my|your|example|sample|dummy|fake|test|dev|super|user|owner)[-_]?)*"
     r"(?:pass(?:word)?|secret|token|key|changeme|postgres|mysql|root|admin|test|guest|abc|xyz)"
-    r"(?:123)?"
+    r"(?:123)?|(?:[a-z]{2,4}[-_])*x{3,}"
 )
 _PIECE = re.compile(r"""[^\s=:"'`@/,;()]+""")
 #: A word that the text uses this often in the open is its subject, as `temporal` may be.
