@@ -29,9 +29,11 @@ class Rate(NamedTuple):
 # Sessions come in runs of similar work, so a mistake's rate drifts with no help. In real histories
 # it often halves, beyond any doubt that a test of independent sessions would leave. The fall must
 # therefore be steep as well as unlikely. These values are set by the placebo benchmark.
-_STEEP_FALL = 1 / 6
-_LOG_ODDS = 3.75
-_FEWEST_TO_COMPARE = 5
+_STEEP_FALL = 1 / 5
+_LOG_ODDS = 3.25
+#: Four clean sessions prove nothing, whatever came before.
+_FEWEST_BEFORE = 3
+_FEWEST_AFTER = 5
 #: A mistake whose rate in the last opportunities before the entry was this low had stopped already.
 _LAST_STRETCH = 15
 _STOPPED = 1 / 3
@@ -90,7 +92,7 @@ def assess(
 
 
 def has_fallen(before: Rate, after: Rate) -> bool:
-    if min(before.opportunities, after.opportunities) < _FEWEST_TO_COMPARE:
+    if before.opportunities < _FEWEST_BEFORE or after.opportunities < _FEWEST_AFTER:
         return False
     if after.share > _STEEP_FALL * before.share:
         return False
@@ -99,7 +101,7 @@ def has_fallen(before: Rate, after: Rate) -> bool:
 
 
 def _may_yet_fall(before: Rate, after: Rate) -> bool:
-    known = before.opportunities >= _FEWEST_TO_COMPARE and before.mistakes > 1
+    known = before.opportunities >= _FEWEST_BEFORE and before.mistakes > 1
     return known and before.share >= _COMMON and after.opportunities < _PATIENCE
 
 

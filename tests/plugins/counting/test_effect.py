@@ -21,7 +21,7 @@ def ballots(run):
         ((2, 60), "c" * 40, "no-objection"),
         ((8, 10), "cccc", "too-early"),
         ((8, 10), "ccccc", "helped"),
-        ((4, 4), "c" * 30, "no-objection"),
+        ((2, 2), "c" * 30, "no-objection"),
         ((20, 100), "c" * 10, "too-early"),
         ((20, 100), "c" * 25, "helped"),
         ((0, 0), "rr", "ignored"),
