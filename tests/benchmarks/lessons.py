@@ -29,6 +29,8 @@ from support.places import SHARED
 SCORED = ("fix-", "std-")
 #: A queued prompt has no id in the labels, and is known by its session and time.
 SLACK_SECONDS = 2
+#: A label may be on a prompt that was broken off and sent again, which is heard once.
+RESEND_SECONDS = 300
 
 
 def labelled(person):
@@ -85,7 +87,7 @@ def was_ready(lesson, deadline):
     """Whether it has an entry or waits for review, on the strength of what had been
     told by then.
     """
-    told = [telling for telling in lesson.tellings if telling.at <= deadline + SLACK_SECONDS]
+    told = [telling for telling in lesson.tellings if telling.at <= deadline + RESEND_SECONDS]
     if not told or not (lesson.entries or lesson.waits_for_review):
         return False
     then = replace(lesson, tellings=told)
@@ -158,7 +160,7 @@ def main():
     parser.add_argument("history", type=Path)
     parser.add_argument("root", type=Path)
     parser.add_argument("--policy", type=Path, help="Without it, no model is used.")
-    parser.add_argument("--steps", type=int, default=2)
+    parser.add_argument("--steps", type=int, default=1)
     parser.add_argument("--matches", type=Path, help="Score again by these, and learn nothing.")
     options = parser.parse_args()
     root = Root(options.root.absolute())

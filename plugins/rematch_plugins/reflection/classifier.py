@@ -26,7 +26,7 @@ from rematch_core.api import (
 from rematch_plugins.kit.excerpts import describe_call, typed_words, without_empty
 
 VERSION = "classify-2"
-_TEXT = 1500
+_TEXT = 2500
 _AGENT_SAID = 80
 _SELF_CONTAINED = 160
 _TASK = 300

@@ -13,7 +13,7 @@ from rematch_core.testing.terminal import open_terminal
 from support.places import posix_only
 from support.reflection import PNPM, QUIET, configure, dialogue, edit, on_endpoint, skills
 
-STEPS = [f"step {number}" for number in range(400)]
+STEPS = [f"step {number}" for number in range(280)]
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def test_with_nobody_to_ask_the_cap_holds_and_the_way_past_it_is_named(sandbox, 
 def test_in_a_terminal_it_states_the_cost_and_asks(sandbox, shop, reflector, answer, learned):
     with open_terminal(sandbox, shop, ["sh", "-c", "rematch learn; echo exit $?; cat"]) as terminal:
         terminal.see("Read them now?")
-        assert "402 prompts to read, with scripted at" in terminal.screen()
+        assert "282 prompts to read, with scripted at" in terminal.screen()
         assert reflector.requests == []
         terminal.enter(answer)
         terminal.see("exit 0")

@@ -26,9 +26,9 @@ from rematch_plugins.reflection.reflect.progress import Prompts
 from rematch_plugins.reflection.reflect.readers import Readers
 
 #: With more prompts in a call, the asides in them are missed.
-_PROMPTS = 90
+_PROMPTS = 60
 #: What a classifier shows of one prompt at most, and the agent's words beside it, in bytes.
-_LONGEST_PROMPT = 1500
+_LONGEST_PROMPT = 2500
 _CONTEXT = 150
 #: The tokens that the instructions and the known lessons take.
 _ROOM = 3000

@@ -47,7 +47,7 @@ def misfits(edit: Edit, calls: Mapping[str, ToolCall], top: Path | None) -> dict
                 f"`repo_has` names {glob}, which this repository lacks, so it would not be offered."
             )
     with suppress(BadPattern):
-        found |= _unmatched(proposal, calls.get(edit.offending), calls.get(edit.corrected))
+        found |= _unmatched(edit, proposal, calls)
     return found
 
 
@@ -75,18 +75,18 @@ def _bad_patterns(proposal: Proposal) -> Iterator[tuple[str, str]]:
 
 
 def _unmatched(
-    proposal: Proposal, offending: ToolCall | None, corrected: ToolCall | None
+    edit: Edit, proposal: Proposal, calls: Mapping[str, ToolCall]
 ) -> Iterator[tuple[str, str]]:
+    offending = calls.get(edit.offending)
+    corrected = calls.get(edit.corrected)
     when = Matcher(plain(proposal.when))
     mistake = Matcher(plain(proposal.mistake))
     if proposal.omission:
-        # What put an omission right is the missing call, and not the situation.
+        # What put an omission right is the missing call. Its situation is earlier work.
         if corrected and not Matcher(plain(proposal.omission.expect)).matches(corrected):
             yield "omission", "`omission.expect` does not match the corrected call."
-        corrected = None
-    shown = [call for call in (offending, corrected) if call]
-    if when.describes_calls and offending and not any(map(when.matches, shown)):
-        yield "when", "`when` matches neither the offending call nor the corrected one."
+    elif when.describes_calls and offending and not any(map(when.matches, calls.values())):
+        yield "when", "`when` matches no call of the turns before and after the user's words."
     if mistake.describes_calls and offending and not mistake.matches(offending):
         yield "mistake", "`mistake` does not match the offending call."
     if mistake.describes_calls and corrected and mistake.matches(corrected):
