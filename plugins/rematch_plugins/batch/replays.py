@@ -4,7 +4,7 @@ must pass that entry's task.
 
 from typing import NamedTuple
 
-from rematch_core.api import App, EntryState, Reason
+from rematch_core.api import App, EntryState, Reason, repository_name
 from rematch_plugins.batch.arms import Arms
 from rematch_plugins.batch.task_run import TaskRun, passes, score
 from rematch_plugins.batch.tasks import SavedTask, close_round, task_of
@@ -43,7 +43,8 @@ def replay(task_run: TaskRun, arms: Arms, due: Replay) -> None:
             retire_for(app, kept, copy)
             finish_sharing(app, copy)
             outcome = (
-                f"passed the replay ({score(results)}), and replaces {kept.name} in {kept.branch}"
+                f"passed the replay ({score(results)}), "
+                f"and replaces {kept.name} in {repository_name(kept.branch)}"
             )
         else:
             result = score(results) if results else "not offered"
@@ -52,7 +53,7 @@ def replay(task_run: TaskRun, arms: Arms, due: Replay) -> None:
                 app.gate.change(copy.id, "retire", "rematch", why)
             outcome = (
                 f"{why}, and is {app.library.get(copy.id).status}. "
-                f"{kept.name} stays in {kept.branch}"
+                f"{kept.name} stays in {repository_name(kept.branch)}"
             )
         task_run.log.result(f"The shared copy of {copy.name} {outcome}.")
         close_round(app, due.task)

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from rematch_core.api import App, Json, Origin, one_line, say, say_json, say_table
+from rematch_core.api import App, Json, Origin, one_line, repository_name, say, say_json, say_table
 from rematch_plugins.batch.dead_runs import clear_dead_runs
 from rematch_plugins.batch.runs import refuse_if_running
 from rematch_plugins.batch.tasks import all_tasks, find_task, remove_task
@@ -27,7 +27,7 @@ def ls(app: App, as_json: AsJson = False) -> None:
         rows = [
             [
                 task["name"] or task["id"],
-                task["branch"],
+                repository_name(task["branch"]),
                 task["commit"][:8],
                 task["options"]["harness"],
                 one_line(task["prompt"], 50),
@@ -35,7 +35,7 @@ def ls(app: App, as_json: AsJson = False) -> None:
             ]
             for task in tasks
         ]
-        say_table(["TASK", "BRANCH", "COMMIT", "HARNESS", "PROMPT", "WINNERS"], rows)
+        say_table(["TASK", "REPOSITORY", "COMMIT", "HARNESS", "PROMPT", "WINNERS"], rows)
     else:
         say("No task is saved. See `rematch run --help`.")
 
@@ -67,7 +67,10 @@ def redirects(
     if as_json:
         say_json(found)
     elif found:
-        rows = [[r["id"], day(r["at"]), r["branch"], one_line(r["quote"], 60)] for r in found]
-        say_table(["ID", "DAY", "BRANCH", "YOU SAID"], rows)
+        rows = [
+            [r["id"], day(r["at"]), repository_name(r["branch"]), one_line(r["quote"], 60)]
+            for r in found
+        ]
+        say_table(["ID", "DAY", "REPOSITORY", "YOU SAID"], rows)
     else:
         say("No redirect has been found yet. `rematch learn` reads your history.")

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from rematch_core.api import SHARED, App, EntryState, Origin, Reason, Refused, Run
+from rematch_core.api import SHARED, App, EntryState, Origin, Reason, Refused, Run, repository_name
 from rematch_plugins.counting.rivals import Rivals
 from rematch_plugins.counting.shared_branch import finish_sharing, guarded, needs, unfinished_copies
 from rematch_plugins.counting.spread import Proof, suggest
@@ -40,7 +40,7 @@ def _withdraw(
 ) -> None:
     """The lesson goes back to the repositories that had it, except any that now says otherwise."""
     cause = Reason.NO_LONGER_SHARED.cause(
-        note=f"{found[0].branch} has {found[0].name}, which may contradict it"
+        note=f"{repository_name(found[0].branch)} has {found[0].name}, which may contradict it"
     )
     against = {state.branch for state in found}
     earlier = [

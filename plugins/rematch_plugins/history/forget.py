@@ -39,7 +39,7 @@ def forget(
         what = found[0].key
     else:
         count = plural(len(app.sessions.of_branch(name)), "session")
-        what = f"{api.branch_label(name) or name}, with its {count}"
+        what = f"{api.repository_name(name)}, with its {count}"
     confirm(f"Forget {what}? This cannot be undone.", yes=yes)
     before = app.library.entries()
     sessions = found or app.sessions.of_branch(name)

@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from rematch_core.api import App, Harness, RematchError, Run, Session, progress_bar
+from rematch_core.api import App, Harness, RematchError, Run, Session, progress_bar, repository_name
+from rematch_plugins.kit.terminal import repository_names
 
 
 def _entry_names(ctx: typer.Context) -> list[str]:
@@ -42,7 +43,7 @@ SkipProfiles = Annotated[
     list[str] | None, Option("--skip-profile", metavar="NAME", help="Leave this profile out.")
 ]
 BranchName = Annotated[
-    str | None, Option("--branch", metavar="BRANCH", help="`shared`, a branch, or a folder.")
+    str | None, Option("--branch", metavar="REPOSITORY", help="Its name, a folder, or `shared`.")
 ]
 
 
@@ -76,14 +77,15 @@ def resolve_branch(app: App, text: str | None) -> str:
         return app.projects.find(os.getcwd()).branch
     if text in known or text in app.projects.names.joins:
         return app.projects.names.current(text)
-    found = [branch for branch in known if branch.rpartition("-")[0] == text]
+    found = [branch for branch in known if repository_name(branch) == text]
     if len(found) == 1:
         return found[0]
     if not found and os.path.isdir(text):
         return app.projects.find(os.path.abspath(text)).branch
-    raise RematchError(
-        f"{text!r} is not one branch or a folder. The branches are: {', '.join(found or known)}."
-    )
+    if found:
+        raise RematchError(f"Several repositories are named {text!r}: {', '.join(found)}.")
+    names = ", ".join(repository_names(known).values())
+    raise RematchError(f"{text!r} is no repository or folder. The repositories are: {names}.")
 
 
 def confirm(question: str, *, yes: bool) -> None:

@@ -4,9 +4,10 @@ import shutil
 import sys
 import textwrap
 import time
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Collection, Mapping
 
-from rematch_core.api import App, EntryState, Json, counters, one_line, plural, say
+from rematch_core.api import App, EntryState, Json, counters, one_line, plural, repository_name, say
 
 _WIDEST_PARAGRAPH = 120
 _SHORTEST_CLIP = 20
@@ -44,6 +45,13 @@ def describe_traces(counts: Mapping[str, int]) -> str:
     return f"{plural(counts['sessions'], 'session')}: {inside}"
 
 
+def repository_names(branches: Collection[str]) -> dict[str, str]:
+    """What to call each branch. Only repositories that share a name keep their hashes."""
+    counts = Counter(map(repository_name, branches))
+    names = {branch: repository_name(branch) for branch in branches}
+    return {branch: name if counts[name] == 1 else branch for branch, name in names.items()}
+
+
 def day(at: float) -> str:
     """A time as a local date."""
     return time.strftime("%Y-%m-%d", time.localtime(at))
@@ -72,4 +80,4 @@ def describe_standing(state: EntryState) -> str:
         waiting = f"; {'+'.join(state.pending)} waits for `rematch library approve {state.name}`"
     else:
         waiting = ""
-    return f"{state.name} is {state.status} in {state.branch}{waiting}."
+    return f"{state.name} is {state.status} in {repository_name(state.branch)}{waiting}."

@@ -1,6 +1,8 @@
 import os
 import shlex
 import subprocess
+import tempfile
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument
@@ -9,18 +11,25 @@ from rematch_core.api import (
     AGENT,
     SKILL,
     SPEC,
+    Action,
     App,
     Ballot,
+    Entry,
     EntryState,
     Reason,
     Refused,
     RematchError,
+    Report,
     Vote,
     changed_last,
     say,
 )
 from rematch_plugins.kit.options import BranchName, EntryId, resolve_branch
+from rematch_plugins.kit.related import signature
 from rematch_plugins.kit.terminal import describe_standing
+from rematch_plugins.library.one_line import said_once
+from rematch_plugins.library.undo import undo_action
+from rematch_plugins.reflection.reflect.edits import hooks_of
 
 
 def edit(
@@ -34,15 +43,17 @@ def edit(
     """
     state = app.library.find(entry_id)
     app.gate.restore_folder(state.id)
+    state = app.library.get(state.id)
     path = app.library.path(state) / (
         file or {"skill": SKILL, "agent": AGENT, "hook": SPEC}[state.kind]
     )
+    before = app.library.report(state, state.last_good)
     editor = (
         os.environ.get("VISUAL")
         or os.environ.get("EDITOR")
         or ("notepad" if os.name == "nt" else "vi")
     )
-    failed = subprocess.call([*shlex.split(editor, posix=os.name == "posix"), str(path)])
+    failed = _open(editor, path, app.library.content(state))
     app.gate.refresh()
     state = app.library.get(state.id)
     if state.current.findings and not state.approved:
@@ -50,21 +61,71 @@ def edit(
         raise RematchError(
             f"{refusal}\nYour edit is saved, but the entry is not offered as it stands."
         )
+    _withdraw_outdated_hooks(app, state, before)
     if failed:
         raise RematchError(f"{editor} exited with status {failed}. {describe_standing(state)}")
     _report(state)
 
 
-def disable(app: App, entry_id: EntryId) -> None:
-    """Withdraw an entry until it is enabled. This counts as one session with harm."""
+def _open(editor: str, path: Path, content: Entry) -> int:
+    """Returns the editor's exit status."""
+    command = shlex.split(editor, posix=os.name == "posix")
+    if path.name != SKILL or (once := said_once(content)) == content.text(SKILL):
+        return subprocess.call([*command, str(path)])
+    # In a copy, so that leaving the editor without saving is no edit.
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder) / SKILL
+        copy.write_bytes(once.encode())
+        status = subprocess.call([*command, str(copy)])
+        if (edited := copy.read_bytes()) != once.encode():
+            path.write_bytes(edited)
+    return status
+
+
+def _withdraw_outdated_hooks(app: App, state: EntryState, before: Report) -> None:
+    """A hook would go on enforcing what the rule used to say."""
+    after = app.library.report(state)
+    same_calls = (before.mistake, before.omission) == (after.mistake, after.omission)
+    if same_calls and signature(before.description) == signature(after.description):
+        return
+    for hook in hooks_of(app, state):
+        if hook.allows("retire", "rematch"):
+            app.gate.change(hook.id, "retire", "rematch", Reason.SUPERSEDED.cause(entry=state.id))
+            say(
+                f"{hook.name} enforced the old rule, so it is retired. "
+                f"`rematch enforce {state.name}` makes a new hook."
+            )
+    if same_calls and (after.mistake or after.omission):
+        say(
+            "The calls that count as breaking it are as they were. "
+            f"`rematch library edit {state.name} {SPEC}` changes them."
+        )
+
+
+def _change(app: App, entry_id: str, action: Action, reason: Reason) -> list[EntryState]:
+    """Change a rule, and then its hooks likewise."""
+    state = app.library.find(entry_id)
+    hooks = [hook for hook in hooks_of(app, state) if hook.allows(action, "user")]
+    if action == "enable":
+        # One that was disabled by itself, earlier, stays so.
+        hooks = [hook for hook in hooks if hook.changed >= state.changed]
     with app.store.transaction():
-        state = app.gate.change(app.library.find(entry_id).id, "disable", "user", Reason.DISABLED)
+        return [app.gate.change(one.id, action, "user", reason) for one in [state, *hooks]]
+
+
+def disable(app: App, entry_id: EntryId) -> None:
+    """Withdraw an entry, with its hooks, until it is enabled.
+
+    This counts as one session with harm.
+    """
+    with app.store.transaction():
+        state, *hooks = _change(app, entry_id, "disable", Reason.DISABLED)
         app.votes.cast(state.id, _disabling(state.changed, "harm"), Reason.USER_DISABLED)
-    _report(state)
+    _report(state, *hooks)
 
 
 def enable(app: App, entry_id: EntryId) -> None:
-    _report(app.gate.change(app.library.find(entry_id).id, "enable", "user", Reason.ENABLED))
+    _report(*_change(app, entry_id, "enable", Reason.ENABLED))
 
 
 def pin(app: App, entry_id: EntryId) -> None:
@@ -86,23 +147,22 @@ def move(
     app: App,
     entry_id: EntryId,
     to: Annotated[
-        str | None, Argument(metavar="BRANCH", help="`shared`, a branch, or a folder.")
+        str | None, Argument(metavar="REPOSITORY", help="Its name, a folder, or `shared`.")
     ] = None,
     branch: BranchName = None,
 ) -> None:
     if not (to or branch):
-        raise RematchError("Say where to: `rematch library move ID BRANCH`.")
-    _report(
-        app.gate.move(
-            app.library.find(entry_id).id, resolve_branch(app, to or branch), "user", Reason.MOVED
-        )
-    )
+        raise RematchError("Say where to: `rematch library move ID REPOSITORY`.")
+    state = app.library.find(entry_id)
+    target = resolve_branch(app, to or branch)
+    entries = [state, *hooks_of(app, state)]
+    with app.store.transaction():
+        moved = [app.gate.move(one.id, target, "user", Reason.MOVED) for one in entries]
+    _report(*moved)
 
 
 def retire(app: App, entry_id: EntryId) -> None:
-    _report(
-        app.gate.change(app.library.find(entry_id).id, "retire", "user", Reason.RETIRED_BY_USER)
-    )
+    _report(*_change(app, entry_id, "retire", Reason.RETIRED_BY_USER))
 
 
 def undo(
@@ -113,20 +173,23 @@ def undo(
 ) -> None:
     """Reverse an entry's latest change: an edit, approval, move, pin, disable or
     retirement, or its creation.
+
+    What changed with it goes back too: its hooks, and a rule that it replaced.
     """
     app.gate.refresh()
     wanted = entry_id or changed_last(app)
     if not wanted:
         raise RematchError("There is nothing to undo.")
-    state = app.gate.undo(app.library.find(wanted).id)
-    row = list(app.journal.rows(state.id, "undone"))[-1]
-    app.votes.cast(state.id, _disabling(row.data["undoes"], "none"), Reason.USER_TOOK_BACK)
-    say(f"{row.cause.capitalize()}. {describe_standing(state)}")
+    row, states = undo_action(app, app.library.find(wanted))
+    app.votes.cast(row.entry, _disabling(row.at, "none"), Reason.USER_TOOK_BACK)
+    undone = Reason.UNDONE.cause(event=row.event).capitalize()
+    say(" ".join([f"{undone}.", *map(describe_standing, states)]))
 
 
 def _disabling(at: float, vote: Vote) -> Ballot:
     return Ballot(f"disable-{at}", f"disable-{at}", vote, at)
 
 
-def _report(state: EntryState) -> None:
-    say(describe_standing(state))
+def _report(*states: EntryState) -> None:
+    for state in states:
+        say(describe_standing(state))

@@ -2,7 +2,17 @@
 
 import difflib
 
-from rematch_core.api import App, Entry, EntryState, HookMode, Origin, Reason, say, visible
+from rematch_core.api import (
+    App,
+    Entry,
+    EntryState,
+    HookMode,
+    Origin,
+    Reason,
+    repository_name,
+    say,
+    visible,
+)
 
 #: The digest cuts a diff here. Approval shows all of it.
 DIFF_LIMIT = 4096
@@ -15,7 +25,7 @@ def describe_pending(app: App, state: EntryState, *, cut: bool = False) -> tuple
     """The text, and whether it holds the whole diff."""
     report = app.library.report(state)
     lines = [
-        f"{state.name} ({state.branch}, id {state.id}) waits for approval: "
+        f"{state.name} ({repository_name(state.branch)}, id {state.id}) waits for approval: "
         f"{'+'.join(state.pending)}"
     ]
     if report.hook:

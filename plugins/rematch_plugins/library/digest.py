@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from rematch_core.api import App, EntryState, Item, Origin, Reason, printable
 from rematch_plugins.counting.outcomes import Outcomes
+from rematch_plugins.kit.waiting import waits_for_approval
 from rematch_plugins.library.diffs import describe_pending
 from rematch_plugins.reflection.notices.store import learned_key
 
@@ -13,7 +14,7 @@ _NEWS_SECONDS = 7 * 24 * 3600
 
 def pending(app: App) -> Iterator[Item]:
     for state in app.library.entries():
-        if state.pending:
+        if waits_for_approval(app, state):
             text, whole = describe_pending(app, state, cut=True)
             yield Item(
                 f"rematch: {text}",

@@ -2,12 +2,23 @@ from typing import Annotated
 
 from typer import Option
 
-from rematch_core.api import App, EntryState, Json, one_line, plural, say, say_json, say_table
+from rematch_core.api import (
+    SKILL,
+    App,
+    EntryState,
+    Json,
+    one_line,
+    plural,
+    say,
+    say_json,
+    say_table,
+)
 from rematch_plugins.counting.firings import Firings
 from rematch_plugins.counting.outcomes import Outcomes
 from rematch_plugins.kit.options import AsJson, BranchName, EntryId, resolve_branch
-from rematch_plugins.kit.terminal import day, describe_standing, entry_json
+from rematch_plugins.kit.terminal import day, describe_standing, entry_json, repository_names
 from rematch_plugins.library.diffs import describe_pending
+from rematch_plugins.library.one_line import said_once
 
 
 def ls(app: App, branch: BranchName = None, as_json: AsJson = False) -> None:
@@ -27,7 +38,7 @@ def ls(app: App, branch: BranchName = None, as_json: AsJson = False) -> None:
             "ID",
             "NAME",
             "KIND",
-            "BRANCH",
+            "REPOSITORY",
             "STATUS",
             "EFFECT",
             "PENDING",
@@ -37,7 +48,8 @@ def ls(app: App, branch: BranchName = None, as_json: AsJson = False) -> None:
             "HARM",
             "SAVES",
         ]
-        say_table(header, map(_cells, rows))
+        names = repository_names({state.branch for state in states})
+        say_table(header, [_cells(row, names[row["branch"]]) for row in rows])
     else:
         say("The library is empty. `rematch learn` fills it from your history.")
 
@@ -52,13 +64,13 @@ def _rows(app: App, states: list[EntryState]) -> list[Json]:
     ]
 
 
-def _cells(row: Json) -> list[object]:
+def _cells(row: Json, repository: str) -> list[object]:
     status = row["status"]
     if row["pinned"]:
         status += ", pinned"
     if row["unmeasured"] and not row["counters"]["matched"]:
         status += ", unmeasured"
-    names = [row["id"], row["name"], row["kind"], row["branch"]]
+    names = [row["id"], row["name"], row["kind"], repository]
     standing = [status, row["effect"], row["pending"] or "-"]
     return [*names, *standing, *row["counters"].values(), row["saves"]]
 
@@ -99,7 +111,10 @@ def show(
             f"Evidence, {day(item['at'])}, {item['session']}: "
             f"{one_line(item['quote'], 200) or '(no quote)'}"
         )
-    for path, text in details["files"].items():
+    files = details["files"]
+    if SKILL in files:
+        files[SKILL] = said_once(app.library.content(state))
+    for path, text in files.items():
         say(f"\n--- {path}\n{text.rstrip()}")
 
 

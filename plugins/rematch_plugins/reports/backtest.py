@@ -24,6 +24,7 @@ from rematch_core.api import (
     plain,
     plural,
     progress_bar,
+    repository_name,
     say,
     say_json,
 )
@@ -128,7 +129,7 @@ def _result(sightings: list[Sighting], is_corrected: Callable[[Hit], bool], limi
 
 
 def describe(result: Json, search: Search) -> Iterator[str]:
-    where = "all branches" if result["branch"] == SHARED else result["branch"]
+    where = "all repositories" if result["branch"] == SHARED else repository_name(result["branch"])
     yield f"{result['name']}, over {plural(result['sessions'], 'stored session')} of {where}:"
     calls = plural(result["applied"], "call")
     sessions = plural(result["applied_sessions"], "session")
@@ -168,7 +169,7 @@ def backtest(
     """Show where in stored history an entry would have applied or fired, and how often you
     corrected those calls.
 
-    An entry in the library is tried on its own branch, and a folder on all of them.
+    An entry in the library is tried on its own repository, and a folder on all of them.
     """
     entry, home = _subject(app, subject)
     home = resolve_branch(app, branch) if branch else home

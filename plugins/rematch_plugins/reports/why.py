@@ -18,6 +18,7 @@ from rematch_core.api import (
     meant_by,
     one_line,
     plural,
+    repository_name,
     say,
     say_json,
     tally,
@@ -151,7 +152,8 @@ def _names(entry: EntryHistory) -> tuple[str, str, str]:
 
 def _describe_choice(entry: EntryHistory) -> str:
     now = entry.transitions[-1]
-    return f"\n  {entry.id}  {now.branch}/{now.name} ({now.status}) on {entry.machine}"
+    name = f"{repository_name(now.branch)}/{now.name}"
+    return f"\n  {entry.id}  {name} ({now.status}) on {entry.machine}"
 
 
 def _too_early(name: str, created: float) -> RematchError:
@@ -231,7 +233,8 @@ def _ask_lake(app: App, text: str, machine: str | None, until: float) -> Json:
 
 def _show(answer: Json, when: str) -> None:
     about = f": {answer['description']}" if answer["description"] else "."
-    say(f"{answer['name']} is {answer['status']} in {answer['branch']}{when}{about}")
+    repository = repository_name(answer["branch"])
+    say(f"{answer['name']} is {answer['status']} in {repository}{when}{about}")
     for line in _verdict_lines(answer):
         say(line)
     cut = len(answer["quotes"]) == _QUOTES_SHOWN

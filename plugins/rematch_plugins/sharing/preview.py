@@ -7,7 +7,15 @@ from contextlib import suppress
 
 import typer
 
-from rematch_core.api import AGENT, FRAGMENT, SKILL, Entry, EntryState, RematchError
+from rematch_core.api import (
+    AGENT,
+    FRAGMENT,
+    SKILL,
+    Entry,
+    EntryState,
+    RematchError,
+    repository_name,
+)
 from rematch_plugins.library.diffs import entry_diff, say_diff
 from rematch_plugins.sharing.outbound import Outbound, Withheld
 
@@ -39,7 +47,8 @@ def show_leaving(outbound: Outbound, state: EntryState, entry: Entry) -> None:
             if earlier.revision == cleared["shown"]:
                 before = earlier
     say_diff(
-        f"{state.name} ({state.branch}) would leave this machine:\n{entry_diff(before, entry)}"
+        f"{state.name} ({repository_name(state.branch)}) would leave this machine:\n"
+        f"{entry_diff(before, entry)}"
     )
 
 

@@ -31,6 +31,7 @@ from rematch_core.base.project import is_excluded as is_excluded
 from rematch_core.base.project import is_home as is_home
 from rematch_core.base.project import is_inside as is_inside
 from rematch_core.base.project import remote_branch as remote_branch
+from rematch_core.base.project import repository_name as repository_name
 from rematch_core.base.project import split_remote as split_remote
 from rematch_core.base.pseudonyms import pseudonym as pseudonym
 from rematch_core.base.redact import find_secrets as find_secrets
@@ -118,6 +119,7 @@ from rematch_core.gate.arrivals import Arrival as Arrival
 from rematch_core.gate.arrivals import check_portable as check_portable
 from rematch_core.gate.gate import Action as Action
 from rematch_core.gate.undo import changed_last as changed_last
+from rematch_core.gate.undo import reversible_changes as reversible_changes
 from rematch_core.hookspecs import hookimpl as hookimpl
 from rematch_core.hookspecs import plugin_of as plugin_of
 from rematch_core.pauses import Pauses as Pauses

@@ -5,7 +5,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 
-from rematch_core.api import SHARED, App, Item, Session, branch_label, plural
+from rematch_core.api import SHARED, App, Item, Session, branch_label, plural, repository_name
 
 _NAMED = 5
 
@@ -34,7 +34,7 @@ def stranded(app: App) -> Iterator[Item]:
         listed = ", ".join(names[:_NAMED]) + (", …" if names[_NAMED:] else "")
         fate = "now holds another project" if last in present else "is gone"
         text = (
-            f"Stranded in {branch}: {plural(len(names), 'lesson')} ({listed}). "
+            f"Stranded in {repository_name(branch)}: {plural(len(names), 'lesson')} ({listed}). "
             f"It was last worked on in {last}, which {fate}."
         )
         if len(heirs) == 1:

@@ -10,6 +10,7 @@ from rematch_core.api import (
     RematchError,
     one_line,
     plural,
+    repository_name,
     run_setup,
     say,
     say_json,
@@ -69,7 +70,9 @@ def review(
 
 
 def _subject(row: Json) -> str:
-    return f"{row['branch']}/{row['name']}" if "name" in row else one_line(row["gist"], 100)
+    if "name" in row:
+        return f"{repository_name(row['branch'])}/{row['name']}"
+    return one_line(row["gist"], 100)
 
 
 def _walk(app: App, items: list[Waiting | Lesson]) -> int:

@@ -16,6 +16,7 @@ from rematch_core.api import (
     RematchError,
     load_target,
     one_line,
+    repository_name,
     say,
     visible,
 )
@@ -90,7 +91,9 @@ def decide_entry(app: App, entry_id: str) -> bool:
 
 def decide_failing(app: App, state: EntryState) -> bool:
     description = app.library.report(state, state.last_good).description
-    say(f"{state.name} ({state.branch}) is not working: you have had to repeat it.")
+    say(
+        f"{state.name} ({repository_name(state.branch)}) is not working: you have had to repeat it."
+    )
     say(f"  {visible(description)}")
     _show_quotes(app, state)
     key = _ask({"p": "pin it anyway", "f": "put it into the main prompt", "d": "drop it"})
@@ -140,7 +143,7 @@ def _reconsider_adopted(app: App, lesson: Lesson) -> bool:
 
 
 def _show_lesson(app: App, lesson: Lesson, exchange: Exchange, edit: Edit | None) -> None:
-    where = ", ".join(branch.rpartition("-")[0] or branch for branch in lesson.branches)
+    where = ", ".join(map(repository_name, lesson.branches))
     say(f"In {where}, {how_often(lesson)}, last on {day(lesson.tellings[-1].at)}:")
     for call in exchange.before[-_CALLS:]:
         did = call.command or " ".join([call.tool, *call.paths])
@@ -189,7 +192,10 @@ def _show_entry(app: App, state: EntryState) -> None:
         _show_backtest(app, app.library.content(state), state.branch)
         return
     say_diff(pending_diff(app, state))
-    say(f"{state.name} ({state.branch}, id {state.id}) cannot be offered until this is fixed:")
+    say(
+        f"{state.name} ({repository_name(state.branch)}, id {state.id}) "
+        "cannot be offered until this is fixed:"
+    )
     for finding in app.library.report(state).findings:
         say(f"  {visible(str(finding))}", "red")
 

@@ -13,7 +13,7 @@ def check(entry: Entry, context: LintContext) -> Iterator[Finding]:
     if own and excess > 0:
         largest = max((SKILL, FRAGMENT), key=lambda path: len(entry.text(path)))
         yield Finding(
-            f"Always-on text is {excess:,} bytes over the branch's budget of {BUDGET:,}: "
+            f"Always-on text is {excess:,} bytes over the repository's budget of {BUDGET:,}: "
             f"this entry has {own:,} "
             f"and the others {context.budget_used:,}. "
             "Shorten it, merge it with another, or move text into units/.",

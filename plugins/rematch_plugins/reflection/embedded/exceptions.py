@@ -45,7 +45,7 @@ def narrowed(library: Library, state: EntryState, exception: str) -> Proposal | 
     description = f"{content.description}{stop} {' '.join(exception.split())}"
     if len(description) > LONGEST_LINE:
         return None
-    laws = [*(line.removeprefix("- ") for line in lines), exception]
+    laws = [law for line in lines if (law := line.removeprefix("- ")) not in description]
     when = library.report(state).when
     return Proposal.model_validate(
         {"name": state.name, "description": description, "laws": laws, "when": when}

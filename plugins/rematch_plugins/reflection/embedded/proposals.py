@@ -35,9 +35,9 @@ def propose(words: str, rule: Rule | None, *, remembered: bool) -> Proposal:
         title = f"use {rule.good}" if rule.good else f"avoid {rule.bad}"
     name = _name(title)
     predicates = _predicates(rule) if rule else {"when": {"always": True}}
-    return Proposal.model_validate(
-        {"name": name, "description": _line(words), "laws": [words], **predicates}
-    )
+    line = _line(words)
+    laws = [] if line == " ".join(words.split()) else [words]
+    return Proposal.model_validate({"name": name, "description": line, "laws": laws, **predicates})
 
 
 def _name(text: str) -> str:

@@ -94,7 +94,7 @@ def _forget(app: App, states: list[EntryState], words: str) -> Notice:
     if state.kind == "skill" and state.live:
         what = f"{quoted(app, state)} ({state.name})"
     hooks = [hook for hook in hooks_of(app, state) if hook.standing in ACTIVE]
-    for retired in [*hooks, state]:
+    for retired in [state, *hooks]:
         app.gate.change(retired.id, "retire", "user", Reason.RETIRED_BY_USER)
     if hooks:
         what += f" and its hook {_listed(hooks)}"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from rematch_core.api import Json, one_line, plural, printable
+from rematch_core.api import Json, one_line, plural, printable, repository_name
 from rematch_plugins.reports import lessons
 from rematch_plugins.reports.rates import MEANINGS
 from rematch_plugins.reports.report import phrases
@@ -50,7 +50,7 @@ def render(figures: Json, title: str) -> str:
         "one_line": one_line,
         "plural": plural,
         "period": phrases.period,
-        "place": phrases.place,
+        "place": repository_name,
     }
     environment.globals |= {
         "ceiling": _ceiling,

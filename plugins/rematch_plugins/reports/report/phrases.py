@@ -12,11 +12,6 @@ def period(start: str, unit: str) -> str:
     return day.strftime(_PERIODS[unit].format(day.day))
 
 
-def place(branch: str) -> str:
-    """A branch without its hash."""
-    return branch.rpartition("-")[0] or branch
-
-
 def lesson_groups(figures: Json) -> dict[str, list[Json]]:
     by_id = {entry["id"]: entry for entry in figures["entries"]}
     return {group: [by_id[id_] for id_ in ids] for group, ids in figures["lessons"].items()}

@@ -1,10 +1,9 @@
 """The report in the terminal: the top of each list."""
 
-from rematch_core.api import Json, one_line, plural, say, say_table
+from rematch_core.api import Json, one_line, plural, repository_name, say, say_table
 from rematch_plugins.reports.lessons import describe_additions, describe_kept, lesson_lines
 from rematch_plugins.reports.report.phrases import (
     lesson_groups,
-    place,
     spent,
     unread,
     without_entry,
@@ -48,7 +47,7 @@ def _repeats(repeats: list[Json]) -> None:
 
 def _entries(entries: list[Json]) -> None:
     if entries:
-        header = ["NAME", "BRANCH", "STATUS", "EFFECT", "MISTAKES BEFORE", "AFTER", "SAVES"]
+        header = ["NAME", "REPOSITORY", "STATUS", "EFFECT", "MISTAKES BEFORE", "AFTER", "SAVES"]
         say_table(header, map(_cells, entries[:_SHOWN]))
     if entries[_SHOWN:]:
         say(f"and {len(entries) - _SHOWN:,} more that sessions have tested")
@@ -56,7 +55,7 @@ def _entries(entries: list[Json]) -> None:
 
 def _cells(entry: Json) -> list[object]:
     effect = entry["effect"]
-    standing = [entry["name"], place(entry["branch"]), entry["status"], effect["verdict"]]
+    standing = [entry["name"], repository_name(entry["branch"]), entry["status"], effect["verdict"]]
     return [*standing, _rate(effect["before"]), _rate(effect["after"]), entry["saves"] or "-"]
 
 

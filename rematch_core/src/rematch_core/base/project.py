@@ -191,6 +191,11 @@ def branch_label(branch: str) -> str:
     return branch.rpartition("-")[0]
 
 
+def repository_name(branch: str) -> str:
+    """What messages call a branch: its repository's name, or `shared`."""
+    return branch_label(branch) or branch
+
+
 def is_home(folder: str) -> bool:
     """This user's home folder, or one on the machine that a history came from."""
     return folder == str(Path.home()) or bool(_HOME.fullmatch(folder))

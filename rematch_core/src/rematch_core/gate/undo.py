@@ -1,6 +1,6 @@
 """Working out the journal row that reverses an entry's latest change."""
 
-from copy import deepcopy
+from itertools import takewhile
 
 from rematch_core.base.errors import RematchError
 from rematch_core.base.files import Json
@@ -38,20 +38,23 @@ def changed_last(parts: Parts) -> str:
     return ""
 
 
-def reversal(parts: Parts, state: EntryState) -> tuple[str, Json]:
-    rows = list(parts.journal.rows(state.id))
+def reversible_changes(parts: Parts, entry_id: str) -> list[Row]:
+    """The entry's changes that can still be reversed, the latest first."""
+    rows = list(parts.journal.rows(entry_id))
     undone = {row.data["undoes"] for row in rows if row.event == "undone"}
-    last: tuple[Row, EntryState | None] | None = None
-    before: EntryState | None = None
-    for row in rows:
-        if row.event in _REVERSIBLE and row.at not in undone:
-            last = (row, deepcopy(before))
-        before = apply_row(before, row)
-    if last is None:
+    return [row for row in reversed(rows) if row.event in _REVERSIBLE and row.at not in undone]
+
+
+def reversal(parts: Parts, state: EntryState) -> tuple[str, Json]:
+    changes = reversible_changes(parts, state.id)
+    if not changes:
         raise RematchError(f"{state.name} has no change left to undo.")
-    return Reason.UNDONE.cause(event=last[0].event), _restoring(parts, state, *last) | {
-        "undoes": last[0].at
-    }
+    last = changes[0]
+    before: EntryState | None = None
+    for row in takewhile(lambda row: row.seq != last.seq, parts.journal.rows(state.id)):
+        before = apply_row(before, row)
+    data = _restoring(parts, state, last, before) | {"undoes": last.at}
+    return Reason.UNDONE.cause(event=last.event), data
 
 
 def _restoring(parts: Parts, state: EntryState, row: Row, before: EntryState | None) -> Json:

@@ -13,7 +13,7 @@ from typing import Self, TypeVar
 
 from rematch_core.base.errors import RematchError
 from rematch_core.base.files import Json, fingerprint, write_atomic
-from rematch_core.base.project import SHARED
+from rematch_core.base.project import SHARED, repository_name
 from rematch_core.base.root import Root
 from rematch_core.entries.entry import LITTER, Entry, is_part, slug
 from rematch_core.entries.folders import NoEditError, read_edit
@@ -89,7 +89,7 @@ def meant_by(
     started = []
     for entry in entries:
         entry_id, branch, name = names(entry)
-        if text in (entry_id, name, f"{branch}/{name}"):
+        if text in (entry_id, name, f"{branch}/{name}", f"{repository_name(branch)}/{name}"):
             whole.append(entry)
         elif text and (entry_id.startswith(text) or name.startswith(text)):
             started.append(entry)
@@ -128,7 +128,8 @@ class Library:
         if not found:
             raise RematchError(f"No entry is named {text!r}. See `rematch library ls`.")
         choices = "".join(
-            f"\n  {state.id}  {state.branch}/{state.name} ({state.status})" for state in found[:20]
+            f"\n  {state.id}  {repository_name(state.branch)}/{state.name} ({state.status})"
+            for state in found[:20]
         )
         raise RematchError(f"{text!r} could be several entries. Give one's id:{choices}")
 
