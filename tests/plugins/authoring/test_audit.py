@@ -174,10 +174,10 @@ def session(sandbox, repo, days_ago, *records):
     return sandbox.store_session(repo, [typed("go"), *records], at=time.time() - days_ago * DAY)
 
 
-def tell(sandbox, repo, days_ago, quote, lesson="one"):
+def tell(sandbox, repo, days_ago, quote, kind=Kind.CORRECTION, durable=True):
     said = typed(quote)
     key = session(sandbox, repo, days_ago, said)
-    telling = Telling(lesson, said.id, key, said.at, Kind.CORRECTION, Source.MODEL, quote, quote)
+    telling = Telling("one", said.id, key, said.at, kind, Source.MODEL, quote, quote, durable)
     with sandbox.app() as app:
         Lessons(app).add(telling)
 
@@ -280,6 +280,19 @@ def test_with_no_model_a_lesson_is_missing_if_its_names_are(sandbox, shop, text,
         Lessons(app).link("one", entry["id"])
     commands = [row["command"] for row in sandbox.json("audit", cwd=shop)["missing"]]
     assert commands == ["rematch ship use-pnpm --scope team"] * missing
+
+
+@pytest.mark.parametrize(
+    ("days_ago", "how", "missing"),
+    [(3, {}, 1), (3.99, {}, 0), (3, {"kind": Kind.FAILURE}, 0), (3, {"durable": False}, 0)],
+)
+def test_a_resent_prompt_a_bug_report_or_a_task_is_no_missing_rule(
+    sandbox, shop, days_ago, how, missing
+):
+    commit(sandbox, shop, "- Be kind.\n", 5)
+    for when in (4, days_ago):
+        tell(sandbox, shop, when, "use pnpm, not npm", **how)
+    assert len(sandbox.json("audit", cwd=shop)["missing"]) == missing
 
 
 LOCK = {"line": 0, "mistake": {"tool": "edit|write", "path": r"\.lock$"}}

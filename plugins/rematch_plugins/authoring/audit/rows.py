@@ -11,9 +11,11 @@ from rematch_plugins.authoring.audit.costs import tokens
 from rematch_plugins.authoring.audit.search import Call
 from rematch_plugins.authoring.audit.written import Pair, Written
 from rematch_plugins.counting.ladder import REMINDER
-from rematch_plugins.reflection.lessons.records import Lesson, Telling
+from rematch_plugins.reflection.lessons.records import Kind, Lesson, Telling
 
 _EXAMPLES = 5
+#: A prompt that is sent again in a new session within this many seconds is the same occasion.
+_ONE_OCCASION = 3600
 
 
 class Rows:
@@ -58,8 +60,13 @@ class Rows:
         """Those that were said here in two sessions, or in so many words as a rule."""
         rows = []
         for lesson in lessons:
-            tellings = [told for told in lesson.tellings if told.branch in branches]
-            is_asked_for = self._count(tellings) > 1 or (tellings and lesson.is_verbatim)
+            # A report that something is broken states no rule.
+            here = (told for told in lesson.tellings if told.branch in branches)
+            tellings = [told for told in here if told.kind is not Kind.FAILURE]
+            is_repeated = (
+                self._count(tellings) > 1 and tellings[-1].at - tellings[0].at > _ONE_OCCASION
+            )
+            is_asked_for = is_repeated or (tellings and lesson.is_verbatim)
             if not is_asked_for or lesson.personal or lesson.dismissed:
                 continue
             state = lesson.entry_in(tellings[-1].branch)

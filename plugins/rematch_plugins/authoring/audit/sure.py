@@ -63,7 +63,9 @@ def stored_pairs(app: App, lines: Sequence[Written], lessons: Sequence[Lesson]) 
 
 
 def is_surely_missing(lesson: Lesson, lines: Sequence[Written]) -> bool:
-    """There are no instructions, or it is about a command or a name that they never mention."""
+    """It was stated as a rule, and there are no instructions, or none mentions what it names."""
+    if not (lesson.is_verbatim or any(telling.durable for telling in lesson.tellings)):
+        return False
     if not lines:
         return True
     quotes = [telling.quote for telling in lesson.tellings]
