@@ -8,7 +8,7 @@ import sys
 import psutil
 import pytest
 
-from rematch_core.api import RematchError, Root, run_bounded
+from rematch_core.api import Entry, LintContext, RematchError, Root, run_bounded, run_lint
 from rematch_core.services.processes import kill_marked
 from rematch_core.session.ancestry import session_harness
 from rematch_harness_kit.launcher import interpreter_of, launcher_path
@@ -88,6 +88,14 @@ def test_learn_reads_a_history_in_this_systems_own_paths_and_encoding(sandbox, s
         transcript.prompt("remember: always write “café” with an accent in menus")
         transcript.save(sandbox.home / ".claude" / "projects" / "shop")
     assert "“café” with an accent" in sandbox.run("learn", "--no-model", cwd=shop).stdout
+
+
+def test_an_entry_passes_lint_where_nothing_names_the_user(sandbox, monkeypatch):
+    """As on Windows, under a host that clears the environment."""
+    monkeypatch.setitem(sys.modules, "pwd", None)
+    entry = Entry.read(sandbox.write_entry("plan", "When planning, list the steps."))
+    with sandbox.app() as app:
+        assert list(run_lint(app.plugins, entry, LintContext())) == []
 
 
 def echo_through_script(sandbox, *words):

@@ -49,8 +49,11 @@ def _own_names() -> list[str]:
         for role in ("AUTHOR", "COMMITTER")
         for part in ("NAME", "EMAIL")
     }
-    with suppress(OSError, KeyError):
+    with suppress(OSError, KeyError, ImportError):
         names.add(getpass.getuser())
+    if os.name == "nt":  # getpass knows only variables there, and a host may pass on none of them
+        with suppress(OSError):
+            names.add(os.getlogin())
     names.update(value for key, value in user_settings() if key in ("user.name", "user.email"))
     names = {name.encode(errors="replace").decode().replace("\\", " ").strip() for name in names}
     names = {name for name in names if not _GENERIC.fullmatch(name)}
