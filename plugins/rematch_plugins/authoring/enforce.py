@@ -139,8 +139,10 @@ def _hook_of(app: App, lesson: EntryState) -> Json | None:
 
 def _cannot_enforce(what: str) -> str:
     return (
-        f"No hook can enforce {what}: it names no call that is wrong, or that must be made. "
-        'Name the command, path or code in backticks, as in "never run `git push --force`".'
+        f"No hook can enforce {what}: its words do not say plainly which call is wrong, or must "
+        "be made. Give `rematch enforce` a sentence with no condition, in single quotes, such as "
+        "'never run `git push --force`', 'never edit `dist/`' or "
+        "'run `make check` before committing'."
     )
 
 

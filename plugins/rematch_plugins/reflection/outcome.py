@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from rematch_core.api import COUNTS, App, Json, Run, plural, say
+from rematch_core.api import COUNTS, FLAGGED, App, Json, Run, plural, say
 from rematch_plugins.kit.terminal import describe_traces, entry_json, say_wrapped
 from rematch_plugins.reflection.lessons.records import Lesson
 from rematch_plugins.reflection.lessons.screen import lesson_json, say_lessons
@@ -71,13 +71,13 @@ def say_outcome(app: App, run: Run, before: Mapping[str, str]) -> None:
     if new:
         say("\nAlso learned:" if repeated else "\nLearned:", "bold")
         say_lessons(app, new[:_NEW])
-    _say_next(lessons, len(repeated[:_REPEATED]) + len(new[:_NEW]))
+    _say_next(app, lessons, len(repeated[:_REPEATED]) + len(new[:_NEW]))
     for note in dict.fromkeys(run.notes):
         say()
         say_wrapped("", note)
 
 
-def _say_next(lessons: list[Lesson], shown: int) -> None:
+def _say_next(app: App, lessons: list[Lesson], shown: int) -> None:
     steps = []
     if more := len(lessons) - shown:
         steps.append(f"`rematch lessons --all` has {plural(more, 'more lesson')}.")
@@ -86,6 +86,8 @@ def _say_next(lessons: list[Lesson], shown: int) -> None:
     )
     if waiting:
         steps.append(f"`rematch review` has {plural(waiting, 'lesson')} for you to decide on.")
+    elif any(one.kind == FLAGGED and not one.lesson for one in app.redirects.all()):
+        steps.append("`rematch review` shows likely corrections, for you to make rules of.")
     if steps:
         say()
         say_wrapped("", " ".join(steps))

@@ -7,6 +7,7 @@ from rematch_plugins.counting.wins import is_kept_by_use
 from rematch_plugins.kit.options import AsJson
 from rematch_plugins.kit.terminal import describe_traces
 from rematch_plugins.kit.waiting import waits_for_approval
+from rematch_plugins.reflection.lessons.store import Lessons
 from rematch_plugins.reports.lessons import (
     Progress,
     describe_additions,
@@ -31,10 +32,10 @@ def status(app: App, as_json: AsJson = False) -> None:
     for item in items:
         say(item.text)
     say(f"Root: {app.root.path}")
-    say(f"\nNext: {_next_step(figures)}", "bold")
+    say(f"\nNext: {_next_step(app, figures)}", "bold")
 
 
-def _next_step(figures: Json) -> str:
+def _next_step(app: App, figures: Json) -> str:
     if not figures["enabled"]:
         return "`rematch on` starts rematch again."
     if not figures["installed"]:
@@ -45,6 +46,8 @@ def _next_step(figures: Json) -> str:
         return "use your agent as usual. Correct it, or type `remember: RULE` in a session."
     if ignored := figures["lessons"]["ignored"]:
         return f"`rematch why {ignored[0]['name']}` shows where that rule is ignored."
+    if any(lesson.waits_for_review for lesson in Lessons(app).listed()):
+        return "`rematch review` can make rules of what you keep repeating."
     return "nothing needs you. `rematch lessons` lists what was learned."
 
 

@@ -78,3 +78,26 @@ def test_what_cannot_be_enforced_is_refused_and_stores_nothing(sandbox, repo, su
     assert cause in sandbox.run("enforce", subject, "--yes", cwd=repo, status=1).stderr
     with sandbox.app() as app:
         assert [state for state in app.library.entries() if state.kind == "skill"] == []
+
+
+@pytest.mark.parametrize(
+    ("rule", "wrong", "right"),
+    [
+        ("Never edit files in .github/workflows/", edit(".github/workflows/a.yml"), edit("a.yml")),
+        ("Never edit src/schema.ts.", edit("src/schema.ts"), edit("src/cart.ts")),
+        (
+            "Never use `console.log` in src/.",
+            edit("src/a.ts", "console.log(1)"),
+            edit("scripts/a.ts", "console.log(1)"),
+        ),
+        ("Run `pnpm test` before `git commit`.", shell("git commit -m a"), shell("git push")),
+    ],
+)
+def test_a_rule_as_people_word_it_denies_the_wrong_call_only(sandbox, repo, rule, wrong, right):
+    sandbox.run("enforce", rule, "--yes", cwd=repo)
+    assert denied(sandbox, repo, edit("notes.txt"), right, wrong) == [False, False, True]
+
+
+def test_a_command_that_is_forbidden_in_one_folder_gets_no_hook(sandbox, repo):
+    refused = sandbox.run("enforce", "Never run `rm` in src/.", "--yes", cwd=repo, status=1)
+    assert "No hook can enforce" in refused.stderr

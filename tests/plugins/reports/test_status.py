@@ -92,3 +92,12 @@ def test_reminders_and_reviews_are_costed_once(sandbox, shop, entry, command):
     work(sandbox, "count")
     cost = "1 reminder, about 100 tokens; 1 self-review, about 250 tokens and 1 extra turn"
     assert cost in sandbox.run(command).stdout
+
+
+def test_a_repeat_that_no_entry_holds_is_the_next_step(sandbox, shop):
+    sandbox.run("install", "claude-code")
+    for task in ("add a cart", "list the prices"):
+        correction = typed("you forgot to run the tests before committing")
+        sandbox.store_session(shop, [typed(task), *ran("git commit -m a"), correction])
+    sandbox.run("learn", "--no-model")
+    assert sandbox.run("status").stdout.splitlines()[-1].startswith("Next: `rematch review`")

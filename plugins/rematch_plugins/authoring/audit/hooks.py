@@ -32,7 +32,7 @@ _ENDING = re.compile(
     re.I,
 )
 _OCCASION = (
-    r"(?:before (?:you |each |every |any )?(?:commit|push|finish)\w*"
+    r"(?:before (?:you |each |every |any )?(?:(?:commit|push|finish)\w*|`?git (?:commit|push)`?)"
     r"|after (?:(?:any|all|every|each|making|code) ){0,2}(?:chang|edit)\w*)"
 )
 _RUN = r"run `(?P<command>[^`]+)`(?: and fix (?:\w+ ){0,2}(?:error|failure|warning)s?)?"
@@ -44,6 +44,9 @@ _REQUIRED = (
 CONDITION = re.compile(
     r"\b(?:unless|except|without|if|when|until|while|outside|during|only)\b|^(?:in|for) ", re.I
 )
+#: With no backticks, a path is known by a closing slash, or by a slash and an extension.
+_BARE_PATH = re.compile(r"(?<= )(?:[\w.*-]+/)+(?:[\w.*-]*\.\w+)?(?=[.!,;]?(?: |$))")
+_FOLDER = re.compile(r" (?:in|under) `?(?P<path>(?:[\w.-]+/)+)`?[.!]?$")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z`])")
 
 
@@ -55,7 +58,7 @@ def hook_for(rule: str) -> Json | None:
     for sentence in _SENTENCE_END.split(rule):
         if hook := _required(sentence):
             return hook
-        if match := _untouched(sentence) or _forbidden(sentence, rule):
+        if match := _untouched(sentence) or _forbidden(sentence, rule) or _in_folder(sentence):
             return {"mode": "block", "match": narrowed(match)}
     return None
 
@@ -72,6 +75,7 @@ def _required(sentence: str) -> Json | None:
 
 
 def _untouched(sentence: str) -> Json | None:
+    sentence = _BARE_PATH.sub(r"`\g<0>`", sentence)
     names = [name for name, quoted in _named(_UNTOUCHED, sentence) if quoted]
     paths = [name for name in names if re.fullmatch(r"\S*[./]\S*", name)]
     if not paths:
@@ -100,6 +104,18 @@ def _forbidden(sentence: str, rule: str) -> Json | None:
         return None
     content = "|".join(rf"\b{_escaped(call)}\(" for call in calls)
     return {"tool": "edit|write", "content": content, "unless": {"path": r"\.(md|mdx|rst|txt)$"}}
+
+
+def _in_folder(sentence: str) -> Json | None:
+    """Code that is forbidden in one folder. A command has no path to hold against it."""
+    folder = _FOLDER.search(sentence)
+    if not folder:
+        return None
+    rule = sentence[: folder.start()]
+    match = _forbidden(rule, rule)
+    if not match or "content" not in match:
+        return None
+    return match | {"path": _path(folder["path"])}
 
 
 def _named(form: re.Pattern[str], sentence: str) -> Iterator[tuple[str, bool]]:
