@@ -22,6 +22,7 @@ from rematch_core.api import (
     RematchError,
     plural,
     progress_bar,
+    repository_name,
     say,
     say_json,
 )
@@ -178,7 +179,7 @@ class _Importer:
         free = free_budget(app, self._branch, state.id if state else "")
         if free < SMALLEST_ROUTER:
             raise RematchError(
-                f"The branch's always-on budget of {BUDGET:,} bytes is full. "
+                f"The repository's always-on budget of {BUDGET:,} bytes is full. "
                 "Retire an entry, or use another --branch."
             )
         entry, changes = convert(folder, skill, (free - _KEPT_FREE) // remaining)
@@ -243,7 +244,8 @@ def _report(outcomes: list[Outcome], branch: str) -> None:
         for line in lines:
             say(f"  {line}")
     counts = Counter(outcome.result for outcome in outcomes)
-    say(f"\nIn {branch}: {', '.join(f'{count} {result}' for result, count in counts.items())}.")
+    results = ", ".join(f"{count} {result}" for result, count in counts.items())
+    say(f"\nIn {repository_name(branch)}: {results}.")
 
 
 def _say_how_to_go_on(outcomes: list[Outcome]) -> None:

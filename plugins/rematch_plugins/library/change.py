@@ -31,6 +31,16 @@ from rematch_plugins.library.one_line import said_once
 from rematch_plugins.library.undo import undo_action
 from rematch_plugins.reflection.reflect.edits import hooks_of
 
+#: By the journal's event.
+_ACTIONS = {
+    "staged": "creation",
+    "edited": "edit",
+    "approved": "approval",
+    "moved": "move",
+    "retire": "retirement",
+    "fail": "retirement",
+}
+
 
 def edit(
     app: App,
@@ -182,8 +192,8 @@ def undo(
         raise RematchError("There is nothing to undo.")
     row, states = undo_action(app, app.library.find(wanted))
     app.votes.cast(row.entry, _disabling(row.at, "none"), Reason.USER_TOOK_BACK)
-    undone = Reason.UNDONE.cause(event=row.event).capitalize()
-    say(" ".join([f"{undone}.", *map(describe_standing, states)]))
+    say(f"Undid the {_ACTIONS.get(row.event, 'last change')} of {states[0].name}.")
+    _report(*states)
 
 
 def _disabling(at: float, vote: Vote) -> Ballot:

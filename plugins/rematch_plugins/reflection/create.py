@@ -1,3 +1,4 @@
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -48,6 +49,7 @@ def create(
 
     With --from, an entry of the same name there is amended.
     """
+    started = time.time()
     if source and text is None:
         state = _from_folder(app, source, branch, hold=hold)
     elif text is not None and not source:
@@ -72,6 +74,17 @@ def create(
             describe_standing(state)
             + (f"\n  {app.library.report(state).description}" if text else "")
         )
+        _say_replaced(app, state, since=started)
+
+
+def _say_replaced(app: App, state: EntryState, since: float) -> None:
+    replaced = [
+        old.name
+        for old in app.library.entries()
+        if old.successor == state.id and old.changed >= since
+    ]
+    if replaced:
+        say(f"It replaces {', '.join(replaced)}. `rematch library undo` takes that back.")
 
 
 def _from_folder(app: App, source: Path, branch: str | None, *, hold: bool) -> EntryState:

@@ -103,3 +103,9 @@ def test_a_rule_in_the_users_words_is_stored_once(sandbox, shop):
     assert " in shop." in said
     (skill,) = sandbox.root.library.glob("*/keep-*/SKILL.md")
     assert skill.read_text().count("keep replies short") == 1
+
+
+def test_create_says_which_rule_it_replaces(sandbox, shop):
+    sandbox.run("create", "use pnpm, not npm", "--no-model", cwd=shop)
+    said = sandbox.run("create", "use npm, not pnpm", "--no-model", cwd=shop).stdout
+    assert "It replaces use-pnpm-not-npm." in said

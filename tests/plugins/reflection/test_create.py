@@ -25,7 +25,7 @@ def create(sandbox, shop, *arguments):
 def test_with_no_model_the_words_are_the_entry_with_the_predicates_that_they_give(sandbox, shop):
     entry, text, spec = create(sandbox, shop, WORDS)
     assert (entry["status"], entry["branch"][:5]) == ("provisional", "shop-")
-    assert f"- {WORDS}\n" in text
+    assert f"description: {WORDS}\n" in text
     assert (spec["when"]["repo_has"], spec["mistake"]) == (
         ["pnpm-lock.yaml"],
         {"command": r"^npm(\s|$)"},
@@ -108,7 +108,7 @@ def test_a_model_writes_the_entry_with_one_lint_retry_and_the_words_stay_as_its_
 def test_the_words_are_used_when_the_model_is_no_help(sandbox, shop, model, replies):
     editor = on_endpoint(sandbox, model)
     editor.edits += replies
-    assert f"- {WORDS}\n" in create(sandbox, shop, WORDS)[1]
+    assert f"description: {WORDS}\n" in create(sandbox, shop, WORDS)[1]
     assert len(editor.edited) == len(replies)
 
 

@@ -118,7 +118,7 @@ CONDITIONAL = [
 @pytest.mark.parametrize(("wrong", "words", "right"), CONDITIONAL)
 def test_a_rule_with_a_condition_keeps_every_word_and_gets_no_predicate(wrong, words, right, lead):
     proposal = proposal_for(wrong, lead + words, right)
-    assert (proposal.description, proposal.laws) == (words, [words])
+    assert (proposal.description, proposal.laws) == (words, [])
     assert proposal.when.always
     assert proposal.mistake is None
 
@@ -141,9 +141,10 @@ def offered(sandbox):
 
 
 def test_the_task_after_a_rule_is_not_stored():
-    assert proposal_for(
-        "npm i", "Use pnpm, not npm. Now add lodash to the app.", "pnpm i"
-    ).laws == ["Use pnpm, not npm."]
+    assert (
+        proposal_for("npm i", "Use pnpm, not npm. Now add lodash to the app.", "pnpm i").description
+        == "Use pnpm, not npm."
+    )
 
 
 def test_a_long_rule_is_not_cut_short_of_its_exception():
@@ -411,4 +412,4 @@ def test_a_question_or_a_paste_makes_no_rule(prompt):
     "prompt", ["/fix use pnpm, not npm", "use pnpm, not npm\n" + "npm ERR! code 1\n" * 50]
 )
 def test_a_rule_beside_a_command_or_a_paste_is_stored_alone(prompt):
-    assert proposal_for("npm i", prompt, "pnpm i").laws == ["use pnpm, not npm"]
+    assert proposal_for("npm i", prompt, "pnpm i").description == "use pnpm, not npm"
