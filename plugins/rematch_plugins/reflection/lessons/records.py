@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from rematch_core.api import ACTIVE, SHARED, EntryState
+from rematch_core.api import ACTIVE, SHARED, EntryState, Reason
 
 
 class Kind(StrEnum):
@@ -162,5 +162,10 @@ class Lesson:
         return max(self.tellings, key=rank)
 
 
-def _preference(state: EntryState) -> tuple[bool, float]:
-    return state.standing not in ACTIVE, state.created
+def _preference(state: EntryState) -> tuple[bool, bool, float]:
+    """A twin that gave way does not stand for the lesson, so it cannot outlive a decline."""
+    return state.standing not in ACTIVE, is_superseded(state), state.created
+
+
+def is_superseded(state: EntryState) -> bool:
+    return state.standing == "retired" and state.reason is Reason.SUPERSEDED

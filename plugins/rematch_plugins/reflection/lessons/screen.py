@@ -51,7 +51,7 @@ def fate(app: App, lesson: Lesson) -> str:
 def _why_no_entry(lesson: Lesson) -> str:
     if lesson.waits_for_review and lesson.kind is Kind.ROUTINE:
         return "a routine, which `rematch review` can make a rule"
-    if lesson.is_ripe and not lesson.written:
+    if lesson.is_ripe and not (lesson.written or lesson.dismissed):
         return "not written yet"
     if lesson.waits_for_review:
         return "`rematch review` can make it a rule"

@@ -54,8 +54,21 @@ class Lessons:
 
     def all(self) -> list[Lesson]:
         """The most repeated first."""
-        found = self._load("1")
-        return sorted(found, key=lambda one: (-one.sessions, -len(one.tellings), one.id))
+        return self._ranked("1")
+
+    def maybe_ripe(self) -> list[Lesson]:
+        """Most lessons were said once in passing, and a worker's pass need not load those."""
+        return self._ranked(
+            "lesson IN (SELECT lesson FROM tellings GROUP BY lesson"
+            " HAVING count(*) > 1 OR max(durable) OR max(source = ?))",
+            Source.REMEMBER,
+        )
+
+    def with_entries(self) -> list[Lesson]:
+        return self._ranked("lesson IN (SELECT lesson FROM lesson_entries)")
+
+    def ungrouped(self) -> list[Lesson]:
+        return self._ranked("lesson NOT IN (SELECT lesson FROM lessons WHERE grouped)")
 
     def get(self, lesson: str) -> Lesson | None:
         return next(iter(self._load("lesson = ?", lesson)), None)
@@ -141,6 +154,10 @@ class Lessons:
             f"DELETE FROM opposites WHERE lesson NOT IN ({held}) OR other NOT IN ({held})"
         )
 
+    def _ranked(self, where: str, *values: str) -> list[Lesson]:
+        found = self._load(where, *values)
+        return sorted(found, key=lambda one: (-one.sessions, -len(one.tellings), one.id))
+
     def _load(self, where: str, *values: str) -> list[Lesson]:
         execute = self._store.execute
         rows = execute(f"SELECT * FROM tellings WHERE {where} ORDER BY at, record", *values)
@@ -152,7 +169,12 @@ class Lessons:
         }
         for row in rows_found:
             if place := places.get(row["session"]):
-                found[row["lesson"]].tellings.append(_telling(*row, *place))
+                # Its row may have been lost in a repair, or merged by the worker a moment ago.
+                one = found.setdefault(row["lesson"], Lesson(row["lesson"]))
+                one.tellings.append(_telling(*row, *place))
+        for one in found.values():
+            if one.changed:
+                one.changed = self._app.projects.names.current(one.changed)
         for entry, lesson in execute(f"SELECT * FROM lesson_entries WHERE {where}", *values):
             state = self._app.journal.state(entry)
             if state and lesson in found:

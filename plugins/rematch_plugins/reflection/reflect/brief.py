@@ -16,7 +16,6 @@ from rematch_core.api import (
     EntryState,
     Exchange,
     Json,
-    Reason,
     Route,
     ToolCall,
     exchanges,
@@ -26,7 +25,7 @@ from rematch_plugins.kit.excerpts import without_empty
 from rematch_plugins.kit.facets import checkout
 from rematch_plugins.kit.related import related, signature
 from rematch_plugins.reflection.instructions import Lines, instruction_files
-from rematch_plugins.reflection.lessons.records import Kind, Lesson, Source, Telling
+from rematch_plugins.reflection.lessons.records import Kind, Lesson, Source, Telling, is_superseded
 from rematch_plugins.reflection.reflect.fixes import Fix, find_fixes
 from rematch_plugins.reflection.reflect.readers import Readers
 
@@ -159,10 +158,6 @@ def _one_for_each_session(first: Telling, tellings: list[Telling]) -> list[Telli
     for told in (first, *reversed(tellings)):
         chosen.setdefault(told.thread, told)
     return list(chosen.values())[:_FIXES]
-
-
-def is_superseded(state: EntryState) -> bool:
-    return state.standing == "retired" and state.reason is Reason.SUPERSEDED
 
 
 def _listed(path: Path) -> str:
