@@ -23,17 +23,23 @@ def draft_all(
 ) -> Iterator[tuple[S, D, list[str]]]:
     """Each subject's last draft, with what is still wrong with it.
 
-    `ask` may leave a subject unanswered.
+    `ask` may leave a subject unanswered. If that is its retry, the first draft stands, since it is
+    paid for.
     """
     again: list[Attempt[S, D]] = []
+    drafted: list[tuple[S, D, list[str]]] = []
     for subject, draft in ask([Attempt(subject) for subject in subjects]):
         if findings := check(subject, draft):
             again.append(Attempt(subject, draft, findings))
+            drafted.append((subject, draft, findings))
         else:
             yield subject, draft, []
-    if again:
-        for subject, draft in ask(again):
-            yield subject, draft, check(subject, draft)
+    if not again:
+        return
+    for subject, draft in ask(again):
+        drafted = [one for one in drafted if one[0] is not subject]
+        yield subject, draft, check(subject, draft)
+    yield from drafted
 
 
 def draft_one(

@@ -127,6 +127,7 @@ def _link(app: App, tellings: list[Telling], state: EntryState) -> None:
         lessons.add(replace(told, source=Source.REMEMBER))
     lessons.note(name, "dismissed", 0)
     lessons.note(name, "written", 0)
+    lessons.note(name, "changed", "")
     into = lessons.by_entry().get(state.id, name)
     lessons.link(into, state.id)
     lessons.merge(name, into)

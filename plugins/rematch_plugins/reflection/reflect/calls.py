@@ -76,15 +76,16 @@ class Calls:
         self._paused = False
 
     def make(
-        self, route: Route, jobs: Iterable[Job[W, T]], *, urgent: bool
+        self, route: Route, jobs: Iterable[Job[W, T]], *, urgent: bool, is_retry: bool = False
     ) -> Iterator[tuple[W, T]]:
         """The result of each job that succeeds, in the jobs' order.
 
-        Jobs are built only as they are needed.
+        Jobs are built only as they are needed. A retry does not give way, since the next pass
+        would begin again with the call before it.
         """
         waiting = iter(jobs)
         while (route, urgent) not in self.closed:
-            if not urgent and (self._paused or self.gives_way()):
+            if not (urgent or is_retry) and (self._paused or self.gives_way()):
                 return
             insistent = self._insistent and self._run.tally["model_failures"] < _INSISTENT_FAILURES
             asker = Asker(self.readers.models, route, urgent, insistent)
@@ -97,8 +98,9 @@ class Calls:
                 if isinstance(result, Exception):
                     self._note_failure(job.subjects, route, result, urgent=urgent)
                 else:
-                    self.readers.attempts.succeed(job.subjects)
                     yield job.work, result
+                    # An answer that could not be used is a failure, and keeps its count.
+                    self.readers.attempts.succeed(job.subjects.keys() - self._failed)
             # A lesson should not wait for the rest of the backlog before it reaches sessions.
             if self._app.journal.changed:
                 self._app.publish()

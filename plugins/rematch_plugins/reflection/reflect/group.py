@@ -83,11 +83,13 @@ class Grouper:
 
     def _routes(self, *, patient: bool) -> list[Route]:
         waiting: dict[Route, list[bool]] = defaultdict(list)
-        for lesson in self._lessons.all():
-            session = lesson.tellings[-1].session
-            route = None if lesson.grouped else self._readers.route_of(session)
-            if route and self._readers.gist(lesson, route):
-                waiting[route].append(self._readers.is_live(session))
+        for lesson in self._lessons.ungrouped():
+            # Its latest session may have no model, as in an excluded folder.
+            for told in reversed(lesson.tellings):
+                route = self._readers.route_of(told.session)
+                if route and self._readers.gist(lesson, route):
+                    waiting[route].append(self._readers.is_live(told.session))
+                    break
         for state, session in self._untold_entries():
             if self._is_foreign(state) and (route := self._readers.route_of(session)):
                 waiting[route].append(False)
@@ -134,9 +136,10 @@ class Grouper:
         """Each with the latest session that it is offered to, since that session's
         model sees it anyway.
         """
-        skipped = {state.id for lesson in self._lessons.all() for state in lesson.entries}
-        if not with_linked:
-            skipped = set(self._lessons.by_entry())
+        skipped = set(self._lessons.by_entry())
+        if with_linked:
+            told = self._lessons.with_entries()
+            skipped = {state.id for lesson in told for state in lesson.entries}
         latest: dict[str, list[str]] = {}
         for state in self._app.library.entries():
             if state.id in skipped or not _is_a_rule(state):
@@ -185,7 +188,9 @@ class Grouper:
             return
         self._lessons.reword(self._readers.sendable(lesson, route), gist or first.gist)
         added = [item.lesson for item in others if item.is_new and item.lesson]
-        if gist and gist != first.gist and lesson.entries and added:
+        # A set of new lessons always gets a gist, which is no reason to reword the user's own rule.
+        is_a_change = gist and gist != first.gist and not (first.is_new and lesson.is_verbatim)
+        if is_a_change and lesson.entries and added:
             self._lessons.note(into, "changed", added[0].branches[0])
         retire_twins(self._app, lesson)
 

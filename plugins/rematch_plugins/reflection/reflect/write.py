@@ -20,9 +20,12 @@ from rematch_core.api import (
     ModelEditor,
     Origin,
     Proposal,
+    RematchError,
     Route,
     own_words,
+    sentences,
 )
+from rematch_plugins.kit.related import signature
 from rematch_plugins.reflection.everywhere import says_everywhere
 from rematch_plugins.reflection.lessons.records import Lesson
 from rematch_plugins.reflection.lessons.store import Lessons
@@ -47,11 +50,10 @@ class Writer:
     def waiting(self, wanted: Callable[[Lesson], bool]) -> dict[tuple[Route, str], list[Lesson]]:
         """By route and branch, the most repeated first."""
         found = defaultdict(list)
-        for lesson in self._lessons.all():
-            branch = lesson.branch_to_write
-            route = self._route(lesson, branch) if branch and wanted(lesson) else None
-            if route and self._calls.is_due(_subject(lesson), route):
-                found[route, branch].append(lesson)
+        for lesson in self._lessons.maybe_ripe():
+            place = self._place(lesson) if lesson.branch_to_write and wanted(lesson) else None
+            if place and self._calls.is_due(_subject(lesson), place[0]):
+                found[place].append(lesson)
         return found
 
     def write(
@@ -64,10 +66,22 @@ class Writer:
         for request, edit, findings in draft_all(requests, ask, self._check):
             if edit and findings:
                 edit = _fitted(request, edit)
-            with self._app.store.transaction():
-                self._apply(request, edit)
-                settle_rivals(self._app)
+            try:
+                with self._app.store.transaction():
+                    self._apply(request, edit)
+                    settle_rivals(self._app)
+            except RematchError as error:
+                # The other answers are paid for, and this one must not be again in every pass.
+                self._calls.fail(_subjects([request]), route, str(error))
             yield
+
+    def _place(self, lesson: Lesson) -> tuple[Route, str] | None:
+        """A first entry can be written in any repository that told it and has a model."""
+        branches = [lesson.branch_to_write] if lesson.entries else lesson.branches
+        for branch in branches:
+            if route := self._route(lesson, branch):
+                return route, branch
+        return None
 
     def _route(self, lesson: Lesson, branch: str) -> Route | None:
         sessions = [told.session for told in reversed(lesson.tellings) if told.branch == branch]
@@ -80,7 +94,8 @@ class Writer:
         most = _LESSONS_IN_A_CALL if isinstance(editor, EditsTogether) else 1
         size = even_size(len(attempts), most)
         jobs = (_job(editor, attempts[at : at + size]) for at in range(0, len(attempts), size))
-        for requests, edits in self._calls.make(route, jobs, urgent=urgent):
+        is_retry = any(attempt.findings for attempt in attempts)
+        for requests, edits in self._calls.make(route, jobs, urgent=urgent, is_retry=is_retry):
             for position, request in enumerate(requests):
                 if position in edits:
                     yield request, self._within_bounds(request, edits[position])
@@ -96,9 +111,8 @@ class Writer:
         if request.brief.verbatim:
             return edit
         current = request.lesson.entry_in(request.branch)
-        said_so = any(says_everywhere(own_words(one.input.text)) for one in request.brief.said)
-        is_shared = current is not None and current.branch == SHARED
-        transfer = edit.proposal.transfer and (said_so or is_shared)
+        is_shared = current is not None and current.branch == SHARED and edit.target == current.id
+        transfer = edit.proposal.transfer and (is_shared or _asks_for_everywhere(request.brief))
         edit = replace(edit, proposal=edit.proposal.model_copy(update={"transfer": transfer}))
         return rule_on(self._app, edit, request.branch, human=request.lesson.is_typed)
 
@@ -116,7 +130,9 @@ class Writer:
         if lesson is None or not lesson.branch_to_write:
             return
         self._lessons.note(lesson.id, "written", lesson.sessions)
-        self._lessons.note(lesson.id, "changed", "")
+        # A condition still waits if the editor could not reword the rule, or was not shown it.
+        if not request.brief.verbatim and lesson.changed == request.lesson.changed:
+            self._lessons.note(lesson.id, "changed", "")
         if edit is None:
             return
         current = lesson.entry_in(request.branch)
@@ -142,6 +158,10 @@ class Writer:
         if edit.proposal and _is_unchanged(self._app, edit, edit.proposal):
             edit = replace(edit, action="repeat", proposal=None)
         state = apply_edit(self._app, edit, request.branch, Origin.MODEL, _evidence(request, edit))
+        current = lesson.entry_in(request.branch)
+        if edit.action == "add" and current and current.branch == state.branch:
+            # It says more than the lesson's entry does, so it must not be retired as a twin of it.
+            return
         if state.id not in self._lessons.by_entry():
             self._lessons.link(lesson.id, state.id)
         self._join(lesson.id, state.id)
@@ -152,6 +172,21 @@ class Writer:
         if joined := self._lessons.get(into):
             retire_twins(self._app, joined)
             file_lesson(self._app, self._lessons, joined)
+
+
+def _asks_for_everywhere(brief: Brief) -> bool:
+    """Only the lesson's own sentence counts: "rename it everywhere" is the task beside it."""
+    for exchange in brief.said:
+        words = own_words(exchange.input.text)
+        quote = signature(brief.quotes.get(exchange.input.id, ""))
+        own = [
+            sentence
+            for sentence in sentences(words)
+            if quote in signature(sentence) or signature(sentence) in quote
+        ]
+        if says_everywhere(words) and any(map(says_everywhere, own)):
+            return True
+    return False
 
 
 def _fitted(request: Request, edit: Edit) -> Edit:
