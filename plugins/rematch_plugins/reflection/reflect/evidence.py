@@ -22,7 +22,7 @@ from rematch_core.api import (
     pseudonym,
     run_lint,
 )
-from rematch_plugins.reflection.lessons.records import Lesson, Source, Telling
+from rematch_plugins.reflection.lessons.records import Lesson, Source, Telling, is_superseded
 from rematch_plugins.reflection.lessons.store import Lessons
 from rematch_plugins.reflection.reflect.rivals import comes_back, settle_rivals
 
@@ -32,7 +32,7 @@ _LOCAL_KEYS = ("written",)
 
 def file_tellings(app: App, run: Run | None = None) -> None:
     lessons = Lessons(app)
-    for lesson in lessons.all():
+    for lesson in lessons.with_entries():
         if lesson.entries and unfiled(lesson):
             with app.warning_on_failure("A repeat was not filed"), app.store.transaction():
                 file_lesson(app, lessons, lesson)
@@ -98,9 +98,12 @@ def _spread(
 ) -> EntryState | None:
     """The user has now said it in another repository."""
     original = lesson.entry
-    if original is None or not original.live or original.current.parts != ["text"]:
+    if original is None or original.current.parts != ["text"]:
         return None
-    if lesson.personal and lesson.is_typed and not original.pinned:
+    is_typed = any(told.source is not Source.ERROR for told in tellings)
+    if not (original.live or (is_typed and _ended_only_there(app, original))):
+        return None
+    if lesson.personal and is_typed and original.live and not original.pinned:
         general = _portable(app, original, transfer=True)
         if not run_lint(app.plugins, general, LintContext()):
             app.gate.amend(original.id, general, evidence_of(tellings), hold=True)
@@ -109,6 +112,16 @@ def _spread(
     state = app.gate.stage(copy, tellings[0].branch, Origin.MODEL, evidence_of(tellings), hold=True)
     lessons.link(lesson.id, state.id)
     return state
+
+
+def _ended_only_there(app: App, state: EntryState) -> bool:
+    """That a rule failed or was replaced in one repository says nothing about another."""
+    if not state.last_good:
+        return False
+    if is_superseded(state):
+        successor = app.journal.state(state.successor)
+        return successor is None or successor.branch != SHARED
+    return state.standing == "failed"
 
 
 def _portable(app: App, state: EntryState, *, transfer: bool) -> Entry:

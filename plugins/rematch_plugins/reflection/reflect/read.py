@@ -115,7 +115,11 @@ class Reader:
     ) -> bool:
         """Returns whether the label is a telling."""
         lesson, known_gist = self._lesson_of(asked, label.repeats or label.lesson)
-        gist = label.gist or known_gist
+        opposite = self._lesson_of(asked, label.opposes)[0]
+        if lesson == opposite:
+            # A reversal is about the same subject, but must not count as saying the rule again.
+            lesson = known_gist = ""
+        gist = label.gist or known_gist or label.quote
         if label.kind not in list(Kind) or not gist:
             return False
         if lesson and label.gist and signature(gist) != signature(known_gist):
@@ -133,7 +137,7 @@ class Reader:
             label.durable,
         )
         self._lessons.add(telling, grouped=grouped)
-        if opposite := self._lesson_of(asked, label.opposes)[0]:
+        if opposite:
             self._lessons.oppose(telling.lesson, opposite)
         return True
 

@@ -148,12 +148,13 @@ def _wish(group: list[Sentence]) -> Wish:
 
 
 def _tell(lessons: Lessons, group: list[Sentence]) -> None:
-    """Where the embedded editor made an entry of these words, the rest of them join its lesson."""
+    """Where an entry was made of these words, the rest of them join its lesson."""
     held = {
         sentence.record: told.lesson
         for sentence in group
         for told in lessons.tellings_of(sentence.record)
-        if told.source is Source.ENTRY and signature(sentence.text) in signature(told.quote)
+        if told.source in (Source.ENTRY, Source.REMEMBER)
+        and signature(sentence.text) in signature(told.quote)
     }
     lesson = next(iter(held.values()), lesson_id(f"words {group[0].key}"))
     kind = _KINDS.get(_wish(group), Kind.INSTRUCTION)

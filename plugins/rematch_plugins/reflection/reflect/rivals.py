@@ -9,7 +9,7 @@ from itertools import combinations, product
 
 from rematch_core.api import ACTIVE, App, EntryState, Origin, Reason, Run
 from rematch_plugins.kit.related import are_mirrored, signature
-from rematch_plugins.reflection.lessons.records import Lesson
+from rematch_plugins.reflection.lessons.records import Lesson, is_superseded
 from rematch_plugins.reflection.lessons.store import Lessons
 from rematch_plugins.reflection.reflect.edits import hooks_of, supersede
 
@@ -23,8 +23,22 @@ def settle_rivals(app: App, run: Run | None = None) -> None:
     for pair in [*_told_apart(app, states), *_mirrored(app, states)]:
         loser, winner = sorted((app.library.get(entry) for entry in pair), key=_strength)
         # One repository's exception does not overturn a shared lesson.
-        if loser.live and winner.live and loser.branch == winner.branch:
+        are_rivals = loser.live and winner.live and loser.branch == winner.branch
+        if are_rivals and _brought_back_at(app, loser, winner) <= _last_told(winner):
             supersede(app, loser, winner)
+
+
+def _brought_back_at(app: App, state: EntryState, rival: EntryState) -> float:
+    """When the user last overruled its giving way to `rival`. That counts as their later word."""
+    at = 0.0
+    gave_way = False
+    for row in app.journal.rows(state.id):
+        if row.reason is Reason.SUPERSEDED and row.actor != "user":
+            gave_way = row.successor == rival.id
+        elif gave_way and row.event in ("revive", "undone"):
+            gave_way = False
+            at = 0.0 if row.reason is Reason.SAID_AGAIN else row.at
+    return at
 
 
 def _strength(state: EntryState) -> tuple[bool, float, str]:
@@ -88,7 +102,11 @@ def comes_back(app: App, lesson: Lesson, state: EntryState) -> bool:
         other.live for other in lesson.entries if other.id == state.successor
     ):
         return False
-    if state.standing == "retired" and state.reason is Reason.SUPERSEDED:
+    if is_superseded(state):
         successor = app.journal.state(state.successor)
-        return successor is None or _strength(state) > _strength(successor)
+        if successor is None:
+            return True
+        # An improved version says the same, so a repeat is no word against it.
+        is_improved = successor.made_by is Origin.IMPROVE and successor.source == state.id
+        return not is_improved and _strength(state) > _strength(successor)
     return state.standing == "failed" and _last_told(state) > state.changed
