@@ -188,7 +188,7 @@ def test_the_user_is_asked_once_and_the_answer_holds(sandbox, store, found, behi
 def test_learn_asks_in_a_terminal(sandbox, store, found, behind_gateway, monkeypatch):
     session = store()
     monkeypatch.setattr("sys.stdin.isatty", lambda: True)
-    monkeypatch.setattr("typer.confirm", lambda question: GATEWAY.address in question)
+    monkeypatch.setattr("typer.confirm", lambda question, **_: GATEWAY.address in question)
     with sandbox.app() as app, suppress(typer.Exit):
         learn(app)
     assert found(session).login == GATEWAY
