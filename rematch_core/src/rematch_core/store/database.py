@@ -127,6 +127,9 @@ class Store:
         if applied > len(schema.migrations):
             raise NewerFormat(self.root.database)
         if applied < len(schema.migrations):
+            if self._db.in_transaction:
+                # A migration has a connection of its own, which would wait for this one's lock.
+                raise RuntimeError(f"The schema {schema.name} was first used in a transaction.")
             self._migrate(schema)
         self._ready.add(schema.name)
 
