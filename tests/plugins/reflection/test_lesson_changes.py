@@ -8,16 +8,19 @@ from dataclasses import replace
 
 import pytest
 
-from rematch_core.api import RematchError
+from rematch_core.api import Evidence, Origin, Reason, RematchError, Schema
 from rematch_plugins.library.review.corrections import adopt
 from rematch_plugins.reflection.lessons.screen import fate
 from rematch_plugins.reflection.lessons.store import Lessons
 from rematch_plugins.reflection.reflect import calls, write
+from rematch_plugins.reflection.reflect.fixes import fix_tellings
 from support.reflection import (
     BRIEF,
     NPM,
     PNPM,
     QUIET,
+    command,
+    configure,
     dialogue,
     edit,
     lessons,
@@ -259,3 +262,63 @@ def test_an_idle_pass_loads_no_lesson_that_was_said_once_in_passing(
     monkeypatch.setattr(Lessons, "_load", watched)
     reflect(sandbox)
     assert loaded == []
+
+
+def test_identical_words_do_not_carry_a_gist_to_another_provider(sandbox, shop, reflector):
+    configure(sandbox, runner=None)
+    for provider, gist in (("acme", "Paint the okapi."), ("other", "Use pnpm.")):
+        before = len(reflector.requests)
+        reflector.corrections[QUIET] = {"gist": gist, "durable": False}
+        sandbox.store_session(shop, dialogue(QUIET, provider=provider), harness="endpoint")
+        reflect(sandbox)
+    assert reflector.requests[before:]
+    assert not any("okapi" in request.text for request in reflector.requests[before:])
+
+
+def test_a_rule_that_is_said_again_replaces_the_remembered_one_that_replaced_it(
+    sandbox, shop, reflector
+):
+    say(sandbox, shop, "remember: use pnpm, not npm", 9)
+    say(sandbox, shop, "remember: use yarn instead of pnpm", 8)
+    reflect(sandbox)
+    assert len(live(sandbox)) == 1
+    [first] = [one for one in lessons(sandbox).values() if not one.entry.live]
+    reflector.corrections[QUIET] = {"known": first.gist}
+    say(sandbox, shop, QUIET, 7)
+    reflect(sandbox)
+    assert [state.id for state in skills(sandbox).values() if state.live] == [first.entry.id]
+
+
+def test_a_repeat_does_not_bring_back_what_its_improved_version_replaced(sandbox, shop, reflector):
+    learn_pnpm(sandbox, shop, reflector)
+    old = skills(sandbox)["use-pnpm"]
+    with sandbox.app() as app:
+        evidence = [Evidence(item.session, item.record) for item in old.evidence]
+        origin = Origin.IMPROVE.of(old.id)
+        new = app.gate.stage(app.library.content(old), old.branch, origin, evidence)
+        app.gate.change(old.id, "retire", "rematch", Reason.SUPERSEDED.cause(entry=new.id))
+    say(sandbox, shop, QUIET, 7)
+    reflect(sandbox)
+    assert [state.id for state in skills(sandbox).values() if state.live] == [new.id]
+
+
+def test_a_failed_command_that_joined_a_lesson_is_not_told_anew_as_its_session_grows(sandbox, shop):
+    records = [
+        *command("a", "pytest -q tests", error=True),
+        *command("b", "uv run pytest -q tests"),
+    ]
+    key = sandbox.store_session(shop, [*dialogue(), *records])
+    reflect(sandbox, use_model=False)
+    with sandbox.app() as app:
+        [told] = fix_tellings(key, app.traces.read(key))
+        Lessons(app).merge(told.lesson, "another")
+        app.store.execute("DELETE FROM progress")
+    reflect(sandbox, use_model=False)
+    with sandbox.app() as app:
+        assert [lesson.id for lesson in Lessons(app).all()] == ["another"]
+
+
+def test_tables_that_are_first_used_in_a_transaction_fail_at_once(sandbox):
+    schema = Schema("late", [["CREATE TABLE late (id TEXT)"]])
+    with sandbox.app() as app, app.store.transaction(), pytest.raises(RuntimeError, match="late"):
+        app.store.ensure(schema)

@@ -108,6 +108,18 @@ class Lessons:
         }
         self._store.put("tellings", **row)
 
+    def keep_errors(self, session: str, tellings: list[Telling]) -> None:
+        """Make these the session's failed commands. One that is stored stays in its lesson."""
+        query = "SELECT record FROM tellings WHERE session = ? AND source = ?"
+        stored = {record for (record,) in self._store.execute(query, session, Source.ERROR)}
+        for record in stored - {telling.record for telling in tellings}:
+            self._store.execute(
+                "DELETE FROM tellings WHERE record = ? AND session = ?", record, session
+            )
+        for telling in tellings:
+            if telling.record not in stored:
+                self.add(telling, grouped=True)
+
     def remove(self, record: str, *sources: Source) -> None:
         for source in sources:
             self._store.execute(

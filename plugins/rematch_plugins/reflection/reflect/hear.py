@@ -61,9 +61,8 @@ class Listener:
             # A transcript that is read again can show that nobody typed a prompt after all.
             self._drop_all_but(session, set(said))
             flagged = sum(self._note(session, exchange) for exchange in said.values())
-            if session.tool_errors:
-                for telling in fix_tellings(session.key, records):
-                    self._lessons.add(telling, grouped=True)
+            fixes = fix_tellings(session.key, records) if session.tool_errors else ()
+            self._lessons.keep_errors(session.key, list(fixes))
             app.sessions.mark_done(session, HEAR)
         return flagged
 

@@ -93,12 +93,14 @@ class Prompts:
         query = "SELECT count(DISTINCT session) FROM prompts WHERE digest = ?"
         return int(self._store.value(query, digest))
 
-    def twins(self) -> list[tuple[Heard, str]]:
-        """Each unread prompt whose words have been read, with the record in which they were."""
-        query = """SELECT *, (SELECT min(record) FROM prompts twin
-            WHERE twin.digest = prompts.digest AND twin.read) AS twin
-            FROM prompts WHERE NOT read AND twin IS NOT NULL"""
-        return [(Heard(*row[:-1]), row[-1]) for row in self._store.execute(query).fetchall()]
+    def twins(self) -> list[tuple[Heard, list[Heard]]]:
+        """Each unread prompt whose words have been read, with the prompts in which they were."""
+        query = """SELECT * FROM prompts WHERE NOT read AND EXISTS (
+            SELECT 1 FROM prompts twin WHERE twin.digest = prompts.digest AND twin.read)"""
+        unread = [Heard(*row) for row in self._store.execute(query).fetchall()]
+        digests = {prompt.digest for prompt in unread}
+        read = {digest: self._select("digest = ? AND read", digest) for digest in digests}
+        return [(prompt, read[prompt.digest]) for prompt in unread]
 
     def note_situations(self, key: str, entries: Iterable[str]) -> None:
         for entry in entries:

@@ -25,7 +25,7 @@ from rematch_plugins.reflection.lessons.records import Kind, Source, Telling
 from rematch_plugins.reflection.lessons.store import Lessons, lesson_id
 from rematch_plugins.reflection.reflect.batches import Batch, batches, question
 from rematch_plugins.reflection.reflect.calls import Calls, Job
-from rematch_plugins.reflection.reflect.progress import READ, Prompts
+from rematch_plugins.reflection.reflect.progress import READ, Heard, Prompts
 from rematch_plugins.reflection.reflect.repeats import Sentences
 
 _QUOTE_LENGTH = 300
@@ -67,7 +67,10 @@ class Reader:
         """Identical prompts are read once."""
         app = self._app
         with app.store.transaction():
-            for prompt, twin in self._prompts.twins():
+            for prompt, twins in self._prompts.twins():
+                twin = self._twin_to_copy(prompt, twins)
+                if twin is None:
+                    continue
                 self._mark_read(prompt.record)
                 tellings = self._lessons.tellings_of(twin)
                 for telling in tellings:
@@ -79,6 +82,14 @@ class Reader:
                     self._save_verdict(
                         session, prompt.record, prompt.at, label, told=bool(tellings)
                     )
+
+    def _twin_to_copy(self, prompt: Heard, twins: Sequence[Heard]) -> str | None:
+        """A gist can hold more than its prompt's words, so it does not cross to another route."""
+        for twin in twins:
+            has_a_gist = bool(self._lessons.tellings_of(twin.record))
+            if not has_a_gist or self._calls.readers.may_copy(twin.session, prompt.session):
+                return twin.record
+        return None
 
     def _job(
         self, route: Route, batch: Batch, *, with_known: bool

@@ -42,6 +42,17 @@ class Readers:
         session = self._session(key)
         return session is not None and self.models.may_send(session, route)
 
+    def may_copy(self, source: str, target: str) -> bool:
+        """Whether a gist from one session may be filed under another, whose model then sees it.
+
+        It starts no host.
+        """
+        sessions = self._session(source), self._session(target)
+        theirs, ours = (session and self.models.routes.of(session) for session in sessions)
+        if ours is None:
+            return True
+        return theirs is not None and (theirs == ours or bool(self.models.policy.runner))
+
     def sendable(self, lesson: Lesson, route: Route) -> list[Telling]:
         return [told for told in lesson.tellings if self.may_send(told.session, route)]
 

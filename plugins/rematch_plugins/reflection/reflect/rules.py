@@ -107,6 +107,9 @@ def _edit(app: App, said: Iterable[tuple[Session, Exchange]]) -> None:
                 redirect.lesson = state.id
                 app.redirects.save(redirect)
                 tell_entry(app, lessons, state, session.key, typed)
+                if edit.action == "supersede":
+                    # If the old rule is said again, this one must give way in its turn.
+                    lessons.oppose(lessons.of_entry(state.id), lessons.of_entry(edit.target))
 
 
 def _replace_local_rule(app: App, branch: str, exchange: Exchange, shared: EntryState) -> None:
