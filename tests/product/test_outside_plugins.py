@@ -77,7 +77,7 @@ def commands(sandbox):
 
 def test_disabling_a_built_in_removes_just_its_feature(sandbox, shop):
     before = commands(sandbox)
-    folder = sandbox.write_entry("logs", "When debugging, read /var/log/app.log first.")
+    folder = sandbox.write_entry("logs", "When debugging, read /tmp/build-4821/app.log first.")
     sandbox.run("create", "--from", folder, cwd=shop, status=1)
     sandbox.run("config", "set", "disabled_plugins", '["forget", "lint-task-path"]')
     assert before - commands(sandbox) == {"forget"}
