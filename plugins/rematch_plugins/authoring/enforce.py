@@ -1,6 +1,7 @@
 """`rematch enforce`: a hook from a lesson, a sentence, or a line of an instruction file."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +13,7 @@ from rematch_core.api import (
     App,
     Entry,
     EntryState,
+    Evidence,
     Json,
     Origin,
     Reason,
@@ -162,5 +164,22 @@ def stage_hook(app: App, lesson: EntryState) -> EntryState:
     if known and not known[0].approved and known[0].current.hash == entry.revision:
         return app.gate.change(known[0].id, "revive", "user", Reason.CREATED_AGAIN)
     request = app.sessions.record_request(f"enforce {lesson.name}", lesson.branch)
+    if not (report.mistake or report.omission):
+        _add_predicates(app, lesson, hook, request)
     origin = Origin.ESCALATION.of(lesson.id)
     return app.gate.stage(entry, lesson.branch, origin, [request], hold=True)
+
+
+def _add_predicates(app: App, lesson: EntryState, hook: Json, request: Evidence) -> None:
+    """So that the lesson is counted and reminded by the calls that its hook acts on.
+
+    An approval is for exact content, so a lesson that has or needs one is left as it is.
+    """
+    if lesson.pinned or lesson.approved or lesson.pending or not lesson.live:
+        return
+    entry = app.library.content(lesson)
+    spec = parse_object(entry.files[SPEC], SPEC) | predicates_of(hook)
+    entry = Entry(entry.name, {**entry.files, SPEC: pretty_json(spec).encode()})
+    # Lint refuses a mistake that is the same as `when`. The hook serves all the same.
+    with suppress(Refused):
+        app.gate.amend(lesson.id, entry, [request])

@@ -101,3 +101,10 @@ def test_a_rule_as_people_word_it_denies_the_wrong_call_only(sandbox, repo, rule
 def test_a_command_that_is_forbidden_in_one_folder_gets_no_hook(sandbox, repo):
     refused = sandbox.run("enforce", "Never run `rm` in src/.", "--yes", cwd=repo, status=1)
     assert "No hook can enforce" in refused.stderr
+
+
+def test_a_lesson_in_words_gets_the_predicate_of_its_hook(sandbox, repo):
+    sandbox.run("create", "Run `make check` before committing.", cwd=repo)
+    sandbox.run("enforce", "run-make-check", "--yes", cwd=repo)
+    sandbox.store_session(repo, [typed("commit"), edit("a.py"), shell("git commit")])
+    assert "git commit" in sandbox.run("backtest", "run-make-check", cwd=repo).stdout

@@ -156,7 +156,7 @@ def _show_lesson(app: App, lesson: Lesson, exchange: Exchange, edit: Edit | None
             "If this is how you approve work, dismiss it: as a rule, the agent would do it unasked."
         )
     if edit is None:
-        say("As it stands this cannot be a rule: it is too long, or a later one says the opposite.")
+        say("As it stands this is no rule: it is a question, too long, or since contradicted.")
     elif edit.proposal is None:
         say(f"Adopting it adds evidence: {describe_standing(app.library.get(edit.target))}")
     elif edit.proposal.when.always and not (edit.proposal.mistake or edit.target):
