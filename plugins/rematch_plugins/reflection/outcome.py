@@ -88,6 +88,8 @@ def _say_next(app: App, lessons: list[Lesson], shown: int) -> None:
         steps.append(f"`rematch review` has {plural(waiting, 'lesson')} for you to decide on.")
     elif any(one.kind == FLAGGED and not one.lesson for one in app.redirects.all()):
         steps.append("`rematch review` shows likely corrections, for you to make rules of.")
+    if not app.installed_harnesses():
+        steps.append("Your agents get no rule until you run `rematch init`.")
     if steps:
         say()
         say_wrapped("", " ".join(steps))
