@@ -27,12 +27,12 @@ def inputs(path):
 @needs_shared
 def test_learning_from_real_history_shows_corrections_stages_no_junk_and_is_idempotent(sandbox):
     history = SHARED / "histories" / "claude-code"
-    first = sandbox.run("learn", "--no-model", history).stdout
-    assert "no, that is overkill" in first
+    sandbox.run("learn", "--no-model", history)
     rows = [row for row in reference_counts() if row["file"].startswith("claude-code/")]
     totals = {"sessions": 11} | {name: sum(int(row[name]) for row in rows) for name in COUNTS}
     assert sandbox.json("status")["traces"] == totals
     assert sandbox.entries() == {}
+    assert "no, that is overkill" in sandbox.run("review").stdout
     traces = {path: path.read_bytes() for path in sandbox.root.traces.rglob("*.jsonl")}
     assert "Nothing new to import." in sandbox.run("learn", "--no-model", history).stdout
     assert {path: path.read_bytes() for path in sandbox.root.traces.rglob("*.jsonl")} == traces

@@ -17,7 +17,7 @@ from rematch_core.api import (
     find_project,
 )
 from rematch_plugins.kit.excerpts import describe_call
-from rematch_plugins.kit.facets import checkout
+from rematch_plugins.reflection.facets import checkout
 
 _CALLS_SHOWN = 5
 

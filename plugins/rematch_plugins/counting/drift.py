@@ -16,8 +16,8 @@ from rematch_core.api import (
     suits_model,
 )
 from rematch_plugins.counting.model_family import family
-from rematch_plugins.kit.facets import checkout
 from rematch_plugins.kit.units import AS_OF
+from rematch_plugins.reflection.facets import checkout
 
 FACT_DAYS = 180
 #: A family has taken over when it ran this many of the branch's sessions in a row.

@@ -7,8 +7,8 @@ from rematch_plugins.counting.rivals import Rivals
 from rematch_plugins.counting.shared_branch import finish_sharing, guarded, needs, unfinished_copies
 from rematch_plugins.counting.spread import Proof, suggest
 from rematch_plugins.counting.verdicts import is_plain_text, living_evidence
-from rematch_plugins.kit.facets import checkout
-from rematch_plugins.kit.lineage import same_lessons
+from rematch_plugins.reflection.facets import checkout
+from rematch_plugins.reflection.lineage import same_lessons
 
 BRANCHES_TO_PROMOTE = 2
 

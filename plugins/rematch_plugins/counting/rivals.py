@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
 from rematch_core.api import App, EntryState
-from rematch_plugins.kit.lineage import meaning_of
 from rematch_plugins.kit.related import signature
 from rematch_plugins.kit.stems import stems
+from rematch_plugins.reflection.lineage import meaning_of
 
 #: The share of all their stems that two texts have in common, unless one has every stem of the
 #: other.

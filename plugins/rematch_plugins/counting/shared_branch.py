@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from rematch_core.api import ACTIVE, SHARED, App, EntryState, Origin, Reason
-from rematch_plugins.kit.lineage import same_lessons
 from rematch_plugins.kit.providers import REPLAY_TASK
+from rematch_plugins.reflection.lineage import same_lessons
 
 
 def needs(app: App, state: EntryState) -> set[str]:

@@ -22,9 +22,9 @@ from rematch_core.api import (
 from rematch_plugins.counting.rivals import Rivals
 from rematch_plugins.counting.spread import Proof, suggest
 from rematch_plugins.counting.verdicts import is_plain_text, living_evidence
-from rematch_plugins.kit.facets import LANGUAGES, LOCKFILES, checkout, facets
-from rematch_plugins.kit.lineage import same_lessons
 from rematch_plugins.kit.variants import with_spec
+from rematch_plugins.reflection.facets import LANGUAGES, LOCKFILES, checkout, facets
+from rematch_plugins.reflection.lineage import same_lessons
 
 #: Only branches that were worked on this lately are given copies.
 _ACTIVE_SECONDS = 30 * 24 * 3600

@@ -107,5 +107,6 @@ reflect = plugin_of(
     Step("edit", "reflect", f"{__package__}.reflect.rules:edit_sessions"),
     Step("recurring-words", "reflect", f"{__package__}.reflect.repeats:find_repeats", order=60),
     Step("file", "reflect", f"{__package__}.reflect.evidence:file_tellings", order=70),
+    Step("gists", "forget", f"{__package__}.lessons.store:forget_gists"),
     Section("model", "status", f"{__package__}.reflect.status:status"),
 )

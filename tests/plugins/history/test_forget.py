@@ -76,6 +76,7 @@ def test_what_was_typed_while_rematch_was_off_is_never_imported(sandbox, shop):
     running.prompt(f"remember: {WORDS}")
     Transcript(shop, at=time.time() - 1).prompt(WORDS).save(history(sandbox))
     sandbox.run("on")
+    running.at = time.time()
     running.prompt("after").save(history(sandbox))
     sandbox.run("learn", "--no-model")
     assert sandbox.files_holding(WORDS) == []

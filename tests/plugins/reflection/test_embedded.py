@@ -2,8 +2,8 @@ import pytest
 
 from rematch_core.api import Matcher, exchanges, find_project
 from rematch_plugins.counting.rivals import Rivals
-from rematch_plugins.kit.lineage import same_lessons
 from rematch_plugins.reflection.embedded.editor import edit as embedded_edit
+from rematch_plugins.reflection.lineage import same_lessons
 from support.records import NO_NPM, edit, shell, typed, work
 
 

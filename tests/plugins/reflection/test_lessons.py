@@ -286,3 +286,18 @@ def test_with_no_model_these_are_no_repeat(sandbox, shop, texts, days_ago):
         store(sandbox, shop, opening(text), days)
     reflect(sandbox, use_model=False)
     assert [gist for gist, lesson in lessons(sandbox).items() if lesson.sessions > 1] == []
+
+
+def test_forgetting_a_session_takes_its_detail_out_of_a_shared_gist(sandbox, shop, reflector):
+    reflector.corrections = {
+        "too long for the zebra client": {"durable": False, "gist": "Be brief for zebra."},
+        "shorter please": {"durable": False, "known": "Be brief"},
+    }
+    keys = []
+    for day, text in enumerate(reflector.corrections):
+        keys.append(store(sandbox, shop, dialogue(text), 9 - day))
+        reflect(sandbox)
+    assert lessons(sandbox)["Be brief for zebra."].sessions == 2
+    sandbox.run("forget", "--yes", keys[0])
+    assert sandbox.files_holding("zebra") == []
+    assert list(lessons(sandbox)) == ["shorter please"]

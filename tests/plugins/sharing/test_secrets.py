@@ -41,7 +41,8 @@ def test_a_name_ends_where_a_secret_could_follow(sandbox, shop):
 def test_a_name_that_a_model_chose_is_checked_too(sandbox, shop, model):
     reflector = on_endpoint(sandbox, model)
     reflector.edits.append(edit("add", BRIEF | {"name": f"staging-password-{WORD}"}))
-    sandbox.store_session(shop, dialogue("remember: keep reports short"))
+    reflector.corrections["too long"] = {}
+    sandbox.store_session(shop, dialogue("too long"))
     reflect(sandbox)
     assert list(skills(sandbox)) == ["staging-password"]
 
@@ -81,11 +82,11 @@ def test_an_old_trace_of_a_fix_sends_no_printed_secret(sandbox, shop, model):
     reflector = on_endpoint(sandbox, model)
     for number in "12":
         call, result = command(f"failed{number}", "fly auth token --app shop", error=True)
-        result.output = f"{OPAQUE}\nexit 1"
+        result.output = f"error: cannot use {OPAQUE}\nexit 1"
         fixed = command(f"worked{number}", "fly auth token --app shop --quiet")
         store_unredacted(sandbox, shop, [*dialogue()[:1], call, result, *fixed, *dialogue()[-1:]])
     reflect(sandbox)
-    assert reflector.edited
+    assert reflector.classified
     assert [request for request in model.requests if OPAQUE in request.text] == []
 
 

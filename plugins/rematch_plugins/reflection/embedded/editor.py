@@ -19,8 +19,6 @@ from rematch_core.api import (
     own_words,
     sentences,
 )
-from rematch_plugins.kit.facets import LOCKFILES
-from rematch_plugins.kit.lineage import digest_of, note_meaning
 from rematch_plugins.reflection.embedded.exceptions import narrowed, permits
 from rematch_plugins.reflection.embedded.proposals import propose
 from rematch_plugins.reflection.embedded.rules import Rule, borne_out, is_understood, on_trust
@@ -28,6 +26,8 @@ from rematch_plugins.reflection.embedded.sentences import rule_words
 from rematch_plugins.reflection.embedded.statements import LONGEST_PROMPT, Statement, statements
 from rematch_plugins.reflection.embedded.team import repeats_team_rule
 from rematch_plugins.reflection.everywhere import without_everywhere
+from rematch_plugins.reflection.facets import LOCKFILES
+from rematch_plugins.reflection.lineage import digest_of, note_meaning
 
 #: The key under `ext` in entry.json that says what an entry is about.
 NOTES = "embedded"

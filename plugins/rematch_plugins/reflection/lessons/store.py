@@ -7,7 +7,7 @@ import hashlib
 from collections.abc import Iterable
 from typing import Literal
 
-from rematch_core.api import App, Schema
+from rematch_core.api import App, Run, Schema
 from rematch_plugins.reflection.lessons.records import Kind, Lesson, Source, Telling
 
 SCHEMA = Schema(
@@ -28,6 +28,11 @@ SCHEMA = Schema(
         ],
         # Lessons replace the index of repeated prompts.
         [f"DROP TABLE IF EXISTS {table}" for table in ("wordings", "repeats", "repeats_stamp")],
+        [
+            "CREATE TABLE thinned (lesson TEXT PRIMARY KEY)",
+            """CREATE TRIGGER tellings_thinned AFTER DELETE ON tellings WHEN old.source != 'words'
+                BEGIN INSERT OR IGNORE INTO thinned VALUES (old.lesson); END""",
+        ],
     ],
 )
 
@@ -158,6 +163,16 @@ class Lessons:
         execute("DELETE FROM tellings WHERE lesson = ?", lesson)
         execute("DELETE FROM lessons WHERE lesson = ?", lesson)
 
+    def drop_shared_gists(self) -> None:
+        """A gist may hold a detail of a telling that is gone, so the rest fall back on quotes."""
+        thinned = "SELECT lesson FROM thinned"
+        with self._store.transaction():
+            self._store.execute(
+                f"UPDATE tellings SET gist = quote WHERE source = ? AND lesson IN ({thinned})",
+                Source.MODEL,
+            )
+            self._store.execute("DELETE FROM thinned")
+
     def tidy(self) -> None:
         """Drop what is left of lessons whose sessions are gone."""
         held = "SELECT lesson FROM tellings UNION SELECT lesson FROM lesson_entries"
@@ -209,3 +224,8 @@ def _telling(
     return Telling(
         lesson, record, session, at, Kind(kind), Source(source), quote, gist, bool(durable), *place
     )
+
+
+def forget_gists(app: App, run: Run) -> None:
+    """The step that follows `rematch forget`."""
+    Lessons(app).drop_shared_gists()

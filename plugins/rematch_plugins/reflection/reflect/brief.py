@@ -22,8 +22,8 @@ from rematch_core.api import (
     one_line,
 )
 from rematch_plugins.kit.excerpts import without_empty
-from rematch_plugins.kit.facets import checkout
 from rematch_plugins.kit.related import related, signature
+from rematch_plugins.reflection.facets import checkout
 from rematch_plugins.reflection.instructions import Lines, instruction_files
 from rematch_plugins.reflection.lessons.records import Kind, Lesson, Source, Telling, is_superseded
 from rematch_plugins.reflection.reflect.fixes import Fix, find_fixes

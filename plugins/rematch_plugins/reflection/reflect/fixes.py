@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from rematch_core.api import Record, ToolCall, ToolResult, one_line, redact, redact_again
+from rematch_core.api import Record, ToolCall, ToolResult, one_line, redact_again
 from rematch_plugins.reflection.lessons.records import Kind, Source, Telling
 from rematch_plugins.reflection.lessons.store import lesson_id
 
@@ -67,9 +67,14 @@ def find_fixes(records: Iterable[Record]) -> Iterator[Fix]:
             earlier = latest[call.agent]
             if not record.error and (fix := _fix(earlier, call)):
                 earlier.clear()
-                redact_again([fix.failed, fix.worked])
-                yield fix._replace(output=redact(fix.output))
-            earlier.append((call, _error_line(record.output) if record.error else ""))
+                redact_again([fix.worked])
+                yield fix
+            error = _error_line(record.output) if record.error else ""
+            if error:
+                # The trace may have been stored under fewer rules.
+                redact_again([call, record])
+                error = _error_line(record.output)
+            earlier.append((call, error))
 
 
 def fix_tellings(session: str, records: Iterable[Record]) -> Iterator[Telling]:

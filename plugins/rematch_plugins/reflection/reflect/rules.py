@@ -87,8 +87,6 @@ def edit_sessions(app: App, run: Run) -> None:
 
 
 def _edit(app: App, said: Iterable[tuple[Session, Exchange]]) -> None:
-    if not app.plugins.providers(EDITOR):
-        return
     lessons = Lessons(app)
     for session, exchange in said:
         typed = exchange.input

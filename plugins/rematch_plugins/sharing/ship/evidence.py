@@ -3,7 +3,7 @@ repository's name.
 """
 
 from rematch_core.api import SHARED, App, EntryState, Json, plural, tally
-from rematch_plugins.kit.lineage import same_lessons
+from rematch_plugins.reflection.lineage import same_lessons
 from rematch_plugins.reports.lessons import Progress
 from rematch_plugins.reports.rates import MEANINGS, describe_rate
 
