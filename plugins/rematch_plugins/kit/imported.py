@@ -21,6 +21,7 @@ _COMMON = 3
 
 
 def is_imported(entry: Entry) -> bool:
+    """Whether `import --forge` took it in from a skill that the user already had."""
     try:
         return NOTES in entry.spec.ext
     except RematchError:
