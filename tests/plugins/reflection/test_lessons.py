@@ -301,3 +301,27 @@ def test_forgetting_a_session_takes_its_detail_out_of_a_shared_gist(sandbox, sho
     sandbox.run("forget", "--yes", keys[0])
     assert sandbox.files_holding("zebra") == []
     assert list(lessons(sandbox)) == ["shorter please"]
+
+
+@pytest.mark.parametrize("text", ["yes", "approved", "go ahead", "@src/cart/"])
+def test_a_bare_approval_or_path_tells_nothing_whatever_the_model_says(
+    sandbox, shop, reflector, text
+):
+    reflector.corrections[text] = {"kind": "routine", "gist": "Open a pull request."}
+    store(sandbox, shop, dialogue(text), 9)
+    reflect(sandbox)
+    assert text in reflector.prompts_read[0]
+    assert lessons(sandbox) == {}
+
+
+def test_what_a_long_list_left_alone_is_compared_once_more(sandbox, shop, reflector):
+    texts = [f"keep rule{number} in mind" for number in range(70)]
+    reflector.corrections = {text: {"durable": False} for text in texts}
+    reflector.same[texts[0], texts[1]] = "Keep the first rules."
+    store(sandbox, shop, dialogue(texts[0]), 9)
+    store(sandbox, shop, dialogue(*texts[1:]), 8)
+    reflect(sandbox)
+    assert [(len(data["new"]), len(data["known"])) for data in reflector.grouped] == [
+        (70, 0),
+        (68, 1),
+    ]

@@ -28,6 +28,7 @@ from rematch_plugins.reflection.reflect.rivals import retire_twins
 
 VERSION = "group-1"
 _NEW = 250
+_LONG_LIST = 60
 #: The tokens that one gist takes at most, and that the instructions take.
 _GIST_TOKENS = 40
 _ROOM = 800
@@ -78,8 +79,24 @@ class Grouper:
         likeliest matches.
         """
         for route in self._routes(patient=patient):
-            while self._group_some(route, urgent=urgent):
-                pass
+            compared = self._group_all(route, urgent=urgent)
+            if len(compared) >= _LONG_LIST:
+                self._look_again(route, compared, urgent=urgent)
+
+    def _group_all(self, route: Route, *, urgent: bool) -> set[str]:
+        """Returns the ids of the new lessons that were compared."""
+        compared: set[str] = set()
+        while new := self._group_some(route, urgent=urgent):
+            compared.update(item.lesson.id for item in new if item.lesson)
+        return compared
+
+    def _look_again(self, route: Route, compared: set[str], *, urgent: bool) -> None:
+        """In a long list a model misses some pairs. What is left alone now meets a shorter one."""
+        with self._app.store.transaction():
+            for lesson in self._lessons.all():
+                if lesson.id in compared and lesson.sessions == 1 and not lesson.entries:
+                    self._lessons.note(lesson.id, "grouped", False)
+        self._group_all(route, urgent=urgent)
 
     def _routes(self, *, patient: bool) -> list[Route]:
         waiting: dict[Route, list[bool]] = defaultdict(list)
@@ -99,26 +116,39 @@ class Grouper:
             if not (patient and all(live) and len(live) < _NEW // 25)
         ]
 
-    def _group_some(self, route: Route, *, urgent: bool) -> bool:
-        """Returns whether there may be more."""
+    def _group_some(self, route: Route, *, urgent: bool) -> list[Item]:
+        """Returns the new items that a model compared. While there are any, there may be more."""
         items = list(self._items(route))
         room = (self._readers.models.limits(route).input_tokens - _ROOM) // _GIST_TOKENS
         new = [item for item in items if item.is_new and self._calls.is_due(item.subject, route)]
         new = new[: max(min(_NEW, room * 2 // 3), 1)]
         if not new:
-            return False
+            return []
+        new = self._alike_together(new)
         shown = new + self._closest(
             new, [item for item in items if not item.is_new], room - len(new)
         )
         if len(shown) == 1:
             self._store(route, shown, Reply(same=[]))
-            return False
+            return []
         job = Job(shown, {item.subject: item.session for item in new}, partial(_ask, shown))
-        answered = False
+        compared = []
         for _, reply in self._calls.make(route, [job], urgent=urgent):
             self._store(route, shown, reply)
-            answered = True
-        return answered
+            compared = new
+        return compared
+
+    def _alike_together(self, items: list[Item]) -> list[Item]:
+        """Each is followed by the one most like it that is left. Neighbours are seldom missed."""
+        gists = [item.gist for item in items]
+        alike = related(self._app, gists, gists)
+        order: dict[int, None] = {}
+        for start in range(len(items)):
+            position: int | None = start
+            while position is not None and position not in order:
+                order[position] = None
+                position = next((at for at in alike[position][:8] if at not in order), None)
+        return [items[position] for position in order]
 
     def _items(self, route: Route) -> Iterator[Item]:
         for lesson in self._lessons.all():

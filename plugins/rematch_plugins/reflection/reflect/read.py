@@ -27,6 +27,7 @@ from rematch_plugins.reflection.reflect.batches import Batch, batches, question
 from rematch_plugins.reflection.reflect.calls import Calls, Job
 from rematch_plugins.reflection.reflect.progress import READ, Heard, Prompts
 from rematch_plugins.reflection.reflect.repeats import Sentences
+from rematch_plugins.reflection.reflect.wishes import says_nothing
 
 _QUOTE_LENGTH = 300
 
@@ -132,6 +133,8 @@ class Reader:
             lesson = known_gist = ""
         gist = label.gist or known_gist or label.quote
         if label.kind not in list(Kind) or not gist:
+            return False
+        if says_nothing(own_words(exchange.input.text)):
             return False
         if lesson and label.gist and signature(gist) != signature(known_gist):
             self._lessons.note(lesson, "changed", session.branch)

@@ -5,9 +5,11 @@ from enum import StrEnum
 
 from rematch_core.api import FLAG_THRESHOLD, Flagger, is_question
 from rematch_plugins.kit.stems import stems, word_count
+from rematch_plugins.reflection.flagger.score import evidence
 
 _LONGEST = 240
 _ROUTINE_WORDS = 4
+_BARE_WORDS = 3
 #: These name today's task, and are no words of a rule.
 _ADDRESS = re.compile(r"https?://|(?<!\S)~?/[\w.-]+/|#\d")
 _MENTION = re.compile(r"@[\w./-]+")
@@ -53,3 +55,9 @@ def wish_in(sentence: str, position: int, flagger: Flagger | None) -> Wish | Non
     if position and words >= 3 and not is_question(sentence):
         return Wish.ASIDE
     return None
+
+
+def says_nothing(words: str) -> bool:
+    """Whether a prompt is only a path, or only agrees. It means something else each time."""
+    rest = re.findall(r"\w+", _MENTION.sub(" ", words.casefold()).replace("go ahead", "go"))
+    return len(rest) <= _BARE_WORDS and all("resume" in evidence(word) for word in rest)
