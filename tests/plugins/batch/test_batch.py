@@ -273,11 +273,13 @@ def test_a_redirect_whose_commit_is_unknown_or_gone_says_so(sandbox, lab, repo, 
 def test_a_replay_decides_between_the_shared_copy_and_the_kept_entry(
     sandbox, lab, repo, agent, shared, own
 ):
-    lab.propose(GOOD | PNPM)
+    # With a body, the offer names the entry's file, which shows whose copy it is.
+    lab.propose(GOOD | PNPM | {"laws": ["Start it in the top folder."]})
     lab.build(editors=1)
     lab.build()
     other = sandbox.repo("other")
-    vote(sandbox, other, sandbox.create(other, *GOOD.values(), **PNPM)["id"], "pnpm i", times=4)
+    twin = sandbox.create(other, *GOOD.values(), "## Laws\n- Start it in the top folder.\n", **PNPM)
+    vote(sandbox, other, twin["id"], "pnpm i", times=4)
     with sandbox.app() as app:
         (copy,) = app.library.entries("shared")
         assert next(item.data for item in app.sections("status") if item.key == "batch")[
