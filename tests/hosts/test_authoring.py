@@ -27,8 +27,7 @@ class TestAuthoring:
     def test_a_split_skill_resolves_as_a_package_and_the_right_unit_is_delivered(self, host, repo):
         sandbox = host.sandbox
         sandbox.run("import", "--forge", SKILLS / "claude-api", cwd=repo)
-        for name in ("claude-api", "context-unit-retrieval"):
-            sandbox.run("library", "approve", "--yes", name)
+        sandbox.run("library", "approve", "--yes", "context-unit-retrieval")
         with host.session(repo) as chat:
             offer = chat.say("hello")
             router = Path(re.search(r"\((/[^()\n]*/claude-api/SKILL\.md)\)", offer)[1])

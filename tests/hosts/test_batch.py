@@ -15,7 +15,7 @@ from support.claude_code import ClaudeCode
 from support.codex import Codex, DirectCodex
 from support.copilot import Copilot
 from support.gemini import Gemini
-from support.omp import Omp
+from support.omp import Omp, answer_own_question
 from support.opencode import OpenCode
 from support.pi import Pi
 
@@ -35,7 +35,7 @@ class Agent:
         host.model.aside = self
 
     def __call__(self, request):
-        if answer := self.editor(request):
+        if answer := answer_own_question(request) or self.editor(request):
             return answer
         self.requests.append(request)
         text = request.text

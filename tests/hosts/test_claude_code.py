@@ -38,7 +38,7 @@ class TestClaudeCode:
             chat.say("Please don't use pip in this project, we use uv.", host.shell("uv add httpx"))
             chat.say("remember: commit messages are in the imperative")
         request = host.once(repo, "hello")
-        assert "use uv, never pip" in request
+        assert "Please don't use pip in this project, we use uv." in request
         assert "commit messages are in the imperative" in request
 
     def test_a_fork_does_not_vote_again(self, host, repo):
