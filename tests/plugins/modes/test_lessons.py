@@ -12,6 +12,7 @@ from rematch_core.api import (
     Start,
     ToolCall,
     TurnEnd,
+    offered_in,
     run_setup,
 )
 from rematch_plugins.modes.block import Block
@@ -211,6 +212,15 @@ def test_the_offer_gives_a_path_only_where_the_file_says_more(teach, start):
     offer = start().briefing()
     assert offer.count("SKILL.md") == 1
     assert "release/SKILL.md" in offer
+
+
+def test_the_offers_text_shows_which_entries_it_holds_with_or_without_a_path(teach, start):
+    ids = {
+        teach("logger", LOGGER, f"## Laws\n- {LOGGER}\n"),
+        teach("brief", "Be brief.", "## Laws\n- Be brief.\n"),
+        teach("release", "When releasing, tag last.", "## Laws\n- Write the changelog first.\n"),
+    }
+    assert set(offered_in(start().briefing())) == ids
 
 
 def test_an_imported_skill_is_not_called_a_correction(teach, start):

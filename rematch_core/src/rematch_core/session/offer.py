@@ -15,7 +15,7 @@ from rematch_core.base.root import Root
 from rematch_core.declarations import load_target
 from rematch_core.entries.entry import SKILL
 from rematch_core.entries.modes import OfferedLesson
-from rematch_core.session.snapshot import REVISION_LENGTH, Offered, Snapshot
+from rematch_core.session.snapshot import IDS_LABEL, REVISION_LENGTH, Offered, Snapshot
 from rematch_core.traces.matcher import applies, repository_has
 
 #: Always-on bytes for a branch together with `shared`.
@@ -93,12 +93,12 @@ def _usable(
 def _within_budget(root: Root, entries: list[Offered]) -> Selection:
     selection = Selection([], [])
     spent = 0
-    length = len(_CORRECTIONS) + len(_SKILLS)
+    length = len(_CORRECTIONS) + len(_SKILLS) + len(IDS_LABEL)
     for entry in entries:
         cost = entry.always_on
         if entry.written and not entry.in_repository:
             cost += len(entry.description.encode())
-        size = len(_line(root, entry) + _fragment(entry)) + 2
+        size = len(_line(root, entry) + _fragment(entry) + _id_mark(entry)) + 2
         if not cost:
             selection.offered.append(entry)
         elif not spent or (spent + cost <= BUDGET and length + size <= OFFER_LIMIT):
@@ -233,10 +233,14 @@ def offer_text(
 ) -> str:
     """What a session is told about `entries`. The host itself shows those that are `listed`."""
     sections: dict[str, list[str]] = {_CORRECTIONS: [], _SKILLS: []}
+    ids = ""
     for entry in entries:
         if entry.folder and entry.id not in listed and not entry.in_repository:
             sections[_SKILLS if entry.imported else _CORRECTIONS].append(_line(root, entry))
+            ids += _id_mark(entry)
     blocks = ["\n".join([heading, *lines]) for heading, lines in sections.items() if lines]
+    if ids:
+        blocks.append(IDS_LABEL + ids)
     if fragments:
         blocks += [_fragment(entry) for entry in entries if entry.fragment]
     return "\n\n".join(blocks)
@@ -252,6 +256,11 @@ def _line(root: Root, entry: Offered) -> str:
         return ""
     line = f"- {entry.name}: {entry.description}"
     return f"{line} ({root.offered}/{entry.folder}/{SKILL})" if entry.says_more else line
+
+
+def _id_mark(entry: Offered) -> str:
+    """A transcript shows what was offered by each entry's path, or failing that by its id."""
+    return f" {entry.id}" if entry.folder and not entry.says_more else ""
 
 
 def _fragment(entry: Offered) -> str:

@@ -16,6 +16,9 @@ from rematch_core.base.root import Root
 FORMAT = 1
 REVISION_LENGTH = 12
 _OFFERED_PATH = re.compile(rf"offered[/\\]+([0-9a-f]{{12}})-([0-9a-f]{{{REVISION_LENGTH}}})")
+#: Comes before the ids of the entries that an offer gives with no path.
+IDS_LABEL = "rematch ids:"
+_OFFERED_IDS = re.compile(rf"{IDS_LABEL}((?: [0-9a-f]{{12}})+)")
 
 
 @dataclass
@@ -128,5 +131,8 @@ class Snapshot:
 def offered_in(text: str) -> dict[str, str]:
     """The entries that an offer's text names, by id, so that a host's transcript can
     show what was offered.
+
+    The value is the revision, or empty for an entry that was offered with no path.
     """
-    return dict(_OFFERED_PATH.findall(text))
+    ids = " ".join(_OFFERED_IDS.findall(text)).split()
+    return dict.fromkeys(ids, "") | dict(_OFFERED_PATH.findall(text))
