@@ -35,6 +35,7 @@ def test_the_user_trusts_the_hooks_sees_the_digest_and_approves_but_the_model_ca
     ) as terminal:
 
         def enter(text):
+            terminal.until(host.is_idle, "the last turn to end")
             terminal.run("set-buffer", text)
             terminal.run("paste-buffer", "-p")
             terminal.see(text.lstrip("!").strip())

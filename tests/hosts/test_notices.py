@@ -49,6 +49,8 @@ def test_a_rule_is_saved_replaced_refused_allowed_once_and_forgotten(kind, sandb
             time.sleep(0.3)  # an Enter that comes with a paste is taken for part of it
             terminal.press("Enter")
             terminal.see(reply)
+            if kind is Codex:
+                terminal.until(host.is_idle, "the turn to end")
 
         def told(prompt, notice):
             """By the next prompt at the latest."""

@@ -203,6 +203,13 @@ class Codex(Host):
         )
         return open_terminal(self.sandbox, cwd, command, 160, 200)
 
+    def is_idle(self):
+        """A turn's output is drawn before it ends, and 0.177.4 takes a prompt typed then into
+        that turn. If the turn is a `!` command, the prompt is never answered.
+        """
+        rows = b"".join(path.read_bytes() for path in self.home.glob("sessions/**/*.jsonl"))
+        return rows.count(b'"type":"task_started"') == rows.count(b'"type":"task_complete"')
+
     def approve(self, cwd, name):
         with self.terminal(cwd) as terminal:
             terminal.see("›")
