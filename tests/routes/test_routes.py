@@ -80,16 +80,16 @@ def test_a_git_url(sandbox, run, source, venv):
 
 
 @pytest.mark.parametrize(
-    ("install", "note"),
+    "install",
     [
-        pytest.param([*PIPX, "install", "--backend", "pip"], "pipx inject", id="pipx on pip"),
-        pytest.param([*PIPX, "install", "--backend", "uv"], "pipx inject", id="pipx on uv"),
-        pytest.param([*UV, "tool", "install"], "uv tool install --with", id="uv tool"),
+        pytest.param([*PIPX, "install", "--backend", "pip"], id="pipx on pip"),
+        pytest.param([*PIPX, "install", "--backend", "uv"], id="pipx on uv"),
+        pytest.param([*UV, "tool", "install"], id="uv tool"),
     ],
 )
-def test_a_tool_manager(sandbox, run, source, install, note):
+def test_a_tool_manager(sandbox, run, source, install):
     run(*install, source)
     source.rename(sandbox.folder / "moved away")
     rematch = shutil.which("rematch", path=sandbox.folder / "commands")
     check_main_job(run, rematch)
-    assert note in check_a_plugin_goes_in_and_out(sandbox, run, rematch)
+    assert "lint rule no-todo" in check_a_plugin_goes_in_and_out(sandbox, run, rematch)

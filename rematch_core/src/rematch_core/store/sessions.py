@@ -196,7 +196,9 @@ class Sessions:
 
     def erase(self, key: str) -> None:
         self._traces.erase(key)
-        self._store.purge("session", key)
+        # At once: with its row gone first, a kill would leave text that no command could name.
+        with self._store.transaction():
+            self._store.purge("session", key)
 
     def trim(self, sessions: Sequence[Session]) -> None:
         """Erase old sessions to make room. What they voted stays."""
