@@ -8,7 +8,7 @@ from rematch_core import api, hookspecs
 from rematch_core.api import Command, Harness, HookMode, LintRule, Policy, load_target
 from support.places import PROJECT
 
-PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").rglob("*.md"))]
+PAGES = [PROJECT / "README.md", PROJECT / "CHANGELOG.md", *sorted(PROJECT.glob("docs/**/*.md"))]
 
 
 def page(name):
@@ -75,3 +75,22 @@ def test_links_between_pages_lead_somewhere():
     ]
     assert links
     assert [(path.name, link) for path, link in links if not (path.parent / link).exists()] == []
+
+
+def anchors_in(path):
+    headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_links_to_sections_name_a_heading():
+    links = [
+        (path, file, anchor)
+        for path in PAGES
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#([^)]+)", path.read_text("utf-8"))
+    ]
+    assert links
+    assert [
+        (path.name, file, anchor)
+        for path, file, anchor in links
+        if anchor not in anchors_in(path.parent / (file or path.name))
+    ] == []
