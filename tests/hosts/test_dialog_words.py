@@ -1,14 +1,12 @@
 """What is typed into a real host's dialogs and commands is heard, and what is picked is not."""
 
-import json
 import time
 
 from rematch_core.api import exchanges
 from rematch_core.testing.sandbox import wait_for
 from rematch_core.testing.scripted import Use
-from support.claude_code import KEY, ClaudeCode
+from support.claude_code import ClaudeCode
 from support.opencode import OpenCode
-from support.tmux import open_terminal
 
 OPTIONS = [{"label": name, "description": f"Use {name}"} for name in ("SQLite", "Files")]
 QUESTION = {"question": "Which store?", "header": "Store", "options": OPTIONS}
@@ -25,21 +23,14 @@ def test_claude_code_gives_a_command_an_answer_and_an_approvals_note(sandbox, mo
     host = ClaudeCode(sandbox, model)
     sandbox.run("config", "set", "model.runner", "none")
     sandbox.run("install", host.name)
-    settings = {
-        "hasCompletedOnboarding": True,
-        "customApiKeyResponses": {"approved": [KEY[-20:]]},
-        "projects": {str(shop): {"hasTrustDialogAccepted": True}},
-    }
-    (sandbox.home / ".claude.json").write_text(json.dumps(settings))
     (shop / ".claude" / "commands").mkdir(parents=True)
     (shop / ".claude" / "commands" / "mend.md").write_text("Always use yarn. $ARGUMENTS")
-    model.aside = lambda request: None if request.body.get("tools") else "A title"
     model.script(
         Use("AskUserQuestion", {"questions": [QUESTION | {"multiSelect": False}]}),
         Use("Write", {"file_path": str(shop / "store.py"), "content": "x = 1\n"}),
         "All mended.",
     )
-    with open_terminal(sandbox, shop, [host.program, *host.options], rows=60) as terminal:
+    with host.terminal(shop, 120, 60) as terminal:
 
         def enter(text):
             terminal.run("send-keys", "-l", text)
@@ -47,7 +38,7 @@ def test_claude_code_gives_a_command_an_answer_and_an_approvals_note(sandbox, mo
             time.sleep(0.5)  # keys that arrive together are taken for a paste
             terminal.press("Enter")
 
-        terminal.see("waits for approval")
+        terminal.see("waiting for your approval")
         enter("/mend keep it small")
         terminal.see("Type something")
         time.sleep(1)  # a dialog ignores keys at first
