@@ -316,6 +316,16 @@ def test_a_host_that_an_agent_started_gives_no_evidence_and_no_approval(installe
     assert prompt.human is (False if nested else None)
 
 
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_host_that_an_agent_started_leaves_the_worker_to_the_outer_one(installed, shop, nested):
+    with Child(installed, shop, nested=nested) as child:
+        child.prompt("forget: the rule about brevity")
+    installed.settle()
+    with installed.app() as app:
+        indexed = [session.key for session in app.sessions.recent()]
+    assert (f"claude-code/{child.id}" in indexed) is not nested
+
+
 def test_an_agent_cannot_hand_in_a_transcript(installed, shop):
     path = Transcript(shop).corrected().save(installed.home / "made up")
     installed.env["CLAUDECODE"] = "1"

@@ -360,4 +360,7 @@ class LiveSession:
     def _wake(self) -> None:
         from rematch_core.session.wake import wake
 
-        wake(self._root)
+        # In omp 19.9.4, a worker that a nested session starts dies as the hosts exit, and its
+        # request holds off the next one. The outer session asks for a pass when it ends.
+        if not self._runtime.nested:
+            wake(self._root)
