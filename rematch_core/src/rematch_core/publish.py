@@ -90,12 +90,14 @@ def _settings(app: Parts) -> Snapshot:
     except Unavailable:
         flagger = ""
     layouts = {provider.name: provider.target for provider in plugins.providers("team-layout")}
+    tombstones = app.sessions.tombstones
     return Snapshot(
         journal=app.journal.head,
         policy=app.policy_fingerprint,
         enabled=policy.enabled,
         excluded=policy.excluded_folders(),
-        forgotten=sorted(app.sessions.tombstones.names),
+        forgotten=sorted(tombstones.names),
+        forgotten_branches=tombstones.branches,
         user_only=_user_only(plugins.all(Command)),
         flagger=flagger,
         names=app.projects.names,

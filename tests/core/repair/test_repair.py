@@ -169,3 +169,15 @@ def test_after_any_damage_a_repair_ends_sound_with_every_text_and_no_new_live_ho
         assert "be brief" in (root.library / SHARED / "brief" / "SKILL.md").read_text()
         shutil.rmtree(root.path)
         shutil.copytree(whole, root.path)
+
+
+def test_a_forgotten_repository_stays_forgotten_up_to_the_same_moment(sandbox, shop):
+    key = sandbox.store_session(shop, [typed("go"), *ran("make")])
+    with sandbox.app() as app:
+        branch = app.sessions.get(key).branch
+        forget(app, [], branch=branch)
+        forgotten_at = app.sessions.tombstones.branches[branch]
+    sandbox.root.database.write_bytes(b"x" * 9000)
+    mend(sandbox)
+    with sandbox.app() as app:
+        assert app.sessions.tombstones.branches == {branch: forgotten_at}

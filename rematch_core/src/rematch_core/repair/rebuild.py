@@ -16,7 +16,7 @@ from rematch_core.base.output import plural
 from rematch_core.base.root import Root
 from rematch_core.entries.entry import Entry
 from rematch_core.entries.origin import Reason
-from rematch_core.entries.state import ACTIVE, EntryState
+from rematch_core.entries.state import ACTIVE, EntryState, Row
 from rematch_core.gate.examine import examine
 from rematch_core.phases import Progress, exclusive, no_progress, run_setup
 from rematch_core.repair.health import (
@@ -150,8 +150,23 @@ def _mark_loss(app: App, before: Snapshot | None) -> None:
         data="{}",
         **origin,
     )
-    if names := sorted(set(before.forgotten if before else ()) - app.sessions.tombstones.names):
+    if before:
+        _restore_tombstones(app, before)
+
+
+def _restore_tombstones(app: App, before: Snapshot) -> None:
+    kept = app.sessions.tombstones
+    if names := sorted(set(before.forgotten) - kept.names):
         app.journal.append("", "forgot", "user", "forgotten", {"names": names, "branch": ""})
+    for branch, at in before.forgotten_branches.items():
+        if at > kept.branches.get(branch, 0):
+            # With its old date, or it would also cover the work that was done there since.
+            data = {"names": [], "branch": branch}
+            row_id = os.urandom(16).hex()
+            row = Row(
+                0, at, "", "forgot", "user", "forgotten", data, at, row_id, app.journal.machine
+            )
+            app.journal.join([row])
 
 
 def _index_sessions(app: App, progress: Progress) -> str:

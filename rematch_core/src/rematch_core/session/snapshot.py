@@ -100,6 +100,8 @@ class Snapshot:
     enabled: bool = False
     excluded: list[str] = field(default_factory=list)
     forgotten: list[str] = field(default_factory=list)
+    #: When each repository was forgotten, for a repair to restore.
+    forgotten_branches: dict[str, float] = field(default_factory=dict)
     user_only: list[str] = field(default_factory=list)
     flagger: str = ""
     #: By name: `live`, `history`, `capabilities`, `layout`, and `listed`, the skills that the host
