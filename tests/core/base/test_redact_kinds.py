@@ -87,6 +87,10 @@ the password for the staging db is §, thanks
 my api key: §
 I changed the password to §
 user admin, password §
+use the password § to log in
+Try the staging password "§" to connect.
+sign in as admin with the password §.
+use § as the password
 мой пароль — §
 das Passwort ist § und bleibt so
 contraseña: §
@@ -103,7 +107,6 @@ password：§
 PLACES = BY_OPTION + BY_PIPE + BY_ENVIRONMENT + IN_SQL + IN_CONFIGURATION + IN_PROSE
 RANDOM_PLACES = lines(r"""
 §
-use § as the password
 log in with admin / §
 here is the token:⏎§
 el token de acceso es §
@@ -118,6 +121,19 @@ the session token is base64url, never hex
 the password is hashed, never stored
 the password is stored in the vault
 the password is wrong.
+the password field is hidden
+use the password field to log in
+use the password manager to sign in
+use the password grant to authenticate
+enter the password again to unlock
+use the password provided to log in
+use the password from the vault to log in
+log in with the password form.
+log in with the password below
+never use email as the password
+use $DB_PASS as the password
+use bcrypt for the password
+use 3f786850e387550fdab836ed7e6dc881de23001b to reproduce the login bug
 the api key is missing
 the token is HS256-signed
 the key is ed25519
@@ -174,6 +190,13 @@ def test_a_random_value_needs_less_of_a_sign(place):
 )
 def test_a_long_secret_goes_to_its_end(place):
     assert redact(place.replace("§", RANDOM * 40)) == place.replace("§", "[REDACTED]")
+
+
+@pytest.mark.parametrize("length", [32, 40, 64])
+@pytest.mark.parametrize("place", ["use § to authenticate", "log in with `§`", "the token is §"])
+def test_hex_goes_where_the_sentence_makes_it_a_credential(place, length):
+    secret = ("9f3a" + "07c1") * (length // 8)
+    assert redact(place.replace("§", secret)) == place.replace("§", "[REDACTED]")
 
 
 def test_a_kubernetes_secret_loses_its_data():

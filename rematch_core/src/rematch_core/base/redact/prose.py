@@ -1,7 +1,8 @@
 """Secrets that a sentence gives away, in each language that the flagger reads.
 
 A value that looks random is a secret wherever it follows the noun. A plain word is one only after
-"password is" and the like, where it ends the clause and does not describe the password.
+"password is" and the like, where it ends the clause and does not describe the password, or where
+the sentence says to log in with it.
 """
 
 import re
@@ -166,7 +167,62 @@ def _distant(data: bytes, start: int, end: int) -> Span | None:
     return random(data, start, end) if has_run and not is_commit else None
 
 
+_USE = r"\b(?:use|using|try|enter|type|with)"
+_WHOSE = r"(?:(?:the|this|my|our) (?:[\w-]+ )?)?"
+_LOG_IN = r"(?:log ?(?:in|on)|sign ?in|authenticate)"
+_TO_GET_IN = rf" to (?:{_LOG_IN}(?:to)?|connect|unlock|decrypt|get in|ssh)\b"
+_STOP = r"[.,;]\s|\.?$|\n"
+_GIVEN = r"[\"'`]?([^\s\"'`]{3,79}[^\s\"'`.,;:?)])[\"'`]?"
+#: Words that can stand beside "password" in such a sentence and are not the password.
+_ORDINARY = (
+    r"(?i)(?:form|box|page|screen|dialog|modal|button|link|tab|popup|widget|view|route|endpoint"
+    r"|flow|grant|method|mode|option|flag|param|parameter|variable|header|file|store|entry|column"
+    r"|helper|provider|strategy|backend|plugin|module|service|handler|script|command|generator"
+    r"|recovery|fallback|feature|combo|pair|again|twice|once|first|instead|alone|itself|later|next"
+    r"|today|back|email|username|hostname|name|address|digest|output|result|response|code|stdin"
+    r"|them|those|either|both|your|their|word|date|birthday|phrase|passphrase|credential)s?$"
+)
+
+
+def _given(data: bytes, start: int, end: int) -> Span | None:
+    value = data[start:end]
+    text = value.decode(errors="ignore")
+    if not is_literal(value) or is_term(value) or regex(_CODE).match(text):
+        return None
+    if looks_random(value):
+        return start, end
+    is_word = regex(r"[^\W\d_]+$|\d+$").match(text) and not regex(r"[a-z][A-Z]").search(text)
+    if not is_word or regex(_DESCRIPTION).match(text) or regex(_ORDINARY).match(text):
+        return None
+    return start, end
+
+
+_HEX = r"[\"'`]?([a-f0-9]{24,})\b[\"'`]?"
+
 RULES = (
+    Rule(
+        "password",
+        rf"(?i){_USE} {_WHOSE}pass(?:word|phrase|code) {_GIVEN}{_TO_GET_IN}",
+        _given,
+        rf"(?i){_TO_GET_IN}",
+    ),
+    Rule(
+        "password",
+        rf"(?i)\b{_LOG_IN} (?:\S+ ){{0,4}}?(?:with|using) {_WHOSE}password {_GIVEN}(?:{_STOP})",
+        _given,
+        r"(?i) password ",
+    ),
+    Rule(
+        "password",
+        rf"(?i){_USE} {_GIVEN} as (?:the|my|our|your) password(?:{_STOP}| for | to )",
+        _given,
+        r"(?i) password",
+    ),
+    # Nobody logs in with a commit or a checksum.
+    Rule("token", rf"(?i){_USE} {_HEX} to {_LOG_IN}", random, rf"(?i){_TO_GET_IN}"),
+    Rule(
+        "token", rf"(?i)\b{_LOG_IN} (?:with|using) {_HEX}", random, rf"(?i){_LOG_IN} (?:with|using)"
+    ),
     Rule("password", PASSWORD, _password),
     Rule("token", TOKEN, _token),
     Rule(
