@@ -3,6 +3,7 @@
 Votes, the sessions before an entry, trials and backtests all go by this, so that they compare.
 """
 
+import posixpath
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -76,6 +77,8 @@ class Rule:
         self.describes_calls = self.is_checkable or self._when.describes_calls
         occasion = self._occasion_of(when, mistake, omission or {})
         self._occasion = Matcher(occasion, broad=True)
+        #: What a shell line writes can break it, so that must be able to test it too.
+        self._follows_writes = occasion is (omission or {}).get("after")
         pattern = re.sub(r"\\.", " ", mistake.get("command", ""))
         #: The words of its line and its mistake, among which are the programs that it is about.
         self.words = set(re.findall(r"\w[\w-]*", f"{line} {pattern}".lower()))
@@ -108,6 +111,8 @@ class Rule:
         """Whether the agent could have got it wrong here, and did not."""
         if call.tool in _LOOKING_TOOLS and self._occasion.matches(replace(call, tool=_ANYTHING)):
             return False
+        if self._follows_writes and list(self._occasion.write_places(call, posixpath.normpath)):
+            return True
         if not _does(self._occasion, call):
             return False
         if self._mistake.describes_calls and self._mistake.matches(call):

@@ -14,7 +14,7 @@ from rematch_core.api import (
 
 class Require:
     def __init__(self, settings: Json, context: HookContext) -> None:
-        self._omission = Omission(settings)
+        self._omission = Omission(settings, context.relative)
         self._message = settings["message"]
         #: The agent has had the message. It may now decide otherwise, or the user may.
         self._has_told = False

@@ -114,3 +114,15 @@ def test_an_index_leaves_out_only_matchers_that_cannot_match():
     assert index.candidates(shell("git -C web push")) == {0}
     assert index.candidates(edit("src/a.py")) == {1, 2}
     assert index.candidates(shell("ls")) == set()
+
+
+@pytest.mark.parametrize("redirection", ["2>/dev/null", "> log", "2>&1", "<in", '>"a;b"', "&>>log"])
+def test_the_screen_passes_a_command_that_a_redirection_parts(redirection):
+    spec = {"command": "^npm install"}
+    call = shell(f"npm {redirection} install")
+    assert Matcher(spec).matches(call)
+    assert command_screen(spec)(call)
+
+
+def test_the_screen_skips_another_command_that_ends_in_a_redirection():
+    assert not command_screen({"command": "^npm install"})(shell("make 2>&1 | tail >log"))

@@ -26,6 +26,10 @@ def due_at(omission, script, when=None):
     [
         ("edit, git commit", [1]),
         ("git commit", []),
+        ("sed -i s/a/b/ src/a.py, git commit", [1]),
+        ("make check && echo a > src/a.py && git commit", [0]),
+        ("echo a > src/a.py && make check && git commit", []),
+        ("sed -n 1p src/a.py > notes, git commit", []),
         ("edit, make check, git commit", []),
         ("edit, make check && git commit", []),
         ("edit, git commit && make check", [1]),
@@ -74,3 +78,8 @@ def test_a_lapse_names_the_hooks_that_stopped_it():
 def test_a_mistake_is_a_lapse():
     call = shell("npm i")
     assert find_lapses({}, {"command": "^npm "}, {}, [call]) == [("mistake", call, set())]
+
+
+@pytest.mark.parametrize("line", ["make check | tee log", "make check, ls >log", "echo a >/tmp/a"])
+def test_a_log_or_a_scratch_file_makes_nothing_owed(line):
+    assert due_at({"after": {"tool": "edit|write"}, "expect": CHECK}, f"{line}, end") == []

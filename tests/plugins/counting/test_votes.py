@@ -148,3 +148,11 @@ def test_an_objection_is_harm():
 def test_a_lesson_that_only_a_reminder_gave_is_counted_from_then_on():
     reminder = Firing(entry="reminder", act="tell", lessons=["entry"])
     assert vote(USE_PNPM, *ran("npm i"), reminder, *ran("pnpm i"), offered=()) == "clean"
+
+
+@pytest.mark.parametrize(("then", "broken"), [("make check", False), ("ls", True)])
+def test_a_shell_write_is_counted_like_an_edit(then, broken):
+    rule = Rule({"always": True}, {}, {key: CHECK_FIRST[key] for key in ("after", "expect")})
+    records = [typed("go"), *ran("sed -i s/a/b/ src/a.py"), *ran(then), TurnEnd()]
+    (narrowed,) = RuleIndex([rule]).narrow(records)
+    assert rule.was_broken(narrowed) is broken

@@ -13,6 +13,7 @@ from rematch_core.api import (
     TurnEnd,
     replay,
 )
+from rematch_plugins.modes.block import Block
 from rematch_plugins.modes.index import index_entry
 from rematch_plugins.modes.require import Require
 from rematch_plugins.modes.retrieve import Retrieve
@@ -176,3 +177,39 @@ def test_retrieve_does_not_repeat_the_line_that_the_offer_gave():
     line = "Squash migrations weekly."
     skill = f"---\ndescription: {line}\n---\n## Laws\n- {line}\n"
     assert index_entry(Entry("squash", {"SKILL.md": skill.encode()})) == []
+
+
+def is_blocked(line, **more):
+    match = {"tool": "edit|write", "path": "^gen/", **more}
+    return bool(Block({"match": match, "message": "No."}, HookContext())(shell(line)))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "sed -i s/a/b/ gen/a.py",
+        "perl -pi -e s/a/b/ gen/a.py",
+        "echo a | sudo tee -a gen/a.py",
+        "python make.py > ./gen/a.py",
+        "cd gen && cat > a.py <<E\na\nE",
+        "cp a.py gen/a.py",
+    ],
+)
+def test_a_file_hook_denies_a_shell_write(line):
+    assert is_blocked(line)
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["sed -n 1p gen/a.py", "cat gen/a.py > b", "cp gen/a.py b", "echo '> gen/a'", "sed -i gen/d b"],
+)
+def test_a_file_hook_lets_a_shell_read_through(line):
+    assert not is_blocked(line)
+
+
+def test_a_file_hook_does_not_deny_text_that_it_cannot_see():
+    assert not is_blocked("python make.py > gen/a.py", unless={"content": "Licence"})
+
+
+def test_unless_lets_a_generator_write_the_file():
+    assert not is_blocked("python make.py > gen/a.py", unless={"command": "^python make"})

@@ -1,10 +1,13 @@
 """The matcher: one description of a tool call, used for triggers, mistakes and hooks."""
 
 import json
+import posixpath
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
 import re2
@@ -13,6 +16,7 @@ from rematch_core.base.errors import RematchError
 from rematch_core.shell import simple_commands
 from rematch_core.shell.forms import GLOBAL_OPTIONS, forms
 from rematch_core.traces.records import ToolCall
+from rematch_core.traces.shell_files import file_changes
 
 MATCHER_KEYS = ("tool", "command", "path", "content", "input", "unless")
 #: A longer field is searched in its first and last half of this many characters.
@@ -100,6 +104,10 @@ def _is_tool(pattern: str, tool: str) -> bool:
     return bool(compile_pattern(pattern, whole=True)(_searchable(tool)))
 
 
+def _is_in_project(path: str) -> bool:
+    return not (PureWindowsPath(path).anchor or path.startswith(("~", "../")))
+
+
 class Matcher:
     """All keys must hold. `unless` is tried on the same simple command and file as the rest.
 
@@ -135,6 +143,24 @@ class Matcher:
                 if self._holds(call, command, path, content):
                     yield place
                     break
+
+    def write_places(self, call: ToolCall, relative: Callable[[str], str]) -> Iterator[int]:
+        """Which of a shell line's simple commands match when taken as an `edit` or `write`."""
+        if self._command or not call.command or not self.describes_calls:
+            return
+        if self._tool and not (_is_tool(self._tool, "edit") or _is_tool(self._tool, "write")):
+            return
+        for place, change in file_changes(call, relative, outputs=bool(self._path)):
+            # The text that would excuse it may be there, unseen.
+            if self._unless and self._unless._content and not change.content:
+                continue
+            write = replace(change, command=call.command)
+            command = _commands(call.command)[place]
+            paths = [path for path in write.paths if self._path or _is_in_project(path)]
+            if self._may_match(write) and any(
+                self._holds(write, command, path, write.content) for path in paths
+            ):
+                yield place
 
     def _may_match(self, call: ToolCall) -> bool:
         if (self._command and not call.command) or (self._path and not call.paths):
@@ -184,6 +210,7 @@ class MatcherIndex:
                 self._by_tool.setdefault(spec.get("tool") or ".*", set()).add(number)
         self._commands = _PatternSet(commands)
         self._paths = _PatternSet(paths)
+        self._wants_files = bool(paths or self._by_tool)
 
     def candidates(self, call: ToolCall) -> set[int]:
         found: set[int] = set()
@@ -195,6 +222,9 @@ class MatcherIndex:
         for command in _commands(call.command) if call.command else ():
             for reading in command:
                 found.update(self._commands.search(reading.text))
+        if self._wants_files:
+            for _, change in file_changes(call, posixpath.normpath, outputs=True):
+                found |= self.candidates(change)
         return found
 
 
@@ -243,8 +273,7 @@ def command_screen(*specs: Mapping[str, Any]) -> Callable[[ToolCall], bool]:
     """A quick test for searches of history: False if a call lacks the words that each of the
     matchers needs.
 
-    It saves parsing, and can miss a command whose words are parted by a redirection, so no live
-    decision rests on it.
+    It only saves parsing: a call that passes must still be matched.
     """
     wanted = [spec for spec in specs if any(map(spec.get, MATCHER_KEYS))]
     if not wanted or not all(spec.get("command") for spec in wanted):
@@ -254,12 +283,15 @@ def command_screen(*specs: Mapping[str, Any]) -> Callable[[ToolCall], bool]:
         screen.Add(spec["command"].encode(errors="replace"))
     screen.Compile()
     is_parted = compile_pattern(rf"\b({'|'.join(GLOBAL_OPTIONS)}) [-+]|\w@\S+ ")
+    # Any redirection but a plain one that ends its command.
+    inner_redirection = re.compile(rb"[<>](?![>&]{0,2} ?[\w./-]++ *+(?:$|[;|)]|&&))")
 
     def passes(call: ToolCall) -> bool:
         line = call.command.encode(errors="replace")
         bare = b" ".join(line.translate(None, b"\\\"'").split())
-        # The words that a pattern wants together may be parted by options or a version.
-        if is_parted(bare):
+        # The words that a pattern wants together may be parted by options, a version or a
+        # redirection.
+        if is_parted(bare) or inner_redirection.search(line):
             return True
         both = line if bare == line else b"%b\n%b" % (line, bare)
         return bool(line and screen.Match(both, potential=True))

@@ -1,6 +1,7 @@
 """What an entry's `mistake` and `omission` find in a session: the same live and in history."""
 
-from collections.abc import Iterable, Mapping
+import posixpath
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from rematch_core.traces.matcher import Matcher
@@ -29,7 +30,11 @@ class Omission:
     All agents share it: a check that a subagent ran has been run.
     """
 
-    def __init__(self, spec: Mapping[str, Any]) -> None:
+    def __init__(
+        self, spec: Mapping[str, Any], relative: Callable[[str], str] = posixpath.normpath
+    ) -> None:
+        """`relative` resolves the paths that a shell line writes."""
+        self._relative = relative
         self._after = Matcher(spec.get("after") or {}, broad=True)
         self._expect = Matcher(spec["expect"], broad=True)
         self._before = Matcher(spec.get("before") or {}, broad=True)
@@ -64,6 +69,7 @@ class Omission:
             set(matcher.places(call)) if matcher.describes_calls else set()
             for matcher in (self._after, self._expect, self._before)
         )
+        after.update(self._after.write_places(call, self._relative))
         due = False
         for place in sorted(after | expect | before):
             if place in expect:
