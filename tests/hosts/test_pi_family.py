@@ -8,6 +8,7 @@ import re
 
 import pytest
 
+from rematch_core.base.running import arguments_of
 from rematch_core.api import Input, ModelCall, RematchError, ToolCall, load_target
 from rematch_core.testing.conformance import NO_NPM
 from rematch_core.testing.sandbox import wait_for
@@ -132,7 +133,12 @@ def test_the_dialog_in_the_terminal_approves_declines_and_can_be_dismissed(host,
     after = sandbox.entries()
     assert (after["yes-hook"]["pending"], after["no-hook"]["status"]) == (None, "retired")
     assert after["stuck-detector"] == before["stuck-detector"]
-    wait_for(lambda: not sandbox.processes(), "every process to exit", 30)
+
+    def only_omps_daemon_is_left():
+        """omp 19.9.4 keeps one of its own for later sessions."""
+        return all("__omp_worker_daemon" in arguments_of(left) for left in sandbox.processes())
+
+    wait_for(only_omps_daemon_is_left, "every other process to exit", 30)
 
 
 def test_the_terminal_shows_all_of_a_diff_that_is_longer_than_the_screen(host, repo):
