@@ -8,8 +8,8 @@ import re
 
 import pytest
 
-from rematch_core.base.running import arguments_of
 from rematch_core.api import Input, ModelCall, RematchError, ToolCall, load_target
+from rematch_core.base.running import arguments_of
 from rematch_core.testing.conformance import NO_NPM
 from rematch_core.testing.sandbox import wait_for
 from rematch_core.testing.scripted import Say, Use
@@ -109,6 +109,15 @@ def test_the_command_approves_only_the_revision_that_its_dialog_showed_whole(hos
     assert not host.model.requests
 
 
+def wait_for_exits(sandbox):
+    """omp 19.9.4 keeps a daemon of its own after its terminal closes."""
+
+    def all_gone():
+        return all("__omp_worker_daemon" in arguments_of(left) for left in sandbox.processes())
+
+    wait_for(all_gone, "every other process to exit", 30)
+
+
 def test_the_dialog_in_the_terminal_approves_declines_and_can_be_dismissed(host, repo):
     sandbox = host.sandbox
     for name in ("yes-hook", "no-hook"):
@@ -133,12 +142,7 @@ def test_the_dialog_in_the_terminal_approves_declines_and_can_be_dismissed(host,
     after = sandbox.entries()
     assert (after["yes-hook"]["pending"], after["no-hook"]["status"]) == (None, "retired")
     assert after["stuck-detector"] == before["stuck-detector"]
-
-    def only_omps_daemon_is_left():
-        """omp 19.9.4 keeps one of its own for later sessions."""
-        return all("__omp_worker_daemon" in arguments_of(left) for left in sandbox.processes())
-
-    wait_for(only_omps_daemon_is_left, "every other process to exit", 30)
+    wait_for_exits(sandbox)
 
 
 def test_the_terminal_shows_all_of_a_diff_that_is_longer_than_the_screen(host, repo):
@@ -171,7 +175,7 @@ def test_a_templates_text_is_not_evidence(host, repo):
             host.model.script(reply := f"reply-{len(prompt)}-{len(host.model.requests)}")
             terminal.enter(prompt)
             terminal.see(reply)
-    wait_for(lambda: not host.sandbox.processes(), "every process to exit", 30)
+    wait_for_exits(host.sandbox)
     host.sandbox.run("import", "--history")
     [records] = traces(host.sandbox)
     heard = {text[:9]: human for text, _, human in prompts(records)}
