@@ -20,7 +20,7 @@ from rematch_plugins.modes.retrieve import Retrieve
 from support.authoring import (
     FIXTURES,
     HELD_OUT,
-    LIVE_AT_ONCE,
+    SIX_SKILLS,
     SKILLS,
     TUNED,
     added_to_unrelated_prompts,
@@ -47,7 +47,7 @@ def real_skills(sandbox, repo):
             f"Japanese and Chinese, {sum(cjk)} of {len(cjk)}"
         )
         print(f"right unit within 6,000 bytes, {name}: {counts}")
-    for skills, held_out in product((LIVE_AT_ONCE, None), (False, True)):
+    for skills, held_out in product((SIX_SKILLS, None), (False, True)):
         added = added_to_unrelated_prompts(held_out=held_out, skills=skills)
         counts = (
             f"{sum(map(bool, added))} of {len(added)}; {sum(added) // len(added):,} bytes a prompt"

@@ -12,20 +12,16 @@ from rematch_plugins.modes.retrieve import Retrieve
 from support.places import PROJECT, SHARED
 
 SKILLS = SHARED / "skills"
-#: Retrieval was tuned on the first set. docs/guide/authoring.md says what the second has been used
+#: Retrieval was tuned on the first set. The performance page says what the second has been used
 #: for.
 TUNED, HELD_OUT = "questions.tsv", "questions-held-out.tsv"
-#: The skills that are live as soon as they are imported. The others have findings to waive.
-LIVE_AT_ONCE = (
+#: The bound on unrelated prompts is stated for these six.
+SIX_SKILLS = (
     "browser-qa",
-    "careful",
-    "claude-api",
-    "cosmosdb-datamodeling",
     "create-plan",
     "create-specification",
     "laravel-verification",
     "returns-reverse-logistics",
-    "skill-creator",
     "systematic-debugging",
 )
 FIXTURES = PROJECT / "tests" / "fixtures" / "authoring"

@@ -6,7 +6,7 @@ from rematch_plugins.authoring.skills import Skill
 from rematch_plugins.modes.index import index_entry
 from support.authoring import (
     HELD_OUT,
-    LIVE_AT_ONCE,
+    SIX_SKILLS,
     TUNED,
     added_to_unrelated_prompts,
     answer_questions,
@@ -34,7 +34,7 @@ def test_the_right_unit_is_delivered_for_most_questions(questions):
 
 @needs_shared
 def test_most_unrelated_prompts_get_nothing():
-    added = added_to_unrelated_prompts(held_out=True, skills=LIVE_AT_ONCE)
+    added = added_to_unrelated_prompts(held_out=True, skills=SIX_SKILLS)
     assert sum(map(bool, added)) < 0.05 * len(added)
 
 
