@@ -109,18 +109,22 @@ def test_an_earlier_command_does_not_make_a_follow_up_look_like_a_template():
     assert [record.human for record in records] == [None, None]
 
 
-def test_pages_lose_nothing_and_fit_in_the_dialog():
+@pytest.mark.parametrize(
+    ("harness", "rows", "room"), [("pi", 24, 8), ("omp", 24, 8), ("pi", 60, 44), ("omp", 60, 12)]
+)
+def test_pages_lose_nothing_and_fit_in_the_dialog(harness, rows, room):
     choose = random.Random(7)
     for _ in range(200):
         lengths = [
-            choose.choice([0, 1, 63, 64, 65, 128, 900]) for _ in range(choose.randrange(1, 30))
+            choose.choice([0, 1, 75, 76, 77, 152, 900]) for _ in range(choose.randrange(1, 30))
         ]
-        text = "\n".join("".join(choose.choices("abc", k=length)) for length in lengths)
-        pages = paginate(text, 80, 24)
-        assert "".join(pages).replace("\n", "") == text.replace("\n", "")
-        assert all(
-            sum(max(1, -(-len(line) // 78)) for line in page.split("\n")) <= 8 for page in pages
+        text = "\n".join(
+            "".join(choose.choices("abcdefghijklmnop ", k=length)) for length in lengths
         )
+        pages = paginate(text, harness, 80, rows)
+        assert "".join(pages).replace("\n", "") == text.replace("\n", "")
+        assert all(len(page.split("\n")) <= room for page in pages)
+        assert all(len(line) <= 76 for page in pages for line in page.split("\n"))
 
 
 def test_an_abort_reported_after_the_shutdown_leaves_the_session_ended(sandbox):

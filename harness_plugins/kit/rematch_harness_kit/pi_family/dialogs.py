@@ -1,5 +1,7 @@
 """The digest and the approval dialog."""
 
+import textwrap
+
 from rematch_core.api import Item, Json, LiveSession, Root, mark_seen
 
 #: `confirm` would not tell Esc from "no". The choice under the cursor decides nothing, so a stray
@@ -8,10 +10,12 @@ LATER = "Not now"
 APPROVE = "Approve"
 DECLINE = "Decline"
 MORE = "Show more"
-#: What the dialog and the host's footer take of the terminal, and what word wrapping may waste of a
-#: row.
+#: What the dialog's frame and the host's footer take of the terminal.
 _DIALOG_ROWS = 16
-_MARGIN = 0.2
+_DIALOG_COLUMNS = 4
+#: However tall the terminal, omp shares 15 rows between the text and the three choices. It puts the
+#: rest behind PageDown, where a user who chooses "Show more" or "Approve" would not see it.
+_OMP_TEXT_ROWS = 12
 
 
 class Dialogs:
@@ -20,10 +24,17 @@ class Dialogs:
     """
 
     def __init__(
-        self, session: LiveSession, root: Root, *, can_ask: bool, screen: list[int] | None = None
+        self,
+        session: LiveSession,
+        root: Root,
+        *,
+        harness: str,
+        can_ask: bool,
+        screen: list[int] | None = None,
     ) -> None:
         self._digest = session.digest
         self._root = root
+        self._harness = harness
         self._can_ask = can_ask
         self._screen = screen
 
@@ -88,7 +99,7 @@ class Dialogs:
             return {"notice": text}
         state = {
             "subject": f"{first.data['pending']} of {first.data['name']}",
-            "pages": paginate(text, *self._screen) if self._screen else [text],
+            "pages": paginate(text, self._harness, *self._screen) if self._screen else [text],
             "page": 0,
             "queue": [[item.entry, item.revision] for item in items],
         }
@@ -107,25 +118,21 @@ def _page(notice: str, state: Json) -> Json:
     return {"notice": notice, "dialog": {"text": text, "choices": choices, "state": state}}
 
 
-def paginate(text: str, columns: int, rows: int) -> list[str]:
-    """Neither host scrolls a dialog's text, and what does not fit is not in the terminal's
-    scrollback either.
+def paginate(text: str, harness: str, columns: int, rows: int) -> list[str]:
+    """Pages that the dialog shows whole: what does not fit is not in the scrollback either.
+
+    Long lines are broken here, so that the host's own wrapping cannot add rows to a page.
     """
-    width = max(8, int(columns * (1 - _MARGIN)))
+    width = max(8, columns - _DIALOG_COLUMNS)
     height = max(2, rows - _DIALOG_ROWS)
-    pages = [""]
-    used = 0
-    for line in text.split("\n"):
-        # Any character outside ASCII may be two cells wide.
-        step = width if line.isascii() else width // 2
-        line = line.expandtabs(4) + "\n"
-        for start in range(0, max(1, len(line) - 1), step):
-            if used == height:
-                pages = [*pages, ""]
-                used = 0
-            if start + step >= len(line) - 1:
-                pages[-1] += line[start:]
-            else:
-                pages[-1] += line[start : start + step]
-            used += 1
-    return [page.removesuffix("\n") for page in pages]
+    if harness == "omp":
+        height = min(height, _OMP_TEXT_ROWS)
+    lines = [row for line in text.split("\n") for row in _wrap(line, width)]
+    return ["\n".join(lines[start : start + height]) for start in range(0, len(lines), height)]
+
+
+def _wrap(line: str, width: int) -> list[str]:
+    if not line.isascii():
+        width //= 2  # any character outside ASCII may be two cells wide
+    rows = textwrap.wrap(line, width, tabsize=4, drop_whitespace=False, break_on_hyphens=False)
+    return rows or [""]

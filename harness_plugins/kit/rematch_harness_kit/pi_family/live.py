@@ -277,5 +277,9 @@ class Translator:
     def _dialogs(self, agent: Agent, modes: tuple[str, ...] = ("tui", "rpc")) -> Dialogs:
         can_ask = agent.place.get("mode") in modes and not (self._unattended or self.runtime.nested)
         return Dialogs(
-            agent.session, self.runtime.root, can_ask=can_ask, screen=agent.place.get("screen")
+            agent.session,
+            self.runtime.root,
+            harness=self.runtime.harness,
+            can_ask=can_ask,
+            screen=agent.place.get("screen"),
         )
