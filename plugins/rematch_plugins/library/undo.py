@@ -107,5 +107,6 @@ def _follows(row: Row, lead: EntryState, first: Row) -> bool:
     if row.clock < first.clock:
         return False
     if row.reason is Reason.SUPERSEDED and row.successor == lead.id:
-        return first.event in _REPLACING
+        # An improved sibling takes over when it is kept, which is an action of its own.
+        return first.event in _REPLACING and lead.made_by is not Origin.IMPROVE
     return (row.event, row.cause) == (first.event, first.cause)

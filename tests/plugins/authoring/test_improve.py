@@ -100,11 +100,14 @@ def test_an_oversized_skill_of_the_users_is_split_and_left_untouched(sandbox, sh
     correct(sandbox, shop, "guide", "no, that's wrong, stop doing that")
     sibling = sandbox.json("improve", folder, cwd=shop)
     files = tree(Path(sibling["path"]))
-    assert (sibling["status"], len(files["SKILL.md"]) <= 4096, len(files)) == (
-        "provisional",
-        True,
-        42,
-    )
+    assert sibling["status"] == "provisional"
+    assert len(files["SKILL.md"]) <= 4096
+    assert sorted(name for name in files if "topic" not in name) == [
+        "SKILL.md",
+        "entry.json",
+        "units/00-index.md",
+    ]
+    assert sum("topic" in name for name in files) == 40
     assert b"that's wrong" not in files["SKILL.md"]
     assert tree(folder) == before
 
