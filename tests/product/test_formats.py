@@ -1,4 +1,4 @@
-"""Files that the first release wrote open whole.
+"""Files that each release wrote open whole.
 
 If a change breaks this, add a migration: leave the files alone.
 """
@@ -8,14 +8,18 @@ import shutil
 import sqlite3
 import time
 from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from sqlite_utils import Database
 
 from rematch_core.api import DAY, App, Root, Snapshot
+from rematch_core.traces.routes import recorded_login
 from rematch_harness_kit.placement import Placements
 from rematch_plugins.batch import run_commands, task_commands
 from rematch_plugins.library.show import ls, show
+from rematch_plugins.reflection.lessons.command import lessons
 from rematch_plugins.reports.report.command import report
 from rematch_plugins.reports.why import why
 from rematch_plugins.sharing.folder import import_
@@ -27,11 +31,11 @@ from support.batch import PROMPT
 from support.lakes import CORRECTION
 from support.machines import Machine, bare_remote
 from support.places import PROJECT
-from support.record_formats import PLACE, create_every_table
+from support.record_formats import LOGIN, OMISSION, PLACE, SAID_WHILE_OFF, create_every_table
 from support.records import work
+from support.sharing import Team
 
-RELEASED = PROJECT / "tests" / "fixtures" / "formats" / "1"
-RECORDED = json.loads((RELEASED / "root" / "profile.json").read_bytes())["last_sync"]
+SAMPLES = PROJECT / "tests" / "fixtures" / "formats"
 BUILT_IN = (
     "context-unit-retrieval",
     "self-review",
@@ -52,11 +56,37 @@ LIBRARY = {
     "use-pnpm": ("kept", None, False, 4),
 }
 
+TEAM_RULES = dict.fromkeys(("check-first", "check-hook"), ("provisional", None, False, 0))
 
-@pytest.fixture(autouse=True)
-def the_day_after(monkeypatch):
+
+class Sample(NamedTuple):
+    folder: Path
+    library: dict
+    sessions: int
+    #: With the built-in ones.
+    entries: int
+    exported: tuple
+
+
+#: Written by the commits 87f0502 and 3f35201.
+FIRST = Sample(SAMPLES / "1", LIBRARY, 8, 12, ("cafe", "no-npm"))
+SECOND = Sample(SAMPLES / "2", LIBRARY | TEAM_RULES, 9, 16, ("cafe", "no-npm", "check-first"))
+since_the_second = pytest.mark.parametrize("sample", [SECOND], ids=["2"], indirect=True)
+
+
+@pytest.fixture(params=[FIRST, SECOND], ids=["1", "2"], autouse=True)
+def sample(request, monkeypatch):
+    """The clock stands at the day after it was recorded."""
+    link = json.loads((request.param.folder / "root" / "profile.json").read_bytes())
     started = time.monotonic()
-    monkeypatch.setattr(time, "time", lambda: RECORDED + DAY + time.monotonic() - started)
+    monkeypatch.setattr(time, "time", lambda: link["last_sync"] + DAY + time.monotonic() - started)
+    return request.param
+
+
+def unapproved(entries):
+    """As they are on another machine, where each hook waits."""
+    hooks = entries.keys() & {"no-npm", "check-hook"}
+    return entries | dict.fromkeys(hooks, ("pending", "hook", False, 0))
 
 
 @pytest.fixture
@@ -74,8 +104,8 @@ def ask(sandbox, capsys):
 
 
 @pytest.fixture
-def root(sandbox):
-    shutil.copytree(RELEASED / "root", sandbox.root.path)
+def root(sandbox, sample):
+    shutil.copytree(sample.folder / "root", sandbox.root.path)
     for path in sandbox.root.path.glob("harnesses/*/placed.json"):
         path.write_text(path.read_text().replace(PLACE, sandbox.folder.as_posix()))
     with closing(sqlite3.connect(sandbox.root.database)) as database:
@@ -103,13 +133,13 @@ def check_the_story_of_use_pnpm(ask, quote):
     return told
 
 
-def test_a_root_opens_whole(sandbox, root, ask):
+def test_a_root_opens_whole(sandbox, root, sample, ask):
     with sandbox.app() as app:
         head = app.journal.head
-    assert library(ask) == LIBRARY
+    assert library(ask) == sample.library
     assert check_the_story_of_use_pnpm(ask, CORRECTION)["effect"]["before"]["mistakes"] == 1
     assert ask(show, "tidy")["files"]["scripts/tidy.sh"] == "true\n"
-    assert ask(report)["totals"]["sessions"] == 8
+    assert ask(report)["totals"]["sessions"] == sample.sessions
     assert [task["prompt"] for task in ask(task_commands.ls)] == [PROMPT]
     assert [rollout["passed"] for rollout in ask(run_commands.status)["rollouts"]] == [False, True]
     assert (ask(profile.status)["remote"], ask(profile.status)["unsent"]) == (
@@ -144,9 +174,11 @@ def shape(table):
     return columns, indexes, triggers
 
 
-def test_counting_a_released_root_loses_no_entry_and_gives_each_an_effect(sandbox, root, ask):
+def test_counting_a_released_root_loses_no_entry_and_gives_each_an_effect(
+    sandbox, root, sample, ask
+):
     work(sandbox, "count")
-    assert library(ask) == LIBRARY
+    assert library(ask) == sample.library
     effects = {entry["name"]: entry["effect"] for entry in ask(ls)}
     assert effects.pop("use-pnpm") == "no-objection"
     assert set(effects.values()) == {"too-early"}
@@ -162,23 +194,23 @@ def test_its_tables_migrate_to_those_of_a_new_root(sandbox, root):
     assert tables(root) == tables(Root(sandbox.folder / "new"))
 
 
-def test_a_lake_opens_whole(ask):
-    taken = ask(import_lake, RELEASED / "lake")
+def test_a_lake_opens_whole(sample, ask):
+    taken = ask(import_lake, sample.folder / "lake")
     assert (taken["damaged"], [(m["sessions"], m["entries"]) for m in taken["machines"]]) == (
         0,
-        [(8, 12)],
+        [(sample.sessions, sample.entries)],
     )
     assert check_the_story_of_use_pnpm(ask, CORRECTION)["effect"]["before"]["mistakes"] == 1
     statuses = {entry["name"]: entry["status"] for entry in ask(report, lake=True)["entries"]}
-    assert {name: statuses[name] for name in LIBRARY} == {
-        name: facts[0] for name, facts in LIBRARY.items()
+    assert {name: statuses[name] for name in sample.library} == {
+        name: facts[0] for name, facts in sample.library.items()
     }
-    events = [row for file in Folder(RELEASED / "lake").files(EVENTS) for row in file.rows()]
+    events = [row for file in Folder(sample.folder / "lake").files(EVENTS) for row in file.rows()]
     assert [json.loads(event["data"]).get("text") for event in events].count(CORRECTION) == 2
 
 
-def test_a_profile_opens_whole_and_brings_no_approval(sandbox, ask):
-    files = shutil.copytree(RELEASED / "profile", sandbox.folder / "files")
+def test_a_profile_opens_whole_and_brings_no_approval(sandbox, sample, ask):
+    files = shutil.copytree(sample.folder / "profile", sandbox.folder / "files")
     remote = bare_remote(sandbox)
     for step in (
         ["init", "-q"],
@@ -188,15 +220,64 @@ def test_a_profile_opens_whole_and_brings_no_approval(sandbox, ask):
     ):
         sandbox.git(files, *step)
     Machine(sandbox, sandbox.root.path).join(remote)
-    assert library(ask) == LIBRARY | {"no-npm": ("pending", "hook", False, 0)}
+    assert library(ask) == unapproved(sample.library)
     check_the_story_of_use_pnpm(ask, "")
 
 
-def test_an_export_opens_whole(sandbox, ask):
+def test_an_export_opens_whole(sandbox, sample, ask):
     with sandbox.app() as app:
-        import_(app, RELEASED / "export", yes=True)
-    assert library(ask) == {
-        "cafe": ("provisional", None, False, 0),
-        "no-npm": ("pending", "hook", False, 0),
-    }
+        import_(app, sample.folder / "export", yes=True)
+    fresh = dict.fromkeys(sample.exported, ("provisional", None, False, 0))
+    assert library(ask) == unapproved(fresh)
     assert ask(show, "cafe")["description"] == "When naming things, write café with its accent."
+
+
+@since_the_second
+def test_lessons_keep_their_tellings_and_entries(root, ask):
+    names = {entry["id"]: entry["name"] for entry in ask(ls)}
+    told = {
+        names[lesson["entry"]]: [telling["quote"] for telling in lesson["tellings"]]
+        for lesson in ask(lessons)
+    }
+    assert told == {"use-pnpm": [CORRECTION] * 2, "be-brief": ["that report is too long"]}
+
+
+@since_the_second
+def test_an_omission_is_still_offered_and_enforced(sandbox, root):
+    with sandbox.app() as app:
+        app.publish()
+    offered = {entry.name: entry for entry in Snapshot.read(root).entries}
+    assert offered["check-first"].omission == OMISSION
+    hook = offered["check-hook"].hook
+    assert (hook["expect"]["command"], hook["before"]["command"]) == ("^make check", "^git commit")
+
+
+@since_the_second
+def test_a_session_keeps_its_route(sandbox, root):
+    with sandbox.app() as app:
+        logins = [recorded_login(root, session.key) for session in app.sessions.recent()]
+    assert list(filter(None, logins)) == [LOGIN]
+
+
+@since_the_second
+def test_what_was_typed_while_off_stays_out(sandbox, root, sample):
+    history = sample.folder / "history"
+    assert sandbox.json("import", "--history", history)["prompts"] == 0
+    assert sandbox.files_holding(SAID_WHILE_OFF) == []
+    # The root is what keeps it out.
+    shutil.rmtree(root.path)
+    assert sandbox.json("import", "--history", history)["prompts"] == 1
+
+
+@since_the_second
+def test_a_team_folder_opens_whole_and_brings_no_approval(sandbox, sample):
+    folder = sample.folder / "team"
+    paths = filter(Path.is_file, folder.rglob("*"))
+    team = Team(sandbox, {path.relative_to(folder).as_posix(): path.read_text() for path in paths})
+    rules = [(r["name"], r["text"], r["status"]) for r in sandbox.json("team", cwd=team.repo)]
+    assert rules == [
+        ("check-first", "When committing, run make check first.", "pending"),
+        ("check-hook", "", "pending"),
+    ]
+    spec = sandbox.json("library", "show", "check-first")["files"]["entry.json"]
+    assert json.loads(spec)["omission"] == OMISSION

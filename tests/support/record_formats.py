@@ -14,7 +14,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from rematch_core.api import Schema
+from rematch_core.api import Login, Schema, record_login
 from rematch_core.testing.sandbox import Sandbox
 from rematch_core.testing.scripted import ScriptedModel
 from rematch_core.testing.wires import WIRES
@@ -24,16 +24,21 @@ from support.claude_files import Transcript
 from support.machines import Machine, bare_remote, lesson
 from support.places import PROJECT
 from support.records import NO_NPM, ran, typed, work
+from support.sharing import Team
 from support.used_root import history
 
 #: Stands for the sandbox's folder.
 PLACE = "/made/up/machine"
+OMISSION = {"expect": {"command": "^make check"}, "before": {"command": "^git commit"}}
+LOGIN = Login("anthropic", "https://gateway.example", "key")
+SAID_WHILE_OFF = "remember: this was typed while off"
 _NOT_DERIVED = (
     "policy.json",
     "profile.json",
     "library/**/*",
     "traces/**/*",
     "harnesses/*/placed.json",
+    "unrecorded/**/*",
 )
 
 
@@ -86,7 +91,6 @@ def curate(sandbox, shop):
     )
     sandbox.run("create", "--from", cafe, "--branch", "shared")
     sandbox.run("library", "pin", "cafe")
-    sandbox.run("library", "export", "cafe", "no-npm", "--to", sandbox.folder / "export", "--yes")
 
 
 def use_a_model(sandbox, shop):
@@ -105,7 +109,43 @@ def use_a_model(sandbox, shop):
     sandbox.run("trial", "use-pnpm", cwd=shop)
 
 
+def note_a_route(sandbox, shop):
+    asked = Transcript(shop).prompt("what does check.sh do?")
+    asked.save(history(sandbox))
+    sandbox.run("import", "--history")
+    record_login(sandbox.root, f"claude-code/{asked.id}", LOGIN)
+
+
+def pause(sandbox, shop):
+    sandbox.run("off")
+    typed_while_off = Transcript(shop).prompt(SAID_WHILE_OFF).save(history(sandbox))
+    sandbox.run("on")
+    (sandbox.folder / "history").mkdir()
+    shutil.copy(typed_while_off, sandbox.folder / "history")
+
+
+def join_a_team(sandbox):
+    team = Team(sandbox, {"AGENTS.md": "# Depot\n"}, name="depot")
+    trigger = "When committing, run make check first."
+    sandbox.create(team.repo, "check-first", trigger, omission=OMISSION)
+    sandbox.create(
+        team.repo,
+        "check-hook",
+        hook={"mode": "require"} | OMISSION | {"message": "Check."},
+        approve=True,
+    )
+    sandbox.run("ship", "check-first", "check-hook", "--push", cwd=team.repo)
+    merged = team.merge()
+    team.git("pull", "-q")
+    sandbox.run("team", cwd=team.repo)
+    shutil.copytree(
+        merged, sandbox.folder / "team", ignore=shutil.ignore_patterns(".git", "README.md")
+    )
+
+
 def share(sandbox):
+    exported = ("cafe", "no-npm", "check-first")
+    sandbox.run("library", "export", *exported, "--to", sandbox.folder / "export", "--yes")
     remote = bare_remote(sandbox)
     laptop = Machine(sandbox, "laptop")
     sandbox.run("profile", "init", remote)
@@ -133,7 +173,7 @@ def save(sandbox, target):
     for pattern in _NOT_DERIVED:
         found = filter(Path.is_file, sandbox.root.path.glob(pattern))
         files |= {"root" / path.relative_to(sandbox.root.path): path.read_bytes() for path in found}
-    for name in ("export", "lake", "profile"):
+    for name in ("export", "lake", "profile", "team", "history"):
         found = filter(Path.is_file, (sandbox.folder / name).rglob("*"))
         files |= {path.relative_to(sandbox.folder): path.read_bytes() for path in found}
     for name, body in files.items():
@@ -149,8 +189,9 @@ def record(target):
         os.environ.update(sandbox.env)
         os.chdir(shop := task_repo(sandbox))
         sandbox.git(shop, "remote", "add", "origin", "git@example.com:acme/shop.git")
-        for step in (learn, curate, use_a_model):
+        for step in (learn, curate, use_a_model, note_a_route, pause):
             step(sandbox, shop)
+        join_a_team(sandbox)
         share(sandbox)
         save(sandbox, target)
 
