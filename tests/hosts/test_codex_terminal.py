@@ -1,9 +1,11 @@
 """Codex's terminal interface, under tmux."""
 
 import time
+from contextlib import ExitStack
 
 import pytest
 
+from rematch_core.api import arguments_of
 from rematch_core.testing import open_terminal
 from rematch_core.testing.conformance import NO_NPM
 from rematch_core.testing.sandbox import wait_for
@@ -72,3 +74,47 @@ def test_the_user_trusts_the_hooks_sees_the_digest_and_approves_but_the_model_ca
     sandbox.run("import", "--history")
     totals = sandbox.json("status")["traces"]
     assert (totals["sessions"], totals["prompts"], totals["tool_calls"]) == (1, 2, 2)
+
+
+def has_background_server(sandbox):
+    return any("--managed-daemon" in arguments_of(process) for process in sandbox.processes())
+
+
+@pytest.mark.parametrize(
+    ("first_is_off", "one_folder"),
+    [(False, False), (True, False), (False, True)],
+    ids=["off second", "off first", "in one folder"],
+)
+def test_the_off_variable_holds_for_its_own_terminal_on_the_background_server(
+    sandbox, model, first_is_off, one_folder
+):
+    host = Codex(sandbox, model)
+    shop = sandbox.repo("shop")
+    repos = [shop, shop if one_folder else sandbox.repo("blog")]
+    sandbox.run("config", "set", "model.runner", "none")
+    sandbox.run("install", "codex")
+    with ExitStack() as stack:
+        for repo, is_off in zip(repos, (first_is_off, not first_is_off), strict=True):
+            sandbox.env["REMATCH_OFF"] = "1" if is_off else ""
+            terminal = stack.enter_context(host.terminal(repo, alone=False))
+            terminal.see("? for shortcuts")
+            terminal.see(" default · ")
+            model.script("It is done.")
+            words = "zebras prefer marmalade" if is_off else "otters prefer porridge"
+            terminal.run("set-buffer", words)
+            terminal.run("paste-buffer", "-p")
+            terminal.see(words)
+            wait_for(
+                lambda at=terminal: (
+                    "It is done." in at.screen() or at.press("Enter") or time.sleep(0.5)
+                ),
+                "the reply",
+                90,
+            )
+            assert has_background_server(sandbox)
+        del sandbox.env["REMATCH_OFF"]
+        assert ("off in this session" in terminal.screen()) == one_folder
+        assert sandbox.files_holding("porridge")
+    sandbox.run("import", "--history")
+    assert sandbox.files_holding("marmalade") == []
+    assert sandbox.json("status")["traces"]["sessions"] == 1

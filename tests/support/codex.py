@@ -188,7 +188,7 @@ class Codex(Host):
     def headless(self, prompt):
         return [str(self.program), "exec", prompt]
 
-    def terminal(self, cwd):
+    def terminal(self, cwd, *, alone=True):
         with closing(self.server(cwd)) as server:
             server.trust_hooks(cwd)
         with (self.home / "config.toml").open("r+") as config:
@@ -196,7 +196,7 @@ class Codex(Host):
                 config.write(f'\n[projects."{cwd}"]\ntrust_level = "trusted"\n')
         # `!` runs a login shell.
         (self.sandbox.home / ".bash_profile").write_text(f'PATH="{self.sandbox.bin}"\n')
-        command = [self.program, "--no-alt-screen", "--no-daemon"]
+        command = [self.program, "--no-alt-screen", *(["--no-daemon"] if alone else [])]
         # The interface also asks the model for a title, which it wants as JSON.
         self.model.aside = lambda request: (
             '{"title": "Test"}' if "format" in request.body.get("text", {}) else None

@@ -1,7 +1,8 @@
 """Codex's hook events, as records."""
 
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
 
 from rematch_codex.code_mode import INNER, next_id
 from rematch_codex.vocabulary import (
@@ -30,6 +31,9 @@ from rematch_core.api import (
 from rematch_harness_kit.fields import text_of
 from rematch_harness_kit.hooks import deny_unoffered_subagent, hook_output, run_hooks
 from rematch_harness_kit.logins import note_login
+
+if TYPE_CHECKING:
+    from rematch_codex.clients import OffSwitch
 
 #: Before the names of rendered subagents, which share one list with the user's own.
 PREFIX = "rematch-"
@@ -84,6 +88,10 @@ class Translator:
         agent = "" if thread == payload["session_id"] else thread
         transcript = "" if agent else payload.get("transcript_path") or ""
         session = self._runtime.session(payload["session_id"], payload["cwd"], transcript)
+        if agent or event == "SessionEnd":
+            self._switch.follow_session(session)
+        elif event in ("SessionStart", "UserPromptSubmit"):
+            self._switch.follow_client(session, source=payload.get("source", ""))
         if not agent:
             session.model = payload.get("model") or session.model
         if event in ("UserPromptSubmit", "PreToolUse") and payload["turn_id"] != self._turn:
@@ -108,6 +116,12 @@ class Translator:
         if not agent:
             session.handle(Abort() if event == "Interrupt" else End())
         return {}
+
+    @cached_property
+    def _switch(self) -> "OffSwitch":
+        from rematch_codex.clients import OffSwitch  # Codex's own start does not wait for psutil
+
+        return OffSwitch(self._runtime)
 
     def _prompt(self, session: LiveSession, text: str) -> Json:
         if asks_for_status(text):  # blocking shows the reason, and calls no model

@@ -62,9 +62,9 @@ def session_login(transcript: str) -> Login:
 
     No event names the provider, and options can override the configuration.
     """
-    words = _host_arguments()
-    settings = settings_with("".join(_values(words, "-p", "--profile")[-1:]))
-    for override in _values(words, "-c", "--config"):
+    words = host_arguments()
+    settings = settings_with("".join(option_values(words, "-p", "--profile")[-1:]))
+    for override in option_values(words, "-c", "--config"):
         settings = _merged(settings, _parsed(override))
     provider = _recorded_provider(transcript) or settings.get("model_provider") or OPENAI
     return login_of(settings, provider, with_key="exec" in words)
@@ -76,7 +76,7 @@ def _recorded_provider(transcript: str) -> str:
     return ""
 
 
-def _host_arguments() -> list[str]:
+def host_arguments() -> list[str]:
     with suppress(psutil.Error, OSError, SystemError):
         for process in psutil.Process().parents():
             if process.name().startswith("codex"):
@@ -84,7 +84,7 @@ def _host_arguments() -> list[str]:
     return []
 
 
-def _values(words: Sequence[str], short: str, long: str) -> list[str]:
+def option_values(words: Sequence[str], short: str, long: str) -> list[str]:
     found = []
     for word, following in pairwise([*words, ""]):
         if word in (short, long):

@@ -38,6 +38,8 @@ from rematch_core.base.redact import find_secrets as find_secrets
 from rematch_core.base.redact import name_from as name_from
 from rematch_core.base.redact import redact as redact
 from rematch_core.base.root import Root as Root
+from rematch_core.base.running import arguments_of as arguments_of
+from rematch_core.base.running import environment_of as environment_of
 from rematch_core.base.validation import Strict as Strict
 from rematch_core.base.validation import unknown_key as unknown_key
 from rematch_core.base.validation import validate as validate
@@ -201,6 +203,7 @@ from rematch_core.session.snapshot import offered_in as offered_in
 from rematch_core.session.wake import python_command as python_command
 from rematch_core.session.wake import start_module as start_module
 from rematch_core.session.wake import take_request as take_request
+from rematch_core.session.watched import watch_files as watch_files
 from rematch_core.shell import SimpleCommand as SimpleCommand
 from rematch_core.shell import simple_commands as simple_commands
 from rematch_core.store.corrections import COUNT_STEP as COUNT_STEP

@@ -1,8 +1,9 @@
-"""The detached worker: `python -m rematch_core.worker ROOT [refresh]`.
+"""The detached worker: `python -m rematch_core.worker ROOT [refresh [FOLDER]]`.
 
 It exits when nothing more is asked of it.
 """
 
+import os
 import sys
 import time
 from pathlib import Path
@@ -11,7 +12,7 @@ from filelock import Timeout
 
 from rematch_core.app import App
 from rematch_core.base.root import Root
-from rematch_core.phases import ALL_PHASES, Run, run_locked
+from rematch_core.phases import ALL_PHASES, Run, run_locked, run_setup
 from rematch_core.session.wake import is_requested, take_request, worker_lock
 
 #: A session that checks whether the lock is free holds it for a moment.
@@ -40,17 +41,23 @@ def work(root: Root) -> None:
             time.sleep(_TURN_SECONDS)
 
 
-def refresh(root: Root) -> None:
+def refresh(root: Root, folder: str = "") -> None:
     """For a session that is starting and has found edits on disk. It does not wait for the lock."""
     with App(root, root.log) as app:
         app.gate.refresh()
+        if folder:
+            os.chdir(folder)
+            run_setup(app)
         app.publish()
 
 
-def main(path: str, job: str = "work") -> None:
+def main(path: str, job: str = "work", folder: str = "") -> None:
     root = Root(Path(path))
     try:
-        (refresh if job == "refresh" else work)(root)
+        if job == "refresh":
+            refresh(root, folder)
+        else:
+            work(root)
     except Exception as error:
         root.log_crash("worker", error)
         sys.exit(str(error))

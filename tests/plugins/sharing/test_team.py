@@ -7,7 +7,9 @@ from contextlib import chdir
 
 import pytest
 
-from rematch_core.api import Root, Run, Start, run_phases, run_setup
+from rematch_core.api import Root, Run, Start, find_project, run_phases, run_setup
+from rematch_core.session.wake import worker_lock
+from rematch_core.session.watched import changed_files
 from rematch_plugins.sharing.team.command import approve
 from support.records import NO_NPM, PNPM, ran, shell, typed, work
 from support.sharing import (
@@ -346,3 +348,39 @@ def test_files_saved_on_windows_are_no_change(sandbox, approved):
     listed = sandbox.run("team", "--json", cwd=approved.repo)
     assert listed.stderr == ""
     assert [rule["status"] for rule in json.loads(listed.stdout)] == ["provisional"] * 2
+
+
+@pytest.mark.parametrize("change", ["line", "folder", "hook"])
+def test_a_session_never_starts_with_a_hook_that_the_team_has_taken_away(sandbox, approved, change):
+    if change == "line":
+        approved.replace(approved.repo, "AGENTS.md", MARKED, "")
+    elif change == "folder":
+        shutil.rmtree(approved.repo / ".rematch")
+    else:
+        approved.replace(approved.repo, ".rematch/no-npm/entry.json", "^npm ", "^n")
+    with worker_lock(sandbox.root):  # the worker is busy, as with a long history
+        assert not denial(sandbox, approved.repo)
+
+
+def test_a_session_starts_with_a_rule_that_has_come_back(sandbox, approved):
+    approved.replace(approved.repo, "AGENTS.md", MARKED, "- gone\n")
+    assert statuses(sandbox, approved.repo)["no-npm"] == "retired"
+    approved.replace(approved.repo, "AGENTS.md", "- gone\n", MARKED)
+    with worker_lock(sandbox.root):
+        assert "Use pnpm." in denial(sandbox, approved.repo)
+
+
+def test_a_running_session_drops_a_deleted_rule_after_the_next_prompt(sandbox, approved):
+    session = sandbox.live(approved.repo)
+    session.handle(Start())
+    sandbox.settle()
+    approved.replace(approved.repo, "AGENTS.md", MARKED, "")
+    session.handle(typed("add a cart page"))
+    sandbox.settle()
+    assert not session.handle(shell("npm i")).deny
+
+
+def test_a_checkout_that_is_in_step_holds_up_no_session(sandbox, approved):
+    other = sandbox.folder / "worktree"
+    approved.git("worktree", "add", "-q", "--detach", other)
+    assert changed_files(sandbox.root, find_project(str(other))) == {}

@@ -11,6 +11,8 @@ class Checkout:
 
     def __init__(self, top: str | Path) -> None:
         self.top = Path(os.path.realpath(top))
+        #: The files that `load` has been asked for, whether or not they are there.
+        self.asked: set[str] = set()
 
     def names(self, folder: str) -> list[str]:
         place = self.top / folder
@@ -20,6 +22,7 @@ class Checkout:
 
     def load(self, path: str, limit: int, *, links: bool = False) -> bytes | None:
         """None if there is no such file. With `links`, those inside the checkout are followed."""
+        self.asked.add(path)
         place = self.top / path
         if not os.path.lexists(place):
             return None

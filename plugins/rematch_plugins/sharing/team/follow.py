@@ -28,6 +28,7 @@ from rematch_core.api import (
     parse_object,
     pretty_json,
     render_document,
+    watch_files,
 )
 from rematch_plugins.kit.git import Git
 from rematch_plugins.sharing.privacy import rule_findings
@@ -108,7 +109,8 @@ class Follower:
         app.store.ensure(_SCHEMA)
         self._app = app
         self._project = project
-        self.rules = Rules(Checkout(project.top))
+        self._checkout = Checkout(project.top)
+        self.rules = Rules(self._checkout)
         #: By the rule's name, filled in by `follow`.
         self.followed: dict[str, Followed] = {}
 
@@ -122,6 +124,10 @@ class Follower:
         for rule in self.rules.deleted.values():
             if state := self._entry_of(rule, _Link()):
                 self._withdraw(rule.name, self._links().get(rule.name, _Link(state.id)))
+        # Before the watch says that all is in step, sessions must be able to see it.
+        if self._app.journal.changed:
+            self._app.publish()
+        watch_files(self._app.root, self._project, {FOLDER, *self._checkout.asked})
 
     def _follow_rule(self, rule: Rule) -> Followed:
         copy = rule.as_entry(enforces=self._lesson_id(rule))

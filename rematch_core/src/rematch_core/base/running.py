@@ -10,10 +10,12 @@ _ATTEMPTS = 3
 
 
 def arguments_of(process: psutil.Process) -> list[str]:
+    """A process's command line. Empty if the system will not tell."""
     return _ask(process.cmdline) or []
 
 
 def environment_of(process: psutil.Process) -> dict[str, str]:
+    """The variables that a process was started with. Empty if the system will not tell."""
     return _ask(process.environ) or {}
 
 

@@ -23,6 +23,7 @@ from rematch_core.session.offer import (
 )
 from rematch_core.session.recorder import Recorder
 from rematch_core.session.snapshot import Offered, Snapshot
+from rematch_core.session.watched import changed_files
 from rematch_core.traces.files import session_key
 from rematch_core.traces.records import (
     Abort,
@@ -98,6 +99,8 @@ class LiveSession:
         self._allowance = Allowance(runtime, self, self.notices.tell)
         self._hidden: dict[str, str] | None = None
         self._loaded_for: tuple[Snapshot | None, str] = (None, "")
+        self._loaded_off = runtime.switched_off
+        self._changed_files: dict[str, str] = {}
         self._entries: list[Offered] = []
         self._active = False
         self._trials: dict[str, bool] = {}
@@ -184,12 +187,9 @@ class LiveSession:
             self._consider_reflecting(event)
 
     def _load(self) -> None:
-        if self._hidden is None:
-            self._hidden = (
-                {}
-                if self._runtime.switched_off
-                else self._runtime.edited([*self.project.branches, SHARED])
-            )
+        if self._hidden is None or self._loaded_off != self._runtime.switched_off:
+            self._loaded_off = self._runtime.switched_off
+            self._hidden = {} if self._loaded_off else self._take_in_edits()
             self._loaded_for = (None, "")
         snapshot = self._runtime.snapshot
         model = self.model or self._recorder.model
@@ -208,6 +208,20 @@ class LiveSession:
         self._entries = selection.offered
         self._names |= {entry.id: entry.name for entry in self._entries if not entry.hook}
         self._hooks.load(snapshot, self._entries, lessons_of(self._root, selection))
+
+    def _take_in_edits(self) -> dict[str, str]:
+        """Returns the entries to hide, as `Runtime.edited` does."""
+        snapshot = self._runtime.snapshot
+        is_followed = snapshot.enabled and not is_excluded(self._opened_in, snapshot.excluded)
+        if is_followed and self._has_new_files():
+            self._runtime.set_up_in(self.project.top)
+        return self._runtime.edited([*self.project.branches, SHARED])
+
+    def _has_new_files(self) -> bool:
+        """Once for each change, since another checkout of the project may differ for good."""
+        before = self._changed_files
+        self._changed_files = changed_files(self._root, self.project)
+        return bool(self._changed_files) and self._changed_files != before
 
     def _not_withheld(self, entries: list[Offered]) -> list[Offered]:
         given = draw(entries, self.key)
@@ -330,6 +344,8 @@ class LiveSession:
                 score = FLAG_THRESHOLD
             self._flagged = self._flagged or score >= FLAG_THRESHOLD
             self._take_request(event)
+            if self._has_new_files():
+                self._wake()
         elif isinstance(event, Start | End) or (
             self._flagged and isinstance(event, TurnEnd | Abort)
         ):

@@ -82,6 +82,10 @@ class Runtime:
             return self._differing(branches)
         return {}
 
+    def set_up_in(self, folder: str) -> None:
+        """Have the `setup` steps run in a checkout whose watched files have changed."""
+        self._refresh(folder)
+
     def run_as_user(self, *arguments: str) -> tuple[bool, str]:
         """Run a rematch command, and return its success and output.
 
@@ -104,10 +108,9 @@ class Runtime:
             if fingerprint(f"{self.root.library}/{branch}/{name}") != seen
         }
 
-    def _refresh(self) -> None:
-        done, output = self._run(
-            "rematch_core.worker", (str(self.root.path), "refresh"), seconds=_REFRESH_SECONDS
-        )
+    def _refresh(self, *folder: str) -> None:
+        arguments = (str(self.root.path), "refresh", *folder)
+        done, output = self._run("rematch_core.worker", arguments, seconds=_REFRESH_SECONDS)
         self.problem = "" if done else output
         self._reload()
 
