@@ -36,6 +36,8 @@ from rematch_harness_kit.placement import configured_folder
 
 #: A transcript names no provider, but these clouds mark the ids of their replies.
 _CLOUD_IDS = {"msg_bdrk_": "bedrock", "msg_vrtx_": "vertex"}
+#: Anthropic's own server starts a reply's id so, and also gives the request an id.
+_OWN_ID = "msg_01"
 _TURN_ENDS = ("end_turn", "stop_sequence", "max_tokens", "refusal")
 _HOST_FLAGS = ("isSidechain", "isMeta", "isCompactSummary")
 
@@ -87,7 +89,7 @@ class Reader(TranscriptReader):
             self.start.cwd = str(row.get("cwd", ""))
             self.start.version = str(row.get("version", ""))
         if kind == "assistant":
-            return self._assistant(row["message"])
+            return self._assistant(row["message"], row.get("requestId"))
         if kind == "user":
             return self._user(row)
         if kind == "attachment":
@@ -97,7 +99,7 @@ class Reader(TranscriptReader):
             return ()
         return self._command(self.id, self.at, text)
 
-    def _assistant(self, message: Json) -> Iterator[Record]:
+    def _assistant(self, message: Json, request: object) -> Iterator[Record]:
         yield from self._taken_from_queue()
         model = str(message.get("model", ""))
         if model == "<synthetic>":  # an API error, or the host speaking for the model
@@ -115,6 +117,7 @@ class Reader(TranscriptReader):
         self.state["model"] = model
         self.state["in_turn"] = True
         self.state["provider"] = _CLOUD_IDS.get(str(message.get("id"))[:9], "anthropic")
+        self.state["relayed"] = not (request and str(message.get("id")).startswith(_OWN_ID))
         if text := text_of(message["content"]):
             yield Reply(id=self.id, at=self.at, text=text)
             if message.get("stop_reason") in _TURN_ENDS:
@@ -125,7 +128,11 @@ class Reader(TranscriptReader):
         if self.state.pop("in_turn", False):
             provider = self.state.get("provider", "anthropic")
             yield TurnEnd(
-                id=f"{self.id}-end", at=self.at, provider=provider, model=self.state["model"]
+                id=f"{self.id}-end",
+                at=self.at,
+                provider=provider,
+                model=self.state["model"],
+                relayed=provider == "anthropic" and self.state.get("relayed", False),
             )
 
     def _user(self, row: Json) -> Iterator[Record]:

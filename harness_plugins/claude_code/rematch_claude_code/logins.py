@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -34,6 +35,11 @@ _CLOUD_PREFIXES = ("AWS_", "GOOGLE_", "CLOUD_ML_", "VERTEX_", "CLAUDE_CODE_SKIP_
 _DESKTOP = ("CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST", "CLAUDE_CODE_HOST_", "CLAUDE_CODE_SDK_HAS_")
 #: The host remembers a key that the user declined by this many of its last characters.
 _KEY_END = 20
+#: Where variables are set for a shell: in the home folder, and in a project's.
+_SHELL_FILES = (
+    *(".profile", ".bash_profile", ".bashrc", ".bash_aliases", ".zshenv", ".zprofile", ".zshrc"),
+    *(".config/fish/config.fish", ".envrc", "mise.toml", "mise.local.toml", ".mise.toml"),
+)
 
 
 def chooses_route(name: str) -> bool:
@@ -95,6 +101,19 @@ def project_variables(folder: str) -> dict[str, str]:
         for name, value in found.items()
         if chooses_route(name) or name.startswith(_CLOUD_PREFIXES)
     }
+
+
+def shell_names_gateway(place: Path) -> bool:
+    """A gateway that passes everything on leaves no mark in a transcript.
+
+    An alias or a folder's settings may still name it, if only in a comment by now.
+    """
+    for name in _SHELL_FILES:
+        file = place / name
+        with suppress(OSError):
+            if file.is_file() and b"ANTHROPIC_BASE_URL" in file.read_bytes():
+                return True
+    return False
 
 
 def _managed_variables() -> dict[str, str]:

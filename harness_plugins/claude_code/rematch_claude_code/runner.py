@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from rematch_claude_code.logins import (
@@ -16,6 +17,7 @@ from rematch_claude_code.logins import (
     host_folder,
     project_files,
     project_variables,
+    shell_names_gateway,
     variables_in,
 )
 from rematch_core.api import Clue, Login, ModelCall, ModelReply, Policy, Session
@@ -65,6 +67,8 @@ class ClaudeRunner(CommandRunner):
         super().__init__(policy)
         self._account = Account()
         self._environments: dict[Login, dict[str, str]] = {}
+        self._names_gateway = cache(shell_names_gateway)
+        self._has_shell_gateway = cache(self._is_under_shell_gateway)
         self._folders: dict[str, tuple[tuple[str, str], float]] = {}
 
     def logins(self, provider: str, model: str, folders: Sequence[str]) -> list[Login]:
@@ -96,9 +100,11 @@ class ClaudeRunner(CommandRunner):
             self._folders[session.cwd] = self._configured(session.cwd)
         (provider, address), changed = self._folders[session.cwd]
         if session.provider not in (ANTHROPIC, provider):  # the ids of the replies showed a cloud
-            return Clue(session.provider)
+            return Clue(session.provider, assumed=True)
         if (provider, address) == (ANTHROPIC, ""):
-            return Clue(provider, address, sure=bool(_OWN_MODEL.search(session.model)))
+            doubt = session.relayed or self._has_shell_gateway(session.cwd)
+            is_own = bool(_OWN_MODEL.search(session.model))
+            return Clue(provider, address, sure=is_own and not doubt)
         return Clue(provider, address, sure=changed < session.started)
 
     def remedy(self, login: Login) -> str:
@@ -185,6 +191,9 @@ class ClaudeRunner(CommandRunner):
         if not model:
             return arguments
         return [*arguments, f"--model={model}"]
+
+    def _is_under_shell_gateway(self, folder: str) -> bool:
+        return any(map(self._names_gateway, (Path.home(), Path(folder), *Path(folder).parents)))
 
     def _configured(self, folder: str) -> tuple[tuple[str, str], float]:
         """Where the settings send a session in this folder, and when those that say so

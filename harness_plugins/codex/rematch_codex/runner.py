@@ -17,7 +17,7 @@ from rematch_codex.logins import (
     settings_with,
 )
 from rematch_core.api import Clue, Json, Login, ModelCall, ModelReply, RematchError, Session
-from rematch_harness_kit.logins import SAME_SHELL
+from rematch_harness_kit.logins import SAME_SHELL, shell_can_move
 from rematch_harness_kit.runner import CommandRunner
 
 _FEATURES = (
@@ -69,10 +69,10 @@ class CodexRunner(CommandRunner):
         Only the built-in one can be led elsewhere under the same name.
         """
         if session.provider != OPENAI:
-            return Clue(session.provider)
+            return Clue(session.provider, assumed=shell_can_move(session.provider))
         if self._redirected_at:
             return Clue(OPENAI, sure=self._redirected_at < session.started)
-        return Clue(OPENAI, "")
+        return Clue(OPENAI, "", assumed=True)
 
     @cached_property
     def _redirected_at(self) -> float:

@@ -67,7 +67,7 @@ class GeminiRunner(CommandRunner):
         if session.cwd not in self._clues:
             self._clues[session.cwd] = _configured(session.cwd)
         own_route, changed = self._clues[session.cwd]
-        return Clue(PROVIDER, sure=not own_route and changed < session.started)
+        return Clue(PROVIDER, sure=not own_route and changed < session.started, assumed=True)
 
     def remedy(self, login: Login) -> str:
         return SAME_SHELL.format(program=self.program)

@@ -27,6 +27,8 @@ _ACCOUNT_VARIABLES = {
     "vertex": ("GOOGLE_CLOUD_PROJECT", "GOOGLE_VERTEX_PROJECT"),
     "azure": ("AZURE_RESOURCE_NAME", "AZURE_OPENAI_RESOURCE_NAME"),
 }
+#: Hosts, or their libraries, take these providers' addresses from `NAME_BASE_URL`.
+_MOVABLE = ("anthropic", "openai", "xai")
 SAME_SHELL = (
     "Start {program} as you did then, or run `rematch reflect` in a shell with the same settings."
 )
@@ -54,6 +56,11 @@ def address_of(provider: str, url: str, env: Mapping[str, str] = os.environ) -> 
         if word in provider:
             parts += [env.get(name, "") for name in names]
     return " ".join(dict.fromkeys(filter(None, parts)))
+
+
+def shell_can_move(provider: str) -> bool:
+    """Whether a variable alone can lead this provider's requests to another address or account."""
+    return provider in _MOVABLE or any(word in provider for word in _ACCOUNT_VARIABLES)
 
 
 def read_settings(path: Path) -> Json:

@@ -17,7 +17,7 @@ from rematch_core.api import (
     parse_object,
 )
 from rematch_harness_kit.jsonc import as_json
-from rematch_harness_kit.logins import SAME_SHELL, redirects_since
+from rematch_harness_kit.logins import SAME_SHELL, redirects_since, shell_can_move
 from rematch_harness_kit.runner import CommandRunner, json_lines
 from rematch_opencode.database import opened
 from rematch_opencode.logins import addresses_in, login_of
@@ -98,7 +98,7 @@ class OpenCodeRunner(CommandRunner):
         doubt = redirects_since(project, session.provider, 0) or redirects_since(
             own, session.provider, session.started
         )
-        return Clue(session.provider, sure=not doubt)
+        return Clue(session.provider, sure=not doubt, assumed=shell_can_move(session.provider))
 
     def remedy(self, login: Login) -> str:
         same_shell = SAME_SHELL.format(program=self.program)

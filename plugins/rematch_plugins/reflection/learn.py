@@ -68,11 +68,14 @@ def learn_from_history(
     app: App, run: Run, *, ask: bool, agreed: bool = False, quiet: bool = False
 ) -> None:
     """The phases after import. With neither `ask` nor `agreed`, the daily cap holds."""
-    if run.use_model and ask:
+    if run.use_model and (ask or agreed):
         with_prompts = [
             session for session in app.sessions.recent() if session.prompts or session.commands
         ]
-        Router(app).ask_about_history(with_prompts, typer.confirm)
+        if ask:
+            Router(app).ask_about_history(with_prompts, typer.confirm)
+        else:
+            Router(app).agree_to_history(with_prompts)
     if run.use_model and (ask or agreed or not quiet):
         with exclusive(app):
             hear_sessions(app, run)

@@ -221,7 +221,9 @@ def _settle_routes(app: App, *, yes: bool) -> None:
     """Say which history no model can read, and why."""
     router = Router(app)
     sessions = [one for one in app.sessions.recent() if one.prompts or one.commands]
-    if not yes:
+    if yes:
+        router.agree_to_history(sessions)
+    else:
         router.ask_about_history(sessions, typer.confirm)
     counts: Counter[str] = Counter()
     for stored, count in Counter(filter(None, map(router.of, sessions))).items():

@@ -227,3 +227,65 @@ def test_init_names_the_model_and_the_payer(sandbox):
 )
 def test_an_address_holds_no_credential(url):
     assert "hunter2" not in public_address(url) != ""
+
+
+def import_claude_history(sandbox, shop, reply_id, **more):
+    common = {"sessionId": "s1", "cwd": str(shop), "timestamp": "2027-01-02T10:00:00Z"}
+    reply = {"id": reply_id, "model": OPUS, "stop_reason": "end_turn"}
+    reply |= {"role": "assistant", "content": [{"type": "text", "text": "Done."}]}
+    rows = [
+        {"type": "user", "uuid": "u1", "message": {"role": "user", "content": "add a cart"}},
+        {"type": "assistant", "uuid": "u2", "parentUuid": "u1", "message": reply, **more},
+    ]
+    file = sandbox.home / ".claude" / "projects" / "shop" / "s1.jsonl"
+    file.parent.mkdir(parents=True)
+    file.write_text("".join(json.dumps(common | row) + "\n" for row in rows))
+    sandbox.run("import", "--history")
+    with sandbox.app() as app:
+        [session] = app.sessions.recent()
+        return session
+
+
+OWN_REPLY = "msg_01" + "A" * 22
+
+
+def test_history_that_anthropics_own_server_answered_goes_unasked(sandbox, shop, found):
+    session = import_claude_history(sandbox, shop, OWN_REPLY, requestId="req_011A")
+    assert found(session).login == SUBSCRIPTION
+
+
+@pytest.mark.parametrize(
+    ("reply_id", "more"), [("gen-17", {"requestId": "req_011A"}), (OWN_REPLY, {})]
+)
+def test_history_that_a_gateway_may_have_answered_is_asked_about(
+    sandbox, shop, found, reply_id, more
+):
+    session = import_claude_history(sandbox, shop, reply_id, **more)
+    with sandbox.app() as app:
+        Router(app).agree_to_history([session])
+    assert found(session).reason is Obstacle.UNKNOWN_ROUTE
+    assert len(answer(sandbox, True)) == 1
+    assert found(session).login == SUBSCRIPTION
+
+
+@pytest.mark.parametrize("name", [".zshrc", ".envrc"])
+def test_history_is_in_doubt_if_a_shell_file_names_a_gateway(sandbox, shop, store, found, name):
+    folder = shop if name == ".envrc" else sandbox.home
+    (folder / name).write_text("alias work='ANTHROPIC_BASE_URL=https://gateway.example claude'\n")
+    assert found(store()).reason is Obstacle.UNKNOWN_ROUTE
+
+
+@pytest.mark.parametrize(
+    ("harness", "provider", "model"),
+    [("codex", "openai", "gpt-5.5"), ("gemini", "google", "gemini-3-pro")],
+)
+def test_history_that_cannot_show_a_gateway_waits_for_the_users_word(
+    sandbox, store, found, harness, provider, model, monkeypatch
+):
+    sandbox.program(harness, "exit 1")
+    monkeypatch.setenv("GEMINI_API_KEY", "made-up")
+    session = store(provider=provider, model=model, harness=harness)
+    assert found(session).reason is Obstacle.UNKNOWN_ROUTE
+    with sandbox.app() as app, suppress(typer.Exit):
+        learn(app, yes=True)
+    assert found(session).login.provider == provider

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rematch_core.api import Clue, Login, ModelCall, ModelReply, Session
 from rematch_harness_kit.fields import text_of
-from rematch_harness_kit.logins import SAME_SHELL, login_of_model, redirects_since
+from rematch_harness_kit.logins import SAME_SHELL, login_of_model, redirects_since, shell_can_move
 from rematch_harness_kit.runner import CommandRunner, json_lines
 
 _SEALED = ("-p", "--mode", "json", "--no-extensions", "--no-skills", "--no-session")
@@ -47,7 +47,8 @@ class FamilyRunner(CommandRunner):
         # A repository's extension can give a provider another address under the same name.
         has_extensions = Path(session.cwd, f".{self.program}", "extensions").is_dir()
         changed = redirects_since(self.model_files(), session.provider, session.started)
-        return Clue(session.provider, sure=not (has_extensions or changed))
+        sure = not (has_extensions or changed)
+        return Clue(session.provider, sure=sure, assumed=shell_can_move(session.provider))
 
     def remedy(self, login: Login) -> str:
         same_shell = SAME_SHELL.format(program=self.program)

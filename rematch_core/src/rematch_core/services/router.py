@@ -114,10 +114,7 @@ class Router:
         self, sessions: Iterable[Session], confirm: Callable[[str], bool]
     ) -> None:
         """Put a question for each route that cannot be told, and keep the answer in the policy."""
-        for stored, count in Counter(filter(None, map(self.of, sessions))).items():
-            found = self.model_for(stored) if isinstance(stored.seen_by, Clue) else None
-            if not isinstance(found, NoModel) or found.reason is not Obstacle.UNKNOWN_ROUTE:
-                continue
+        for stored, count in self._unknown(sessions).items():
             model = self._latest_model(stored)
             answer = None
             for login in self._reachable(stored):
@@ -127,14 +124,16 @@ class Router:
                     f"Send their prompts through {login}?"
                 )
                 if confirm(question):
-                    answer = list(login)
+                    answer = login
                     break
-            settings = self._app.settings
-            model_settings = settings.get("model", {})
-            answers = model_settings.get("history", {}) | {_question_key(stored): answer}
-            self._app.save_settings(settings | {"model": model_settings | {"history": answers}})
-            del self._models[stored]
-            self.model_for(stored)
+            self._keep_answer(stored, answer)
+
+    def agree_to_history(self, sessions: Iterable[Session]) -> None:
+        """For `--yes`: answer for the history that no sign puts anywhere but on one login."""
+        for stored in self._unknown(sessions):
+            clue = stored.seen_by
+            if isinstance(clue, Clue) and (login := self._only_login(stored, clue)):
+                self._keep_answer(stored, login)
 
     def runner(self, name: str) -> ModelRunner | None:
         """None unless it is available."""
@@ -142,6 +141,24 @@ class Router:
             runner = self._load(name)
             self._available[name] = runner if runner and runner.available() else None
         return self._available[name]
+
+    def _unknown(self, sessions: Iterable[Session]) -> dict[StoredRoute, int]:
+        """The routes that cannot be told, each with its number of sessions."""
+        unknown = {}
+        for stored, count in Counter(filter(None, map(self.of, sessions))).items():
+            found = self.model_for(stored) if isinstance(stored.seen_by, Clue) else None
+            if isinstance(found, NoModel) and found.reason is Obstacle.UNKNOWN_ROUTE:
+                unknown[stored] = count
+        return unknown
+
+    def _keep_answer(self, stored: StoredRoute, login: Login | None) -> None:
+        settings = self._app.settings
+        model_settings = settings.get("model", {})
+        answer = list(login) if login else None
+        answers = model_settings.get("history", {}) | {_question_key(stored): answer}
+        self._app.save_settings(settings | {"model": model_settings | {"history": answers}})
+        del self._models[stored]
+        self.model_for(stored)
 
     def _load(self, name: str) -> ModelRunner | None:
         if name not in self._runners:
@@ -232,15 +249,10 @@ class Router:
         return NoModel(Obstacle.UNREACHABLE, text)
 
     def _infer(self, stored: StoredRoute, clue: Clue, runner: RoutedRunner) -> Login | NoModel:
-        """History is sent unasked only where one login fits, and the host has not been
-        seen to use another.
-        """
+        if not clue.assumed and (login := self._only_login(stored, clue)):
+            return login
         reachable = self._reachable(stored)
-        fitting = [login for login in reachable if clue.fits(login)]
-        is_settled = clue.sure and len(fitting) == 1
-        if is_settled and (clue.address or self._recorded(stored) | set(reachable) == set(fitting)):
-            return fitting[0]
-        if not reachable or (clue.sure and clue.address and not fitting):
+        if not reachable or (clue.sure and clue.address and not any(map(clue.fits, reachable))):
             wanted = Login(clue.provider, clue.address or "", "login")
             text = (
                 f"History of {stored.runner} needs {wanted}, which rematch cannot reach. "
@@ -252,6 +264,18 @@ class Router:
             "`rematch learn` in a terminal asks you, once."
         )
         return NoModel(Obstacle.UNKNOWN_ROUTE, text)
+
+    def _only_login(self, stored: StoredRoute, clue: Clue) -> Login | None:
+        """The one login that fits, if the host has not been seen to use another."""
+        if not clue.sure:
+            return None
+        reachable = self._reachable(stored)
+        fitting = [login for login in reachable if clue.fits(login)]
+        if len(fitting) != 1:
+            return None
+        if clue.address or self._recorded(stored) | set(reachable) == set(fitting):
+            return fitting[0]
+        return None
 
     def _recorded(self, stored: StoredRoute) -> set[Login]:
         """The logins that the host's traced sessions have used with this provider."""

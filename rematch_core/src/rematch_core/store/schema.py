@@ -139,4 +139,6 @@ def _create_corrections(db: "Database") -> None:
     db.create_table("readings", {"session": str, "size": int, "situations": str}, pk="session")
 
 
-CORE = Schema("core", [_create])
+_ADD_RELAYED = ["ALTER TABLE sessions ADD COLUMN relayed INTEGER NOT NULL DEFAULT 0"]
+
+CORE = Schema("core", [_create, _ADD_RELAYED])

@@ -194,6 +194,8 @@ class TurnEnd(Record):
     kind = "turn_end"
     provider: str = ""
     model: str = ""
+    #: The reply lacks the marks of that provider's own server, so a gateway may have given it.
+    relayed: bool = False
 
 
 @dataclass(kw_only=True)

@@ -46,6 +46,8 @@ class Clue(NamedTuple):
     address: str | None = None
     #: False if something suggests that it ran elsewhere, such as settings that have changed since.
     sure: bool = True
+    #: A variable in the shell could have led it elsewhere and left no sign, so the user is asked.
+    assumed: bool = False
 
     def fits(self, login: Login) -> bool:
         return self.provider == login.provider and self.address in (None, login.address)

@@ -49,6 +49,8 @@ class Session:
     aborts: int = 0
     commands: int = 0
     size: int = 0
+    #: As in its last `TurnEnd` that names a provider.
+    relayed: bool = False
 
     @property
     def finished(self) -> bool:
@@ -69,7 +71,9 @@ class Session:
                 self.thread = self.thread or record.id
             self.ended = False
         elif isinstance(record, TurnEnd):
-            self.provider = record.provider or self.provider
+            if record.provider:
+                self.provider = record.provider
+                self.relayed = record.relayed
             self.model = record.model or self.model
         elif isinstance(record, Start):
             self._start(record)
