@@ -1,7 +1,7 @@
 """Running the rules. One RE2 set says which could match at all, so clean text is read once."""
 
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import re2
@@ -12,6 +12,8 @@ from rematch_core.base.redact.rule import linear, options
 REDACTED = "[REDACTED]"
 _MAX_PASSES = 8
 _SHORTEST = 6  # Nothing shorter than `.env:x` holds a secret.
+#: The names of arguments, paths and stock answers are this short, and recur all through a session.
+_RECURRING = 200
 #: Where several find one secret, the earliest names its kind.
 _RULES = (*tokens.RULES, *assignments.RULES, *commands.RULES, *prose.RULES, *files.RULES)
 
@@ -34,18 +36,21 @@ def _rules_in() -> Callable[[bytes], list[int] | None]:
 def _hits(data: bytes, index: int) -> Iterator[_Hit]:
     rule = _RULES[index]
     pattern = linear(rule.pattern)
-    at = 0
-    while match := pattern.search(data, at):
-        at = match.end()
+    matches = pattern.finditer(data)
+    while match := next(matches, None):
         if span := rule.read(data, *match.span(pattern.groups)):
             yield _Hit(span[0], index, span[1])
-            at = max(at, span[1])
+            matches = pattern.finditer(data, max(match.end(), span[1]))
 
 
 def _secrets(data: bytes) -> list[_Hit]:
     """Overlapping hits are joined."""
+    hits: list[_Hit] = []
+    for index in _rules_in()(data) or ():
+        hits += _hits(data, index)
+    hits.sort()
     joined: list[_Hit] = []
-    for hit in sorted(hit for index in _rules_in()(data) or () for hit in _hits(data, index)):
+    for hit in hits:
         if joined and hit.start <= joined[-1].end:
             last = joined.pop()
             joined.append(_Hit(last.start, min(hit.rule, last.rule), max(hit.end, last.end)))
@@ -56,11 +61,17 @@ def _secrets(data: bytes) -> list[_Hit]:
 
 def redact(text: str) -> str:
     """Replace each secret with "[REDACTED]", and each lone surrogate with U+FFFD."""
+    if len(text) <= _RECURRING:
+        return _redact_recurring(text)
+    return _redact(text)
+
+
+def _redact(text: str) -> str:
     try:
         data = text.encode()
     except UnicodeEncodeError:
         return redact(text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace"))
-    if len(data) < _SHORTEST or not _rules_in()(data):
+    if len(data) < _SHORTEST:
         return text
     # A replacement can give its neighbour the word boundary that it lacked.
     for _ in range(_MAX_PASSES):
@@ -73,6 +84,9 @@ def redact(text: str) -> str:
         text = REDACTED.encode().join(kept).decode(errors="replace")
         data = text.encode()
     return text
+
+
+_redact_recurring = lru_cache(maxsize=256)(_redact)
 
 
 def find_secrets(text: str) -> list[tuple[str, int]]:
