@@ -17,7 +17,9 @@ _PARSED_LIMIT = 32 * 1024 * 1024
 #: Bytes kept at each end of a string, which is more than redaction looks at.
 _KEPT = 100_000
 _RESYNC_ATTEMPTS = 8
-_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
+#: The first form is only quicker. It reads an image, which has no escaped quote.
+_STRING = re.compile(rb'"[^"]*+(?<!\\)"|"(?:[^"\\]++|\\.)*+"?')
+_BARE_QUOTE = re.compile(rb'"(?<!\\")')
 #: A place that is inside neither an escape nor a character.
 _SAFE_CUT = re.compile(rb"(?:[^\\]{6}|\\n)(?![\x80-\xbf])")
 _decode = json.JSONDecoder(strict=False).raw_decode
@@ -37,7 +39,8 @@ def parse_line(line: bytes) -> tuple[list[Json], bool]:
     Two records can share a line, or one follow a stump.
     """
     if len(line) > _LONG_LINE:
-        line = _STRING.sub(_shortened, line)
+        if _may_hold_long_string(line):
+            line = _STRING.sub(_shortened, line)
         if len(line) > _PARSED_LIMIT:
             return [], False
     try:
@@ -47,6 +50,12 @@ def parse_line(line: bytes) -> tuple[list[Json], bool]:
     if isinstance(row, dict):
         return ([row], True)
     return ([], False)
+
+
+def _may_hold_long_string(line: bytes) -> bool:
+    """A compaction repeats megabytes of short strings, and they need not be looked at singly."""
+    starts = range(0, len(line) - _KEPT, _KEPT)
+    return not all(_BARE_QUOTE.search(line, start, start + _KEPT) for start in starts)
 
 
 def _shortened(found: re.Match[bytes]) -> bytes:
@@ -187,7 +196,7 @@ class JsonlHistory:
         cursor = source.cursor
         offset = cursor.get("offset", 0)
         number = cursor.get("lines", 0)
-        last = b""
+        anchor = b""
         damaged: list[int] = []
         torn = False
         with self.open(source.path) as file:
@@ -208,9 +217,9 @@ class JsonlHistory:
                     yield Gap(id=f"gap-{number + 1}")
                 offset = offset + len(line)
                 number = number + line.endswith(b"\n")
-                last = line
-        if last or "offset" not in cursor:
-            anchor = last[-_ANCHOR_BYTES:]
+                anchor = line[-_ANCHOR_BYTES:]
+                del line, rows  # or two huge lines in a row would be held at once
+        if anchor or "offset" not in cursor:
             cursor.update(
                 offset=offset, lines=number, anchor=digest_of(anchor), anchor_length=len(anchor)
             )
