@@ -17,6 +17,7 @@ from rematch_core.api import (
     RematchError,
     Root,
     Scrubber,
+    Seen,
     Session,
     Source,
     Start,
@@ -114,7 +115,7 @@ class _Writer:
         self._part = traces.part(key, f"history-{name}-2")
         #: The same file, as format 1's readers read it.
         self._earlier_part = traces.part(key, f"history-{name}")
-        self._seen: set[tuple[str, str]] = set()
+        self._seen = Seen()
         self._batch: list[Record] = []
         self.malformed = 0
 
@@ -142,8 +143,7 @@ class _Writer:
         return (gap,)
 
     def _store(self, record: Record) -> None:
-        if self.wanted and (identity := (record.kind, str(record.id))) not in self._seen:
-            self._seen.add(identity)
+        if self.wanted and self._seen.add(record):
             try:
                 record = self.scrubber.clean(record)
             except (TypeError, AttributeError):  # the host wrote something else where text belongs
@@ -166,6 +166,10 @@ class _Writer:
             now = {(record.kind, record.id) for record in read_part(self._part)}
             if all((record.kind, record.id) in now for record in read_part(self._earlier_part)):
                 self._earlier_part.unlink()
+
+
+def read_files(setting: Setting, jobs: Iterable[Job]) -> list[Outcome]:
+    return [read_file(setting, job) for job in jobs]
 
 
 def read_file(setting: Setting, job: Job) -> Outcome:

@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from rematch_core.api import (
@@ -19,7 +20,8 @@ from rematch_core.api import (
     load_target,
     summarise,
 )
-from rematch_plugins.history.read import Job, Outcome, Setting, divide, join, read_file
+from rematch_plugins.history.batches import in_batches
+from rematch_plugins.history.read import Job, Outcome, Setting, divide, join, read_files
 from rematch_plugins.kit.pool import mapper
 
 SCHEMA = Schema(
@@ -36,6 +38,7 @@ SCHEMA = Schema(
 
 #: Ends every stamp, and a part's name. A file whose stamp lacks it is read again from its start.
 _READING = "/2"
+_BATCH_BYTES = 4 * 1024 * 1024
 
 
 class Sources:
@@ -139,9 +142,11 @@ def import_sources(app: App, run: Run) -> None:
     setting = Setting(app.root.path, usable, excluded, app.sessions.tombstones, paused)
     size = sum(job.size for job in jobs)
     shares = [share for job in jobs for share in divide(job, histories)]
-    with mapper(len(shares), size) as spread:
+    batches = in_batches(shares, lambda job: job.size, _BATCH_BYTES)
+    with mapper(len(batches), size) as spread:
         with run.progress("Importing", size) as advance:
-            for outcome in join(jobs, spread(partial(read_file, setting), shares)):
+            outcomes = chain.from_iterable(spread(partial(read_files, setting), batches))
+            for outcome in join(jobs, outcomes):
                 _store(app, run, sources, outcome)
                 advance(outcome.job.size)
         # A session with several files is summarised once, after all of them.

@@ -274,6 +274,7 @@ from rematch_core.traces.routes import record_login as record_login
 from rematch_core.traces.scrub import Scrubber as Scrubber
 from rematch_core.traces.scrub import clip as clip
 from rematch_core.traces.scrub import redact_again as redact_again
+from rematch_core.traces.seen import Seen as Seen
 from rematch_core.traces.shell_files import file_calls as file_calls
 from rematch_core.traces.source import Source as Source
 from rematch_core.traces.summary import COUNTS as COUNTS

@@ -148,3 +148,17 @@ def test_a_field_of_the_wrong_type_costs_only_its_record(sandbox, shop):
     session.rows[1]["message"]["content"][0]["id"] = ["not", "text"]
     done = sandbox.json("import", "--history", session.save(sandbox.home / "history"))
     assert (done["prompts"], done["tool_calls"], done["skipped"]) == (2, 2, 0)
+
+
+def test_a_huge_line_of_short_strings_is_read_whole():
+    row = {"history": ['a "quoted" \\ path\n' * 100] * 3000}
+    assert parse_line(json.dumps(row).encode()) == ([row], True)
+
+
+def test_each_of_many_small_files_is_imported_and_reported_by_its_own_name(sandbox, shop):
+    folder = sandbox.home / "history"
+    paths = [Transcript(shop).prompt("go").save(folder) for _ in range(120)]
+    paths[70].write_bytes(paths[70].read_bytes() + b"garbage\n")
+    counts, [message] = imported(sandbox, folder)
+    assert (counts["sessions"], counts["prompts"]) == (120, 120)
+    assert paths[70].name in message

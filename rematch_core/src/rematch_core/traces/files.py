@@ -30,6 +30,7 @@ from rematch_core.traces.records import (
     from_row,
     to_row,
 )
+from rematch_core.traces.seen import Seen
 from rematch_core.traces.typed import heard, typed_text
 
 _LIVE_ONLY = (Start, Delivery, Firing, End)
@@ -70,11 +71,9 @@ def reconcile(live: list[Record], imported: list[Iterator[Record]]) -> Iterator[
 
 
 def _distinct(records: Iterable[Record]) -> Iterator[Record]:
-    seen: set[tuple[str, str]] = set()
+    seen = Seen()
     for record in records:
-        identity = (record.kind, record.id)
-        if identity not in seen or not record.id:
-            seen.add(identity)
+        if seen.add(record) or not record.id:
             yield record
 
 
@@ -211,7 +210,12 @@ class Traces:
         return self._folder / session / f"{name}.jsonl"
 
     def parts(self, session: str) -> list[Path]:
-        return sorted((self._folder / session).glob("*.jsonl"))
+        folder = self._folder / session
+        try:
+            names = os.listdir(folder)  # a glob takes several times as long
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        return [folder / name for name in sorted(names) if name.endswith(".jsonl")]
 
     def size(self, session: str) -> int:
         """Grows with every record, so it tells whether work done on a session is out of date."""
