@@ -5,7 +5,17 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from rematch_core.api import Record, Start, ToolCall, ToolResult, remote_branch, simple_commands
+from rematch_core.api import (
+    Record,
+    Session,
+    SimpleCommand,
+    Start,
+    ToolCall,
+    ToolResult,
+    Traces,
+    remote_branch,
+    simple_commands,
+)
 
 _PUSHED = re.compile(r"^To (\S+)$", re.MULTILINE)
 _FETCHED = re.compile(r"^From (\S+)$", re.MULTILINE)
@@ -15,6 +25,11 @@ _REQUEST = re.compile(r"^(https://\S+?)/(?:pull|-/merge_requests)/\d+$", re.MULT
 _COMMITTED = re.compile(r"^\[[^\]\n]+ ([0-9a-f]{7})[0-9a-f]*\] (.+)$", re.MULTILINE)
 _LOGGED = re.compile(r"^[* |]*([0-9a-f]{7})[0-9a-f]* (?:\([^)\n]*\) )?(.+)$", re.MULTILINE)
 _RELEVANT = re.compile(r"\b(?:git|gh|glab|cd|pushd)\s")
+_GIT = re.compile(r"\b(?:git|gh|glab)\b")
+_MOVING = re.compile(r"\b(?:cd|pushd)\b")
+_MOVES = ("cd", "pushd")
+#: A line without one of these says nothing of its repository, though it may change folder.
+_TELLING = re.compile(r"\b(?:push|fetch|pull|remote|commit|log|init|create)\b")
 _OUTSIDE = re.compile(r"[/~$\\]|[A-Za-z]:|\.\.")
 _OTHER_REPOSITORY = ("-C", "--git-dir", "--work-tree", "-R", "--repo")
 _FILE_LIMIT = 200
@@ -36,6 +51,10 @@ def commit_key(commit: str, subject: str) -> str:
     return f"{commit[:7]} {subject[:20].strip()}"
 
 
+def clues_of(traces: Traces, sessions: Iterable[Session]) -> list[Clues]:
+    return [read_clues(traces.read(session.key), session.cwd) for session in sessions]
+
+
 def read_clues(records: Iterable[Record], folder: str) -> Clues:
     reader = _Reader(folder.replace("\\", "/"))
     for record in records:
@@ -51,6 +70,8 @@ class _Reader:
         self._folder = folder
         #: Where the shell is. Some hosts keep that from one call to the next.
         self._shell = folder
+        #: Lines that may have moved it since. Parsing is slow, so it waits until that matters.
+        self._unfollowed: list[str] = []
         self._pushed: set[str] = set()
         self._awaited: dict[str, list[re.Pattern[str]]] = {}
 
@@ -60,10 +81,29 @@ class _Reader:
         elif isinstance(record, ToolCall) and record.tool in ("read", "edit"):
             self.files.update(path for path in record.paths if not _OUTSIDE.match(path))
         elif isinstance(record, ToolCall) and _RELEVANT.search(record.command):
-            self._awaited[record.id] = self._expected(record)
+            self._add_command(record)
         elif isinstance(record, ToolResult):
             for pattern in self._awaited.pop(record.id, ()):
                 self._read_output(pattern, record.output)
+
+    def _add_command(self, call: ToolCall) -> None:
+        if _GIT.search(call.command) and _TELLING.search(call.command):
+            self._follow_shell()
+            self._awaited[call.id] = self._expected(call)
+        elif _MOVING.search(call.command):
+            self._unfollowed.append(call.command)
+
+    def _follow_shell(self) -> None:
+        """The latest lines first, since none before an absolute `cd` matters."""
+        targets: list[str] = []
+        for line in reversed(self._unfollowed):
+            moves = [_target(part) for part in simple_commands(line) if part.program in _MOVES]
+            targets += reversed(moves)
+            if any(map(posixpath.isabs, moves)):
+                break
+        self._unfollowed.clear()
+        for target in reversed(targets):
+            self._change_folder(target)
 
     def _expected(self, call: ToolCall) -> list[re.Pattern[str]]:
         """What to look for in the output. Nothing, if any of it may be another repository's."""
@@ -73,8 +113,8 @@ class _Reader:
         )
         for command in simple_commands(call.command):
             words = command.words[1:]
-            if command.program in ("cd", "pushd"):
-                self._change_folder(words[-1] if words else "~")
+            if command.program in _MOVES:
+                self._change_folder(_target(command))
             elif command.program in ("git", "gh", "glab"):
                 foreign |= self._shell != self._folder
                 foreign |= any(word.partition("=")[0] in _OTHER_REPOSITORY for word in words)
@@ -105,6 +145,10 @@ class _Reader:
             self.clues.remotes = [*(r for r in self.clues.remotes if r != branch), branch]
             if pushed:
                 self._pushed.add(branch)
+
+
+def _target(move: SimpleCommand) -> str:
+    return move.words[-1] if move.words[1:] else "~"
 
 
 def _changes_origin(operands: list[str]) -> bool:

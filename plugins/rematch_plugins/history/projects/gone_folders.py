@@ -4,18 +4,23 @@ import json
 import os
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from rematch_core.api import App, Project, RematchError, Schema, Session, folder_branch
-from rematch_plugins.history.projects.clues import Clues, commit_key, read_clues
+from rematch_plugins.history.batches import in_batches
+from rematch_plugins.history.projects.clues import Clues, clues_of, commit_key
 from rematch_plugins.history.projects.groups import Folder, Groups
 from rematch_plugins.history.projects.layouts import read_layout
 from rematch_plugins.kit.git import Git
+from rematch_plugins.kit.pool import mapper
 
 CLUES = Schema(
     "projects",
     [["CREATE TABLE project_clues (session TEXT PRIMARY KEY, size INTEGER, clues TEXT)"]],
 )
+_BATCH_BYTES = 1024 * 1024
 
 
 def join_gone_folders(app: App, present: Mapping[str, Project], *, again: bool) -> None:
@@ -54,7 +59,10 @@ def join_gone_folders(app: App, present: Mapping[str, Project], *, again: bool) 
 def _read_new(app: App, sessions: list[Session]) -> bool:
     sizes = dict(app.store.execute("SELECT session, size FROM project_clues").fetchall())
     new = [session for session in sessions if sizes.get(session.key) != session.size]
-    found = [read_clues(app.traces.read(session.key), session.cwd) for session in new]
+    new.sort(key=lambda session: -session.size)  # so that the processes finish together
+    batches = in_batches(new, lambda session: session.size, _BATCH_BYTES)
+    with mapper(len(batches), sum(session.size for session in new)) as spread:
+        found = list(chain.from_iterable(spread(partial(clues_of, app.traces), batches)))
     with app.store.transaction():
         for session, clues in zip(new, found, strict=True):
             row = {"session": session.key, "size": session.size, "clues": json.dumps(vars(clues))}
