@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 
-_FILES = re.compile(r"^\*\*\* ((?:Add|Update|Delete|Edit) File|Move to):(.+)", re.MULTILINE)
+#: At a line's start. With `^` first, `re` would try every position and not look for the stars.
+_FILES = re.compile(r"\*\*\* (?<![^\n].{4})((?:Add|Update|Delete|Edit) File|Move to):(.+)")
 
 
 def patched_files(patch: str) -> list[tuple[str, str]]:

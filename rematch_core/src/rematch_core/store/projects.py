@@ -2,6 +2,7 @@
 
 import math
 import os
+from functools import lru_cache
 from pathlib import PurePath
 
 from rematch_core.base.project import (
@@ -108,9 +109,13 @@ class Projects:
 
     def _is_misfiled(self, session: Session) -> bool:
         """Release 0.1.0 filed sessions under a folder above them that is no repository."""
-        for above in map(str, PurePath(session.cwd).parents):
-            if folder_branch(above) == session.branch:
-                if session.branch in self.names.marks.values():
-                    return False
-                return is_home(above) or (os.path.isdir(above) and not is_repository(above))
-        return False
+        above = _folders_above(session.cwd).get(session.branch)
+        if above is None or session.branch in self.names.marks.values():
+            return False
+        return is_home(above) or (os.path.isdir(above) and not is_repository(above))
+
+
+@lru_cache(maxsize=256)
+def _folders_above(folder: str) -> dict[str, str]:
+    """By the branch that each would name."""
+    return {folder_branch(above): above for above in map(str, PurePath(folder).parents)}

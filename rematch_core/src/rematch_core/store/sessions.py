@@ -5,7 +5,7 @@ import math
 import os
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from itertools import zip_longest
 
 from rematch_core.base.files import write_atomic
@@ -185,7 +185,7 @@ class Sessions:
             if os.path.isdir(session.cwd):
                 self._projects.locate(session.cwd)
             session.branch = self._projects.branch_of(session)
-            row = astuple(session)
+            row = vars(session).values()
             self._store.execute(
                 f"INSERT OR REPLACE INTO sessions VALUES ({', '.join('?' * len(row))})", *row
             )

@@ -45,14 +45,14 @@ _PARAGRAPH_END = re.compile(r"\n(?=[ \t\r]*(?:\n|```|~~~))")
 _MARK = re.compile(r"\S")
 _INDENTED = re.compile(r"(?: {4}|\t)\s*+(?![-*\u2022] |\d+[.)] )")
 _SAYS = (
-    r"(?<!\bi )(?<!\bwe )(?<!\bas )(?<!\bi just )(?<!\bi already )(?<!'ve )(?<!\bi have )"
-    r"\b(?:says|said|wrote|writes|reads|replied|states|suggests|suggested|prints|printed|commented"
+    r"\b(?<!\bi )(?<!\bwe )(?<!\bas )(?<!\bi just )(?<!\bi already )(?<!'ve )(?<!\bi have )"
+    r"(?:says|said|wrote|writes|reads|replied|states|suggests|suggested|prints|printed|commented"
     r"|dice|diz|(?<!ai )dit|sagt|schreibt|пишет|говорит)(?: this|"
     r" the following)?|(?<!我)[说說]|写着|寫著"
 )
 _REPORTS = re.compile(
     rf"(?:(?:{_SAYS})(?: (?:on|in|about) [\w .#-]{{1,30}})?"
-    r"|(?<!\bmy )\b(?:pr|review|reviewer|bot) (?:feedback|comments?)) ?[:\uff1a](?!//)",
+    r"|\b(?<!\bmy )(?:pr|review|reviewer|bot) (?:feedback|comments?)) ?[:\uff1a](?!//)",
     re.IGNORECASE,
 )
 _ANNOUNCES = re.compile(

@@ -1,5 +1,7 @@
 """Commands that print a secret. What they print may have no shape or name to know it by."""
 
+from functools import lru_cache
+
 from rematch_core.base.redact.rule import linear, regex
 from rematch_core.base.redact.values import is_literal, looks_random
 
@@ -73,6 +75,7 @@ def prints_secret(command: str) -> bool:
     return any(_prints(part.program, part.words[1:]) for part in simple_commands(command))
 
 
+@lru_cache(maxsize=256)
 def returns_secret(tool: str) -> bool:
     """The same for a tool, by its name."""
     return bool(regex(_TOOL).search(tool[-64:]))

@@ -91,8 +91,6 @@ def _stated(data: bytes, noun: int, at: int, *, words: bool) -> Span | None:
     position = found.start(group)
     if position == 0 and data[at - 1 : at].isalpha():  # more of the same word
         return None
-    if not is_literal(value.encode()) or regex(_CODE).match(value):
-        return None
     if not _is_unlike_a_word(value, words=words):
         if not words or not _gives_value(data, noun, at, found):
             return None
@@ -100,6 +98,8 @@ def _stated(data: bytes, noun: int, at: int, *, words: bool) -> Span | None:
             return None
         if group == "bare" and not _ends_clause(value, text[position + len(value) :]):
             return None
+    if not is_literal(value.encode()) or regex(_CODE).match(value):
+        return None
     start = at + len(text[:position].encode())
     end = start + len(value.encode())
     if group == "bare" and end >= at + _WINDOW and (rest := regex(rb"[!-~]*").match(data, end)):
@@ -111,9 +111,11 @@ def _is_unlike_a_word(value: str, *, words: bool) -> bool:
     """`words` is for passwords, which are shorter than tokens and may be all digits."""
     if words and regex(r"\d{6,}$").match(value):
         return True
+    if len(value) < (6 if words else 10):
+        return False
     if not words and regex(r"[a-z]*\d{0,2}(?:[-_/.][a-z]*+\d{0,4})+$|[A-Za-z]+:").match(value):
         return False
-    return len(value) >= (6 if words else 10) and looks_random(value.encode())
+    return looks_random(value.encode())
 
 
 def _ends_clause(value: str, rest: str) -> bool:
