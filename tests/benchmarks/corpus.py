@@ -1,7 +1,9 @@
-"""Seeded histories for all five hosts: the real sessions in ../shared, drawn at random
-and given new ids.
+"""Seeded histories: the real sessions in ../shared, drawn at random and given new ids.
+
+It has none of Gemini CLI or Copilot CLI.
 """
 
+import base64
 import json
 import random
 import re
@@ -57,6 +59,22 @@ def write_long_session(path, size):
     with path.open("wb") as file:
         for number in range(size // len(data)):
             file.write(renamed(data, number))
+
+
+def write_compacted_rollout(path, size, seed=1):
+    """One Codex session of `size` bytes. Each compaction repeats the text and images before it."""
+    data = max(originals("codex"), key=len)
+    rows = [json.loads(line) for line in data.splitlines()]
+    items = [row["payload"] for row in rows if row["type"] == "response_item"]
+    pixels = base64.b64encode(random.Random(seed).randbytes(750_000)).decode()
+    image = {"type": "input_image", "image_url": f"data:image/png;base64,{pixels}"}
+    items += [{"type": "message", "role": "user", "content": [image]}] * 8
+    compacted = {"type": "compacted", "payload": {"replacement_history": items}}
+    compaction = json.dumps(compacted).encode() + b"\n"
+    with path.open("wb") as file:
+        for number in range(size // len(data + compaction)):
+            file.write(renamed(data, number).replace(b'"call_id":"', b'"call_id":"%d' % number))
+            file.write(compaction)
 
 
 def bare_pass(folder):

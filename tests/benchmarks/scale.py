@@ -39,6 +39,7 @@ def timed(sandbox, what, size, *arguments):
         f"largest process {peak / 1000:.0f} MB",
         flush=True,
     )
+    return taken
 
 
 def write_long_line(folder, cwd, size):
@@ -57,7 +58,7 @@ def measure(share):
         write_long_session(folder / "long.jsonl", int(2.46e9 * share))
         write_long_line(folder, sandbox.home, int(1e8 * share))
         size = bytes_in(folder)
-        timed(
+        importing = timed(
             sandbox,
             f"{5000 * share:.0f} sessions in {size / 1e9:.2f} GB",
             size,
@@ -70,7 +71,9 @@ def measure(share):
             median_seconds(lambda: sandbox.run("import", "--history", folder), 3),
             100,
         )
-        timed(sandbox, "  learn --no-model after it", size, "learn", "--no-model", folder)
+        rest = timed(sandbox, "  learn --no-model after it", size, "learn", "--no-model", folder)
+        goal = " (target 30 s, and 300 MB a process)" if share == 1 else ""
+        print(f"  both, as a first learn --no-model: {importing + rest:.1f} s{goal}")
 
 
 def main():
