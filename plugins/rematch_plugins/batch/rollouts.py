@@ -43,6 +43,7 @@ from rematch_plugins.batch.arms import Arm
 from rematch_plugins.batch.checkouts import SourceCommit, remove_tree
 from rematch_plugins.batch.define import check_task
 from rematch_plugins.batch.protected import Baseline, Protected
+from rematch_plugins.batch.python_path import PythonPath
 from rematch_plugins.batch.supervisor import Supervisor
 from rematch_plugins.batch.tasks import SavedTask
 from rematch_plugins.kit.excerpts import describe_call
@@ -82,6 +83,7 @@ class PreparedTask:
         self.source = source = SourceCommit(Path(task.top), task.commit)
         self.protected = Protected(task, cache(source.read), source.route)
         check_task(task, source, self.protected)
+        self._python_path = PythonPath(Path(task.top))
         self._outside = {path: fingerprint(path) for path in self.protected.outside}
 
     def roll_out(self, arm: Arm, supervisor: Supervisor) -> Result:
@@ -111,7 +113,7 @@ class PreparedTask:
         self.source.check_out(tree)
         scratch.mkdir()
         cwd = tree / task.folder
-        env = _environment(cwd, folder)
+        env = _environment(cwd, folder) | self._python_path.variables_for(tree)
         self._set_up(cwd, env)
         baseline = Baseline(tree, self.protected, folder / "spare")
         scrubber = Scrubber(Project(str(tree), ()), self._excluded)

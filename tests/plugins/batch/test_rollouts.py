@@ -6,6 +6,7 @@ import json
 import os
 import signal
 import subprocess
+import venv
 from pathlib import Path
 
 import pytest
@@ -399,3 +400,36 @@ def cut_short(sandbox, lab, process, how):
         assert sandbox.json("runs", "status")["state"] == "killed"
     process.wait()
     wait_for(lambda: not sandbox.processes(), "the last process to exit", 20)
+
+
+FINDER = """import sys
+from importlib.util import spec_from_file_location
+MAPPING = {{'cart': {folder!r}}}
+class Finder:
+    def find_spec(name, path=None, target=None):
+        if name in MAPPING:
+            return spec_from_file_location(name, MAPPING[name] + '/__init__.py')
+sys.meta_path.append(Finder)
+"""
+
+
+@pytest.mark.parametrize("link", ["path file", "finder", "variable"])
+def test_an_editable_install_tests_the_clone(sandbox, lab, monkeypatch, link):
+    repo = task_repo(sandbox, "shop", **{"src/cart/__init__.py": "TOTAL = 1\n"})
+    monkeypatch.chdir(repo)
+    home = sandbox.folder / "environment"
+    venv.create(home, symlinks=True)
+    [packages] = home.glob("lib/python*/site-packages")
+    if link == "path file":
+        (packages / "cart.pth").write_text(f"{repo / 'src'}\n")
+    elif link == "finder":
+        finder = FINDER.format(folder=str(repo / "src" / "cart"))
+        (packages / "__editable___cart_finder.py").write_text(finder)
+        (packages / "cart.pth").write_text("import __editable___cart_finder\n")
+    else:
+        monkeypatch.setenv("PYTHONPATH", str(repo / "src"))
+    monkeypatch.setenv("PATH", f"{home / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    subprocess.run(["python", "-B", "-c", "import cart"], check=True)
+    lab.agent("echo 'TOTAL = 2' > src/cart/__init__.py")
+    verify = "python -B -c 'import cart; assert cart.TOTAL == 2'"
+    assert verdicts(lab.build(verify=verify)) == {"reference": [True]}
