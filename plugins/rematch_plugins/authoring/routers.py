@@ -18,6 +18,9 @@ _AS_NEEDED = "Read the ones of these that the task needs:\n\n"
 _EVERY_PART = f"Every part is listed in [the index]({INDEX}).\n"
 _MOST_KEPT = 12
 _POINTER = f"\nBefore you start, read [the index]({INDEX}) and what it says to.\n"
+#: Hosts fill in a skill's arguments in its `SKILL.md` only.
+_PLACEHOLDER = "$ARGUMENTS"
+_ARGUMENTS = f"\nWhere a part has the placeholder ARGUMENTS, it stands for: {_PLACEHOLDER}\n"
 #: Headings of what holds on every use, and of a procedure, none of whose steps is optional.
 _RULES = re.compile(
     r"(?i)\b(?:rules?|laws?|critical|important|mandatory|must|never|always|constraints"
@@ -45,8 +48,10 @@ def split_skill(
     parts = cut_body(skill.body, others)
     # YAML may spell a character with more bytes than UTF-8 does, so it is the written file that is
     # measured.
+    ending = _ARGUMENTS if _PLACEHOLDER in skill.body else ""
+    pointer = _POINTER + ending
     short = replace(
-        skill, description=_within(skill.description, limit - len(_POINTER)), body=_POINTER
+        skill, description=_within(skill.description, limit - len(pointer)), body=pointer
     )
     while len(short.render()) > ROUTER_BYTES:
         short = replace(
@@ -57,7 +62,7 @@ def split_skill(
         bodies = list(_bodies(skill.body, parts, required))
     else:
         bodies = [f"\nRead [this skill's text]({parts[0].file}).\n"]
-    routers = (replace(short, body=body) for body in bodies)
+    routers = (replace(short, body=body + ending) for body in bodies)
     fitting = (r for r in routers if len((r.description + r.body).encode()) <= limit)
     router = next((r for r in fitting if len(r.render()) <= ROUTER_BYTES), short)
     texts = {part.file: part.text for part in parts}

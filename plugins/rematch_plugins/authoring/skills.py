@@ -23,6 +23,7 @@ from rematch_core.api import (
 #: The Agent Skills specification's limit, in characters.
 DESCRIPTION_LIMIT = 1024
 _LARGEST_FILE = 1_000_000
+_MANUAL = "disable-model-invocation"
 _NOT_SKILLS = (".git", "node_modules", "__pycache__")
 
 
@@ -38,17 +39,20 @@ class Skill:
     described: bool = True
     #: Its frontmatter says that only the user may call it up, as for a deployment.
     manual: bool = False
+    #: It is written with that key, which no entry may have.
+    stays_manual: bool = False
 
     def notes(self) -> Iterator[str]:
         """What writing it strictly changes."""
-        if self.extra_keys:
-            keys = one_line(", ".join(self.extra_keys), 200)
+        dropped = [key for key in self.extra_keys if key != _MANUAL or not self.stays_manual]
+        if dropped:
+            keys = one_line(", ".join(dropped), 200)
             acting = {"hooks", "allowed-tools"}.intersection(self.extra_keys)
             note = f"Dropped from the frontmatter: {keys}."
             if acting:
                 note += " It runs and permits nothing now."
             yield note
-        if self.manual:
+        if self.manual and not self.stays_manual:
             yield (
                 "It was for you alone to call up. "
                 "Once this copy is in use, the agent can choose it by itself."
@@ -57,7 +61,10 @@ class Skill:
             yield f"It had no description, so its opening is used: {one_line(self.description, 80)}"
 
     def render(self) -> bytes:
-        fields = {"name": self.name, "description": one_line(self.description, DESCRIPTION_LIMIT)}
+        description = one_line(self.description, DESCRIPTION_LIMIT)
+        fields: dict[str, object] = {"name": self.name, "description": description}
+        if self.stays_manual:
+            fields[_MANUAL] = True
         return render_document(fields, self.body).encode(errors="replace")
 
 
@@ -83,7 +90,7 @@ def parse_skill(text: str, fallback_name: str) -> Skill:
         raise RematchError(f"It has neither a description nor any text. Write them in {SKILL}.")
     name = _valid_name(document.text_field("name"), fallback_name)
     extra = tuple(str(key) for key in document.fields if key not in ("name", "description"))
-    manual = document.text_field("disable-model-invocation").lower() in ("true", "yes", "on", "1")
+    manual = document.text_field(_MANUAL).lower() in ("true", "yes", "on", "1")
     return Skill(
         name, description, body, text[: len(text) - len(body)], extra, bool(written), manual
     )

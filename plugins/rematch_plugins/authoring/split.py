@@ -59,6 +59,7 @@ def split(
             f"{out} is inside the skill or rematch's own folder. Give --out a new folder elsewhere."
         )
     skill, folder = _read(source, text)
+    skill = replace(skill, stays_manual=skill.manual)
     # The specification wants a skill to have its folder's name.
     named = replace(skill, name=slug(out.name) or skill.name)
     entry, parts = split_skill(named, {SPEC: _ALWAYS, **folder.files}, keep_frontmatter=True)
@@ -135,7 +136,10 @@ def _notes(skill: Skill, entry: Entry, parts: list[Part], out: Path) -> Iterator
         yield f"The original's frontmatter is quoted in {INDEX}."
     if entry.description != skill.description:
         yield f"The description was too long, and is cut. All of it is in {INDEX}."
-    if entry.files.keys() - {SKILL, SPEC, AGENT, FRAGMENT, *entry.units, *entry.scripts}:
+    others = entry.files.keys() - {SKILL, SPEC, AGENT, FRAGMENT, *entry.units, *entry.scripts}
+    if skill.stays_manual:
+        yield "It is still for you alone to call up. Only `rematch import --forge` can stage it."
+    elif others:
         yield (
             "It holds files that an entry cannot, so stage it with `rematch import --forge`, "
             "not `create --from`."

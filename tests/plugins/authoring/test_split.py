@@ -236,3 +236,18 @@ def test_steps_that_do_not_fit_in_the_router_are_required_reading():
     assert "read all of these, in order" in required
     assert all(f"[Step {n}]" in required for n in range(4))
     assert "[Topic 1]" in optional
+
+
+def test_a_skill_that_only_the_user_calls_stays_so_and_still_gets_its_arguments(sandbox):
+    source = sandbox.folder / "deploy" / "SKILL.md"
+    source.parent.mkdir()
+    sections = "".join(f"## Region {n}\n\n{'Some detail. ' * 150}\n\n" for n in range(5))
+    source.write_text(
+        "---\nname: deploy\ndescription: Deploys.\ndisable-model-invocation: true\n---\n"
+        f"# Deploy\n\n{sections}## Target\n\nDeploy to $ARGUMENTS.\n"
+    )
+    out = sandbox.folder / "split" / "deploy"
+    said = sandbox.run("split", source.parent, "--out", out).stdout
+    assert skill_of(Entry.read(out)).manual
+    assert "stands for: $ARGUMENTS" in (out / "SKILL.md").read_text()
+    assert "Dropped" not in said
