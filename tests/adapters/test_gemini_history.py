@@ -146,3 +146,16 @@ def test_a_chat_read_line_by_line_gives_what_it_gives_whole(sandbox):
         pieces += [found.record for found in HISTORY.read(source)][1:]
         source.cursor = json.loads(json.dumps(source.cursor))
     assert pieces == read(sandbox, *rows)[1:]
+
+
+def test_a_chat_stored_as_one_document_is_read_and_counts_once_after_it_is_converted(sandbox):
+    messages = [row("user", "use pnpm"), tool("run_shell_command", {"command": "ls"}, "a")[2]]
+    converted = write(sandbox, messages)
+    lines = converted.read_text()
+    converted.unlink()
+    converted.with_suffix(".json").write_text(json.dumps(HEADER | {"messages": messages}, indent=2))
+    for _ in range(2):
+        sandbox.run("import", "--history")
+        totals = sandbox.json("status")["traces"]
+        assert (totals["sessions"], totals["prompts"], totals["tool_calls"]) == (1, 1, 1)
+        converted.write_text(lines)

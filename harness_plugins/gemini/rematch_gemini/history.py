@@ -1,10 +1,13 @@
 """Reading Gemini CLI's chats."""
 
 import glob
+import io
+import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 from rematch_core.api import (
     Abort,
@@ -66,6 +69,15 @@ def _project_folder(transcript: Path) -> str:
         with suppress(OSError):
             return (folder / ".project_root").read_text(encoding="utf-8", errors="replace").strip()
     return ""
+
+
+def _as_lines(document: bytes) -> bytes:
+    """Older versions stored a chat as one document. The host converts it so when it is resumed."""
+    with suppress(ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        header = json.loads(document)
+        messages = header.pop("messages")
+        return "".join(f"{json.dumps(row)}\n" for row in (header, *messages)).encode()
+    return document
 
 
 def _turn_end(state: Json) -> Iterator[Record]:
@@ -201,6 +213,17 @@ class GeminiHistory(JsonlHistory):
 
     def locate(self, settings: Json) -> Iterable[Path]:
         return sorted(config_folder().glob("tmp/*/chats"))
+
+    def claims(self, path: Path) -> bool:
+        """A document's folder must be known, or an excluded one could not be kept out."""
+        if path.match("chats/session-*.json"):
+            return bool(_project_folder(path))
+        return super().claims(path)
+
+    def open(self, path: Path) -> IO[bytes]:
+        if path.suffix == ".json":
+            return io.BytesIO(_as_lines(path.read_bytes()))
+        return super().open(path)
 
     def read(self, source: Source) -> Iterator[Found]:
         yield from super().read(source)
