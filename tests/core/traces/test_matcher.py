@@ -126,3 +126,17 @@ def test_the_screen_passes_a_command_that_a_redirection_parts(redirection):
 
 def test_the_screen_skips_another_command_that_ends_in_a_redirection():
     assert not command_screen({"command": "^npm install"})(shell("make 2>&1 | tail >log"))
+
+
+def test_content_is_found_in_the_middle_of_the_longest_file_that_a_model_writes():
+    filler = "start()\n" * 50_000
+    call = ToolCall(tool="write", paths=["a.ts"], content=f"{filler}console.log(1)\n{filler}")
+    assert Matcher({"content": r"console\.log"}).matches(call)
+
+
+def test_a_tracked_file_is_found_at_any_depth(sandbox):
+    repo = sandbox.repo("shop", "a/b/c/d/e/f/g/main.tf")
+    sandbox.git(repo, "add", "-A")
+    assert repository_has(repo, "**/*.tf")
+    assert repository_has(repo, "a/**/g")
+    assert not repository_has(repo, "**/*.go")

@@ -195,3 +195,13 @@ def test_pre_commit_stops_an_added_line_and_lets_old_ones_be(sandbox, team):
     with pytest.raises(subprocess.CalledProcessError) as refused:
         team.git("commit", "-a", "-m", "Not fine")
     assert "src/old.ts:5: [no-log]" in refused.value.stderr
+
+
+def test_a_large_untracked_file_is_checked_as_it_would_be_once_staged(found):
+    filler = f"// {'x' * 996}\n" * 6000
+    assert found({"src/big.ts": filler + LOG}, add=False) == ["src/big.ts:6001"]
+
+
+def test_a_mistake_in_the_middle_of_a_very_long_line_is_found(found):
+    filler = "start();" * 100_000
+    assert found({"src/one.ts": f"{filler}console.log(1);{filler}\n"}) == ["src/one.ts:1"]

@@ -38,6 +38,7 @@ class Mistake:
         self._matcher = Matcher(spec)
         self._place = Matcher({key: spec.get(key) for key in ("tool", "path")})
         self._content = compile_pattern(f"(?m){spec['content']}") if spec.get("content") else None
+        self._has_exception = bool(spec.get("unless"))
         self._allowed = re.compile(rf"rematch: allow {re.escape(rule)}(?![\w-])")
 
     def in_added(self, change: Change) -> Iterator[Breach]:
@@ -87,7 +88,7 @@ class Mistake:
 
         assert self._content
         alone = [at for at, row in enumerate(rows) if self._content(row.encode(errors="replace"))]
-        yield from ((at, at + 1) for at in alone if matches(at, at + 1))
+        yield from ((at, at + 1) for at in alone if not self._has_exception or matches(at, at + 1))
         for before, stop in zip([-1, *alone], [*alone, len(rows)], strict=True):
             start = before + 1
             while stop - start > 1:

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from rematch_core.api import RematchError
 
-#: A larger file is data, not something that a person or an agent wrote.
-_LARGEST_FILE = 5_000_000
+#: As for git, a file is binary if it is larger than this, or has a zero byte near its start.
+_LARGEST_FILE = 512 << 20
+_START_BYTES = 8000
 #: Each undoes a setting of the user's that would change the output, or run a program.
 _DIFF = (
     "diff --raw -z --patch --unified=0 --inter-hunk-context=0 --find-renames --diff-filter=u"
@@ -80,9 +81,8 @@ class Repository:
             file = self.top / path
             if file.is_symlink() or not file.is_file():
                 continue
-            body = file.read_bytes() if file.stat().st_size <= _LARGEST_FILE else b""
-            is_text = body and b"\0" not in body[:8000]
-            added = [Lines(1, _text(body).removesuffix("\n"))] if is_text else []
+            body = b"" if _is_binary(file) else file.read_bytes()
+            added = [Lines(1, _text(body).removesuffix("\n"))] if body else []
             yield Change(path, is_new=True, added=added)
 
     def _ask(self, *arguments: str) -> str:
@@ -122,6 +122,11 @@ def _read_hunks(change: Change, patch: str) -> None:
         for sign, runs in (("+", change.added), ("-", change.removed)):
             if lines := [row[1:] for row in rows if row.startswith(sign)]:
                 runs.append(Lines(int(first), "\n".join(lines).removeprefix("\ufeff")))
+
+
+def _is_binary(file: Path) -> bool:
+    with file.open("rb") as opened:
+        return file.stat().st_size > _LARGEST_FILE or b"\0" in opened.read(_START_BYTES)
 
 
 def _text(body: bytes) -> str:

@@ -1,10 +1,12 @@
 """The matcher: one description of a tool call, used for triggers, mistakes and hooks."""
 
 import json
+import os
 import posixpath
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path, PureWindowsPath
@@ -19,8 +21,8 @@ from rematch_core.traces.records import ToolCall
 from rematch_core.traces.shell_files import file_changes
 
 MATCHER_KEYS = ("tool", "command", "path", "content", "input", "unless")
-#: A longer field is searched in its first and last half of this many characters.
-FIELD_LIMIT = 64_000
+#: More than a model can write in one reply. Of a longer field, each end is searched.
+FIELD_LIMIT = 1_000_000
 #: RE2's time is at worst the text's length times the program's size, so both are bounded.
 PROGRAM_LIMIT = 2_000
 OS_NAME = {"darwin": "macos", "win32": "windows"}.get(sys.platform, sys.platform)
@@ -306,13 +308,15 @@ GLOB_FOLDERS = 500
 
 
 def repository_has(top: Path, glob: str) -> bool:
-    """Whether a path under `top` matches `glob`. A search of subfolders is bounded."""
+    """Whether a path under `top` matches `glob`. Git knows of those that a walk cannot reach."""
     before, recursive, after = glob.partition("**/")
     if not recursive:
         return any(top.glob(glob.replace("**", "*")))
     level = list(top.glob(before.rstrip("/"))) if before else [top]
     budget = GLOB_FOLDERS
+    is_cut_short = False
     for _ in range(GLOB_DEPTH + 1):
+        is_cut_short = is_cut_short or len(level) > budget
         level = level[:budget]
         budget -= len(level)
         if any(any(folder.glob(after.replace("**", "*"))) for folder in level):
@@ -323,4 +327,17 @@ def repository_has(top: Path, glob: str) -> bool:
             for child in folder.glob("[!.]*/")
             if child.name != "node_modules" and not child.is_symlink()
         ]
+    return (is_cut_short or bool(level)) and _git_tracks(top, glob)
+
+
+def _git_tracks(top: Path, glob: str) -> bool:
+    import subprocess
+
+    # A repository's settings could name a program as its monitor.
+    command = ["git", "-c", "core.fsmonitor=false", "ls-files", "--"]
+    command += [f":(glob){glob}", f":(glob){glob.rstrip('/')}/**"]
+    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    with suppress(OSError, subprocess.TimeoutExpired):
+        done = subprocess.run(command, cwd=top, env=env, input=b"", capture_output=True, timeout=1)
+        return bool(done.stdout)
     return False
