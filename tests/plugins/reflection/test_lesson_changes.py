@@ -322,3 +322,30 @@ def test_tables_that_are_first_used_in_a_transaction_fail_at_once(sandbox):
     schema = Schema("late", [["CREATE TABLE late (id TEXT)"]])
     with sandbox.app() as app, app.store.transaction(), pytest.raises(RuntimeError, match="late"):
         app.store.ensure(schema)
+
+
+def decline_pnpm(sandbox, shop, reflector, action="retire"):
+    learn_pnpm(sandbox, shop, reflector)
+    with sandbox.app() as app:
+        app.gate.change(skills(sandbox)["use-pnpm"].id, action, "user", Reason.DECLINED)
+
+
+@pytest.mark.parametrize("action", ["retire", "disable"])
+def test_a_lesson_declined_in_one_repository_is_learned_in_another(
+    sandbox, shop, reflector, action
+):
+    decline_pnpm(sandbox, shop, reflector, action)
+    say(sandbox, sandbox.repo("blog"), QUIET, 7)
+    reflect(sandbox)
+    say(sandbox, shop, QUIET, 6)
+    reflect(sandbox)
+    assert live(sandbox) == {("blog", PNPM["description"])}
+
+
+def test_an_editor_that_passes_over_it_there_is_not_asked_in_every_pass(sandbox, shop, reflector):
+    decline_pnpm(sandbox, shop, reflector)
+    reflector.by_gist[QUIET] = edit("nothing")
+    say(sandbox, sandbox.repo("blog"), QUIET, 7)
+    for _ in range(3):
+        reflect(sandbox)
+    assert len(reflector.edited) == 2

@@ -65,7 +65,7 @@ class Lesson:
     grouped: bool = False
     #: In how many sessions it had been told when an editor last saw it.
     written: int = 0
-    #: The branch in which a telling has since added a condition.
+    #: The branch in which a telling has since added a condition, or needs an entry of its own.
     changed: str = ""
     #: The editor found it to be about the user, and not about one repository.
     personal: bool = False
@@ -127,7 +127,9 @@ class Lesson:
             return ""
         branch = self.changed or self.branches[0]
         state = self.entry_in(branch)
-        return branch if state and state.live and not state.pinned else ""
+        if state is None:
+            return self.changed
+        return branch if state.live and not state.pinned else ""
 
     @property
     def waits_for_review(self) -> bool:

@@ -71,12 +71,23 @@ def file_lesson(app: App, lessons: Lessons, lesson: Lesson) -> None:
         tellings = [told for told in waiting if told.branch == branch]
         state = lesson.entry_in(branch) or _spread(app, lessons, lesson, tellings)
         if state is None:
+            _ask_for_an_entry(lessons, lesson, tellings)
             continue
         state = app.gate.add_evidence(state.id, evidence_of(tellings))
         if comes_back(app, lesson, state):
             app.gate.change(state.id, "revive", "user", Reason.SAID_AGAIN)
         lesson = lessons.get(lesson.id) or lesson
     mark_redirects(app, lesson)
+
+
+def _ask_for_an_entry(lessons: Lessons, lesson: Lesson, tellings: Sequence[Telling]) -> None:
+    """No entry can be copied, as when the user declined it in the repository that had it.
+
+    That says nothing about this one, so an editor writes it anew: once for each further session.
+    """
+    is_typed = any(told.source is not Source.ERROR for told in tellings)
+    if is_typed and lesson.sessions > lesson.written and not lesson.branch_to_write:
+        lessons.note(lesson.id, "changed", tellings[0].branch)
 
 
 def mark_redirects(app: App, lesson: Lesson) -> None:
