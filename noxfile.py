@@ -21,6 +21,8 @@ HOSTS = Path(".nox", "host-programs").absolute()
 LATEST_HOSTS = Path(".nox", "latest-programs").absolute()
 #: Each host's own package, then the runtime that it needs.
 VERSIONS: dict[str, list[str]] = json.loads(Path("tests/hosts/versions.json").read_bytes())
+NOKORI = "nokori==0.5.54"
+NOKORI_FOLDER = Path(".nox", "nokori").absolute()
 #: A network namespace that holds only the loopback interface.
 NO_NETWORK = ["unshare", "-n", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 #: Later ones ask WMI for the system's version, which crashes Wine 8.
@@ -145,9 +147,15 @@ def wine(session: nox.Session) -> None:
 
 @nox.session
 def bench(session: nox.Session) -> None:
-    """Timings beside their baselines. Name benchmarks after `--` to run only those."""
+    """Timings beside their baselines. Name benchmarks after `--` to run only those.
+
+    `host` also times hookify if REMATCH_TEST_HOOKIFY names that plugin's folder.
+    """
     session.install(".", *GROUPS["tests"])
     install_hosts(session, HOSTS, VERSIONS)
+    if isolation() and "host" in (session.posargs or ["host"]):
+        install_nokori(session)
+        session.env["REMATCH_TEST_NOKORI"] = str(NOKORI_FOLDER)
     with session.chdir("tests"):
         run_isolated(session, HOSTS, "-m", "benchmarks", *session.posargs)
 
@@ -228,6 +236,13 @@ def install_hosts(session: nox.Session, folder: Path, versions: dict[str, list[s
             }
             session.run("npm", "install", *options, *packages, external=True, env=env)
             done.write_text(json.dumps(packages))
+
+
+def install_nokori(session: nox.Session) -> None:
+    """Into an environment of its own. Only wheels, so that none of its code runs here."""
+    session.run("python", "-m", "venv", "--without-pip", str(NOKORI_FOLDER))
+    pip = ["python", "-m", "pip", "--python", str(NOKORI_FOLDER)]
+    session.run(*pip, "install", "-q", "--only-binary", ":all:", NOKORI)
 
 
 def run_host_tests(session: nox.Session, programs: Path, *arguments: str) -> None:

@@ -1,104 +1,100 @@
-"""The cost of an event through the real Claude Code, beside that of a minimal Python command hook.
+"""What rematch adds to a tool call in the real Claude Code, beside what its peers add.
 
-Three hosts run side by side and take turns: one bare, one with rematch, and one with the command
-hook on the same two events of a tool call. What is timed is the gap between one model request and
-the next.
+The hosts run side by side and take turns. What is timed is the gap between one model request and
+the next, less the same gap in a bare host.
 """
 
-import json
 import shlex
 import statistics
 import sys
-import time
-from contextlib import ExitStack
-from functools import partial
-from itertools import pairwise
+from collections import defaultdict
 
-from benchmarks.measure import fill_library, scratch
-from rematch_core.testing.scripted import ScriptedModel
-from rematch_core.testing.wires import WIRES
+from benchmarks.peers import FORBIDDEN, REFUSAL, available_peers
+from benchmarks.turns import (
+    contenders,
+    in_turn,
+    median_added,
+    sessions,
+    with_nothing,
+    with_rematch,
+)
+from rematch_harness_kit.launcher import launcher_path
 from support.claude_code import ClaudeCode
 
-EVENTS = ("PreToolUse", "PostToolBatch")
-SESSIONS = 12
-TURNS = 12
-CALLS = 10
+HOOKS = 50
+SESSIONS = 3
+TURNS = 10
+TOOLS = ("read", "write", "shell")
+#: Of each tool, in a turn.
+CALLS = 2
+FILES = [f"src/file{number}.py" for number in range(TURNS * CALLS)]
+FLOOR = "rematch's hooks, answered by an empty server"
 
 
-def with_rematch(harness, sandbox, repo):
-    sandbox.run("install", harness)
-    fill_library(sandbox, repo, entries=200, hooks=50)
+def with_rule(host, repo):
+    with_rematch(host, repo, entries=199, hooks=HOOKS - 1)
+    hook = {"mode": "block", "match": {"command": f"^{FORBIDDEN}"}, "message": REFUSAL}
+    host.sandbox.create(repo, "no-marker", hook=hook, approve=True)
 
 
-def with_command_hook(sandbox, repo):
-    hook = {
-        "type": "command",
-        "command": shlex.join([sys.executable, "-c", "import json, sys; json.load(sys.stdin)"]),
-    }
-    (sandbox.home / ".claude").mkdir()
-    settings = {"hooks": {event: [{"hooks": [hook]}] for event in EVENTS}}
-    (sandbox.home / ".claude" / "settings.json").write_text(json.dumps(settings))
+def with_empty_server(host, repo):
+    """The host's own share of rematch's cost."""
+    host.sandbox.run("install", host.name)
+    server = "from rematch_harness_kit.mcp import serve; serve(None, lambda event: {})"
+    script = f'#!/bin/sh\n[ "$1" != serve ] || exec {shlex.join([sys.executable, "-c", server])}\n'
+    launcher_path(host.sandbox.root, host.name).write_text(script)
 
 
-def gaps(host, chat, files):
-    arrivals = []
-    host.model.aside = lambda request: arrivals.append(time.perf_counter())
-    chat.say("read on", *map(host.read, files))
-    host.model.requests.clear()
-    return [later - earlier for earlier, later in pairwise(arrivals)]
+def steps(one, session, turn):
+    host = one.host
+    for number in range(turn * CALLS, (turn + 1) * CALLS):
+        yield host.read(one.repo / FILES[number])
+        yield host.write(f"new{session}-{number}.js", f"export const size = {number};")
+        yield host.shell(f"echo step {number}")
 
 
-def added_to_a_call(kind, setups, sessions=SESSIONS):
-    """The bare host's time for a tool call, and what each other setup adds to it, in seconds."""
-    names = [f"src/file{number}.py" for number in range(TURNS * CALLS)]
-    with ExitStack() as stack:
-        hosts = {}
-        for name, setup in {"bare": lambda sandbox, repo: None, **setups}.items():
-            sandbox = stack.enter_context(scratch())
-            repo = sandbox.repo("shop", *names)
-            for file in names:
-                (repo / file).write_text(f"print({file!r})\n" * 20)
-            hosts[name] = kind(sandbox, stack.enter_context(ScriptedModel(dict(WIRES)))), repo
-            setup(sandbox, repo)
-        times = {name: [] for name in hosts}
-        for _ in range(sessions):
-            with ExitStack() as running:
-                chats = {
-                    name: running.enter_context(host.session(repo))
-                    for name, (host, repo) in hosts.items()
-                }
-                for name, (host, _) in hosts.items():
-                    chats[name].say("hello")
-                    host.sandbox.settle()
+def is_denied(one, chat):
+    """nokori denies only in a turn whose prompt matches the rule, so the prompt is the command."""
+    chat.say(FORBIDDEN, one.host.shell(FORBIDDEN))
+    return not (one.repo / "marker").exists()
+
+
+def measure(setups):
+    """By name and tool, the seconds of each call."""
+    times = defaultdict(list)
+    with contenders(ClaudeCode, setups, FILES) as found:
+        for session in range(SESSIONS):
+            with sessions(found) as chats:
                 for turn in range(TURNS):
-                    for name, (host, repo) in hosts.items():
-                        times[name] += gaps(
-                            host,
-                            chats[name],
-                            [repo / file for file in names[turn * CALLS :][:CALLS]],
-                        )
-        for host, _ in hosts.values():
-            if host.sandbox.root.harness(kind.name).exists():
-                with host.sandbox.app() as app:
-                    assert app.sessions.recent()[0].tool_calls == TURNS * CALLS, (
-                        "the session was not traced"
-                    )
-    added = {
-        name: [t - bare for t, bare in zip(times[name], times["bare"], strict=True)]
-        for name in setups
-    }
-    return statistics.median(times["bare"]), {
-        name: statistics.median(values) for name, values in added.items()
-    }
+                    for name, one in in_turn(found, session * TURNS + turn):
+                        gaps = one.turn(chats[name], "carry on", steps(one, session, turn))
+                        for tool, gap in zip(TOOLS * CALLS, gaps[:-1], strict=True):
+                            times[name, tool].append(gap)
+                for name, one in found.items():
+                    assert len(list(one.repo.glob(f"new{session}-*"))) == TURNS * CALLS, name
+                    has_rule = name not in ("bare", FLOOR)
+                    assert is_denied(one, chats[name]) == has_rule, f"{name} and {FORBIDDEN!r}"
+            calls = TURNS * CALLS * len(TOOLS) + 1
+            assert found["rematch"].traced_calls() == calls, "the session was not traced"
+    return times
 
 
 def main():
-    setups = {"rematch": partial(with_rematch, "claude-code"), "command hook": with_command_hook}
-    bare, cost = added_to_a_call(ClaudeCode, setups)
-    print(
-        f"a tool call in the bare host: {bare * 1000:.1f} ms "
-        f"({SESSIONS * TURNS * CALLS} calls each)"
-    )
-    for name, added in cost.items():
-        print(f"added to each event by {name}: {added / len(EVENTS) * 1000:.2f} ms")
-    print(f"rematch / command hook: {cost['rematch'] / cost['command hook']:.3f} (target 0.1)")
+    peers = available_peers(HOOKS)
+    setups = {"rematch": with_rule, FLOOR: with_empty_server} | peers
+    times = measure({"bare": with_nothing} | setups)
+    bare = {tool: 1000 * statistics.median(times["bare", tool]) for tool in TOOLS}
+    print(f"a call in the bare host: {_by_tool(bare)} ({SESSIONS * TURNS * CALLS} calls of each)")
+    mean = {}
+    for name in setups:
+        added = {tool: median_added(times[name, tool], times["bare", tool]) for tool in TOOLS}
+        mean[name] = statistics.mean(added.values())
+        print(f"added by {name}: {mean[name]:.1f} ms on average; {_by_tool(added)}")
+    for name in peers:
+        target = " (target 0.05)" if name == "hookify" else ""
+        print(f"rematch / {name}: {mean['rematch'] / mean[name]:.3f}{target}")
+    print(f"denied the forbidden command in every session: {'; '.join(['rematch', *peers])}")
+
+
+def _by_tool(milliseconds):
+    return ", ".join(f"{tool} {value:.1f} ms" for tool, value in milliseconds.items())

@@ -15,6 +15,13 @@ WORDS = (  # noqa: SIM905
     "schema queue cache router worker billing search upload session report invoice "
     "layout locale export"
 ).split()
+#: By mode, words that the model is told when one of `add_firing_entries` fires.
+FIRING_TEXTS = {
+    "remind": "goes against a rule",
+    "require": "Check before you publish.",
+    "block": "That is forbidden.",
+    "review": "had to repeat",
+}
 
 
 def seconds(action):
@@ -97,3 +104,23 @@ def fill_library(sandbox, repo, entries, hooks, skills=40):
         for state in app.library.entries():
             if state.pending:
                 app.gate.approve(state.id, state.current.hash)
+
+
+def add_firing_entries(sandbox, repo):
+    """Three entries, which set off every mode of `FIRING_TEXTS`.
+
+    Writing `var` to a `.js` file is a mistake, and brings a review. `echo publish` is then denied
+    until `echo check` has run. `echo forbidden` is always denied.
+    """
+    written = {"tool": "edit|write", "path": r"\.js$"}
+    mistake = written | {"content": r"\bvar "}
+    for line in ("Declare with let.", "Declare with let or const."):  # said twice
+        sandbox.create(repo, "no-var", line, when=written, mistake=mistake)
+    order = {
+        "after": written,
+        "expect": {"command": "^echo check"},
+        "before": {"command": "^echo publish"},
+    }
+    for mode, settings in {"require": order, "block": {"match": {"command": "^echo forb"}}}.items():
+        hook = {"mode": mode, "message": FIRING_TEXTS[mode], **settings}
+        sandbox.create(repo, f"{mode}-echo", hook=hook, approve=True)

@@ -6,26 +6,22 @@ import json
 import resource
 import statistics
 import subprocess
-import time
-from contextlib import ExitStack
-from itertools import pairwise
 
-from benchmarks.host import with_rematch
-from benchmarks.measure import scratch
-from rematch_core.testing import ScriptedModel, wait_for
-from rematch_core.testing.wires import WIRES
+from benchmarks.measure import fill_library, scratch
+from benchmarks.turns import contenders, in_turn, median_added, sessions, with_rematch
+from rematch_core.testing import wait_for
 from rematch_harness_kit.relay import relay_command
 from support.copilot import Copilot
 from support.gemini import Gemini
 
-SESSIONS = 4
-CALLS = 25
+TURNS = 10
+FILES = [f"file{number}.py" for number in range(100)]
 #: One before a call, and one after it.
 EVENTS = 2
 BARE_EVENTS = 100
 
 
-def with_empty_hooks(host):
+def with_empty_hooks(host, repo):
     if isinstance(host, Gemini):
         hook = {"hooks": [{"type": "command", "command": "true"}]}
         host.configure(hooks={"BeforeTool": [hook], "AfterTool": [hook]})
@@ -36,35 +32,19 @@ def with_empty_hooks(host):
     (host.folder / "hooks" / "empty.json").write_text(json.dumps({"version": 1, "hooks": hooks}))
 
 
-def gaps(host, repo):
-    """From one model request to the next."""
-    arrivals = []
-    aside = host.model.aside
-    host.model.aside = lambda request: aside(request) or arrivals.append(time.perf_counter())
-    host.once(repo, "read on", *map(host.read, sorted(repo.glob("*.py"))))
-    host.model.aside = aside
-    host.model.requests.clear()
-    wait_for(lambda: not host.sandbox.processes(), "every process to end with its session", 5)
-    return [later - earlier for earlier, later in pairwise(arrivals)]
-
-
 def measure(kind):
-    with ExitStack() as stack:
-        hosts = []
-        for _ in range(2):
-            sandbox = stack.enter_context(scratch())
-            repo = sandbox.repo("shop", *(f"file{number}.py" for number in range(CALLS)))
-            hosts.append((kind(sandbox, stack.enter_context(ScriptedModel(dict(WIRES)))), repo))
-        (empty, _), (relayed, repo) = hosts
-        with_empty_hooks(empty)
-        with_rematch(kind.name, relayed.sandbox, repo)
-        times = [[], []]
-        for _ in range(SESSIONS):
-            for found, pair in zip(times, hosts, strict=True):
-                found += gaps(*pair)
-        traced = relayed.sandbox.json("status")["traces"]["tool_calls"]
-        assert traced == SESSIONS * CALLS, "the sessions were not traced"
-    return [statistics.median(found) for found in times]
+    """By name, the seconds of each call."""
+    times = {"empty": [], "relayed": []}
+    with contenders(kind, {"empty": with_empty_hooks, "relayed": with_rematch}, FILES) as found:
+        with sessions(found) as chats:
+            for turn in range(TURNS):
+                for name, one in in_turn(found, turn):
+                    steps = [one.host.read(one.repo / file) for file in FILES[turn::TURNS]]
+                    times[name] += one.turn(chats[name], "read on", steps)[:-1]
+        sandbox = found["relayed"].host.sandbox
+        wait_for(lambda: not sandbox.processes(), "every process to end with its session", 5)
+        assert found["relayed"].traced_calls() == len(FILES), "the session was not traced"
+    return times
 
 
 def processor_seconds(sandbox, command, payload):
@@ -84,7 +64,8 @@ def processor_seconds(sandbox, command, payload):
 def without_a_host():
     with scratch() as sandbox:
         repo = sandbox.repo("shop")
-        with_rematch(Copilot.name, sandbox, repo)
+        sandbox.run("install", Copilot.name)
+        fill_library(sandbox, repo, entries=200, hooks=50, skills=150)
         command = relay_command(sandbox.root, Copilot.name, "preToolUse")
         event = {"sessionId": "s", "cwd": str(repo), "toolName": "view", "toolArgs": {"path": "a"}}
         payload = json.dumps(event).encode()
@@ -96,10 +77,12 @@ def main():
     empty, relayed = without_a_host()
     print(f"CPU time of an event: {empty * 1000:.1f} ms empty, {relayed * 1000:.1f} ms relayed")
     for kind in (Gemini, Copilot):
-        empty, relayed = measure(kind)
+        times = measure(kind)
+        empty = statistics.median(times["empty"])
+        added = median_added(times["relayed"], times["empty"])
         print(
             f"{kind.name}: a tool call with empty hooks takes {empty * 1000:.1f} ms; rematch adds "
-            f"{(relayed - empty) / EVENTS * 1000:.1f} ms to an event (target 15), "
+            f"{added / EVENTS:.1f} ms to an event (target 15), "
             "and no process outlived its session",
             flush=True,
         )
