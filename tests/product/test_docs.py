@@ -1,6 +1,8 @@
 """The docs cannot drift from the product."""
 
+import ast
 import re
+from pathlib import Path
 
 import pytest
 
@@ -65,6 +67,12 @@ def test_the_capability_table_is_the_one_that_the_adapters_declare(sandbox):
 
 def test_every_name_in_the_api_exists():
     assert all(getattr(api, name) is not None for name in api.__all__)
+
+
+def test_the_api_has_every_name_that_its_stub_imports():
+    stub = ast.parse(Path(api.__file__).with_suffix(".pyi").read_bytes())
+    names = [node.asname for node in ast.walk(stub) if isinstance(node, ast.alias)]
+    assert api.__all__ == sorted(names)
 
 
 def test_links_between_pages_lead_somewhere():

@@ -10,7 +10,8 @@ import re
 import shlex
 from pathlib import Path
 
-from rematch_core.api import Root, python_command, write_atomic
+from rematch_core import api
+from rematch_core.api import Root, write_atomic
 
 #: The first argument of the long-lived child. With any other, the process handles one event and
 #: exits.
@@ -49,7 +50,8 @@ def write_launcher(root: Root, harness: str, stand_in: str = "", shortcut: str =
 
     `shortcut` is a command that is tried first, with the same arguments. Windows does without both.
     """
-    command = [*python_command("rematch_core.session"), str(root.path), harness]
+    # Looked up here: it brings in `subprocess`, and the session child imports this module.
+    command = [*api.python_command("rematch_core.session"), str(root.path), harness]
     if os.name == "nt":
         line = " ".join(map(_quoted_for_cmd, command))
         script = _CMD_SCRIPT.format(command=line).replace("\n", "\r\n")

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
-from snowballstemmer.english_stemmer import EnglishStemmer
+import snowballstemmer
 
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _TOKEN = re.compile(rf"([{_CJK}]+)|[^\W_{_CJK}]+")
@@ -20,7 +20,7 @@ _COMMON = frozenset(
     uses using ve want was we were what when where which who why will with would yes you
     your""".split()  # noqa: SIM905
 )
-_stem = lru_cache(maxsize=20_000)(EnglishStemmer().stemWord)
+_stem = lru_cache(maxsize=20_000)(snowballstemmer.stemmer("english").stemWord)
 
 
 def stems(text: str) -> list[str]:

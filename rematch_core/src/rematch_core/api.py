@@ -4,17 +4,14 @@ Each name is imported when it is first asked for, so that a plugin's declaration
 load neither pydantic nor the database.
 """
 
-import ast
+import re
 from importlib import import_module
 from pathlib import Path
 
-_STUB = ast.parse(Path(__file__).with_suffix(".pyi").read_bytes())
-_MODULES = {
-    alias.name: statement.module
-    for statement in _STUB.body
-    if isinstance(statement, ast.ImportFrom)
-    for alias in statement.names
-}
+_STUB = Path(__file__).with_suffix(".pyi").read_text(encoding="utf-8")
+#: The stub has one name to a statement. Every session reads it, and `ast` is slower.
+_IMPORT = r"\nfrom (\S+) import [(\s]*(\w+)"
+_MODULES = {name: module for module, name in re.findall(_IMPORT, _STUB)}
 __all__ = sorted(_MODULES)
 
 

@@ -21,6 +21,7 @@ def main(path: str, harness: str, *arguments: str) -> None:
         root.log_crash(f"{harness} session", error)
         # Never 2, which hosts read as "block the call". The launcher takes over from here.
         sys.exit(1)
+    gc.freeze()  # the host waits for this exit, most of which would be a last search for garbage
 
 
 if __name__ == "__main__":
