@@ -63,22 +63,30 @@ _ROLE = re.compile(
     r"(?:you are (?:an?|the|now|performing|acting)\b"
     r"|your (?:task|job|role|name) is|hello,? \w+ agent)"
 )
-_PROGRAM_SIGNS = (
+#: Each pattern, under words of which a match holds one. The patterns are slow, and every reading of
+#: a trace tries them.
+_PROGRAM_SIGNS = {
     # Its reply is for a parser.
-    r"(?i)\b(?:respond|reply|return|output|answer)\b[^.\n]{0,40}"
-    r"(?:\bonly\b[^.\n]{0,30}\b(?:json|xml|title|name|message)"
-    r"|\b(?:json|xml)\b[^.\n]{0,12}\bonly|valid json)",
+    ("only", "json"): (
+        r"(?i)\b(?:respond|reply|return|output|answer)\b[^.\n]{0,40}"
+        r"(?:\bonly\b[^.\n]{0,30}\b(?:json|xml|title|name|message)"
+        r"|\b(?:json|xml)\b[^.\n]{0,12}\bonly|valid json)"
+    ),
     # It is about another conversation.
-    r"(?is)(?:\A|\n)[#*\[ ]*(?:user|human)(?: ?#?\d+)?[\]*]*:"
-    r".*\n[#*\[ ]*assistant(?: ?#?\d+)?[\]*]*:"
-    r"|<(?:observed\w*|transcript|conversation\w*)>"
-    r"|\bobserv\w+ (?:a|the) (?:different|primary|main)\b",
+    ("assistant", "observ", "<transcript>", "<conversation"): (
+        r"(?is)(?:\A|\n)[#*\[ ]*(?:user|human)(?: ?#?\d+)?[\]*]*:"
+        r".*\n[#*\[ ]*assistant(?: ?#?\d+)?[\]*]*:"
+        r"|<(?:observed\w*|transcript|conversation\w*)>"
+        r"|\bobserv\w+ (?:a|the) (?:different|primary|main)\b"
+    ),
     # It tells the agent which of several it is.
-    r"(?i)\byour (?:name|(?:agent|session|worker) id) is\b",
+    ("your name is", " id is"): r"(?i)\byour (?:name|(?:agent|session|worker) id) is\b",
     # Nobody is there.
-    r"(?i)\b(?:no (?:human|user) (?:is|will be) (?:present|available)"
-    r"|(?:user|human) will not (?:provide|respond))",
-)
+    ("no human", "no user", " will not "): (
+        r"(?i)\b(?:no (?:human|user) (?:is|will be) (?:present|available)"
+        r"|(?:user|human) will not (?:provide|respond))"
+    ),
+}
 #: Sections, or fields filled in with paths.
 _FORM_LINE = re.compile(r"(?m)^(?:#{1,3} \S|[A-Z][\w ]{1,30}: \S+/\S+$)")
 _FIRST_PERSON = re.compile(r"\b(?:I|[Ww]e|[Mm]y)\b")
@@ -137,7 +145,11 @@ def _is_programs_prompt(record: Input) -> bool:
     if not (record.piped or has_role or text.startswith(("<", "-", "#", "["))):
         return False
     text = "".join(text.split("```")[::2])
-    signs = has_role + sum(bool(re.search(sign, text)) for sign in _PROGRAM_SIGNS)
+    signs = int(has_role)
+    folded = text.casefold()
+    for words, pattern in _PROGRAM_SIGNS.items():
+        if any(word in folded for word in words) and re.search(pattern, text):
+            signs += 1
     if not record.piped:
         return signs >= 2
     return signs >= 1 or (len(_FORM_LINE.findall(text)) >= 2 and not _FIRST_PERSON.search(text))
