@@ -15,7 +15,7 @@ from typing import NamedTuple
 import pytest
 from sqlite_utils import Database
 
-from rematch_core.api import DAY, App, Root, Snapshot
+from rematch_core.api import DAY, App, Root, Snapshot, ToolCall, append
 from rematch_core.traces.routes import recorded_login
 from rematch_harness_kit.placement import Placements
 from rematch_plugins.batch import run_commands, task_commands
@@ -282,3 +282,16 @@ def test_a_team_folder_opens_whole_and_brings_no_approval(sandbox, sample):
     ]
     spec = sandbox.json("library", "show", "check-first")["files"]["entry.json"]
     assert json.loads(spec)["omission"] == OMISSION
+
+
+@pytest.mark.parametrize("sample", [FIRST], ids=["1"], indirect=True)
+def test_a_secret_that_the_first_release_stored_is_taken_out(sandbox, root):
+    with sandbox.app() as app:
+        key = app.store.value("SELECT session FROM sources WHERE session != ''")
+        before = list(app.traces.read(key))
+        missed = ToolCall(id="old", at=1, tool="shell", command="redis-cli -a hunter2hunter2 ping")
+        append(app.traces.parts(key)[0], [missed])
+    work(sandbox, "import")
+    assert sandbox.files_holding("hunter2") == []
+    with sandbox.app() as app:
+        assert [record for record in app.traces.read(key) if record.id != "old"] == before

@@ -25,6 +25,7 @@ import_history = plugin_of(
         topic="Learn from history",
         order=210,
     ),
+    Step("old-secrets", "import", f"{__package__}.old_secrets:redact_old_traces", order=5),
     Step("history", "import", f"{__package__}.step:import_sources"),
 )
 
