@@ -412,3 +412,57 @@ def test_a_copied_root_is_one_more_machine(sandbox, pair):
     sync(first, twin, first)
     assert first.view() == twin.view()
     assert twin.counts(state.id) == {"clean": 2}
+
+
+HOUR = 3600
+
+
+def restart(machine, entry_id):
+    machine.gate("change", entry_id, "disable", "user", "disabled")
+    machine.gate("change", entry_id, "revive", "user", "test")
+
+
+def vote_on_session_from(machine, entry_id, began):
+    with machine.app() as app:
+        app.votes.cast(entry_id, Ballot(f"test/{began}", f"test/{began}", "clean", began), "test")
+
+
+def test_a_vote_cast_before_the_news_of_a_fast_clocks_restart_still_counts(pair):
+    first, second = pair
+    state = shared(first, second, lesson("one"))
+    vote_on_session_from(second, state.id, time.time() - HOUR)
+    first.skew = 24 * HOUR
+    restart(first, state.id)
+    first.skew += HOUR
+    first.stage(lesson("two", "other"))
+    second.skew = HOUR / 2
+    second.vote(state.id, "test/after")
+    second.skew = HOUR
+    sync(first, second, first)
+    assert first.counts(state.id) == second.counts(state.id) == {"clean": 1}
+
+
+def test_a_session_after_a_fast_clocks_restart_counts_however_late_it_is_counted(pair):
+    first, second = pair
+    state = shared(first, second, lesson("one"))
+    first.skew = HOUR
+    restart(first, state.id)
+    sync(first, second)
+    vote_on_session_from(second, state.id, time.time() - HOUR)
+    assert second.counts(state.id) == {}
+    second.skew = 24 * HOUR
+    vote_on_session_from(second, state.id, time.time() + 60)
+    sync(second, first)
+    assert first.counts(state.id) == second.counts(state.id) == {"clean": 1}
+
+
+def test_a_restart_after_a_fast_clocks_vote_loses_none_of_this_machines(pair):
+    first, second = pair
+    state = shared(first, second, lesson("one"))
+    first.skew = HOUR
+    first.vote(state.id, "test/old")
+    sync(first, second)
+    restart(second, state.id)
+    second.skew = 24 * HOUR
+    vote_on_session_from(second, state.id, time.time() + 60)
+    assert second.counts(state.id) == {"clean": 1}

@@ -16,6 +16,7 @@ from rematch_core.entries.state import EntryState, Evidence, Revision, Row
 from rematch_core.gate.arrivals import Arrival, check_portable
 from rematch_core.gate.examine import examine
 from rematch_core.parts import Parts
+from rematch_core.store.restarts import note_restarts
 
 Contents = Mapping[tuple[str, str], Entry]
 
@@ -40,6 +41,7 @@ def merge(
         rows += _localise(parts, list(group), before.get(entry_id), contents)
         advance(1)
     parts.journal.join(rows)
+    note_restarts(parts.journal, rows)
     _erase_forgotten(parts)
     _name_apart(parts)
     for state in parts.library.entries():

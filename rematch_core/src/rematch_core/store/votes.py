@@ -4,7 +4,6 @@ Each is a journal row, and a later one from the same voter replaces it.
 """
 
 import json
-import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ from rematch_core.base.pseudonyms import pseudonym
 from rematch_core.entries.state import EntryState
 from rematch_core.store.database import Store
 from rematch_core.store.journal import VOTE, Journal
+from rematch_core.store.restarts import ballot_time
 
 #: In rising order of weight. A session and its forks make one thread, which casts the weightiest of
 #: their votes.
@@ -72,9 +72,7 @@ class Votes:
         state = self._journal.state(entry)
         if state is None or pseudonym(ballot.thread) in state.born_from:
             return False
-        # A machine whose clock is ahead restarted the counters, and this vote comes after that.
-        if state.since > time.time():
-            ballot = ballot._replace(at=max(ballot.at, state.since))
+        ballot = ballot._replace(at=ballot_time(self._journal, state, ballot.at))
         self._journal.append(entry, VOTE, "rematch", cause, ballot._asdict())
         return True
 
