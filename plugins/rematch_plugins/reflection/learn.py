@@ -26,7 +26,7 @@ from rematch_plugins.kit.options import (
     finish,
     history_run,
 )
-from rematch_plugins.reflection.estimate import agree_on_cost
+from rematch_plugins.reflection.estimate import Consent, agree_on_cost
 from rematch_plugins.reflection.lessons.store import Lessons
 from rematch_plugins.reflection.outcome import outcome_json, say_outcome, statuses
 from rematch_plugins.reflection.reflect.backlog import ON_NEWS
@@ -55,8 +55,9 @@ def learn(
         require_user(app, "learn --yes", app.installed_harnesses())
     before = statuses(app)
     run_phases(app, ["import"], run)
-    in_terminal = sys.stdin.isatty() and not as_json
-    learn_from_history(app, run, ask=in_terminal and not yes, agreed=yes, quiet=as_json)
+    if run.use_model and (yes or not as_json):
+        _settle_cost(app, run, _consent(yes=yes), quiet=as_json)
+    read_history(app, run, quiet=as_json)
     if as_json:
         say_json(outcome_json(app, run, before))
     else:
@@ -64,23 +65,21 @@ def learn(
     finish(run)
 
 
-def learn_from_history(
-    app: App, run: Run, *, ask: bool, agreed: bool = False, quiet: bool = False
-) -> None:
-    """The phases after import. With neither `ask` nor `agreed`, the daily cap holds."""
-    if run.use_model and (ask or agreed):
-        with_prompts = [
-            session for session in app.sessions.recent() if session.prompts or session.commands
-        ]
-        if ask:
-            Router(app).ask_about_history(with_prompts, typer.confirm)
-        else:
-            Router(app).agree_to_history(with_prompts)
-    if run.use_model and (ask or agreed or not quiet):
-        with exclusive(app):
-            hear_sessions(app, run)
-        agree_on_cost(app, run, ask=ask, agreed=agreed, quiet=quiet)
-    read_history(app, run, quiet=quiet)
+def _consent(*, yes: bool) -> Consent:
+    if yes:
+        return Consent.GIVEN
+    return Consent.TO_ASK if sys.stdin.isatty() else Consent.ABSENT
+
+
+def _settle_cost(app: App, run: Run, consent: Consent, *, quiet: bool) -> None:
+    with_prompts = [one for one in app.sessions.recent() if one.prompts or one.commands]
+    if consent is Consent.TO_ASK:
+        Router(app).ask_about_history(with_prompts, typer.confirm)
+    elif consent is Consent.GIVEN:
+        Router(app).agree_to_history(with_prompts)
+    with exclusive(app):
+        hear_sessions(app, run)
+    agree_on_cost(app, run, consent, quiet=quiet)
 
 
 def read_history(app: App, run: Run, *, quiet: bool = False) -> None:
@@ -93,8 +92,8 @@ def read_history(app: App, run: Run, *, quiet: bool = False) -> None:
 def _say_first_lessons(app: App, shown: set[str]) -> None:
     if len(shown) >= _FIRST_LESSONS:
         return
-    for lesson in Lessons(app).listed():
+    for lesson in Lessons(app).maybe_ripe():
         is_news = lesson.id not in shown and lesson.is_ripe and not lesson.entries
-        if is_news and len(shown) < _FIRST_LESSONS:
+        if is_news and lesson.is_typed and len(shown) < _FIRST_LESSONS:
             shown.add(lesson.id)
             say(f"  Found: {one_line(lesson.gist, 110)}")

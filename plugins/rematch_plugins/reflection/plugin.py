@@ -106,7 +106,7 @@ reflect = plugin_of(
     Step("reflect", "reflect", f"{__package__}.reflect.backlog:reflect_with_models", order=30),
     Step("edit", "reflect", f"{__package__}.reflect.rules:edit_sessions"),
     Step("recurring-words", "reflect", f"{__package__}.reflect.repeats:find_repeats", order=60),
-    Step("file", "reflect", f"{__package__}.reflect.evidence:file_tellings", order=70),
+    Step("file", "reflect", f"{__package__}.reflect.evidence:file_what_is_left", order=70),
     Step("gists", "forget", f"{__package__}.lessons.store:forget_gists"),
     Section("model", "status", f"{__package__}.reflect.status:status"),
 )

@@ -6,6 +6,7 @@ It exits when nothing more is asked of it.
 import os
 import sys
 import time
+from functools import cached_property
 from pathlib import Path
 
 from filelock import Timeout
@@ -14,11 +15,18 @@ from rematch_core.app import App
 from rematch_core.base.root import Root
 from rematch_core.phases import ALL_PHASES, Run, run_locked, run_setup
 from rematch_core.session.wake import is_requested, take_request, worker_lock
+from rematch_core.traces.recent import RecentTraces
 
 #: A session that checks whether the lock is free holds it for a moment.
 _LOCK_SECONDS = 0.5
 _PASS_SECONDS = 10
 _TURN_SECONDS = 0.2
+
+
+class _WorkerApp(App):
+    @cached_property
+    def traces(self) -> RecentTraces:
+        return RecentTraces(self.root)
 
 
 def work(root: Root) -> None:
@@ -27,7 +35,7 @@ def work(root: Root) -> None:
         try:
             with worker_lock(root).acquire(timeout=_LOCK_SECONDS):
                 take_request(root)
-                with App(root, root.log) as app:
+                with _WorkerApp(root, root.log) as app:
                     run_locked(app, ALL_PHASES, run)
                     # Also ends a publication that a kill cut short, and takes in newly installed
                     # plugins.

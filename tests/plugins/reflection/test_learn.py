@@ -69,3 +69,23 @@ def test_after_ctrl_c_nothing_that_was_read_is_read_again(sandbox, reflector):
     sandbox.run("learn", "--yes")
     assert reflector.prompts_read[5:] == reflector.prompts_read[4:5]
     assert list(skills(sandbox)) == ["use-pnpm"]
+
+
+@posix_only
+@pytest.mark.parametrize("stage", ["group", "write"])
+def test_after_ctrl_c_with_all_read_a_yes_still_finishes_past_the_cap(sandbox, reflector, stage):
+    reflector.corrections["step 200"] = {"durable": False}
+    answer = getattr(reflector, stage)
+    reached = threading.Event()
+    stopped = threading.Event()
+    setattr(reflector, stage, lambda data: [reached.set(), stopped.wait(60), "{}"][-1])
+    command = [sys.executable, "-I", "-m", "rematch_core", "learn", "--yes"]
+    with subprocess.Popen(command, env=sandbox.env, stdout=subprocess.DEVNULL) as learning:
+        assert reached.wait(60)
+        learning.send_signal(signal.SIGINT)
+        assert learning.wait(30) == 130
+    stopped.set()
+    setattr(reflector, stage, answer)
+    assert " to finish, with scripted" in sandbox.run("learn", "--yes").stdout
+    assert list(skills(sandbox)) == ["use-pnpm"]
+    assert "to finish" not in sandbox.run("learn", "--yes").stdout

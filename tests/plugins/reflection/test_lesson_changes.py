@@ -13,7 +13,7 @@ from rematch_plugins.library.review.corrections import adopt
 from rematch_plugins.reflection.lessons.screen import fate
 from rematch_plugins.reflection.lessons.store import Lessons
 from rematch_plugins.reflection.reflect import calls, write
-from rematch_plugins.reflection.reflect.fixes import fix_tellings
+from rematch_plugins.reflection.reflect.fixes import find_fixes, fix_telling
 from support.reflection import (
     BRIEF,
     NPM,
@@ -310,7 +310,8 @@ def test_a_failed_command_that_joined_a_lesson_is_not_told_anew_as_its_session_g
     key = sandbox.store_session(shop, [*dialogue(), *records])
     reflect(sandbox, use_model=False)
     with sandbox.app() as app:
-        [told] = fix_tellings(key, app.traces.read(key))
+        [fix] = find_fixes(app.traces.read(key))
+        told = fix_telling(key, fix)
         Lessons(app).merge(told.lesson, "another")
         app.store.execute("DELETE FROM progress")
     reflect(sandbox, use_model=False)

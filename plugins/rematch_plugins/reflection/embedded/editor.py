@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from rematch_core.api import (
     ACTIVE,
@@ -31,6 +32,8 @@ from rematch_plugins.reflection.lineage import digest_of, note_meaning
 
 #: The key under `ext` in entry.json that says what an entry is about.
 NOTES = "embedded"
+#: Forks, templates and short answers bring the same words again and again.
+_TEXTS_KEPT = 1024
 Known = list[tuple[EntryState, Json]]
 
 
@@ -50,6 +53,11 @@ def edit(library: Library, branch: str, exchange: Exchange) -> Edit | None:
     return answer
 
 
+def may_state_a_rule(exchange: Exchange) -> bool:
+    """False only where `edit` gives None, whatever the library holds."""
+    return bool(exchange.input.rule) or any(_readings(_stated(exchange), exchange))
+
+
 def holds_secret(redacted: str) -> bool:
     return "[REDACTED]" in redacted
 
@@ -59,17 +67,27 @@ def is_only_a_question(words: str) -> bool:
 
 
 def _stated(exchange: Exchange) -> str:
-    typed = own_words(exchange.input.text)
-    if exchange.opening or len(typed) > LONGEST_PROMPT:
+    return "" if exchange.opening else _stated_in(exchange.input.text)
+
+
+@lru_cache(_TEXTS_KEPT)
+def _stated_in(text: str) -> str:
+    typed = own_words(text)
+    if len(typed) > LONGEST_PROMPT:
         return ""
     words = rule_words(typed)
     # Words that lean on a paste or a quotation do not say all of the rule.
     return "" if re.search(r"\u2026|[:\uff1a]$", words) else words
 
 
+@lru_cache(_TEXTS_KEPT)
+def _statements(words: str) -> tuple[Statement, ...]:
+    return tuple(statements(words))
+
+
 def _readings(words: str, exchange: Exchange) -> Iterator[tuple[Statement, Rule]]:
     """Those that the trace bears out come first."""
-    found = list(statements(words))
+    found = _statements(words)
     for statement in found:
         if rule := borne_out(statement, exchange):
             yield statement, rule

@@ -37,7 +37,8 @@ def _languages(tokens: list[str]) -> list[str]:
         if any(first <= word[0] <= last for word in foreign):
             return [language, "en"]
     votes = {language: len(words & common) for language, common in _common_words().items()}
-    return [language for language, count in votes.items() if count == max(votes.values())]
+    most = max(votes.values())
+    return [language for language, count in votes.items() if count == most]
 
 
 def _read(name: str) -> list[tuple[str, str]]:

@@ -1,6 +1,7 @@
 """Scores how likely a follow-up prompt is to correct the agent."""
 
 import math
+from functools import lru_cache
 
 from rematch_plugins.reflection.flagger.cues import families
 from rematch_plugins.reflection.flagger.prose import HEAD, fold, prose_of, split
@@ -9,6 +10,7 @@ THRESHOLD = 0.5
 RULE_SCORE = 0.75  # the least that an explicit rule, or the reason for a rejection, scores
 PREV_TAIL = 160
 LONG_PROMPT = 60  # tokens; more words hold more cues by chance
+_TEXTS_KEPT = 1024  # forks, templates and short answers bring the same words again and again
 
 BIAS = -1.45
 ABORT_WEIGHT = 1.2  # too little by itself: people also stop the agent to give it the next task
@@ -67,6 +69,16 @@ def score(text: str, prev: str = "", *, interrupted: bool = False, rejected: boo
 
 def evidence(text: str, prev: str = "") -> set[str]:
     """Name the cue families in the prompt, and what the previous message adds to them."""
+    own, words = _cues(text)
+    found = {*own, *_context(prev[-PREV_TAIL:].rstrip())}
+    if "agent_asked" in found and found & _CORRECTIVE == {"rejection"} and words <= 4:
+        found.add("declined_offer")
+    return found
+
+
+@lru_cache(_TEXTS_KEPT)
+def _cues(text: str) -> tuple[set[str], int]:
+    """The prompt's own cue families, and its number of words."""
     tokens = split(fold(prose_of(text)))
     found = families(tokens)
     words = [token for token in tokens if token not in ".,?"]
@@ -74,14 +86,11 @@ def evidence(text: str, prev: str = "") -> set[str]:
         found.add("resume")
     if len(words) > LONG_PROMPT:
         found.add("long")
-    found |= _context(prev)
-    if "agent_asked" in found and found & _CORRECTIVE == {"rejection"} and len(words) <= 4:
-        found.add("declined_offer")
-    return found
+    return found, len(words)
 
 
-def _context(prev: str) -> set[str]:
-    ending = prev[-PREV_TAIL:].rstrip()
+@lru_cache(_TEXTS_KEPT)
+def _context(ending: str) -> set[str]:
     tokens = split(fold(ending))
     if "?" in tokens[-25:]:
         return {"agent_asked"}

@@ -89,11 +89,15 @@ class Lessons:
         """The lesson's id for each entry that has one."""
         return dict(self._store.execute("SELECT entry, lesson FROM lesson_entries").fetchall())
 
+    def linked_to(self, entry: str) -> str | None:
+        """The id of the entry's lesson, if it has one."""
+        query = "SELECT lesson FROM lesson_entries WHERE entry = ?"
+        lesson: str | None = self._store.value(query, entry)
+        return lesson
+
     def of_entry(self, entry: str) -> str:
         """The id of the entry's lesson, which is begun if need be."""
-        lesson: str | None = self._store.value(
-            "SELECT lesson FROM lesson_entries WHERE entry = ?", entry
-        )
+        lesson = self.linked_to(entry)
         if lesson is None:
             lesson = lesson_id(entry)
             self.link(lesson, entry)

@@ -2,12 +2,12 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from rematch_core.api import HISTORY_SHARE, App, Route, Run, Session, plural
 from rematch_plugins.reflection.lessons.records import Lesson
 from rematch_plugins.reflection.reflect.calls import AGREED, Calls
-from rematch_plugins.reflection.reflect.evidence import file_tellings
+from rematch_plugins.reflection.reflect.evidence import FILED, file_tellings
 from rematch_plugins.reflection.reflect.group import Grouper
 from rematch_plugins.reflection.reflect.progress import READ, Prompts, pending
 from rematch_plugins.reflection.reflect.read import Reader
@@ -38,6 +38,9 @@ class Backlog:
         self._grouper = Grouper(app, self._calls)
         self._writer = Writer(app, self._calls)
         self._attended = run.patience is None
+        #: Whether the tellings are under their entries: nothing has been read or grouped since.
+        self._filed = False
+        self._history_is_read = False
 
     def work(self) -> None:
         if self._readers.missing:
@@ -45,6 +48,8 @@ class Backlog:
         self._learn_from_live_sessions()
         if not self._run.sessions:
             self._learn_from_history()
+        if self._filed:
+            self._run.options[FILED] = self._app.journal.head
         if not self._run.unfinished:
             self._say_what_is_left()
 
@@ -54,7 +59,8 @@ class Backlog:
             for session in sessions:
                 for _ in self._reader.read(route, [session], urgent=True):
                     pass
-                self._finish([session])
+                self._filed = False
+                self._finish({session.key: session}, [session.key])
         self._write(self._is_urgent_lesson, urgent=True)
 
     def _learn_from_history(self) -> None:
@@ -62,9 +68,10 @@ class Backlog:
         if self._run.options.get(AGREED):
             self._read_history()
         while not self._calls.gives_way():
-            self._grouper.group(urgent=False, patient=not self._attended)
+            if self._grouper.group(urgent=False, patient=not self._attended):
+                self._filed = False
             self._write(lambda lesson: lesson.grouped, urgent=False)
-            if not self._read_history():
+            if self._history_is_read or not self._read_history():
                 return
 
     def _read_history(self) -> bool:
@@ -72,30 +79,34 @@ class Backlog:
         waiting = self._waiting(urgent=False)
         models = self._readers.models
         floor = models.left(HISTORY_SHARE) * (1 - _READING_SHARE)
-        left = [session for sessions in waiting.values() for session in sessions]
+        left = {session.key: session for sessions in waiting.values() for session in sessions}
         answered = False
         with self._run.progress("Reading your prompts", len(left)) as advance:
             for route, sessions in waiting.items():
-                for _ in self._reader.read(route, sessions, urgent=False):
+                self._filed = False
+                for keys in self._reader.read(route, sessions, urgent=False):
                     answered = True
-                    advance(self._finish(left))
+                    advance(self._finish(left, keys))
                     self._run.options.get(ON_NEWS, lambda: None)()
                     if not self._run.options.get(AGREED) and models.left(HISTORY_SHARE) < floor:
                         self._calls.pause()
-            advance(self._finish(left))
+            advance(self._finish(left, list(left)))
         self._calls.resume()
+        self._history_is_read = not left
         return answered
 
-    def _finish(self, sessions: list[Session]) -> int:
-        """Take out those that have been read to the end. Returns how many they were."""
-        left = [session for session in sessions if not self._reader.finish(session)]
-        finished = len(sessions) - len(left)
-        self._run.tally["reflected"] += finished
-        sessions[:] = left
-        return finished
+    def _finish(self, left: dict[str, Session], keys: Iterable[str]) -> int:
+        """Take those of `keys` that have been read to the end out of `left`, and count them."""
+        finished = [key for key in keys if key in left and self._reader.finish(left[key])]
+        for key in finished:
+            del left[key]
+        self._run.tally["reflected"] += len(finished)
+        return len(finished)
 
     def _write(self, wanted: Callable[[Lesson], bool], *, urgent: bool) -> None:
-        file_tellings(self._app)
+        if not self._filed:
+            file_tellings(self._app)
+            self._filed = True
         waiting = self._writer.waiting(wanted)
         with self._run.progress("Writing rules", sum(map(len, waiting.values()))) as advance:
             for (route, branch), lessons in waiting.items():

@@ -26,11 +26,19 @@ from rematch_plugins.reflection.lessons.records import Lesson, Source, Telling, 
 from rematch_plugins.reflection.lessons.store import Lessons
 from rematch_plugins.reflection.reflect.rivals import comes_back, settle_rivals
 
+#: The key in `Run.options` of the journal's head when the models had done, with all filed.
+FILED = "filed"
 #: The keys of `entry.json` that hold only in the repository that it was written for.
 _LOCAL_KEYS = ("written",)
 
 
-def file_tellings(app: App, run: Run | None = None) -> None:
+def file_what_is_left(app: App, run: Run) -> None:
+    """The step. Every telling that was found since the models' turn came with a journal row."""
+    if run.options.pop(FILED, None) != app.journal.head:
+        file_tellings(app)
+
+
+def file_tellings(app: App) -> None:
     lessons = Lessons(app)
     for lesson in lessons.with_entries():
         if lesson.entries and unfiled(lesson):

@@ -48,48 +48,67 @@ class Fix(NamedTuple):
         return Fix(failed, self.output, worked)
 
 
-def find_fixes(records: Iterable[Record]) -> Iterator[Fix]:
+class FixFinder:
     """A fix's `output` is the error's line.
 
     If a file was written in between, that may have been the fix.
     """
-    calls: dict[str, ToolCall] = {}
-    latest: dict[str, deque[tuple[ToolCall, str]]] = defaultdict(lambda: deque(maxlen=_REACH))
-    for record in records:
-        if isinstance(record, ToolCall):
-            calls[record.id] = record
-            if record.tool in ("edit", "write"):
-                latest.clear()
-        elif isinstance(record, ToolResult):
-            call = calls.pop(record.id, None)
-            if call is None or not call.command or call.sealed:
+
+    def __init__(self) -> None:
+        self.fixes: list[Fix] = []
+        self._calls: dict[str, ToolCall] = {}
+        #: By agent, its last commands, each with its error if it had one.
+        self._latest: dict[str, deque[tuple[ToolCall, str]]] = defaultdict(
+            lambda: deque(maxlen=_REACH)
+        )
+
+    def watch(self, records: Iterable[Record]) -> Iterator[Record]:
+        """Takes the calls' results for itself, and passes on the other records."""
+        for record in records:
+            if isinstance(record, ToolResult):
+                call = self._calls.pop(record.id, None)
+                if call and call.command and not call.sealed:
+                    self._note(call, record)
                 continue
-            earlier = latest[call.agent]
-            if not record.error and (fix := _fix(earlier, call)):
-                earlier.clear()
-                redact_again([fix.worked])
-                yield fix
-            error = _error_line(record.output) if record.error else ""
-            if error:
-                # The trace may have been stored under fewer rules.
-                redact_again([call, record])
-                error = _error_line(record.output)
-            earlier.append((call, error))
+            if isinstance(record, ToolCall):
+                self._calls[record.id] = record
+                if record.tool in ("edit", "write"):
+                    self._latest.clear()
+            yield record
+
+    def _note(self, call: ToolCall, result: ToolResult) -> None:
+        earlier = self._latest[call.agent]
+        if not result.error and (fix := _fix(earlier, call)):
+            earlier.clear()
+            redact_again([fix.worked])
+            self.fixes.append(fix)
+        error = _error_line(result.output) if result.error else ""
+        if error:
+            # The trace may have been stored under fewer rules.
+            redact_again([call, result])
+            error = _error_line(result.output)
+        earlier.append((call, error))
 
 
-def fix_tellings(session: str, records: Iterable[Record]) -> Iterator[Telling]:
+def find_fixes(records: Iterable[Record]) -> list[Fix]:
+    finder = FixFinder()
+    for _ in finder.watch(records):
+        pass
+    return finder.fixes
+
+
+def fix_telling(session: str, fix: Fix) -> Telling:
     """The same error is one lesson, whichever file it was about."""
-    for fix in find_fixes(records):
-        general = " ".join(_PARTICULAR.sub("…", fix.output).split())
-        general = re.sub(r"(?:… ?)+", "… ", general).strip()
-        gist = one_line(f"Avoid the error: {general}", 160)
-        quote = one_line(fix.output, 160)
-        where = (fix.failed.id, session, fix.failed.at)
-        yield Telling(lesson_id(general), *where, Kind.FAILURE, Source.ERROR, quote, gist)
+    general = " ".join(_PARTICULAR.sub("…", fix.output).split())
+    general = re.sub(r"(?:… ?)+", "… ", general).strip()
+    gist = one_line(f"Avoid the error: {general}", 160)
+    quote = one_line(fix.output, 160)
+    where = (fix.failed.id, session, fix.failed.at)
+    return Telling(lesson_id(general), *where, Kind.FAILURE, Source.ERROR, quote, gist)
 
 
-def _fix(earlier: Iterable[tuple[ToolCall, str]], worked: ToolCall) -> Fix | None:
-    for failed, error in reversed(list(earlier)):
+def _fix(earlier: deque[tuple[ToolCall, str]], worked: ToolCall) -> Fix | None:
+    for failed, error in reversed(earlier):
         if error and _is_a_change(failed.command, worked.command):
             return Fix(failed, error, worked)
     return None

@@ -74,14 +74,28 @@ class Grouper:
         self._readers = calls.readers
         self._lessons = Lessons(app)
 
-    def group(self, *, urgent: bool, patient: bool) -> None:
-        """With `patient`, a few lessons from live sessions wait: their reader saw the
+    def group(self, *, urgent: bool, patient: bool) -> bool:
+        """Returns whether any lesson waited for it.
+
+        With `patient`, a few lessons from live sessions wait longer: their reader saw the
         likeliest matches.
         """
-        for route in self._routes(patient=patient):
+        routes = self._routes(patient=patient)
+        for route in routes:
             compared = self._group_all(route, urgent=urgent)
             if len(compared) >= _LONG_LIST:
                 self._look_again(route, compared, urgent=urgent)
+        return bool(routes)
+
+    def waiting(self) -> Iterator[tuple[Lesson, Route, str]]:
+        """The lessons that are yet to be grouped, each with its route and a session there."""
+        for lesson in self._lessons.ungrouped():
+            # Its latest session may have no model, as in an excluded folder.
+            for told in reversed(lesson.tellings):
+                route = self._readers.route_of(told.session)
+                if route and self._readers.gist(lesson, route):
+                    yield lesson, route, told.session
+                    break
 
     def _group_all(self, route: Route, *, urgent: bool) -> set[str]:
         """Returns the ids of the new lessons that were compared."""
@@ -100,16 +114,11 @@ class Grouper:
 
     def _routes(self, *, patient: bool) -> list[Route]:
         waiting: dict[Route, list[bool]] = defaultdict(list)
-        for lesson in self._lessons.ungrouped():
-            # Its latest session may have no model, as in an excluded folder.
-            for told in reversed(lesson.tellings):
-                route = self._readers.route_of(told.session)
-                if route and self._readers.gist(lesson, route):
-                    waiting[route].append(self._readers.is_live(told.session))
-                    break
+        for _, route, session in self.waiting():
+            waiting[route].append(self._readers.is_live(session))
         for state, session in self._untold_entries():
-            if self._is_foreign(state) and (route := self._readers.route_of(session)):
-                waiting[route].append(False)
+            if self._is_foreign(state) and (theirs := self._readers.route_of(session)):
+                waiting[theirs].append(False)
         return [
             route
             for route, live in waiting.items()

@@ -2,118 +2,112 @@
 corrections, and find fixes.
 """
 
-import hashlib
+from collections.abc import Iterator, Sequence
+from functools import partial
 
-from rematch_core.api import (
-    FLAG_THRESHOLD,
-    FLAGGER,
-    App,
-    Exchange,
-    Flagger,
-    Redirect,
-    Run,
-    Session,
-    exchanges,
-    own_words,
-)
-from rematch_plugins.kit.related import signature
-from rematch_plugins.kit.stems import stems
+from rematch_core.api import FLAGGER, App, Provider, Redirect, Run, Session, exchanges
+from rematch_plugins.history.batches import in_batches
+from rematch_plugins.kit.pool import Mapper, mapper
 from rematch_plugins.reflection.lessons.records import Source
 from rematch_plugins.reflection.lessons.store import Lessons
-from rematch_plugins.reflection.reflect.fixes import fix_tellings
-from rematch_plugins.reflection.reflect.progress import HEAR, Heard, Prompts, pending
+from rematch_plugins.reflection.reflect.notes import PromptNotes, SessionNotes, take_notes
+from rematch_plugins.reflection.reflect.progress import HEAR, Prompts, pending
 from rematch_plugins.reflection.reflect.repeats import Sentences
-from rematch_plugins.reflection.reflect.rules import RULE_SCORE, tell_entry
+from rematch_plugins.reflection.reflect.rules import WITHOUT_RULES, tell_entry
 
-_SHORT_PROMPT = 60
+#: The bytes of traces that a process is given at a time.
+_BATCH_BYTES = 4_000_000
+#: A batch with a trace of this size is begun first, or the others would wait for it at the end.
+_LONG_BYTES = 50_000_000
 
 
 def hear_sessions(app: App, run: Run) -> None:
     sessions = pending(app, run, HEAR)
     if not sessions:
         return
-    flagger: Flagger | None = None
-    # Without a flagger, prompts are still read, and `remember:` is still a rule.
-    with app.warning_on_failure("Prompts were not flagged"):
-        flagger = app.provide(FLAGGER)
-    listener = Listener(app, flagger)
-    with run.progress("Finding your prompts", len(sessions)) as advance:
-        for session in sessions:
-            run.tally["flagged"] += listener.hear(session)
-            advance(1)
+    listener = Listener(app)
+    without_rules = run.options.setdefault(WITHOUT_RULES, {})
+    batches = in_batches(sessions, lambda session: session.size, _BATCH_BYTES)
+    with (
+        run.progress("Finding your prompts", len(sessions)) as advance,
+        mapper(len(batches), sum(session.size for session in sessions)) as spread,
+    ):
+        for batch, found in zip(batches, _notes(app, batches, spread), strict=True):
+            with app.store.transaction():
+                for session, notes in zip(batch, found, strict=True):
+                    run.tally["flagged"] += listener.store(session, notes)
+                    if not notes.may_hold_a_rule:
+                        without_rules[session.key] = session.size
+            advance(len(batch))
     Lessons(app).tidy()
 
 
+def _notes(
+    app: App, batches: Sequence[Sequence[Session]], spread: Mapper
+) -> Iterator[list[SessionNotes]]:
+    """In the batches' order, which decides whose a fork's prompts are."""
+    known = Prompts(app).records_of
+    jobs: dict[bool, list[object]] = {True: [], False: []}
+    are_long = [any(session.size > _LONG_BYTES for session in batch) for batch in batches]
+    for batch, is_long in zip(batches, are_long, strict=True):
+        jobs[is_long].append([(session, known(session.key)) for session in batch])
+    work = partial(take_notes, app.traces, _flagger(app))
+    results = {is_long: spread(work, jobs[is_long]) for is_long in (True, False)}
+    return (next(results[is_long]) for is_long in are_long)
+
+
+def _flagger(app: App) -> Provider | None:
+    """Without a flagger, prompts are still read, and `remember:` is still a rule."""
+    with app.warning_on_failure("Prompts were not flagged"):
+        app.provide(FLAGGER)
+        return app.chosen(FLAGGER)
+    return None
+
+
 class Listener:
-    def __init__(self, app: App, flagger: Flagger | None) -> None:
+    def __init__(self, app: App) -> None:
         self._app = app
-        self._flagger = flagger
         self._lessons = Lessons(app)
         self._prompts = Prompts(app)
         self._sentences = Sentences(app)
 
-    def hear(self, session: Session) -> int:
+    def store(self, session: Session, notes: SessionNotes) -> int:
         """Returns how many prompts were newly flagged."""
-        app = self._app
-        records = list(app.traces.read(session.key))
-        said = {exchange.input.id: exchange for exchange in exchanges(records)}
-        with app.store.transaction():
-            # A transcript that is read again can show that nobody typed a prompt after all.
-            self._drop_all_but(session, set(said))
-            flagged = sum(self._note(session, exchange) for exchange in said.values())
-            fixes = fix_tellings(session.key, records) if session.tool_errors else ()
-            self._lessons.keep_errors(session.key, list(fixes))
-            app.sessions.mark_done(session, HEAR)
+        # A transcript that is read again can show that nobody typed a prompt after all.
+        self._drop_all_but(session, notes.records)
+        flagged = sum(self._store_prompt(session, prompt) for prompt in notes.new)
+        self._lessons.keep_errors(session.key, notes.fixes)
+        self._app.sessions.mark_done(session, HEAR)
         return flagged
 
     def _drop_all_but(self, session: Session, records: set[str]) -> None:
-        for prompt in self._prompts.of_session(session.key):
-            if prompt.record not in records:
-                self._prompts.remove(prompt.record)
-                self._sentences.remove(prompt.record)
-                self._lessons.remove(prompt.record, Source.MODEL, Source.WORDS)
+        for record in self._prompts.records_of(session.key) - records:
+            self._prompts.remove(record)
+            self._sentences.remove(record)
+            self._lessons.remove(record, Source.MODEL, Source.WORDS)
         for redirect in self._app.redirects.of_session(session.key):
             if redirect.record not in records and not redirect.lesson:
                 self._app.redirects.remove(redirect)
 
-    def _note(self, session: Session, exchange: Exchange) -> bool:
-        typed = exchange.input
+    def _store_prompt(self, session: Session, notes: PromptNotes) -> bool:
+        prompt = notes.prompt
         # A fork's copy has the same id, and was said once.
-        if self._prompts.get(typed.id):
+        if not self._prompts.add(prompt):
             return False
-        words = own_words(typed.text)
-        score = self._score(exchange)
-        flagged = score >= FLAG_THRESHOLD
-        digest = _digest(exchange, words, flagged=flagged)
-        needs_no_reader = bool(typed.rule or typed.forgets) or not typed.text.strip()
-        self._prompts.save(Heard(typed.id, session.key, typed.at, digest, flagged, needs_no_reader))
-        if not needs_no_reader:
-            self._sentences.add(session.key, exchange, words, self._flagger)
-        redirect = self._app.redirects.get(typed.id)
-        if redirect and redirect.lesson and (state := self._app.journal.state(redirect.lesson)):
-            tell_entry(self._app, self._lessons, state, session.key, typed)
-        if flagged and not redirect:
+        for sentence in notes.sentences:
+            self._sentences.add(sentence)
+        if redirect := self._app.redirects.get(prompt.record):
+            self._tell_again(session, redirect)
+            return False
+        if prompt.flagged:
             self._app.redirects.save(
-                Redirect(typed.id, session.key, session.branch, typed.at, score)
+                Redirect(prompt.record, session.key, session.branch, prompt.at, notes.score)
             )
-        return flagged and not redirect
+        return prompt.flagged
 
-    def _score(self, exchange: Exchange) -> float:
-        if exchange.input.rule:
-            return RULE_SCORE
-        if self._flagger is None or exchange.opening or exchange.input.forgets:
-            return 0.0
-        return self._flagger(
-            exchange.input.text,
-            exchange.prev,
-            interrupted=exchange.interrupted,
-            rejected=exchange.input.how == "rejection",
-        )
-
-
-def _digest(exchange: Exchange, words: str, *, flagged: bool) -> str:
-    key = signature(words) or exchange.input.text
-    # "No, not that" means something else each time, so it is read each time.
-    if flagged and len(words) < _SHORT_PROMPT and len(set(stems(words))) < 2:
-        key = exchange.input.id
-    return hashlib.sha256(key.encode(errors="replace")).hexdigest()[:16]
+    def _tell_again(self, session: Session, redirect: Redirect) -> None:
+        """An entry was made of this prompt before there were lessons, or before a repair."""
+        if state := self._app.journal.state(redirect.lesson):
+            for exchange in exchanges(self._app.traces.read(session.key)):
+                if exchange.input.id == redirect.record:
+                    tell_entry(self._app, self._lessons, state, session.key, exchange.input)

@@ -1,5 +1,6 @@
 """What reflection remembers between passes, so that nothing is paid for twice."""
 
+import json
 import time
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -73,14 +74,21 @@ class Prompts:
     def get(self, record: str) -> Heard | None:
         return next(iter(self._select("record = ?", record)), None)
 
-    def of_session(self, key: str) -> list[Heard]:
-        return self._select("session = ?", key)
+    def records_of(self, key: str) -> set[str]:
+        rows = self._store.execute("SELECT record FROM prompts WHERE session = ?", key)
+        return {record for (record,) in rows}
 
     def unread(self, key: str) -> list[Heard]:
         return self._select("session = ? AND NOT read", key)
 
-    def save(self, prompt: Heard) -> None:
-        self._store.put("prompts", **prompt._asdict())
+    def unread_sessions(self) -> set[str]:
+        rows = self._store.execute("SELECT DISTINCT session FROM prompts WHERE NOT read")
+        return {key for (key,) in rows}
+
+    def add(self, prompt: Heard) -> bool:
+        """Returns whether it is new."""
+        query = "INSERT OR IGNORE INTO prompts VALUES (?, ?, ?, ?, ?, ?)"
+        return self._store.execute(query, *prompt).rowcount == 1
 
     def remove(self, record: str) -> None:
         self._store.execute("DELETE FROM prompts WHERE record = ?", record)
@@ -93,11 +101,20 @@ class Prompts:
         query = "SELECT count(DISTINCT session) FROM prompts WHERE digest = ?"
         return int(self._store.value(query, digest))
 
-    def twins(self) -> list[tuple[Heard, list[Heard]]]:
-        """Each unread prompt whose words have been read, with the prompts in which they were."""
-        query = """SELECT * FROM prompts WHERE NOT read AND EXISTS (
+    def twins(self, of: Iterable[str] | None = None) -> list[tuple[Heard, list[Heard]]]:
+        """Each unread prompt whose words have been read, with the prompts in which they were.
+
+        `of` narrows it to the words of these prompts.
+        """
+        where = """NOT read AND EXISTS (
             SELECT 1 FROM prompts twin WHERE twin.digest = prompts.digest AND twin.read)"""
-        unread = [Heard(*row) for row in self._store.execute(query).fetchall()]
+        values = []
+        if of is not None:
+            where += """ AND digest IN (
+                SELECT digest FROM prompts WHERE record IN (SELECT value FROM json_each(?)))"""
+            values.append(json.dumps(list(of)))
+        rows = self._store.execute(f"SELECT * FROM prompts WHERE {where} ORDER BY rowid", *values)
+        unread = [Heard(*row) for row in rows]
         digests = {prompt.digest for prompt in unread}
         read = {digest: self._select("digest = ? AND read", digest) for digest in digests}
         return [(prompt, read[prompt.digest]) for prompt in unread]

@@ -1,6 +1,6 @@
 """Read: the classifier turns prompts into tellings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
@@ -40,9 +40,13 @@ class Reader:
         self._prompts = Prompts(app)
         self._sentences = Sentences(app)
 
-    def read(self, route: Route, sessions: Sequence[Session], *, urgent: bool) -> Iterator[None]:
-        """Yields after each call, with its tellings stored."""
-        self.copy_to_twins()
+    def read(
+        self, route: Route, sessions: Sequence[Session], *, urgent: bool
+    ) -> Iterator[set[str]]:
+        """Yields after each call, with its tellings stored, the keys of the sessions that it
+        took further.
+        """
+        self._copy_to_twins()
         waiting = batches(self._app, self._calls.readers, route, sessions)
         first = list(islice(waiting, 2))
         # Showing the known lessons to each of many calls costs more than grouping afterwards.
@@ -52,8 +56,8 @@ class Reader:
             with self._app.store.transaction():
                 for reading in readings:
                     self._store(batch, asked, reading, grouped=grouped)
-                self.copy_to_twins()
-            yield
+                copied = self._copy_to_twins(batch.sessions)
+            yield copied | {session.key for session in batch.sessions.values()}
 
     def finish(self, session: Session) -> bool:
         """Let the session be counted, if all its prompts have been read."""
@@ -64,15 +68,17 @@ class Reader:
             self._app.sessions.mark_done(session, READ)
         return True
 
-    def copy_to_twins(self) -> None:
-        """Identical prompts are read once."""
+    def _copy_to_twins(self, records: Iterable[str] | None = None) -> set[str]:
+        """Identical prompts are read once. Returns the sessions that had any."""
         app = self._app
+        sessions = set()
         with app.store.transaction():
-            for prompt, twins in self._prompts.twins():
+            for prompt, twins in self._prompts.twins(records):
                 twin = self._twin_to_copy(prompt, twins)
                 if twin is None:
                     continue
                 self._mark_read(prompt.record)
+                sessions.add(prompt.session)
                 tellings = self._lessons.tellings_of(twin)
                 for telling in tellings:
                     copy = replace(telling, record=prompt.record, session=prompt.session)
@@ -83,6 +89,7 @@ class Reader:
                     self._save_verdict(
                         session, prompt.record, prompt.at, label, told=bool(tellings)
                     )
+        return sessions
 
     def _twin_to_copy(self, prompt: Heard, twins: Sequence[Heard]) -> str | None:
         """A gist can hold more than its prompt's words, so it does not cross to another route."""

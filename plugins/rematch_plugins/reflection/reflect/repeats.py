@@ -1,23 +1,19 @@
 """Lessons with no model: nearly the same words, typed in different sessions."""
 
-import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from rematch_core.api import (
     App,
-    Exchange,
-    Flagger,
     Run,
     Schema,
-    sentences,
 )
 from rematch_plugins.kit.related import are_mirrored, related, signature
 from rematch_plugins.kit.stems import stems
 from rematch_plugins.reflection.lessons.records import Kind, Source, Telling
 from rematch_plugins.reflection.lessons.store import Lessons, lesson_id
-from rematch_plugins.reflection.reflect.wishes import Wish, wish_in
+from rematch_plugins.reflection.reflect.wishes import Wish
 
 _SCHEMA = Schema(
     "sentences",
@@ -32,7 +28,6 @@ _SCHEMA = Schema(
         ]
     ],
 )
-_MOST_SENTENCES = 12
 #: A task that is given again within this time was only started again.
 _RESTART_SECONDS = 3600
 #: Words that do not correct may be a task that took a few tries, so they must recur more often.
@@ -61,17 +56,9 @@ class Sentences:
         app.store.ensure(_SCHEMA)
         self._store = app.store
 
-    def add(self, session: str, exchange: Exchange, words: str, flagger: Flagger | None) -> None:
-        typed = exchange.input
-        prompt = hashlib.sha256(signature(words).encode(errors="replace")).hexdigest()[:16]
-        for position, text in enumerate(sentences(words)[:_MOST_SENTENCES]):
-            if wish := wish_in(text, position, flagger):
-                key = " ".join(sorted(set(stems(text))))
-                stored = text.strip("-*\\ ").encode(errors="replace").decode()
-                row = Sentence(
-                    typed.id, session, typed.at, key, stored, wish, prompt, exchange.opening
-                )
-                self._store.put("sentences", **row._asdict())
+    def add(self, sentence: Sentence) -> None:
+        query = "INSERT OR REPLACE INTO sentences VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+        self._store.execute(query, *sentence)
 
     def remove(self, record: str) -> None:
         self._store.execute("DELETE FROM sentences WHERE record = ?", record)

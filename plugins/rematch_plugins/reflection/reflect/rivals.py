@@ -7,14 +7,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations, product
 
-from rematch_core.api import ACTIVE, App, EntryState, Origin, Reason, Run
+from rematch_core.api import ACTIVE, App, EntryState, Origin, Reason
 from rematch_plugins.kit.related import are_mirrored, signature
 from rematch_plugins.reflection.lessons.records import Lesson, is_superseded
 from rematch_plugins.reflection.lessons.store import Lessons
 from rematch_plugins.reflection.reflect.edits import hooks_of, supersede
 
 
-def settle_rivals(app: App, run: Run | None = None) -> None:
+def settle_rivals(app: App) -> None:
     states = {
         state.id: state
         for state in app.library.entries()
@@ -66,8 +66,9 @@ def _mirrored(app: App, states: dict[str, EntryState]) -> Iterator[tuple[str, st
     This needs no model.
     """
     by_words = defaultdict(list)
+    lines = app.library.descriptions()
     for state in states.values():
-        line = app.library.report(state, state.last_good).description
+        line = lines[state.id, state.last_good]
         by_words[state.branch, *sorted(signature(line).split())].append((state.id, line))
     for alike in by_words.values():
         for (first, first_line), (second, second_line) in combinations(alike, 2):

@@ -69,7 +69,8 @@ class Writer:
             try:
                 with self._app.store.transaction():
                     self._apply(request, edit)
-                    settle_rivals(self._app)
+                    if edit:
+                        settle_rivals(self._app)
             except RematchError as error:
                 # The other answers are paid for, and this one must not be again in every pass.
                 self._calls.fail(_subjects([request]), route, str(error))
@@ -162,7 +163,7 @@ class Writer:
         if edit.action == "add" and current and current.branch == state.branch:
             # It says more than the lesson's entry does, so it must not be retired as a twin of it.
             return
-        if state.id not in self._lessons.by_entry():
+        if not self._lessons.linked_to(state.id):
             self._lessons.link(lesson.id, state.id)
         self._join(lesson.id, state.id)
 

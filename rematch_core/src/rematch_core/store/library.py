@@ -103,14 +103,22 @@ class Library:
         self._root = root
         self._store = store
         self._journal = journal
+        #: By id: an entry's state as it was last stored, and as it was read.
+        self._states: dict[str, tuple[str, EntryState]] = {}
 
     def entries(self, *branches: str) -> list[EntryState]:
-        """Every entry, or those of the given branches."""
+        """Every entry, or those of the given branches. Callers share the states, to read."""
         where = f"WHERE branch IN ({', '.join('?' * len(branches))})" if branches else ""
         rows = self._store.execute(
-            f"SELECT state FROM entries {where} ORDER BY branch, name", *branches
+            f"SELECT entry, state FROM entries {where} ORDER BY branch, name", *branches
         )
-        return [EntryState.from_json(json.loads(state)) for (state,) in rows]
+        return [self._decoded(entry, stored) for entry, stored in rows]
+
+    def _decoded(self, entry: str, stored: str) -> EntryState:
+        """A pass asks for the entries many times, and few of them change meanwhile."""
+        if entry not in self._states or self._states[entry][0] != stored:
+            self._states[entry] = stored, EntryState.from_json(json.loads(stored))
+        return self._states[entry][1]
 
     def get(self, entry_id: str) -> EntryState:
         if state := self._journal.state(entry_id):
