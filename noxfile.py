@@ -239,10 +239,12 @@ def install_hosts(session: nox.Session, folder: Path, versions: dict[str, list[s
 
 
 def install_nokori(session: nox.Session) -> None:
-    """Into an environment of its own. Only wheels, so that none of its code runs here."""
+    """Into an environment and a home of its own. Only wheels, so none of its code runs."""
     session.run("python", "-m", "venv", "--without-pip", str(NOKORI_FOLDER))
     pip = ["python", "-m", "pip", "--python", str(NOKORI_FOLDER)]
-    session.run(*pip, "install", "-q", "--only-binary", ":all:", NOKORI)
+    settings = os.environ.get("XDG_CONFIG_HOME", str(Path.home() / ".config"))  # for pip's index
+    env = {"HOME": str(NOKORI_FOLDER / "home"), "XDG_CONFIG_HOME": settings}
+    session.run(*pip, "install", "-q", "--only-binary", ":all:", NOKORI, env=env)
 
 
 def run_host_tests(session: nox.Session, programs: Path, *arguments: str) -> None:
