@@ -3,12 +3,11 @@
 import json
 import os
 import posixpath
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
@@ -16,8 +15,9 @@ import re2
 
 from rematch_core.base.errors import RematchError
 from rematch_core.shell import simple_commands
-from rematch_core.shell.forms import GLOBAL_OPTIONS, forms
+from rematch_core.shell.forms import forms
 from rematch_core.traces.records import ToolCall
+from rematch_core.traces.screen import CommandScreen
 from rematch_core.traces.shell_files import file_changes
 
 MATCHER_KEYS = ("tool", "command", "path", "content", "input", "unless")
@@ -215,24 +215,39 @@ class MatcherIndex:
         self._wants_files = bool(paths or self._by_tool)
 
     def candidates(self, call: ToolCall) -> set[int]:
+        found = self._besides_commands(call)
+        for command in _commands(call.command) if call.command else ():
+            for reading in command:
+                found.update(self._commands.search(reading.text))
+        return found
+
+    def rough_candidates(self, call: ToolCall) -> set[int]:
+        """The `candidates` and perhaps more, mostly without parsing. It suits long histories."""
+        places = self._commands.screen.search(call.command) if call.command else None
+        if places is None:
+            return self.candidates(call)
+        found = self._besides_commands(call)
+        for place in places:
+            found |= self._commands.numbers[place]
+        return found
+
+    def _besides_commands(self, call: ToolCall) -> set[int]:
         found: set[int] = set()
         for tool, numbers in self._by_tool.items():
             if _is_tool(tool, call.tool):
                 found |= numbers
         for path in call.paths:
             found.update(self._paths.search(_searchable(path)))
-        for command in _commands(call.command) if call.command else ():
-            for reading in command:
-                found.update(self._commands.search(reading.text))
         if self._wants_files:
             for _, change in file_changes(call, posixpath.normpath, outputs=True):
-                found |= self.candidates(change)
+                found |= self._besides_commands(change)
         return found
 
 
 class _PatternSet:
     def __init__(self, numbers: Mapping[str, set[int]]) -> None:
-        self._numbers = list(numbers.values())
+        self._patterns = list(numbers)
+        self.numbers = list(numbers.values())
         self._set = re2.Set.SearchSet(_options())
         try:
             for pattern in numbers:
@@ -241,10 +256,14 @@ class _PatternSet:
         except re2.error:  # together they are too large, so each will be tried by itself
             self._set = None
 
+    @cached_property
+    def screen(self) -> CommandScreen:
+        return CommandScreen(self._patterns)
+
     def search(self, text: bytes) -> Iterator[int]:
-        places = range(len(self._numbers)) if self._set is None else self._set.Match(text)
+        places = range(len(self.numbers)) if self._set is None else self._set.Match(text)
         for place in places or ():
-            yield from self._numbers[place]
+            yield from self.numbers[place]
 
 
 def applies(
@@ -280,25 +299,8 @@ def command_screen(*specs: Mapping[str, Any]) -> Callable[[ToolCall], bool]:
     wanted = [spec for spec in specs if any(map(spec.get, MATCHER_KEYS))]
     if not wanted or not all(spec.get("command") for spec in wanted):
         return lambda call: True
-    screen = re2.Filter()
-    for spec in wanted:
-        screen.Add(spec["command"].encode(errors="replace"))
-    screen.Compile()
-    is_parted = compile_pattern(rf"\b({'|'.join(GLOBAL_OPTIONS)}) [-+]|\w@\S+ ")
-    # Any redirection but a plain one that ends its command.
-    inner_redirection = re.compile(rb"[<>](?![>&]{0,2} ?[\w./-]++ *+(?:$|[;|)]|&&))")
-
-    def passes(call: ToolCall) -> bool:
-        line = call.command.encode(errors="replace")
-        bare = b" ".join(line.translate(None, b"\\\"'").split())
-        # The words that a pattern wants together may be parted by options, a version or a
-        # redirection.
-        if is_parted(bare) or inner_redirection.search(line):
-            return True
-        both = line if bare == line else b"%b\n%b" % (line, bare)
-        return bool(line and screen.Match(both, potential=True))
-
-    return passes
+    screen = CommandScreen([spec["command"] for spec in wanted])
+    return lambda call: bool(call.command) and screen.search(call.command) != []
 
 
 #: `**` looks this deep and at this many folders, so that a huge checkout cannot hold up a session's
