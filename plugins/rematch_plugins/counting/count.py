@@ -1,34 +1,34 @@
 """The count phase: finished sessions vote, and the keep policy reads the votes."""
 
+from collections.abc import Sequence
+
 from rematch_core.api import (
     COUNT_STEP,
     App,
-    Ballot,
     EntryState,
-    Origin,
-    Reason,
-    Report,
     Run,
     Schema,
     Session,
     plural,
     run_phases,
     say,
-    suits_model,
 )
+from rematch_plugins.counting.caster import Counted, VoteCaster
 from rematch_plugins.counting.firings import Firings
-from rematch_plugins.counting.opportunities import Rule, RuleIndex
 from rematch_plugins.counting.outcomes import Outcomes
-from rematch_plugins.counting.story import read_story
 from rematch_plugins.counting.verdicts import judge, keep_policy
-from rematch_plugins.counting.votes import Cast, Heard, Subject, cast_vote
 from rematch_plugins.kit.options import finish
+from rematch_plugins.kit.pool import mapper
 from rematch_plugins.kit.terminal import describe_standing
 
 #: How many items of each entry's evidence the votes take into account.
 SCHEMA = Schema(
     "counted-evidence", [["CREATE TABLE counted_evidence (entry TEXT PRIMARY KEY, items INTEGER)"]]
 )
+#: So many sessions' votes are stored in one transaction.
+_BATCH = 100
+#: A trace takes about this many times as long to count as a transcript of its size takes to import.
+_DENSITY = 4
 
 
 def count_now(app: App) -> None:
@@ -54,12 +54,7 @@ def count(app: App, run: Run) -> None:
             if not session.offered:
                 app.sessions.mark_done(session, COUNT_STEP)
     if voters := [session for session in finished if session.offered]:
-        caster = VoteCaster(app)
-        with run.progress("Counting", len(voters)) as advance:
-            for session in voters:
-                with app.warning_on_failure(f"Could not count {session.key}"):
-                    run.tally.update(counted=1, votes=caster.vote(session))
-                advance(1)
+        _vote(app, run, voters)
     with app.store.transaction():
         for state in grown:
             app.store.put("counted_evidence", entry=state.id, items=len(state.evidence))
@@ -84,88 +79,25 @@ def _newly_told(app: App) -> tuple[list[EntryState], list[Session]]:
     return grown, [session for session in sessions if session.offered]
 
 
-class VoteCaster:
-    def __init__(self, app: App) -> None:
-        self._app = app
-        self._firings = Firings(app)
-        self._strict = keep_policy(app).counts_any_harm
-        self._states = {state.id: state for state in app.library.entries() if state.last_good}
-        self._reports: dict[str, Report] = {}
-        self._subjects: dict[str, Subject] = {}
-        self._indexes: dict[tuple[str, ...], RuleIndex] = {}
-        hooks = [state for state in self._states.values() if state.kind == "hook"]
-        self._enforces = {state.id: self._report(state).enforces for state in hooks}
-
-    def vote(self, session: Session) -> int:
-        """Cast the session's votes. Returns how many of them are new."""
-        app = self._app
-        story = read_story(list(app.traces.read(session.key)))
-        redirects = app.redirects.of_session(session.key)
-        situations = app.redirects.situations(session)
-        offered = filter(None, map(self._states.get, story.exposures))
-        states = [state for state in offered if _may_vote(session, state)]
-        narrowed = self._index(states).narrow(story.records)
-        casts = {}
-        for state, records in zip(states, narrowed, strict=True):
-            # A host may name its model only after the first offer.
-            if not suits_model(self._report(state).when, session.model):
-                casts[state.id] = Cast("none", Reason.OTHER_MODEL)
-                continue
-            tellings = _tellings(state, session, story.exposures[state.id].first)
-            heard = Heard(redirects, situations, tellings)
-            subject = self._subject(state)
-            casts[state.id] = cast_vote(subject, story, records, heard, strict=self._strict)
-        new = 0
-        with app.store.transaction():
-            app.sessions.mark_done(session, COUNT_STEP)
-            saves = {entry_id: cast.saves for entry_id, cast in casts.items()}
-            self._firings.note(session, story.firings, saves)
-            for entry_id, cast in casts.items():
-                at = story.exposures[entry_id].first
-                ballot = Ballot(session.key, session.thread, cast.vote, at, session.model)
-                new += app.votes.cast(entry_id, ballot, cast.cause)
-        return new
-
-    def _index(self, states: list[EntryState]) -> RuleIndex:
-        """A branch's sessions were mostly offered the same entries."""
-        key = tuple(state.id for state in states)
-        if key not in self._indexes:
-            self._indexes[key] = RuleIndex([self._subject(state).rule for state in states])
-        return self._indexes[key]
-
-    def _report(self, state: EntryState) -> Report:
-        if state.id not in self._reports:
-            self._reports[state.id] = self._app.library.report(state, state.last_good)
-        return self._reports[state.id]
-
-    def _subject(self, state: EntryState) -> Subject:
-        if state.id not in self._subjects:
-            original = state
-            if state.made_by is Origin.IMPROVE:
-                original = self._states.get(state.source, state)
-            names = (state.name, state.id, original.name, original.id)
-            guards = {hook for hook, enforced in self._enforces.items() if enforced in names}
-            rule = Rule.of(self._report(state), state.name)
-            rule.hooks = [self._states[hook].name for hook in guards]
-            self._subjects[state.id] = Subject(
-                state.id,
-                rule,
-                state.kind,
-                guards=guards,
-                built_in=state.made_by is Origin.BUILT_IN,
-                original=original.id,
-            )
-        return self._subjects[state.id]
+def _vote(app: App, run: Run, sessions: Sequence[Session]) -> None:
+    firings = Firings(app)
+    caster = VoteCaster(app, keep_policy(app).counts_any_harm)
+    batches = [sessions[start : start + _BATCH] for start in range(0, len(sessions), _BATCH)]
+    size = _DENSITY * sum(session.size for session in sessions)
+    with mapper(len(batches), size) as spread, run.progress("Counting", len(sessions)) as advance:
+        for batch, found in zip(batches, spread(caster.count_each, batches), strict=True):
+            counted = []
+            for session in batch:
+                with app.warning_on_failure(f"Could not count {session.key}"):
+                    counted.append(found.get(session.key) or caster.count(session))
+            run.tally.update(counted=len(counted), votes=_store(app, firings, counted))
+            advance(len(batch))
 
 
-def _may_vote(session: Session, state: EntryState) -> bool:
-    """A session never votes on an entry that was born from it."""
-    return session.thread not in state.born_from and session.key != state.evidence[0].session
-
-
-def _tellings(state: EntryState, session: Session, since: float) -> set[str]:
-    return {
-        item.record
-        for item in state.evidence
-        if item.human and item.session == session.key and item.at >= since
-    }
+def _store(app: App, firings: Firings, counted: Sequence[Counted]) -> int:
+    """Returns how many of the votes are new."""
+    with app.store.transaction():
+        for one in counted:
+            app.sessions.mark_done(one.session, COUNT_STEP)
+            firings.note(one.session, one.firings, one.saves)
+        return app.votes.cast_all([ballot for one in counted for ballot in one.ballots])

@@ -30,8 +30,7 @@ class Firings:
         for table in ("saves", "additions"):
             self._store.execute(f"DELETE FROM {table} WHERE session = ?", session.key)
         for entry, count in saves.items():
-            if count:
-                self._store.put("saves", session=session.key, entry=entry, saves=count)
+            self._store.put("saves", session=session.key, entry=entry, saves=count)
         by_mode = defaultdict(list)
         for firing in firings:
             if firing.act in ("tell", "continue"):

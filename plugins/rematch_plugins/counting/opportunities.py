@@ -83,6 +83,8 @@ class Rule:
         #: The words of its line and its mistake, among which are the programs that it is about.
         self.words = set(re.findall(r"\w[\w-]*", f"{line} {pattern}".lower()))
         self._goes_by_program = bool(pattern) and not self.is_particular and not omission
+        #: Whether a call that is missing can break it.
+        self.has_omission = bool(omission)
         #: A call that matches none of these has nothing to do with it.
         self.matchers = [when, mistake, occasion, *(omission or {}).values()]
         if self.is_checkable and not self._occasion.describes_calls:
@@ -145,29 +147,53 @@ class Rule:
         return bool(allowed) and allowed in (self.name, f"enforce-{self.name}", *self.hooks)
 
 
+class Concern(NamedTuple):
+    """What a session holds for one rule."""
+
+    #: Its records, without results and without most calls that cannot concern the rule.
+    records: Sequence[Record]
+    #: False if the rule was certainly not broken.
+    may_lapse: bool = True
+
+
 class RuleIndex:
     """Most calls concern few rules, so one pass over a session serves them all."""
 
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._count = len(rules)
-        self._index = MatcherIndex(
-            (number, spec) for number, rule in enumerate(rules) for spec in rule.matchers
-        )
+        self._omissions = {number for number, rule in enumerate(rules) if rule.has_omission}
+        specs = [(number, spec) for number, rule in enumerate(rules) for spec in rule.matchers]
+        # A rule's mistake also goes by the complement of its number, which is negative.
+        mistakes = [(~number, rule.mistake) for number, rule in enumerate(rules)]
+        self._index = MatcherIndex([*specs, *mistakes])
 
-    def narrow(self, records: Sequence[Record]) -> list[list[Record]]:
-        """For each rule, the records without the calls that cannot concern it."""
+    def narrow(self, records: Sequence[Record]) -> list[Sequence[Record]]:
+        """For each rule, the records without most calls that cannot concern it."""
+        return [concern.records for concern in self.concerns(records)]
+
+    def concerns(self, records: Sequence[Record]) -> list[Concern]:
         bare: list[Record] = []
         narrowed: dict[int, list[Record]] = {}
         for record in records:
             if isinstance(record, ToolCall):
-                for number in self._index.candidates(record):
+                for number in self._candidates(record):
                     if number not in narrowed:
                         narrowed[number] = bare.copy()
                     narrowed[number].append(record)
             elif not isinstance(record, ToolResult):
                 for kept in (bare, *narrowed.values()):
                     kept.append(record)
-        return [narrowed.get(number, bare) for number in range(self._count)]
+        return [
+            Concern(narrowed.get(number, bare), ~number in narrowed or number in self._omissions)
+            for number in range(self._count)
+        ]
+
+    def _candidates(self, call: ToolCall) -> set[int]:
+        numbers = self._index.rough_candidates(call)
+        # Any call that is kept for an omission dates it, so none is kept in vain.
+        if numbers.isdisjoint(self._omissions):
+            return numbers
+        return self._index.candidates(call)
 
 
 def programs_run(call: ToolCall) -> set[str]:

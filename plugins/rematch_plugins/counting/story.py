@@ -55,7 +55,9 @@ class Story:
 
 def read_story(records: Sequence[Record]) -> Story:
     story = Story(records, _exposures(records))
-    story.firings = [record for record in records if isinstance(record, Firing)]
+    # Nearly all records are calls and results.
+    rest = [record for record in records if not isinstance(record, (ToolCall, ToolResult))]
+    story.firings = [record for record in rest if isinstance(record, Firing)]
     denied = {firing.denied for firing in story.firings if firing.denied}
     story.results = {
         record.id: record
@@ -64,31 +66,40 @@ def read_story(records: Sequence[Record]) -> Story:
     }
     story.opening = _opening(records)
     story.clustered = _clusters(records, denied)
-    story.stopped = _stopped(records)
-    kinds = [record.kind for record in records if isinstance(record, Abort | Input)]
+    kinds = [record.kind for record in rest if isinstance(record, Abort | Input)]
+    if Abort.kind in kinds:
+        story.stopped = _stopped(records)
     story.taken_over = (Abort.kind, Input.kind) in pairwise(kinds)
     story.prompted = any(isinstance(record, Input | ToolCall) for record in records)
     story.has_unread_prompt = any(
-        isinstance(record, Input) and record.human is None and not record.agent
-        for record in records
+        isinstance(record, Input) and record.human is None and not record.agent for record in rest
     )
-    story.gap = any(isinstance(record, Gap) for record in records)
+    story.gap = any(isinstance(record, Gap) for record in rest)
     return story
 
 
 def _exposures(records: Sequence[Record]) -> dict[str, Exposure]:
     exposures: dict[str, Exposure] = {}
     offered: set[str] = set()
+    # The calls since the offer last changed.
+    calls: list[ToolCall] = []
+
+    def hand_out() -> None:
+        for entry in offered:
+            exposures[entry].calls += calls
+        calls.clear()
+
     for record in records:
         if isinstance(record, ToolCall):
-            for entry in offered:
-                exposures[entry].calls.append(record)
+            calls.append(record)
         elif isinstance(record, Firing):
             # A lesson for which the offer had no room is given by a reminder.
             for entry in set(record.lessons) - offered:
+                hand_out()
                 exposures.setdefault(entry, Exposure(record.at))
                 offered.add(entry)
-        elif isinstance(record, Start | Delivery):
+        elif isinstance(record, (Start, Delivery)):
+            hand_out()
             if isinstance(record, Delivery):
                 offered -= set(record.withdrawn)
             elif not record.id:
@@ -97,6 +108,7 @@ def _exposures(records: Sequence[Record]) -> dict[str, Exposure]:
             offered |= set(record.offered)
             for entry in record.offered:
                 exposures.setdefault(entry, Exposure(record.at))
+    hand_out()
     return exposures
 
 

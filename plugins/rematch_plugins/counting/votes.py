@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from rematch_core.api import FLAGGED, Lapse, Reason, Record, Redirect, ToolCall, Vote
-from rematch_plugins.counting.opportunities import Rule, programs_run
+from rematch_plugins.counting.opportunities import Concern, Rule, programs_run
 from rematch_plugins.counting.story import Story
 
 _NOT_INSTALLED = (
@@ -48,11 +48,10 @@ class Cast(NamedTuple):
 
 
 def cast_vote(
-    subject: Subject, story: Story, records: Sequence[Record], heard: Heard, *, strict: bool = False
+    subject: Subject, story: Story, concern: Concern, heard: Heard, *, strict: bool = False
 ) -> Cast:
-    """`records` are the story's. Calls that cannot concern the entry may be left out."""
-    calls = _calls_on_offer(subject, story, records)
-    lapses = _lapses(subject, records, calls)
+    calls = _calls_on_offer(subject, story, concern.records)
+    lapses = _lapses(subject, concern.records, calls) if calls and concern.may_lapse else []
     saves = sum(bool(lapse.stopped_by & subject.guards) for lapse in lapses)
     if subject.kind == "hook":
         saves = sum(firing.entry == subject.id and firing.is_denial for firing in story.firings)
@@ -116,7 +115,7 @@ def _lapses(subject: Subject, records: Sequence[Record], calls: Sequence[ToolCal
             return id(lapse.record) in offered
         return any(call.at <= lapse.record.at for call in calls)
 
-    return list(filter(counts, subject.rule.lapses(records))) if calls else []
+    return list(filter(counts, subject.rule.lapses(records)))
 
 
 def _last_test(subject: Subject, calls: Sequence[ToolCall]) -> ToolCall | None:

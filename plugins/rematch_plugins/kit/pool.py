@@ -6,7 +6,10 @@ import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
+
+from rematch_core.api import App, Root
 
 _WORTHWHILE_BYTES = 32 * 1024 * 1024
 _MOST_PROCESSES = 8
@@ -30,6 +33,11 @@ def mapper(files: int, size: int) -> Iterator[Mapper]:
         yield pool.map
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def open_root(path: Path) -> App:
+    """For a pool's process, to read from. Its parent gives the warnings."""
+    return App(Root(path), lambda text: None)
 
 
 def _prepare_process() -> None:

@@ -7,6 +7,8 @@ def main() -> None:
     from rematch_core import cli
 
     gc.freeze()
+    # Nor do rows and records, which commands load by the thousand.
+    gc.set_threshold(50_000)
     gc.enable()
     cli.main()
 

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from rematch_core.api import Abort, Delivery, Firing, Gap, Start, TurnEnd, append
+from rematch_core.api import Abort, Delivery, Firing, Gap, Run, Start, TurnEnd, append, run_phases
 from rematch_plugins.counting.keep import DEFAULT
 from support.records import NO_NPM, PNPM, ran, shell, typed, work
 
@@ -155,3 +155,21 @@ def test_a_call_that_the_user_allowed_by_its_hooks_name_is_no_recurrence(sandbox
     records = [typed("allow: fence"), *ran("npm i"), *ran("pnpm i")]
     sandbox.store_session(shop, records, offered=[entry, hook])
     assert votes(sandbox) == ["clean"]
+
+
+@pytest.mark.parametrize("worthwhile_bytes", [0, 10**9], ids=["several processes", "one"])
+def test_a_trace_that_cannot_be_read_is_named_and_the_others_vote(
+    sandbox, shop, entry, monkeypatch, worthwhile_bytes
+):
+    monkeypatch.setattr("rematch_plugins.kit.pool._WORTHWHILE_BYTES", worthwhile_bytes)
+    monkeypatch.setattr("rematch_plugins.counting.count._BATCH", 2)
+    commands = ["pnpm i", "pnpm i", "npm i", "ls", "pnpm add a"]
+    keys = [sandbox.store_session(shop, ran(command), offered=[entry]) for command in commands]
+    with sandbox.app() as app:
+        app.traces.part(keys[1]).write_text('{"format": 99}\n')
+        run = run_phases(app, ["count"], Run())
+        ballots = app.votes.of(app.library.get(entry))
+    cast = {ballot.voter: ballot.vote for ballot in ballots}
+    assert cast == {keys[0]: "clean", keys[2]: "recurrence", keys[4]: "clean"}
+    assert run.tally["counted"] == 4
+    assert sandbox.warnings[0].startswith(f"Could not count {keys[1]}")

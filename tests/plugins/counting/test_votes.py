@@ -20,8 +20,8 @@ CHECK_FIRST = {
 
 def vote(rule, *records, kind="skill", offered=("entry",), **heard):
     story = read_story([Start(offered=dict.fromkeys(offered, "")), *records])
-    (narrowed,) = RuleIndex([rule]).narrow(story.records)
-    return cast_vote(Subject("entry", rule, kind), story, narrowed, Heard(**heard)).vote
+    (concern,) = RuleIndex([rule]).concerns(story.records)
+    return cast_vote(Subject("entry", rule, kind), story, concern, Heard(**heard)).vote
 
 
 @pytest.mark.parametrize("when", [{"always": True}, {"tool": "shell"}])

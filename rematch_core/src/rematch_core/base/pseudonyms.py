@@ -12,6 +12,6 @@ def pseudonym(name: str) -> str:
     """The same on every machine, and a pseudonym's own is itself, so a row that is
     passed on keeps its identity.
     """
-    if not name or re.fullmatch(PSEUDONYM, name):
+    if not name or (name.startswith("anon-") and re.fullmatch(PSEUDONYM, name)):
         return name
     return "anon-" + hashlib.sha256(f"rematch:{name}".encode(errors="replace")).hexdigest()[:32]

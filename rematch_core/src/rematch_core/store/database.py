@@ -1,7 +1,7 @@
 """The SQLite database: its connection, transactions and migrations."""
 
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 Migration = Callable[["Database"], None] | Sequence[str]
 
 BUSY_SECONDS = 60
+#: 32 MB, taken only as needed. The journal's indexes are read in no order, and outgrow the default.
+CACHE = "PRAGMA cache_size = -32000"
 _REMEDIES = {
     sqlite3.SQLITE_BUSY: "Another rematch process is holding it. Try again when that has finished.",
     **dict.fromkeys(
@@ -76,9 +78,14 @@ class Store:
             self._db.close()  # Windows cannot replace a damaged file that is still open
             raise
         self._db.execute("PRAGMA secure_delete = ON")
+        self._db.execute(CACHE)
 
     def execute(self, sql: str, *values: object) -> sqlite3.Cursor:
         return self._db.execute(sql, values)
+
+    def execute_each(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        """Run one statement with each row of values."""
+        self._db.executemany(sql, rows)
 
     def value(self, sql: str, *values: object) -> Any:
         """The first column of the first row, or None."""

@@ -4,8 +4,9 @@ import json
 import math
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from operator import itemgetter
 
 from rematch_core.base.files import Json
 from rematch_core.base.pseudonyms import pseudonym
@@ -19,6 +20,9 @@ _COUNT = """INSERT INTO votes VALUES (?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (entry, pseudonym) DO UPDATE SET (voter, thread, vote, at, model, machine) =
     (excluded.voter, excluded.thread, excluded.vote, excluded.at, excluded.model, excluded.machine)
     WHERE replaces_vote(excluded.vote, excluded.machine, vote, machine)"""
+#: Two ranges, because `!=` would pass by the index and read every vote.
+_NO_VOTE = f"(event < '{VOTE}' OR event > '{VOTE}')"
+ballot_of = itemgetter("voter", "thread", "vote", "at", "model")
 
 
 def replaces_vote(vote: str, machine: str, earlier: str, earlier_machine: str) -> bool:
@@ -27,6 +31,13 @@ def replaces_vote(vote: str, machine: str, earlier: str, earlier_machine: str) -
     A machine that could not measure a session does not take back the vote of one that could.
     """
     return vote != "unmeasured" or machine == earlier_machine or earlier == "none"
+
+
+def entry_row(state: EntryState) -> tuple[str, str, str, int, str]:
+    """Its row in the index of entries."""
+    counted = state.standing in ACTIVE and state.status != "refused"
+    always_on = state.current.always_on if counted else 0
+    return state.id, state.name, state.branch, always_on, json.dumps(vars(state))
 
 
 class Journal:
@@ -58,28 +69,36 @@ class Journal:
             seen = self._clock(entry)
             if "branch" in data:
                 seen = max(seen, self._clock(""))
-            clock = max(at, math.nextafter(seen, math.inf))
-            row = Row(
-                0, at, entry, event, actor, cause, data, clock, os.urandom(16).hex(), self.machine
-            )
-            self._insert(row)
+            row = self._row(at, seen, entry, event, actor, cause, data)
+            self._insert([row])
             if event == VOTE:
-                self._count(row)
+                self._count([row])
             elif state := apply_row(self.state(entry), row):
                 self._keep(state)
             elif entry:
                 self._erase(entry)
+
+    def append_votes(self, votes: Iterable[tuple[str, str, Json]]) -> None:
+        """For the core only. Each is an entry, a cause and a ballot."""
+        with self._store.transaction():
+            clocks: dict[str, float] = {}
+            rows = []
+            for entry, cause, ballot in votes:
+                seen = clocks.get(entry) or self._clock(entry)
+                row = self._row(time.time(), seen, entry, VOTE, "rematch", cause, ballot)
+                clocks[entry] = row.clock
+                rows.append(row)
+            self._insert(rows)
+            self._count(rows)
 
     def join(self, rows: Iterable[Row]) -> None:
         """For the gate: add other machines' rows, which may belong anywhere in an
         entry's history.
         """
         with self._store.transaction():
-            entries = set()
-            for row in rows:
-                self._insert(row)
-                entries.add(row.entry)
-            for entry in entries - {""}:
+            rows = list(rows)
+            self._insert(rows)
+            for entry in {row.entry for row in rows} - {""}:
                 self._fold(entry)
 
     def rows(self, entry: str | None = None, event: str | None = None) -> Iterator[Row]:
@@ -98,10 +117,11 @@ class Journal:
 
     def decisions(self) -> Iterator[Row]:
         """Every row but the votes, of the entries that have not been erased."""
-        # Two ranges, because `!=` would pass by the index and read every vote.
-        return self.select(
-            "(event < ?1 OR event > ?1) AND +entry IN (SELECT entry FROM entries)", VOTE
-        )
+        return self.select(f"{_NO_VOTE} AND +entry IN (SELECT entry FROM entries)")
+
+    def besides_votes(self) -> Iterator[Row]:
+        """Every row but the votes, also of erased entries and of none."""
+        return self.select(_NO_VOTE)
 
     def not_listed_in(
         self, table: str, events: Iterable[str], entries: Iterable[str]
@@ -158,21 +178,25 @@ class Journal:
             self._store.value("SELECT max(clock) FROM journal WHERE entry = ?", entry) or 0
         )
 
-    def _insert(self, row: Row) -> None:
-        self._store.execute(
+    def _row(
+        self, at: float, seen: float, entry: str, event: str, actor: Actor, cause: str, data: Json
+    ) -> Row:
+        """A new row, which comes after the clock `seen`."""
+        clock = max(at, math.nextafter(seen, math.inf))
+        return Row(
+            0, at, entry, event, actor, cause, data, clock, os.urandom(16).hex(), self.machine
+        )
+
+    def _insert(self, rows: Sequence[Row]) -> None:
+        self._store.execute_each(
             "INSERT INTO journal (at, entry, event, actor, cause, data, clock, id, machine)"
             " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            row.at,
-            row.entry,
-            row.event,
-            row.actor,
-            row.cause,
-            json.dumps(row.data),
-            row.clock,
-            row.id,
-            row.machine,
+            (
+                (at, entry, event, actor, cause, json.dumps(data), *origin)
+                for _, at, entry, event, actor, cause, data, *origin in rows
+            ),
         )
-        self.changed = True
+        self.changed = self.changed or bool(rows)
 
     def _fold(self, entry: str) -> None:
         rows = list(self.rows(entry))
@@ -181,10 +205,9 @@ class Journal:
             self._erase(entry)
             return
         self._store.execute("DELETE FROM votes WHERE entry = ?", entry)
+        self._count([row for row in rows if row.event == VOTE])
         for row in rows:
-            if row.event == VOTE:
-                self._count(row)
-            else:
+            if row.event != VOTE:
                 state = apply_row(state, row)
         if state:
             self._keep(state)
@@ -199,20 +222,19 @@ class Journal:
             entry,
         )
 
-    def _count(self, row: Row) -> None:
-        ballot = [row.data[field] for field in ("voter", "thread", "vote", "at", "model")]
-        self._store.execute(_COUNT, row.entry, *ballot, pseudonym(row.data["voter"]), row.machine)
-        self._store.execute("DELETE FROM counters WHERE entry = ?", row.entry)
+    def _count(self, rows: Sequence[Row]) -> None:
+        self._store.execute_each(
+            _COUNT,
+            (
+                (row.entry, *ballot_of(row.data), pseudonym(row.data["voter"]), row.machine)
+                for row in rows
+            ),
+        )
+        self._store.execute_each(
+            "DELETE FROM counters WHERE entry = ?", {(row.entry,) for row in rows}
+        )
 
     def _keep(self, state: EntryState) -> None:
-        counted = state.standing in ACTIVE and state.status != "refused"
-        always_on = state.current.always_on if counted else 0
-        stored = json.dumps(vars(state))
-        self._store.put(
-            "entries",
-            entry=state.id,
-            name=state.name,
-            branch=state.branch,
-            always_on=always_on,
-            state=stored,
+        self._store.execute(
+            "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", *entry_row(state)
         )

@@ -7,6 +7,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import Literal, NamedTuple
 
 from rematch_core.base.pseudonyms import pseudonym
@@ -66,15 +67,38 @@ class Votes:
 
     def cast(self, entry: str, ballot: Ballot, cause: str) -> bool:
         """Record `ballot` unless it changes nothing. Returns whether it did."""
-        query = "SELECT vote FROM votes WHERE entry = ? AND pseudonym = ?"
-        if ballot.vote == (self._store.value(query, entry, pseudonym(ballot.voter)) or "none"):
-            return False
-        state = self._journal.state(entry)
-        if state is None or pseudonym(ballot.thread) in state.born_from:
-            return False
-        ballot = ballot._replace(at=ballot_time(self._journal, state, ballot.at))
-        self._journal.append(entry, VOTE, "rematch", cause, ballot._asdict())
-        return True
+        return bool(self.cast_all([(entry, ballot, cause)]))
+
+    def cast_all(self, casts: Sequence[tuple[str, Ballot, str]]) -> int:
+        """Like `cast`, for many at once, with one ballot for an entry from each voter.
+
+        Returns how many were recorded.
+        """
+        with self._store.transaction():
+            held = self._held(casts)
+            state_of = cache(self._journal.state)
+            new = []
+            for entry, ballot, cause in casts:
+                if ballot.vote == held.get((entry, pseudonym(ballot.voter)), "none"):
+                    continue
+                state = state_of(entry)
+                if state is None or pseudonym(ballot.thread) in state.born_from:
+                    continue
+                at = ballot_time(self._journal, state, ballot.at)
+                new.append((entry, cause, ballot._asdict() | {"at": at}))
+            self._journal.append_votes(new)
+        return len(new)
+
+    def _held(self, casts: Sequence[tuple[str, Ballot, str]]) -> dict[tuple[str, str], str]:
+        """The votes that stand, by entry and by the voter's pseudonym."""
+        rows = self._store.execute(
+            "SELECT entry, pseudonym, vote FROM votes"
+            " WHERE entry IN (SELECT value FROM json_each(?))"
+            " AND pseudonym IN (SELECT value FROM json_each(?))",
+            json.dumps(list({entry for entry, _, _ in casts})),
+            json.dumps(list({pseudonym(ballot.voter) for _, ballot, _ in casts})),
+        )
+        return {(entry, voter): vote for entry, voter, vote in rows}
 
     def of(self, entry: EntryState) -> list[Ballot]:
         return by_thread(map(Ballot._make, self._store.execute(_SELECT, entry.id, entry.since)))
