@@ -181,3 +181,33 @@ def test_a_forgotten_repository_stays_forgotten_up_to_the_same_moment(sandbox, s
     mend(sandbox)
     with sandbox.app() as app:
         assert app.sessions.tombstones.branches == {branch: forgotten_at}
+
+
+@pytest.mark.usefixtures("stored")
+@pytest.mark.parametrize(
+    ("index", "damage"),
+    [
+        ("votes", "UPDATE votes SET vote = 'harm' WHERE voter = 's7'"),
+        ("votes", "UPDATE votes SET machine = 'other' WHERE voter = 's7'"),
+        ("votes", "DELETE FROM votes WHERE voter = 's7'"),
+        ("votes", "INSERT INTO votes (entry, pseudonym) VALUES ('unknown', 'someone')"),
+        ("entries", "UPDATE entries SET always_on = 7 WHERE name = 'brief'"),
+        ("entries", "UPDATE entries SET state = json_set(state, '$.since', 7)"),
+    ],
+)
+def test_one_wrong_row_in_an_index_is_found(sandbox, index, damage):
+    with sandbox.app() as app:
+        app.store.execute(damage)
+    assert problems(sandbox) == [f"The index of {index} does not agree with the journal."]
+
+
+@pytest.mark.usefixtures("stored")
+def test_votes_that_were_replaced_or_stood_against_another_machine_are_no_damage(sandbox):
+    with sandbox.app() as app:
+        state = app.library.find("brief")
+        app.votes.cast(state.id, Ballot("s1", "s1", "harm", 9e9), "counted")
+        *_, last = app.journal.rows(state.id, "vote")
+        data = last.data | {"vote": "unmeasured"}
+        app.journal.join([last._replace(id="a", machine="b", clock=last.clock + 1, data=data)])
+        assert app.votes.counts(state)["harm"] == 1
+    assert problems(sandbox) == []

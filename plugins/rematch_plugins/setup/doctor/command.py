@@ -68,8 +68,11 @@ def doctor(
 def _examine(app: App, settings: list[Check], *, has_policy: bool) -> dict[str, list[Check]]:
     names = [harness.name for harness in app.plugins.all(Harness) if harness.installer]
     with progress_bar("Checking", len(names) + 1) as advance:
-        state = guarded("database", check_state(app), REPAIR)
-        own = [*settings, *guarded("plugins", check_plugins(app)), *state]
+        # The plugins are imported while SQLite checks its file.
+        state_checks = check_state(app)
+        plugins = guarded("plugins", check_plugins(app))
+        state = guarded("database", state_checks, REPAIR)
+        own = [*settings, *plugins, *state]
         readable = state[0].state == "ok" and app.root.database.exists()
         if readable and has_policy:
             own += guarded("sections", _sections(app))

@@ -2,9 +2,12 @@
 traces agrees with them.
 """
 
+import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from glob import glob
 
 from filelock import Timeout
 
@@ -14,20 +17,31 @@ from rematch_core.base.output import one_line, plural
 from rematch_core.base.root import Root
 from rematch_core.contracts.harness import Check
 from rematch_core.entries.entry import SKILL
+from rematch_core.repair.indexes import entries_agree, votes_agree
 from rematch_core.session.snapshot import Snapshot
 from rematch_core.session.wake import worker_lock
-from rematch_core.store.database import BUSY_SECONDS, is_damage
+from rematch_core.store.database import BUSY_SECONDS, CACHE, is_damage
 
 #: The folder under the root where a repair sets things aside.
 SET_ASIDE = "damaged"
 
 
 def check_state(app: App) -> Iterator[Check]:
-    """Look for damage in the root. It changes nothing."""
+    """Look for damage in the root. It changes nothing.
+
+    SQLite starts on its file at once, so what you do before taking the checks costs no time.
+    """
+    pool = ThreadPoolExecutor(1)
+    damage = pool.submit(database_damage, app.root)
+    pool.shutdown(wait=False)
+    return _checks(app, damage.result)
+
+
+def _checks(app: App, find_damage: Callable[[], str]) -> Iterator[Check]:
     root = app.root
     if not (root.database.exists() or root.library.exists() or root.traces.exists()):
         yield Check("database", "ok", "Nothing is stored yet.")
-    elif damage := database_damage(root):
+    elif damage := find_damage():
         yield Check("database", "problem", f"{root.database} is damaged: {damage}.", REPAIR)
     else:
         yield Check(
@@ -62,6 +76,7 @@ def database_damage(root: Root) -> str:
     try:
         with closing(sqlite3.connect(root.database, timeout=BUSY_SECONDS)) as database:
             database.text_factory = lambda data: data.decode(errors="replace")
+            database.execute(CACHE)
             verdict: str = database.execute("PRAGMA integrity_check(1)").fetchone()[0]
             if verdict != "ok":
                 return one_line(verdict.rpartition("\n")[2], 100)
@@ -86,26 +101,16 @@ def read_snapshot(root: Root) -> Snapshot | None:
 
 
 def traced_sessions(root: Root) -> set[str]:
-    return {
-        f"{part.parent.parent.name}/{part.parent.name}" for part in root.traces.glob("*/*/*.jsonl")
-    }
-
-
-def _indexes(app: App) -> list[set[tuple[object, ...]]]:
-    return [
-        set(map(tuple, app.store.execute(f"SELECT * FROM {table}")))
-        for table in ("entries", "votes")
-    ]
+    # Not `Path.glob`, which takes three times as long.
+    parts = glob("*/*/*.jsonl", root_dir=root.traces, include_hidden=True)
+    return {os.path.dirname(part).replace(os.sep, "/") for part in parts}
 
 
 def _index_faults(app: App) -> Iterator[str]:
     with app.store.transaction():
-        entries, votes = _indexes(app)
-        app.store.execute("SAVEPOINT trial")
-        app.journal.rebuild()
-        right_entries, right_votes = _indexes(app)
-        app.store.execute("ROLLBACK TO trial")
-    if entries != right_entries:
+        entries_are_right = entries_agree(app)
+        votes_are_right = votes_agree(app)
+    if not entries_are_right:
         yield "The index of entries does not agree with the journal."
     elif strays := app.library.strays():
         yield (
@@ -116,7 +121,7 @@ def _index_faults(app: App) -> Iterator[str]:
         state, fault = damaged[0]
         count = plural(len(damaged), "entry", "entries")
         yield f"The library lacks the files of {count}: {app.library.path(state)} {fault}."
-    if votes != right_votes:
+    if not votes_are_right:
         yield "The index of votes does not agree with the journal."
     indexed = {key for (key,) in app.store.execute("SELECT session FROM sessions")}
     queued = {marker.name.replace(".", "/") for marker in app.root.queue.glob("*")}
