@@ -68,6 +68,19 @@ def export(sandbox, lake, **options):
         return export_lake(app, lake, **options)
 
 
+def export_until(sandbox, lake, stop, **options):
+    """It ends as it is about to write rows of the table `stop`."""
+    write = Folder.write
+
+    def stopping(folder, written, content):
+        if written.name == stop and content.rows:
+            raise InterruptedError
+        write(folder, written, content)
+
+    with patch.object(Folder, "write", stopping), pytest.raises(InterruptedError):
+        export(sandbox, lake, **options)
+
+
 def take_in(sandbox, lake):
     with sandbox.app() as app, Index(app) as index:
         return index.take_in(Folder(lake))
@@ -203,15 +216,7 @@ def test_files_never_change_have_portable_names_and_hold_only_news(
 @pytest.mark.parametrize("stop", ["journal", "events", "sessions"])
 def test_an_export_that_is_stopped_is_finished_by_the_next(sandbox, shop, lake, stop):
     live_in(sandbox, shop, before=2, after=1)
-    write = Folder.write
-
-    def stopping(folder, written, *rest):
-        if written.name == stop and (rows := list(rest[2])):
-            rest = (*rest[:2], (row if row is not rows[-1] else 1 / 0 for row in rows))
-        return write(folder, written, *rest)
-
-    with patch.object(Folder, "write", stopping), pytest.raises(ZeroDivisionError):
-        export(sandbox, lake)
+    export_until(sandbox, lake, stop)
     export(sandbox, lake)
     whole = export(sandbox, lake.with_name("whole"))
     batches = {(row["session"], row["events_batch"]) for row in table(lake, "sessions")}
@@ -264,6 +269,34 @@ def test_forget_reaches_every_lake_the_index_and_those_who_imported(
         )
         with pytest.raises(RematchError, match="No entry is named"):
             ask(machine, why, "brief")
+
+
+def test_forget_finds_events_in_every_batch_also_one_that_names_no_session(sandbox, shop, lake):
+    private_session(sandbox, shop, "kept words")
+    export(sandbox, lake, traces=True)
+    key = private_session(sandbox, shop)
+    export_until(sandbox, lake, "sessions", traces=True)
+    for _ in range(2):
+        with sandbox.app() as app:
+            append(app.traces.part(key), [typed("more")])
+            app.sessions.index(key)
+        export(sandbox, lake, traces=True)
+    assert sum(PRIVATE in text for text in contents(lake).values() if '"position"' in text) == 3
+    forget_session(sandbox, key)
+    assert holds(lake, PRIVATE) == []
+    assert "events" in holds(lake, "kept words")
+
+
+def test_several_processes_export_the_rows_that_one_does(sandbox, shop, lake, monkeypatch):
+    live_in(sandbox, shop, before=2, after=2)
+    export(sandbox, lake, traces=True)
+    monkeypatch.setattr("rematch_plugins.kit.pool._WORTHWHILE_BYTES", 0)
+    monkeypatch.setattr("rematch_plugins.sharing.lake.events._SESSIONS_IN_BATCH", 1)
+    spread = lake.with_name("spread")
+    export(sandbox, spread, traces=True)
+    alone, together = (table(folder, "events") for folder in (lake, spread))
+    assert len({row["batch"] for row in together}) == 4
+    assert [row | {"batch": 0} for row in together] == [row | {"batch": 0} for row in alone]
 
 
 def test_a_lake_that_is_away_is_named_and_scrubbed_when_it_is_back(sandbox, shop, lake):

@@ -1,6 +1,6 @@
 import pytest
 
-from rematch_plugins.sharing.lake.files import Folder
+from rematch_plugins.sharing.lake.files import Folder, pack
 from rematch_plugins.sharing.lake.tables import CORRECTIONS
 from support.team_lake import fill_lake, totals_of_duckdb, totals_of_report
 
@@ -23,7 +23,7 @@ def test_a_correction_that_two_machines_group_differently_counts_once(
     row = {"session": "s", "branch": "shared", "at": 1.0, "kind": "correction", "lesson": ""}
     for machine, (group, records) in zip(machines, [("x", "xs"), ("y", "yzs")], strict=True):
         rows = [row | {"record": record, "repeat": group} for record in records]
-        Folder(lake).write(CORRECTIONS, machine * 16, 10**12, rows)
+        Folder(lake).write(CORRECTIONS, pack(machine * 16, 10**12, rows))
     monkeypatch.chdir(tmp_path)
     after = totals_of_report(sandbox, lake)
     assert after["repeated"] == before["repeated"] + 1

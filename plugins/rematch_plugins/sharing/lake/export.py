@@ -1,11 +1,13 @@
 """`lake export`."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from rematch_core.api import App, Json, exclusive, index_live_sessions, progress_bar, pseudonym
+from rematch_plugins.kit.pool import mapper
 from rematch_plugins.sharing.lake import rows
-from rematch_plugins.sharing.lake.files import Folder
+from rematch_plugins.sharing.lake.events import Batch, EventPacker, in_batches
+from rematch_plugins.sharing.lake.files import Folder, Packed
 from rematch_plugins.sharing.lake.forget import remember_lake, scrub_lake
 from rematch_plugins.sharing.lake.tables import (
     BASELINES,
@@ -23,9 +25,6 @@ from rematch_plugins.sharing.lake.tables import (
 from rematch_plugins.sharing.lake.writer import Writer
 from rematch_plugins.sharing.outbound import Outbound
 
-#: An export that is stopped loses the work on this many sessions at most.
-_SESSIONS_IN_BATCH = 250
-
 
 def export_lake(
     app: App, path: Path, *, quotes: bool = False, traces: bool = False, dry_run: bool = False
@@ -38,22 +37,27 @@ def export_lake(
         app.take_in_edits()
         list(index_live_sessions(app))
         writer = Writer(folder, app.journal.machine, dry_run=dry_run)
-        from_journal = rows.journal(app, outbound)
+        from_journal = rows.journal(app.journal.besides_votes(), outbound)
         if not dry_run:
             remember_lake(app, path, words=quotes or traces)
             from_journal[FORGOTTEN.name] += scrub_lake(app, folder)
-        for table in (FORGOTTEN, EVIDENCE, JOURNAL, VOTES):
+        for table in (FORGOTTEN, EVIDENCE, JOURNAL):
             writer.add_new(table, from_journal[table.name])
-        writer.add_new(BASELINES, rows.baselines(app, outbound))
-        writer.add_new(CALLS, rows.calls(app, outbound))
         sessions = rows.sessions(app, outbound)
-        writer.add_new(
-            CORRECTIONS,
-            _corrections(app, outbound, writer, {row["session"] for row in sessions.values()}),
-        )
-        if quotes or traces:
-            writer.add_new(QUOTES, rows.quotes(app, outbound, _unquoted(app, writer)))
-        _add_sessions(app, outbound, writer, sessions, traces)
+        unchanged, grown = _sort_sessions(writer, sessions, traces)
+        batches = in_batches(grown, after=writer.batch)
+        with mapper(len(batches), sum(batch.size for batch in batches)) as spread:
+            # Other processes pack the events while this one writes the other tables.
+            events = spread(EventPacker(app, outbound, traces).pack, batches)
+            writer.add_new(VOTES, rows.votes(app, outbound, writer.held(VOTES)))
+            writer.add_new(BASELINES, rows.baselines(app, outbound))
+            writer.add_new(CALLS, rows.calls(app, outbound))
+            names = {row["session"] for row in sessions.values()}
+            writer.add_new(CORRECTIONS, _corrections(app, outbound, writer, names))
+            if quotes or traces:
+                writer.add_new(QUOTES, rows.quotes(app, outbound, _unquoted(app, writer)))
+            writer.add_new(SESSIONS, unchanged)
+            _add_events(writer, batches, events, traces)
     return dict(writer.written)
 
 
@@ -81,14 +85,14 @@ def _unquoted(app: App, writer: Writer) -> dict[str, set[str]]:
     return unquoted
 
 
-def _add_sessions(
-    app: App, outbound: Outbound, writer: Writer, sessions: Mapping[str, Json], traces: bool
-) -> None:
-    """A session's row names the batch that has its events, and is written after them."""
+def _sort_sessions(
+    writer: Writer, sessions: Mapping[str, Json], traces: bool
+) -> tuple[list[Json], dict[str, Json]]:
+    """The rows of those whose events the lake has, and the others by key."""
     held = writer.held(SESSIONS)
     batches = writer.batches(EVENTS)
     same_events = []
-    grown = []
+    grown = {}
     for key, row in sessions.items():
         old = held.get(SESSIONS.identity(row))
         if (
@@ -99,20 +103,18 @@ def _add_sessions(
         ):
             same_events.append(row | {name: old[name] for name in ("events_batch", "traces")})
         else:
-            grown.append(key)
-    writer.add_new(SESSIONS, same_events)
+            grown[key] = row
+    return same_events, grown
 
-    def events(keys: list[str], advance: Callable[[int], None]) -> Iterator[Json]:
-        for key in keys:
-            yield from rows.events(app, outbound, key, sessions[key]["session"], traces=traces)
-            advance(1)
 
-    with progress_bar("Exporting", len(grown)) as advance:
-        for start in range(0, len(grown), _SESSIONS_IN_BATCH):
-            keys = grown[start : start + _SESSIONS_IN_BATCH]
-            writer.next_batch()
-            writer.add(EVENTS, events(keys, advance))
-            writer.add_new(
-                SESSIONS,
-                (sessions[key] | {"events_batch": writer.batch, "traces": traces} for key in keys),
-            )
+def _add_events(
+    writer: Writer, batches: Sequence[Batch], events: Iterable[Packed], traces: bool
+) -> None:
+    """A session's row names the batch that has its events, and is written after them."""
+    with progress_bar("Exporting", sum(len(batch.sessions) for batch in batches)) as advance:
+        for batch, content in zip(batches, events, strict=True):
+            writer.batch = batch.number
+            writer.add(EVENTS, content)
+            place = {"events_batch": batch.number, "traces": traces}
+            writer.add_new(SESSIONS, (row | place for row in batch.sessions.values()))
+            advance(len(batch.sessions))

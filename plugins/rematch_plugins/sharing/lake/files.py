@@ -5,6 +5,7 @@ A file appears whole, and never changes.
 
 import gzip
 import hashlib
+import io
 import json
 import re
 import zlib
@@ -13,13 +14,14 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+import orjson
+
 from rematch_core.api import App, Json, NewerFormat, RematchError
 from rematch_plugins.sharing.lake.tables import FORMAT, Table
 
 LINE_LIMIT = 4_000_000
 _NAME = re.compile(r"([0-9a-f]{16})-(\d{13})-[0-9a-f]{8}\.jsonl\.gz")
 _encode = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False).encode
-_decode = json.JSONDecoder().decode
 
 
 class Damaged(RematchError):
@@ -38,7 +40,7 @@ class File(NamedTuple):
                 while line := lines.readline(LINE_LIMIT if check else -1):
                     if check and len(line) == LINE_LIMIT:
                         raise ValueError(f"a line is over {LINE_LIMIT:,} characters")
-                    row = _decode(line)
+                    row = orjson.loads(line)
                     if not isinstance(row, dict):
                         raise ValueError("a line is no JSON object")
                     if check:
@@ -69,6 +71,39 @@ def as_text(data: Json) -> str:
     return _encode(data)
 
 
+class Packed(NamedTuple):
+    """A file that has yet to be written."""
+
+    machine: str
+    name: str
+    rows: int
+    data: bytes
+
+
+def pack(machine: str, batch: int, rows: Iterable[Json]) -> Packed:
+    stamp = {"machine": machine, "batch": batch}
+    count = 0
+    digest = hashlib.sha256()
+    lines = (_line(stamp | row) for row in rows)
+    buffer = io.BytesIO()
+    with gzip.GzipFile("", "wb", 1, buffer, mtime=0) as packed:
+        while chunk := list(islice(lines, 1000)):
+            data = b"".join(chunk)
+            packed.write(data)
+            digest.update(data)
+            count += len(chunk)
+    name = f"{machine}-{batch:013}-{digest.hexdigest()[:8]}.jsonl.gz"
+    return Packed(machine, name, count, buffer.getvalue())
+
+
+def _line(row: Json) -> bytes:
+    try:
+        return orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE)
+    except orjson.JSONEncodeError:
+        # Half of an emoji becomes "?", because DuckDB refuses it in any spelling.
+        return f"{_encode(row)}\n".encode(errors="replace")
+
+
 class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -94,33 +129,18 @@ class Folder:
         ]
         return sorted(found, key=lambda file: (file.batch, file.path))
 
-    def write(self, table: Table, machine: str, batch: int, rows: Iterable[Json]) -> int:
-        """Returns the number of rows. With none, there is no file."""
-        stamp = {"machine": machine, "batch": batch}
-        count = 0
-        digest = hashlib.sha256()
-        lines = (_encode(stamp | row) for row in rows)
-        chunk = list(islice(lines, 1))
-        if not chunk:
-            return 0
+    def write(self, table: Table, content: Packed) -> None:
+        """With no rows, there is no file."""
+        if not content.rows:
+            return
         # Spark passes over a name that starts with a dot.
-        scratch = self.tables / table.name / f".{machine}.tmp"
+        scratch = self.tables / table.name / f".{content.machine}.tmp"
         scratch.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with scratch.open("wb") as raw, gzip.GzipFile("", "wb", 1, raw, mtime=0) as packed:
-                while chunk:
-                    # Half of an emoji becomes "?", because DuckDB refuses it in any spelling.
-                    data = ("\n".join(chunk) + "\n").encode(errors="replace")
-                    packed.write(data)
-                    digest.update(data)
-                    count = count + len(chunk)
-                    chunk = list(islice(lines, 1000))
-            scratch.replace(
-                scratch.with_name(f"{machine}-{batch:013}-{digest.hexdigest()[:8]}.jsonl.gz")
-            )
+            scratch.write_bytes(content.data)
+            scratch.replace(scratch.with_name(content.name))
         finally:
             scratch.unlink(missing_ok=True)
-        return count
 
     def remove_scraps(self, machine: str) -> None:
         """What a killed export was writing."""

@@ -2,14 +2,22 @@
 
 import json
 import os
+from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
 from rematch_core.api import App, Json, RematchError, Run, Schema, pseudonym
 from rematch_plugins.sharing.lake import rows
-from rematch_plugins.sharing.lake.files import Folder, as_text, own_lake
+from rematch_plugins.sharing.lake.files import Folder, as_text, own_lake, pack
 from rematch_plugins.sharing.lake.index import Index, branch_forms, erased_entries, index_path
-from rematch_plugins.sharing.lake.tables import ERASED, FORGOTTEN, JOURNAL, OF_SESSIONS, SESSIONS
+from rematch_plugins.sharing.lake.tables import (
+    ERASED,
+    EVENTS,
+    FORGOTTEN,
+    JOURNAL,
+    OF_SESSIONS,
+    SESSIONS,
+)
 from rematch_plugins.sharing.lake.writer import Writer
 from rematch_plugins.sharing.outbound import Outbound
 
@@ -42,19 +50,27 @@ def scrub_lake(app: App, folder: Folder) -> list[Json]:
         form: at for branch, at in tombstones.branches.items() for form in branch_forms(branch)
     }
     found = set()
+    listed: dict[int, set[str]] = defaultdict(set)
     if doomed or branches:
         for file in folder.files(SESSIONS, machine):
             for row in file.rows():
                 named = row["session"] in doomed or row["thread"] in doomed
                 if named or row["started"] <= branches.get(row["branch"], -1):
                     found.add(row["session"])
+                if row["events_batch"] == file.batch:
+                    listed[file.batch].add(row["session"])
     doomed -= {row["session"] for file in folder.files(FORGOTTEN, machine) for row in file.rows()}
     doomed |= found
+    # A batch's sessions are written after its events and erased after them, so they tell what the
+    # events hold. A batch that has none, after a kill, is read.
+    clear = {batch for batch, sessions in listed.items() if sessions.isdisjoint(doomed)}
     if doomed:
         for file in [file for table in OF_SESSIONS for file in folder.files(table, machine)]:
+            if file.table is EVENTS and file.batch in clear:
+                continue
             if any(row.get("session") in doomed for row in file.rows(check=False)):
                 kept = (row for row in file.rows(check=False) if row.get("session") not in doomed)
-                folder.write(file.table, machine, file.batch, kept)
+                folder.write(file.table, pack(machine, file.batch, kept))
                 file.path.unlink()
     return [{"session": session} for session in sorted(found)]
 
@@ -75,7 +91,7 @@ def _blank_names(folder: Folder, machine: str, erased: set[str]) -> None:
         return
     for file in folder.files(JOURNAL, machine):
         if any(row["entry"] in erased and row["name"] != ERASED for row in file.rows()):
-            folder.write(JOURNAL, machine, file.batch, map(blank, file.rows()))
+            folder.write(JOURNAL, pack(machine, file.batch, map(blank, file.rows())))
             file.path.unlink()
 
 
@@ -105,6 +121,8 @@ def _tell_readers(app: App, folder: Folder, scrubbed: list[Json]) -> None:
         outbound = Outbound(app)
     if outbound:
         writer = Writer(folder, app.journal.machine)
-        tables = rows.journal(app, outbound)
+        concerned = {"", *erased_entries(app)}
+        decisions = (row for row in app.journal.besides_votes() if row.entry in concerned)
+        tables = rows.journal(decisions, outbound)
         writer.add_new(JOURNAL, (row for row in tables[JOURNAL.name] if row["status"] == ERASED))
         writer.add_new(FORGOTTEN, [*scrubbed, *tables[FORGOTTEN.name]])

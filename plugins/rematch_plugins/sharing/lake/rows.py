@@ -4,7 +4,7 @@ Each field passes `Outbound`; this only arranges what comes out.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 
 from rematch_core.api import (
     App,
@@ -27,35 +27,21 @@ from rematch_plugins.sharing.lake.tables import (
     FORGOTTEN,
     JOURNAL,
     SESSIONS,
-    VOTES,
 )
 from rematch_plugins.sharing.outbound import Outbound
 
 #: Stands in for a row that stays here, such as an approval, if it changed the status.
 _STATUS = "status"
-_EVENT_COLUMNS: Json = {"at": 0.0, "kind": "", "id": "", "agent": "", "tool": "", "error": False}
 
 
-def journal(app: App, outbound: Outbound) -> dict[str, list[Json]]:
-    """The tables that come from the journal, by name."""
-    tables: dict[str, list[Json]] = {
-        table.name: [] for table in (FORGOTTEN, EVIDENCE, JOURNAL, VOTES)
-    }
+def journal(decisions: Iterable[Row], outbound: Outbound) -> dict[str, list[Json]]:
+    """The tables that come from the journal's rows other than votes, by name."""
+    tables: dict[str, list[Json]] = {table.name: [] for table in (FORGOTTEN, EVIDENCE, JOURNAL)}
     states = dict[str, EntryState]()
     origins = dict[str, str]()
-    for row in list(app.journal.rows()):
+    for row in list(decisions):
         public = outbound.row(row)
-        head = {
-            "id": row.id,
-            "author": row.machine,
-            "clock": row.clock,
-            "at": row.at,
-            "entry": row.entry,
-        }
-        if row.event == "vote":
-            if public:
-                tables[VOTES.name].append(head | _vote(public))
-        elif row.event == "forgot":
+        if row.event == "forgot":
             if public:
                 tables[FORGOTTEN.name] += [{"session": name} for name in public.data["names"]]
         elif row.entry:
@@ -74,7 +60,9 @@ def journal(app: App, outbound: Outbound) -> dict[str, list[Json]]:
                     "cause": public.cause,
                     "origin": origin,
                 }
-                tables[JOURNAL.name].append(head | told | facts | {"data": as_text(public.data)})
+                tables[JOURNAL.name].append(
+                    _head(row) | told | facts | {"data": as_text(public.data)}
+                )
     return tables
 
 
@@ -100,15 +88,29 @@ def _advance(states: dict[str, EntryState], row: Row) -> tuple[Json | None, bool
     return facts, status != was
 
 
-def _vote(row: Row) -> Json:
-    data = row.data
-    cast = {
-        "session": data["voter"],
-        "thread": data["thread"],
-        "vote": data["vote"],
-        "cause": row.cause,
+def _head(row: Row) -> Json:
+    return {
+        "id": row.id,
+        "author": row.machine,
+        "clock": row.clock,
+        "at": row.at,
+        "entry": row.entry,
     }
-    return cast | {"offered_at": float(data["at"]), "model": data.get("model", "")}
+
+
+def votes(app: App, outbound: Outbound, held: Container[tuple[str]]) -> Iterator[Json]:
+    """Those whose keys are not `held`."""
+    for row in app.journal.rows(event="vote"):
+        if (row.id,) not in held and (public := outbound.row(row)):
+            data = public.data
+            yield _head(row) | {
+                "session": data["voter"],
+                "thread": data["thread"],
+                "vote": data["vote"],
+                "cause": public.cause,
+                "offered_at": float(data["at"]),
+                "model": data.get("model", ""),
+            }
 
 
 def _evidence(row: Row, item: Json) -> Json:
@@ -163,15 +165,24 @@ def events(app: App, outbound: Outbound, key: str, name: str, *, traces: bool) -
     records = app.traces.read(key)
     for position, record in enumerate(redact_again(records) if traces else records):
         if event := outbound.event(record, traces=traces):
-            row = {column: event.pop(column, default) for column, default in _EVENT_COLUMNS.items()}
-            data = as_text({field: value for field, value in event.items() if value})
+            take = event.pop
             yield {
                 "session": name,
                 "position": position,
-                **row,
-                "at": float(row["at"]),
-                "data": data,
+                "at": float(take("at", 0)),
+                "kind": take("kind"),
+                "id": take("id", ""),
+                "agent": take("agent", ""),
+                "tool": take("tool", ""),
+                "error": take("error", False),
+                "data": _rest(event),
             }
+
+
+def _rest(event: Json) -> str:
+    if not any(event.values()):
+        return "{}"
+    return as_text({field: value for field, value in event.items() if value})
 
 
 def quoted_records(app: App) -> dict[str, set[str]]:

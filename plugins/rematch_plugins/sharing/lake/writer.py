@@ -5,13 +5,16 @@ What is there already is read from the lake itself, so none is out of step.
 
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rematch_core.api import Json
 from rematch_plugins.reports.source import plausible
-from rematch_plugins.sharing.lake.files import Folder
+from rematch_plugins.sharing.lake.files import Folder, Packed, pack
 from rematch_plugins.sharing.lake.tables import EVENTS, INDEXED, Table
+
+#: What is held of a row that never changes.
+_UNCHANGING: Json = {}
 
 
 class Writer:
@@ -22,17 +25,12 @@ class Writer:
         self._held: dict[str, dict[tuple[Any, ...], Json]] = {}
         #: The rows written, by table.
         self.written = Counter[str]()
-        self.batch = max(
+        last = max(
             (batch for table in (*INDEXED, EVENTS) for batch in self.batches(table)), default=0
         )
-        self.next_batch()
-
-    def next_batch(self) -> None:
-        """Milliseconds, so that batches in two folders are in order too.
-
-        It rises whatever the clock does.
-        """
-        self.batch = max(self.batch + 1, time.time_ns() // 1_000_000)
+        #: Milliseconds, so that batches in two folders are in order too. It rises whatever the
+        #: clock does.
+        self.batch = max(last + 1, time.time_ns() // 1_000_000)
 
     def batches(self, table: Table) -> set[int]:
         return {file.batch for file in self._folder.files(table, self._machine)}
@@ -41,29 +39,29 @@ class Writer:
         """This machine's latest row for each key. Only the keys, for rows that never change."""
         if table.name not in self._held:
             rows = (row for file in self._folder.files(table, self._machine) for row in file.rows())
-            columns = table.columns if table.changes else {}
-            self._held[table.name] = {
-                table.identity(row): {name: row[name] for name in columns} for row in rows
-            }
+            self._held[table.name] = {table.identity(row): _kept(table, row) for row in rows}
         return self._held[table.name]
 
     def add_new(self, table: Table, rows: Iterable[Json]) -> None:
+        self.add(table, pack(self._machine, self.batch, self._new(table, rows)))
+
+    def _new(self, table: Table, rows: Iterable[Json]) -> Iterator[Json]:
         held = self.held(table)
-        new = []
         times = [name for name, kind in table.columns.items() if kind == "time"]
         for row in rows:
             row = row | {name: plausible(row[name]) for name in times}
             key = table.identity(row)
-            kept = row if table.changes else {}
+            kept = _kept(table, row)
             if held.get(key) != kept:
                 held[key] = kept
-                new.append(row)
-        self.add(table, new)
+                yield row
 
-    def add(self, table: Table, rows: Iterable[Json]) -> None:
-        if self._dry_run:
-            count = sum(1 for _ in rows)
-        else:
-            count = self._folder.write(table, self._machine, self.batch, rows)
-        if count:
-            self.written[table.name] += count
+    def add(self, table: Table, content: Packed) -> None:
+        if not self._dry_run:
+            self._folder.write(table, content)
+        if content.rows:
+            self.written[table.name] += content.rows
+
+
+def _kept(table: Table, row: Json) -> Json:
+    return {name: row[name] for name in table.columns} if table.changes else _UNCHANGING
