@@ -5,7 +5,7 @@ import json
 import re
 import shutil
 import time
-from pathlib import PureWindowsPath
+from pathlib import Path, PureWindowsPath
 from unittest.mock import patch
 
 import duckdb
@@ -284,6 +284,28 @@ def test_forget_finds_events_in_every_batch_also_one_that_names_no_session(sandb
     assert sum(PRIVATE in text for text in contents(lake).values() if '"position"' in text) == 3
     forget_session(sandbox, key)
     assert holds(lake, PRIVATE) == []
+    assert "events" in holds(lake, "kept words")
+
+
+@pytest.mark.parametrize("stop", ["events", "sessions"])
+def test_a_forget_that_stops_before_it_deletes_a_file_is_finished_by_the_next_export(
+    sandbox, shop, lake, stop
+):
+    key = private_session(sandbox, shop)
+    private_session(sandbox, shop, "kept words")
+    export(sandbox, lake, traces=True)
+    unlink = Path.unlink
+
+    def stopping(path, **options):
+        if path.parent.name == stop and path.suffix == ".gz":
+            raise KeyboardInterrupt
+        unlink(path, **options)
+
+    with patch.object(Path, "unlink", stopping), pytest.raises(KeyboardInterrupt):
+        forget_session(sandbox, key)
+    assert stop in holds(lake, pseudonym(key))
+    export(sandbox, lake)
+    assert (holds(lake, PRIVATE), holds(lake, pseudonym(key))) == ([], ["forgotten"])
     assert "events" in holds(lake, "kept words")
 
 
