@@ -2,9 +2,10 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 
-from rematch_core.api import App, Item, Json, Obstacle, Session, plural
+from rematch_core.api import App, Item, Json, NoModel, Obstacle, Session, StoredRoute, plural
 from rematch_plugins.reflection.lessons.store import Lessons
 from rematch_plugins.reflection.reflect.progress import READ
 from rematch_plugins.reflection.reflect.readers import Readers
@@ -18,8 +19,10 @@ def status(app: App) -> Iterator[Item]:
     calls = readers.models.calls()
     spent = readers.models.spent()
     exhausted = readers.attempts.exhausted()
+    obstacle_of = cache(readers.models.routes.obstacle)
     sessions = Counter(
-        _standing(readers, session, exhausted) for session in app.sessions.pending(READ)
+        _standing(readers, obstacle_of, session, exhausted)
+        for session in app.sessions.pending(READ)
     )
     unwritten = [lesson for lesson in Lessons(app).listed() if not lesson.entries]
     data: Json = {
@@ -35,13 +38,18 @@ def status(app: App) -> Iterator[Item]:
     yield Item("\n".join(_lines(data, _why_no_model(app, readers))), "model", data)
 
 
-def _standing(readers: Readers, session: Session, exhausted: dict[str, str]) -> str:
+def _standing(
+    readers: Readers,
+    obstacle_of: Callable[[StoredRoute], NoModel | None],
+    session: Session,
+    exhausted: dict[str, str],
+) -> str:
     """Finding a session's model can start its host, so this goes by what the worker last found."""
     routes = readers.models.routes
     stored = None if readers.missing else routes.of(session)
     if stored is None:
         return "no_model"
-    if obstacle := routes.obstacle(stored):
+    if obstacle := obstacle_of(stored):
         return (
             "no_model"
             if obstacle.reason in (Obstacle.SWITCHED_OFF, Obstacle.NO_RUNNER)
