@@ -9,7 +9,7 @@ from rematch_claude_code.history import config_folder
 from rematch_claude_code.live import CHILD_EVENTS, COMMAND_EVENTS
 from rematch_claude_code.managed import SERVER
 from rematch_claude_code.vocabulary import PREFIX
-from rematch_core.api import Change, Json, Offered, Root, pretty_json, render_document, write_atomic
+from rematch_core.api import Json, Offered, Root, pretty_json, render_document
 from rematch_harness_kit.launcher import (
     SERVE,
     launcher_path,
@@ -17,8 +17,9 @@ from rematch_harness_kit.launcher import (
     shell_line,
     write_launcher,
 )
+from rematch_harness_kit.link_installer import LinkInstaller, subagent_documents
 from rematch_harness_kit.mcp import STAND_IN, mcp_hook
-from rematch_harness_kit.placement import Placements, holds, sync_folder
+from rematch_harness_kit.placement import Placements, sync_folder
 
 _COMMANDS = {
     "rematch": "Show rematch's entries for this session, and what waits for approval",
@@ -75,53 +76,29 @@ def _plugin_files(launcher: Path) -> dict[str, str]:
     }
 
 
-def _link(root: Root) -> tuple[Path, Path]:
-    return config_folder() / "skills" / "rematch", root.harness(NAME) / "plugin"
+class ClaudeInstaller(LinkInstaller):
+    host = NAME
+    source = "plugin"
+    advice = ("It takes effect in the next Claude Code session.", _EXPIRY)
 
+    def place(self) -> Path:
+        return config_folder() / "skills" / "rematch"
 
-def _placed(root: Root) -> Placements:
-    place, _ = _link(root)
-    return Placements(root, NAME).with_links_at(place)
+    def files(self, root: Root) -> dict[str, str]:
+        files = _plugin_files(launcher_path(root, NAME))
+        return {f"{self.source}/{name}": text for name, text in files.items()}
 
+    def notes(self) -> Json:
+        return {"skills": str(self.place().parent)}
 
-class ClaudeInstaller:
-    def plan_install(self, root: Root) -> Iterable[Change]:
-        (place, plugin) = _link(root)
-        launcher = launcher_path(root, NAME)
-        current = launcher.exists() and holds(plugin, _plugin_files(launcher))
-        return Placements(root, NAME).plan_link(place, plugin, current=current)
+    def write_launcher(self, root: Root) -> None:
+        write_launcher(root, NAME, STAND_IN)
 
-    def plan_uninstall(self, root: Root) -> Iterable[Change]:
-        return _placed(root).plan_removal()
-
-    def install(self, root: Root) -> Iterable[str]:
-        (place, plugin) = _link(root)
-        placements = Placements(root, NAME)
-        placements.check(place, plugin)
-        for name, text in _plugin_files(write_launcher(root, NAME, STAND_IN)).items():
-            write_atomic(plugin / name, text)
-        placements.notes["skills"] = str(place.parent)
-        placements.link(place, plugin)
-        return [
-            f"Linked {place} to {plugin}.",
-            "It takes effect in the next Claude Code session.",
-            _EXPIRY,
-        ]
-
-    def uninstall(self, root: Root) -> Iterable[str]:
-        return [f"Removed {place}." for place in _placed(root).remove_all()]
-
-    def render(self, root: Root, entries: Sequence[Offered]) -> Iterable[str]:
-        agents = [entry.agent for entry in entries if entry.agent]
-        files = {
-            f"{agent['name']}.md": render_document(
-                {key: agent[key] for key in ("name", "description")}, agent["prompt"]
-            )
-            for agent in agents
-        }
-        sync_folder(root.harness(NAME) / "plugin" / "agents", files)
-        placements = Placements(root, NAME)
-        return placements.sync_shared_skills(Path(placements.notes["skills"]), entries)
+    def place_entries(
+        self, root: Root, placements: Placements, entries: Sequence[Offered]
+    ) -> Iterable[str]:
+        sync_folder(root.harness(NAME) / self.source / "agents", subagent_documents(entries))
+        return super().place_entries(root, placements, entries)
 
 
 INSTALLER = ClaudeInstaller()

@@ -16,6 +16,8 @@ from rematch_harness_kit.mcp import mcp_hook
 from rematch_harness_kit.user_config import JsonConfig, TomlConfig
 
 SERVER = "rematch"
+HOOKS_FILE = "hooks.json"
+SETTINGS_FILE = "config.toml"
 _OUR_COMMAND = re.compile(rf"harnesses[/\\]{NAME}[/\\]launch")
 #: The first event waits for Python to start. Codex allows SessionEnd no more than three seconds.
 _START_SECONDS = 10
@@ -82,8 +84,8 @@ class Configuration:
     """Nothing is written until the caller saves `hooks` and `settings`."""
 
     def __init__(self, home: Path, launcher: Path) -> None:
-        self.hooks = JsonConfig(home / "hooks.json")
-        self.settings = TomlConfig(home / "config.toml")
+        self.hooks = JsonConfig(home / HOOKS_FILE)
+        self.settings = TomlConfig(home / SETTINGS_FILE)
         self._launcher = launcher
         self._events: Json = self.hooks.data.setdefault("hooks", {})
         if not _is_well_shaped(self._events):

@@ -8,7 +8,7 @@ from pathlib import Path
 import tomlkit
 
 from rematch_codex import NAME
-from rematch_codex.configuration import SERVER, Configuration, our_hooks
+from rematch_codex.configuration import HOOKS_FILE, SERVER, SETTINGS_FILE, Configuration, our_hooks
 from rematch_codex.history import codex_home
 from rematch_codex.live import PREFIX
 from rematch_codex.vocabulary import STATUS_SKILL
@@ -24,7 +24,7 @@ from rematch_core.api import (
 from rematch_harness_kit.launcher import launcher_path, write_launcher
 from rematch_harness_kit.mcp import STAND_IN
 from rematch_harness_kit.placement import Placements, holds, sync_folder
-from rematch_harness_kit.user_config import UserConfig
+from rematch_harness_kit.user_config import UserConfig, clear_copies
 
 _STATUS_FILES = {
     # The model sees the body only if the hook that answers the skill did not run.
@@ -145,6 +145,12 @@ class CodexInstaller:
         return lines + [f"Removed {place}." for place in placements.remove_all()]
 
     def render(self, root: Root, entries: Sequence[Offered]) -> Iterable[str]:
+        placements = Placements(root, NAME)
+        if not placements.notes:  # installing was cut short
+            return []
+        home = Path(placements.notes["home"])
+        for name in (HOOKS_FILE, SETTINGS_FILE):
+            clear_copies(home / name)
         agents = {PREFIX + entry.agent["name"]: entry.agent for entry in entries if entry.agent}
         files = {
             f"{name}.toml": tomlkit.dumps(
@@ -157,9 +163,7 @@ class CodexInstaller:
             for name, agent in agents.items()
         }
         sources = root.harness(NAME) / "agents"
-        placements = Placements(root, NAME)
         sync_folder(sources, files)
-        home = Path(placements.notes["home"])
         copies = {home / "agents" / name: sources / name for name in files}
         placements.sync_shared_skills(home / "skills", entries, copies)
         # Codex lists a skill's name and path but not its description, so every trigger line stays

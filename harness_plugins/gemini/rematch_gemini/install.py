@@ -4,14 +4,14 @@ import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from rematch_core.api import Change, Json, Offered, Root, pretty_json, render_document, write_atomic
+from rematch_core.api import Json, Offered, Root, pretty_json
 from rematch_gemini import NAME
 from rematch_gemini.live import COMMAND, EVENTS, NO_TOOL_HOOKS
 from rematch_gemini.settings import config_folder
 from rematch_harness_kit.hooked_session import SUBAGENT_PREFIX
-from rematch_harness_kit.launcher import launcher_path
-from rematch_harness_kit.placement import Placements, holds, sync_folder
-from rematch_harness_kit.relay import HOOK_SECONDS, relay_command, write_relay
+from rematch_harness_kit.link_installer import LinkInstaller, subagent_documents
+from rematch_harness_kit.placement import Placements, sync_folder
+from rematch_harness_kit.relay import HOOK_SECONDS, relay_command
 
 _COMMANDS = {
     "rematch": ("show", "Show rematch's entries for this session, and what waits for approval"),
@@ -39,51 +39,26 @@ def _extension_files(root: Root) -> dict[str, str]:
     return files
 
 
-def _link(root: Root) -> tuple[Path, Path]:
-    return config_folder() / "extensions" / "rematch", root.harness(NAME) / "extension"
+class GeminiInstaller(LinkInstaller):
+    host = NAME
+    source = "extension"
+    advice = ("It takes effect in the next Gemini CLI session.", NO_TOOL_HOOKS, _EXPIRY)
 
+    def place(self) -> Path:
+        return config_folder() / "extensions" / "rematch"
 
-def _placed(root: Root) -> Placements:
-    place, _ = _link(root)
-    return Placements(root, NAME).with_links_at(place)
+    def files(self, root: Root) -> dict[str, str]:
+        return {f"{self.source}/{name}": text for name, text in _extension_files(root).items()}
 
+    def notes(self) -> Json:
+        return {"skills": str(config_folder() / "skills")}
 
-class GeminiInstaller:
-    def plan_install(self, root: Root) -> Iterable[Change]:
-        place, extension = _link(root)
-        current = launcher_path(root, NAME).exists() and holds(extension, _extension_files(root))
-        return Placements(root, NAME).plan_link(place, extension, current=current)
-
-    def plan_uninstall(self, root: Root) -> Iterable[Change]:
-        return _placed(root).plan_removal()
-
-    def install(self, root: Root) -> Iterable[str]:
-        place, extension = _link(root)
-        placements = Placements(root, NAME)
-        placements.check(place, extension)
-        write_relay(root, NAME)
-        for name, text in _extension_files(root).items():
-            write_atomic(extension / name, text)
-        placements.notes["skills"] = str(config_folder() / "skills")
-        placements.link(place, extension)
-        return [
-            f"Linked {place} to {extension}.",
-            "It takes effect in the next Gemini CLI session.",
-            NO_TOOL_HOOKS,
-            _EXPIRY,
-        ]
-
-    def uninstall(self, root: Root) -> Iterable[str]:
-        return [f"Removed {place}." for place in _placed(root).remove_all()]
-
-    def render(self, root: Root, entries: Sequence[Offered]) -> Iterable[str]:
-        files = {}
-        for agent in (entry.agent for entry in entries if entry.agent):
-            fields = {"name": SUBAGENT_PREFIX + agent["name"], "description": agent["description"]}
-            files[f"{fields['name']}.md"] = render_document(fields, agent["prompt"])
-        sync_folder(root.harness(NAME) / "extension" / "agents", files)
-        placements = Placements(root, NAME)
-        return placements.sync_shared_skills(Path(placements.notes["skills"]), entries)
+    def place_entries(
+        self, root: Root, placements: Placements, entries: Sequence[Offered]
+    ) -> Iterable[str]:
+        agents = subagent_documents(entries, SUBAGENT_PREFIX)
+        sync_folder(root.harness(NAME) / self.source / "agents", agents)
+        return super().place_entries(root, placements, entries)
 
 
 INSTALLER = GeminiInstaller()

@@ -18,6 +18,8 @@ from rematch_core.api import (
     Offered,
     RematchError,
     Root,
+    clear_scratch,
+    scratch_beside,
     write_atomic,
 )
 
@@ -145,10 +147,13 @@ class Placements:
             _delete(place)
             self._copies[str(place)] = _content_hash(source)
             self.make_parents(place)
+            # Half a copy would not have our hash, and so would pass for the user's from then on.
+            scratch = scratch_beside(place)
             if source.is_dir():
-                shutil.copytree(source, place)
+                shutil.copytree(source, scratch)
             else:
-                shutil.copy(source, place)
+                shutil.copy(source, scratch)
+            scratch.rename(place)
         return True
 
     def sync_copies(self, wanted: Mapping[Path, Path]) -> list[Path]:
@@ -179,6 +184,7 @@ class Placements:
         ]
 
     def remove(self, place: Path) -> None:
+        clear_scratch(place)
         if self._is_ours(place, place):
             _delete(place)
         self.links.pop(str(place), None)
@@ -196,8 +202,7 @@ class Placements:
         for folder in sorted(self._created, reverse=True):
             with suppress(OSError):
                 os.rmdir(folder)
-        if self._folder.exists():
-            shutil.rmtree(self._folder)
+        _delete(self._folder)
         return places
 
     def hand_over(self, heir: "Placements") -> None:
@@ -238,7 +243,9 @@ def _content_hash(path: Path) -> str:
 
 
 def _delete(place: Path) -> None:
+    """All at once, so that a kill leaves no part of it in its place."""
+    scratch = scratch_beside(place)
     if place.is_dir() and not place.is_symlink():
-        shutil.rmtree(place)
+        shutil.rmtree(place.rename(scratch))
     else:
-        (place.unlink(missing_ok=True))
+        place.unlink(missing_ok=True)

@@ -22,6 +22,7 @@ from rematch_core.api import (
     Change,
     Json,
     RematchError,
+    clear_scratch,
     parse_object,
     pretty_json,
     redact,
@@ -29,6 +30,17 @@ from rematch_core.api import (
 )
 
 _DOOMED = "removed by rematch"
+
+
+def clear_copies(path: Path) -> None:
+    """Delete what a killed edit of this file left beside it, which may hold credentials."""
+    clear_scratch(Path(os.path.realpath(path)))
+    clear_scratch(_backup_of(path))
+
+
+def _backup_of(path: Path) -> Path:
+    """Beside the file and not under the root, since it may hold credentials."""
+    return path.with_name(f"{path.name}.before-rematch")
 
 
 class UserConfig:
@@ -39,8 +51,7 @@ class UserConfig:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._real = Path(os.path.realpath(path))
-        # Beside the file and not under the root, since it may hold credentials.
-        self._backup = path.with_name(f"{path.name}.before-rematch")
+        self._backup = _backup_of(path)
         self._before = self._real.read_bytes() if self._real.exists() else b""
         try:
             self.data = self._load(self._before)
@@ -74,6 +85,7 @@ class UserConfig:
 
     def save(self, *, first: bool) -> None:
         """`first` says that the file held nothing of ours, and so is the one to go back to."""
+        clear_copies(self.path)
         if self.changed:
             if first and self._real.exists():
                 write_atomic(self._backup, self._before)
@@ -87,6 +99,7 @@ class UserConfig:
         `created` says that there was no file before ours, so one with nothing left in it is
         deleted.
         """
+        clear_copies(self.path)
         if self.changed:
             content = self._content()
             if self._backup.exists() and self._same(content, backup := self._backup.read_bytes()):

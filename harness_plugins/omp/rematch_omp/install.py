@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from rematch_core.api import Offered, Root, render_document
+from rematch_core.api import Offered, Root
+from rematch_harness_kit.link_installer import subagent_documents
 from rematch_harness_kit.pi_family import OMP
 from rematch_harness_kit.pi_family.install import FamilyInstaller
 from rematch_harness_kit.placement import Placements, sync_folder
@@ -39,13 +40,7 @@ class OmpInstaller(FamilyInstaller):
         return lines
 
     def other_files(self, root: Root, entries: Sequence[Offered]) -> dict[str, Path]:
-        agents = {PREFIX + entry.agent["name"]: entry.agent for entry in entries if entry.agent}
-        texts = {
-            f"{name}.md": render_document(
-                {"name": name, "description": agent["description"]}, agent["prompt"]
-            )
-            for name, agent in agents.items()
-        }
+        texts = subagent_documents(entries, PREFIX)
         folder = root.harness(OMP) / "agents"
         sync_folder(folder, texts)
         return {f"agents/{name}": folder / name for name in texts}

@@ -9,6 +9,7 @@ from rematch_core.api import Change, Offered, Root
 from rematch_harness_kit.launcher import shim_is_current
 from rematch_harness_kit.placement import Placements
 from rematch_harness_kit.shim import write_shim
+from rematch_harness_kit.user_config import clear_copies
 from rematch_opencode import NAME
 from rematch_opencode.jsonc import PluginList
 from rematch_opencode.places import config_folder
@@ -116,6 +117,10 @@ class OpenCodeInstaller:
     def render(self, root: Root, entries: Sequence[Offered]) -> Iterable[str]:
         """Subagents need no files: the plugin adds each folder's own when OpenCode starts there."""
         placements = Placements(root, NAME)
+        if not placements.notes:  # installing was cut short
+            return []
+        for path in placements.notes.get("settings", {}):
+            clear_copies(Path(path))
         return placements.sync_shared_skills(Path(placements.notes["skills"]), entries)
 
 

@@ -6,10 +6,12 @@ from rematch_core.base.errors import REPAIR as REPAIR
 from rematch_core.base.errors import NewerFormat as NewerFormat
 from rematch_core.base.errors import RematchError as RematchError
 from rematch_core.base.files import Json as Json
+from rematch_core.base.files import clear_scratch as clear_scratch
 from rematch_core.base.files import find_program as find_program
 from rematch_core.base.files import fingerprint as fingerprint
 from rematch_core.base.files import parse_object as parse_object
 from rematch_core.base.files import pretty_json as pretty_json
+from rematch_core.base.files import scratch_beside as scratch_beside
 from rematch_core.base.files import write_atomic as write_atomic
 from rematch_core.base.frontmatter import parse_document as parse_document
 from rematch_core.base.frontmatter import render_document as render_document

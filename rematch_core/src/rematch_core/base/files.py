@@ -5,6 +5,7 @@ import json
 import os
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from stat import S_ISDIR
 from typing import Any
@@ -13,6 +14,8 @@ from rematch_core.base.errors import RematchError
 
 #: A JSON object.
 Json = dict[str, Any]
+#: No write takes this long, so older scratch is abandoned even if its process id is in use again.
+_WRITE_SECONDS = 600
 
 
 def write_atomic(path: Path, data: str | bytes, mode: int = 0o600) -> None:
@@ -20,13 +23,54 @@ def write_atomic(path: Path, data: str | bytes, mode: int = 0o600) -> None:
     never a mix.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    scratch = scratch_beside(path)
     try:
-        scratch.write_bytes(data.encode() if isinstance(data, str) else data)
+        # Private from the start: a host's configuration may hold keys.
+        with open(scratch, "wb", opener=partial(os.open, mode=0o600)) as file:
+            file.write(data.encode() if isinstance(data, str) else data)
         scratch.chmod(mode)
         _replace(scratch, path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def scratch_beside(path: Path) -> Path:
+    """Where to build a file or folder that is then renamed to `path`.
+
+    It calls `clear_scratch` first.
+    """
+    clear_scratch(path)
+    return path.with_name(f".{path.name}.{os.getpid()}.tmp")
+
+
+def clear_scratch(path: Path) -> None:
+    """Delete the unfinished copies of `path` that killed processes left beside it."""
+    prefix = f".{path.name}."
+    names = []
+    with suppress(OSError):
+        names = [name for name in os.listdir(path.parent) if name.startswith(prefix)]
+    for name in names:
+        writer, _, ending = name.removeprefix(prefix).partition(".")
+        if writer.isdecimal() and ending == "tmp":
+            with suppress(OSError, OverflowError):
+                _delete_if_abandoned(path.with_name(name), int(writer))
+
+
+def _delete_if_abandoned(scratch: Path, writer: int) -> None:
+    # Slow to import, and seldom needed.
+    import shutil
+
+    import psutil
+
+    stat = scratch.lstat()
+    # In a container, each run may get the same id.
+    is_running = writer != os.getpid() and psutil.pid_exists(writer)
+    if is_running and time.time() - stat.st_ctime < _WRITE_SECONDS:
+        return
+    if S_ISDIR(stat.st_mode):
+        shutil.rmtree(scratch)
+    else:
+        scratch.unlink()
 
 
 def _replace(scratch: Path, path: Path) -> None:

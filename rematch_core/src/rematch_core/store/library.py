@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Self, TypeVar
 
 from rematch_core.base.errors import RematchError
-from rematch_core.base.files import Json, fingerprint, write_atomic
+from rematch_core.base.files import Json, fingerprint, scratch_beside, write_atomic
 from rematch_core.base.project import SHARED, repository_name
 from rematch_core.base.root import Root
 from rematch_core.entries.entry import LITTER, Entry, is_part, slug
@@ -60,7 +60,7 @@ def write_folder(
 
     A new folder appears whole or not at all.
     """
-    target = folder if folder.exists() else folder.with_name(f".{folder.name}.{os.getpid()}.tmp")
+    target = folder if folder.exists() else scratch_beside(folder)
     target.mkdir(parents=True, exist_ok=True)
     for path in [path for path in target.rglob("*") if path.is_symlink() or not path.is_dir()]:
         relative = path.relative_to(target)
