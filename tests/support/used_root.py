@@ -55,7 +55,8 @@ def observe(sandbox):
             ],
             "folders": _files(sandbox.root.library),
             "offered": sorted(
-                (e.name, e.status, bool(e.hook), e.description) for e in snapshot.entries
+                (e.name, e.status, bool(e.hook), bool(e.trial), e.description)
+                for e in snapshot.entries
             ),
             "enabled": snapshot.enabled,
             "settings": app.settings,
@@ -64,11 +65,6 @@ def observe(sandbox):
                 s.key: [r.kind for r in app.traces.read(s.key)] for s in app.sessions.recent()
             },
             "redirects": sorted((r.record, bool(r.lesson)) for r in app.redirects.all()),
-            "hosts": sorted(
-                name
-                for host in (".claude/skills", ".codex")
-                for name in _files(sandbox.home / host)
-            ),
             "problems": [check.text for check in check_state(app) if check.state == "problem"],
         }
 

@@ -111,6 +111,22 @@ def name_package(app: App, text: str, kind: Kind) -> Package:
     return package
 
 
+def _is_free(folder: Path, files: dict[str, bytes]) -> bool:
+    """Whether it holds nothing but what a killed run of this command had written."""
+    if not folder.is_dir():
+        return not folder.exists()
+    for path in folder.rglob("*"):
+        name = path.relative_to(folder).as_posix()
+        if name.partition("/")[0] == ".git":
+            continue
+        if path.is_dir():
+            if not any(file.startswith(f"{name}/") for file in files):
+                return False
+        elif name not in files or path.read_bytes() not in (b"", files[name]):
+            return False
+    return True
+
+
 def new(
     app: App,
     name: Annotated[
@@ -125,9 +141,7 @@ def new(
     """Write a small plugin that works, with its tests, as the package rematch-NAME."""
     files = name_package(app, name, kind).files()
     folder = out or Path(name)
-    if folder.exists() and (
-        not folder.is_dir() or any(path.name != ".git" for path in folder.iterdir())
-    ):
+    if not _is_free(folder, files):
         raise RematchError(
             f"{folder} exists and is not an empty folder. Choose another name, or pass --out."
         )

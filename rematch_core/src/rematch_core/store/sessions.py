@@ -8,7 +8,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from rematch_core.base.files import write_atomic
 from rematch_core.base.project import SHARED, find_project
 from rematch_core.base.pseudonyms import pseudonym
 from rematch_core.entries.state import Evidence
@@ -225,10 +224,13 @@ class Sessions:
             End(at=now),
         ]
         marker = self._store.root.marker(key)
-        write_atomic(marker, "")  # after a kill, the worker indexes it
+        marker.parent.mkdir(exist_ok=True)
+        marker.touch()  # after a kill, the worker indexes it
         append(self._traces.part(key), map(scrubber.clean, records))
-        self.index(key)
-        marker.unlink(missing_ok=True)
+        with self._store.transaction():
+            self.index(key)
+            # The caller's own transaction may yet be rolled back.
+            self._store.after_commit[key] = lambda: marker.unlink(missing_ok=True)
         return Evidence(key, name)
 
     def _select(self, where: str, *values: object) -> list[Session]:
