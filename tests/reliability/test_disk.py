@@ -1,12 +1,17 @@
 """A root that is full, read-only or damaged."""
 
 import errno
+import re
+import shlex
 import shutil
 import subprocess
+from contextlib import closing
 
 import pytest
 
+from support import read_only
 from support.claude_files import Child, context
+from support.killed import Killer
 from support.used_root import fill, observe
 
 MOUNT = shutil.which("mount")
@@ -101,3 +106,24 @@ def test_a_damaged_database_blocks_no_agent_and_can_be_repaired(sandbox, shop, u
     sandbox.settle()
     sandbox.run("doctor", "--repair", status=None)
     assert learned(sandbox) == ([4, 2, 2], [])
+
+
+def test_commands_that_only_read_work_on_a_full_disk(sandbox, shop, remount, used):
+    names = read_only.prepare(sandbox, shop)
+    lines = [shlex.split(line.format(**names)) for line in read_only.READ_ONLY]
+    fill_disk(sandbox, 0)
+    with closing(Killer(sandbox, shop)) as killer:
+        on_a_full_disk = [killer.run(words) for words in lines]
+        (sandbox.root.path / "ballast").unlink()
+        with_room = [killer.run(words) for words in lines]
+    faults = [
+        f"{words}: {full.output}"
+        for words, full, usual in zip(lines, on_a_full_disk, with_room, strict=True)
+        if (full.status, _without_numbers(full.output)) != (0, _without_numbers(usual.output))
+    ]
+    assert not faults, "\n".join(faults)
+
+
+def _without_numbers(text):
+    """Times and sizes move between two runs."""
+    return re.sub(r"[\d.,]+", "", text)

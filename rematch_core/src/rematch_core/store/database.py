@@ -1,5 +1,7 @@
 """The SQLite database: its connection, transactions and migrations."""
 
+import errno
+import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -24,7 +26,7 @@ _REMEDIES = {
     ),
     **dict.fromkeys(
         (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN),
-        "Check that you may write to its folder. "
+        "Check that the disk has room, and that you may write to its folder. "
         "An agent's sandbox may not: use a terminal of your own.",
     ),
 }
@@ -60,6 +62,36 @@ def explain_failure(root: Root, error: BaseException) -> str:
     return f"{root.database}: {error}. {remedy}" if remedy else ""
 
 
+def _connect(root: Root, locking: str) -> sqlite3.Connection:
+    connection = sqlite3.connect(root.database, timeout=BUSY_SECONDS, isolation_level=None)
+    connection.row_factory = sqlite3.Row
+    try:
+        connection.execute(f"PRAGMA locking_mode = {locking}")
+        connection.execute("PRAGMA synchronous = NORMAL")
+    except sqlite3.Error:
+        connection.close()  # Windows cannot replace a damaged file that is still open
+        raise
+    return connection
+
+
+def _apply(schema: Schema, connection: sqlite3.Connection) -> None:
+    # Imported here: it takes a quarter of a second, and most runs have nothing to migrate.
+    from sqlite_utils import Database, Migrations
+
+    migrations = Migrations(schema.name)
+    for number, migration in enumerate(schema.migrations, 1):
+
+        def migrate(db: Database, /, migration: Migration = migration) -> None:
+            if callable(migration):
+                migration(db)
+                return
+            for statement in migration:
+                db.execute(statement)
+
+        migrations(name=str(number))(migrate)
+    migrations.apply(Database(connection, execute_plugins=False))
+
+
 class Store:
     """The root's database. A plugin's SQL may name only its own tables."""
 
@@ -70,13 +102,14 @@ class Store:
         #: Work on files, by name, that waits for the open transaction and is dropped if that is
         #: rolled back.
         self.after_commit: dict[str, Callable[[], object]] = {}
-        self._db = sqlite3.connect(root.database, timeout=BUSY_SECONDS, isolation_level=None)
-        self._db.row_factory = sqlite3.Row
         try:
-            self._db.execute("PRAGMA synchronous = NORMAL")
-        except sqlite3.Error:
-            self._db.close()  # Windows cannot replace a damaged file that is still open
-            raise
+            self._db = _connect(root, "NORMAL")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_IOERR_SHMSIZE:
+                raise
+            # A full disk has no room for the index that readers share. One that holds the
+            # database alone keeps that in memory.
+            self._db = _connect(root, "EXCLUSIVE")
         self._db.execute("PRAGMA secure_delete = ON")
         self._db.execute(CACHE)
 
@@ -137,30 +170,35 @@ class Store:
             if self._db.in_transaction:
                 # A migration has a connection of its own, which would wait for this one's lock.
                 raise RuntimeError(f"The schema {schema.name} was first used in a transaction.")
-            self._migrate(schema)
+            if self.value("PRAGMA main.locking_mode") == "normal":
+                self._migrate(schema)
+            elif applied == 0:
+                self._stand_in(schema)
+            else:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self.root.database))
         self._ready.add(schema.name)
 
     def _migrate(self, schema: Schema) -> None:
-        # Imported here: they take a quarter of a second, and most runs have nothing to migrate.
-        from filelock import FileLock
-        from sqlite_utils import Database, Migrations
+        from filelock import FileLock  # slow to import, and most runs have nothing to migrate
 
-        migrations = Migrations(schema.name)
-        for number, migration in enumerate(schema.migrations, 1):
-
-            def migrate(db: Database, /, migration: Migration = migration) -> None:
-                if callable(migration):
-                    migration(db)
-                    return
-                for statement in migration:
-                    db.execute(statement)
-
-            migrations(name=str(number))(migrate)
         connection = sqlite3.connect(self.root.database, timeout=BUSY_SECONDS)
         with FileLock(self.root.run / "migrate.lock"), closing(connection):
-            database = Database(connection, execute_plugins=False)
-            database.enable_wal()
-            migrations.apply(database)
+            connection.execute("PRAGMA journal_mode = WAL")
+            _apply(schema, connection)
+
+    def _stand_in(self, schema: Schema) -> None:
+        """On a full disk, tables that were never made are empty ones in memory.
+
+        Nothing can be written from then on, since it would be lost.
+        """
+        tables = "SELECT sql FROM sqlite_master WHERE type = 'table' AND name NOT LIKE '%sqlite%'"
+        with closing(sqlite3.connect(":memory:")) as memory:
+            for (statement,) in self.execute(tables):  # a migration may read the core's
+                memory.execute(statement)
+            _apply(schema, memory)
+            self.execute("ATTACH ':memory:' AS ?", schema.name)
+            self._db.deserialize(memory.serialize(), name=schema.name)
+        self.execute("PRAGMA query_only = ON")
 
     def purge(self, column: str, value: str, *, spare: Sequence[str] = ()) -> None:
         """Delete the rows with this `value` from every table that has the `column`."""
