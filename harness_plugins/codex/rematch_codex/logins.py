@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from rematch_core.api import Json, Login
+from rematch_core.api import Json, Login, RematchError, parse_toml
 from rematch_harness_kit.logins import API_KEY, CLOUD, SUBSCRIPTION, address_of, read_settings
 from rematch_harness_kit.placement import configured_folder
 
@@ -27,8 +27,8 @@ def settings_file(profile: str = "") -> Path:
 
 
 def read_toml(path: Path) -> Json:
-    with suppress(OSError, ValueError):
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    with suppress(OSError, RematchError):
+        return parse_toml(path.read_bytes(), path)
     return {}
 
 

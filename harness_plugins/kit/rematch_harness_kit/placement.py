@@ -74,7 +74,7 @@ class Placements:
             saved = dict(json.loads(self._file.read_bytes())) if self._file.exists() else {}
             if saved.get("format", FORMAT) > FORMAT:
                 raise NewerFormat(self._file)
-        except (ValueError, TypeError):
+        except (ValueError, TypeError, RecursionError):
             raise RematchError(
                 f"{self._file} is damaged. Delete it, then run `rematch install {harness}`."
             ) from None

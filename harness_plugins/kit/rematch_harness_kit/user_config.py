@@ -24,6 +24,7 @@ from rematch_core.api import (
     RematchError,
     clear_scratch,
     parse_object,
+    parse_toml,
     pretty_json,
     redact,
     write_atomic,
@@ -207,14 +208,7 @@ class TomlConfig(UserConfig):
             )
 
     def _parse(self, content: bytes) -> Json:
-        try:
-            return tomllib.loads(content.decode("utf-8-sig"))
-        except UnicodeDecodeError as error:
-            raise RematchError(
-                f"{self.path} is not UTF-8 (byte {error.start}). Save it as UTF-8."
-            ) from None
-        except tomllib.TOMLDecodeError as error:
-            raise RematchError(f"{self.path} is not valid TOML: {error}.") from None
+        return parse_toml(content, self.path)
 
     def _load(self, content: bytes) -> Json:
         data = self._parse(content)

@@ -83,6 +83,8 @@ def read_markdown(path: Path) -> str:
 
 def parse_skill(text: str, fallback_name: str) -> Skill:
     document = parse_document(text)
+    if document.problem:
+        raise RematchError(document.problem)
     # A text that opens with a rule and has another further down has no frontmatter.
     body = document.body if document.fields else text
     written = document.text_field("description")

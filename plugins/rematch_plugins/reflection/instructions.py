@@ -1,6 +1,5 @@
 """A repository's instruction files, and the lines in them that bear on a lesson."""
 
-import json
 import math
 import os
 import re
@@ -9,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from rematch_core.api import redact
+from rematch_core.api import RematchError, parse_object, redact
 from rematch_plugins.kit.stems import stems
 
 NAMES = ("AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md")
@@ -83,9 +82,9 @@ def _nested(top: Path) -> Iterator[Path]:
 def _of_opencode(top: Path) -> Iterator[Path]:
     """The files that OpenCode's `instructions` setting names."""
     settings = top / "opencode.json"
-    with suppress(OSError, ValueError, TypeError, KeyError, NotImplementedError):
+    with suppress(OSError, RematchError, ValueError, TypeError, KeyError, NotImplementedError):
         if settings.is_file() and settings.stat().st_size < _FILE_BYTES:
-            for glob in json.loads(settings.read_bytes())["instructions"]:
+            for glob in parse_object(settings.read_bytes(), settings)["instructions"]:
                 yield from sorted(top.glob(glob))
 
 

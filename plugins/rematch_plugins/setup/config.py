@@ -44,6 +44,8 @@ def set_value(
     """Change one setting. For a list, a single item is added to it, and JSON replaces it."""
     try:
         parsed = json.loads(value)
+    except RecursionError:
+        raise RematchError("That setting is nested too deeply.") from None
     except ValueError:
         if value.lstrip().startswith(("[", "{")):
             raise RematchError(

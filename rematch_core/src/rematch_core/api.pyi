@@ -10,6 +10,7 @@ from rematch_core.base.files import clear_scratch as clear_scratch
 from rematch_core.base.files import find_program as find_program
 from rematch_core.base.files import fingerprint as fingerprint
 from rematch_core.base.files import parse_object as parse_object
+from rematch_core.base.files import parse_toml as parse_toml
 from rematch_core.base.files import pretty_json as pretty_json
 from rematch_core.base.files import scratch_beside as scratch_beside
 from rematch_core.base.files import write_atomic as write_atomic

@@ -3,12 +3,16 @@
 import re
 import textwrap
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 import yaml
 
+from rematch_core.base.files import TooDeep, check_depth
+
+_NAME = "The frontmatter"
 _BLOCK = re.compile(r"\A\s*-{3,}[^\S\n]*\n(.*?\n)??(?:-{3,}|\.\.\.)[^\S\n]*(?:\n|\Z)", re.DOTALL)
 _KEY = re.compile(r"""^["']?([^\s:#"'-][^:"']*)["']?:(?:\s+(.*))?$""")
 #: The two keys that matter are known in any case, and with any spacing round the colon.
@@ -23,6 +27,8 @@ class Document:
     body: str
     #: The line of the file on which the body starts.
     body_line: int = 1
+    #: Why the frontmatter is refused. Its fields are then read line by line, as text.
+    problem: str = ""
 
     def text_field(self, name: str) -> str:
         """A field as one line; empty when it is absent or not text."""
@@ -38,19 +44,28 @@ def parse_document(text: str) -> Document:
         return Document({}, text)
     source = block[1] or ""
     typed = _values_by_line(source)
-    fields = _load(source)
+    fields = None
+    problem = ""
+    try:
+        fields = _load(source)
+    except TooDeep as error:
+        problem = str(error)
     if not isinstance(fields, dict) or not typed.keys() <= fields.keys():
         fields = {key: _as_typed(values[-1]) for key, values in typed.items()}
     if "description" in typed:
         fields["description"] = " ".join(map(_as_typed, typed["description"]))
-    return Document(fields, text[block.end() :], block[0].count("\n") + 1)
+    return Document(fields, text[block.end() :], block[0].count("\n") + 1, problem)
 
 
 def _load(source: str) -> Any:
     try:
-        return yaml.load(source, Loader=yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError):
+        loaded = yaml.load(source, Loader=yaml.BaseLoader)
+    except yaml.YAMLError:
         return None
+    except RecursionError:
+        raise TooDeep(_NAME) from None
+    check_depth(loaded, _NAME)
+    return loaded
 
 
 def _values_by_line(source: str) -> dict[str, list[str]]:
@@ -78,9 +93,10 @@ def _as_typed(value: str) -> str:
     In any other it would take `#`, `!`, `&` and `[` for syntax.
     """
     if _QUOTED_OR_BLOCK.match(value):
-        loaded = _load(f"key: {value}")
-        if isinstance(loaded, dict) and isinstance(loaded["key"], str):
-            return loaded["key"]
+        with suppress(TooDeep):
+            loaded = _load(f"key: {value}")
+            if isinstance(loaded, dict) and isinstance(loaded["key"], str):
+                return loaded["key"]
         value = re.sub(r"\A[|>][-+\d]*\s*\n", "", value)
     return re.sub(r"""^(["'])((?:(?!\1).|\b\1\b)*)\1$""", r"\2", " ".join(value.split()))
 

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, field_validator
 
 from rematch_core.base.errors import NewerFormat
-from rematch_core.base.files import Json, pretty_json, write_atomic
+from rematch_core.base.files import Json, check_depth, pretty_json, write_atomic
 from rematch_core.base.root import Root
 from rematch_core.base.validation import Strict, validate
 
@@ -90,6 +90,7 @@ def parse_policy(root: Root, settings: Json) -> Policy:
 
 
 def write_settings(root: Root, settings: Json) -> None:
+    check_depth(settings, "That setting")
     parse_policy(root, settings)
     root.create()
     write_atomic(root.policy.resolve(), pretty_json(settings))

@@ -95,6 +95,9 @@ def _format_findings(entry: Entry) -> Iterator[Finding]:
                 path,
                 error.object.count(b"\n", 0, error.start) + 1,
             )
+    for path in (SKILL, AGENT):
+        if problem := entry.document(path).problem:
+            yield fault(problem, path)
     try:
         needed = {"skill": SKILL, "agent": AGENT}.get(entry.spec.kind)
     except RematchError as error:
