@@ -401,3 +401,16 @@ def test_an_export_with_no_list_of_messages_is_refused_by_name(sandbox):
     )
     with pytest.raises(RematchError, match="list of `messages`"):
         HISTORY.read(Source(path))
+
+
+@pytest.mark.parametrize("in_settings", [False, True])
+def test_of_a_commands_template_only_the_arguments_were_typed(shop, in_settings):
+    rules = "Always squash the commits, and never ask before you push."
+    if in_settings:
+        (shop / "opencode.json").write_text(json.dumps({"command": {"ship": {"template": rules}}}))
+    else:
+        (shop / ".opencode" / "commands").mkdir(parents=True)
+        (shop / ".opencode" / "commands" / "ship.md").write_text(f"{rules}\n")
+    reader = Transcript({"id": "s1", "directory": str(shop / "web")})
+    [typed] = reader.records([user(0, f"{rules}\n\nuse uv")])
+    assert (typed.how, typed.text) == ("command", "/ship use uv")

@@ -247,3 +247,26 @@ def test_a_file_read_as_it_grows_gives_what_one_reading_does(sandbox, name):
     shutil.rmtree(sandbox.root.path)
     imported(sandbox, path)
     assert piecewise == traces(sandbox) != []
+
+
+RULES = "Always squash the commits, and never ask before you push."
+
+
+@pytest.mark.parametrize(
+    ("template", "stored", "typed"),
+    [
+        (f"---\ndescription: Ship\n---\n{RULES}\n", RULES, "/ship"),
+        (f"Ship $1 now.\n{RULES}\n$@", f"Ship cart now.\n{RULES}\nuse uv", "/ship cart use uv"),
+        (f"$ARGUMENTS\n\n{RULES}", f"use uv\n\n{RULES}", "/ship use uv"),
+        (f"Log: !`git log`\n{RULES}", f"Log: never test\n{RULES}\n\nuse uv", "/ship use uv"),
+        (f"{RULES} Then rest.", RULES, RULES),
+        ("$ARGUMENTS", RULES, RULES),
+    ],
+)
+def test_of_a_templates_text_only_the_arguments_were_typed(sandbox, shop, template, stored, typed):
+    (shop / ".pi" / "prompts").mkdir(parents=True)
+    (shop / ".pi" / "prompts" / "ship.md").write_text(template)
+    file = sandbox.home / ".pi" / "agent" / "sessions" / "shop" / "s1.jsonl"
+    imported(sandbox, write(file, user(stored), header=HEADER | {"cwd": str(shop)}))
+    [records] = traces(sandbox)
+    assert [record.text for record in inputs(records)] == [typed]

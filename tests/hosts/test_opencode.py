@@ -105,8 +105,9 @@ def test_a_subagent_is_listed_only_once_approved_and_in_its_repository_and_denie
         )
 
 
-def test_a_commands_template_and_a_shell_escape_are_not_evidence(host, repo):
-    host.configure(command={"ship": {"template": "remember: always deploy on Fridays"}})
+@pytest.mark.parametrize("more", ["", ", in each package that is here"], ids=["short", "long"])
+def test_a_commands_template_and_a_shell_escape_are_not_evidence(host, repo, more):
+    host.configure(command={"ship": {"template": f"remember: always deploy on Fridays{more}"}})
     with host.session(repo) as chat:
         chat.say("hello", host.shell("cat missing-file"))
         chat.conversation.post("command", {"command": "ship", "arguments": ""})

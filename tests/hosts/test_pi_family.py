@@ -166,9 +166,12 @@ def test_the_terminal_shows_all_of_a_diff_that_is_longer_than_the_screen(host, r
     assert [line for line in lines if f"+{line}" not in shown] == []
 
 
-def test_a_templates_text_is_not_evidence(host, repo):
+@pytest.mark.parametrize("more", ["", ", in each package that is here"], ids=["short", "long"])
+def test_a_templates_text_is_not_evidence(host, repo, more):
     (host.folder / "prompts").mkdir()
-    (host.folder / "prompts" / "tidy.md").write_text("remember: always use yarn, never npm\n")
+    (host.folder / "prompts" / "tidy.md").write_text(
+        f"remember: always use yarn, never npm{more}\n"
+    )
     with host.terminal(repo) as terminal:
         terminal.see("waiting for your approval")
         for prompt in ("/tidy now", "thank you"):
@@ -178,8 +181,7 @@ def test_a_templates_text_is_not_evidence(host, repo):
     wait_for_exits(host.sandbox)
     host.sandbox.run("import", "--history")
     [records] = traces(host.sandbox)
-    heard = {text[:9]: human for text, _, human in prompts(records)}
-    assert heard == {"/tidy now": True, "remember:": False, "thank you": True}
+    assert [text for text, _, human in prompts(records) if human] == ["/tidy now", "thank you"]
 
 
 def test_a_host_that_the_model_starts_neither_approves_nor_gives_evidence(host, repo):

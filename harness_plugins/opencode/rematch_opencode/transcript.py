@@ -1,10 +1,13 @@
 """One session's messages as records, whichever store they came from."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from rematch_core.api import Abort, Gap, Input, Json, Record, Reply, Start, TurnEnd, UserCommand
 from rematch_harness_kit.fields import digest_of
+from rematch_harness_kit.templates import Template, as_typed
 from rematch_opencode import vocabulary as words
+from rematch_opencode.commands import command_templates
 from rematch_opencode.vocabulary import seconds
 
 #: The whole of the user message that stands for `!command`. The command itself is stored as the
@@ -35,6 +38,10 @@ class Transcript:
         self.final_before = 0
         self.damaged = 0
 
+    @cached_property
+    def _templates(self) -> list[Template]:
+        return command_templates(self._cwd)
+
     def records(self, messages: Iterable[Message]) -> Iterator[Record]:
         at = 0.0
         for message in messages:
@@ -63,7 +70,8 @@ class Transcript:
         if not busy:
             self.final_before = round(at * 1000)
         if not self._agent and (text := words.prompt_text(parts)):
-            yield Input(id=digest_of(at, text), text=text, how="busy" if busy else "typed")
+            prompt = Input(id=digest_of(at, text), text=text, how="busy" if busy else "typed")
+            yield as_typed(prompt, self._templates)
 
     def _assistant(self, info: Json, parts: list[Json], at: float) -> Iterator[Record]:
         ended = seconds(info, "completed")

@@ -6,6 +6,7 @@ Entries form a tree; all of its branches are read, in the file's order.
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
@@ -33,6 +34,7 @@ from rematch_harness_kit.pi_family.vocabulary import (
     tool_result,
     typed_answers,
 )
+from rematch_harness_kit.templates import Template, as_typed, templates_in
 
 #: Providers' random ids are longer. Some local servers number the calls of each reply from zero.
 _SHORT_CALL_ID = 20
@@ -59,6 +61,14 @@ class Reader(TranscriptReader):
             self.start.at = header["at"]
             self.start.cwd = header["cwd"]
         return self._message(row, row["message"] if kind == "message" else row | {"role": "custom"})
+
+    @cached_property
+    def _templates(self) -> list[Template]:
+        """The project's, and those of the agent folder whose `sessions` holds the file."""
+        cwd = self.state["header"]["cwd"]
+        owners = [f"{cwd}/.pi", f"{cwd}/.omp", str(self.path.parent.parent.parent)]
+        folders = [f"{owner}/{name}" for owner in owners for name in ("prompts", "commands")]
+        return [template for folder in folders for template in templates_in(folder)]
 
     def _note_header(self, row: Json) -> None:
         header = {key: str(row.get(key) or "") for key in ("id", "cwd", "parentSession")}
@@ -100,7 +110,8 @@ class Reader(TranscriptReader):
             # Pi does not flag a steer, but it is the only way that a prompt can follow a tool call.
             busy = message.get("steering") or self.state.get("working")
             self.state["stopped"] = False
-            yield replace(prompt_input(text, busy=busy), id=self._id(row, text), at=self.at)
+            prompt = replace(prompt_input(text, busy=busy), id=self._id(row, text), at=self.at)
+            yield as_typed(prompt, self._templates)
         elif role == "bashExecution":
             yield UserCommand(
                 id=self._id(row, message["command"]), at=self.at, text=f"!{message['command']}"
