@@ -5,6 +5,7 @@ The model is scripted.
 
 import json
 import re
+import time
 
 import pytest
 
@@ -177,7 +178,13 @@ def test_a_templates_text_is_not_evidence(host, repo, more):
         for prompt in ("/tidy now", "thank you"):
             host.model.script(reply := f"reply-{len(prompt)}-{len(host.model.requests)}")
             terminal.enter(prompt)
-            terminal.see(reply)
+
+            def is_answered(reply=reply):
+                # On a busy machine, omp 19.9.4 can drop an Enter that follows a command's text.
+                time.sleep(1)
+                return reply in terminal.screen() or terminal.press("Enter")
+
+            terminal.until(is_answered, "the reply")
     wait_for_exits(host.sandbox)
     host.sandbox.run("import", "--history")
     [records] = traces(host.sandbox)
