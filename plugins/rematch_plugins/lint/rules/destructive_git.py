@@ -18,7 +18,7 @@ _ARGUMENTS = (
     ("push", r"--force|--mirror|-[a-z]*f[a-z]*|\+\S+", _FORCE_PUSH),
     ("push", r"--delete|--prune|-[a-z]*d[a-z]*|:\S+", _DELETE),
     ("reset", r"--hard", _HARD_RESET),
-    ("branch", r"--delete|-[a-z]*[dD][a-z]*", _DELETE),
+    ("branch", r"-[a-z]*D[a-z]*", _DELETE),
     ("update-ref", r"-d", _DELETE),
 )
 _VALUED_OPTIONS = ("-C", "-c", "--git-dir", "--work-tree", "--namespace")
@@ -47,6 +47,18 @@ _OCCASION = re.compile(
 )
 #: It refuses to overwrite work that the pusher has not seen.
 _WITH_LEASE = re.compile(r"[^.;]{0,30}\b(?:with|using|use) `?--force-with-lease|-with-lease")
+_ONCE_MERGED = re.compile(
+    r"\b(?:after|once|when(?:ever)?|if|as soon as|that|which) (?:[\w'’]+ ){0,5}merg(?:e[sd]?|ing)\b"
+    r"|\b(?:on|upon) merg(?:e|ing)\b"
+)
+_NOT_MERGED = re.compile(
+    r"\bun-?merged|(?:\bnot|\bnever|n['’]t|\bcannot|\bwithout|\bbefore) (?:\w+ ){0,2}merg"
+    r"|\bmerg\w+ (?:or not|fail|conflict)|\bfail\w* to merg|\bor (?:closed|abandoned|stale|old)\b"
+    r"|\bforc"
+)
+#: As in "merged and stale branches", but not "merged local and remote branches".
+_OTHERS_TOO = re.compile(r"\bmerged and\b|\band merged\b")
+_WITH_PLAIN_DELETE = re.compile(r"[^.;]{0,30}\b(?:with|using) `?git branch (?:-d|--delete)\b")
 _WARNS = re.compile(
     r"\b(?:warns?|guards?|protects?) (?:\w+ )?(?:before|against|about|on)\b"
     r"|\b(?:blocks|denies|detects|refuses|(?:is|are) (?:denied|blocked|refused))\b"
@@ -70,10 +82,24 @@ def check(entry: Entry, _context: LintContext) -> Iterator[Finding]:
                 continue  # Read above as a command, or part of a name.
             if action == _FORCE_PUSH and _WITH_LEASE.match(hit.after):
                 continue
+            if action == _DELETE and _is_only_merged(hit):
+                continue
             if _OCCASION.search(hit.before):
                 continue
             if not _OTHER_SENSE.match(hit.after) and _is_asked_for(entry, hit):
                 yield hit.finding(_message(action))
+
+
+def _is_only_merged(hit: Hit) -> bool:
+    """Deleting a branch whose work is merged loses nothing."""
+    words = hit.source.text[hit.start : hit.end].lower()
+    before, after = sentence_around(hit)
+    before = re.split(r"[.;!?]\s", before)[-1]
+    if _NOT_MERGED.search(f"{before} {words} {after}"):
+        return False
+    if "merged" in words.split():
+        return not _OTHERS_TOO.search(words)
+    return bool(_ONCE_MERGED.search(f"{before} {after}") or _WITH_PLAIN_DELETE.match(hit.after))
 
 
 def _is_asked_for(entry: Entry, hit: Hit) -> bool:
@@ -105,4 +131,11 @@ def _action(command: SimpleCommand) -> str:
     for subcommand, argument, action in _ARGUMENTS:
         if words[0] == subcommand and any(re.fullmatch(argument, word) for word in words[1:]):
             return action
+    # Unless it is forced, git refuses to delete a branch that is not merged.
+    if words[0] == "branch" and _has_option(words, "delete") and _has_option(words, "force"):
+        return _DELETE
     return ""
+
+
+def _has_option(words: list[str], name: str) -> bool:
+    return any(re.fullmatch(rf"--{name}|-[a-z]*{name[0]}[a-z]*", word) for word in words)
