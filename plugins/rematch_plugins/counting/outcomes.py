@@ -41,8 +41,8 @@ def tellings_of(state: EntryState) -> list[Telling]:
     """What a later command was given, as by `library edit`, repeats nothing."""
     return [
         Telling(item.at, item.thread)
-        for item in state.evidence
-        if item.human and (item.at <= state.created or not _is_command(item.session))
+        for item in state.tellings
+        if item.at <= state.created or not _is_command(item.session)
     ]
 
 

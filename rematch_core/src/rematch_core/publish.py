@@ -60,11 +60,7 @@ def publish(app: Parts) -> None:
 
 def _rank(state: EntryState) -> tuple[float, ...]:
     standing = _RANK.get(state.standing, len(_RANK))
-    return not state.pinned, -_times_said(state), standing, -len(state.evidence), -state.created
-
-
-def _times_said(state: EntryState) -> int:
-    return len({item.thread for item in state.evidence if item.human})
+    return not state.pinned, -state.times_said, standing, -len(state.evidence), -state.created
 
 
 def _imported(states: list[EntryState]) -> set[str]:
@@ -159,7 +155,7 @@ def _offer(app: Parts, state: EntryState, live: Live) -> Offered:
         offered.mistake = report.mistake
         offered.omission = report.omission
         offered.written = report.written
-        offered.said = _times_said(state)
+        offered.said = state.times_said
         offered.says_more = bool(report.says_more)
         if report.says_more is None:
             offered.says_more = app.library.content(state, live.revision).says_more

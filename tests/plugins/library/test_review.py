@@ -1,3 +1,4 @@
+import json
 import re
 from contextlib import contextmanager
 
@@ -126,6 +127,19 @@ def test_corrections_are_adopted_reworded_or_dismissed_and_an_ignored_lesson_is_
         ("no-stop-adding-comments-to-every", "sho", 2, ["text"]),
     ]
     assert sandbox.run("review").stdout == "Nothing waits for you.\n"
+
+
+def test_rewording_a_lesson_is_not_saying_it_again(sandbox, shop):
+    for _ in range(2):
+        corrected(sandbox, shop, "no, stop adding comments to every line")
+    work(sandbox, "reflect")
+    with reviewing(sandbox, shop) as review:
+        review.answer("r")
+        review.terminal.see("What should the agent do?")
+        review.terminal.enter("Comment only on reasons")
+    assert "said in 2 sessions" in sandbox.run("status", cwd=shop).stdout
+    [offered] = json.loads(sandbox.root.snapshot.read_bytes())["entries"]
+    assert offered["said"] == 2
 
 
 def test_neither_an_early_key_nor_a_change_behind_the_screen_gets_anything_approved(sandbox, shop):

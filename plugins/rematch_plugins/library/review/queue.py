@@ -36,7 +36,7 @@ def waiting_entries(app: App) -> list[Waiting]:
 
 def _rank(waiting: Waiting) -> tuple[str, int]:
     """Of one kind, what the user had to say most often comes first."""
-    return waiting.kind, -len({item.thread for item in waiting.state.evidence if item.human})
+    return waiting.kind, -waiting.state.times_said
 
 
 def lesson_kind(lesson: Lesson) -> str:

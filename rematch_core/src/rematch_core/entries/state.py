@@ -1,5 +1,6 @@
 """An entry's state, as a pure fold of its journal rows, whichever machines wrote them."""
 
+import math
 from collections.abc import Set
 from copy import copy
 from dataclasses import dataclass, field
@@ -149,6 +150,26 @@ class EntryState:
             pseudonym(item.session) in forgotten or pseudonym(item.thread) in forgotten
             for item in self.evidence
         )
+
+    @property
+    def tellings(self) -> list[Evidence]:
+        """The times that the user said it.
+
+        Once it has been said in a session, what a command is given only rewords it, or asks for
+        something about it.
+        """
+        from rematch_core.traces.files import OWN_HARNESS  # quick commands read no traces
+
+        typed = [item for item in self.evidence if item.human]
+        said = [item for item in typed if not item.session.startswith(f"{OWN_HARNESS}/")]
+        first = min((item.at for item in said), default=math.inf)
+        given = [item for item in typed if item.at < first]
+        return [*given, *said]
+
+    @property
+    def times_said(self) -> int:
+        """In how many sessions the user said it. A session and its forks count once."""
+        return len({item.thread for item in self.tellings})
 
     @property
     def made_by(self) -> Origin:
