@@ -121,7 +121,9 @@ class Editors:
             supervisor.spend(max(0, models.spent() - before))
 
     def _brief(self, checkout: Path) -> Brief:
-        return Background(self._app, self._task.branch, checkout).brief(self._task.prompt)
+        asker = self._asker
+        background = Background(self._app, asker.models, asker.route, self._task.branch, checkout)
+        return background.brief(self._task.prompt)
 
     def _data(self, scale: int) -> Json:
         task = self._task

@@ -104,7 +104,8 @@ def _by_model(app: App, asker: Asker, exchange: Exchange, branch: str, *, stay: 
     project = app.projects.find(exchange.cwd)
     top = Path(project.top) if branch in project.branches else None
     words = exchange.input.rule
-    brief = replace(Background(app, branch, top).brief(words), said=[exchange], gist=words)
+    background = Background(app, asker.models, asker.route, branch, top)
+    brief = replace(background.brief(words), said=[exchange], gist=words)
 
     def ask(refused: Edit | None, findings: Sequence[str]) -> Edit:
         edit = app.provide(MODEL_EDITOR)(asker, replace(brief, refused=refused, findings=findings))

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from rematch_core.api import Input, TurnEnd, append
+from rematch_core.api import Input, Route, Router, TurnEnd, append
 from rematch_core.session.wake import wake
 from rematch_core.testing.sandbox import wait_for
 from support.reflection import (
@@ -269,6 +269,37 @@ def test_by_default_no_quote_or_gist_joins_a_call_to_another_provider(sandbox, s
     assert [said["user"] for said in reflector.lessons_written[0]["said"]] == ["shorter"]
     sent = " ".join(request.text for request in reflector.requests[before:])
     assert not any(word in sent for word in ("too long", "zebra", "okapi"))
+
+
+@pytest.mark.parametrize(("provider", "is_shown"), [("acme", True), ("other", False)])
+def test_an_entry_that_a_route_is_not_offered_is_shown_only_to_the_one_that_taught_it(
+    sandbox, shop, reflector, provider, is_shown
+):
+    configure(sandbox, runner=None)
+    first = dialogue("remember: paint the okapi", provider="acme")
+    sandbox.store_session(shop, first, harness="endpoint", at=time.time() - WEEK)
+    reflect(sandbox)
+    before = len(reflector.requests)
+    reflector.corrections[QUIET] = {}
+    sandbox.store_session(shop, dialogue(QUIET, provider=provider), harness="endpoint")
+    reflect(sandbox)
+    assert reflector.lessons_written[-1]["gist"] == QUIET
+    assert any("okapi" in request.text for request in reflector.requests[before:]) == is_shown
+
+
+def test_a_route_is_shown_what_its_host_is_offered_and_nothing_else(sandbox, shop):
+    sandbox.store_session(shop, dialogue("remember: paint the okapi", "remember: feed the zebra"))
+    reflect(sandbox, use_model=False)
+    sandbox.run("library", "retire", "feed-the-zebra")
+    sandbox.create(shop, "narrow", "When in doubt, ask.", when={"harness": "pi", "always": True})
+    sandbox.root.harness("codex").mkdir(parents=True)
+    with sandbox.app() as app:
+        states = [state for state in app.library.entries() if state.kind == "skill"]
+        shown = {
+            host: [state.name for state in states if Router(app).may_show(state, Route(host))]
+            for host in ("codex", "pi")
+        }
+    assert shown == {"codex": ["paint-the-okapi"], "pi": []}
 
 
 def test_forgetting_a_session_erases_what_reflection_derived_from_it(sandbox, shop, reflector):

@@ -16,6 +16,7 @@ from rematch_core.api import (
     EntryState,
     Exchange,
     Json,
+    Models,
     Route,
     ToolCall,
     exchanges,
@@ -39,9 +40,13 @@ _RESTATABLE = re.compile(rf"|## (Laws|Facts|Lessons)|- .*|{re.escape(DETAILS_POI
 
 
 class Background:
-    """One branch's entries, and the files of its repository if that is still there."""
+    """Those of a branch's entries that a route may see, and the files of its repository if that
+    is still there.
+    """
 
-    def __init__(self, app: App, branch: str, top: Path | None) -> None:
+    def __init__(
+        self, app: App, models: Models, route: Route, branch: str, top: Path | None
+    ) -> None:
         self._app = app
         self._files: list[str] = []
         self._texts: dict[str, str] = {}
@@ -55,6 +60,7 @@ class Background:
             for state in app.library.entries(branch, SHARED)
             if state.kind == "skill" and not is_superseded(state)
         ]
+        states = [state for state in states if models.routes.may_show(state, route)]
         states.sort(key=lambda state: (-state.changed, state.name))
         self._entries = [_entry(app, state) for state in states]
 
@@ -68,7 +74,7 @@ class Background:
             instructions="\n".join(self._texts.values()),
             written=self._lines.bearing_on(subject),
             files=self._files,
-            current=current,
+            current=current if own else "",
         )
 
 
@@ -92,7 +98,7 @@ class Briefs:
         self._route = route
         self._branch = branch
         self._top = checkout(app, branch)
-        self._background = Background(app, branch, self._top)
+        self._background = Background(app, readers.models, route, branch, self._top)
         self._said = lru_cache(_TRACES_KEPT)(self._read_exchanges)
 
     def request(self, lesson: Lesson) -> Request | None:

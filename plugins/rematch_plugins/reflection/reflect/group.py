@@ -165,16 +165,15 @@ class Grouper:
                 session = self._readers.sendable(lesson, route)[-1].session
                 yield Item(gist, not lesson.grouped, session, lesson)
         linked = self._lessons.by_entry()
+        routes = self._readers.models.routes
         for state, session in self._untold_entries(with_linked=True):
-            if self._readers.may_send(session, route):
+            if self._readers.may_send(session, route) and routes.may_show(state, route):
                 line = self._app.library.report(state, state.last_good).description
                 is_new = state.id not in linked and self._is_foreign(state)
                 yield Item(line, is_new, session, entry=state.id)
 
     def _untold_entries(self, *, with_linked: bool = False) -> Iterator[tuple[EntryState, str]]:
-        """Each with the latest session that it is offered to, since that session's
-        model sees it anyway.
-        """
+        """Each with the latest session of its repository, whose model is the one to ask."""
         skipped = set(self._lessons.by_entry())
         if with_linked:
             told = self._lessons.with_entries()

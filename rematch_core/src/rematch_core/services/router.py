@@ -14,6 +14,7 @@ from rematch_core.base.output import plural
 from rematch_core.base.project import is_excluded
 from rematch_core.contracts.harness import ModelRunner
 from rematch_core.declarations import load_target
+from rematch_core.entries.state import EntryState
 from rematch_core.services.model_names import model_family
 from rematch_core.traces.routes import (
     Clue,
@@ -29,6 +30,8 @@ from rematch_core.traces.summary import Session
 
 #: How many of a route's latest sessions have their folders' settings tried.
 _FOLDERS = 50
+#: The keys of `when` that keep an entry from some hosts or models.
+_AUDIENCE = frozenset({"harness", "model", "except_model"})
 _NAME_A_RUNNER = "`rematch config set model.runner NAME` sends every session to one runner."
 
 
@@ -95,6 +98,17 @@ class Router:
         same_login = (own.provider, own.login) == (route.provider, self._login_of(route))
         return same_login and model_family(own.model) == model_family(route.model)
 
+    def may_show(self, state: EntryState, route: Route) -> bool:
+        """Whether an entry's text may join a call. It may be the user's words, or their gist.
+
+        It may where the route's own sessions are offered it, or have told it all themselves.
+        """
+        if self._is_offered(state, route):
+            return True
+        named = bool(self._app.policy.model.runner)
+        sessions = (self._app.sessions.get(item.session) for item in state.evidence)
+        return all(self.may_send(session, route) if session else named for session in sessions)
+
     def describe(self, route: Route) -> str:
         """The model and who pays, for the user."""
         login = self._login_of(route)
@@ -141,6 +155,12 @@ class Router:
             runner = self._load(name)
             self._available[name] = runner if runner and runner.available() else None
         return self._available[name]
+
+    def _is_offered(self, state: EntryState, route: Route) -> bool:
+        live = state.live
+        if not live or live.revision != state.current.hash or route.runner not in self._hosts:
+            return False
+        return _AUDIENCE.isdisjoint(self._app.library.report(state).when)
 
     def _unknown(self, sessions: Iterable[Session]) -> dict[StoredRoute, int]:
         """The routes that cannot be told, each with its number of sessions."""
@@ -315,6 +335,10 @@ class Router:
             ):
                 return session.model
         return ""
+
+    @cached_property
+    def _hosts(self) -> set[str]:
+        return {harness.name for harness in self._app.installed_harnesses()}
 
     @cached_property
     def _sessions(self) -> list[Session]:
