@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 from benchmarks.measure import fill_library, scratch
 from rematch_core import worker
-from rematch_core.api import EntryState, Input, Run, Start, TurnEnd, append, run_phases
+from rematch_core.api import End, EntryState, Input, Run, Start, TurnEnd, append, run_phases
 from rematch_core.testing import ScriptedModel
 from rematch_core.testing.wires import WIRES
 from rematch_core.traces import files
@@ -102,7 +102,7 @@ def worker_pass(what, text):
         known = len(skills(sandbox))
         with sandbox.app() as app:
             records = [Start(cwd=str(repo), branch=app.projects.find(str(repo)).branch)]
-        records += dialogue(text)
+        records += [*dialogue(text), End()]
         for position, record in enumerate(records):
             record.id = f"r{position}"
             record.at = time.time() - 10 + position
@@ -113,7 +113,6 @@ def worker_pass(what, text):
         with (
             patch.object(files, "read_part", wraps=files.read_part) as read,
             patch.object(EntryState, "from_json", wraps=EntryState.from_json) as decoded,
-            patch("rematch_plugins.reflection.reflect.backlog._QUIET_SECONDS", 0),
         ):
             worker.work(sandbox.root)
         assert len(skills(sandbox)) == known + 1, "nothing was learned"

@@ -55,7 +55,7 @@ def edit(library: Library, branch: str, exchange: Exchange) -> Edit | None:
 
 def may_state_a_rule(exchange: Exchange) -> bool:
     """False only where `edit` gives None, whatever the library holds."""
-    return bool(exchange.input.rule) or any(_readings(_stated(exchange), exchange))
+    return bool(exchange.input.rule) or any(_borne_out(_stated(exchange), exchange))
 
 
 def holds_secret(redacted: str) -> bool:
@@ -87,14 +87,17 @@ def _statements(words: str) -> tuple[Statement, ...]:
 
 def _readings(words: str, exchange: Exchange) -> Iterator[tuple[Statement, Rule]]:
     """Those that the trace bears out come first."""
-    found = _statements(words)
-    for statement in found:
-        if rule := borne_out(statement, exchange):
-            yield statement, rule
+    yield from _borne_out(words, exchange)
     if exchange.input.rule:
-        for statement in found:
+        for statement in _statements(words):
             if rule := on_trust(statement):
                 yield statement, rule
+
+
+def _borne_out(words: str, exchange: Exchange) -> Iterator[tuple[Statement, Rule]]:
+    for statement in _statements(words):
+        if rule := borne_out(statement, exchange):
+            yield statement, rule
 
 
 def _place(

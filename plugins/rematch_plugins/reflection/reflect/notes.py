@@ -13,7 +13,6 @@ from rematch_core.api import (
     FLAGGER,
     Exchange,
     Flagger,
-    Input,
     Provider,
     Session,
     Traces,
@@ -93,22 +92,19 @@ def _session_notes(
 def _prompt_notes(session: str, exchange: Exchange, flagger: Provider | None) -> PromptNotes:
     typed = exchange.input
     wording = _wording(typed.text, flagger)
-    score = _score(exchange, flagger)
+    is_a_rule = bool(typed.rule)
+    score = RULE_SCORE if is_a_rule else _score(exchange, flagger)
     flagged = score >= FLAG_THRESHOLD
     if flagged and wording.is_bare:
         digest = _digest(typed.id)
     else:
         digest = _digest(wording.signature or typed.text)
     where = (typed.id, session, typed.at)
-    if _needs_no_reader(typed):
+    if is_a_rule or typed.forgets or not typed.text.strip():
         return PromptNotes(Heard(*where, digest, flagged, read=True), score, [])
     whole = _digest(wording.signature)
     found = [Sentence(*where, *wish, whole, exchange.opening) for wish in wording.wishes]
     return PromptNotes(Heard(*where, digest, flagged), score, found)
-
-
-def _needs_no_reader(typed: Input) -> bool:
-    return bool(typed.rule or typed.forgets) or not typed.text.strip()
 
 
 @lru_cache(_TEXTS_KEPT)
@@ -125,8 +121,6 @@ def _wording(text: str, flagger: Provider | None) -> _Wording:
 
 
 def _score(exchange: Exchange, flagger: Provider | None) -> float:
-    if exchange.input.rule:
-        return RULE_SCORE
     if flagger is None or exchange.opening or exchange.input.forgets:
         return 0.0
     return _load(flagger)(
