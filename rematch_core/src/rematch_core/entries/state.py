@@ -1,9 +1,9 @@
 """An entry's state, as a pure fold of its journal rows, whichever machines wrote them."""
 
-import math
 from collections.abc import Set
 from copy import copy
 from dataclasses import dataclass, field
+from itertools import filterfalse, takewhile
 from typing import Literal, NamedTuple, Self
 
 from rematch_core.base.files import Json
@@ -155,16 +155,16 @@ class EntryState:
     def tellings(self) -> list[Evidence]:
         """The times that the user said it.
 
-        Once it has been said in a session, what a command is given only rewords it, or asks for
+        Once a session is among its evidence, what a command is given only rewords it, or asks for
         something about it.
         """
         from rematch_core.traces.files import OWN_HARNESS  # quick commands read no traces
 
+        def is_command(item: Evidence) -> bool:
+            return item.session.startswith(f"{OWN_HARNESS}/")
+
         typed = [item for item in self.evidence if item.human]
-        said = [item for item in typed if not item.session.startswith(f"{OWN_HARNESS}/")]
-        first = min((item.at for item in said), default=math.inf)
-        given = [item for item in typed if item.at < first]
-        return [*given, *said]
+        return [*takewhile(is_command, typed), *filterfalse(is_command, typed)]
 
     @property
     def times_said(self) -> int:
