@@ -3,11 +3,13 @@
 Set REMATCH_TEST_KILLS for more kills of each than one.
 """
 
+import json
 import os
 import random
 import shlex
 import shutil
 import signal
+import tomllib
 from contextlib import closing
 
 import pytest
@@ -230,3 +232,25 @@ def test_no_copy_of_a_hosts_keys_outlasts_a_kill(sandbox, killer, host, command,
             assert killer.run([then, host]).status == 0
         kept = set() if then == "uninstall" else backups
         assert scenes.holding_the_key(sandbox) - kept == files
+
+
+def test_codex_still_trusts_another_tools_hook_after_a_killed_uninstall(sandbox, killer):
+    """Its trust goes by position, and the hook moves up when rematch's is taken out."""
+    killer.run(["install", "codex"])
+    hooks = sandbox.home / ".codex" / "hooks.json"
+    settings = hooks.with_name("config.toml")
+    edited = json.loads(hooks.read_text())
+    edited["hooks"]["Stop"].append({"hooks": [{"type": "command", "command": "theirs"}]})
+    hooks.write_text(json.dumps(edited))
+    with settings.open("a") as file:
+        for position, owner in enumerate(("ours", "theirs")):
+            file.write(f'[hooks.state."{hooks}:stop:{position}:0"]\ntrusted_hash = "{owner}"\n')
+    before = Saved(sandbox, "before")
+    writes = killer.run(["uninstall", "codex"]).writes
+    for number, write in enumerate(writes, 1):
+        if write.startswith("os.rename"):
+            before.restore()
+            killer.run(["uninstall", "codex"], number)
+            assert killer.run(["uninstall", "codex"]).status == 0
+            trust = tomllib.loads(settings.read_text())["hooks"]["state"]
+            assert trust == {f"{hooks}:stop:0:0": {"trusted_hash": "theirs"}}

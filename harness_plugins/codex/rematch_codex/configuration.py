@@ -4,7 +4,7 @@ by a marker.
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,9 @@ from rematch_core.api import OFF_VARIABLE, Json, RematchError
 from rematch_harness_kit.launcher import SERVE, powershell_line, shell_line
 from rematch_harness_kit.mcp import mcp_hook
 from rematch_harness_kit.user_config import JsonConfig, TomlConfig
+
+#: Pairs of a hook's key in the trust that Codex stores, and its new key, if it has one.
+Moves = Sequence[tuple[str, str]]
 
 SERVER = "rematch"
 HOOKS_FILE = "hooks.json"
@@ -133,7 +136,12 @@ class Configuration:
         elif (variables := self.server()["env_vars"]) != self._server.get("env_vars"):
             self.settings.put("mcp_servers", SERVER, "env_vars", value=variables)
 
-    def remove(self) -> None:
+    def remove(self, earlier: Moves = ()) -> Moves:
+        """Returns how the trust in each hook moves.
+
+        `earlier` is that of a removal that was killed after it had saved the hooks.
+        """
+        moves = [] if self.has_hooks or not self.has_server else list(earlier)
         for event, groups in list(self._events.items()):
             if any(_is_ours(hook) for _, hook in _placed(groups)):
                 before = {id(hook): place for place, hook in _placed(groups)}
@@ -148,27 +156,29 @@ class Configuration:
                     elif not group.get("hooks"):
                         groups.append(group)
                 after = {id(hook): place for place, hook in _placed(groups)}
-                self._move_trust(event, {place: after.get(hook) for hook, place in before.items()})
+                moves += [
+                    (_trust_key(file, event, place), _trust_key(file, event, after.get(hook)))
+                    for file in self._names()
+                    for hook, place in before.items()
+                    if place != after.get(hook)
+                ]
                 if not groups:
                     del self._events[event]
+        self._move_trust(moves)
         if self.has_server:
             self.settings.remove("mcp_servers", SERVER)
+        return moves
 
-    def _move_trust(
-        self, event: str, moves: Mapping[tuple[int, int], tuple[int, int] | None]
-    ) -> None:
+    def _move_trust(self, moves: Moves) -> None:
         """Forget the user's review of our hooks, and keep it for other tools' hooks, which would
         silently stop.
         """
-        for file in self._names():
-            for old, new in moves.items():
-                state = self._state()
-                if old != new and (key := _trust_key(file, event, old)) in state:
-                    if new:
-                        self.settings.put(
-                            "hooks", "state", _trust_key(file, event, new), value=state[key]
-                        )
-                    self.settings.remove("hooks", "state", key)
+        for old, new in moves:
+            state = self._state()
+            if old in state:
+                if new:
+                    self.settings.put("hooks", "state", new, value=state[old])
+                self.settings.remove("hooks", "state", old)
 
     def reviews(self) -> dict[str, Json]:
         """What Codex has stored about each of our hooks, by its key there; empty for one that was
@@ -191,7 +201,9 @@ class Configuration:
         return state
 
 
-def _trust_key(file: Path, event: str, place: tuple[int, int]) -> str:
+def _trust_key(file: Path, event: str, place: tuple[int, int] | None) -> str:
+    if place is None:
+        return ""
     name = re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()
     return f"{file}:{name}:{place[0]}:{place[1]}"
 

@@ -78,7 +78,7 @@ def _without_our_entries(root: Root, placements: Placements) -> list[UserConfig]
     )
     if config.is_taken:
         return []
-    config.remove()
+    placements.notes["trust"] = config.remove(placements.notes.get("trust", ()))
     _require_writable(
         config, f"Remove the hooks and the MCP server that name {SERVER}, then uninstall again."
     )
@@ -113,6 +113,7 @@ class CodexInstaller:
         for name, text in _STATUS_FILES.items():
             write_atomic(skill / name, text)
         placements.notes["home"] = str(codex_home())
+        placements.notes.pop("trust", None)
         absent = [
             file.path.name for file in (config.hooks, config.settings) if not file.path.exists()
         ]
@@ -135,7 +136,11 @@ class CodexInstaller:
     def uninstall(self, root: Root) -> Iterable[str]:
         placements = _placed(root)
         lines = []
-        for file in _without_our_entries(root, placements):
+        files = _without_our_entries(root, placements)
+        # The hooks and the trust in them are in two files, and a kill may fall between.
+        if placements.notes.get("trust"):
+            placements.save()
+        for file in files:
             if file.changed:
                 lines.append(f"Took rematch out of {file.path}.")
             # With no record, a file that has no backup and holds nothing else is one that we made.
@@ -146,7 +151,7 @@ class CodexInstaller:
 
     def render(self, root: Root, entries: Sequence[Offered]) -> Iterable[str]:
         placements = Placements(root, NAME)
-        if not placements.notes:  # installing was cut short
+        if "home" not in placements.notes:  # installing was cut short
             return []
         home = Path(placements.notes["home"])
         for name in (HOOKS_FILE, SETTINGS_FILE):

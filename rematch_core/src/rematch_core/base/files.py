@@ -91,12 +91,8 @@ def parse_object(data: bytes, name: object) -> Json:
     try:
         value = json.loads(data)
     except json.JSONDecodeError as error:
-        before = error.doc[: error.pos].rstrip()
-        after = error.doc[error.pos :]
-        stray = (before.endswith(",") and after[:1] in ("}", "]")) or "trailing comma" in error.msg
-        cause = "remove the comma before the closing bracket" if stray else error.msg
         raise RematchError(
-            f"{name} is not valid JSON (line {error.lineno}, column {error.colno}): {cause}"
+            f"{name} is not valid JSON (line {error.lineno}, column {error.colno}): {_cause(error)}"
         ) from None
     except UnicodeDecodeError as error:
         raise RematchError(f"{name} is not UTF-8 (byte {error.start}). Save it as UTF-8.") from None
@@ -108,6 +104,23 @@ def parse_object(data: bytes, name: object) -> Json:
     if not isinstance(value, dict):
         raise RematchError(f"{name} must hold a JSON object, such as {{}}.")
     return value
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    """The parser's own words are "Expecting value" for most of what people type."""
+    before = error.doc[: error.pos].rstrip()
+    after = error.doc[error.pos :]
+    if (before.endswith(",") and after[:1] in ("}", "]")) or "trailing comma" in error.msg:
+        return "remove the comma before the closing bracket"
+    if not error.doc.strip():
+        return "it is empty, and must hold at least {}"
+    if after.startswith(("//", "/*", "#")):
+        return "remove the comment, which JSON does not allow"
+    if after.startswith("```"):
+        return "remove the ``` lines around it"
+    if after.startswith(("'", "‘", "“", "”")):
+        return 'use plain double quotes (")'
+    return error.msg
 
 
 class TooDeep(RematchError):
