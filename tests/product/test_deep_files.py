@@ -1,12 +1,14 @@
 """Files that people edit, nested past any use, are refused by name and left as they are."""
 
 import json
+from contextlib import closing
 
 import pytest
 
 from rematch_core.api import RematchError, parse_object, parse_toml
 from support.killed import Killer
 from support.places import posix_only
+from support.scenes import HOSTS
 
 #: One that parsers accept, and one that they run out of stack on.
 DEPTHS = (600, 5000)
@@ -23,17 +25,21 @@ def nested_toml(depth):
 
 
 @pytest.fixture
-def refused(sandbox, shop):
-    killer = Killer(sandbox, shop)
+def killer(sandbox, shop):
+    """Only for its quick starts."""
+    with closing(Killer(sandbox, shop)) as killer:
+        yield killer
 
+
+@pytest.fixture
+def refused(killer):
     def check(*words):
         done = killer.run(list(map(str, words)))
         assert done.status == 1, done.output[-500:]
         assert "nested too deeply" in done.output
         return done.output
 
-    yield check
-    killer.close()
+    return check
 
 
 @pytest.mark.parametrize(
@@ -92,3 +98,21 @@ def test_an_entrys_files(sandbox, refused):
         assert "SKILL.md" in refused("lint", folder)
         refused("create", "--from", folder)
         refused("import", "--forge", folder)
+
+
+@posix_only
+@pytest.mark.parametrize("depth", DEPTHS)
+def test_settings_that_rematch_only_reads_crash_nothing(sandbox, shop, killer, depth):
+    for host in HOSTS:
+        assert killer.run(["install", host]).status == 0
+    names = """.claude/settings.json .claude.json .codex/hooks.json .codex/auth.json
+    .gemini/settings.json .copilot/settings.json .copilot/config.json .pi/agent/settings.json
+    .omp/agent/config.yml .config/opencode/opencode.jsonc .config/opencode/tui.jsonc"""
+    for name in names.split():
+        (sandbox.home / name).write_text(nested_json(depth))
+    (sandbox.home / ".codex" / "config.toml").write_text(nested_toml(depth))
+    (shop / "opencode.json").write_text(nested_json(depth))
+    for line in ("doctor", "init --dry-run", "audit --no-model", "learn --no-model", "uninstall"):
+        done = killer.run(line.split())
+        assert done.status in (0, 1), done.output
+        assert "RecursionError" not in done.output
