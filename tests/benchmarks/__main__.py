@@ -14,7 +14,6 @@ NAMES = (
     "commands",
     "flagger",
     "reflection",
-    "delivery",
     "verdicts",
     "authoring",
     "batch",

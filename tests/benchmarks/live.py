@@ -30,8 +30,8 @@ TURNS = 4
 #: `remind` objects to one mistake three times in a turn.
 ROUNDS = 3
 READS = 3
-#: `review` earns back one review in five prompts, and starts with two in hand.
-PROMPTS_A_REVIEW = 5
+#: `review` earns back one review in six turns.
+PROMPTS_A_REVIEW = 6
 FILES = [f"web/file{number}.py" for number in range(TURNS * ROUNDS * READS)]
 STORED_SESSIONS = 5000
 NO_HOOK = "no hook"

@@ -1,11 +1,13 @@
 """Mode `remind`: a lesson's line beside the call that it concerns."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rematch_core.api import (
     Effect,
     Event,
+    Firing,
     HookContext,
     Input,
     Json,
@@ -27,6 +29,11 @@ _RELEVANT = "rematch: the user's rules for this work:"
 _UNFINISHED = "rematch: the user wants this done before you finish. Do it, or say why not:"
 #: Bytes beside one call. What does not fit waits for the next call that it concerns.
 _ROOM = 4000
+#: Bytes of reminders for one agent in one turn. In a real library some twenty lessons concern
+#: any edit, and all at once they would only be the offer again. Lessons about a command or about
+#: what is written have room of their own, since their moment is rare and comes late in a turn.
+_ROOM_FOR_FILES = 200
+_ROOM_FOR_MOMENTS = 300
 #: How often one agent hears of one lesson's mistake in a turn.
 _MISTAKES_A_TURN = 3
 #: How many lessons that were left out of the offer, and name no call, one turn brings.
@@ -48,6 +55,7 @@ class _Watch:
         self.lesson = lesson
         self.predicates = Predicates(lesson.when, narrowed(lesson.mistake), lesson.omission)
         self.reading = Matcher(_reading(lesson.when))
+        self.names_a_moment = any(map(lesson.when.get, ("command", "content", "input")))
 
     def concerns(self, call: ToolCall) -> bool:
         if self.predicates.comes_up(call):
@@ -76,6 +84,10 @@ class Remind:
         self._unplaced: list[OfferedLesson] = []
         self._prompt = ""
         self._mistakes: dict[tuple[str, str], int] = {}
+        #: This turn's bytes, by agent and by whether the lessons name a moment.
+        self._spent: Counter[tuple[str, bool]] = Counter()
+        #: The latest call's id and what it added to `_spent`, in case it is denied.
+        self._latest: tuple[str, Counter[tuple[str, bool]]] = ("", Counter())
         self._has_continued = False
         self._has_called = False
 
@@ -86,9 +98,13 @@ class Remind:
             self._follow_offer()
         if isinstance(event, ToolCall):
             return self._effect(self._notes(event))
+        if isinstance(event, Firing) and event.is_denial and event.denied == self._latest[0]:
+            self._spent -= self._latest[1]
+            self._latest = ("", Counter())
         if begins_turn(event):
             self._prompt = event.text[:_PROMPT_START] if isinstance(event, Input) else ""
             self._mistakes = {}
+            self._spent.clear()
             self._has_continued = False
             self._has_called = False
         due = [watch.lesson for watch in self._with_omission if watch.predicates.falls_due(event)]
@@ -103,7 +119,7 @@ class Remind:
         numbers = set().union(*map(self._index.candidates, calls))
         lessons = self._lessons or ()
         urgent: list[_Note] = []
-        relevant: list[_Note] = []
+        concerned: list[_Watch] = []
         for watch in (self._watch(lessons[number]) for number in sorted(numbers)):
             lesson = watch.lesson
             key = _key(call.agent, lesson)
@@ -113,11 +129,26 @@ class Remind:
             elif is_due:
                 urgent.append(_Note(_MISSING, lesson, key))
             elif key not in self._context.delivered and any(map(watch.concerns, calls)):
-                relevant.append(_Note(_RELEVANT, lesson, key))
+                concerned.append(watch)
+        relevant = self._within_room(call, concerned)
         if not (self._has_called or call.agent):
             self._has_called = True
             relevant += self._from_overflow()
         return urgent + relevant
+
+    def _within_room(self, call: ToolCall, watches: list[_Watch]) -> list[_Note]:
+        """A lesson about this very file goes before one about any. The rest wait a turn."""
+        notes = []
+        added: Counter[tuple[str, bool]] = Counter()
+        for watch in sorted(watches, key=lambda watch: "path" not in watch.lesson.when):
+            pool = (call.agent, watch.names_a_moment)
+            room = _ROOM_FOR_MOMENTS if watch.names_a_moment else _ROOM_FOR_FILES
+            if self._spent[pool] + added[pool] < room:
+                added[pool] += len(watch.lesson.line.encode())
+                notes.append(_Note(_RELEVANT, watch.lesson, _key(call.agent, watch.lesson)))
+        self._spent += added
+        self._latest = (call.id, added)
+        return notes
 
     def _may_object(self, call: ToolCall, lesson: OfferedLesson) -> bool:
         key = (call.agent, lesson.id)

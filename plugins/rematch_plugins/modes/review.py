@@ -24,10 +24,12 @@ _HEADING = (
     "rematch: the user has had to repeat these rules. Check your changes against them once, "
     "and fix what breaks one. If nothing does, say so in a few words."
 )
-#: A review costs the user a wait. A session starts with this many in hand, and earns one back in
-#: every `_PROMPTS_A_REVIEW` prompts.
-_REVIEWS_IN_HAND = 2
-_PROMPTS_A_REVIEW = 5
+#: A review costs the user a wait. They start with this many in hand, and earn one back in every
+#: `_TURNS_A_REVIEW` turns. All sessions share them, or each short one would be reviewed.
+_REVIEWS_IN_HAND = 3
+_TURNS_A_REVIEW = 6
+#: The number of turns that it takes to earn back the reviews that were made.
+_DEBT = "debt"
 _FILES_SHOWN = 5
 _PATH_LENGTH = 150
 
@@ -45,8 +47,7 @@ class Review:
         #: The latest call's id and what it added to `_files`, in case it is denied.
         self._latest: tuple[str, list[tuple[str, str]]] = ("", [])
         self._is_over = False
-        #: The prompts that it takes to earn back the reviews that were made.
-        self._debt = 0
+        self._has_ended = False
 
     def __call__(self, event: Event) -> Effect | None:
         if isinstance(event, ToolCall):
@@ -57,13 +58,24 @@ class Review:
                     self._files.get(lesson_id, {}).pop(path, None)
         elif begins_turn(event):
             self._files = {}
-            self._debt = max(0, self._debt - 1)
-            self._is_over = self._debt > (_REVIEWS_IN_HAND - 1) * _PROMPTS_A_REVIEW
+            self._is_over = False
+            self._has_ended = False
         elif isinstance(event, Abort):
             self._is_over = True
         elif isinstance(event, TurnEnd) and not (event.agent or self._is_over):
-            return self._review()
+            if not self._has_ended:
+                self._has_ended = True
+                self._is_over = not self._earn()
+            return None if self._is_over else self._review()
         return None
+
+    def _earn(self) -> bool:
+        """Counts a turn. Returns whether a review is in hand."""
+        debt = self._context.numbers.get(_DEBT, 0)
+        if debt:
+            debt -= 1
+            self._context.numbers[_DEBT] = debt
+        return debt <= (_REVIEWS_IN_HAND - 1) * _TURNS_A_REVIEW
 
     def _note_writes(self, call: ToolCall) -> None:
         self._follow_offer()
@@ -85,7 +97,7 @@ class Review:
         if not lessons:
             return None
         self._is_over = True
-        self._debt += _PROMPTS_A_REVIEW
+        self._context.numbers[_DEBT] = self._context.numbers.get(_DEBT, 0) + _TURNS_A_REVIEW
         lines_by_files: dict[str, list[str]] = {}
         for lesson in lessons:
             files = _listed(list(self._files[lesson.id]))

@@ -1,5 +1,7 @@
 """Lessons reaching the agent in a session: the offer, `remind`, `review` and `require`."""
 
+import re
+
 import pytest
 
 from rematch_core.api import (
@@ -19,6 +21,7 @@ from rematch_plugins.modes.block import Block
 from support.records import NO_NPM, edit, shell, typed
 
 LOGGER = "In src, log and never print."
+EDITS = {"tool": "edit|write"}
 SOURCE = {"tool": "edit|write", "path": "^src/"}
 PRINTS = {"when": SOURCE, "mistake": SOURCE | {"content": r"print\("}}
 CHECKS = {"after": SOURCE, "expect": {"command": "^make check"}}
@@ -98,12 +101,6 @@ def test_a_mistake_is_answered_with_the_rule_a_few_times_a_turn(teach, start):
     by_shell = shell("cat > src/b.py <<E\nprint(2)\nE")
     events = [edit("src/a.py", "log(1)"), *wrong, typed("more"), by_shell]
     assert heard("goes against", start(), *events) == [1, 2, 3, 6]
-
-
-def test_a_denied_call_does_not_use_up_its_reminder(teach, start):
-    teach("pnpm", "Add packages with pnpm.", when={"command": "^p?npm "})
-    teach("no-npm", hook=NO_NPM)
-    assert heard("with pnpm", start(), shell("npm i"), shell("pnpm i")) == [1]
 
 
 def test_a_call_with_no_id_is_denied(teach, start):
@@ -273,8 +270,44 @@ def test_a_backtest_of_the_reminder_replays_todays_lessons(sandbox, teach, repo)
     assert sandbox.json("backtest", "timely-reminder")["fired"] == 1
 
 
-def test_a_session_that_writes_in_every_turn_is_reviewed_in_one_of_five(teach, start):
+@pytest.mark.parametrize("turns_a_session", [1, 4, 20])
+def test_writing_in_every_turn_is_reviewed_in_one_of_six(teach, start, turns_a_session):
     teach("logger", LOGGER, said=2, **PRINTS)
+    reviewed = []
+    for number in range(20):
+        if number % turns_a_session == 0:
+            session = start()
+        if told(session, typed("more"), edit("src/a.py"), TurnEnd())[-1]:
+            reviewed.append(number)
+    assert reviewed == [0, 1, 2, 6, 12, 18]
+
+
+def test_resuming_a_session_does_not_pay_for_its_reviews_again(sandbox, teach, start, repo):
+    teach("logger", LOGGER, said=2, **PRINTS)
+    first = start()
+    for _ in range(2):
+        told(first, typed("more"), edit("src/a.py"), TurnEnd())
+    resumed = Runtime(sandbox.root, "claude-code").session(first.key.split("/")[1], str(repo))
+    assert heard("had to repeat", resumed, typed("more"), edit("src/a.py"), TurnEnd()) == [2]
+
+
+def test_many_lessons_for_one_call_come_a_few_a_turn_with_the_closest_first(teach, start):
+    for number in range(4):
+        teach(
+            f"any-{number}", f"Rule {number}: {'mind it, ' * 9}always.", said=2 + number, when=EDITS
+        )
+    teach("logger", f"{LOGGER} {'Mind it. ' * 9}".strip(), when=SOURCE)
+    teach("signed", "Sign each commit.", when=COMMIT)
     session = start()
-    turns = [told(session, typed("more"), edit("src/a.py"), TurnEnd())[-1] for _ in range(12)]
-    assert [number for number, review in enumerate(turns) if review] == [0, 1, 5, 10]
+    first = told(session, edit("src/a.py"), edit("src/b.py"), shell("git commit"))
+    later = told(session, typed("more"), edit("src/a.py"), typed("again"), edit("src/a.py"))
+    names = [re.findall(r"^- ([\w-]+):", text, re.MULTILINE) for text in first + later[1::2]]
+    assert names == [["logger", "any-3"], [], ["signed"], ["any-2", "any-1"], ["any-0"]]
+
+
+def test_a_denied_call_uses_up_neither_its_reminder_nor_the_turns_room(teach, start):
+    teach(
+        "pnpm", f"Add packages with pnpm. {'Mind it. ' * 40}".strip(), when={"command": "^p?npm "}
+    )
+    teach("no-npm", hook=NO_NPM)
+    assert heard("with pnpm", start(), shell("npm i"), shell("pnpm i")) == [1]

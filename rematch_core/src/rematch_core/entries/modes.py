@@ -1,7 +1,7 @@
 """The contract between a session and the hook modes."""
 
 import posixpath
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, MutableMapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -77,6 +77,9 @@ class HookContext:
     lessons: Callable[[], Sequence[OfferedLesson]] = tuple
     #: A path that a shell line names, as matchers see it.
     relative: Callable[[str], str] = posixpath.normpath
+    #: Numbers, by name, that this hook shares with all sessions on this machine. They may be lost.
+    #: Each use reads or writes a file, so keep them for once a turn.
+    numbers: MutableMapping[str, int] = field(default_factory=dict)
 
 
 #: What a hook's handler is given.

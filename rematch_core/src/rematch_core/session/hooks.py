@@ -12,6 +12,7 @@ from rematch_core.base.root import Root
 from rematch_core.declarations import load_target
 from rematch_core.entries.modes import Effect, Event, Handler, HookContext, OfferedLesson
 from rematch_core.session.crashes import note_crash
+from rematch_core.session.numbers import Numbers
 from rematch_core.session.snapshot import Offered, Snapshot
 from rematch_core.traces.records import End, Record, Start
 
@@ -40,6 +41,7 @@ class Hooks:
         self._entries: Sequence[Offered] = ()
         self._lessons: Sequence[OfferedLesson] = ()
         self._prepared: dict[str, list[Any]] = {}
+        self._numbers: dict[str, Numbers] = {}
         self._missed: deque[Record] = deque(maxlen=_RECALLED_RECORDS)
 
     def load(
@@ -84,7 +86,9 @@ class Hooks:
             record = self._missed.popleft()
             for entry, handler in listeners.get(record.kind, ()):
                 if self._modes[entry.hook["mode"]].get("recalls"):
+                    self._numbers[entry.id].frozen = True
                     self._call(entry, handler, record)
+                    self._numbers[entry.id].frozen = False
         self._missed.clear()
 
     def _call(self, entry: Offered, handler: Handler, event: Event) -> Effect | None:
@@ -108,7 +112,7 @@ class Hooks:
         for entry in (entry for entry in self._entries if entry.hook):
             key = (entry.id, entry.revision)
             try:
-                self._handlers[key] = known.get(key) or self._make_handler(entry.hook)
+                self._handlers[key] = known.get(key) or self._make_handler(entry)
             except Exception as error:
                 self._crashed(entry, error)
                 continue
@@ -116,9 +120,13 @@ class Hooks:
                 listeners.setdefault(kind, []).append((entry, self._handlers[key]))
         return listeners
 
-    def _make_handler(self, hook: Json) -> Handler:
+    def _make_handler(self, entry: Offered) -> Handler:
+        hook = entry.hook
+        numbers = self._numbers[entry.id] = Numbers(self._root.run / "numbers" / entry.id)
         prepared = partial(self._read_prepared, hook["mode"])
-        context = HookContext(self._delivered, prepared, lambda: self._lessons, self._relative)
+        context = HookContext(
+            self._delivered, prepared, lambda: self._lessons, self._relative, numbers
+        )
         make = load_target(self._modes[hook["mode"]]["handler"])
         handler: Handler = make(hook["settings"], context)
         return handler
