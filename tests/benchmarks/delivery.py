@@ -80,7 +80,9 @@ class Replay:
             self._delivered.clear()
         if begins_turn(record):
             self._is_new_turn = True
-        elif isinstance(record, ToolCall | TurnEnd) and self._is_new_turn:
+        elif isinstance(record, TurnEnd) and self._is_new_turn:
+            return  # a local command, such as /context, in which the agent did nothing
+        elif isinstance(record, ToolCall | Reply) and self._is_new_turn:
             self._is_new_turn = False
             self._turn = {}
             self._tally["turns"] += 1
@@ -112,7 +114,7 @@ def in_context(records, at):
     prompts = [one for one in records if isinstance(one, Input | UserCommand) and not one.agent]
     prompt = min(prompts, key=lambda one: abs(one.at - at))
     earlier = records[: records.index(prompt)]
-    worked = [place for place, one in enumerate(earlier) if isinstance(one, ToolCall | TurnEnd)]
+    worked = [place for place, one in enumerate(earlier) if isinstance(one, ToolCall | Reply)]
     if not worked:
         return None
     begun = max((place for place in range(worked[-1]) if begins_turn(earlier[place])), default=0)
