@@ -19,7 +19,7 @@ from support.batch import GOOD, Lab
 from support.kept_entries import use
 from support.machines import Machine, bare_remote, lesson
 from support.places import PROJECT
-from support.records import typed
+from support.records import typed, work
 from support.sharing import rule_files, stage
 from support.used_root import fill
 
@@ -64,6 +64,8 @@ def sharing(sandbox, shop):
     sandbox.git(sandbox.folder / "code" / "team.git", "symbolic-ref", "HEAD", "refs/heads/main")
     library(sandbox, shop)
     stage(sandbox, None, "brief", "When replying, be brief.")
+    # Else an export that is run again would also have the worker's rows.
+    work(sandbox, "reflect", "count", "maintain")
     return {"export": SAMPLE / "export", "lake": SAMPLE / "lake"}
 
 

@@ -23,7 +23,7 @@ from rematch_plugins.sharing.profile.inbox import read_news, take_in
 from rematch_plugins.sharing.profile.outbox import Outgoing, pack, why_closed
 from rematch_plugins.sharing.profile.remote import Clone, Remote, visit
 from rematch_plugins.sharing.profile.remote_index import RemoteIndex
-from rematch_plugins.sharing.profile.status import Link, find_link, require_link
+from rematch_plugins.sharing.profile.status import Link, find_link, link_file, require_link
 
 _ATTEMPTS = 5
 _ERASED = "erased"
@@ -75,13 +75,24 @@ def join(app: App, url: str, *, create: bool, dry_run: bool) -> Outcome:
             if fresh:
                 return Outcome(outgoing=pack(app, index))
             return _preview(app, index, clone)
-        if fresh:
-            clone.push({layout.MARKER: layout.MARKER_TEXT}, [], "Start a rematch profile")
-        received = _receive(app, index, clone)  # a profile that cannot be read is not joined
         link = Link(url, clone.branch)
+        if fresh:
+            _start(app, link, clone, joined=bool(known))
+        received = _receive(app, index, clone)  # a profile that cannot be read is not joined
         link.save(app.root)
         outcome = _sync(app, link, remote)
         return Outcome(received + outcome.received, outcome.outgoing)
+
+
+def _start(app: App, link: Link, clone: Clone, *, joined: bool) -> None:
+    """The link comes first: after a kill, `init` would take its own profile for another's."""
+    link.save(app.root)
+    try:
+        clone.push({layout.MARKER: layout.MARKER_TEXT}, [], "Start a rematch profile")
+    except RematchError:
+        if not joined:
+            link_file(app.root).unlink()
+        raise
 
 
 def _check_purpose(url: str, clone: Clone, *, create: bool, joined: bool) -> None:
