@@ -263,3 +263,12 @@ def test_other_commands_are_not_taken_for_them(command):
 )
 def test_a_name_has_only_checked_words(text, name):
     assert name_from(text) == name
+
+
+@pytest.mark.parametrize("name", ["password", "senha", "contraseña", "passwort", "psk"])
+@pytest.mark.parametrize(
+    "form",
+    ['if {} == "zebrafish":', 'client.{}("zebrafish")', '#define {} "zebrafish"', "{} = zebrafish"],
+)
+def test_every_form_knows_every_name_for_a_password(name, form):
+    assert "zebrafish" not in redact(form.format(name))

@@ -26,7 +26,8 @@ _SECRET_NAME = (
     r"|(?:api|auth|access|refresh|session|bearer|bot)[_-]?token)"
 )
 _NAME = rf"(?:{_PASSWORD_NAME}|{_SECRET_NAME}|_TOKEN)"
-_HINT = r"(?i)pass|pw|psk|secret|key|token|_auth"
+#: Every name above must hold one of these.
+_HINT = r"(?i)pass|pw|psk|secret|key|token|_auth|contraseña|senha"
 _ASSIGNED = (
     r"(?i:_?\d+|_(?:prod|production|staging|test|dev|live|old|new|value|b64|base64|wo))?"
     r"(?:\\*[\"']\]?|\*\*)?"
@@ -203,7 +204,10 @@ RULES = (
     ),
     # In code this would name a variable, but code is seldom unindented, and an INI file always is.
     Rule(
-        "password", rf"(?m)^[\w-]*{_PASSWORD_NAME} = ([a-z]{{5,}})\r?$", literal, r"(?i)pass\w* = "
+        "password",
+        rf"(?m)^[\w-]*{_PASSWORD_NAME} = ([a-z]{{5,}})\r?$",
+        literal,
+        rf"(?:{_HINT})\w* = ",
     ),
     Rule("password", r"ConvertTo-SecureString +(?:-String +)?", _quoted),
     Rule("password", rf"\$\{{\w*{_NAME}:[-=]?([^\s}}?+$-][^\s}}]{{2,}})\}}", literal, r"\$\{\w+:"),
