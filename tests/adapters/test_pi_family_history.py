@@ -270,3 +270,16 @@ def test_of_a_templates_text_only_the_arguments_were_typed(sandbox, shop, templa
     imported(sandbox, write(file, user(stored), header=HEADER | {"cwd": str(shop)}))
     [records] = traces(sandbox)
     assert [record.text for record in inputs(records)] == [typed]
+
+
+@pytest.mark.parametrize(
+    "package", ["npm/node_modules/kit", "npm/node_modules/@acme/kit", "git/example.com/acme/kit"]
+)
+def test_a_packages_template_was_not_typed(sandbox, shop, package):
+    agent = sandbox.home / ".pi" / "agent"
+    (agent / package / "prompts").mkdir(parents=True)
+    (agent / package / "prompts" / "ship.md").write_text(RULES)
+    file = agent / "sessions" / "shop" / "s1.jsonl"
+    imported(sandbox, write(file, user(RULES), header=HEADER | {"cwd": str(shop)}))
+    [records] = traces(sandbox)
+    assert [record.text for record in inputs(records)] == ["/ship"]

@@ -37,7 +37,7 @@ SCHEMA = Schema(
 
 
 #: Ends every stamp, and a part's name. A file whose stamp lacks it is read again from its start.
-_READING = "/2"
+_READING = "/3"
 _BATCH_BYTES = 4 * 1024 * 1024
 
 

@@ -3,10 +3,11 @@
 Entries form a tree; all of its branches are read, in the file's order.
 """
 
+import glob
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -67,7 +68,7 @@ class Reader(TranscriptReader):
         """The project's, and those of the agent folder whose `sessions` holds the file."""
         cwd = self.state["header"]["cwd"]
         owners = [f"{cwd}/.pi", f"{cwd}/.omp", str(self.path.parent.parent.parent)]
-        folders = [f"{owner}/{name}" for owner in owners for name in ("prompts", "commands")]
+        folders = [folder for owner in owners for folder in _template_folders(owner)]
         return [template for folder in folders for template in templates_in(folder)]
 
     def _note_header(self, row: Json) -> None:
@@ -180,3 +181,13 @@ class FamilyHistory(JsonlHistory):
 
     def recognises(self, path: Path) -> bool:
         return host_of(path) == self.host
+
+
+@lru_cache(maxsize=1024)
+def _template_folders(owner: str) -> list[str]:
+    """Its own, and those of the packages that the host has installed there."""
+    packages = [owner]
+    for pattern in ("npm/node_modules/*", "npm/node_modules/@*/*", "git/*/*/*"):
+        packages += sorted(glob.glob(f"{glob.escape(owner)}/{pattern}"))
+    folders = (f"{package}/{name}" for package in packages for name in ("prompts", "commands"))
+    return list(filter(os.path.isdir, folders))
