@@ -26,7 +26,7 @@ def test_an_installation_made_by_a_newer_rematch_is_left_alone(sandbox):
 def test_a_hook_command_runs_from_any_folder(sandbox, monkeypatch, name):
     root = Root(sandbox.home / name)
     python = sandbox.program(f"{name} python", 'printf "%s\\n" "$@"')
-    monkeypatch.setattr(launcher, "python_command", lambda module: [str(python), "-m", module])
+    monkeypatch.setattr(launcher.api, "python_command", lambda module: [str(python), "-m", module])
     path = launcher.write_launcher(root, "codex")
     done = subprocess.run(
         ["sh", "-c", launcher.shell_line(path, "hook")],
