@@ -86,7 +86,7 @@ def state_cost(app: App, run: Run, *, past_cap: bool, quiet: bool = False) -> in
     most = _MARGIN * cost.tokens + reserved
     text = f"{cost.work}, with {who}: about {cost.tokens:,} tokens"
     if past_cap:
-        text += f". It stops at {most:,}, and the daily cap is not used."
+        text += f". It stops at {most:,}, and does not count towards the daily cap."
     elif cost.tokens > models.left(HISTORY_SHARE):
         text += ". The daily cap will stop it early; `rematch learn --yes` finishes it now."
     else:

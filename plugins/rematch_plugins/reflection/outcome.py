@@ -90,6 +90,8 @@ def _say_next(app: App, lessons: list[Lesson], shown: int) -> None:
         steps.append("`rematch review` shows likely corrections, for you to make rules of.")
     if not app.installed_harnesses():
         steps.append("Your agents get no rule until you run `rematch init`.")
+    elif not app.policy.enabled:
+        steps.append("Your agents get no rule until you run `rematch on`.")
     if steps:
         say()
         say_wrapped("", " ".join(steps))

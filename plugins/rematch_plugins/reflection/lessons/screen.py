@@ -41,8 +41,10 @@ def fate(app: App, lesson: Lesson) -> str:
         return f"{state.name} waits for you in `rematch review`"
     if state.live and (written := app.library.report(state, state.last_good).written):
         return f"already in {written['file']}, and now watched as {state.name}"
-    if state.live:
+    if state.live and app.policy.enabled and app.installed_harnesses():
         return f"your agent is now told, as {state.name}"
+    if state.live:
+        return f"saved as the rule {state.name}"
     if state.reason is Reason.SUPERSEDED:
         return "replaced by something that you said later"
     return f"{state.name} is {state.status}"
