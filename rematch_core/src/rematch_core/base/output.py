@@ -123,8 +123,8 @@ def progress_bar(title: str, total: int) -> Iterator[Callable[[int], None]]:
         TaskProgressColumn(),
         TimeRemainingColumn(elapsed_when_finished=True),
     )
-    with Progress(
-        *columns, console=Console(stderr=True, highlight=False), redirect_stdout=False
-    ) as progress:
+    console = Console(stderr=True, highlight=False)
+    # On a screen, a line printed meanwhile has to go above the bar. A pipe keeps its own lines.
+    with Progress(*columns, console=console, redirect_stdout=sys.stdout.isatty()) as progress:
         task = progress.add_task(visible(title), total=total)
         yield lambda amount: progress.advance(task, amount)
