@@ -43,8 +43,24 @@ def test_in_a_terminal_it_states_the_cost_and_asks(sandbox, shop, reflector, ans
         assert reflector.requests == []
         terminal.enter(answer)
         terminal.see("exit 0")
-        assert (f"Found: {QUIET}" in terminal.screen()) == bool(learned)
+        found = [line.strip() for line in terminal.screen().splitlines() if "Found:" in line]
+        assert found == [f"Found: {QUIET}" for _ in learned]
     assert list(skills(sandbox)) == learned
+
+
+def test_a_yes_tries_a_model_that_was_down_a_moment_ago(sandbox, model, reflector, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(model, "wires", {})
+        sandbox.run("learn", "--yes", status=None)
+    assert not skills(sandbox)
+    sandbox.run("learn", "--yes")
+    assert list(skills(sandbox)) == ["use-pnpm"]
+
+
+def test_status_accounts_for_what_was_spent_past_the_cap(sandbox, reflector):
+    sandbox.run("learn", "--yes")
+    tokens = 110 * len(reflector.requests)
+    assert f"{tokens:,} tokens that you agreed to" in sandbox.run("status").stdout
 
 
 def test_a_few_calls_run_at_once(sandbox, model, reflector):

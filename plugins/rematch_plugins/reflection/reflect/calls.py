@@ -29,7 +29,7 @@ T = TypeVar("T")
 #: spend.
 RETRY = "retry"
 AGREED = "agreed_tokens"
-#: With `--retry`, this many failures show that the model is still down.
+#: When the user asks for the calls, this many failures show that the model is still down.
 _INSISTENT_FAILURES = 3
 
 
@@ -87,8 +87,7 @@ class Calls:
         while (route, urgent) not in self.closed:
             if not (urgent or is_retry) and (self._paused or self.gives_way()):
                 return
-            insistent = self._insistent and self._run.tally["model_failures"] < _INSISTENT_FAILURES
-            asker = Asker(self.readers.models, route, urgent, insistent)
+            asker = Asker(self.readers.models, route, urgent, self._tries_a_resting_model())
             # Only `learn` is in a hurry. The worker gives way sooner with one call under way.
             at_once = asker.limits.calls_at_once if self._run.history else 1
             wave = list(islice(waiting, at_once))
@@ -104,6 +103,11 @@ class Calls:
             # A lesson should not wait for the rest of the backlog before it reaches sessions.
             if self._app.journal.changed:
                 self._app.publish()
+
+    def _tries_a_resting_model(self) -> bool:
+        """A user who has just agreed to a cost may well have just mended the login, too."""
+        is_asked_for = self._insistent or AGREED in self._run.options
+        return is_asked_for and self._run.tally["model_failures"] < _INSISTENT_FAILURES
 
     def fail(self, subjects: Mapping[str, str], route: Route, error: str) -> None:
         self.readers.attempts.fail(subjects, route, error)

@@ -86,6 +86,8 @@ def _lines(data: Json, why_no_model: str) -> Iterator[str]:
         f"{data['spent_tokens']:,} of {data['daily_tokens']:,} tokens spent, "
         f"{data['left_tokens']:,} left"
     )
+    if (agreed := sum(call["tokens"] for call in calls) - data["spent_tokens"]) > 0:
+        yield f"  and {plural(agreed, 'token')} that you agreed to outside the daily cap"
     for call in calls[:_LISTED]:
         at = time.strftime("%H:%M", time.localtime(call["at"]))
         yield (
