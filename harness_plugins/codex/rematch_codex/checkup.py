@@ -9,7 +9,8 @@ from pathlib import Path
 
 from rematch_codex import NAME
 from rematch_codex.configuration import SERVER, Configuration
-from rematch_codex.history import HISTORY, codex_home
+from rematch_codex.history import HISTORY
+from rematch_codex.home import codex_home
 from rematch_codex.install import REVIEW
 from rematch_codex.managed import managed_checks
 from rematch_codex.vocabulary import STATUS_SKILL

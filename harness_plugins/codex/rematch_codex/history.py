@@ -9,19 +9,15 @@ from typing import IO, cast
 
 import zstandard
 
+from rematch_codex.home import codex_home
 from rematch_codex.rollout import Reader, is_bare_header
 from rematch_core.api import Found, Json, RematchError, Source
 from rematch_harness_kit.jsonl import JsonlHistory
-from rematch_harness_kit.placement import configured_folder
 
 _ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context")
 #: A header names its parent and its source before its long instructions.
 _HEADER_BYTES = 4096
 _CHUNK = 1 << 18
-
-
-def codex_home() -> Path:
-    return configured_folder("CODEX_HOME", "~/.codex")
 
 
 class _Unpacked(io.BufferedReader):

@@ -9,7 +9,7 @@ import tomlkit
 
 from rematch_codex import NAME
 from rematch_codex.configuration import HOOKS_FILE, SERVER, SETTINGS_FILE, Configuration, our_hooks
-from rematch_codex.history import codex_home
+from rematch_codex.home import codex_home
 from rematch_codex.live import PREFIX
 from rematch_codex.vocabulary import STATUS_SKILL
 from rematch_core.api import (

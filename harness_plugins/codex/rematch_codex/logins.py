@@ -10,20 +10,16 @@ from pathlib import Path
 
 import psutil
 
+from rematch_codex.home import codex_home
 from rematch_core.api import Json, Login, RematchError, parse_toml
 from rematch_harness_kit.logins import API_KEY, CLOUD, SUBSCRIPTION, address_of, read_settings
-from rematch_harness_kit.placement import configured_folder
 
 OPENAI = "openai"
 KEY_VARIABLE = "CODEX_API_KEY"
 
 
-def _home() -> Path:
-    return configured_folder("CODEX_HOME", "~/.codex")
-
-
 def settings_file(profile: str = "") -> Path:
-    return _home() / (f"{profile}.config.toml" if profile else "config.toml")
+    return codex_home() / (f"{profile}.config.toml" if profile else "config.toml")
 
 
 def read_toml(path: Path) -> Json:
@@ -51,7 +47,7 @@ def login_of(settings: Json, provider: str, *, with_key: bool) -> Login:
         return Login(provider, address, API_KEY if table.get("env_key") else "configured login")
     if with_key and os.environ.get(KEY_VARIABLE):
         return Login(provider, address, API_KEY)
-    saved = read_settings(_home() / "auth.json")
+    saved = read_settings(codex_home() / "auth.json")
     if saved.get("tokens") and saved.get("auth_mode") != "apikey":
         return Login(provider, address, SUBSCRIPTION)
     return Login(provider, address, API_KEY if saved else "saved login")

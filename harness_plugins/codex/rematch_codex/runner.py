@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from rematch_codex.history import codex_home
+from rematch_codex.home import codex_home
 from rematch_codex.logins import (
     KEY_VARIABLE,
     OPENAI,

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from rematch_codex.history import codex_home
+from rematch_codex.home import codex_home
 from rematch_codex.vocabulary import shell_line
 from rematch_core.api import Attempt, Json, Record, Reply, Spent, ToolCall, ToolResult, run_bounded
 from rematch_harness_kit.solver import CommandSolver

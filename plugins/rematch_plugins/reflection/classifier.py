@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from importlib.resources import files
 from itertools import groupby
 from typing import Literal
 
@@ -13,7 +12,6 @@ from rematch_core.api import (
     Exchange,
     Json,
     Label,
-    Prompt,
     Question,
     Reading,
     RematchError,
@@ -24,6 +22,7 @@ from rematch_core.api import (
     own_words,
 )
 from rematch_plugins.kit.excerpts import describe_call, typed_words, without_empty
+from rematch_plugins.kit.prompts import read_prompt
 
 VERSION = "classify-2"
 _TEXT = 2500
@@ -63,8 +62,7 @@ class Reply(Strict):
     situations: list[str] = []
 
 
-_INSTRUCTIONS = (files(__package__) / "prompts" / f"{VERSION}.md").read_text(encoding="utf-8")
-PROMPT = Prompt(VERSION, _INSTRUCTIONS, Reply)
+PROMPT = read_prompt(__package__, VERSION, Reply)
 
 
 def classify(asker: Asker, question: Question) -> Iterator[Reading]:

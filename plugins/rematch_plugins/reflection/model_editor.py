@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from importlib.resources import files
 from typing import Literal
 
 from rematch_core.api import (
@@ -11,7 +10,6 @@ from rematch_core.api import (
     Edit,
     Exchange,
     Json,
-    Prompt,
     Proposal,
     RematchError,
     Strict,
@@ -20,6 +18,7 @@ from rematch_core.api import (
     one_line,
 )
 from rematch_plugins.kit.excerpts import describe_call, typed_words, without_empty
+from rematch_plugins.kit.prompts import read_prompt
 from rematch_plugins.kit.terminal import day
 from rematch_plugins.reflection.drafts import Predicates
 
@@ -59,8 +58,7 @@ class Reply(Strict):
     edits: list[Answer]
 
 
-_INSTRUCTIONS = (files(__package__) / "prompts" / f"{VERSION}.md").read_text(encoding="utf-8")
-PROMPT = Prompt(VERSION, _INSTRUCTIONS, Reply)
+PROMPT = read_prompt(__package__, VERSION, Reply)
 
 
 class ModelEditor:

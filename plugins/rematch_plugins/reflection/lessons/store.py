@@ -78,9 +78,6 @@ class Lessons:
     def get(self, lesson: str) -> Lesson | None:
         return next(iter(self._load("lesson = ?", lesson)), None)
 
-    def told_in(self, session: str) -> list[Lesson]:
-        return self._load("lesson IN (SELECT lesson FROM tellings WHERE session = ?)", session)
-
     def tellings_of(self, record: str) -> list[Telling]:
         rows = self._store.execute("SELECT * FROM tellings WHERE record = ?", record)
         return [_telling(*row) for row in rows]

@@ -22,6 +22,7 @@ from rematch_core.api import (
     run_lint,
 )
 from rematch_plugins.kit.related import signature
+from rematch_plugins.kit.variants import replace_spec
 
 #: The keys of `when` that an editor does not write, and so does not remove.
 _NARROWING = ("harness", "model", "except_model", "os", "repo_has")
@@ -100,7 +101,7 @@ def add_predicates(app: App, state: EntryState, proposal: Proposal) -> None:
     predicates = {key: plain(getattr(proposal, key)) for key in ("mistake", "omission")}
     spec = before | {key: value for key, value in predicates.items() if value}
     spec["when"] = _narrowing(before) | plain(proposal.when)
-    entry = Entry(content.name, {**content.files, SPEC: pretty_json(spec).encode()})
+    entry = replace_spec(content, spec)
     if spec != before and not run_lint(app.plugins, entry, LintContext()):
         typed = [item for item in state.evidence if item.human and app.sessions.get(item.session)]
         app.gate.amend(state.id, entry, typed[-1:], hold=True)

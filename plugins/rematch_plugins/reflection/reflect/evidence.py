@@ -18,10 +18,10 @@ from rematch_core.api import (
     Redirect,
     Run,
     parse_object,
-    pretty_json,
     pseudonym,
     run_lint,
 )
+from rematch_plugins.kit.variants import replace_spec
 from rematch_plugins.reflection.lessons.records import Lesson, Source, Telling, is_superseded
 from rematch_plugins.reflection.lessons.store import Lessons
 from rematch_plugins.reflection.reflect.rivals import comes_back, settle_rivals
@@ -151,4 +151,4 @@ def _portable(app: App, state: EntryState, *, transfer: bool) -> Entry:
     spec["when"] = when or {"always": True}
     if transfer:
         spec["transfer"] = True
-    return Entry(content.name, {**content.files, SPEC: pretty_json(spec).encode()})
+    return replace_spec(content, spec)

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from importlib.resources import files
 
 from rematch_core.api import (
     ACTIVE,
@@ -15,11 +14,11 @@ from rematch_core.api import (
     Asker,
     EntryState,
     Origin,
-    Prompt,
     Route,
     Strict,
     one_line,
 )
+from rematch_plugins.kit.prompts import read_prompt
 from rematch_plugins.kit.related import related
 from rematch_plugins.reflection.lessons.records import Lesson
 from rematch_plugins.reflection.lessons.store import Lessons
@@ -47,8 +46,7 @@ class Reply(Strict):
     opposite: list[list[int]] = []
 
 
-_INSTRUCTIONS = files("rematch_plugins.reflection") / "prompts" / f"{VERSION}.md"
-PROMPT = Prompt(VERSION, _INSTRUCTIONS.read_text(encoding="utf-8"), Reply)
+PROMPT = read_prompt("rematch_plugins.reflection", VERSION, Reply)
 
 
 @dataclass(frozen=True)
