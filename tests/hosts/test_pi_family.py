@@ -10,7 +10,7 @@ import time
 import pytest
 
 from rematch_core.api import Input, ModelCall, RematchError, ToolCall, load_target
-from rematch_core.base.running import arguments_of
+from rematch_core.base.process_info import arguments_of
 from rematch_core.testing.conformance import NO_NPM
 from rematch_core.testing.sandbox import wait_for
 from rematch_core.testing.scripted import Say, Use

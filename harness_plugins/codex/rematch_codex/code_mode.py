@@ -75,7 +75,10 @@ def _value(literal: str) -> str:
     try:
         return str(json.loads(literal))
     except ValueError:
-        return _ESCAPE.sub(
-            lambda m: chr(int(m[1][1:], 16)) if m[1][1:] else _ESCAPED.get(m[1], m[1]),
-            literal[1:-1],
-        )
+        return _ESCAPE.sub(_unescape, literal[1:-1])
+
+
+def _unescape(escape: re.Match[str]) -> str:
+    if digits := escape[1][1:]:
+        return chr(int(digits, 16))
+    return _ESCAPED.get(escape[1], escape[1])

@@ -89,7 +89,7 @@ class CodexInstaller:
     def plan_install(self, root: Root) -> Iterable[Change]:
         placements = Placements(root, NAME)
         launcher = launcher_path(root, NAME)
-        (place, skill) = _link(root)
+        place, skill = _link(root)
         config = _with_our_entries(root, placements)
         _require_writable(config, f"`rematch install {NAME}` prints the change for you to make.")
         yield from placements.plan_link(
@@ -107,7 +107,7 @@ class CodexInstaller:
     def install(self, root: Root) -> Iterable[str]:
         placements = Placements(root, NAME)
         launcher = launcher_path(root, NAME)
-        (place, skill) = _link(root)
+        place, skill = _link(root)
         config = _with_our_entries(root, placements)
         write_launcher(root, NAME, STAND_IN)
         for name, text in _STATUS_FILES.items():

@@ -62,7 +62,9 @@ def user_files() -> list[Path]:
 
 def project_file(folder: str) -> Path | None:
     """The host loads the first `.env` that it meets on the way up, and no other."""
-    for place in (Path(folder), *Path(folder).parents) if folder else ():
+    if not folder:
+        return None
+    for place in (Path(folder), *Path(folder).parents):
         for file in (place / ".gemini" / ".env", place / ".env"):
             if os.path.isfile(file):
                 return None if file in user_files() else file

@@ -63,7 +63,7 @@ def _shortened(found: re.Match[bytes]) -> bytes:
     take four times its size.
     """
     line = found.string
-    (start, end) = found.span()
+    start, end = found.span()
     head = end - start > 3 * _KEPT and _SAFE_CUT.search(
         line, start + _KEPT, start + _KEPT + _KEPT // 4
     )
@@ -167,7 +167,8 @@ class JsonlHistory:
             cursor.clear()
         reader = self.reader(source.path, cursor.setdefault("state", {}))
         if cursor.get("session"):
-            reader.session, reader.start = cursor["session"], Start(**cursor["start"])
+            reader.session = cursor["session"]
+            reader.start = Start(**cursor["start"])
         opened = False
         for record in self._records(source, reader):
             if reader.session and not opened:

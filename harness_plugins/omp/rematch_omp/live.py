@@ -15,9 +15,11 @@ def main(runtime: Runtime, arguments: list[str]) -> None:
 
 class OmpTranslator(Translator):
     def check_call(self, session: LiveSession, call: ToolCall, answer: Answer) -> None:
-        batch = call.input.get("tasks")
         if call.tool != "task":
             return
-        for task in [call.input, *(batch if isinstance(batch, list) else ())]:
+        tasks = [call.input]
+        if isinstance(batch := call.input.get("tasks"), list):
+            tasks += batch
+        for task in tasks:
             if isinstance(task, dict):
                 deny_unoffered_subagent(session, answer, str(task.get("agent")).strip(), PREFIX)

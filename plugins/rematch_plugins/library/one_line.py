@@ -1,4 +1,4 @@
-"""The first release stored a one-line rule twice: as its description, and again under "Laws"."""
+"""A stored one-line rule may stand twice: as its description, and again under "Laws"."""
 
 from rematch_core.api import SKILL, Entry
 

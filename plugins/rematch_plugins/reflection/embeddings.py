@@ -12,8 +12,10 @@ from rematch_core.api import App, RematchError, say
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
-#: The least cosine of two texts on one subject, and of two that may say the same thing.
-RELATED, CLOSE = 0.3, 0.7
+#: The least cosine of two texts on one subject.
+RELATED = 0.3
+#: The least of two that may say the same thing.
+CLOSE = 0.7
 _TOKENS = 128
 _MOST = 50
 

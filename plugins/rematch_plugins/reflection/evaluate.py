@@ -133,7 +133,10 @@ def evaluate(
     }
     if not no_model:
         result |= _score_classifier(app, rows)
-    say_json(result) if as_json else _show(result)
+    if as_json:
+        say_json(result)
+    else:
+        _show(result)
     if result["problems"]:
         raise Exit(1)
 

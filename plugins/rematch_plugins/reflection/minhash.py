@@ -10,8 +10,10 @@ from typing import Any
 from rematch_core.api import App
 from rematch_plugins.kit.stems import stems
 
-#: The least Jaccard similarity of two texts on one subject, and of two that may say the same thing.
-RELATED, CLOSE = 0.05, 0.5
+#: The least Jaccard similarity of two texts on one subject.
+RELATED = 0.05
+#: The least of two that may say the same thing.
+CLOSE = 0.5
 #: Up to this many pairs, comparing them all is exact, and quicker than importing datasketch.
 EXACT_PAIRS = 500_000
 _BANDS = 42

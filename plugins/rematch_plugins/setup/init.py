@@ -83,7 +83,7 @@ def find_hosts(app: App, named: list[str]) -> list[Host]:
         with app.warning_on_failure(f"Could not look for {name}"):
             checkup = checkup_of(app, name)
             if checkup:
-                programs += [checkup.program]
+                programs.append(checkup.program)
             if named or app.root.harness(name).exists() or (checkup and checkup.is_present()):
                 hosts.append(Host(name, checkup))
     if not hosts:
@@ -161,11 +161,10 @@ def _explain(app: App, hosts: list[Host], *, diffs: bool) -> None:
             say(f"  It cannot be set up: {host.obstacle}", "red")
             continue
         say_changes(host.changes or (), diffs=diffs)
-        if not host.changes:
-            if host.changes is None:
-                say("  Install its adapter")
-            else:
-                say("  rematch is installed here already")
+        if host.changes is None:
+            say("  Install its adapter")
+        elif not host.changes:
+            say("  rematch is installed here already")
         elif copies:
             say(f"  {copies}")
         if host.by_hand and host.changes != []:

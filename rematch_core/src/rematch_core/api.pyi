@@ -25,6 +25,8 @@ from rematch_core.base.output import say_json as say_json
 from rematch_core.base.output import say_table as say_table
 from rematch_core.base.output import visible as visible
 from rematch_core.base.policy import Policy as Policy
+from rematch_core.base.process_info import arguments_of as arguments_of
+from rematch_core.base.process_info import environment_of as environment_of
 from rematch_core.base.project import SHARED as SHARED
 from rematch_core.base.project import Project as Project
 from rematch_core.base.project import branch_label as branch_label
@@ -41,8 +43,6 @@ from rematch_core.base.redact import find_secrets as find_secrets
 from rematch_core.base.redact import name_from as name_from
 from rematch_core.base.redact import redact as redact
 from rematch_core.base.root import Root as Root
-from rematch_core.base.running import arguments_of as arguments_of
-from rematch_core.base.running import environment_of as environment_of
 from rematch_core.base.validation import Strict as Strict
 from rematch_core.base.validation import unknown_key as unknown_key
 from rematch_core.base.validation import validate as validate

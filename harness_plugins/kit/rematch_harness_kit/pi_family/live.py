@@ -198,9 +198,8 @@ class Translator:
             if missing := agent.outputs.missing(event["outline"], event.get("bodies", {})):
                 return {"send": missing}
             request, positions = agent.outputs.request(event["outline"], agent.name)
-        answer = session.handle(
-            *([] if agent.name else agent.prompts.unanswered(event["recent"])), request
-        )
+        prompts = [] if agent.name else agent.prompts.unanswered(event["recent"])
+        answer = session.handle(*prompts, request)
         return {
             "tell": "\n\n".join(filter(None, [self._late_offer(agent), *answer.context])),
             "rewrites": {positions[index]: text for index, text in answer.rewrites.items()},

@@ -58,7 +58,8 @@ def _line(words: str) -> str:
 def _predicates(rule: Rule) -> Json:
     if rule.extension:
         path = f"{_escaped(rule.extension)}$"
-        (good, bad) = map(_word, (rule.good, rule.bad))
+        good = _word(rule.good)
+        bad = _word(rule.bad)
         return {
             "when": {"path": path, "content": f"{bad}|{good}"},
             "mistake": {"path": path, "content": bad},

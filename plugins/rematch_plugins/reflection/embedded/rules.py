@@ -186,7 +186,9 @@ def _program(command: str) -> str:
 
 
 def _invocations(call: ToolCall) -> Iterator[tuple[str, ...]]:
-    for command in simple_commands(call.command) if call.command else ():
+    if not call.command:
+        return
+    for command in simple_commands(call.command):
         if (
             _PYTHON.fullmatch(command.program)
             and command.words[1:2] == ("-m",)

@@ -7,8 +7,10 @@ import unicodedata
 from rematch_core.api import own_words
 
 # characters examined at each end of a prompt; people write before or after a paste
-HEAD, TAIL = 2000, 600
-PROSE_HEAD, PROSE_TAIL = 500, 200
+HEAD = 2000
+TAIL = 600
+PROSE_HEAD = 500
+PROSE_TAIL = 200
 FENCE = "```"
 # stands for a name or a quotation, so that the words around it keep their places
 PLACEHOLDER = " 0 "

@@ -57,8 +57,10 @@ def score(text: str, prev: str = "", *, interrupted: bool = False, rejected: boo
     total = BIAS + sum(weight for name, weight in WEIGHTS.items() if name in found)
     if interrupted and _redirects(found):
         # A message that was cut short is only a sign of an abort, so the two do not add up.
-        total += ABORT_WEIGHT - WEIGHTS["agent_acting"] * ("agent_acting" in found)
-        total += ASKED_AFTER_ABORT_WEIGHT * text[-HEAD:].rstrip().endswith(("?", "\uff1f"))
+        counted = WEIGHTS["agent_acting"] if "agent_acting" in found else 0
+        total += ABORT_WEIGHT - counted
+        if text[-HEAD:].rstrip().endswith(("?", "\uff1f")):
+            total += ASKED_AFTER_ABORT_WEIGHT
     likelihood = 1 / (1 + math.exp(-total))
     # "Go on, but ..." after an abort gives its reason, just as a rejection does.
     gives_reason = rejected or (interrupted and "resume" in found)

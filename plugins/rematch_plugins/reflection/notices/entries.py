@@ -81,5 +81,6 @@ def _was_reworded(app: App, state: EntryState, since: float) -> bool:
     before = next((row.data.get("parent") for row in rows if row.at >= since), None)
     if before is None:
         return False
-    old, new = app.library.content(state, before), app.library.content(state)
+    old = app.library.content(state, before)
+    new = app.library.content(state)
     return (old.description, old.document().body) != (new.description, new.document().body)

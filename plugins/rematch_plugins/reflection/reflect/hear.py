@@ -47,13 +47,19 @@ def _notes(
 ) -> Iterator[list[SessionNotes]]:
     """In the batches' order, which decides whose a fork's prompts are."""
     known = Prompts(app).records_of
-    jobs: dict[bool, list[object]] = {True: [], False: []}
+    long_jobs = []
+    short_jobs = []
     are_long = [any(session.size > _LONG_BYTES for session in batch) for batch in batches]
     for batch, is_long in zip(batches, are_long, strict=True):
-        jobs[is_long].append([(session, known(session.key)) for session in batch])
+        job = [(session, known(session.key)) for session in batch]
+        if is_long:
+            long_jobs.append(job)
+        else:
+            short_jobs.append(job)
     work = partial(take_notes, app.traces, _flagger(app))
-    results = {is_long: spread(work, jobs[is_long]) for is_long in (True, False)}
-    return (next(results[is_long]) for is_long in are_long)
+    long_notes = spread(work, long_jobs)
+    short_notes = spread(work, short_jobs)
+    return (next(long_notes if is_long else short_notes) for is_long in are_long)
 
 
 def _flagger(app: App) -> Provider | None:

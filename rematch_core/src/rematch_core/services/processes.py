@@ -15,7 +15,7 @@ from typing import IO
 import psutil
 
 from rematch_core.base.errors import RematchError
-from rematch_core.base.running import environment_of
+from rematch_core.base.process_info import environment_of
 
 _OUTPUT_LIMIT = 8 * 1024 * 1024
 #: Every descendant inherits it, so one that has left the process tree can still be found.

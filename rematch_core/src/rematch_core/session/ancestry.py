@@ -5,8 +5,8 @@ from contextlib import suppress
 
 import psutil
 
+from rematch_core.base.process_info import arguments_of
 from rematch_core.base.root import Root
-from rematch_core.base.running import arguments_of
 
 SESSION_MODULE = "rematch_core.session"
 #: With a process id, the last argument of a child that its host did not start as its own.

@@ -234,8 +234,11 @@ class LiveSession:
         if start.source != "resume":
             self._recorder.forget_context()
         self._update_offer(answer)
-        start.cwd, start.branch, start.commit = self.cwd, self.project.branch, self.project.commit()
-        start.transcript, start.model = self.transcript, start.model or self.model
+        start.cwd = self.cwd
+        start.branch = self.project.branch
+        start.commit = self.project.commit()
+        start.transcript = self.transcript
+        start.model = start.model or self.model
         start.offered = {entry.id: entry.revision for entry in self._entries}
         start.trials = self._trials
         return start
@@ -247,12 +250,12 @@ class LiveSession:
             return []
         new = [entry for entry in self._entries if told.get(entry.id) != entry.revision]
         gone = [entry_id for entry_id in told if entry_id not in now]
-        names = self._names | {
-            i: n for f in self._runtime.snapshot.folders.values() for n, (i, _) in f.items()
-        }
+        names = dict(self._names)
+        for folders in self._runtime.snapshot.folders.values():
+            names |= {entry_id: name for name, (entry_id, _) in folders.items()}
         texts = [
             offer_text(self._root, new, self._runtime.listed),
-            withdrawal_text(names[i] for i in gone if i in names),
+            withdrawal_text(names[entry_id] for entry_id in gone if entry_id in names),
         ]
         answer.offer = "\n\n".join(filter(None, texts))
         return [Delivery(offered={entry.id: entry.revision for entry in new}, withdrawn=gone)]

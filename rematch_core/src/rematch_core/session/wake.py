@@ -23,7 +23,8 @@ def python_command(module: str) -> list[str]:
     in_user_site = (
         __file__.startswith(site.getuserbase() + os.sep) and sys.prefix == sys.base_prefix
     )
-    return [sys.executable, *(["-E", "-P"] if in_user_site else ["-I"]), "-m", module]
+    isolation = ["-E", "-P"] if in_user_site else ["-I"]
+    return [sys.executable, *isolation, "-m", module]
 
 
 def worker_lock(root: Root) -> "BaseFileLock":

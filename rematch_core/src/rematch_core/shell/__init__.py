@@ -81,7 +81,9 @@ def _shell_script(arguments: tuple[str, ...], stdin: str | None) -> str | None:
     rest = iter(arguments)
     for argument in rest:
         if not argument.startswith(("-", "+")):
-            return argument if "c" in flags else stdin if "s" in flags else None
+            if "c" in flags:
+                return argument
+            return stdin if "s" in flags else None
         short = "" if argument.startswith("--") else argument
         flags += short
         if short.endswith(("o", "O")) or argument in ("--rcfile", "--init-file"):
@@ -117,8 +119,10 @@ def _forms(
     elif program == "eval":
         yield " ".join(values[1:])
     elif program == "find" or program in _WRAPPERS:
-        for inner in _executed(words) if program == "find" else [_wrapped(program, words)]:
-            yield from _forms(call, inner, line, depth + 1, budget) if inner else ()
+        commands = _executed(words) if program == "find" else [_wrapped(program, words)]
+        for inner in commands:
+            if inner:
+                yield from _forms(call, inner, line, depth + 1, budget)
 
 
 @lru_cache(maxsize=8)

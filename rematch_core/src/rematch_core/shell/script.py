@@ -77,9 +77,8 @@ def _terminator(delimiter: bytes, indented: bool) -> Any:
 
     options = re2.Options()
     options.encoding = re2.Options.Encoding.LATIN1
-    return re2.compile(
-        rb"(?m)^%b%b\r?(?:$|\))" % (b"\t*" * indented, re2.escape(delimiter)), options
-    )
+    indent = b"\t*" if indented else b""
+    return re2.compile(rb"(?m)^%b%b\r?(?:$|\))" % (indent, re2.escape(delimiter)), options)
 
 
 class Script:
@@ -123,12 +122,14 @@ class Script:
         budget = self.budget
         match = regex(_TOKEN).match
         self.code = code = bytearray()  # type: ignore[assignment]
-        inside, at, last = [b""], 0, b""  # the open quotes and brackets
+        inside = [b""]  # the open quotes and brackets
+        at = 0
+        last = b""
         while budget.tokens > 0 and (
             found := match(data, at, limit := at + budget.size - len(code))
         ):
             token = found[1]
-            (first, end) = found.span(1)
+            first, end = found.span(1)
             start = len(code) + first - at
             starts_word = first == 0 or data[first - 1] in b" \t\n;&|("
             budget.tokens -= _COSTS.get(token, 1)

@@ -17,9 +17,9 @@ import psutil
 
 from rematch_core.app import App
 from rematch_core.base.frontmatter import render_document
+from rematch_core.base.process_info import arguments_of, environment_of
 from rematch_core.base.project import find_project
 from rematch_core.base.root import Root
-from rematch_core.base.running import arguments_of, environment_of
 from rematch_core.declarations import Harness
 from rematch_core.entries.entry import SKILL, SPEC, Entry
 from rematch_core.entries.lint import Finding, LintContext, run_lint
