@@ -10,11 +10,36 @@ from collections.abc import Sequence
 from rematch_core.api import SIMILARITY, App
 
 _NEGATIONS = frozenset({"not", "never", "instead", "rather", "over", "pas", "nicht", "no", "не"})
+#: Some rules differ only in their signs: `-d` and `-D`, C++ and C#, `==` and `===`, ' and ".
+_TOKEN = re.compile(
+    r"""(?<![\w-])-[A-Z]\b
+    |\w+(?:\+\+|\#(?!\w))?
+    |!?[<>=]+|&&|\|\|
+    |(?<![^\s`])(?:\?\?|['"])(?![^\s`,.])""",
+    re.VERBOSE,
+)
+_FORBIDS = re.compile(r"(?:never|don ?t|do not) ")
+_URGES = re.compile(r"(?:please )?(?:always )?")
 
 
 def signature(text: str) -> str:
-    """The words in their order, without case or punctuation."""
-    return " ".join(re.findall(r"\w+", text.casefold()))
+    """The words and operators in their order, without case or punctuation."""
+    tokens = _TOKEN.findall(text)
+    return " ".join([token if token[0] == "-" else token.casefold() for token in tokens])
+
+
+def split_negation(text: str) -> tuple[bool, str]:
+    """Whether a rule forbids, and the signature of what it forbids or asks for."""
+    words = _URGES.sub("", signature(text), count=1)
+    if forbids := _FORBIDS.match(words):
+        return True, words[forbids.end() :]
+    return False, words
+
+
+def are_opposite(first: str, second: str) -> bool:
+    """Whether they are mirrored, or one forbids just what the other asks for."""
+    forbids, subject = split_negation(first)
+    return split_negation(second) == (not forbids, subject) or are_mirrored(first, second)
 
 
 def are_mirrored(first: str, second: str) -> bool:

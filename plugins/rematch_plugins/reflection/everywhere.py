@@ -5,6 +5,7 @@ import re
 _PLACE = r"(?:repo(?:sitor(?:y|ies))?s?|projects?|codebases?)"
 _EVERYWHERE = re.compile(
     rf"""\b(?:in|for|across)\s(?:every|each|any|all(?:\sof)?(?:\smy|\sour|\sthe)?)\s{_PLACE}\b
+        (?!\s(?:folder|director|file|module|package|under\b))
     |\b(?:everywhere)\b(?!\s(?:in|inside|within|on|under|that|where|you)\b)
     |\b(?:whatever|no\smatter|regardless\sof)\s(?:the|which|what)\s{_PLACE}\b
     |\btous\s(?:les|mes)\s(?:projets|dépôts|repos)\b|\bpartout\b(?!\s(?:dans|où))
@@ -18,12 +19,19 @@ _EVERYWHERE = re.compile(
 )
 #: As in "not in every repo".
 _DENIED = re.compile(r"\b(?:not|pas|nicht|no|não|не)\s(?:(?:in|dans|en|em)\s)?$", re.IGNORECASE)
+#: As in "don't add comments everywhere", where it means all over the code.
+_ALL_OVER = re.compile(
+    r"\b(?:don['’]?t|do not|never|stop|avoid|no need|should(?:n['’]t| not))\b"
+    r"(?:[^,;:.!?(—–]|\.\w)*(?<![,;:.!?—–-]) everywhere\b",
+    re.IGNORECASE,
+)
 _ONE_REPOSITORY = re.compile(rf"\b(?:here|this\s{_PLACE})\b", re.IGNORECASE)
 
 
 def says_everywhere(words: str) -> bool:
     if _ONE_REPOSITORY.search(words):
         return False
+    words = _ALL_OVER.sub("", words)
     found = _EVERYWHERE.finditer(words)
     return any(not _DENIED.search(words[: phrase.start()][-20:]) for phrase in found)
 

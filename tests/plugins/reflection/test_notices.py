@@ -75,6 +75,79 @@ def test_a_rule_said_twice_is_known(chat):
     assert "already saved as keep-replies-short" in chat.say("remember: keep replies short")
 
 
+def offered(chat):
+    return sorted(entry.description for entry in chat.session.entries)
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        ("write the bindings in C++", "write the bindings in C#"),
+        ("compare sizes with <", "compare sizes with <="),
+        ("write ?? for defaults", "write || for defaults"),
+        ("pass -v to curl", "pass -V to curl"),
+    ],
+)
+def test_rules_that_differ_in_a_sign_are_two_rules(chat, rules):
+    for rule in rules:
+        chat.say(f"remember: {rule}")
+    assert offered(chat) == sorted(rules)
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        ("compare with ==, not ===", "compare with ===, not =="),
+        ("quote strings with ' not \"", "quote strings with \" not '"),
+        ("always indent with tabs", "never indent with tabs"),
+        ("don't squash commits", "squash commits", "Do not squash commits."),
+    ],
+)
+def test_a_rule_that_is_turned_round_replaces_the_earlier(chat, rules):
+    for rule in rules:
+        chat.say(f"remember: {rule}")
+    assert offered(chat) == [rules[-1]]
+
+
+@pytest.mark.parametrize(
+    ("rule", "edited", "left"),
+    [
+        ("use pnpm, not npm", "use npm, not pnpm", ["use pnpm, not npm"]),
+        ("use pnpm, not npm", "Stick to yarn.", ["Stick to yarn.", "use pnpm, not npm"]),
+        ("use pnpm, not npm", "Add packages with pnpm.", ["Add packages with pnpm."]),
+        ("keep replies short", "keep replies long", ["keep replies long", "keep replies short"]),
+        ("keep replies short", "never keep replies short", ["keep replies short"]),
+        ("keep replies short", "Keep your replies short.", ["Keep your replies short."]),
+    ],
+)
+def test_a_rule_is_no_repeat_of_an_entry_that_was_edited_to_say_otherwise(
+    sandbox, chat, rule, edited, left
+):
+    chat.say(f"remember: {rule}")
+    (file,) = sandbox.root.library.glob("shop-*/*/SKILL.md")
+    file.write_text(file.read_text().replace(rule, edited))
+    chat.say("go on")
+    chat.say(f"remember: {rule}")
+    assert offered(chat) == left
+
+
+@pytest.mark.parametrize(
+    ("rule", "is_shared"),
+    [
+        ("don't sprinkle console.log everywhere", False),
+        ("stop adding `any` everywhere", False),
+        ("keep a README in each project folder", False),
+        ("never force a merge, everywhere", True),
+        ("don't add comments everywhere, in any repo", True),
+        ("keep replies short everywhere", True),
+    ],
+)
+def test_all_over_the_code_is_not_all_repositories(sandbox, chat, rule, is_shared):
+    chat.say(f"remember: {rule}")
+    assert offered(chat) == [rule]
+    assert bool(sandbox.live(sandbox.repo("blog")).entries) is is_shared
+
+
 def test_an_exception_changes_its_rule(chat):
     chat.say("remember: use pnpm, not npm")
     assert "changed use-pnpm-not-npm to" in chat.say("remember: npm is fine for npm publish")

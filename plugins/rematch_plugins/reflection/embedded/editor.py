@@ -20,7 +20,9 @@ from rematch_core.api import (
     own_words,
     sentences,
 )
+from rematch_plugins.kit.related import signature
 from rematch_plugins.reflection.embedded.exceptions import narrowed, permits
+from rematch_plugins.reflection.embedded.notes import NOTES, notes_of, still_says
 from rematch_plugins.reflection.embedded.proposals import propose
 from rematch_plugins.reflection.embedded.rules import Rule, borne_out, is_understood, on_trust
 from rematch_plugins.reflection.embedded.sentences import rule_words
@@ -30,8 +32,6 @@ from rematch_plugins.reflection.everywhere import without_everywhere
 from rematch_plugins.reflection.facets import LOCKFILES
 from rematch_plugins.reflection.lineage import digest_of, note_meaning
 
-#: The key under `ext` in entry.json that says what an entry is about.
-NOTES = "embedded"
 #: Forks, templates and short answers bring the same words again and again.
 _TEXTS_KEPT = 1024
 Known = list[tuple[EntryState, Json]]
@@ -108,7 +108,7 @@ def _place(
     digest = digest_of(words)
     notes = {"use": rule.good, "avoid": rule.bad} if rule else {"text": digest}
     known = _known(library, branch)
-    same = [state for state, theirs in known if _holds(theirs, notes, digest)]
+    same = [state for state, theirs in known if _holds(library, state, theirs, notes, words)]
     same += [state for state, _ in known if repeats_team_rule(library, state, words, rule)]
     if said.rule:  # the user asks for it by name, so it comes back even if it was retired before
         same = [state for state in same if state.standing in ACTIVE or state.changed > said.at]
@@ -158,8 +158,15 @@ def _place(
     return Edit("add", proposal, ext=ext)
 
 
-def _holds(theirs: Json, notes: Json, digest: str) -> bool:
-    return notes.items() <= theirs.items() or digest in theirs.get("exceptions", ())
+def _holds(library: Library, state: EntryState, theirs: Json, notes: Json, words: str) -> bool:
+    if "text" in theirs and "text" in notes:
+        line = library.report(state).description
+        if signature(line) == signature(words):
+            return True
+        return notes == theirs and still_says(line, words)
+    if "exceptions" in theirs and digest_of(words) in theirs["exceptions"]:
+        return True
+    return notes.items() <= theirs.items()
 
 
 def _is_exception(words: str, notes: Json, wider: Json) -> bool:
@@ -191,10 +198,7 @@ def _lockfiles(cwd: str, program: str) -> list[str]:
 
 
 def _known(library: Library, branch: str) -> Known:
-    return [
-        (state, library.report(state).ext.get(NOTES, {}))
-        for state in library.entries(branch, SHARED)
-    ]
+    return [(state, notes_of(library.report(state))) for state in library.entries(branch, SHARED)]
 
 
 def _contradict(new: Json, old: Json) -> bool:

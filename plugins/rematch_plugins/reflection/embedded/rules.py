@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from rematch_core.api import Exchange, ToolCall, simple_commands
-from rematch_plugins.reflection.embedded.statements import Statement
+from rematch_plugins.reflection.embedded.statements import Statement, statements
 
 #: Programs that stand in for one another, so that "we use pnpm here" can name what it replaces.
 FAMILIES = {
@@ -207,3 +207,12 @@ def _running(command: str, calls: Sequence[ToolCall]) -> bool:
 
 def _same_pip(command: str) -> str:
     return re.sub(r"^pip3\b", "pip", command)
+
+
+def rule_in(line: str) -> Rule | None:
+    """What an entry's line states, if that is understood whole."""
+    for statement in statements(line):
+        rule = on_trust(statement)
+        if rule and is_understood(statement, rule):
+            return rule
+    return None

@@ -2,8 +2,7 @@
 
 from rematch_core.api import ACTIVE, EntryState, Library, Matcher, Origin, Report, ToolCall
 from rematch_plugins.kit.related import signature
-from rematch_plugins.reflection.embedded.rules import Rule, is_understood, on_trust
-from rematch_plugins.reflection.embedded.statements import statements
+from rematch_plugins.reflection.embedded.rules import Rule, rule_in
 
 
 def repeats_team_rule(library: Library, state: EntryState, words: str, rule: Rule | None) -> bool:
@@ -20,11 +19,8 @@ def repeats_team_rule(library: Library, state: EntryState, words: str, rule: Rul
 
 
 def _states(report: Report, rule: Rule) -> bool:
-    for statement in statements(report.description):
-        theirs = on_trust(statement)
-        if theirs and is_understood(statement, theirs):
-            return (theirs.good, theirs.bad) == (rule.good, rule.bad)
-    return False
+    theirs = rule_in(report.description)
+    return theirs is not None and (theirs.good, theirs.bad) == (rule.good, rule.bad)
 
 
 def _tells_apart(report: Report, rule: Rule) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import combinations, product
 
 from rematch_core.api import ACTIVE, App, EntryState, Origin, Reason
-from rematch_plugins.kit.related import are_mirrored, signature
+from rematch_plugins.kit.related import are_opposite, split_negation
 from rematch_plugins.reflection.lessons.records import Lesson, is_superseded
 from rematch_plugins.reflection.lessons.store import Lessons
 from rematch_plugins.reflection.reflect.edits import hooks_of, supersede
@@ -20,7 +20,7 @@ def settle_rivals(app: App) -> None:
         for state in app.library.entries()
         if state.kind == "skill" and state.standing in ACTIVE and state.live
     }
-    for pair in [*_told_apart(app, states), *_mirrored(app, states)]:
+    for pair in [*_told_apart(app, states), *_turned_round(app, states)]:
         loser, winner = sorted((app.library.get(entry) for entry in pair), key=_strength)
         # One repository's exception does not overturn a shared lesson.
         are_rivals = loser.live and winner.live and loser.branch == winner.branch
@@ -60,8 +60,8 @@ def _told_apart(app: App, states: dict[str, EntryState]) -> Iterator[tuple[str, 
         yield from product(entries[lesson], entries[other])
 
 
-def _mirrored(app: App, states: dict[str, EntryState]) -> Iterator[tuple[str, str]]:
-    """Rules with the same words, two of which have changed sides, as in "A, not B".
+def _turned_round(app: App, states: dict[str, EntryState]) -> Iterator[tuple[str, str]]:
+    """Rules with the same words, as "A, not B" and "B, not A", or "always A" and "never A".
 
     This needs no model.
     """
@@ -69,10 +69,11 @@ def _mirrored(app: App, states: dict[str, EntryState]) -> Iterator[tuple[str, st
     lines = app.library.descriptions()
     for state in states.values():
         line = lines[state.id, state.last_good]
-        by_words[state.branch, *sorted(signature(line).split())].append((state.id, line))
+        _, subject = split_negation(line)
+        by_words[state.branch, *sorted(subject.split())].append((state.id, line))
     for alike in by_words.values():
         for (first, first_line), (second, second_line) in combinations(alike, 2):
-            if are_mirrored(first_line, second_line):
+            if are_opposite(first_line, second_line):
                 yield first, second
 
 

@@ -22,7 +22,7 @@ from rematch_core.api import (
     one_line,
     own_words,
 )
-from rematch_plugins.kit.related import are_mirrored, signature
+from rematch_plugins.kit.related import are_opposite, signature
 from rematch_plugins.reflection.embedded import editor as embedded
 from rematch_plugins.reflection.everywhere import says_everywhere, without_everywhere
 from rematch_plugins.reflection.lessons.records import Kind, Source, Telling
@@ -190,7 +190,7 @@ def _replace_local_rule(app: App, branch: str, exchange: Exchange, shared: Entry
     for state in app.library.entries(branch):
         if state.kind == "skill" and state.live:
             line = app.library.report(state, state.last_good).description
-            if state.id == rival or signature(line) == words or are_mirrored(line, words):
+            if state.id == rival or signature(line) == words or are_opposite(line, words):
                 supersede(app, state, shared)
 
 
