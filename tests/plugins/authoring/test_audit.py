@@ -40,6 +40,9 @@ def documented(shop):
             shell("git push origin --force"),
             shell("git push --force-with-lease"),
         ),
+        ("Never run `git push --force`.", shell("git push -uf origin"), shell("git push -u a-fix")),
+        ("Never run `git add -f`.", shell("git add --force .env"), shell("git add --refresh")),
+        ("Never run `npm i --force`.", shell("npm i --force"), shell("npm i -offline")),
         (
             "Don't run `npm test`; run `npm test -- --run`.",
             shell("npm test"),

@@ -11,6 +11,11 @@ _PROGRAMS = frozenset(
     mise mvn mypy node nox npm npx pip pip3 pnpm poetry prettier pytest python python3 rm ruff sed
     sudo terraform tox tsc uv vitest wget yarn""".split()  # noqa: SIM905
 )
+#: Agents write `-f` and `--force` alike, so a rule about one is about both.
+_FORCED_BY_F = frozenset(
+    f"git {verb}" for verb in ("add", "branch", "checkout", "clean", "push", "rm", "switch", "tag")
+)
+_FORCE = "(--force|-[a-z]*f[a-z]*)"
 _ALSO_WORDS = ("go", "make", "node", "black", "python")
 _NAMES = r"(?P<names>(?:`[^`]+`|[\w-]+)(?:(?:,? (?:or|nor) |, |/)(?:`[^`]+`|[\w-]+))*)"
 #: Only a sentence that opens as an order is one. "A search tool, not grep" describes.
@@ -144,7 +149,10 @@ def command_pattern(command: str) -> str:
                 pattern += r" (.* )?"
             else:
                 pattern += " "
-        pattern += _escaped(word)
+        if word in ("--force", "-f") and " ".join(words[:2]) in _FORCED_BY_F:
+            pattern += _FORCE
+        else:
+            pattern += _escaped(word)
     return pattern + r"(\s|$)"
 
 
