@@ -42,6 +42,16 @@ def flags(log, subcommand):
     return given_flags
 
 
+def test_a_rule_with_no_vote_yet_is_shipped_with_what_came_before_it(sandbox):
+    fork = Team(sandbox, name="omp")
+    shop = sandbox.repo("shop")
+    for command in ("npm i", "npm i", "pnpm i"):
+        sandbox.store_session(shop, ran(command), at=time.time() - 100)
+    stage(sandbox, shop, fork_path=PLACE, **PNPM)
+    fork.ship("use-pnpm", scope="fork", push=True)
+    assert "Before the entry: 2 mistakes in 3 sessions" in fork.message()
+
+
 def test_the_request_holds_the_built_fingerprint_and_the_counters_before_and_after(sandbox, capsys):
     fork = Team(sandbox, name="omp")
     shop = sandbox.repo("shop")

@@ -65,7 +65,7 @@ def _model(app: App, branch: str, sources: Sequence[Source], *, ask: bool) -> Mo
         lessons = _TOKENS_A_LESSON * len(Lessons(app).listed())
         cost = round(_LEAST_TOKENS + _READINGS * files + lessons, -3)
         who = asker.models.routes.describe(asker.route)
-        typer.echo(f"To read with {who}: about {cost:,} tokens.", err=True)
+        typer.echo(f"Instruction files to read, with {who}: about {cost:,} tokens.", err=True)
         if ask and not typer.confirm("Read them now?", default=True):
             raise RematchError("The model was not asked.")
 

@@ -3,9 +3,10 @@ repository's name.
 """
 
 from rematch_core.api import SHARED, App, EntryState, Json, plural, tally
+from rematch_plugins.counting.baseline import find_baselines
 from rematch_plugins.reflection.lineage import same_lessons
 from rematch_plugins.reports.lessons import Progress
-from rematch_plugins.reports.rates import MEANINGS, describe_rate
+from rematch_plugins.reports.rates import MEANINGS, describe_rate, rate_json
 
 REPOSITORIES_TO_SHIP = 2
 
@@ -36,17 +37,25 @@ def describe(app: App, state: EntryState, revision: str, matched_in: int) -> str
     where = f"; its lesson has matched in {matched_in} repositories" if matched_in > 1 else ""
     lines = ["Evidence, counted by rematch in one user's sessions:", ""]
     lines.append(f"- Status: {state.status}{where}")
-    lines += _of_hook(progress, counts) if state.kind == "hook" else _of_text(progress, counts)
+    if state.kind == "hook":
+        lines += _of_hook(progress, counts)
+    else:
+        # The counters keep a baseline only once an entry has votes, and a new rule has none.
+        (before,) = find_baselines(app, [state])
+        lines += _of_text(progress, counts, rate_json(before))
     if rules := sorted({finding.rule for finding in app.library.report(state, revision).findings}):
         lines.append(f"- Lint findings to look at: {', '.join(rules)}")
     return "\n".join(lines)
 
 
-def _of_text(progress: Json, counts: dict[str, int]) -> list[str]:
+def _of_text(progress: Json, counts: dict[str, int], before: Json) -> list[str]:
     found = progress["effect"]
-    lines = [
+    lines = []
+    if (sessions := sum(progress["said"].values())) > 1:
+        lines.append(f"- The user had to say it in {sessions:,} sessions")
+    lines += [
         "- Counters: " + ", ".join(f"{name} {count}" for name, count in counts.items()),
-        f"- Before the entry: {describe_rate(found['before'])}",
+        f"- Before the entry: {describe_rate(before)}",
         f"- After the entry: {describe_rate(found['after'])}",
         f"- Effect: {found['verdict']} ({MEANINGS[found['verdict']]})",
     ]
