@@ -198,7 +198,8 @@ def _lockfiles(cwd: str, program: str) -> list[str]:
 
 
 def _known(library: Library, branch: str) -> Known:
-    return [(state, notes_of(library.report(state))) for state in library.entries(branch, SHARED)]
+    states = library.entries(branch, SHARED)
+    return [(state, notes_of(state, library.report(state))) for state in states]
 
 
 def _contradict(new: Json, old: Json) -> bool:

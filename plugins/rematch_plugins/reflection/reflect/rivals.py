@@ -7,25 +7,37 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations, product
 
-from rematch_core.api import ACTIVE, App, EntryState, Origin, Reason
+from rematch_core.api import ACTIVE, App, EntryState, Origin, Reason, pseudonym
 from rematch_plugins.kit.related import are_opposite, split_negation
+from rematch_plugins.reflection.embedded.notes import plainly
 from rematch_plugins.reflection.lessons.records import Lesson, is_superseded
 from rematch_plugins.reflection.lessons.store import Lessons
 from rematch_plugins.reflection.reflect.edits import hooks_of, supersede
 
 
 def settle_rivals(app: App) -> None:
-    states = {
-        state.id: state
-        for state in app.library.entries()
-        if state.kind == "skill" and state.standing in ACTIVE and state.live
-    }
+    skills = [state for state in app.library.entries() if state.kind == "skill"]
+    states = {state.id: state for state in skills if state.standing in ACTIVE and state.live}
+    states |= {state.id: state for state in skills if _gave_way_wrongly(state, states)}
     for pair in [*_told_apart(app, states), *_turned_round(app, states)]:
         loser, winner = sorted((app.library.get(entry) for entry in pair), key=_strength)
         # One repository's exception does not overturn a shared lesson.
-        are_rivals = loser.live and winner.live and loser.branch == winner.branch
-        if are_rivals and _brought_back_at(app, loser, winner) <= _last_told(winner):
+        if not loser.live or loser.branch != winner.branch:
+            continue
+        if _brought_back_at(app, loser, winner) > _last_told(winner):
+            continue
+        if is_superseded(winner) and winner.successor == loser.id:
+            winner = app.gate.change(winner.id, "revive", "user", Reason.SAID_AGAIN)
+        if winner.live:
             supersede(app, loser, winner)
+
+
+def _gave_way_wrongly(state: EntryState, live: dict[str, EntryState]) -> bool:
+    """As when one machine retired it, not knowing that it had been said again on another."""
+    if not is_superseded(state) or state.current.parts != ["text"] or not state.last_good:
+        return False
+    successor = live.get(state.successor)
+    return successor is not None and _strength(state) > _strength(successor)
 
 
 def _brought_back_at(app: App, state: EntryState, rival: EntryState) -> float:
@@ -46,7 +58,13 @@ def _strength(state: EntryState) -> tuple[bool, float, str]:
 
 
 def _last_told(state: EntryState) -> float:
-    return max((item.at for item in state.evidence if item.human), default=0.0)
+    """Another machine's evidence, which is under pseudonyms, is never marked as typed here."""
+    times = (
+        item.at
+        for item in state.evidence
+        if item.human or (state.current.quoted and pseudonym(item.session) == item.session)
+    )
+    return max(times, default=0.0)
 
 
 def _told_apart(app: App, states: dict[str, EntryState]) -> Iterator[tuple[str, str]]:
@@ -69,6 +87,8 @@ def _turned_round(app: App, states: dict[str, EntryState]) -> Iterator[tuple[str
     lines = app.library.descriptions()
     for state in states.values():
         line = lines[state.id, state.last_good]
+        if state.made_by is Origin.EMBEDDED:
+            line = plainly(line)
         _, subject = split_negation(line)
         by_words[state.branch, *sorted(subject.split())].append((state.id, line))
     for alike in by_words.values():
