@@ -58,8 +58,8 @@ def rests_on_users_words(state: EntryState) -> bool:
     if state.made_by is Origin.TEAM:
         return True
     if state.made_by in (Origin.IMPROVE, Origin.RUN, Origin.TRANSFER):
-        return any(item.human and item.at > state.created for item in state.evidence)
-    return any(item.human for item in state.evidence)
+        return any(item.at > state.created for item in state.users_words)
+    return bool(state.users_words)
 
 
 def living_evidence(app: App, state: EntryState) -> list[Evidence]:

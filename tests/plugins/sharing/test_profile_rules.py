@@ -80,3 +80,18 @@ def test_a_rule_said_again_outlasts_a_retirement_that_it_had_not_heard_of(shop, 
     remember(laptop, shop, PNPM)
     sync(pair[first], pair[1 - first])
     assert live(laptop) == live(desktop) == [PNPM]
+
+
+def test_a_rule_that_is_ignored_on_another_machine_is_not_retired(shop, pair):
+    laptop, desktop = pair
+    remember(laptop, shop, PNPM)
+    sync(laptop, desktop)
+    with desktop.app() as app:
+        (rule,) = app.library.entries()
+    for session in ("test/one", "test/two"):
+        desktop.vote(rule.id, session, "recurrence")
+    with desktop.app() as app:
+        run_phases(app, ["count"], Run(use_model=False))
+    sync(desktop, laptop)
+    assert desktop.counts(rule.id)["recurrence"] == 2
+    assert live(laptop) == live(desktop) == [PNPM]

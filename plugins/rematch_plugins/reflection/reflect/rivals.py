@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations, product
 
-from rematch_core.api import ACTIVE, App, EntryState, Origin, Reason, pseudonym
+from rematch_core.api import ACTIVE, App, EntryState, Origin, Reason
 from rematch_plugins.kit.related import are_opposite, split_negation
 from rematch_plugins.reflection.embedded.notes import plainly
 from rematch_plugins.reflection.lessons.records import Lesson, is_superseded
@@ -58,13 +58,7 @@ def _strength(state: EntryState) -> tuple[bool, float, str]:
 
 
 def _last_told(state: EntryState) -> float:
-    """Another machine's evidence, which is under pseudonyms, is never marked as typed here."""
-    times = (
-        item.at
-        for item in state.evidence
-        if item.human or (state.current.quoted and pseudonym(item.session) == item.session)
-    )
-    return max(times, default=0.0)
+    return max((item.at for item in state.users_words), default=0.0)
 
 
 def _told_apart(app: App, states: dict[str, EntryState]) -> Iterator[tuple[str, str]]:

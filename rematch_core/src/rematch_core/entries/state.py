@@ -152,6 +152,18 @@ class EntryState:
         )
 
     @property
+    def users_words(self) -> list[Evidence]:
+        """The evidence that the user typed, here or on another of their machines.
+
+        What arrives is under pseudonyms and never marked as typed, so `quoted` speaks for it.
+        """
+        return [
+            item
+            for item in self.evidence
+            if item.human or (self.current.quoted and pseudonym(item.session) == item.session)
+        ]
+
+    @property
     def tellings(self) -> list[Evidence]:
         """The times that the user said it.
 
