@@ -104,11 +104,19 @@ def test_with_no_history_of_its_repository_a_file_is_not_called_clean(sandbox, d
     assert (first["line"], first["breaches"]) == (12, 1)
 
 
+def test_a_rule_of_one_line_is_not_called_unopened(sandbox, shop):
+    entry = sandbox.json("create", "Never reformat the client.", cwd=shop)
+    sandbox.store_session(shop, ran("ls"), offered=[entry["id"]])
+    output = sandbox.run("audit", cwd=shop).stdout
+    assert "the list of 1 skill" in output
+    assert "never opened" not in output
+
+
 def test_skills_count_as_opened_by_any_route_and_as_offered_only_where_known(sandbox, shop):
     for name in ("read", "loaded", "slash", "catted", "edited"):
         write_skill(sandbox.home / ".claude/skills" / name)
     (write_skill(shop / ".agents/skills/broken") / "SKILL.md").write_bytes(b"\xff")
-    entry = sandbox.create(shop, "learned", "When replying, be brief.")
+    entry = sandbox.create(shop, "learned", "When replying, be brief.", "Leave out the preamble.")
     records = [
         ToolCall(tool="read", paths=["/x/skills/read/SKILL.md"]),
         ToolCall(tool="Skill", input={"skill": "plugin:loaded"}),
@@ -131,7 +139,7 @@ def test_skills_count_as_opened_by_any_route_and_as_offered_only_where_known(san
 
 
 def test_a_skill_is_counted_once_however_many_hosts_have_a_copy(sandbox, shop):
-    entry = sandbox.create(shop, "learned", "When replying, be brief.")
+    entry = sandbox.create(shop, "learned", "When replying, be brief.", "Leave out the preamble.")
     with sandbox.app() as app:
         app.gate.move(entry["id"], "shared", "user", "test")
         app.gate.change(entry["id"], "keep", "rematch", "test")

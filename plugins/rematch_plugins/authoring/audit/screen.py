@@ -100,8 +100,13 @@ def _quotes(row: Json) -> Iterator[str]:
         yield f'{day(quote["at"])}  "{one_line(quote["text"], 100)}"'
 
 
+def _is_idle(skill: Json) -> bool:
+    """A rule of one line is whole in the list, so there is nothing to open."""
+    return bool(skill["body_tokens"] and skill["sessions"] and not skill["opened"])
+
+
 def _unopened(answer: Json) -> Iterator[str]:
-    skills = [skill for skill in answer["skills"] if skill["sessions"] and not skill["opened"]]
+    skills = list(filter(_is_idle, answer["skills"]))
     for skill in skills[:_SHOWN]:
         sessions = plural(skill["sessions"], "session")
         seen = f"offered in {sessions}" if skill["offered"] else f"not opened in {sessions}"
@@ -120,7 +125,7 @@ def _costs(answer: Json) -> Iterator[str]:
         yield f"{file['tokens']:>7,}  {short_path(file['path'])}, {where}"
     yield from _more(answer["files"])
     if skills := answer["skills"]:
-        idle = sum(skill["tokens"] for skill in skills if skill["sessions"] and not skill["opened"])
+        idle = sum(skill["tokens"] for skill in skills if _is_idle(skill))
         listed = (
             f"{sum(skill['tokens'] for skill in skills):>7,}  the list of "
             f"{plural(len(skills), 'skill')}"
