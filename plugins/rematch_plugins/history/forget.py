@@ -40,6 +40,8 @@ def forget(
     else:
         count = plural(len(app.sessions.of_branch(name)), "session")
         what = f"{api.repository_name(name)}, with its {count}"
+    if not yes and (rules := api.would_forget(app, found, name)):
+        say(f"These rest on nothing else, and would be erased too: {', '.join(rules)}.")
     confirm(f"Forget {what}? This cannot be undone.", yes=yes)
     before = app.library.entries()
     sessions = found or app.sessions.of_branch(name)

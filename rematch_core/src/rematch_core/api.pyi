@@ -120,6 +120,7 @@ from rematch_core.entries.state import apply_row as apply_row
 from rematch_core.entries.travel import TRAVELS as TRAVELS
 from rematch_core.forget import forget as forget
 from rematch_core.forget import honour_tombstones as honour_tombstones
+from rematch_core.forget import would_forget as would_forget
 from rematch_core.gate.arrivals import Arrival as Arrival
 from rematch_core.gate.arrivals import check_portable as check_portable
 from rematch_core.gate.gate import Action as Action

@@ -1,6 +1,6 @@
 """Erasing sessions, with every trace of their text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from rematch_core.app import App
 from rematch_core.base.pseudonyms import pseudonym
@@ -19,20 +19,12 @@ def forget(app: App, sessions: Sequence[Session], branch: str = "") -> list[str]
     words. So do those that were made from it, whose `source` is its id.
     """
     with exclusive(app):
-        if branch:
-            sessions = [*sessions, *app.sessions.of_branch(branch)]
-        to_erase = {
-            fork.key: fork
-            for session in sessions
-            for fork in [session, *app.sessions.of_thread(session.thread)]
-        }
-        names = sorted(
-            {name for session in to_erase.values() for name in (session.key, session.thread)}
-        )
+        to_erase = _with_forks(app, sessions, branch)
+        names = _names(to_erase.values())
         # The tombstone goes first: after a kill, running the command again finishes the job.
         app.journal.append("", "forgot", "user", "forgotten", {"names": names, "branch": branch})
         app.publish()
-        erased = _left_without_evidence(app, branch)
+        erased = _left_without_evidence(app, names, branch)
         erase_set_aside(app, list(to_erase), branch, [state.name for state in erased])
         # Newest first, so that after a kill what was derived has not outlived its original.
         for state in reversed(erased):
@@ -51,9 +43,29 @@ def forget(app: App, sessions: Sequence[Session], branch: str = "") -> list[str]
     return [state.name for state in erased]
 
 
-def _left_without_evidence(app: App, branch: str) -> list[EntryState]:
+def would_forget(app: App, sessions: Sequence[Session], branch: str = "") -> list[str]:
+    """The names of the entries that `forget` would erase. It changes nothing."""
+    names = _names(_with_forks(app, sessions, branch).values())
+    return [state.name for state in _left_without_evidence(app, names, branch)]
+
+
+def _with_forks(app: App, sessions: Sequence[Session], branch: str) -> dict[str, Session]:
+    if branch:
+        sessions = [*sessions, *app.sessions.of_branch(branch)]
+    return {
+        fork.key: fork
+        for session in sessions
+        for fork in [session, *app.sessions.of_thread(session.thread)]
+    }
+
+
+def _names(sessions: Iterable[Session]) -> list[str]:
+    return sorted({name for session in sessions for name in (session.key, session.thread)})
+
+
+def _left_without_evidence(app: App, names: Sequence[str], branch: str) -> list[EntryState]:
     found: dict[str, EntryState] = {}
-    forgotten = set(map(pseudonym, app.sessions.tombstones.names))
+    forgotten = set(map(pseudonym, [*names, *app.sessions.tombstones.names]))
     for state in sorted(app.library.entries(), key=lambda state: state.created):
         if state.branch == branch or state.rests_only_on(forgotten) or state.source in found:
             found[state.id] = state

@@ -25,6 +25,8 @@ def test_a_forgotten_session_is_in_no_file_and_does_not_come_back(sandbox, shop)
     sandbox.run("learn", "--no-model")
     sandbox.run("digest")
     assert len(sandbox.files_holding(WORDS)) >= 4
+    asked = sandbox.run("forget", private.id[:8], status=1).stdout
+    assert "would be erased too: keep-it-short" in asked
     assert "Erased with it: keep-it-short" in sandbox.run("forget", private.id[:8], "--yes").stdout
     assert sandbox.files_holding(WORDS) == sandbox.files_holding("keep-it-short") == []
 
