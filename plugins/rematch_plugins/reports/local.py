@@ -57,7 +57,8 @@ class OwnLedger:
         return session_counts(self._app)
 
     def repeats(self) -> list[Repeat]:
-        return [_repeat(lesson) for lesson in Lessons(self._app).listed() if lesson.sessions > 1]
+        repeated = [lesson for lesson in Lessons(self._app).listed() if lesson.sessions > 1]
+        return [_repeat(lesson) for lesson in repeated if not _stays_dismissed(lesson)]
 
     def calls(self) -> list[tuple[float, str, int, str]]:
         calls = charged_calls(self._app.store)
@@ -66,6 +67,10 @@ class OwnLedger:
 
 def _fit(state: EntryState) -> str:
     return state.last_good if state.current.findings else state.current.hash
+
+
+def _stays_dismissed(lesson: Lesson) -> bool:
+    return bool(lesson.dismissed) and not (lesson.entries or lesson.waits_for_review)
 
 
 def _repeat(lesson: Lesson) -> Repeat:

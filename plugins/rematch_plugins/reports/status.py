@@ -68,12 +68,17 @@ def _figures(app: App) -> Json:
         "model_tokens": sum(call.tokens for call in charged_calls(app.store)),
         "additions": Firings(app).additions(),
         "enabled": app.policy.enabled,
-        "entries": Counter(state.status for state in states),
+        "entries": Counter(state.status for state in states if not _is_held_back(app, state)),
         "pending": sum(waits_for_approval(app, state) for state in states),
         "traces": app.sessions.totals(),
         "installed": [harness.name for harness in app.installed_harnesses()],
         "root": str(app.root.path),
     }
+
+
+def _is_held_back(app: App, state: EntryState) -> bool:
+    """`review` does not offer it, so to count it as pending would send the user looking."""
+    return state.status == "pending" and not waits_for_approval(app, state)
 
 
 def _names(state: EntryState) -> Json:

@@ -105,3 +105,10 @@ def test_after_ctrl_c_with_all_read_a_yes_still_finishes_past_the_cap(sandbox, r
     assert " to finish, with scripted" in sandbox.run("learn", "--yes").stdout
     assert list(skills(sandbox)) == ["use-pnpm"]
     assert "to finish" not in sandbox.run("learn", "--yes").stdout
+
+
+def test_a_history_that_a_model_has_read_is_not_said_to_be_unread(sandbox, shop, reflector):
+    sandbox.run("learn", "--yes")
+    assert "No model read" not in sandbox.run("learn", "--no-model").stdout
+    sandbox.store_session(shop, dialogue("leave the changelog alone"))
+    assert "No model read 1 of the sessions" in sandbox.run("learn", "--no-model").stdout

@@ -245,6 +245,31 @@ def test_a_dismissed_lesson_is_not_said_to_be_on_its_way(sandbox, shop, reflecto
         assert fate(app, replace(lessons(sandbox)[QUIET], dismissed=2)) == "you dismissed it"
 
 
+def test_a_failure_is_forgotten_once_its_lesson_needs_no_writing(sandbox, shop, reflector):
+    reflector.corrections[QUIET] = {}
+    reflector.edits.append("no JSON here")
+    say(sandbox, shop, QUIET, 9)
+    reflect(sandbox)
+    assert "Last failure" in sandbox.run("status").stdout
+    lesson = lessons(sandbox)[QUIET]
+    with sandbox.app() as app:
+        Lessons(app).note(lesson.id, "dismissed", 1)
+    assert "still wait" not in sandbox.run("learn").stdout
+    assert "Last failure" not in sandbox.run("status").stdout
+
+
+def test_the_report_does_not_bring_back_a_dismissed_lesson(sandbox, shop):
+    words = "Mention the ticket in the changelog."
+    for day, task in enumerate(("Add a cart", "Fix the tax", "Rename the basket")):
+        say(sandbox, shop, f"{task}. {words}", 9 - day)
+    reflect(sandbox, use_model=False)
+    assert words in sandbox.run("report").stdout
+    lesson = lessons(sandbox)[words]
+    with sandbox.app() as app:
+        Lessons(app).note(lesson.id, "dismissed", lesson.sessions)
+    assert words not in sandbox.run("report").stdout
+
+
 def test_an_idle_pass_loads_no_lesson_that_was_said_once_in_passing(
     sandbox, shop, reflector, monkeypatch
 ):

@@ -96,6 +96,7 @@ def test_three_plain_questions_lead_to_the_lessons(sandbox, shop, model):
     assert reflector.classified
     assert "You keep repeating" in screen
     assert sandbox.entries()["self-review"]["status"] == "provisional"
+    assert "pending" not in sandbox.run("status").stdout
     assert sandbox.json("status")["pending"] == 0
 
 

@@ -50,6 +50,7 @@ class Backlog:
             self._learn_from_history()
         if self._filed:
             self._run.options[FILED] = self._app.journal.head
+        self._writer.drop_needless_attempts()
         if not self._run.unfinished:
             self._say_what_is_left()
 

@@ -158,6 +158,9 @@ class Attempts:
         query = "SELECT subject, route FROM attempts WHERE failures > ?"
         return dict(self._store.execute(query, len(BACK_OFF)).fetchall())
 
+    def subjects(self) -> list[str]:
+        return [subject for (subject,) in self._store.execute("SELECT subject FROM attempts")]
+
     def last_error(self) -> str:
         return self._store.value("SELECT error FROM attempts ORDER BY at DESC") or ""
 

@@ -18,6 +18,7 @@ from rematch_core.api import (
     Redirect,
     Run,
     Session,
+    charged_calls,
     exchanges,
     one_line,
     own_words,
@@ -88,7 +89,8 @@ def edit_sessions(app: App, run: Run) -> None:
                 for session in some:
                     app.sessions.mark_done(session, EDIT_STEP)
             advance(len(some))
-    if not (run.use_model and any(map(readers.has_runner, app.sessions.recent(limit=20)))):
+    has_model = run.use_model and any(map(readers.has_runner, app.sessions.recent(limit=20)))
+    if not (has_model or any(call.outcome == "ok" for call in charged_calls(app.store))):
         run.notes.append(_NO_MODEL.format("your history"))
     elif unread_sessions:
         run.notes.append(_NO_MODEL.format(f"{unread_sessions:,} of the sessions"))

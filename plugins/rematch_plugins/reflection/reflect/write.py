@@ -39,6 +39,7 @@ from rematch_plugins.reflection.reflect.rivals import retire_twins, settle_rival
 from rematch_plugins.reflection.retry import Attempt, draft_all
 
 _LESSONS_IN_A_CALL = 30
+_PREFIX = "write:"
 
 
 class Writer:
@@ -55,6 +56,14 @@ class Writer:
             if place and self._calls.is_due(_subject(lesson), place[0]):
                 found[place].append(lesson)
         return found
+
+    def drop_needless_attempts(self) -> None:
+        """A lesson can be dismissed, merged or retired while its failed call waits for a retry."""
+        attempts = self._calls.readers.attempts
+        failed = {subject for subject in attempts.subjects() if subject.startswith(_PREFIX)}
+        if failed:
+            waiting = [lesson for lesson in self._lessons.maybe_ripe() if lesson.branch_to_write]
+            attempts.succeed(failed - set(map(_subject, waiting)))
 
     def write(
         self, route: Route, branch: str, lessons: Sequence[Lesson], *, urgent: bool
@@ -212,7 +221,7 @@ def _evidence(request: Request, edit: Edit) -> list[Evidence]:
 
 
 def _subject(lesson: Lesson) -> str:
-    return f"write:{lesson.id}"
+    return _PREFIX + lesson.id
 
 
 def _subjects(requests: Sequence[Request]) -> dict[str, str]:

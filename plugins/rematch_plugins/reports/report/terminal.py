@@ -48,6 +48,7 @@ def _repeats(repeats: list[Json]) -> None:
 def _entries(entries: list[Json]) -> None:
     if entries:
         header = ["NAME", "REPOSITORY", "STATUS", "EFFECT", "MISTAKES BEFORE", "AFTER", "SAVES"]
+        say()
         say_table(header, map(_cells, entries[:_SHOWN]))
     if entries[_SHOWN:]:
         say(f"and {len(entries) - _SHOWN:,} more that sessions have tested")
