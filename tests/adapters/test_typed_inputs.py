@@ -11,6 +11,7 @@ from rematch_core.api import Input, Source, append, exchanges, read_part
 from rematch_harness_kit.pi_family.history import Reader
 from rematch_harness_kit.pi_family.prompts import Prompts
 from rematch_opencode.transcript import Transcript as OpenCodeTranscript
+from rematch_plugins.history.read import READING
 from support.claude_files import Transcript
 from support.histories import import_history
 
@@ -149,24 +150,25 @@ def test_opencode_hears_an_answer_that_was_no_option():
     assert said(OpenCodeTranscript({"id": "s"}).records([message])) == [("answer", "no ORM")]
 
 
-def as_an_earlier_release_stored_it(sandbox):
-    """It heard no commands, and marked neither its parts nor its stamps."""
+def as_an_earlier_release_stored_it(sandbox, reading):
+    """It heard no commands. The first marked neither its parts nor its stamps."""
     (part,) = sandbox.root.traces.rglob("history-*.jsonl")
     records = [record for record in read_part(part) if getattr(record, "how", "") != "command"]
-    append(part.with_name(part.name.replace("-2.", ".")), records)
+    append(part.with_name(part.name.replace(f"-{READING}.", f"{reading}.")), records)
     os.remove(part)
     with sandbox.app() as app:
-        app.store.execute("UPDATE sources SET stamp = replace(stamp, '/2', '')")
+        marks = (f"/{READING}", reading.replace("-", "/"))
+        app.store.execute("UPDATE sources SET stamp = replace(stamp, ?, ?)", *marks)
 
 
-@pytest.fixture
-def earlier(sandbox):
+@pytest.fixture(params=["", "-2"])
+def earlier(sandbox, request):
     transcript = (
         Transcript("/work").prompt(f"{COMMAND}<command-args>use pnpm</command-args>").reply("Yes.")
     )
     path = transcript.prompt("go on").reply("Done.").save(sandbox.home)
     import_history(sandbox, path)
-    as_an_earlier_release_stored_it(sandbox)
+    as_an_earlier_release_stored_it(sandbox, request.param)
     return path
 
 
@@ -174,12 +176,14 @@ def test_a_stored_history_is_read_again_once_and_counts_nothing_twice(sandbox, e
     assert stored(sandbox) == [("typed", "go on")]
     assert not any(import_history(sandbox).values())
     assert stored(sandbox) == [("command", "/fix use pnpm"), ("typed", "go on")]
-    assert len(list(sandbox.root.traces.rglob("history-*.jsonl"))) == 1
+    (part,) = sandbox.root.traces.rglob("history-*.jsonl")
+    assert part.read_text().count("go on") == 1
 
 
 def test_reading_again_keeps_what_the_host_has_dropped_since(sandbox, earlier):
     earlier.write_bytes(b"".join(earlier.read_bytes().splitlines(keepends=True)[:2]))
     import_history(sandbox)
+    assert len(sandbox.files_holding("Yes.")) == 1
     assert stored(sandbox) == [("command", "/fix use pnpm"), ("typed", "go on")]
 
 

@@ -31,9 +31,12 @@ from rematch_core.api import (
     plural,
     read_part,
     record_mark,
+    scratch_beside,
     session_key,
 )
 
+#: Raising it has every file read again from its start. It ends a source's stamp and a part's name.
+READING = 3
 _BATCH = 1000
 
 LARGE_BYTES = 32 * 1024 * 1024
@@ -112,9 +115,10 @@ class _Writer:
         #: trace.
         self._held: list[Record] = []
         name = hashlib.sha256(str(job.path).encode(errors="replace")).hexdigest()[:12]
-        self._part = traces.part(key, f"history-{name}-2")
-        #: The same file, as format 1's readers read it.
-        self._earlier_part = traces.part(key, f"history-{name}")
+        self._part = traces.part(key, f"history-{name}-{READING}")
+        #: The same file, as earlier releases read it. The first gave its reading no number.
+        endings = ["", *(f"-{number}" for number in range(2, READING))]
+        self._earlier_parts = [traces.part(key, f"history-{name}{end}") for end in endings]
         self._seen = Seen()
         self._batch: list[Record] = []
         self.malformed = 0
@@ -160,12 +164,21 @@ class _Writer:
             self._batch = []
 
     def finish(self) -> None:
-        """An earlier reading stays if it holds records that the host has dropped since."""
+        """Of an earlier reading, only the records that the host has dropped since stay."""
         self.flush()
-        if self._earlier_part.exists() and self._part.exists():
-            now = {(record.kind, record.id) for record in read_part(self._part)}
-            if all((record.kind, record.id) in now for record in read_part(self._earlier_part)):
-                self._earlier_part.unlink()
+        earlier = [part for part in self._earlier_parts if part.exists()]
+        if not (earlier and self._part.exists()):
+            return
+        now = {(record.kind, record.id) for record in read_part(self._part)}
+        for part in earlier:
+            stored = list(read_part(part))
+            dropped = [record for record in stored if (record.kind, record.id) not in now]
+            if not dropped:
+                part.unlink()
+            elif len(dropped) < len(stored):
+                draft = scratch_beside(part)
+                append(draft, dropped)
+                draft.replace(part)
 
 
 def read_files(setting: Setting, jobs: Iterable[Job]) -> list[Outcome]:

@@ -21,7 +21,7 @@ from rematch_core.api import (
     summarise,
 )
 from rematch_plugins.history.batches import in_batches
-from rematch_plugins.history.read import Job, Outcome, Setting, divide, join, read_files
+from rematch_plugins.history.read import READING, Job, Outcome, Setting, divide, join, read_files
 from rematch_plugins.kit.pool import mapper
 
 SCHEMA = Schema(
@@ -36,8 +36,7 @@ SCHEMA = Schema(
 )
 
 
-#: Ends every stamp, and a part's name. A file whose stamp lacks it is read again from its start.
-_READING = "/3"
+_READING = f"/{READING}"
 _BATCH_BYTES = 4 * 1024 * 1024
 
 
