@@ -212,7 +212,10 @@ def test_forget_names_the_branch_that_an_entry_shares(sandbox):
     team.ship("use-pnpm", "pin")
     with sandbox.app() as app:
         advice = "\n".join(name_copies(app, states[1:], []))
+        for_both = "\n".join(name_copies(app, states, []))
     assert f"--delete {team.branches()[0]}" in advice
+    assert for_both.count("--delete") == 1
+    assert "use-pnpm, pin were shipped" in for_both
 
 
 def test_shipping_again_grows_the_branch_and_keeps_a_reviewers_commit(sandbox):

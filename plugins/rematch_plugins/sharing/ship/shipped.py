@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -42,17 +43,22 @@ def name_copies(
     folders = {find_project(cwd).top for cwd in worked_in} | {folder for _, folder in noted}
     for folder in sorted(folders):
         refs = _shipping_refs(folder)
+        names_by_refs: dict[tuple[str, ...], list[str]] = defaultdict(list)
         for state in erased:
             query = "SELECT git_branch FROM shipped_on WHERE about = ?"
             together = [f"/{name}" for (name,) in app.store.execute(query, state.id)]
             own = [ref for ref in refs if ref.endswith((f"-{state.id[:6]}", *together))]
             if own or (state.id, folder) in noted:
-                yield f"{state.name} was shipped from {folder}, which rematch does not change."
-                yield from (f"  Run: {_deletion(folder, ref)}" for ref in own)
-                yield (
-                    "  Close its pull request. If it was merged, remove its files; "
-                    "git's history keeps them."
-                )
+                names_by_refs[tuple(own)].append(state.name)
+        for own_refs, names in names_by_refs.items():
+            yield from _advice(folder, names, own_refs)
+
+
+def _advice(folder: str, names: Sequence[str], refs: Sequence[str]) -> Iterator[str]:
+    verb = "were" if names[1:] else "was"
+    yield f"{', '.join(names)} {verb} shipped from {folder}, which rematch does not change."
+    yield from (f"  Run: {_deletion(folder, ref)}" for ref in refs)
+    yield "  Close its pull request. If it was merged, remove its files; git's history keeps them."
 
 
 def _shipping_refs(folder: str) -> list[str]:
