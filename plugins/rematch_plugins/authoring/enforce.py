@@ -11,7 +11,6 @@ from rematch_core.api import (
     ACTIVE,
     SPEC,
     App,
-    Entry,
     EntryState,
     Evidence,
     Json,
@@ -20,7 +19,6 @@ from rematch_core.api import (
     Refused,
     RematchError,
     parse_object,
-    pretty_json,
     say,
     visible,
 )
@@ -28,12 +26,13 @@ from rematch_plugins.authoring.audit.hooks import hook_for
 from rematch_plugins.authoring.audit.lines import Line, lines_in
 from rematch_plugins.authoring.audit.readings import Readings
 from rematch_plugins.authoring.audit.search import predicates_of
-from rematch_plugins.counting.escalation import hooks_for
 from rematch_plugins.kit.options import BranchName, NoModel, Yes, confirm, resolve_branch
 from rematch_plugins.kit.terminal import describe_standing
+from rematch_plugins.kit.variants import replace_spec
 from rematch_plugins.library.diffs import say_pending
 from rematch_plugins.modes.enforcement import hook_against, hook_entry
 from rematch_plugins.reflection.create_from_words import check_words, from_words
+from rematch_plugins.reflection.reflect.edits import hooks_of
 from rematch_plugins.reports.backtest import summary
 
 _PLACE = re.compile(r"(?P<file>.+):(?P<line>\d{1,9})")
@@ -122,7 +121,7 @@ def _new_lesson(app: App, text: str, branch: str, use_model: bool, keys: Json) -
         spec = parse_object(entry.files[SPEC], SPEC) | keys
         if "omission" in keys:
             spec.pop("mistake", None)
-        entry = Entry(entry.name, {**entry.files, SPEC: pretty_json(spec).encode()})
+        entry = replace_spec(entry, spec)
         state = app.gate.amend(state.id, entry, [evidence], actor="user")
     others = {other.id: other.status for other in app.library.entries() if other.id != state.id}
     if others == earlier and _hook_of(app, state) is None:
@@ -153,7 +152,7 @@ def stage_hook(app: App, lesson: EntryState) -> EntryState:
         raise RematchError(f"{lesson.name} is no lesson. See `rematch library show {lesson.name}`.")
     if lesson.standing not in (*ACTIVE, "failed"):
         raise RematchError(f"{lesson.name} is {lesson.status}, so there is nothing to enforce.")
-    known = sorted(hooks_for(app, lesson), key=lambda hook: hook.standing not in ACTIVE)
+    known = sorted(hooks_of(app, lesson), key=lambda hook: hook.standing not in ACTIVE)
     if known and known[0].standing in ACTIVE:
         return known[0]
     hook = _hook_of(app, lesson)
@@ -179,7 +178,7 @@ def _add_predicates(app: App, lesson: EntryState, hook: Json, request: Evidence)
         return
     entry = app.library.content(lesson)
     spec = parse_object(entry.files[SPEC], SPEC) | predicates_of(hook)
-    entry = Entry(entry.name, {**entry.files, SPEC: pretty_json(spec).encode()})
+    entry = replace_spec(entry, spec)
     # Lint refuses a mistake that is the same as `when`. The hook serves all the same.
     with suppress(Refused):
         app.gate.amend(lesson.id, entry, [request])

@@ -34,6 +34,7 @@ from rematch_plugins.kit.imported import NOTES
 from rematch_plugins.kit.terminal import entry_json
 from rematch_plugins.kit.variants import with_spec
 from rematch_plugins.library.diffs import say_pending
+from rematch_plugins.lint.command import findings_json
 
 #: What importing adds to a line's links.
 _ADDED = re.compile(r"\.\.?/|units/|\d+-[\w-]+\.md(?=#)")
@@ -220,15 +221,12 @@ class _Importer:
 
 def _json(app: App, outcome: Outcome) -> Json:
     state = outcome.state
-    findings = outcome.findings
     return {
         "source": str(outcome.source),
         "result": outcome.result,
         "entry": state and entry_json(app, state),
         "notes": outcome.notes,
-        "findings": [
-            {"rule": f.rule, "message": f.message, "file": f.file, "line": f.line} for f in findings
-        ],
+        "findings": findings_json(outcome.findings),
     }
 
 

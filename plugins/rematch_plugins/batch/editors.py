@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from importlib.resources import files
 from pathlib import Path
 from typing import Literal
 
@@ -13,7 +12,6 @@ from rematch_core.api import (
     Json,
     LintContext,
     Models,
-    Prompt,
     Proposal,
     RematchError,
     Route,
@@ -28,6 +26,7 @@ from rematch_plugins.batch.rollouts import Result
 from rematch_plugins.batch.task_run import TaskRun
 from rematch_plugins.counting.rivals import are_near
 from rematch_plugins.kit.excerpts import without_empty
+from rematch_plugins.kit.prompts import read_prompt
 from rematch_plugins.kit.related import signature
 from rematch_plugins.kit.terminal import day
 from rematch_plugins.reflection.drafts import Draft
@@ -41,9 +40,7 @@ class Reply(Strict):
 
 
 VERSION = "candidate-1"
-PROMPT = Prompt(
-    VERSION, (files(__package__) / "prompts" / f"{VERSION}.md").read_text(encoding="utf-8"), Reply
-)
+PROMPT = read_prompt(__package__, VERSION, Reply)
 _FAILURES_SHOWN = 2
 
 

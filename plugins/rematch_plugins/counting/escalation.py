@@ -14,6 +14,7 @@ from rematch_plugins.counting.opportunities import Rule
 from rematch_plugins.counting.story import read_story
 from rematch_plugins.counting.verdicts import living_evidence
 from rematch_plugins.modes.enforcement import hook_against, hook_entry
+from rematch_plugins.reflection.reflect.edits import hooks_of
 
 STEP = "enforce"
 
@@ -26,14 +27,8 @@ def propose_hooks(app: App, run: Run) -> None:
                 continue
             if recurred := app.votes.first(state, "recurrence"):
                 report = app.library.report(state, state.last_good)
-                if (report.mistake or report.omission) and not hooks_for(app, state):
+                if (report.mistake or report.omission) and not hooks_of(app, state):
                     _propose(app, state, report, recurred.voter)
-
-
-def hooks_for(app: App, state: EntryState) -> list[EntryState]:
-    """Declined ones too, so that they are not proposed again."""
-    hooks = [other for other in app.library.entries(state.branch) if other.kind == "hook"]
-    return [hook for hook in hooks if app.library.report(hook).enforces in (state.name, state.id)]
 
 
 def _propose(app: App, state: EntryState, report: Report, session: str) -> None:

@@ -25,7 +25,6 @@ from rematch_plugins.kit.terminal import describe_standing
 
 REMINDER = "timely-reminder"
 SELF_REVIEW = "self-review"
-_PURPOSES = {REMINDER: "remind the agent", SELF_REVIEW: "have the agent check its work"}
 _RETIRED_AS_IGNORED = (Reason.RECURRED, Reason.RECURRED_LATELY)
 
 

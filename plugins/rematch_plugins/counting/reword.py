@@ -1,7 +1,6 @@
 """A lesson that no hook can enforce is reworded by a model, once, when it is ignored."""
 
 from collections.abc import Sequence
-from importlib.resources import files
 
 from pydantic import Field
 
@@ -13,7 +12,6 @@ from rematch_core.api import (
     EntryState,
     Models,
     NotNow,
-    Prompt,
     Reason,
     Refused,
     Run,
@@ -24,6 +22,7 @@ from rematch_core.api import (
 )
 from rematch_plugins.counting.ladder import SELF_REVIEW, Ladder
 from rematch_plugins.counting.verdicts import is_plain_text, living_evidence
+from rematch_plugins.kit.prompts import read_prompt
 from rematch_plugins.reflection.retry import draft_one
 
 
@@ -32,9 +31,7 @@ class Reply(Strict):
 
 
 VERSION = "reword-1"
-PROMPT = Prompt(
-    VERSION, (files(__package__) / "prompts" / f"{VERSION}.md").read_text(encoding="utf-8"), Reply
-)
+PROMPT = read_prompt(__package__, VERSION, Reply)
 SCHEMA = Schema(
     "rewording", [["CREATE TABLE rewordings (entry TEXT PRIMARY KEY, tries_left INTEGER)"]]
 )

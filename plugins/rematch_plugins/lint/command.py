@@ -1,6 +1,7 @@
 """`rematch lint`."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +14,7 @@ from rematch_core.api import (
     App,
     Entry,
     Finding,
+    Json,
     LintContext,
     RematchError,
     compile_hook,
@@ -41,14 +43,7 @@ def lint(
         findings += _hook_findings(app, entry)
     findings.sort(key=lambda finding: (finding.file, finding.line))
     if as_json:
-        say_json(
-            {
-                "findings": [
-                    {"rule": f.rule, "message": f.message, "file": f.file, "line": f.line}
-                    for f in findings
-                ]
-            }
-        )
+        say_json({"findings": findings_json(findings)})
     else:
         for finding in findings:
             say(str(finding))
@@ -84,3 +79,9 @@ def _hook_findings(app: App, entry: Entry) -> list[Finding]:
             )
         ]
     return []
+
+
+def findings_json(findings: Iterable[Finding]) -> list[Json]:
+    return [
+        {"rule": f.rule, "message": f.message, "file": f.file, "line": f.line} for f in findings
+    ]

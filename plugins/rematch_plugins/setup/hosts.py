@@ -22,6 +22,11 @@ from rematch_core.api import (
 from rematch_plugins.library.diffs import say_diff
 
 
+def installable(app: App) -> list[str]:
+    """The names of the adapters that do more than import history."""
+    return [harness.name for harness in app.plugins.all(Harness) if harness.installer]
+
+
 def installer_of(app: App, name: str) -> Installer:
     harness = app.plugins.get(Harness, name)
     if not harness.installer:

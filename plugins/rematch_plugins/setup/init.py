@@ -43,6 +43,7 @@ from rematch_plugins.setup.hosts import (
     checkup_of,
     describe_copies,
     install_into,
+    installable,
     installer_of,
     planner_of,
     say_changes,
@@ -76,7 +77,7 @@ class Host:
 def find_hosts(app: App, named: list[str]) -> list[Host]:
     for name in named:
         installer_of(app, name)
-    known = [harness.name for harness in app.plugins.all(Harness) if harness.installer]
+    known = installable(app)
     hosts = []
     programs = []
     for name in dict.fromkeys(named or known):

@@ -9,8 +9,6 @@ from rematch_core.base.files import Json as Json
 from rematch_core.base.files import clear_scratch as clear_scratch
 from rematch_core.base.files import find_program as find_program
 from rematch_core.base.files import fingerprint as fingerprint
-from rematch_core.base.files import parse_object as parse_object
-from rematch_core.base.files import parse_toml as parse_toml
 from rematch_core.base.files import pretty_json as pretty_json
 from rematch_core.base.files import scratch_beside as scratch_beside
 from rematch_core.base.files import write_atomic as write_atomic
@@ -24,6 +22,8 @@ from rematch_core.base.output import say as say
 from rematch_core.base.output import say_json as say_json
 from rematch_core.base.output import say_table as say_table
 from rematch_core.base.output import visible as visible
+from rematch_core.base.parse import parse_object as parse_object
+from rematch_core.base.parse import parse_toml as parse_toml
 from rematch_core.base.policy import Policy as Policy
 from rematch_core.base.process_info import arguments_of as arguments_of
 from rematch_core.base.process_info import environment_of as environment_of

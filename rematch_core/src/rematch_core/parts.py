@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 from rematch_core.base.added_plugins import AddedPlugins
 from rematch_core.base.errors import RematchError
-from rematch_core.base.files import Json, fingerprint, parse_object
+from rematch_core.base.files import Json, fingerprint
+from rematch_core.base.parse import parse_object
 from rematch_core.base.root import Root
 from rematch_core.declarations import (
     CoreKind,

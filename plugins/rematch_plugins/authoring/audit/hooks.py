@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from rematch_core.api import Json
 from rematch_plugins.modes.enforcement import narrowed
+from rematch_plugins.reflection.embedded.proposals import escaped
 
 _PROGRAMS = frozenset(
     """black bun bunx cargo conda curl docker eslint gh git go gradle grep helm jest kubectl make
@@ -107,7 +108,7 @@ def _forbidden(sentence: str, rule: str) -> Json | None:
     calls = [n.removesuffix("()") for n, _ in named if re.fullmatch(r"[\w.]+\(\)|console\.\w+", n)]
     if not calls:
         return None
-    content = "|".join(rf"\b{_escaped(call)}\(" for call in calls)
+    content = "|".join(rf"\b{escaped(call)}\(" for call in calls)
     return {"tool": "edit|write", "content": content, "unless": {"path": r"\.(md|mdx|rst|txt)$"}}
 
 
@@ -152,14 +153,10 @@ def command_pattern(command: str) -> str:
         if word in ("--force", "-f") and " ".join(words[:2]) in _FORCED_BY_F:
             pattern += _FORCE
         else:
-            pattern += _escaped(word)
+            pattern += escaped(word)
     return pattern + r"(\s|$)"
 
 
 def _path(path: str) -> str:
-    pattern = re.sub(r"(\\\*)+", ".*", _escaped(path.removeprefix("./")))
+    pattern = re.sub(r"(\\\*)+", ".*", escaped(path.removeprefix("./")))
     return f"(^|/){pattern}" + ("" if path.endswith("/") else "($|/)")
-
-
-def _escaped(text: str) -> str:
-    return re.sub(r"[\\.^$*+?()\[\]{}|]", r"\\\g<0>", text)

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from importlib.resources import files
 from typing import Literal, TypeVar
 
 from rematch_core.api import (
@@ -25,6 +24,7 @@ from rematch_plugins.authoring.audit.search import predicates_of
 from rematch_plugins.authoring.audit.sources import Source
 from rematch_plugins.authoring.audit.written import Pair, Written
 from rematch_plugins.kit.excerpts import without_empty
+from rematch_plugins.kit.prompts import read_prompt
 from rematch_plugins.modes.enforcement import hook_against
 from rematch_plugins.reflection.drafts import Omission, Pattern, Predicates
 from rematch_plugins.reflection.lessons.records import Lesson
@@ -71,13 +71,9 @@ class _Checks(Strict):
     rules: list[_Soundness]
 
 
-def _prompt(name: str, reply: type[R]) -> Prompt[R]:
-    return Prompt(name, (files(__package__) / "prompts" / f"{name}.md").read_text("utf-8"), reply)
-
-
-HOOKS = _prompt("hooks-1", _Hooks)
-COMPARE = _prompt("compare-1", _Standings)
-BREACHES = _prompt("breaches-1", _Checks)
+HOOKS = read_prompt(__package__, "hooks-1", _Hooks)
+COMPARE = read_prompt(__package__, "compare-1", _Standings)
+BREACHES = read_prompt(__package__, "breaches-1", _Checks)
 
 
 class Model:

@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
-from importlib.resources import files
 
 from markdown_it import MarkdownIt
 from pydantic import Field
@@ -19,7 +18,6 @@ from rematch_core.api import (
     Evidence,
     Finding,
     Json,
-    Prompt,
     RematchError,
     Strict,
     check_quote,
@@ -28,6 +26,7 @@ from rematch_core.api import (
 )
 from rematch_plugins.authoring.improve.evidence import Case
 from rematch_plugins.kit.excerpts import describe_call, without_empty
+from rematch_plugins.kit.prompts import read_prompt
 from rematch_plugins.kit.stems import stems
 from rematch_plugins.kit.units import INDEX, LONGEST_UNIT
 from rematch_plugins.reflection.retry import draft_one
@@ -52,9 +51,7 @@ class Reply(Strict):
 
 
 VERSION = "improve-1"
-PROMPT = Prompt(
-    VERSION, (files(__package__) / "prompts" / f"{VERSION}.md").read_text(encoding="utf-8"), Reply
-)
+PROMPT = read_prompt(__package__, VERSION, Reply)
 _UNITS_SHOWN = 3
 _LESSONS = 3
 _LESSON_LENGTH = 200

@@ -57,7 +57,7 @@ def _line(words: str) -> str:
 
 def _predicates(rule: Rule) -> Json:
     if rule.extension:
-        path = f"{_escaped(rule.extension)}$"
+        path = f"{escaped(rule.extension)}$"
         good = _word(rule.good)
         bad = _word(rule.bad)
         return {
@@ -77,7 +77,7 @@ def _mistake(rule: Rule) -> Json | None:
     """None if no pattern can tell the two apart, as with one program under two paths."""
     wide: Json = {"command": _command(rule.bad)}
     good, bad = (ToolCall(tool="shell", command=command) for command in (rule.good, rule.bad))
-    narrow = wide | {"unless": {"command": rf"^{_escaped(rule.good)}(\s|$)"}}
+    narrow = wide | {"unless": {"command": rf"^{escaped(rule.good)}(\s|$)"}}
     return next(
         (
             spec
@@ -89,7 +89,7 @@ def _mistake(rule: Rule) -> Json | None:
 
 
 def _command(*commands: str) -> str:
-    forms = [re.sub(r"^pip3?\b", "pip3?", _escaped(command)) for command in commands]
+    forms = [re.sub(r"^pip3?\b", "pip3?", escaped(command)) for command in commands]
     module = (
         r"(python[\d.]* -m )?" if any(command.startswith(_MODULES) for command in commands) else ""
     )
@@ -97,8 +97,9 @@ def _command(*commands: str) -> str:
 
 
 def _word(name: str) -> str:
-    return rf"(^|\W){_escaped(name)}(\W|$)"
+    return rf"(^|\W){escaped(name)}(\W|$)"
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
+    """For a pattern that people read, so spaces and hyphens stay as they are."""
     return re.sub(r"[\\.^$*+?()\[\]{}|]", r"\\\g<0>", text)

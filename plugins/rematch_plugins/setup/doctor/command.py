@@ -9,7 +9,6 @@ from rematch_core.api import (
     REPAIR,
     App,
     Check,
-    Harness,
     Tombstones,
     check_state,
     plural,
@@ -23,6 +22,7 @@ from rematch_plugins.kit.options import AsJson
 from rematch_plugins.kit.terminal import say_wrapped
 from rematch_plugins.setup.doctor.core import check_plugins, check_policy, guarded
 from rematch_plugins.setup.doctor.hosts import check_host
+from rematch_plugins.setup.hosts import installable
 
 _OWN = "rematch"
 _COLOURS = {"ok": "", "note": "yellow", "problem": "red"}
@@ -66,7 +66,7 @@ def doctor(
 
 
 def _examine(app: App, settings: list[Check], *, has_policy: bool) -> dict[str, list[Check]]:
-    names = [harness.name for harness in app.plugins.all(Harness) if harness.installer]
+    names = installable(app)
     with progress_bar("Checking", len(names) + 1) as advance:
         # The plugins are imported while SQLite checks its file.
         state_checks = check_state(app)

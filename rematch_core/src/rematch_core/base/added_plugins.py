@@ -17,7 +17,8 @@ from importlib.metadata import Distribution, distributions
 from pathlib import Path
 
 from rematch_core.base.errors import NewerFormat, RematchError
-from rematch_core.base.files import parse_object, write_atomic
+from rematch_core.base.files import write_atomic
+from rematch_core.base.parse import parse_object
 from rematch_core.base.root import Root
 
 FORMAT = 1

@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from rematch_core.base.files import TooDeep, check_depth
+from rematch_core.base.parse import TooDeep, check_depth
 
 _NAME = "The frontmatter"
 _BLOCK = re.compile(r"\A\s*-{3,}[^\S\n]*\n(.*?\n)??(?:-{3,}|\.\.\.)[^\S\n]*(?:\n|\Z)", re.DOTALL)

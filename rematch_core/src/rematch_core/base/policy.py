@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 from pydantic import Field, field_validator
 
 from rematch_core.base.errors import NewerFormat
-from rematch_core.base.files import Json, check_depth, pretty_json, write_atomic
+from rematch_core.base.files import Json, pretty_json, write_atomic
+from rematch_core.base.parse import check_depth
 from rematch_core.base.root import Root
 from rematch_core.base.validation import Strict, validate
 

@@ -11,7 +11,7 @@ from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, Self
 
 from rematch_core.base.errors import RematchError
-from rematch_core.base.files import parse_object
+from rematch_core.base.parse import parse_object
 
 if TYPE_CHECKING:
     from rematch_core.base.frontmatter import Document

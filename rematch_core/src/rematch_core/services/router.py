@@ -9,8 +9,9 @@ from itertools import islice
 
 from rematch_core.app import App
 from rematch_core.base.errors import RematchError
-from rematch_core.base.files import parse_object, write_atomic
+from rematch_core.base.files import write_atomic
 from rematch_core.base.output import plural
+from rematch_core.base.parse import parse_object
 from rematch_core.base.project import is_excluded
 from rematch_core.contracts.harness import ModelRunner
 from rematch_core.declarations import load_target

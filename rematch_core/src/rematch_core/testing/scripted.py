@@ -3,11 +3,13 @@
 import json
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
+
+from rematch_core.base.parse import strings_in
 
 
 @dataclass(frozen=True)
@@ -37,20 +39,12 @@ class ModelRequest:
     @property
     def text(self) -> str:
         """Every string in the request, for asking whether something reached the model."""
-        return "\n".join(_strings(self.body))
+        return "\n".join(strings_in(self.body))
 
 
 Step = str | Use | Say
 #: Turns a response into a content type and a body, in one provider's protocol.
 Wire = Callable[[ModelRequest, Say], tuple[str, str]]
-
-
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
 
 
 @dataclass

@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatch
-from typing import Any
 
 from rematch_core.base.files import Json
+from rematch_core.base.parse import strings_in
 from rematch_core.base.project import is_excluded, is_inside
 from rematch_core.traces.records import ToolCall, ToolResult
 
@@ -73,7 +73,7 @@ class Exclusion:
         if call.tool in ("edit", "write"):
             return False
         bases = [] if call.paths or self._any_excluded(here) else here
-        return any(self._named_in(text, bases) for text in _strings(call.input))
+        return any(self._named_in(text, bases) for text in strings_in(call.input))
 
     def shows_in(self, output: str, agent: str) -> bool:
         """Whether an output names a file there, as a search from a folder above does."""
@@ -182,11 +182,3 @@ def _expand(path: str) -> str:
 
 def _join(folder: str, path: str) -> str:
     return os.path.normpath(os.path.join(folder, _expand(path)))
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
