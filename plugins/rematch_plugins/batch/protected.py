@@ -53,7 +53,8 @@ class Protected:
         self.outside = [Path(path) for path in paths if os.path.isabs(path)]
         self.has_command = bool(line)
         recipes = [name for call in self.calls for name in _RECIPES.get(call.command.program, ())]
-        self._globs = _matcher([*task.protect, *recipes, *(_TESTS.split() if line else ())])
+        tests = _TESTS.split() if line else []
+        self._globs = _matcher([*task.protect, *recipes, *tests])
 
     def __contains__(self, path: str) -> bool:
         return (path in self.programs or bool(self._globs.search(path))) and not self.is_allowed(

@@ -62,7 +62,9 @@ def guarded(app: App, states: Sequence[EntryState]) -> list[EntryState]:
 def finish_sharing(app: App, shared: EntryState) -> None:
     """Retire what it replaces, unless a replay could still retire it instead."""
     replaced = _replaced_by(app, shared, _groups(app)[shared.id])
-    for state in () if guarded(app, replaced) else replaced:
+    if guarded(app, replaced):
+        return
+    for state in replaced:
         retire_for(app, state, shared)
 
 

@@ -95,7 +95,9 @@ def _may_travel(app: App, state: EntryState) -> bool:
 
 def _copy(app: App, source: EntryState, branches: list[str]) -> None:
     evidence = [item for item in living_evidence(app, source) if item.human][:1]
-    for branch in branches if evidence else ():
+    if not evidence:
+        return
+    for branch in branches:
         # Read afresh: the opposite lesson may have been copied here a moment ago.
         if Rivals(app, app.library.entries(branch, SHARED)).of(source):
             continue

@@ -188,8 +188,11 @@ def trial(
     elif not state.trial and (again or not latest_trial(app, state)[0]):
         _check(app, state)
         state = app.gate.set_trial(state.id, "user", TRIAL_STARTED, running=True)
-    standing = _standing(app, state)
-    say_json(standing) if as_json else say(_describe(state, standing))
+    results = _results(app, state)
+    if as_json:
+        say_json(results)
+    else:
+        say(_describe(state, results))
 
 
 def _check(app: App, state: EntryState) -> None:
@@ -207,7 +210,7 @@ def _check(app: App, state: EntryState) -> None:
         )
 
 
-def _standing(app: App, state: EntryState) -> Json:
+def _results(app: App, state: EntryState) -> Json:
     found = outcomes(app, latest_trial(app, state)[0])
     arms = {
         name: {
@@ -222,10 +225,10 @@ def _standing(app: App, state: EntryState) -> Json:
     }
 
 
-def _describe(state: EntryState, standing: Json) -> str:
+def _describe(state: EntryState, results: Json) -> str:
     with_it, without = (
-        f"{plural(standing[arm]['mistakes'], 'mistake')} in "
-        f"{plural(standing[arm]['sessions'], 'session')}"
+        f"{plural(results[arm]['mistakes'], 'mistake')} in "
+        f"{plural(results[arm]['sessions'], 'session')}"
         for arm in ("offered", "withheld")
     )
     heading = {
@@ -237,16 +240,16 @@ def _describe(state: EntryState, standing: Json) -> str:
         ),
         NO_EFFECT: f"The trial found no effect of {state.name}",
     }.get(
-        standing["verdict"],
-        f"The trial of {state.name} ended with no verdict ({standing['verdict']})",
+        results["verdict"],
+        f"The trial of {state.name} ended with no verdict ({results['verdict']})",
     )
     return f"{heading}. With it: {with_it}. Without it: {without}."
 
 
 def section(app: App, state: EntryState) -> Iterator[Item]:
     if latest_trial(app, state)[0]:
-        standing = _standing(app, state)
-        yield Item(_describe(state, standing), "trial", standing)
+        results = _results(app, state)
+        yield Item(_describe(state, results), "trial", results)
 
 
 def news(app: App) -> Iterator[Item]:

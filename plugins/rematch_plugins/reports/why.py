@@ -70,7 +70,7 @@ def last_instant(text: str) -> float:
             length = 0 if "." in text else 1
         elif clock := _CLOCK.search(text):
             start = datetime.fromisoformat(text).timestamp()
-            length = 0 if clock[3] else 1 if clock[2] else 60 if clock[1] else 3600
+            length = _seconds_named(clock)
         else:
             return datetime.combine(datetime.fromisoformat(text), time.max).timestamp()
     except (ValueError, OverflowError):
@@ -78,6 +78,16 @@ def last_instant(text: str) -> float:
             f"{text!r} is not a time. Write 2027-01-02, 2027-01-02T15:04:05 or epoch seconds."
         ) from None
     return math.nextafter(start + length, -math.inf) if length else start
+
+
+def _seconds_named(clock: re.Match[str]) -> int:
+    """The length of the smallest unit that is written out."""
+    minutes, seconds, fraction = clock.groups()
+    if fraction:
+        return 0
+    if seconds:
+        return 1
+    return 60 if minutes else 3600
 
 
 def from_journal(app: App, now: EntryState, until: float) -> Json:

@@ -23,7 +23,8 @@ def prescribed(line: Line) -> Iterator[str]:
     """Each span of code that could be a command to run."""
     if _NEGATION.search(f"{line.heading} {line.lead} {line.text}"):
         return
-    for code in [line.text] if line.form is Form.CODE else re.findall(r"`([^`]+)`", line.text):
+    spans = [line.text] if line.form is Form.CODE else re.findall(r"`([^`]+)`", line.text)
+    for code in spans:
         for command in simple_commands(code.removeprefix("$ ")):
             if command.program != "cd" and (len(command.words) > 1 or "/" in command.text):
                 yield command.text

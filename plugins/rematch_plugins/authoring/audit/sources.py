@@ -85,7 +85,8 @@ def find_sources(app: App, paths: Sequence[Path], branch: str | None) -> list[So
     chosen = (branch,) if branch and branch != SHARED else ()
     copied = {state.name for state in app.library.entries(SHARED) if state.status == "kept"}
     sources: dict[tuple[str, tuple[str, ...]], Source] = {}
-    for path, branches, name, host in _given(app, paths) if paths else _usual(app):
+    places = _given(app, paths) if paths else _usual(app)
+    for path, branches, name, host in places:
         is_copy = not paths and not branches and path.name == SKILL and path.parent.name in copied
         if is_copy or path.resolve().is_relative_to(app.root.path.resolve()):
             continue

@@ -35,7 +35,8 @@ def report(
         print(json.dumps(figures))
     elif html:
         quoted = any(item["quote"] for item in figures["repeated"])
-        say(f"Wrote {html}." + " It quotes what you typed; --no-quotes leaves that out." * quoted)
+        warning = " It quotes what you typed; --no-quotes leaves that out." if quoted else ""
+        say(f"Wrote {html}.{warning}")
     else:
         show(figures)
 

@@ -78,9 +78,12 @@ def _steps(timeline: list[Json]) -> list[Json]:
     ):
         first, *others = like
         title = _EVENTS.get(first["event"], first["event"].capitalize())
-        title += " by the user" * (first["by"] == "user")
+        if first["by"] == "user":
+            title += " by the user"
         plain = first["event"] == "staged" or first["cause"] in f"{first['event']} {title.lower()}"
-        notes = [first["cause"]] * (not plain) + [f"{len(others) + 1} times"] * bool(others)
+        notes = [] if plain else [first["cause"]]
+        if others:
+            notes.append(f"{len(others) + 1} times")
         changed = first["status"] != status
         status = first["status"]
         news = changed and status not in title.lower()

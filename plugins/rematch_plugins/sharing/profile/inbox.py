@@ -78,7 +78,7 @@ def take_in(app: App, index: RemoteIndex, clone: Clone, news: Incoming) -> None:
         entries = len({row.entry for row in rows})
         with (
             exclusive(app),
-            progress_bar("Taking in", entries * (entries > FEW)) as advance,
+            progress_bar("Taking in", entries if entries > FEW else 0) as advance,
             _blaming_the_remote(),
         ):
             gate.receive(rows, news.contents, advance)

@@ -78,7 +78,8 @@ class _Packer:
         unsent: dict[str, list[Row]] = {}
         for row in self._unsent(states.values()):
             unsent.setdefault(row.entry, []).append(row)
-        with progress_bar("Checking", len(unsent) * (len(unsent) > FEW)) as advance:
+        total = len(unsent) if len(unsent) > FEW else 0
+        with progress_bar("Checking", total) as advance:
             for entry_id, rows in unsent.items():
                 if entry_id in states:
                     self._add_entry(states[entry_id], rows)

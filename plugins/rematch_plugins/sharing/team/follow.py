@@ -73,7 +73,9 @@ class _Link:
 
 def follow_sessions(app: App, run: Run) -> None:
     """For each repository, the checkout that was worked in last."""
-    sessions = [*run.live, *(app.sessions.recent(limit=_RECENT_SESSIONS) if run.history else ())]
+    sessions = list(run.live)
+    if run.history:
+        sessions += app.sessions.recent(limit=_RECENT_SESSIONS)
     folders = [session.cwd for session in sorted(sessions, key=lambda session: session.last)]
     if run.history:
         folders.append(os.getcwd())

@@ -216,7 +216,9 @@ class MatcherIndex:
 
     def candidates(self, call: ToolCall) -> set[int]:
         found = self._besides_commands(call)
-        for command in _commands(call.command) if call.command else ():
+        if not call.command:
+            return found
+        for command in _commands(call.command):
             for reading in command:
                 found.update(self._commands.search(reading.text))
         return found
