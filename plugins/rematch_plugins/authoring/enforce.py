@@ -32,7 +32,7 @@ from rematch_plugins.kit.variants import replace_spec
 from rematch_plugins.library.diffs import say_pending
 from rematch_plugins.modes.enforcement import hook_against, hook_entry
 from rematch_plugins.reflection.create_from_words import check_words, from_words
-from rematch_plugins.reflection.reflect.edits import hooks_of
+from rematch_plugins.reflection.hooks import hooks_of
 from rematch_plugins.reports.backtest import summary
 
 _PLACE = re.compile(r"(?P<file>.+):(?P<line>\d{1,9})")

@@ -14,7 +14,7 @@ from rematch_plugins.counting.opportunities import Rule
 from rematch_plugins.counting.story import read_story
 from rematch_plugins.counting.verdicts import living_evidence
 from rematch_plugins.modes.enforcement import hook_against, hook_entry
-from rematch_plugins.reflection.reflect.edits import hooks_of
+from rematch_plugins.reflection.hooks import hooks_of
 
 STEP = "enforce"
 

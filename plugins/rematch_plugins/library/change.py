@@ -29,7 +29,7 @@ from rematch_plugins.kit.related import signature
 from rematch_plugins.kit.terminal import describe_standing
 from rematch_plugins.library.one_line import said_once
 from rematch_plugins.library.undo import undo_action
-from rematch_plugins.reflection.reflect.edits import hooks_of
+from rematch_plugins.reflection.hooks import hooks_of
 
 #: By the journal's event.
 _ACTIONS = {

@@ -16,7 +16,7 @@ from rematch_core.api import (
     Row,
     reversible_changes,
 )
-from rematch_plugins.reflection.reflect.edits import hooks_of
+from rematch_plugins.reflection.hooks import hooks_of
 
 #: The changes that can make another entry give way.
 _REPLACING = ("staged", "revive", "amended", "edited")

@@ -22,9 +22,9 @@ from rematch_core.api import (
 from rematch_plugins.kit.related import signature
 from rematch_plugins.kit.stems import stems
 from rematch_plugins.reflection.embedded.editor import holds_secret, is_only_a_question
+from rematch_plugins.reflection.hooks import hooks_of
 from rematch_plugins.reflection.notices.entries import entry_notice, held_key, quoted, saved_notice
 from rematch_plugins.reflection.notices.store import Notice, Notices, Outcome
-from rematch_plugins.reflection.reflect.edits import hooks_of
 from rematch_plugins.reflection.reflect.progress import pending
 
 _STEP = "requests"

@@ -23,6 +23,7 @@ from rematch_core.api import (
 )
 from rematch_plugins.kit.related import signature
 from rematch_plugins.kit.variants import replace_spec
+from rematch_plugins.reflection.hooks import hooks_of
 
 #: The keys of `when` that an editor does not write, and so does not remove.
 _NARROWING = ("harness", "model", "except_model", "os", "repo_has")
@@ -110,12 +111,6 @@ def add_predicates(app: App, state: EntryState, proposal: Proposal) -> None:
 def supersede(app: App, old: EntryState, new: EntryState) -> None:
     """A hook that enforced the old lesson would deny what the user now asks for, so it goes too."""
     _retire(app, [old, *hooks_of(app, old)], new)
-
-
-def hooks_of(app: App, state: EntryState) -> list[EntryState]:
-    """Declined ones too, so that they are not proposed again."""
-    hooks = [other for other in app.library.entries(state.branch) if other.kind == "hook"]
-    return [hook for hook in hooks if app.library.report(hook).enforces in (state.name, state.id)]
 
 
 def _retire(app: App, states: Sequence[EntryState], successor: EntryState) -> None:

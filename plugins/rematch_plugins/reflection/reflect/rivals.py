@@ -10,9 +10,10 @@ from itertools import combinations, product
 from rematch_core.api import ACTIVE, App, EntryState, Origin, Reason
 from rematch_plugins.kit.related import are_opposite, split_negation
 from rematch_plugins.reflection.embedded.notes import plainly
+from rematch_plugins.reflection.hooks import hooks_of
 from rematch_plugins.reflection.lessons.records import Lesson, is_superseded
 from rematch_plugins.reflection.lessons.store import Lessons
-from rematch_plugins.reflection.reflect.edits import hooks_of, supersede
+from rematch_plugins.reflection.reflect.edits import supersede
 
 
 def settle_rivals(app: App) -> None:

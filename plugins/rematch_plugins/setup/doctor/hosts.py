@@ -1,6 +1,4 @@
-"""Checks of one host: is rematch in place, does its child answer, and do real sessions'
-events arrive?
-"""
+"""Checks of one host: is rematch in place, and does its child answer?"""
 
 from collections.abc import Iterator
 

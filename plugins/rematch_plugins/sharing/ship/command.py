@@ -24,8 +24,8 @@ from rematch_core.api import (
     require_user,
     say,
 )
-from rematch_plugins.counting.escalation import hooks_for
 from rematch_plugins.kit.options import Yes, confirm
+from rematch_plugins.reflection.hooks import hooks_of
 from rematch_plugins.sharing.outbound import Outbound
 from rematch_plugins.sharing.preview import ask_to_leave, live_candidate, show_leaving
 from rematch_plugins.sharing.ship.evidence import (
@@ -56,7 +56,7 @@ def send(
             "Name one: `rematch ship ID`."
         )
     if declared.together:
-        states += [hook for state in states for hook in hooks_for(app, state) if hook.live]
+        states += [hook for state in states for hook in hooks_of(app, state) if hook.live]
     states = list({state.id: state for state in states}.values())
     sending = template.push and not template.dry_run
     if sending and not names:
