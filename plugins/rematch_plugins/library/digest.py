@@ -7,6 +7,7 @@ from rematch_core.api import App, EntryState, Item, Origin, Reason, printable
 from rematch_plugins.counting.outcomes import Outcomes
 from rematch_plugins.kit.waiting import waits_for_approval
 from rematch_plugins.library.diffs import describe_pending
+from rematch_plugins.library.outdated_hooks import edited_rule
 from rematch_plugins.reflection.notices.store import learned_key
 
 _NEWS_SECONDS = 7 * 24 * 3600
@@ -61,6 +62,11 @@ def _news_of(app: App, state: EntryState, outcomes: Outcomes) -> str:
         return (
             f"{state.name} was retired: {state.cause}. "
             f"In a terminal, `rematch library undo {state.name}` brings it back."
+        )
+    if rule := edited_rule(app, state):
+        return (
+            f"{state.name} is retired, since you edited the rule that it enforced. "
+            f"`rematch enforce {rule.name}` makes a new hook."
         )
     if state.status == "stale":
         return f"{state.name} is stale, and has to earn its place again: {state.cause}."

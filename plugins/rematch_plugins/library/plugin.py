@@ -1,6 +1,6 @@
 """The plugins of this folder, one for each entry point in `pyproject.toml`."""
 
-from rematch_core.api import Command, Section, plugin_of
+from rematch_core.api import Command, Section, Step, plugin_of
 
 approval = plugin_of(
     Command(
@@ -27,6 +27,9 @@ approval = plugin_of(
 )
 
 library = plugin_of(
+    Step(
+        "outdated-hooks", "reflect", f"{__package__}.outdated_hooks:retire_outdated_hooks", order=5
+    ),
     Command(
         "library",
         help="List, show, edit and retire your rules, or undo a change.",

@@ -180,6 +180,22 @@ def test_a_finding_in_the_users_words_is_waived_in_one_step(sandbox, chat):
     assert [entry.name for entry in chat.session.entries] == ["read-first"]
 
 
+@pytest.mark.parametrize(
+    ("edited", "stays"),
+    [("use npm, not pnpm", False), ("Stick to yarn.", False), ("Use pnpm here, never npm.", True)],
+)
+def test_a_hook_does_not_outlive_a_rule_that_was_edited_by_hand(sandbox, hooked, edited, stays):
+    (file,) = sandbox.root.library.glob("shop-*/*/SKILL.md")
+    file.write_text(file.read_text().replace("use pnpm, not npm", edited))
+    hooked.say("go on")
+    assert hooked.denies("npm install a") is stays
+    if not stays:
+        assert "no-npm is retired, since you edited" in sandbox.run("digest").stdout
+        sandbox.run("library", "undo", "no-npm")
+        hooked.say("and again")
+        assert hooked.denies("npm install a")
+
+
 def test_allow_approves_no_hook(sandbox, shop, chat):
     sandbox.create(shop, "no-npm", hook=NO_NPM)
     assert "nothing allowed" in chat.say("allow: no-npm")

@@ -1,0 +1,40 @@
+"""A hook whose rule was edited in its folder, where no command is there to withdraw it."""
+
+from rematch_core.api import App, EntryState, Reason, Run
+from rematch_plugins.reflection.embedded.notes import still_says
+from rematch_plugins.reflection.lessons.records import is_superseded
+from rematch_plugins.reflection.reflect.edits import hooks_of
+
+
+def retire_outdated_hooks(app: App, run: Run) -> None:
+    """Nobody is watching, so a hook stays if its rule's line was only polished."""
+    edited = {row.entry for row in app.journal.rows(event="edited")}
+    for state in app.library.entries():
+        if state.id not in edited or state.kind != "skill" or not state.live:
+            continue
+        for hook in hooks_of(app, state):
+            if hook.live and hook.allows("retire", "rematch") and _is_outdated(app, hook, state):
+                cause = Reason.SUPERSEDED.cause(entry=state.id)
+                app.gate.change(hook.id, "retire", "rematch", cause)
+
+
+def edited_rule(app: App, hook: EntryState) -> EntryState | None:
+    """The rule that a retired hook enforced, if an edit of that rule is what retired it."""
+    if hook.kind != "hook" or not is_superseded(hook):
+        return None
+    rule = app.journal.state(hook.successor)
+    if rule is None or app.library.report(hook).enforces not in (rule.name, rule.id):
+        return None
+    changes = [row for row in app.journal.rows(rule.id) if "revision" in row.data]
+    return rule if changes[-1].event == "edited" else None
+
+
+def _is_outdated(app: App, hook: EntryState, rule: EntryState) -> bool:
+    """By the rule as it stood when the user last had a say about the hook."""
+    decisions = app.journal.select("entry = ? AND actor = 'user'", hook.id)
+    decided = max((row.at for row in decisions), default=hook.created)
+    edits = [row for row in app.journal.rows(rule.id, "edited") if row.at > decided]
+    if not edits:
+        return False
+    before = app.library.descriptions().get((rule.id, edits[0].data.get("parent", "")), "")
+    return bool(before) and not still_says(app.library.report(rule).description, before)
