@@ -2,8 +2,8 @@
 
 from rematch_core.api import App, EntryState, Reason, Run
 from rematch_plugins.reflection.embedded.notes import still_says
+from rematch_plugins.reflection.hooks import hooks_of
 from rematch_plugins.reflection.lessons.records import is_superseded
-from rematch_plugins.reflection.reflect.edits import hooks_of
 
 
 def retire_outdated_hooks(app: App, run: Run) -> None:
