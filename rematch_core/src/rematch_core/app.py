@@ -32,8 +32,7 @@ class App(Parts):
         from rematch_core.base.policy import write_settings
 
         write_settings(self.root, settings)
-        for name in ("settings", "policy", "plugins"):
-            vars(self).pop(name, None)
+        self.reload_policy()
         self.publish()
 
     @cached_property

@@ -89,6 +89,11 @@ class Parts:
         plugins.require_rules_of(added.rules())
         return plugins
 
+    def reload_policy(self) -> None:
+        """Have the policy read again, with the plugins that it disables."""
+        for name in ("settings", "policy", "plugins"):
+            vars(self).pop(name, None)
+
     def chosen(self, kind: ProviderKind[object] | CoreKind) -> Provider:
         """The provider that the policy names for `kind`, else the default one."""
         return self.plugins.choose(kind, self.policy.providers.get(str(kind)))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rematch_core.base.errors import Unavailable
-from rematch_core.base.files import write_atomic
+from rematch_core.base.files import fingerprint, write_atomic
 from rematch_core.declarations import Command, Harness, HookMode, load_target
 from rematch_core.entries.entry import AGENT, FRAGMENT, SKILL, Entry
 from rematch_core.entries.origin import Origin
@@ -25,12 +25,15 @@ _RANK = {"kept": 0, "provisional": 1, "stale": 2}
 
 
 def publish(app: Parts) -> None:
-    if app.policy.enabled and app.root.pause.exists():
+    is_paused = app.root.pause.exists()
+    _follow_policy(app)
+    if app.policy.enabled and is_paused:
         _pauses(app).end()
     # Sections may create their own tables, which cannot be done inside the transaction.
     digest = app.sections("digest")
     # The write lock keeps an older snapshot from replacing a newer one.
     with app.store.transaction():
+        _follow_policy(app)
         app.sessions.note_switch(enabled=app.policy.enabled)
         states = app.library.entries()
         snapshot = _settings(app)
@@ -56,6 +59,12 @@ def publish(app: Parts) -> None:
     app.journal.changed = False
     if not app.policy.enabled and not app.root.pause.exists():
         _pauses(app).begin()
+
+
+def _follow_policy(app: Parts) -> None:
+    """A pass that began before `rematch off`, or a new `exclude`, must not publish it away."""
+    if app.policy_fingerprint != fingerprint(app.root.policy.resolve()):
+        app.reload_policy()
 
 
 def _rank(state: EntryState) -> tuple[float, ...]:
