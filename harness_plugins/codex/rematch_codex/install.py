@@ -137,8 +137,9 @@ class CodexInstaller:
         placements = _placed(root)
         lines = []
         files = _without_our_entries(root, placements)
-        # The hooks and the trust in them are in two files, and a kill may fall between.
-        if placements.notes.get("trust"):
+        # The hooks and the trust in them are in two files, and a kill may fall between. A root
+        # that the user deleted is not made again for that.
+        if placements.notes.get("trust") and root.path.exists():
             placements.save()
         for file in files:
             if file.changed:
