@@ -90,7 +90,8 @@ def reinstall(
         raise RematchError(f"{name!r} is not a built-in entry. They are: {', '.join(HOOKS)}.")
     app.gate.refresh()
     known = staged(app)
-    for wanted in [name] if name else HOOKS:
+    names = [name] if name else list(HOOKS)
+    for wanted in names:
         state = known.get(wanted) or stage(app, wanted)
         if state.standing not in ACTIVE:
             state = app.gate.change(state.id, "revive", "user", Reason.REINSTALLED)

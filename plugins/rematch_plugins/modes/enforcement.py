@@ -2,9 +2,17 @@
 
 import re
 
-from rematch_core.api import SPEC, Entry, Json, Matcher, ToolCall, one_line, pretty_json
+from rematch_core.api import (
+    MATCHER_KEYS,
+    SPEC,
+    Entry,
+    Json,
+    Matcher,
+    ToolCall,
+    one_line,
+    pretty_json,
+)
 
-_CALL_KEYS = ("tool", "command", "path", "content", "input", "unless")
 _MESSAGE_LENGTH = 1000
 _ASKS_ABOUT_ITSELF = r"^\S+ (-v|-V|-h|--version|--help|version)( \d?>.*)?$"
 #: A rule against one of these is about what it installs or runs, and not what it can look up.
@@ -40,7 +48,7 @@ def hook_against(when: Json, mistake: Json, omission: Json) -> Json | None:
     if not omission:
         return None
     hook = {"mode": "require", **omission}
-    situation = {key: when[key] for key in _CALL_KEYS if when.get(key)}
+    situation = {key: when[key] for key in MATCHER_KEYS if when.get(key)}
     if situation and omission.keys() == {"expect"}:
         hook["after"] = situation
     return hook

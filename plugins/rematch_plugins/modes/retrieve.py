@@ -14,7 +14,8 @@ _HEADING = "From the user's rematch library, because it may apply here:"
 _PROMPT_END = 2000
 _RECENT_FILES = 5
 #: BM25's usual constants.
-_SATURATION, _LENGTH_WEIGHT = 1.2, 0.75
+_SATURATION = 1.2
+_LENGTH_WEIGHT = 0.75
 #: How well the best long unit must fit, and how much a longer query raises that bar. The
 #: performance page has the measurements.
 _LEAST_FIT = 0.24

@@ -237,6 +237,7 @@ from rematch_core.traces.files import Traces as Traces
 from rematch_core.traces.files import append as append
 from rematch_core.traces.files import read_part as read_part
 from rematch_core.traces.files import session_key as session_key
+from rematch_core.traces.matcher import MATCHER_KEYS as MATCHER_KEYS
 from rematch_core.traces.matcher import BadPattern as BadPattern
 from rematch_core.traces.matcher import Matcher as Matcher
 from rematch_core.traces.matcher import MatcherIndex as MatcherIndex

@@ -20,6 +20,7 @@ from rematch_core.traces.records import ToolCall
 from rematch_core.traces.screen import CommandScreen
 from rematch_core.traces.shell_files import file_changes
 
+#: The keys of a matcher, which describe a call. A `when` may have others.
 MATCHER_KEYS = ("tool", "command", "path", "content", "input", "unless")
 #: More than a model can write in one reply. Of a longer field, each end is searched.
 FIELD_LIMIT = 1_000_000
