@@ -86,8 +86,15 @@ class _Writer:
     """Appends one session's records from one file."""
 
     def __init__(self, setting: Setting, job: Job, key: str, start: Start) -> None:
+        root = Root(setting.root)
+        traces = Traces(root)
+        name = hashlib.sha256(str(job.path).encode(errors="replace")).hexdigest()[:12]
+        self._part = traces.part(key, f"history-{name}-{READING}")
+        #: The same file, as earlier releases read it. The first gave its reading no number.
+        endings = ["", *(f"-{number}" for number in range(2, READING))]
+        self._earlier_parts = [traces.part(key, f"history-{name}{end}") for end in endings]
         project = find_project(start.cwd, start.remote)
-        start.branch = project.branch
+        start.branch = self._earlier_branch() or project.branch
         self.scrubber = Scrubber(project, setting.excluded, job.saved.get("sealed", ()))
         self.scrubber.exclusion.cwd = start.cwd
         self.scrubber.exclusion.resume(job.saved.get("exclusion", {}).get(key, {}))
@@ -95,8 +102,6 @@ class _Writer:
         self.wanted = not is_excluded(start.cwd, setting.excluded) and not setting.tombstones.cover(
             self.summary
         )
-        root = Root(setting.root)
-        traces = Traces(root)
         if 0 < start.at <= setting.tombstones.trimmed and not traces.parts(key):
             self.wanted = False
         off_until = Unrecorded(root, key).until()
@@ -114,14 +119,17 @@ class _Writer:
         #: What waits for a record from outside a pause, so that a session which has none leaves no
         #: trace.
         self._held: list[Record] = []
-        name = hashlib.sha256(str(job.path).encode(errors="replace")).hexdigest()[:12]
-        self._part = traces.part(key, f"history-{name}-{READING}")
-        #: The same file, as earlier releases read it. The first gave its reading no number.
-        endings = ["", *(f"-{number}" for number in range(2, READING))]
-        self._earlier_parts = [traces.part(key, f"history-{name}{end}") for end in endings]
         self._seen = Seen()
         self._batch: list[Record] = []
         self.malformed = 0
+
+    def _earlier_branch(self) -> str:
+        """Since then the folder may have gone, as worktrees do, or come to hold another project."""
+        parts = (part for part in reversed(self._earlier_parts) if part.exists())
+        starts = (
+            record for part in parts for record in read_part(part) if isinstance(record, Start)
+        )
+        return next((start.branch for start in starts), "")
 
     def add(self, record: Record) -> None:
         if self._pauses or self._marks:
