@@ -95,3 +95,16 @@ def test_a_rule_that_is_ignored_on_another_machine_is_not_retired(shop, pair):
     sync(desktop, laptop)
     assert desktop.counts(rule.id)["recurrence"] == 2
     assert live(laptop) == live(desktop) == [PNPM]
+
+
+def test_a_failed_command_on_another_machine_does_not_bring_back_a_replaced_rule(shop, pair):
+    laptop, desktop = pair
+    remember(laptop, shop, PNPM)
+    with laptop.app() as app:
+        (replaced,) = app.library.entries()
+    remember(laptop, shop, NPM)
+    with laptop.app() as app:
+        failure = app.sessions.record_request("npm failed, and pnpm worked", human=False)
+        app.gate.add_evidence(replaced.id, [failure])
+    sync(laptop, desktop)
+    assert live(laptop) == live(desktop) == [NPM]

@@ -75,6 +75,9 @@ def _localise(
     )
     for row in rows:
         data = row.data
+        # No evidence counts as typed here. What was not typed there either is noted in the row.
+        if untyped := [one["record"] for one in data.get("evidence", ()) if not one.get("human")]:
+            data["untyped"] = untyped
         if row.event == "staged" and not data.get("evidence"):
             data["evidence"] = [
                 Evidence(pseudonym(row.machine), pseudonym(row.id), at=row.at)._asdict()
