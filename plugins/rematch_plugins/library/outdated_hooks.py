@@ -36,5 +36,13 @@ def _is_outdated(app: App, hook: EntryState, rule: EntryState) -> bool:
     edits = [row for row in app.journal.rows(rule.id, "edited") if row.at > decided]
     if not edits:
         return False
-    before = app.library.descriptions().get((rule.id, edits[0].data.get("parent", "")), "")
-    return bool(before) and not still_says(app.library.report(rule).description, before)
+    lines = app.library.descriptions()
+    befores = [lines.get((rule.id, row.data.get("parent", "")), "") for row in edits]
+    afters = [lines.get((rule.id, row.data["revision"]["hash"]), "") for row in edits]
+    # A later rewording by rematch is no edit, and an edit that was undone is none either.
+    was_changed = any(map(_says_otherwise, afters, befores))
+    return was_changed and _says_otherwise(app.library.report(rule).description, befores[0])
+
+
+def _says_otherwise(line: str, before: str) -> bool:
+    return bool(before) and not still_says(line, before)

@@ -6,7 +6,7 @@ import uuid
 
 import pytest
 
-from rematch_core.api import Input, Reply, Runtime, Start, ToolCall, TurnEnd
+from rematch_core.api import Entry, Input, Reply, Runtime, Start, ToolCall, TurnEnd
 from rematch_core.testing.conformance import NO_NPM
 from support.reflection import PNPM, QUIET, configure, edit, on_endpoint, reflect, skills
 
@@ -194,6 +194,19 @@ def test_a_hook_does_not_outlive_a_rule_that_was_edited_by_hand(sandbox, hooked,
         sandbox.run("library", "undo", "no-npm")
         hooked.say("and again")
         assert hooked.denies("npm install a")
+
+
+def test_a_hook_outlives_an_amendment_that_follows_a_harmless_edit(sandbox, hooked):
+    (file,) = sandbox.root.library.glob("shop-*/*/SKILL.md")
+    file.write_text(file.read_text() + "\nThe lockfile is pnpm's.\n")
+    hooked.say("go on")
+    with sandbox.app() as app:
+        rule = app.library.find("use-pnpm-not-npm")
+        files = app.library.content(rule).files
+        reworded = files["SKILL.md"].replace(b"use pnpm, not npm", b"Install only with pnpm.")
+        app.gate.amend(rule.id, Entry(rule.name, {**files, "SKILL.md": reworded}), rule.evidence)
+    hooked.say("and again")
+    assert hooked.denies("npm install a")
 
 
 def test_allow_approves_no_hook(sandbox, shop, chat):
