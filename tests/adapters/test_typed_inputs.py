@@ -209,10 +209,15 @@ def test_a_queued_prompt_that_a_compaction_swallowed_is_heard(tmp_path):
 def test_reading_again_keeps_the_repository_of_a_folder_that_is_gone(sandbox, shop):
     worktree = sandbox.home / "fix-login"
     sandbox.git(shop, "worktree", "add", worktree)
-    import_history(sandbox, Transcript(str(worktree)).prompt("go on").save(sandbox.home))
+    (worktree / "web").mkdir()
+    transcript = Transcript(str(worktree / "web")).prompt("go on")
+    transcript.call("Read", {"file_path": str(worktree / "web" / "a.ts")})
+    import_history(sandbox, transcript.save(sandbox.home))
     as_an_earlier_release_stored_it(sandbox, "-2")
     sandbox.git(shop, "worktree", "remove", worktree)
     import_history(sandbox)
     with sandbox.app() as app:
         (session,) = app.sessions.recent()
         assert session.branch == app.projects.find(str(shop)).branch
+        calls = [record for record in app.traces.read(session.key) if record.kind == "call"]
+        assert [list(call.paths) for call in calls] == [["web/a.ts"]]

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
@@ -22,6 +23,7 @@ from rematch_core.api import (
     Source,
     Start,
     Tombstones,
+    ToolCall,
     Traces,
     Unrecorded,
     append,
@@ -31,6 +33,7 @@ from rematch_core.api import (
     plural,
     read_part,
     record_mark,
+    redact,
     scratch_beside,
     session_key,
 )
@@ -94,7 +97,14 @@ class _Writer:
         endings = ["", *(f"-{number}" for number in range(2, READING))]
         self._earlier_parts = [traces.part(key, f"history-{name}{end}") for end in endings]
         project = find_project(start.cwd, start.remote)
-        start.branch = self._earlier_branch() or project.branch
+        # Since an earlier reading, the folder may have gone, as worktrees do, or changed hands.
+        branches = (record.branch for record in self._earlier() if isinstance(record, Start))
+        start.branch = next(branches, "") or project.branch
+        #: By call. They start at the repository's top, which a gone folder no longer shows.
+        self._earlier_paths: dict[str, Sequence[str]] = {}
+        if not os.path.isdir(start.cwd):
+            calls = (record for record in self._earlier() if isinstance(record, ToolCall))
+            self._earlier_paths = {call.id: call.paths for call in calls}
         self.scrubber = Scrubber(project, setting.excluded, job.saved.get("sealed", ()))
         self.scrubber.exclusion.cwd = start.cwd
         self.scrubber.exclusion.resume(job.saved.get("exclusion", {}).get(key, {}))
@@ -123,13 +133,15 @@ class _Writer:
         self._batch: list[Record] = []
         self.malformed = 0
 
-    def _earlier_branch(self) -> str:
-        """Since then the folder may have gone, as worktrees do, or come to hold another project."""
-        parts = (part for part in reversed(self._earlier_parts) if part.exists())
-        starts = (
-            record for part in parts for record in read_part(part) if isinstance(record, Start)
-        )
-        return next((start.branch for start in starts), "")
+    def _earlier(self) -> Iterator[Record]:
+        for part in reversed(self._earlier_parts):
+            if part.exists():
+                yield from read_part(part)
+
+    def _keep_paths(self, call: ToolCall) -> None:
+        paths = self._earlier_paths.get(call.id, ())
+        if len(paths) == len(call.paths):
+            call.paths = tuple(map(redact, paths))
 
     def add(self, record: Record) -> None:
         if self._pauses or self._marks:
@@ -161,6 +173,8 @@ class _Writer:
             except (TypeError, AttributeError):  # the host wrote something else where text belongs
                 self.malformed += 1
                 record = Gap(id=f"gap-{record.id}", at=record.at)
+            if self._earlier_paths and isinstance(record, ToolCall):
+                self._keep_paths(record)
             self._batch.append(record)
             self.summary.add(record)
             if len(self._batch) >= _BATCH:
