@@ -100,6 +100,9 @@ def test_rules_that_differ_in_a_sign_are_two_rules(chat, rules):
         ("compare with ==, not ===", "compare with ===, not =="),
         ("quote strings with ' not \"", "quote strings with \" not '"),
         ("always indent with tabs", "never indent with tabs"),
+        ("never use npm", "use npm, not pnpm"),
+        ("use npm, not pnpm", "never use npm"),
+        ("use npm, not pnpm", "always use pnpm"),
         ("don't squash commits", "squash commits", "Do not squash commits."),
     ],
 )

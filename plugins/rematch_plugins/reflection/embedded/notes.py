@@ -37,6 +37,12 @@ def plainly(line: str) -> str:
     return f"use {read['use']}, never {read['avoid']}" if read.get("use") else line
 
 
+def halves(line: str) -> list[str]:
+    """The two orders in "use A, not B". Any other line has none."""
+    read = _read(line)
+    return [f"use {read['use']}", f"never use {read['avoid']}"] if read.get("use") else []
+
+
 @lru_cache(_LINES_KEPT)
 def _read(line: str) -> Json:
     rule = rule_in(without_everywhere(line))

@@ -10,7 +10,7 @@ from itertools import combinations, product
 
 from rematch_core.api import ACTIVE, App, EntryState, Origin, Reason
 from rematch_plugins.kit.related import are_opposite, split_negation
-from rematch_plugins.reflection.embedded.notes import plainly
+from rematch_plugins.reflection.embedded.notes import halves, plainly
 from rematch_plugins.reflection.hooks import hooks_of
 from rematch_plugins.reflection.lessons.records import Lesson, is_superseded
 from rematch_plugins.reflection.lessons.store import Lessons
@@ -84,16 +84,18 @@ def _told_apart(app: App, states: dict[str, EntryState]) -> Iterator[tuple[str, 
 def _turned_round(app: App, states: dict[str, EntryState]) -> Iterator[tuple[str, str]]:
     """Rules with the same words, as "A, not B" and "B, not A", or "always A" and "never A".
 
-    This needs no model.
+    "Never use A" also turns round half of "use A, not B". This needs no model.
     """
     by_words = defaultdict(list)
     lines = app.library.descriptions()
     for state in states.values():
         line = lines[state.id, state.last_good]
+        wordings = [line]
         if state.made_by is Origin.EMBEDDED:
-            line = plainly(line)
-        _, subject = split_negation(line)
-        by_words[state.branch, *sorted(subject.split())].append((state.id, line))
+            wordings = [plainly(line), *halves(line)]
+        for wording in wordings:
+            _, subject = split_negation(wording)
+            by_words[state.branch, *sorted(subject.split())].append((state.id, wording))
     for alike in by_words.values():
         for (first, first_line), (second, second_line) in combinations(alike, 2):
             if are_opposite(first_line, second_line):
