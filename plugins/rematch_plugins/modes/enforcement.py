@@ -1,6 +1,7 @@
 """The hook that enforces a lesson, as narrow as the lesson's mistake."""
 
 import re
+from collections.abc import Iterator
 
 from rematch_core.api import (
     MATCHER_KEYS,
@@ -20,25 +21,40 @@ _PACKAGE_MANAGERS = frozenset(
     {"npm", "pnpm", "yarn", "bun", "pip", "pip3", "uv", "poetry", "pipenv", "pdm", "conda", "mamba"}
 )
 _LOOKUPS = "help|info|list|ls|outdated|show|view|why"
+#: With `-n` these only say what they would do. For `git commit`, it skips the hooks.
+_GIT_DRY_RUNS = frozenset({"add", "clean", "push", "rm"})
 
 
 def narrowed(mistake: Json) -> Json:
-    """A mistake that covers a whole program, without the calls that only ask it something."""
+    """A mistake about a command, without the calls that only ask something."""
     unless = mistake.get("unless") or {}
     if not mistake.get("command") or unless.keys() - {"command"}:
         return mistake
-    covers = Matcher({"command": mistake["command"]})
     words = set(re.findall(r"[\w-]+", re.sub(r"\\.", " ", mistake["command"])))
+    allowed = [*_lookups(mistake["command"], words), *_dry_runs(words)]
+    if not allowed:
+        return mistake
+    if unless.get("command"):
+        allowed.insert(0, f"(?:{unless['command']})")
+    return mistake | {"unless": {"command": "|".join(allowed)}}
+
+
+def _lookups(pattern: str, words: set[str]) -> Iterator[str]:
+    """Only for a pattern that covers a whole program."""
+    covers = Matcher({"command": pattern})
     programs = {
         word for word in words if covers.matches(ToolCall(tool="shell", command=f"{word} anything"))
     }
-    if not programs:
-        return mistake
-    allowed = [f"(?:{unless['command']})"] if unless.get("command") else []
-    allowed.append(_ASKS_ABOUT_ITSELF)
+    if programs:
+        yield _ASKS_ABOUT_ITSELF
     if managers := "|".join(sorted(programs & _PACKAGE_MANAGERS)):
-        allowed.append(rf"^({managers})3? ({_LOOKUPS})(\s|$)")
-    return mistake | {"unless": {"command": "|".join(allowed)}}
+        yield rf"^({managers})3? ({_LOOKUPS})(\s|$)"
+
+
+def _dry_runs(words: set[str]) -> Iterator[str]:
+    verbs = "|".join(sorted(words & _GIT_DRY_RUNS))
+    if verbs and "git" in words and not words & {"-n", "--dry-run"}:
+        yield rf"^git ({verbs}) (.* )?(--dry-run|-[a-z]*n[a-z]*)(\s|$)"
 
 
 def hook_against(when: Json, mistake: Json, omission: Json) -> Json | None:

@@ -27,6 +27,13 @@ def denied(sandbox, repo, *calls):
         (r"^npm(\s|$)", "npm view a && npm i a", True),
         (r"^pip3?\b", "pip3 show a", False),
         ("^npm view", "npm view a", True),
+        ("^git clean (.* )?-[a-z]*f", "git clean -fd", True),
+        ("^git clean (.* )?-[a-z]*f", "git clean -fdn", False),
+        ("^git clean (.* )?-[a-z]*f", "git clean -fdn && git clean -fd", True),
+        (r"^git push(\s|$)", "git -C web push origin main --dry-run", False),
+        (r"^git push(\s|$)", "git push --no-verify origin fix-main", True),
+        (r"^git (commit|push)(\s|$)", "git commit -n -m wip", True),
+        ("^git push --dry-run", "git push --dry-run", True),
         ("^grep ", "grep -v list a.txt", True),
     ],
 )
