@@ -108,3 +108,18 @@ def test_a_failed_command_on_another_machine_does_not_bring_back_a_replaced_rule
         app.gate.add_evidence(replaced.id, [failure])
     sync(laptop, desktop)
     assert live(laptop) == live(desktop) == [NPM]
+
+
+def test_tellings_on_two_machines_add_up_and_a_failed_command_is_none(shop, pair):
+    laptop, desktop = pair
+    remember(laptop, shop, PNPM)
+    sync(laptop, desktop)
+    remember(desktop, shop, PNPM)
+    with desktop.app() as app:
+        (rule,) = app.library.entries()
+        failure = app.sessions.record_request("npm failed, and pnpm worked", human=False)
+        app.gate.add_evidence(rule.id, [failure])
+    sync(desktop, laptop)
+    for machine in pair:
+        with machine.app() as app:
+            assert app.library.get(rule.id).times_said == 2

@@ -5,7 +5,6 @@ The later telling wins, in whatever order they were learned.
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
 from itertools import combinations, product
 
 from rematch_core.api import ACTIVE, App, EntryState, Origin, Reason
@@ -16,21 +15,17 @@ from rematch_plugins.reflection.lessons.records import Lesson, is_superseded
 from rematch_plugins.reflection.lessons.store import Lessons
 from rematch_plugins.reflection.reflect.edits import supersede
 
-_WITH_UNTYPED = "entry = ? AND event != 'vote' AND json_extract(data, '$.untyped') IS NOT NULL"
-
 
 def settle_rivals(app: App) -> None:
     skills = [state for state in app.library.entries() if state.kind == "skill"]
     states = {state.id: state for state in skills if state.standing in ACTIVE and state.live}
-    states |= {state.id: state for state in skills if _gave_way_wrongly(app, state, states)}
+    states |= {state.id: state for state in skills if _gave_way_wrongly(state, states)}
     for pair in [*_told_apart(app, states), *_turned_round(app, states)]:
-        loser, winner = sorted(
-            (app.library.get(entry) for entry in pair), key=partial(_strength, app)
-        )
+        loser, winner = sorted((app.library.get(entry) for entry in pair), key=_strength)
         # One repository's exception does not overturn a shared lesson.
         if not loser.live or loser.branch != winner.branch:
             continue
-        if _brought_back_at(app, loser, winner) > _last_told(app, winner):
+        if _brought_back_at(app, loser, winner) > _last_told(winner):
             continue
         if is_superseded(winner) and winner.successor == loser.id:
             winner = app.gate.change(winner.id, "revive", "user", Reason.SAID_AGAIN)
@@ -38,12 +33,12 @@ def settle_rivals(app: App) -> None:
             supersede(app, loser, winner)
 
 
-def _gave_way_wrongly(app: App, state: EntryState, live: dict[str, EntryState]) -> bool:
+def _gave_way_wrongly(state: EntryState, live: dict[str, EntryState]) -> bool:
     """As when one machine retired it, not knowing that it had been said again on another."""
     if not is_superseded(state) or state.current.parts != ["text"] or not state.last_good:
         return False
     successor = live.get(state.successor)
-    return successor is not None and _strength(app, state) > _strength(app, successor)
+    return successor is not None and _strength(state) > _strength(successor)
 
 
 def _brought_back_at(app: App, state: EntryState, rival: EntryState) -> float:
@@ -59,15 +54,12 @@ def _brought_back_at(app: App, state: EntryState, rival: EntryState) -> float:
     return at
 
 
-def _strength(app: App, state: EntryState) -> tuple[bool, float, str]:
-    return state.pinned, _last_told(app, state), state.id
+def _strength(state: EntryState) -> tuple[bool, float, str]:
+    return state.pinned, _last_told(state), state.id
 
 
-def _last_told(app: App, state: EntryState) -> float:
-    """A command that failed on another machine is evidence too, but is not the user's word."""
-    rows = app.journal.select(_WITH_UNTYPED, state.id)
-    untyped = {record for row in rows for record in row.data["untyped"]}
-    return max((item.at for item in state.users_words if item.record not in untyped), default=0.0)
+def _last_told(state: EntryState) -> float:
+    return max((item.at for item in state.users_words), default=0.0)
 
 
 def _told_apart(app: App, states: dict[str, EntryState]) -> Iterator[tuple[str, str]]:
@@ -135,5 +127,5 @@ def comes_back(app: App, lesson: Lesson, state: EntryState) -> bool:
             return True
         # An improved version says the same, so a repeat is no word against it.
         is_improved = successor.made_by is Origin.IMPROVE and successor.source == state.id
-        return not is_improved and _strength(app, state) > _strength(app, successor)
-    return state.standing == "failed" and _last_told(app, state) > state.changed
+        return not is_improved and _strength(state) > _strength(successor)
+    return state.standing == "failed" and _last_told(state) > state.changed

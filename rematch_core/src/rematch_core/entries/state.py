@@ -135,6 +135,8 @@ class EntryState:
     #: Revisions that lost to a change which another machine made without having seen them. They are
     #: still stored.
     overtaken: list[str] = field(default_factory=list)
+    #: The records among other machines' evidence that the user did not type, such as failed calls.
+    untyped: list[str] = field(default_factory=list)
 
     def allows(self, action: Action, actor: Actor) -> bool:
         """A pinned entry can still earn `kept`, and only the user brings back what the
@@ -157,11 +159,11 @@ class EntryState:
 
         What arrives is under pseudonyms and never marked as typed, so `quoted` speaks for it.
         """
-        return [
-            item
-            for item in self.evidence
-            if item.human or (self.current.quoted and pseudonym(item.session) == item.session)
-        ]
+        return [item for item in self.evidence if item.human or self._was_typed_elsewhere(item)]
+
+    def _was_typed_elsewhere(self, item: Evidence) -> bool:
+        has_arrived = pseudonym(item.session) == item.session
+        return has_arrived and self.current.quoted and item.record not in self.untyped
 
     @property
     def tellings(self) -> list[Evidence]:
@@ -180,8 +182,12 @@ class EntryState:
 
     @property
     def times_said(self) -> int:
-        """In how many sessions the user said it. A session and its forks count once."""
-        return len({item.thread for item in self.tellings})
+        """In how many sessions the user said it, on any machine.
+
+        A session and its forks count once.
+        """
+        elsewhere = filter(self._was_typed_elsewhere, self.evidence)
+        return len({pseudonym(item.thread) for item in (*self.tellings, *elsewhere)})
 
     @property
     def made_by(self) -> Origin:
@@ -272,6 +278,7 @@ def apply_row(state: EntryState | None, row: Row) -> EntryState | None:
     if evidence:
         known = {pseudonym(item.record) for item in state.evidence}
         state.evidence += [item for item in evidence if pseudonym(item.record) not in known]
+        state.untyped += data.get("untyped", ())
     if _overruled(state, row):
         if row.event == "amended":
             _overtake(state, data["revision"]["hash"], data.get("parent"))
