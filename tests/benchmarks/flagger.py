@@ -11,7 +11,7 @@ import sys
 import time
 from pathlib import Path
 
-from rematch_plugins.reflection.flagger.score import THRESHOLD, score
+from rematch_plugins.reflection.flagger.score import THRESHOLD, _cues, score
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "corrections" / "dev.jsonl"
 COLD_START = """
@@ -54,6 +54,7 @@ def report_quality(name, rows):
 
 
 def milliseconds(text, prev=""):
+    _cues.cache_clear()  # a repeat would only time the cache
     start = time.perf_counter()
     score(text, prev)
     return (time.perf_counter() - start) * 1000

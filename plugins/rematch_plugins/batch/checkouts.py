@@ -16,14 +16,14 @@ from rematch_core.api import RematchError
 from rematch_plugins.kit.git import EMAIL, LINK, NAME, SUBMODULE, Git, TreeItem
 
 _MOST_LINKS = 10
-_CONFIGURATION = (
+_CONFIGURATION = {
     # An empty prefix matches every address, so even a push that names one goes nowhere.
-    ('url "rematch-refuses-pushes::"', "pushInsteadOf", ""),
-    ("user", "name", NAME),
-    ("user", "email", EMAIL),
-    ("commit", "gpgSign", "false"),
-    ("gc", "auto", "0"),
-)
+    "url.rematch-refuses-pushes::.pushInsteadOf": "",
+    "user.name": NAME,
+    "user.email": EMAIL,
+    "commit.gpgSign": "false",
+    "gc.auto": "0",
+}
 
 
 class SourceCommit:
@@ -118,15 +118,12 @@ class SourceCommit:
         folder.mkdir(parents=True, exist_ok=True)
         git = Git(folder)
         own = folder / ".git"
-        git("init", "--quiet", "--template=", f"--object-format={self._format}")
+        git("init", "--quiet", f"--object-format={self._format}")
         (own / "objects" / "info" / "alternates").write_bytes(os.fsencode(self._objects) + b"\n")
         if os.path.exists(self._shallow):
             shutil.copyfile(self._shallow, own / "shallow")
-        from git import Repo
-
-        with Repo(folder, expand_vars=False) as clone, clone.config_writer() as configuration:
-            for section, key, value in _CONFIGURATION:
-                configuration.set_value(section, key, value)
+        for key, value in _CONFIGURATION.items():
+            git("config", key, value)
         return git
 
 

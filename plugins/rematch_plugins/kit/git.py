@@ -1,7 +1,8 @@
 """Running git in a named folder, whatever hook or session rematch was started from.
 
 GitPython runs the commands, but git itself reads the repositories: GitPython's own commits, trees
-and references know neither SHA-256 nor reftable. It is imported on the first call, being slow.
+and references know neither SHA-256 nor reftable before 3.3, and need git 2.52 from then on. It is
+imported on the first call, being slow.
 """
 
 import os
@@ -24,12 +25,12 @@ SUBMODULE = "160000"
 HEADS = "refs/heads/"
 
 
-#: These point git at another repository, as they do inside a git hook.
+#: These point git at another repository or its files, as most do inside a git hook.
 _INHERITED = (
     "GIT_DIR GIT_WORK_TREE GIT_IMPLICIT_WORK_TREE GIT_COMMON_DIR GIT_INDEX_FILE "
     "GIT_OBJECT_DIRECTORY GIT_NAMESPACE GIT_ALTERNATE_OBJECT_DIRECTORIES GIT_QUARANTINE_PATH "
     "GIT_CONFIG GIT_CONFIG_PARAMETERS GIT_GRAFT_FILE GIT_SHALLOW_FILE GIT_REPLACE_REF_BASE "
-    "GIT_PREFIX GIT_AUTHOR_DATE GIT_COMMITTER_DATE"
+    "GIT_PREFIX GIT_AUTHOR_DATE GIT_COMMITTER_DATE GIT_TEMPLATE_DIR"
 )
 NAME = "rematch"
 EMAIL = "noreply@rematch.invalid"
@@ -52,6 +53,7 @@ _SETTINGS = (
     "core.fsmonitor=false",
     "commit.gpgSign=false",
     "core.quotePath=false",
+    "init.templateDir=",  # a template would bring the user's hooks into a scratch clone
 )
 
 

@@ -57,6 +57,20 @@ def test_a_rollout_is_checked_out_in_the_same_format(git, sandbox):
     assert (clone / "docs" / "café menu.md").read_text() == "tea\n"
 
 
+@pytest.mark.parametrize("named_by", ["environment", "settings"])
+def test_a_rollout_takes_no_hook_from_the_users_template(git, sandbox, monkeypatch, named_by):
+    template = sandbox.folder / "template"
+    (template / "hooks").mkdir(parents=True)
+    (template / "hooks" / "pre-commit").write_text("#!/bin/sh\n")
+    if named_by == "environment":
+        monkeypatch.setenv("GIT_TEMPLATE_DIR", str(template))
+    else:
+        git("config", "--global", "init.templateDir", template)
+    clone = sandbox.folder / "clone"
+    SourceCommit(git.folder, git.resolve("HEAD")).check_out(clone)
+    assert not (clone / ".git" / "hooks").exists()
+
+
 def test_a_repository_has_its_own_user(git):
     git("config", "user.name", "Shop Keeper")
     assert user_settings(git.folder)[-1] == ("user.name", "Shop Keeper")

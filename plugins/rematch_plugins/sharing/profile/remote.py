@@ -118,7 +118,7 @@ class Remote:
     def clone(self, branch: str = "") -> Clone:
         """By default, of the remote's own default branch."""
         folder = Path(mkdtemp(dir=self._git.folder))
-        options = ["--bare", "--quiet", "--no-local", "--no-tags", "--depth=1", "--template="]
+        options = ["--bare", "--quiet", "--no-local", "--no-tags", "--depth=1"]
         if branch:
             options.append(f"--branch={branch}")
         self._git("clone", *options, "--", self.url, folder)

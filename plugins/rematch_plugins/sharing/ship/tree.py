@@ -143,7 +143,7 @@ class Tree:
 
     def check_out(self, folder: Path) -> None:
         with self._index() as git:
-            git("checkout-index", "--all", f"--prefix={folder.as_posix()}/")
+            git.with_env(GIT_WORK_TREE=str(folder))("checkout-index", "--all")
 
     @contextmanager
     def _index(self) -> Iterator[Git]:
