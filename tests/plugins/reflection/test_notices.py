@@ -103,6 +103,8 @@ def test_rules_that_differ_in_a_sign_are_two_rules(chat, rules):
         ("never use npm", "use npm, not pnpm"),
         ("use npm, not pnpm", "never use npm"),
         ("use npm, not pnpm", "always use pnpm"),
+        ("use npm, not pnpm", "we use pnpm here"),
+        ("use npm, not pnpm", "use `pnpm` from now on"),
         ("don't squash commits", "squash commits", "Do not squash commits."),
     ],
 )

@@ -21,7 +21,7 @@ from rematch_core.api import (
     sentences,
 )
 from rematch_plugins.kit.related import signature
-from rematch_plugins.reflection.embedded.exceptions import narrowed, permits
+from rematch_plugins.reflection.embedded.exceptions import asks_for, narrowed, permits
 from rematch_plugins.reflection.embedded.notes import NOTES, notes_of, still_says
 from rematch_plugins.reflection.embedded.proposals import propose
 from rematch_plugins.reflection.embedded.rules import Rule, borne_out, is_understood, on_trust
@@ -122,7 +122,7 @@ def _place(
     rivals = [
         state
         for state, theirs in neighbours
-        if _contradict(notes, theirs) and (state, theirs) not in wider
+        if _contradict(words, notes, theirs) and (state, theirs) not in wider
     ]
     # History is read newest first, and an old correction must not overturn a later one.
     overruled = any(
@@ -175,7 +175,7 @@ def _is_exception(words: str, notes: Json, wider: Json) -> bool:
         return False
     if "use" in notes:
         return bool(notes["use"].startswith(f"{avoided} ") and notes["avoid"] != avoided)
-    return permits(words, avoided)
+    return permits(words, avoided) and not asks_for(words, avoided)
 
 
 def _has_exception(library: Library, known: Known, notes: Json) -> bool:
@@ -202,8 +202,10 @@ def _known(library: Library, branch: str) -> Known:
     return [(state, notes_of(state, library.report(state))) for state in states]
 
 
-def _contradict(new: Json, old: Json) -> bool:
-    if not (new.get("avoid") and old.get("avoid")):
+def _contradict(words: str, new: Json, old: Json) -> bool:
+    if not old.get("avoid"):
         return False
+    if not new.get("avoid"):
+        return asks_for(words, old["avoid"])
     replaced = old["avoid"] == new["avoid"] and bool(Rule(new["use"], old["use"]).situation)
     return replaced or old["use"] == new["avoid"] or old["avoid"] == new["use"]

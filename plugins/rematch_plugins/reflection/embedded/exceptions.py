@@ -10,6 +10,14 @@ _EXCEPT = re.compile(r"\b(?:except|exception|unless|apart from|other than)\b", r
 _DENIAL = re.compile(r"(?:n't|\b(?:dont|not|never|stop|avoid))(?: ever)? $", re.IGNORECASE)
 
 
+def asks_for(words: str, command: str) -> bool:
+    """Whether `words` ask for `command`, with no condition."""
+    return any(
+        found.whole and not found.bad and found.good.lower() == command
+        for found in statements(words)
+    )
+
+
 def permits(words: str, command: str) -> bool:
     """Whether `words` allow some use of `command`."""
     name = rf"(?<![\w-]){re.escape(command)}(?![\w-])"
