@@ -31,7 +31,7 @@ def edited_rule(app: App, hook: EntryState) -> EntryState | None:
 
 def _is_outdated(app: App, hook: EntryState, rule: EntryState) -> bool:
     """By the rule as it stood when the user last had a say about the hook."""
-    decisions = app.journal.select("entry = ? AND actor = 'user'", hook.id)
+    decisions = (row for row in app.journal.rows(hook.id) if row.actor == "user")
     decided = max((row.at for row in decisions), default=hook.created)
     edits = [row for row in app.journal.rows(rule.id, "edited") if row.at > decided]
     if not edits:
