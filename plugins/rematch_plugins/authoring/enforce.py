@@ -22,16 +22,16 @@ from rematch_core.api import (
     say,
     visible,
 )
-from rematch_plugins.authoring.audit.hooks import hook_for
 from rematch_plugins.authoring.audit.lines import Line, lines_in
 from rematch_plugins.authoring.audit.readings import Readings
-from rematch_plugins.authoring.audit.search import predicates_of
 from rematch_plugins.kit.options import BranchName, NoModel, Yes, confirm, resolve_branch
 from rematch_plugins.kit.terminal import describe_standing
 from rematch_plugins.kit.variants import replace_spec
 from rematch_plugins.library.diffs import say_pending
-from rematch_plugins.modes.enforcement import hook_against, hook_entry
+from rematch_plugins.library.outdated_hooks import retire_outdated_hooks_of
+from rematch_plugins.modes.enforcement import hook_against, hook_entry, predicates_for
 from rematch_plugins.reflection.create_from_words import check_words, from_words
+from rematch_plugins.reflection.embedded.plain_hooks import hook_for
 from rematch_plugins.reflection.hooks import hooks_of
 from rematch_plugins.reports.backtest import summary
 
@@ -65,7 +65,7 @@ def enforce(
         project = app.projects.find(str(file.parent))
         keys: Json = {"written": {"file": project.relative(str(file)), "text": line.text}}
         if shown := Readings(app).get(file, line.text):
-            keys |= predicates_of(shown)
+            keys |= predicates_for(shown)
         words = f"{line.lead} {line.text}".replace("**", "")
         where = resolve_branch(app, branch) if branch else project.branch
         lesson = _new_lesson(app, words, where, not (no_model or shown), keys)
@@ -152,6 +152,7 @@ def stage_hook(app: App, lesson: EntryState) -> EntryState:
         raise RematchError(f"{lesson.name} is no lesson. See `rematch library show {lesson.name}`.")
     if lesson.standing not in (*ACTIVE, "failed"):
         raise RematchError(f"{lesson.name} is {lesson.status}, so there is nothing to enforce.")
+    retire_outdated_hooks_of(app, lesson)
     known = sorted(hooks_of(app, lesson), key=lambda hook: hook.standing not in ACTIVE)
     if known and known[0].standing in ACTIVE:
         return known[0]
@@ -177,7 +178,7 @@ def _add_predicates(app: App, lesson: EntryState, hook: Json, request: Evidence)
     if lesson.pinned or lesson.approved or lesson.pending or not lesson.live:
         return
     entry = app.library.content(lesson)
-    spec = parse_object(entry.files[SPEC], SPEC) | predicates_of(hook)
+    spec = parse_object(entry.files[SPEC], SPEC) | predicates_for(hook)
     entry = replace_spec(entry, spec)
     # Lint refuses a mistake that is the same as `when`. The hook serves all the same.
     with suppress(Refused):

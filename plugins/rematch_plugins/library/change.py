@@ -105,11 +105,17 @@ def _withdraw_outdated_hooks(app: App, state: EntryState, before: Report) -> Non
                 f"{hook.name} enforced the old rule, so it is retired. "
                 f"`rematch enforce {state.name}` makes a new hook."
             )
-    if same_calls and (after.mistake or after.omission):
-        say(
-            "The calls that count as breaking it are as they were. "
-            f"`rematch library edit {state.name} {SPEC}` changes them."
-        )
+    if before.description != after.description and (before.mistake or before.omission):
+        say(_about_calls(after, same=same_calls))
+        say(f"`rematch library edit {state.name} {SPEC}` opens its patterns.")
+
+
+def _about_calls(report: Report, *, same: bool) -> str:
+    if same:
+        return "The calls that count as breaking it are as they were."
+    if report.mistake or report.omission:
+        return "The calls that count as breaking it now follow its new words."
+    return "Its patterns did not fit its new words, so no calls count as breaking it now."
 
 
 def _change(app: App, entry_id: str, action: Action, reason: Reason) -> list[EntryState]:

@@ -1,6 +1,6 @@
 """The plugins of this folder, one for each entry point in `pyproject.toml`."""
 
-from rematch_core.api import Command, Section, Step, plugin_of
+from rematch_core.api import Command, Provider, Section, Step, plugin_of
 
 approval = plugin_of(
     Command(
@@ -27,6 +27,7 @@ approval = plugin_of(
 )
 
 library = plugin_of(
+    Provider("words", "refit", f"{__package__}.reworded:refit"),
     Step(
         "outdated-hooks", "reflect", f"{__package__}.outdated_hooks:retire_outdated_hooks", order=5
     ),

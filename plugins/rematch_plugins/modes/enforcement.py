@@ -70,6 +70,13 @@ def hook_against(when: Json, mistake: Json, omission: Json) -> Json | None:
     return hook
 
 
+def predicates_for(hook: Json) -> Json:
+    """The keys of an entry.json that describe what the hook acts on."""
+    if "match" in hook:
+        return {"mistake": hook["match"]}
+    return {"omission": {key: value for key, value in hook.items() if key != "mode"}}
+
+
 def hook_entry(lesson: str, line: str, when: Json, hook: Json) -> Entry:
     """The entry for a `hook_against` the lesson of this name and line."""
     hook = hook | {"message": one_line(line, _MESSAGE_LENGTH)}

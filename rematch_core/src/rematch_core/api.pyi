@@ -173,6 +173,7 @@ from rematch_core.services.providers import EDITOR as EDITOR
 from rematch_core.services.providers import FLAGGER as FLAGGER
 from rematch_core.services.providers import KEEP_POLICY as KEEP_POLICY
 from rematch_core.services.providers import MODEL_EDITOR as MODEL_EDITOR
+from rematch_core.services.providers import REFIT as REFIT
 from rematch_core.services.providers import RUNNER as RUNNER
 from rematch_core.services.providers import SIMILARITY as SIMILARITY
 from rematch_core.services.providers import SOLVER as SOLVER
@@ -182,6 +183,7 @@ from rematch_core.services.providers import Editor as Editor
 from rematch_core.services.providers import EditsTogether as EditsTogether
 from rematch_core.services.providers import Flagger as Flagger
 from rematch_core.services.providers import ModelEditor as ModelEditor
+from rematch_core.services.providers import Refit as Refit
 from rematch_core.services.providers import Similarity as Similarity
 from rematch_core.services.router import Router as Router
 from rematch_core.session.ancestry import HOST_OPTION as HOST_OPTION

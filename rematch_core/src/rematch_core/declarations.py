@@ -21,6 +21,7 @@ CoreKind = Literal[
     "flagger",
     "keep-policy",
     "model-editor",
+    "refit",
     "runner",
     "similarity",
     "solver",

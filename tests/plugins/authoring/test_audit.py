@@ -9,9 +9,9 @@ import time
 import pytest
 
 from rematch_core.api import Entry, Matcher, ToolCall, UserCommand
-from rematch_plugins.authoring.audit.hooks import hook_for
 from rematch_plugins.authoring.audit.lines import lines_in
 from rematch_plugins.authoring.audit.sources import find_sources
+from rematch_plugins.reflection.embedded.plain_hooks import hook_for
 from rematch_plugins.reflection.lessons.records import Kind, Source, Telling
 from rematch_plugins.reflection.lessons.store import Lessons
 from support.authoring import FIXTURES, tree, write_skill

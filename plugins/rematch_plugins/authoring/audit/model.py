@@ -20,12 +20,11 @@ from rematch_core.api import (
 )
 from rematch_plugins.authoring.audit.lines import Form
 from rematch_plugins.authoring.audit.readings import Readings
-from rematch_plugins.authoring.audit.search import predicates_of
 from rematch_plugins.authoring.audit.sources import Source
 from rematch_plugins.authoring.audit.written import Pair, Written
 from rematch_plugins.kit.excerpts import without_empty
 from rematch_plugins.kit.prompts import read_prompt
-from rematch_plugins.modes.enforcement import hook_against
+from rematch_plugins.modes.enforcement import hook_against, predicates_for
 from rematch_plugins.reflection.drafts import Omission, Pattern, Predicates
 from rematch_plugins.reflection.lessons.records import Lesson
 from rematch_plugins.reflection.reflect.readers import Readers
@@ -210,7 +209,7 @@ def _hook(answer: _Hook) -> Json | None:
         hook = hook_against({}, plain(proposal.mistake), plain(proposal.omission))
         if hook is None or ("match" in hook and hook["match"].keys() <= {"tool", "unless"}):
             return None
-        specs = predicates_of(hook)
+        specs = predicates_for(hook)
         for spec in (specs.get("mistake", {}), *specs.get("omission", {}).values()):
             Matcher(spec)
         return hook

@@ -20,6 +20,7 @@ from rematch_core.api import (
 from rematch_plugins.authoring.usage import opened_skills
 from rematch_plugins.counting.opportunities import Rule, RuleIndex
 from rematch_plugins.kit.excerpts import describe_call
+from rematch_plugins.modes.enforcement import predicates_for
 
 _CALL_LENGTH = 200
 _STEPS = 8
@@ -52,17 +53,10 @@ class Seen:
     offered: set[str] = field(default_factory=set)
 
 
-def predicates_of(hook: Json) -> Json:
-    """The keys of an entry.json that describe what the hook acts on."""
-    if "match" in hook:
-        return {"mistake": hook["match"]}
-    return {"omission": {key: value for key, value in hook.items() if key != "mode"}}
-
-
 def search(
     traces: Traces, hooks: Sequence[Json], commands: frozenset[str], sessions: Sequence[str]
 ) -> list[Seen]:
-    specs = list(map(predicates_of, hooks))
+    specs = list(map(predicates_for, hooks))
     rules = [Rule({}, spec.get("mistake", {}), spec.get("omission")) for spec in specs]
     index = RuleIndex(rules) if rules else None
     found = []

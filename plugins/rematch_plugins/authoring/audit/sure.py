@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from rematch_core.api import App, Json
-from rematch_plugins.authoring.audit.hooks import CONDITION, hook_for
 from rematch_plugins.authoring.audit.lines import Form
 from rematch_plugins.authoring.audit.written import Pair, Written
+from rematch_plugins.reflection.embedded.plain_hooks import CONDITION, hook_for
 from rematch_plugins.reflection.embedded.statements import is_harmless, statements
 from rematch_plugins.reflection.lessons.records import Lesson
 

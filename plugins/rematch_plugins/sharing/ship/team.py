@@ -15,6 +15,7 @@ from rematch_core.api import (
     plural,
     shipping_mark,
 )
+from rematch_plugins.library.reworded import outdates
 from rematch_plugins.sharing.ship.files import check_settings, rendered
 from rematch_plugins.sharing.ship.git_branch import Branch, branch_name
 from rematch_plugins.sharing.ship.places import Places
@@ -67,6 +68,8 @@ class _Writer:
         self._lessons = {name: name for name in self._rules.standing}
         for rule in self._rules.standing.values():
             self._lessons[rule.shipped_from or rule.name] = rule.name
+        #: The folders of removed hooks, which new ones may take.
+        self._freed: set[str] = set()
         self.notes: list[str] = []
         #: For the pull request, one for each entry.
         self.sections: list[str] = []
@@ -106,9 +109,9 @@ class _Writer:
         folder = f"{FOLDER}/{name}"
         if self._tree.resolve(folder) != folder:
             raise RematchError(f"{folder} is behind a link, which rematch would not follow.")
-        if there is None:
+        if there is None and folder not in self._freed:
             self._tree.claim(folder, order.id)
-        elif order.copy_of and says(entry, there):
+        if there and order.copy_of and says(entry, there):
             return
         # Whatever differs from the same revision is the team's edit, and stands.
         settled = there if there and there.revision == order.revision else None
@@ -121,6 +124,8 @@ class _Writer:
             text, written = self._write_words(entry, order, settled)
         if settled and settled.folder == folder:
             return
+        if there and there.text and text:
+            self._remove_outdated_hooks(there, text)
         # A colleague's change is an edit of the team's: the author's rematch goes on following it.
         mark = shipping_mark(order.id, order.revision)
         if there and there.shipped_from and order.copy_of:
@@ -130,6 +135,16 @@ class _Writer:
         rule = Rule(name, folder, text, predicates, enforces, written)
         for path, body in rule.as_entry(ext={"ship": mark}).files.items():
             self._tree.write(f"{folder}/{path}", body)
+
+    def _remove_outdated_hooks(self, lesson: Rule, text: str) -> None:
+        """They would go on enforcing what the lesson used to say."""
+        for hook in (self._rules.standing | self._rules.deleted).values():
+            if not hook.is_hook or hook.enforces != lesson.name:
+                continue
+            if hook.name in self._rules.deleted or outdates(hook.predicates, lesson.text, text):
+                self._tree.remove(hook.folder)
+                self._freed.add(hook.folder)
+                self.notes.append(f"{hook.name} enforced the old {lesson.name}, so it is removed.")
 
     def _write_words(
         self, entry: Entry, order: ShipOrder, settled: Rule | None

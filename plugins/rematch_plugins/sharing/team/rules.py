@@ -20,6 +20,7 @@ from rematch_core.api import (
     slug,
 )
 from rematch_plugins.kit.related import signature
+from rematch_plugins.library.reworded import outdates, refit
 from rematch_plugins.sharing.team.block import line_of, read_lines, without_pointer
 
 FOLDER = ".rematch"
@@ -94,6 +95,12 @@ def is_twin(entry: Entry, rule: Rule) -> bool:
     return "mistake" in ours and ours == rule.predicates
 
 
+def _shipped_words(entry: Entry) -> str:
+    """What a lesson's predicates were written for."""
+    written = entry.spec.written
+    return entry.description or (without_pointer(written.text) if written else "")
+
+
 class Rules:
     """Read when it is made."""
 
@@ -106,6 +113,8 @@ class Rules:
         self.deleted: dict[str, Rule] = {}
         #: Why a folder cannot be read, by its path.
         self.problems: dict[str, str] = {}
+        #: The words that a lesson was shipped with, if the team has edited them since.
+        self._before: dict[str, str] = {}
         folders = self._folders()
         if len(folders) > MOST_RULES:
             self.problems[FOLDER] = f"It has over {MOST_RULES} entries, so none is read."
@@ -116,7 +125,7 @@ class Rules:
             except (RematchError, OSError, ValueError, RecursionError) as error:
                 self.problems[folder] = str(error)
         for hook in list(self.standing.values()):
-            if self._has_lost_its_lesson(hook, folders):
+            if self._has_lost_its_lesson(hook, folders) or self._is_outdated(hook):
                 self.deleted[hook.name] = self.standing.pop(hook.name)
 
     def is_unreadable(self, name: str) -> bool:
@@ -152,17 +161,22 @@ class Rules:
         written: Json = {}
         if entry.spec.kind == "skill":
             text, written = self._words(entry)
+        if len(text) > _LONGEST_RULE:
+            raise RematchError(f"Its line is over {_LONGEST_RULE:,} characters.")
+        predicates = predicates_of(entry)
+        shipped = _shipped_words(entry) if text else ""
+        if shipped and shipped != text:
+            self._before[name] = shipped
+            predicates = refit(predicates, shipped, text)
         rule = Rule(
             name,
             folder,
             text,
-            predicates_of(entry),
+            predicates,
             entry.spec.enforces or "",
             written,
             *(mark.groups() if mark else ()),
         )
-        if len(text) > _LONGEST_RULE:
-            raise RematchError(f"Its line is over {_LONGEST_RULE:,} characters.")
         if text or rule.is_hook:
             self.standing[name] = rule
         else:
@@ -207,3 +221,12 @@ class Rules:
         return hook.enforces in self.deleted or (
             bool(hook.shipped_from) and hook.enforces not in folders
         )
+
+    def _is_outdated(self, hook: Rule) -> bool:
+        """A team that has put the new words into the hook too has seen to it."""
+        if not hook.is_hook or hook.enforces not in self._before:
+            return False
+        line = self.standing[hook.enforces].text
+        if hook.predicates["hook"].get("message") == line:
+            return False
+        return outdates(hook.predicates, self._before[hook.enforces], line)

@@ -19,6 +19,7 @@ from rematch_core.entries.origin import Reason
 from rematch_core.entries.state import TRANSITIONS, Actor, EntryState, Evidence, Revision
 from rematch_core.entries.state import Action as Action
 from rematch_core.gate.examine import examine, unreadable, verify
+from rematch_core.gate.reworded import refit_folder
 from rematch_core.gate.undo import reversal
 from rematch_core.parts import Parts
 from rematch_core.store.journal import CLEARED
@@ -295,6 +296,9 @@ class Gate:
                 quoted=old.quoted,
                 replaces=state.id,
             )
+            if refit_folder(self._parts, state, entry, report):
+                self._take_in(state)
+                return
         if revision != old:
             self._library.save(state.id, entry, report)
             event = "examined" if revision.hash == old.hash else "edited"

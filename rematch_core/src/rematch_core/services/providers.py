@@ -12,6 +12,7 @@ from rematch_core.declarations import ProviderKind
 
 if TYPE_CHECKING:
     from rematch_core.app import App
+    from rematch_core.base.files import Json
     from rematch_core.base.policy import Policy
     from rematch_core.contracts.harness import Checkup, ModelRunner, Solver
     from rematch_core.contracts.reflection import Brief, Edit
@@ -60,6 +61,13 @@ class Editor(Protocol):
         """None if it states no rule."""
 
 
+class Refit(Protocol):
+    """Keeps a rule's predicates true to its line, when that is edited in its folder."""
+
+    def __call__(self, predicates: Json, before: str, line: str, /) -> Json:
+        """`predicates` has those of `when`, `mistake` and `omission` that the rule has."""
+
+
 class Similarity(Protocol):
     """Finds related texts."""
 
@@ -77,6 +85,8 @@ CLASSIFIER: ProviderKind[Classifier] = ProviderKind("classifier")
 MODEL_EDITOR: ProviderKind[ModelEditor] = ProviderKind("model-editor")
 #: Writes lessons with no model.
 EDITOR: ProviderKind[Editor] = ProviderKind("editor")
+#: Fits predicates to an edited line.
+REFIT: ProviderKind[Refit] = ProviderKind("refit")
 #: Finds related texts. Every provider is used.
 SIMILARITY: ProviderKind[Similarity] = ProviderKind("similarity")
 #: Turns votes into a verdict.

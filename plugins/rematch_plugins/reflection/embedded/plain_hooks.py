@@ -59,7 +59,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z`])")
 def hook_for(rule: str) -> Json | None:
     """The `hook` of an entry.json, without its message."""
     rule = rule.replace("**", "").replace("’", "'")
-    if CONDITION.search(re.sub(r"`[^`]*`", "", rule)):
+    if has_condition(rule):
         return None
     for sentence in _SENTENCE_END.split(rule):
         if hook := _required(sentence):
@@ -67,6 +67,10 @@ def hook_for(rule: str) -> Json | None:
         if match := _untouched(sentence) or _forbidden(sentence, rule) or _in_folder(sentence):
             return {"mode": "block", "match": narrowed(match)}
     return None
+
+
+def has_condition(rule: str) -> bool:
+    return bool(CONDITION.search(re.sub(r"`[^`]*`", "", rule)))
 
 
 def _required(sentence: str) -> Json | None:

@@ -1,0 +1,171 @@
+"""A rule's predicates and hooks, after a person has reworded its line."""
+
+import json
+
+import pytest
+
+from rematch_core.api import Matcher
+from rematch_plugins.library.reworded import refit
+from support.records import PNPM, shell
+from support.sharing import Team
+
+LINE = "When adding packages, use pnpm, never npm."
+NO_LOGS = "never use `console.log` in src/"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "When adding packages, use pnpm. Never npm!",
+        "Don't install with npm: this is a pnpm workspace.",
+        f"{LINE} Commit the lockfile.",
+    ],
+)
+def test_a_polished_line_keeps_its_predicates(line):
+    assert refit(PNPM, LINE, line) == PNPM
+
+
+@pytest.mark.parametrize(
+    ("before", "line"),
+    [
+        (LINE, "When adding packages, use npm, never pnpm."),
+        (LINE, "When adding packages, use pnpm, never yarn."),
+        (LINE, "When adding packages, npm is as good as pnpm."),
+        ("use pnpm, not npm", "use pnpm, not npm, except for publishing"),
+        ("不要用 npm", "用 npm"),
+    ],
+)
+def test_a_line_that_says_otherwise_and_cannot_be_read_loses_them(before, line):
+    assert refit(PNPM, before, line) == {"when": {"always": True}}
+
+
+@pytest.mark.parametrize(
+    ("line", "wrong", "right"),
+    [
+        ("use npm, not pnpm", "pnpm i", "npm i"),
+        ("use bun, not pnpm", "pnpm i", "bun i"),
+        ("never run `npm publish`", "npm publish", "npm i"),
+    ],
+)
+def test_a_line_that_can_be_read_gets_its_own(line, wrong, right):
+    mistake = Matcher(refit(PNPM, "use pnpm, not npm", line)["mistake"])
+    assert mistake.matches(shell(wrong))
+    assert not mistake.matches(shell(right))
+
+
+def test_conditions_stay_but_for_the_old_lockfile():
+    when = PNPM["when"] | {"repo_has": ["pnpm-lock.yaml"], "harness": ["codex"]}
+    fitted = refit(PNPM | {"when": when}, "use pnpm, not npm", "use bun, not pnpm")
+    assert fitted["when"].keys() == {"command", "harness"}
+
+
+def test_a_rule_with_only_a_situation_gains_no_mistake():
+    situation = {"when": {"path": "^src/"}}
+    assert refit(situation, "Keep src/ tidy.", "Never leave src/ untidy.") == situation
+    assert refit(situation, "Keep src/ tidy.", "never edit `lib/`") == {"when": {"always": True}}
+
+
+@pytest.fixture
+def team(sandbox):
+    return Team(sandbox, {"AGENTS.md": "Be brief.\n", "pnpm-lock.yaml": ""})
+
+
+def enforced(sandbox, team, words):
+    """Returns the rule's name."""
+    sandbox.run("enforce", words, "--no-model", "--yes", cwd=team.repo)
+    [name] = [name for name in sandbox.entries() if f"enforce-{name}" in sandbox.entries()]
+    return name
+
+
+def edit_folder(sandbox, name, old, new, file="SKILL.md"):
+    [path] = sandbox.root.library.glob(f"*/{name}/{file}")
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def denied(sandbox, repo):
+    session = sandbox.live(repo)
+    return [one for one in ("npm i", "pnpm i") if session.handle(shell(one)).deny]
+
+
+def flagged(sandbox, team, *options):
+    for folder in ("src", "lib"):
+        (team.repo / folder).mkdir(exist_ok=True)
+        (team.repo / folder / "a.ts").write_text("console.log(1)\n")
+    team.git("add", "src", "lib")
+    said = sandbox.run("check", "--staged", *options, cwd=team.repo, status=1).stdout
+    return [folder for folder in ("src", "lib") if f"{folder}/a.ts" in said]
+
+
+def merge(team):
+    team.git("fetch", "-q")
+    team.git("merge", "-q", f"origin/{team.branches()[0]}")
+    team.git("push", "-q")
+
+
+def test_a_rule_turned_round_in_the_editor_is_enforced_as_it_now_stands(sandbox, team):
+    name = enforced(sandbox, team, "use pnpm, not npm")
+    sandbox.env["EDITOR"] = "sed -i 's/pnpm, not npm/npm, not pnpm/'"
+    said = sandbox.run("library", "edit", name, cwd=team.repo).stdout
+    assert "now follow its new words" in said
+    sandbox.run("enforce", name, "--yes", cwd=team.repo)
+    assert denied(sandbox, team.repo) == ["pnpm i"]
+
+
+def test_so_is_one_turned_round_in_its_folder_even_if_pinned(sandbox, team):
+    name = enforced(sandbox, team, "use pnpm, not npm")
+    sandbox.run("library", "pin", name)
+    edit_folder(sandbox, name, "pnpm, not npm", "npm, not pnpm")
+    sandbox.run("enforce", name, "--yes", cwd=team.repo)
+    assert denied(sandbox, team.repo) == ["pnpm i"]
+
+
+def test_one_undo_brings_back_the_words_and_their_predicates(sandbox, team):
+    name = enforced(sandbox, team, NO_LOGS)
+    edit_folder(sandbox, name, "in src/", "in lib/")
+    sandbox.run("reflect")
+    assert flagged(sandbox, team) == ["lib"]
+    sandbox.run("library", "undo", name)
+    assert flagged(sandbox, team) == ["src"]
+
+
+def test_predicates_that_were_edited_with_the_line_are_the_users(sandbox, team):
+    name = enforced(sandbox, team, NO_LOGS)
+    edit_folder(sandbox, name, "in src/", "in lib/")
+    edit_folder(sandbox, name, "src/", "(src|lib)/", "entry.json")
+    sandbox.run("reflect")
+    assert flagged(sandbox, team) == ["src", "lib"]
+
+
+def test_a_line_that_the_team_edits_is_checked_as_it_now_stands(sandbox, team):
+    team.ship(enforced(sandbox, team, NO_LOGS))
+    merge(team)
+    team.replace(team.repo, "AGENTS.md", "in src/", "in lib/")
+    assert flagged(sandbox, team, "--team") == ["lib"]
+
+
+@pytest.mark.parametrize(
+    ("words", "still_denied"), [("npm, not pnpm", []), ("pnpm and never npm", ["npm i"])]
+)
+def test_the_teams_hook_ends_if_its_line_says_otherwise(sandbox, team, words, still_denied):
+    team.ship(enforced(sandbox, team, "use pnpm, not npm"))
+    merge(team)
+    team.replace(team.repo, "AGENTS.md", "pnpm, not npm", words)
+    sandbox.run("team", "approve", "--yes", cwd=team.repo)
+    assert denied(sandbox, team.repo) == still_denied
+
+
+@pytest.mark.parametrize("enforce_again", [False, True])
+def test_shipping_a_changed_rule_takes_its_old_hook_away(sandbox, team, enforce_again):
+    name = enforced(sandbox, team, "use pnpm, not npm")
+    team.ship(name)
+    merge(team)
+    sandbox.env["EDITOR"] = "sed -i 's/pnpm, not npm/bun, not pnpm/'"
+    sandbox.run("library", "edit", name, cwd=team.repo)
+    if enforce_again:
+        sandbox.run("enforce", name, "--yes", cwd=team.repo)
+    team.ship(name)
+    merge(team)
+    specs = [json.loads(path.read_text()) for path in team.repo.glob(".rematch/*/entry.json")]
+    messages = [spec["hook"]["message"] for spec in specs if "hook" in spec]
+    assert messages == (["use bun, not pnpm"] if enforce_again else [])
