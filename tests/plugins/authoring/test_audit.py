@@ -48,6 +48,8 @@ def documented(shop):
             shell("npm test"),
             shell("npm test -- --run"),
         ),
+        ("Always run `pytest -x` instead of `pytest`.", shell("pytest -q"), shell("pytest -xq")),
+        ("Never run `go test -v`.", shell("go test -v ./..."), shell("go test -cover")),
         ("Never edit files in `dist/` by hand.", edit("web/dist/a.js"), edit("src/dist.js")),
         ("NEVER run: `make serve`, `make all`, `npm test`", shell("npm test"), shell("make lint")),
         ("Never use npm in this repository.", shell("npm i"), shell("pnpm i")),

@@ -77,7 +77,7 @@ def _required(sentence: str) -> Json | None:
     required = next(filter(None, (form.match(sentence) for form in _REQUIRED)), None)
     if not required:
         return None
-    expect = {"command": command_pattern(re.split(r"&&|[;|]", required["command"])[0])}
+    expect = {"command": _wanted_pattern(re.split(r"&&|[;|]", required["command"])[0])}
     hook: Json = {"mode": "require", "after": {"tool": "edit|write"}, "expect": expect}
     if step := re.search("commit|push", required["occasion"].lower()):
         hook["before"] = {"command": rf"^git {step[0]}(\s|$)"}
@@ -101,13 +101,13 @@ def _forbidden(sentence: str, rule: str) -> Json | None:
         if name.split()[0] in _PROGRAMS and (quoted or name not in _ALSO_WORDS)
     ]
     if commands:
-        match: Json = {"command": "|".join(map(command_pattern, commands))}
+        match: Json = {"command": "|".join(map(_command_pattern, commands))}
         # "Never `npm test`; run `npm test -- --run`" forbids only the shorter form.
         spans = [span for span in re.findall(r"`([^`]+)`", rule) if span not in commands]
         starts = tuple(f"{command} " for command in commands)
         allowed = [span for span in spans if span.startswith(starts)]
         if allowed:
-            match["unless"] = {"command": "|".join(map(command_pattern, allowed))}
+            match["unless"] = {"command": "|".join(map(_wanted_pattern, allowed))}
         return match
     calls = [n.removesuffix("()") for n, _ in named if re.fullmatch(r"[\w.]+\(\)|console\.\w+", n)]
     if not calls:
@@ -145,7 +145,12 @@ def _named(form: re.Pattern[str], sentence: str) -> Iterator[tuple[str, bool]]:
                 yield quoted.strip() or bare, bool(quoted)
 
 
-def command_pattern(command: str) -> str:
+def _wanted_pattern(command: str) -> str:
+    """`pytest -xq` does what `pytest -x` asks. Yet `go test -cover` breaks no rule against `-v`."""
+    return _command_pattern(command, joined_flags=True)
+
+
+def _command_pattern(command: str, *, joined_flags: bool = False) -> str:
     words = [word for word in command.split() if not re.match(r"<|\.\.\.", word)]
     pattern = "^"
     for position, word in enumerate(words):
@@ -156,6 +161,8 @@ def command_pattern(command: str) -> str:
                 pattern += " "
         if word in ("--force", "-f") and " ".join(words[:2]) in _FORCED_BY_F:
             pattern += _FORCE
+        elif joined_flags and re.fullmatch("-[A-Za-z]", word):
+            pattern += f"-[A-Za-z]*{word[1]}[A-Za-z]*"
         else:
             pattern += escaped(word)
     return pattern + r"(\s|$)"
