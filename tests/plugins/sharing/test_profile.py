@@ -6,7 +6,15 @@ from contextlib import suppress
 
 import pytest
 
-from rematch_core.api import Ballot, Evidence, RematchError, Run, find_project, run_phases
+from rematch_core.api import (
+    Ballot,
+    Evidence,
+    RematchError,
+    Run,
+    changed_last,
+    find_project,
+    run_phases,
+)
 from rematch_core.session.snapshot import Snapshot
 from rematch_plugins.sharing.lake.export import export_lake
 from rematch_plugins.sharing.outbound import Outbound
@@ -466,3 +474,16 @@ def test_a_restart_after_a_fast_clocks_vote_loses_none_of_this_machines(pair):
     second.skew = 24 * HOUR
     vote_on_session_from(second, state.id, time.time() + 60)
     assert second.counts(state.id) == {"clean": 1}
+
+
+def test_a_bare_undo_never_takes_another_machines_action(pair):
+    first, second = pair
+    ours = shared(first, second, lesson("the tests", "ours"))
+    theirs = shared(second, first, lesson("the lockfile", "theirs"))
+    with first.app() as app:
+        assert changed_last(app) == ours.id
+    second.gate("change", ours.id, "disable", "user", "test")
+    sync(second, first)
+    with first.app() as app:
+        assert changed_last(app) == ""
+    assert first.get(theirs.id).live

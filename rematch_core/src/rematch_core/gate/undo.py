@@ -24,16 +24,20 @@ _REVERSIBLE = {
 
 
 def changed_last(parts: Parts) -> str:
-    """The entry with the latest change that can still be reversed; empty if there is none."""
+    """The entry with this machine's latest change that can still be reversed; empty if none."""
     rows = parts.store.execute(
-        "SELECT entry, event, at, json_extract(data, '$.undoes') FROM journal "
+        "SELECT entry, event, at, machine, json_extract(data, '$.undoes') FROM journal "
         "JOIN entries USING (entry)"
-        " WHERE event != 'vote' ORDER BY seq DESC"
+        " WHERE event != 'vote' ORDER BY clock DESC, seq DESC"
     )
     undone = set()
-    for entry, event, at, undoes in rows:
+    changed_elsewhere = set()
+    for entry, event, at, machine, undoes in rows:
         if event in _REVERSIBLE and (entry, at) not in undone:
-            return str(entry)
+            if machine != parts.journal.machine:
+                changed_elsewhere.add(entry)
+            elif entry not in changed_elsewhere:
+                return str(entry)
         undone.add((entry, undoes))
     return ""
 
