@@ -25,7 +25,7 @@ _CALLS_SHOWN = 5
 class Moment:
     def __init__(self, app: App, redirect: Redirect) -> None:
         session = app.sessions.get(redirect.session)
-        records = list(app.traces.read(redirect.session))
+        records = app.trace_to_send(redirect.session)
         said = next(
             (exchange for exchange in exchanges(records) if exchange.input.id == redirect.record),
             None,

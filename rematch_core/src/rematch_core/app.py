@@ -8,6 +8,7 @@ from rematch_core.parts import Parts
 
 if TYPE_CHECKING:
     from rematch_core.gate.gate import Gate
+    from rematch_core.traces.records import Record
 
 
 class App(Parts):
@@ -40,6 +41,15 @@ class App(Parts):
         from rematch_core.gate.gate import Gate
 
         return Gate(self)
+
+    def trace_to_send(self, session: str) -> "list[Record]":
+        """A session's records for a model or an export, less what reached a folder in `exclude`.
+
+        The folder may have been excluded after they were stored.
+        """
+        from rematch_core.traces.scrub import without_excluded
+
+        return without_excluded(self.traces.read(session), self.policy.excluded_folders())
 
     def take_in_edits(self) -> None:
         """For commands that only read: the gate, which is slow to load, is called only

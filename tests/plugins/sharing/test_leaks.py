@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from typer import Exit
 
-from rematch_core.api import Ballot, Entry, TurnEnd, find_project
+from rematch_core.api import Ballot, Entry, Reply, TurnEnd, find_project
 from rematch_plugins.sharing.folder import export
 from rematch_plugins.sharing.lake.export import export_lake
 from rematch_plugins.sharing.outbound import Outbound, Withheld
@@ -16,6 +16,7 @@ from rematch_plugins.sharing.profile import sync
 from support.lakes import contents
 from support.machines import bare_remote, lesson
 from support.records import ran, typed
+from support.reflection import PNPM, edit, on_endpoint, reflect
 from support.sharing import Team, name_the_user, set_policy, stage
 
 TOKEN = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dE3fG5"
@@ -141,3 +142,29 @@ def test_a_session_stays_if_its_folder_or_its_worktrees_repository_is_excluded_l
     set_policy(sandbox, exclude=[str(shop)])
     with sandbox.app() as app:
         assert [Outbound(app).session(app.sessions.get(key)) for key in keys] == [None, None]
+
+
+def test_calls_that_reached_a_folder_stay_once_it_is_excluded(sandbox, shop, model):
+    clients = sandbox.folder / "clients"
+    reflector = on_endpoint(sandbox, model)
+    correction = "no, that is the wrong lockfile"
+    reflector.corrections[correction] = {}
+    reflector.edits.append(edit("add", PNPM))
+    records = [
+        typed("read the contract"),
+        *ran("npm i left-pad"),
+        *ran(f"grep {PROMPT} {clients}/contract.txt", output=f"{PROMPT} pays late"),
+        Reply(text=f"It says that {PROMPT} pays late."),
+        typed(correction),
+        TurnEnd(provider="acme", model="acme-1"),
+    ]
+    sandbox.store_session(shop, records)
+    with sandbox.app() as app:
+        app.save_settings(app.settings | {"exclude": [str(clients)]})
+    reflect(sandbox)
+    with sandbox.app() as app:
+        export_lake(app, sandbox.folder / "lake", traces=True)
+    to_the_model = [reflector.classified, reflector.edited]
+    for sent in map(str, (contents(sandbox.folder / "lake"), to_the_model)):
+        assert "npm i left-pad" in sent
+        assert PROMPT not in sent

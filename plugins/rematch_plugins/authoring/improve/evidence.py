@@ -79,7 +79,7 @@ def gather(app: App, name: str, state: EntryState | None, sessions: Sequence[Ses
             for ballot in strikes[-_MOST:]:
                 calls = (
                     r
-                    for r in app.traces.read(ballot.voter)
+                    for r in app.trace_to_send(ballot.voter)
                     if isinstance(r, ToolCall) and r.id and r.at >= ballot.at
                 )
                 case.calls += [

@@ -59,7 +59,7 @@ def batches(
         unread = {p.record: p.digest for p in waiting[session.key] if p.digest not in seen}
         if not unread:
             continue
-        records = list(app.traces.read(session.key))
+        records = app.trace_to_send(session.key)
         failures = readers.attempts.failures(session.key, route)
         # A reply may have been too long, or one session's prompts may be what the model fails on.
         limit = min(most, _PROMPTS >> 2 * failures)

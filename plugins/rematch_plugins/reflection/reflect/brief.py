@@ -130,7 +130,7 @@ class Briefs:
     def _of_fixes(self, lesson: Lesson, brief: Brief, tellings: list[Telling]) -> Request | None:
         fixes: dict[Telling, Fix] = {}
         for told in tellings:
-            for fix in find_fixes(self._app.traces.read(told.session)):
+            for fix in find_fixes(self._app.trace_to_send(told.session)):
                 if fix.failed.id == told.record:
                     fixes[told] = fix
         if not fixes:
@@ -141,7 +141,7 @@ class Briefs:
         return Request(lesson, self._branch, brief, first, self._top, calls)
 
     def _read_exchanges(self, session: str) -> dict[str, Exchange]:
-        return {one.input.id: one for one in exchanges(self._app.traces.read(session))}
+        return {one.input.id: one for one in exchanges(self._app.trace_to_send(session))}
 
 
 def _most_telling(here: list[Telling], tellings: list[Telling]) -> list[Telling]:

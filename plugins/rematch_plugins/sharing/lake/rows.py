@@ -162,8 +162,8 @@ def sessions(app: App, outbound: Outbound) -> dict[str, Json]:
 
 
 def events(app: App, outbound: Outbound, key: str, name: str, *, traces: bool) -> Iterator[Json]:
-    records = app.traces.read(key)
-    for position, record in enumerate(redact_again(records) if traces else records):
+    records = redact_again(app.trace_to_send(key)) if traces else app.traces.read(key)
+    for position, record in enumerate(records):
         if event := outbound.event(record, traces=traces):
             take = event.pop
             yield {

@@ -1,9 +1,10 @@
 """The one way from a host's event to a record that may touch disk: seal, redact, then cut."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from copy import copy
 from typing import Any
 
-from rematch_core.base.project import Project
+from rematch_core.base.project import Project, find_project
 from rematch_core.base.redact import REDACTED, names_credential_file, prints_secret, redact
 from rematch_core.base.redact.outputs import returns_secret, secrets_in_output
 from rematch_core.traces.exclusion import Exclusion
@@ -120,6 +121,16 @@ class Scrubber:
             record.model = str(record.model)
         return record
 
+    def withhold_excluded(self, stored: Record) -> Record:
+        """Only that part of `clean`, on a copy."""
+        record = copy(stored)
+        if isinstance(record, ToolCall):
+            return _emptied(record) if self._seal_if_excluded(record) else record
+        self._keep_out_excluded(record)
+        if isinstance(record, ToolResult) and record.id in self.sealed:
+            record.output = WITHHELD
+        return record
+
     def _clean_text(self, text: str, limit: int) -> str:
         for secret in self._printed:
             text = text.replace(secret, REDACTED)
@@ -139,10 +150,15 @@ class Scrubber:
         elif isinstance(record, Input) and record.how == "typed" and not record.agent:
             self.exclusion.seen = False
 
+    def _seal_if_excluded(self, call: ToolCall) -> bool:
+        if not self.exclusion.reaches(call):
+            return False
+        self.exclusion.seen = True
+        self.sealed.add(call.id)
+        return True
+
     def _clean_call(self, call: ToolCall) -> ToolCall:
-        if self.exclusion.reaches(call):
-            self.exclusion.seen = True
-            self.sealed.add(call.id)
+        if self._seal_if_excluded(call):
             return _emptied(call)
         if _gives_secret(call):
             self._printing.add(call.id)
@@ -183,6 +199,17 @@ class Scrubber:
                 if isinstance(value, str) and len(value) < _NAME_LENGTH
             ]
         return any(map(names_credential_file, names))
+
+
+def without_excluded(records: Iterable[Record], folders: Sequence[str]) -> list[Record]:
+    """One session's records, as if `folders` had been excluded before they were stored."""
+    records = list(records)
+    if not folders:
+        return records
+    cwd = next((record.cwd for record in records if isinstance(record, Start)), "")
+    scrubber = Scrubber(find_project(cwd), folders)
+    scrubber.exclusion.cwd = cwd
+    return list(map(scrubber.withhold_excluded, records))
 
 
 def redact_again(records: Iterable[Record]) -> list[Record]:
