@@ -25,9 +25,9 @@ from rematch_core.api import (
     say,
 )
 from rematch_plugins.kit.options import BranchName, EntryId, resolve_branch
-from rematch_plugins.kit.related import signature
 from rematch_plugins.kit.terminal import describe_standing
 from rematch_plugins.library.one_line import said_once
+from rematch_plugins.library.outdated_hooks import no_longer_enforces
 from rematch_plugins.library.undo import undo_action
 from rematch_plugins.reflection.hooks import hooks_of
 
@@ -96,10 +96,9 @@ def _withdraw_outdated_hooks(app: App, state: EntryState, before: Report) -> Non
     """A hook would go on enforcing what the rule used to say."""
     after = app.library.report(state)
     same_calls = (before.mistake, before.omission) == (after.mistake, after.omission)
-    if same_calls and signature(before.description) == signature(after.description):
-        return
     for hook in hooks_of(app, state):
-        if hook.allows("retire", "rematch"):
+        says_otherwise = no_longer_enforces(app, hook, before.description, after.description)
+        if (says_otherwise or not same_calls) and hook.allows("retire", "rematch"):
             app.gate.change(hook.id, "retire", "rematch", Reason.SUPERSEDED.cause(entry=state.id))
             say(
                 f"{hook.name} enforced the old rule, so it is retired. "

@@ -47,7 +47,7 @@ def news(app: App) -> Iterator[Item]:
 
 def _was_retired(state: EntryState) -> bool:
     """By rematch, and not by the user."""
-    return state.standing == "failed" or state.reason is Reason.TEAM_REMOVED
+    return state.standing == "failed" or state.reason in (Reason.TEAM_REMOVED, Reason.LINE_CHANGED)
 
 
 def _news_of(app: App, state: EntryState, outcomes: Outcomes) -> str:

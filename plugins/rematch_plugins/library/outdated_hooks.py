@@ -2,9 +2,8 @@
 
 from functools import partial
 
-from rematch_core.api import App, EntryState, Json, Reason, Run
+from rematch_core.api import App, EntryState, Reason, Run
 from rematch_plugins.library.reworded import outdates
-from rematch_plugins.reflection.embedded.notes import still_says
 from rematch_plugins.reflection.hooks import hooks_of
 from rematch_plugins.reflection.lessons.records import is_superseded
 
@@ -17,9 +16,9 @@ def retire_outdated_hooks(app: App, run: Run) -> None:
 
 
 def retire_outdated_hooks_of(app: App, rule: EntryState) -> None:
-    """Nobody saw the edit, so a hook stays if its rule's line was only polished."""
+    """A hook stays if its rule's line was only polished."""
     for hook in hooks_of(app, rule):
-        if hook.live and hook.allows("retire", "rematch") and _is_outdated(app, hook, rule):
+        if hook.live and hook.allows("retire", "rematch") and is_outdated(app, hook, rule):
             app.gate.change(hook.id, "retire", "rematch", Reason.SUPERSEDED.cause(entry=rule.id))
 
 
@@ -34,7 +33,7 @@ def edited_rule(app: App, hook: EntryState) -> EntryState | None:
     return rule if changes[-1].event == "edited" else None
 
 
-def _is_outdated(app: App, hook: EntryState, rule: EntryState) -> bool:
+def is_outdated(app: App, hook: EntryState, rule: EntryState) -> bool:
     """By the rule as it stood when the user last had a say about the hook."""
     decisions = (row for row in app.journal.rows(hook.id) if row.actor == "user")
     decided = max((row.at for row in decisions), default=hook.created)
@@ -45,11 +44,12 @@ def _is_outdated(app: App, hook: EntryState, rule: EntryState) -> bool:
     befores = [lines.get((rule.id, row.data.get("parent", "")), "") for row in edits]
     afters = [lines.get((rule.id, row.data["revision"]["hash"]), "") for row in edits]
     # A later rewording by rematch is no edit, and an edit that was undone is none either.
+    ends_it = partial(no_longer_enforces, app, hook)
+    was_changed = any(map(ends_it, befores, afters))
+    return was_changed and ends_it(befores[0], app.library.report(rule).description)
+
+
+def no_longer_enforces(app: App, hook: EntryState, before: str, line: str) -> bool:
+    """Whether a hook that was made for `before` does not fit `line`."""
     calls = {"hook": app.library.content(hook, hook.last_good).spec.hook}
-    says_otherwise = partial(_says_otherwise, calls)
-    was_changed = any(map(says_otherwise, afters, befores))
-    return was_changed and says_otherwise(app.library.report(rule).description, befores[0])
-
-
-def _says_otherwise(calls: Json, line: str, before: str) -> bool:
-    return bool(before) and (not still_says(line, before) or outdates(calls, before, line))
+    return bool(before) and before != line and outdates(calls, before, line)

@@ -1,4 +1,7 @@
-"""The predicates of a rule whose line a person has reworded. They were written for the old line."""
+"""The predicates of a rule whose line a person has reworded. They were written for the old line.
+
+In doubt they are dropped, since a hook that denies the right call is worse than none.
+"""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +18,17 @@ from rematch_plugins.reflection.facets import LOCKFILES
 
 _NEGATION = re.compile(
     r"n['’]t\b|\b(?:no|not|never|avoid|stop|instead|rather|pas|jamais|nicht|nie|não|nunca|не)\b"
-    r"|不|别|別|禁止|ない",
+    r"|\bkeep\b(?=.* out of )|不|别|別|禁止|ない",
+    re.IGNORECASE,
+)
+_REASON = re.compile(r"(?:,? because|, since|, as) (?:(?!\. ).)*", re.IGNORECASE)
+_CLAUSE = re.compile(r"(?:`[^`]*`|[^,;:.!?()—–]|[.:](?=\w))+")
+#: What is in backticks, and what looks like a path or an option.
+_NAME = re.compile(r"`([^`]+)`|(?<![\w-])((?:[\w.*-]+/)+(?:[\w.*-]*\w)?|--?[A-Za-z][\w-]*)")
+#: The word that says where a rule holds, as "main" does in "on main".
+_SCOPE = re.compile(
+    r"\b(?:on|in|to|for|from|inside|under|within|against|besides) "
+    r"(?:(?:the|an?|this|our) )?`?(?!repo|project)(\w+)",
     re.IGNORECASE,
 )
 
@@ -33,20 +46,62 @@ def refit(predicates: Json, before: str, line: str) -> Json:
 def outdates(predicates: Json, before: str, line: str) -> bool:
     """Whether `line` asks for other calls than `before`, which the predicates were written for."""
     before = before[:LONGEST_LINE]
+    patterns = " ".join(_patterns(predicates))
+    matched = set(stems(patterns)) & set(stems(before))
     if predicates.keys() & {"mistake", "omission", "hook"}:
         if (old := _read(before)) and (new := _read(line)):
             return old != new
-        is_turned = bool(_NEGATION.search(before)) != bool(_NEGATION.search(line))
-        is_narrowed = has_condition(line) and not has_condition(before)
-        if is_turned or are_opposite(before, line) or is_narrowed:
+        if _is_narrowed(before, line) or _is_turned(before, line, patterns):
             return True
-    matched = set(stems(" ".join(_patterns(predicates))))
-    return not (matched & set(stems(before))) <= set(stems(line))
+        if not matched:
+            return not is_alike(before, line)
+    return not matched <= set(stems(line))
+
+
+def is_alike(before: str, line: str) -> bool:
+    """Whether most of its words are still there."""
+    words = set(stems(before))
+    return 2 * len(words & set(stems(line))) > len(words)
+
+
+def _is_narrowed(before: str, line: str) -> bool:
+    if has_condition(line) and not has_condition(before):
+        return True
+    places = " ".join(_SCOPE.findall(_without_reason(line)))
+    return not set(stems(places)) <= set(stems(before))
+
+
+def _is_turned(before: str, line: str, patterns: str) -> bool:
+    """Whether it names a new command or path, or asks for one that it forbade, or the reverse."""
+    old = _without_reason(before)
+    new = _without_reason(line)
+    if bool(_NEGATION.search(old)) != bool(_NEGATION.search(new)) or are_opposite(old, new):
+        return True
+    names = [quoted or bare for quoted, bare in _NAME.findall(new)]
+    names += [word for word in re.findall(r"\w{2,}", patterns) if _stances(word, old)]
+    return any(not _stances(name, new) <= _stances(name, old) for name in names)
+
+
+def _stances(name: str, line: str) -> set[bool]:
+    """For the places where the line has `name`, whether it is forbidden there."""
+    whole = re.compile(rf"(?<![\w/-]){re.escape(name)}(?![\w/-]|[.:]\w)", re.IGNORECASE)
+    found = set()
+    for clause in _CLAUSE.findall(line):
+        negation = _NEGATION.search(clause)
+        for place in whole.finditer(clause):
+            found.add(negation is not None and negation.start() < place.start())
+    return found
+
+
+def _without_reason(line: str) -> str:
+    return _REASON.sub("", line)
 
 
 def _read(line: str) -> Json:
     """The predicates that `remember:` or `rematch enforce` would give the line."""
     line = without_everywhere(line)
+    if not has_condition(line):
+        line = _without_reason(line)
     if rule := rule_in(line):
         proposal = propose(line, rule, remembered=True)
         if proposal.mistake:

@@ -6,8 +6,11 @@ import pytest
 
 from rematch_core.api import Matcher
 from rematch_plugins.library.reworded import refit
+from rematch_plugins.modes.enforcement import predicates_for
+from rematch_plugins.reflection.embedded.plain_hooks import hook_for
+from rematch_plugins.sharing.team.block import read_lines
 from support.records import PNPM, shell
-from support.sharing import Team
+from support.sharing import Team, rule_files
 
 LINE = "When adding packages, use pnpm, never npm."
 NO_LOGS = "never use `console.log` in src/"
@@ -19,6 +22,7 @@ NO_LOGS = "never use `console.log` in src/"
         "When adding packages, use pnpm. Never npm!",
         "Don't install with npm: this is a pnpm workspace.",
         f"{LINE} Commit the lockfile.",
+        "When adding packages, use pnpm, never npm, because CI reads `pnpm-lock.yaml`.",
     ],
 )
 def test_a_polished_line_keeps_its_predicates(line):
@@ -32,6 +36,9 @@ def test_a_polished_line_keeps_its_predicates(line):
         (LINE, "When adding packages, use pnpm, never yarn."),
         (LINE, "When adding packages, npm is as good as pnpm."),
         ("use pnpm, not npm", "use pnpm, not npm, except for publishing"),
+        ("use pnpm, not npm", "Don't use pnpm any more; npm is our package manager"),
+        ("use pnpm, not npm", "We use npm now, pnpm is no longer used"),
+        ("use pnpm, not npm", "use pnpm, not npm. npm is fine in CI."),
         ("不要用 npm", "用 npm"),
     ],
 )
@@ -51,6 +58,30 @@ def test_a_line_that_can_be_read_gets_its_own(line, wrong, right):
     mistake = Matcher(refit(PNPM, "use pnpm, not npm", line)["mistake"])
     assert mistake.matches(shell(wrong))
     assert not mistake.matches(shell(right))
+
+
+@pytest.mark.parametrize(
+    ("before", "line", "kept"),
+    [
+        (NO_LOGS, "Keep `console.log` out of src/.", True),
+        (NO_LOGS, "Never use `console.log` in src/server.", False),
+        (NO_LOGS, "Never use `console.log` in src/, apart from src/cli.ts.", False),
+        ("Never run `git push --force`.", "Never run `git push --force` on main.", False),
+        ("Never run `git push --force`.", "Do not `git push --force` in this repository.", True),
+        ("Run `make test` before committing.", "Run `make test-unit` before you commit.", False),
+        ("Run `make` before committing.", "Run `make all` before committing, as it lints.", False),
+    ],
+)
+def test_a_new_place_or_command_is_no_polish(before, line, kept):
+    predicates = {"when": {"always": True}} | predicates_for(hook_for(before))
+    assert (refit(predicates, before, line) == predicates) is kept
+
+
+def test_patterns_that_share_no_word_with_the_line_go_when_most_of_its_words_do():
+    predicates = {"when": {"always": True}, "mistake": {"path": "^web/out/"}}
+    before = "Never touch the generated client."
+    assert refit(predicates, before, "Never change the generated client.") == predicates
+    assert refit(predicates, before, "Never squash commits.") == {"when": {"always": True}}
 
 
 def test_conditions_stay_but_for_the_old_lockfile():
@@ -169,3 +200,81 @@ def test_shipping_a_changed_rule_takes_its_old_hook_away(sandbox, team, enforce_
     specs = [json.loads(path.read_text()) for path in team.repo.glob(".rematch/*/entry.json")]
     messages = [spec["hook"]["message"] for spec in specs if "hook" in spec]
     assert messages == (["use bun, not pnpm"] if enforce_again else [])
+
+
+def test_a_polish_in_the_editor_keeps_the_hook(sandbox, team):
+    name = enforced(sandbox, team, "use pnpm, not npm")
+    sandbox.env["EDITOR"] = "sed -i 's/use pnpm, not npm/Always use pnpm instead of npm./'"
+    assert "retired" not in sandbox.run("library", "edit", name, cwd=team.repo).stdout
+    assert denied(sandbox, team.repo) == ["npm i"]
+
+
+def test_a_hook_is_not_shipped_with_a_rule_that_was_just_turned_round(sandbox, team):
+    name = enforced(sandbox, team, "use pnpm, not npm")
+    edit_folder(sandbox, name, "pnpm, not npm", "npm, not pnpm")
+    team.ship(name)
+    assert not [path for path in team.changed() if "enforce" in path]
+
+
+@pytest.mark.parametrize("is_own", [True, False])
+def test_shipping_a_rule_takes_away_the_one_that_it_replaced(sandbox, team, is_own):
+    if is_own:
+        team.ship(enforced(sandbox, team, "use pnpm, not npm"))
+        merge(team)
+        team.there("branch", "-D", *team.branches())
+    else:
+        team.commit(team.repo, rule_files("pnpm-only", "use pnpm, not npm", **PNPM))
+        team.git("push", "-q")
+        sandbox.run("team", "approve", "--yes", cwd=team.repo)
+    new = sandbox.json("create", "use npm, not pnpm", "--no-model", "--json", cwd=team.repo)
+    team.ship(new["id"])
+    merge(team)
+    assert [path.name for path in team.repo.glob(".rematch/*")] == [new["name"]]
+    lines = read_lines((team.repo / "AGENTS.md").read_text())
+    assert list(lines.values()) == ["use npm, not pnpm"]
+
+
+def test_check_and_team_name_a_rule_that_lost_its_patterns_and_the_way_back(sandbox, team):
+    name = enforced(sandbox, team, NO_LOGS)
+    team.ship(name)
+    merge(team)
+    line = "`console.log` has no place under src/"
+    team.replace(team.repo, "AGENTS.md", NO_LOGS, line)
+    for command in (["check", "--team"], ["team"]):
+        assert f".rematch/{name}/SKILL.md" in sandbox.run(*command, cwd=team.repo).stderr
+    team.replace(team.repo, f".rematch/{name}/SKILL.md", NO_LOGS, line)
+    assert flagged(sandbox, team, "--team") == ["src"]
+
+
+class TestARuleMadeFromALine:
+    @pytest.fixture(autouse=True)
+    def _enforced(self, sandbox, team):
+        sandbox.env["GIT_COMMITTER_DATE"] = "2020-01-01T00:00:00"
+        team.git("commit", "-q", "--amend", "--no-edit")
+        del sandbox.env["GIT_COMMITTER_DATE"]
+        team.git("branch", "older")
+        team.commit(team.repo, {"AGENTS.md": "Be brief.\n\n- Use pnpm, not npm.\n"})
+        sandbox.run("enforce", "AGENTS.md:3", "--no-model", "--yes", cwd=team.repo)
+
+    def after(self, sandbox, team, line):
+        (team.repo / "AGENTS.md").write_text(f"Be brief.\n\n{line}\n")
+        sandbox.run("team", cwd=team.repo)
+        return denied(sandbox, team.repo)
+
+    @pytest.mark.parametrize("line", ["- Use npm, not pnpm.", "- Use bun, not npm.", ""])
+    def test_it_ends_with_its_line_and_the_user_is_told(self, sandbox, team, line):
+        assert self.after(sandbox, team, line) == []
+        assert "changed or deleted" in sandbox.run("digest", cwd=team.repo).stdout
+
+    def test_it_outlives_a_polish(self, sandbox, team):
+        assert self.after(sandbox, team, "* Always use pnpm instead of npm.") == ["npm i"]
+
+    def test_it_stays_once_the_user_has_brought_it_back(self, sandbox, team):
+        self.after(sandbox, team, "")
+        sandbox.run("library", "undo", cwd=team.repo)
+        assert self.after(sandbox, team, "") == ["npm i"]
+
+    def test_an_older_git_branch_does_not_end_it(self, sandbox, team):
+        team.git("switch", "-q", "older")
+        sandbox.run("team", cwd=team.repo)
+        assert denied(sandbox, team.repo) == ["npm i"]

@@ -17,11 +17,13 @@ _LINES_KEPT = 4096
 
 
 def notes_of(state: EntryState, report: Report) -> Json:
-    """A line is read again if it has been edited, or came from another machine without notes."""
+    """A line is read again if it has been edited, or came without notes from elsewhere."""
     notes: Json = report.ext.get(NOTES, {})
     line = report.description
     if not notes and state.made_by is Origin.EMBEDDED:
         return _read(line) or {"text": digest_of(line)}
+    if not notes and state.made_by is Origin.TEAM and state.live:
+        return _read(line)
     is_as_written = meaning_of(report) != line
     if is_as_written or "avoid" not in notes or "exceptions" in notes:
         return notes

@@ -28,7 +28,7 @@ from rematch_plugins.kit.options import AsJson
 from rematch_plugins.sharing.check.breaches import Breach, Mistake, find_breaches, is_about_files
 from rematch_plugins.sharing.check.changes import Repository
 from rematch_plugins.sharing.team.checkout import Checkout
-from rematch_plugins.sharing.team.rules import FOLDER, Rules
+from rematch_plugins.sharing.team.rules import FOLDER, Rules, describe_lost_patterns
 
 
 class _Candidate(NamedTuple):
@@ -87,6 +87,9 @@ def check(
         touched = [change.path for change in sides[0]]
     for folder, problem in problems.items():
         app.warn(one_line(f"{folder} was not checked. {problem}", 300))
+    for name, predicates in rules.lost_patterns.items():
+        if is_about_files(predicates.get("mistake", {})):
+            app.warn(describe_lost_patterns(name))
     if as_json:
         say_json([breach._replace(text=redact(breach.text))._asdict() for breach in breaches])
     else:

@@ -25,7 +25,9 @@ from rematch_core.api import (
     say,
 )
 from rematch_plugins.kit.options import Yes, confirm
+from rematch_plugins.library.outdated_hooks import is_outdated
 from rematch_plugins.reflection.hooks import hooks_of
+from rematch_plugins.reflection.lessons.records import is_superseded
 from rematch_plugins.sharing.outbound import Outbound
 from rematch_plugins.sharing.preview import ask_to_leave, live_candidate, show_leaving
 from rematch_plugins.sharing.ship.evidence import (
@@ -56,7 +58,7 @@ def send(
             "Name one: `rematch ship ID`."
         )
     if declared.together:
-        states += [hook for state in states for hook in hooks_of(app, state) if hook.live]
+        states += [hook for state in states for hook in _current_hooks(app, state)]
     states = list({state.id: state for state in states}.values())
     sending = template.push and not template.dry_run
     if sending and not names:
@@ -90,6 +92,7 @@ def send(
             evidence=evidence,
             foreign=not repo_named and state.branch not in (SHARED, *branches),
             copy_of=state.source if state.made_by is Origin.TEAM else "",
+            replaces=_replaced_by(app, state),
         )
         ready[state.id] = (entry, order)
     states = [state for state in states if state.id in ready]
@@ -98,6 +101,25 @@ def send(
             yield _hand_over(app, [state], template, partial(target, *ready[state.id]))
     elif states:
         yield _hand_over(app, states, template, partial(target, list(ready.values())))
+
+
+def _current_hooks(app: App, rule: EntryState) -> list[EntryState]:
+    """The worker may not yet have retired the hook of a rule that was edited in its folder."""
+    return [hook for hook in hooks_of(app, rule) if hook.live and not is_outdated(app, hook, rule)]
+
+
+def _replaced_by(app: App, state: EntryState) -> list[str]:
+    """The rules that gave way to it, or to one of those."""
+    retired = [one for one in app.library.entries() if one.kind == "skill" and is_superseded(one)]
+    ids = [state.id]
+    names = []
+    for successor in ids:
+        for one in retired:
+            if one.successor == successor and one.id not in ids:
+                ids.append(one.id)
+                if one.made_by is Origin.TEAM:
+                    names.append(one.source)
+    return [*ids[1:], *names]
 
 
 def _hand_over(

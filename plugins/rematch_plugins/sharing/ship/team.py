@@ -1,6 +1,7 @@
 """The scope `team`: one branch, whose words a teammate's host reads with no rematch."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from rematch_core.api import (
     AGENT,
@@ -12,6 +13,7 @@ from rematch_core.api import (
     RematchError,
     Shipment,
     ShipOrder,
+    plain,
     plural,
     shipping_mark,
 )
@@ -68,13 +70,14 @@ class _Writer:
         self._lessons = {name: name for name in self._rules.standing}
         for rule in self._rules.standing.values():
             self._lessons[rule.shipped_from or rule.name] = rule.name
-        #: The folders of removed hooks, which new ones may take.
+        #: The folders of removed rules, which new ones may take.
         self._freed: set[str] = set()
         self.notes: list[str] = []
         #: For the pull request, one for each entry.
         self.sections: list[str] = []
 
     def add(self, entry: Entry, order: ShipOrder) -> None:
+        self._remove_replaced(entry, order)
         own_name = entry.name
         there = self._earlier(entry, order)
         twins = (rule for rule in self._rules.standing.values() if is_twin(entry, rule))
@@ -95,6 +98,36 @@ class _Writer:
         if entry.spec.kind != "hook":
             self._note_limits(entry)
         self.sections.append(f"### {entry.name}\n\n{_summary(entry)}\n\n{order.evidence}")
+
+    def _remove_replaced(self, entry: Entry, order: ShipOrder) -> None:
+        """Else the team would be told a rule and its reverse."""
+        for rule in list(self._rules.standing.values()):
+            if not rule.is_hook and {rule.shipped_from, rule.name}.intersection(order.replaces):
+                self._remove_lesson(rule, replace(order, id=rule.shipped_from))
+                self.notes.append(f"{entry.name} replaces {rule.name}, so that is removed.")
+
+    def _remove_lesson(self, rule: Rule, order: ShipOrder) -> None:
+        emptied = Entry(rule.name, {})
+        self._write_line(rule.name, "", [], None)
+        if rule.shipped_from:
+            self._places.write_fragment(emptied, order)
+            for path in self._places.shipped_skills(emptied, order):
+                self._tree.remove(path)
+        for one in (rule, *self._hooks_of(rule)):
+            self._remove(one)
+            self._rules.standing.pop(one.name, None)
+        if rule.written and self._stands_unmarked(rule.name, rule.written):
+            self.notes.append(
+                f"Delete the line of {rule.name} from {rule.written['file']} by hand."
+            )
+
+    def _hooks_of(self, lesson: Rule) -> list[Rule]:
+        rules = (self._rules.standing | self._rules.deleted).values()
+        return [rule for rule in rules if rule.is_hook and rule.enforces == lesson.name]
+
+    def _remove(self, rule: Rule) -> None:
+        self._tree.remove(rule.folder)
+        self._freed.add(rule.folder)
 
     def _earlier(self, entry: Entry, order: ShipOrder) -> Rule | None:
         """The repository's rule that was shipped from the entry, or that the entry is a copy of."""
@@ -138,12 +171,9 @@ class _Writer:
 
     def _remove_outdated_hooks(self, lesson: Rule, text: str) -> None:
         """They would go on enforcing what the lesson used to say."""
-        for hook in (self._rules.standing | self._rules.deleted).values():
-            if not hook.is_hook or hook.enforces != lesson.name:
-                continue
+        for hook in self._hooks_of(lesson):
             if hook.name in self._rules.deleted or outdates(hook.predicates, lesson.text, text):
-                self._tree.remove(hook.folder)
-                self._freed.add(hook.folder)
+                self._remove(hook)
                 self.notes.append(f"{hook.name} enforced the old {lesson.name}, so it is removed.")
 
     def _write_words(
@@ -152,8 +182,9 @@ class _Writer:
         """Returns the lesson's words, and where they stand."""
         places = self._places
         line = line_of(entry)
-        if entry.spec.written and line and self._is_written_by_hand(entry):
-            return line, entry.spec.written.model_dump()
+        written = plain(entry.spec.written)
+        if written and line and self._stands_unmarked(entry.name, written):
+            return line, written
         earlier = places.shipped_skills(entry, order)
         if line and not (settled and self._was_edited(earlier, entry, order)):
             for path in earlier:
@@ -185,12 +216,12 @@ class _Writer:
                 self._tree.write(path, new)
         return files
 
-    def _is_written_by_hand(self, entry: Entry) -> bool:
-        assert entry.spec.written
-        file = self._tree.read(self._tree.resolve(entry.spec.written.file)) or b""
+    def _stands_unmarked(self, name: str, written: Json) -> bool:
+        """Whether the rule is a line that the team wrote by hand."""
+        file = self._tree.read(self._tree.resolve(written["file"])) or b""
         text = file.decode(errors="replace")
-        stands = " ".join(entry.spec.written.text.split()) in " ".join(text.split())
-        return stands and entry.name not in read_lines(text)
+        stands = " ".join(written["text"].split()) in " ".join(text.split())
+        return stands and name not in read_lines(text)
 
     def _was_edited(self, folders: list[str], entry: Entry, order: ShipOrder) -> bool:
         shipped = rendered(entry, order)[SKILL]

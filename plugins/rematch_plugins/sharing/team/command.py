@@ -6,7 +6,7 @@ from rematch_core.api import App, Origin, RematchError, one_line, plural, say, s
 from rematch_plugins.kit.options import AsJson, Yes, confirm
 from rematch_plugins.library.diffs import say_pending
 from rematch_plugins.sharing.team.follow import Followed, Follower, why_not
-from rematch_plugins.sharing.team.rules import FOLDER
+from rematch_plugins.sharing.team.rules import FOLDER, describe_lost_patterns
 
 _SHOWN = 70
 
@@ -72,6 +72,8 @@ def _follow(app: App) -> Follower:
     }
     for folder, problem in problems.items():
         app.warn(one_line(f"{folder} is left out. {problem}", 300))
+    for name in follower.rules.lost_patterns:
+        app.warn(describe_lost_patterns(name))
     return follower
 
 

@@ -35,6 +35,7 @@ from rematch_plugins.sharing.privacy import rule_findings
 from rematch_plugins.sharing.team.block import line_of
 from rematch_plugins.sharing.team.checkout import Checkout
 from rematch_plugins.sharing.team.rules import FOLDER, Rule, Rules, is_twin, says
+from rematch_plugins.sharing.team.written import retire_rewritten
 
 # `seen` is the hash of the rule as it was last taken in, so the user's own edits stand until the
 # team makes another.
@@ -126,6 +127,7 @@ class Follower:
         for rule in self.rules.deleted.values():
             if state := self._entry_of(rule, _Link()):
                 self._withdraw(rule.name, self._links().get(rule.name, _Link(state.id)))
+        retire_rewritten(self._app, self._checkout, self._project.branches)
         # Before the watch says that all is in step, sessions must be able to see it.
         if self._app.journal.changed:
             self._app.publish()

@@ -5,7 +5,7 @@ All of it is a stranger's input. Two small files are read from each folder, and 
 
 import re
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from typing import Protocol
 
 from rematch_core.api import (
@@ -30,7 +30,8 @@ _TEXT_LIMIT = 500_000
 #: As much as a trigger line can hold.
 _LONGEST_RULE = 1024
 #: A team that renames its instruction file takes the block along.
-_USUAL_FILES = ("AGENTS.md", "CLAUDE.md")
+USUAL_FILES = ("AGENTS.md", "CLAUDE.md")
+_CHECKS = ("mistake", "omission")
 _SHIPPING_MARK = re.compile(r"<!-- rematch ([0-9a-f]{12}) ([0-9a-f]{12}) -->")
 
 
@@ -95,6 +96,19 @@ def is_twin(entry: Entry, rule: Rule) -> bool:
     return "mistake" in ours and ours == rule.predicates
 
 
+def read_text(files: Files, file: str) -> str:
+    """An instruction file; empty if it is not there."""
+    body = files.load(file, _TEXT_LIMIT, links=True) or b""
+    return body.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+
+
+def describe_lost_patterns(name: str) -> str:
+    return (
+        f"{name} is no longer checked or enforced: its line was edited, and its patterns may "
+        f"not fit. If they do, copy the line to the `description` in {FOLDER}/{name}/{SKILL}."
+    )
+
+
 def _shipped_words(entry: Entry) -> str:
     """What a lesson's predicates were written for."""
     written = entry.spec.written
@@ -106,7 +120,7 @@ class Rules:
 
     def __init__(self, files: Files) -> None:
         self._files = files
-        self._text = cache(self._read_text)
+        self._text = cache(partial(read_text, files))
         self._lines = cache(lambda file: read_lines(self._text(file)))
         self.standing: dict[str, Rule] = {}
         #: Those whose folder is there, but whose words the team has deleted.
@@ -115,6 +129,8 @@ class Rules:
         self.problems: dict[str, str] = {}
         #: The words that a lesson was shipped with, if the team has edited them since.
         self._before: dict[str, str] = {}
+        #: By name, the predicates that a lesson had until an edit left it with none.
+        self.lost_patterns: dict[str, Json] = {}
         folders = self._folders()
         if len(folders) > MOST_RULES:
             self.problems[FOLDER] = f"It has over {MOST_RULES} entries, so none is read."
@@ -167,7 +183,10 @@ class Rules:
         shipped = _shipped_words(entry) if text else ""
         if shipped and shipped != text:
             self._before[name] = shipped
-            predicates = refit(predicates, shipped, text)
+            fitted = refit(predicates, shipped, text)
+            if predicates.keys() & _CHECKS and not fitted.keys() & _CHECKS:
+                self.lost_patterns[name] = predicates
+            predicates = fitted
         rule = Rule(
             name,
             folder,
@@ -185,7 +204,7 @@ class Rules:
     def _words(self, entry: Entry) -> tuple[str, Json]:
         """What agents are told counts, and not the copy in the folder."""
         written = entry.spec.written
-        files = dict.fromkeys([*([written.file] if written else []), *_USUAL_FILES])
+        files = dict.fromkeys([*([written.file] if written else []), *USUAL_FILES])
         lines = [
             {"file": file, "text": self._lines(file)[entry.name]}
             for file in files
@@ -209,10 +228,6 @@ class Rules:
             if wanted in " ".join(told.split()):
                 return entry.description or wanted, {"file": file, "text": written.text}
         return "", {}
-
-    def _read_text(self, file: str) -> str:
-        body = self._files.load(file, _TEXT_LIMIT, links=True) or b""
-        return body.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
 
     def _has_lost_its_lesson(self, hook: Rule, folders: dict[str, str]) -> bool:
         """`ship` keeps a hook's `enforces` only if the lesson is in the repository too."""

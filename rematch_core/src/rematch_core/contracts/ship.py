@@ -57,6 +57,8 @@ class ShipOrder:
     settings: Mapping[str, str] = field(default_factory=dict)
     #: For an entry that came from a repository's `.rematch/`, its name there.
     copy_of: str = ""
+    #: The ids of the rules that it has replaced, and for copies of a team's rules, their names too.
+    replaces: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

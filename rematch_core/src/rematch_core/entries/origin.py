@@ -87,6 +87,7 @@ class Reason(StrEnum):
     KEPT_BEFORE_SHARING = "kept in this branch before it was shared"
     TEAM_CHANGED = "the team changed it"
     TEAM_REMOVED = "the team removed it"
+    LINE_CHANGED = "its line in the instruction file was changed or deleted"
     NO_LONGER_SHARED = "no longer shared{note}"
 
     # Batch runs.
