@@ -1,11 +1,12 @@
 import os
 import shlex
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, confirm
 
 from rematch_core.api import (
     AGENT,
@@ -22,6 +23,7 @@ from rematch_core.api import (
     Report,
     Vote,
     changed_last,
+    pretty_json,
     say,
 )
 from rematch_plugins.kit.options import BranchName, EntryId, resolve_branch
@@ -58,6 +60,7 @@ def edit(
         file or {"skill": SKILL, "agent": AGENT, "hook": SPEC}[state.kind]
     )
     before = app.library.report(state, state.last_good)
+    earlier = app.library.content(state, state.last_good)
     editor = (
         os.environ.get("VISUAL")
         or os.environ.get("EDITOR")
@@ -71,6 +74,7 @@ def edit(
         raise RematchError(
             f"{refusal}\nYour edit is saved, but the entry is not offered as it stands."
         )
+    state = _offer_old_patterns(app, state, earlier, before)
     _withdraw_outdated_hooks(app, state, before)
     if failed:
         raise RematchError(f"{editor} exited with status {failed}. {describe_standing(state)}")
@@ -90,6 +94,20 @@ def _open(editor: str, path: Path, content: Entry) -> int:
         if (edited := copy.read_bytes()) != once.encode():
             path.write_bytes(edited)
     return status
+
+
+def _offer_old_patterns(app: App, state: EntryState, earlier: Entry, before: Report) -> EntryState:
+    """Code drops them in doubt, but the person who reworded the line can tell."""
+    after = app.library.report(state)
+    were_dropped = (before.mistake or before.omission) and not (after.mistake or after.omission)
+    if not (were_dropped and before.description != after.description and sys.stdin.isatty()):
+        return state
+    say(f"These calls counted as breaking it:\n{pretty_json(before.mistake or before.omission)}")
+    if not confirm("Do they still, under its new words?", default=False):
+        return state
+    (app.library.path(state) / SPEC).write_bytes(earlier.files[SPEC])
+    app.gate.refresh()
+    return app.library.get(state.id)
 
 
 def _withdraw_outdated_hooks(app: App, state: EntryState, before: Report) -> None:
@@ -114,7 +132,7 @@ def _about_calls(report: Report, *, same: bool) -> str:
         return "The calls that count as breaking it are as they were."
     if report.mistake or report.omission:
         return "The calls that count as breaking it now follow its new words."
-    return "Its patterns did not fit its new words, so no calls count as breaking it now."
+    return "Its patterns may not fit its new words, so no calls count as breaking it now."
 
 
 def _change(app: App, entry_id: str, action: Action, reason: Reason) -> list[EntryState]:

@@ -21,16 +21,14 @@ _NEGATION = re.compile(
     r"|\bkeep\b(?=.* out of )|不|别|別|禁止|ない",
     re.IGNORECASE,
 )
-_REASON = re.compile(r"(?:,? because|, since|, as) (?:(?!\. ).)*", re.IGNORECASE)
+_REASON = re.compile(r"(?:,? because|, since|, as) (?:(?!\. )[^;(])*", re.IGNORECASE)
 _CLAUSE = re.compile(r"(?:`[^`]*`|[^,;:.!?()—–]|[.:](?=\w))+")
 #: What is in backticks, and what looks like a path or an option.
 _NAME = re.compile(r"`([^`]+)`|(?<![\w-])((?:[\w.*-]+/)+(?:[\w.*-]*\w)?|--?[A-Za-z][\w-]*)")
-#: The word that says where a rule holds, as "main" does in "on main".
-_SCOPE = re.compile(
-    r"\b(?:on|in|to|for|from|inside|under|within|against|besides) "
-    r"(?:(?:the|an?|this|our) )?`?(?!repo|project)(\w+)",
-    re.IGNORECASE,
-)
+#: Words that `stems` drops, though they change when a rule holds.
+_LIMITS = re.compile(r"\b(?:before|after|but|only|if|when|where|can|could|some|so)\b")
+#: Words that a polish may add.
+_FILLERS = frozenset(stems("run running call avoid keep ever must rather repo repository project"))
 
 
 def refit(predicates: Json, before: str, line: str) -> Json:
@@ -44,14 +42,19 @@ def refit(predicates: Json, before: str, line: str) -> Json:
 
 
 def outdates(predicates: Json, before: str, line: str) -> bool:
-    """Whether `line` asks for other calls than `before`, which the predicates were written for."""
+    """Whether `line` may ask for other calls than `before`, which the predicates were written for.
+
+    Any new word could be an exception, unless it is part of a reason.
+    """
     before = before[:LONGEST_LINE]
     patterns = " ".join(_patterns(predicates))
     matched = set(stems(patterns)) & set(stems(before))
     if predicates.keys() & {"mistake", "omission", "hook"}:
+        if _words(_without_reason(line)) - _words(before) - _FILLERS:
+            return True
         if (old := _read(before)) and (new := _read(line)):
             return old != new
-        if _is_narrowed(before, line) or _is_turned(before, line, patterns):
+        if _is_turned(before, line, patterns):
             return True
         if not matched:
             return not is_alike(before, line)
@@ -64,11 +67,8 @@ def is_alike(before: str, line: str) -> bool:
     return 2 * len(words & set(stems(line))) > len(words)
 
 
-def _is_narrowed(before: str, line: str) -> bool:
-    if has_condition(line) and not has_condition(before):
-        return True
-    places = " ".join(_SCOPE.findall(_without_reason(line)))
-    return not set(stems(places)) <= set(stems(before))
+def _words(line: str) -> set[str]:
+    return {*stems(line), *_LIMITS.findall(line.casefold())}
 
 
 def _is_turned(before: str, line: str, patterns: str) -> bool:
@@ -94,14 +94,12 @@ def _stances(name: str, line: str) -> set[bool]:
 
 
 def _without_reason(line: str) -> str:
-    return _REASON.sub("", line)
+    return _REASON.sub(lambda reason: reason[0] if has_condition(reason[0]) else "", line)
 
 
 def _read(line: str) -> Json:
     """The predicates that `remember:` or `rematch enforce` would give the line."""
-    line = without_everywhere(line)
-    if not has_condition(line):
-        line = _without_reason(line)
+    line = _without_reason(without_everywhere(line))
     if rule := rule_in(line):
         proposal = propose(line, rule, remembered=True)
         if proposal.mistake:

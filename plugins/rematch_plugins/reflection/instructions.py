@@ -31,7 +31,7 @@ _CODE = re.compile(r"^ *```.*?^ *```|`[^`\n]+`", re.MULTILINE | re.DOTALL)
 _NOT_SOURCE = frozenset({"node_modules", "vendor", "venv", "target", "dist", "build"})
 _MOST_FOLDERS = 2000
 _FILE_BYTES = 200_000
-_LINE_LENGTH = 220
+LINE_LENGTH = 220
 _LINES = 3
 #: The share of a gist's weight that a line must have.
 _BEARING = 0.3
@@ -93,7 +93,7 @@ class Lines:
 
     def __init__(self, files: dict[str, str]) -> None:
         self._lines = [
-            (name, line.strip()[:_LINE_LENGTH])
+            (name, line.strip()[:LINE_LENGTH])
             for name, text in files.items()
             for line in redact(text).splitlines()
             if len(line.split()) > 2 or not line.isascii()

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from rematch_core.api import Matcher
+from rematch_plugins.library import change
 from rematch_plugins.library.reworded import refit
 from rematch_plugins.modes.enforcement import predicates_for
 from rematch_plugins.reflection.embedded.plain_hooks import hook_for
@@ -14,14 +15,14 @@ from support.sharing import Team, rule_files
 
 LINE = "When adding packages, use pnpm, never npm."
 NO_LOGS = "never use `console.log` in src/"
+NO_FORCE = "Never run `git push --force`."
 
 
 @pytest.mark.parametrize(
     "line",
     [
         "When adding packages, use pnpm. Never npm!",
-        "Don't install with npm: this is a pnpm workspace.",
-        f"{LINE} Commit the lockfile.",
+        "Always use `pnpm` rather than `npm` to add packages in this repository.",
         "When adding packages, use pnpm, never npm, because CI reads `pnpm-lock.yaml`.",
     ],
 )
@@ -66,8 +67,16 @@ def test_a_line_that_can_be_read_gets_its_own(line, wrong, right):
         (NO_LOGS, "Keep `console.log` out of src/.", True),
         (NO_LOGS, "Never use `console.log` in src/server.", False),
         (NO_LOGS, "Never use `console.log` in src/, apart from src/cli.ts.", False),
-        ("Never run `git push --force`.", "Never run `git push --force` on main.", False),
-        ("Never run `git push --force`.", "Do not `git push --force` in this repository.", True),
+        (NO_FORCE, "Never run `git push --force` on main.", False),
+        (NO_FORCE, "Do not `git push --force` in this repository.", True),
+        (NO_LOGS, "Never use `console.log` in src/, excluding tests.", False),
+        (NO_LOGS, f"{NO_LOGS}, because it is noisy, but tests are fine", False),
+        (NO_FORCE, "Never run `git push --force` (your own branch is fine).", False),
+        (NO_FORCE, "Never run `git push --force`; feature branches are fine.", False),
+        (NO_FORCE, "Never run `git push --force` once a PR is open.", False),
+        ("Never edit `dist/`.", "Never commit `dist/`.", False),
+        ("Run `make` before committing.", "Run `make` after committing.", False),
+        ("Run `make` before committing.", "Optionally run `make` before committing.", False),
         ("Run `make test` before committing.", "Run `make test-unit` before you commit.", False),
         ("Run `make` before committing.", "Run `make all` before committing, as it lints.", False),
     ],
@@ -80,7 +89,7 @@ def test_a_new_place_or_command_is_no_polish(before, line, kept):
 def test_patterns_that_share_no_word_with_the_line_go_when_most_of_its_words_do():
     predicates = {"when": {"always": True}, "mistake": {"path": "^web/out/"}}
     before = "Never touch the generated client."
-    assert refit(predicates, before, "Never change the generated client.") == predicates
+    assert refit(predicates, before, "Do not touch the generated client.") == predicates
     assert refit(predicates, before, "Never squash commits.") == {"when": {"always": True}}
 
 
@@ -228,6 +237,7 @@ def test_shipping_a_rule_takes_away_the_one_that_it_replaced(sandbox, team, is_o
         sandbox.run("team", "approve", "--yes", cwd=team.repo)
     new = sandbox.json("create", "use npm, not pnpm", "--no-model", "--json", cwd=team.repo)
     team.ship(new["id"])
+    assert "so that is removed" in team.message()
     merge(team)
     assert [path.name for path in team.repo.glob(".rematch/*")] == [new["name"]]
     lines = read_lines((team.repo / "AGENTS.md").read_text())
@@ -246,6 +256,39 @@ def test_check_and_team_name_a_rule_that_lost_its_patterns_and_the_way_back(sand
     assert flagged(sandbox, team, "--team") == ["src"]
 
 
+def test_words_added_to_a_shipped_line_of_the_teams_own_count(sandbox, team):
+    team.commit(team.repo, {"AGENTS.md": "- never use `console.log`\n"})
+    team.git("push", "-q")
+    sandbox.run("enforce", "AGENTS.md:1", "--no-model", "--yes", cwd=team.repo)
+    team.ship("never-use")
+    merge(team)
+    assert flagged(sandbox, team, "--team") == ["src", "lib"]
+    team.replace(team.repo, "AGENTS.md", "`console.log`", "`console.log` in src/")
+    (team.repo / "b.ts").write_text("console.log(2)\n")
+    said = sandbox.run("check", "--all", "--team", cwd=team.repo, status=1).stdout
+    assert ("src/a.ts" in said, "lib/a.ts" in said) == (True, False)
+
+
+@pytest.mark.parametrize("answer", [True, False])
+def test_the_editor_asks_before_it_drops_patterns(sandbox, team, monkeypatch, answer):
+    name = enforced(sandbox, team, NO_LOGS)
+    monkeypatch.setenv("VISUAL", "sed -i 's/never use/never leave a stray/'")
+    monkeypatch.setattr("sys.stdin.isatty", lambda: True)
+    monkeypatch.setattr(change, "confirm", lambda question, default: answer)
+    with sandbox.app() as app:
+        change.edit(app, name)
+        report = app.library.report(app.library.find(name))
+    assert ("stray" in report.description, bool(report.mistake)) == (True, answer)
+
+
+def test_team_names_a_hook_that_an_edit_has_ended(sandbox, team):
+    name = enforced(sandbox, team, "use pnpm, not npm")
+    team.ship(name)
+    merge(team)
+    team.replace(team.repo, "AGENTS.md", "pnpm, not npm", "npm, not pnpm")
+    assert f"enforce-{name} is off" in sandbox.run("team", cwd=team.repo).stderr
+
+
 class TestARuleMadeFromALine:
     @pytest.fixture(autouse=True)
     def _enforced(self, sandbox, team):
@@ -261,10 +304,26 @@ class TestARuleMadeFromALine:
         sandbox.run("team", cwd=team.repo)
         return denied(sandbox, team.repo)
 
-    @pytest.mark.parametrize("line", ["- Use npm, not pnpm.", "- Use bun, not npm.", ""])
+    @pytest.mark.parametrize(
+        "line",
+        [
+            "- Use npm, not pnpm.",
+            "- Use bun, not npm.",
+            "- Use pnpm, not npm. Except for `npm publish`.",
+            "- In CI: Use pnpm, not npm.",
+            "<!-- - Use pnpm, not npm. -->",
+            "",
+        ],
+    )
     def test_it_ends_with_its_line_and_the_user_is_told(self, sandbox, team, line):
         assert self.after(sandbox, team, line) == []
         assert "changed or deleted" in sandbox.run("digest", cwd=team.repo).stdout
+
+    def test_it_ends_if_the_file_is_renamed_and_says_otherwise(self, sandbox, team):
+        (team.repo / "AGENTS.md").unlink()
+        (team.repo / "CLAUDE.md").write_text("- Use npm, not pnpm.\n")
+        sandbox.run("team", cwd=team.repo)
+        assert denied(sandbox, team.repo) == []
 
     def test_it_outlives_a_polish(self, sandbox, team):
         assert self.after(sandbox, team, "* Always use pnpm instead of npm.") == ["npm i"]

@@ -158,6 +158,12 @@ def test_an_exception_changes_its_rule(chat):
     assert "changed use-pnpm-not-npm to" in chat.say("remember: npm is fine for npm publish")
 
 
+def test_an_exception_that_ends_a_hook_says_so(sandbox, shop, chat):
+    chat.say("remember: use pnpm, not npm")
+    sandbox.run("enforce", "use-pnpm-not-npm", "--no-model", "--yes", cwd=shop)
+    assert "which ends its hook" in chat.say("remember: npm is fine for npm publish")
+
+
 def test_a_rule_with_a_secret_is_not_saved_and_the_line_does_not_repeat_it(sandbox, chat):
     token = "ghp_" + "a1B2c3D4e5" * 4
     assert "not saved: it holds a secret" in chat.say(f"remember: push with {token}")

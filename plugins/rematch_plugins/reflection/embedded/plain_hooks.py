@@ -48,7 +48,9 @@ _REQUIRED = (
 )
 #: A hook cannot tell whether the user asked, or whether a condition holds.
 CONDITION = re.compile(
-    r"\b(?:unless|except|without|if|when|until|while|outside|during|only)\b|^(?:in|for) ", re.I
+    r"\b(?:unless|except|excluding|apart from|other than|besides|without|if|when|once|until|while"
+    r"|outside|during|only|optional(?:ly)?|fine|ok|okay|allowed)\b|^(?:in|for) ",
+    re.I,
 )
 #: With no backticks, a path is known by a closing slash, or by a slash and an extension.
 _BARE_PATH = re.compile(r"(?<= )(?:[\w.*-]+/)+(?:[\w.*-]*\.\w+)?(?=[.!,;]?(?: |$))")

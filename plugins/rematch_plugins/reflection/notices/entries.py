@@ -1,6 +1,7 @@
 """The line for a prompt that an entry now holds."""
 
 from rematch_core.api import ACTIVE, SHARED, App, EntryState, Reason, one_line
+from rematch_plugins.reflection.hooks import hooks_of
 from rematch_plugins.reflection.notices.store import Notice, Outcome, learned_key
 
 _QUOTED = 120
@@ -32,7 +33,7 @@ def entry_notice(app: App, state: EntryState, said_at: float, *, verbatim: bool)
         return saved_notice(app, state)
     if _was_reworded(app, state, said_at):
         text = (
-            f"changed {name} to {quoted(app, state)}. "
+            f"changed {name} to {quoted(app, state)}{_ended_hook(app, state, said_at)}. "
             f"In a terminal, `rematch library undo {name}` takes that back."
         )
         return Notice(Outcome.CHANGED, text, state.id, key)
@@ -57,6 +58,11 @@ def replacement_notice(app: App, state: EntryState, said_at: float) -> Notice | 
         "To go back, `remember:` the old rule."
     )
     return Notice(Outcome.REPLACED, text, state.id, f"replaced-{state.id}-{said_at}")
+
+
+def _ended_hook(app: App, state: EntryState, said_at: float) -> str:
+    ended = (hook.changed >= said_at and not hook.live for hook in hooks_of(app, state))
+    return ", which ends its hook" if any(ended) else ""
 
 
 def _reach(state: EntryState) -> str:

@@ -104,7 +104,7 @@ class _Writer:
         for rule in list(self._rules.standing.values()):
             if not rule.is_hook and {rule.shipped_from, rule.name}.intersection(order.replaces):
                 self._remove_lesson(rule, replace(order, id=rule.shipped_from))
-                self.notes.append(f"{entry.name} replaces {rule.name}, so that is removed.")
+                self._tell_team(f"{entry.name} replaces {rule.name}, so that is removed.")
 
     def _remove_lesson(self, rule: Rule, order: ShipOrder) -> None:
         emptied = Entry(rule.name, {})
@@ -120,6 +120,10 @@ class _Writer:
             self.notes.append(
                 f"Delete the line of {rule.name} from {rule.written['file']} by hand."
             )
+
+    def _tell_team(self, note: str) -> None:
+        self.notes.append(note)
+        self.sections.append(note)
 
     def _hooks_of(self, lesson: Rule) -> list[Rule]:
         rules = (self._rules.standing | self._rules.deleted).values()
@@ -174,7 +178,7 @@ class _Writer:
         for hook in self._hooks_of(lesson):
             if hook.name in self._rules.deleted or outdates(hook.predicates, lesson.text, text):
                 self._remove(hook)
-                self.notes.append(f"{hook.name} enforced the old {lesson.name}, so it is removed.")
+                self._tell_team(f"{hook.name} enforced the old {lesson.name}, so it is removed.")
 
     def _write_words(
         self, entry: Entry, order: ShipOrder, settled: Rule | None

@@ -3,6 +3,7 @@
 import re
 
 from rematch_core.api import Entry, line_mark
+from rematch_plugins.reflection.instructions import LINE_LENGTH
 
 OPENING = "<!-- rematch rules: edit or delete a line as you like, but keep its mark -->"
 CLOSING = "<!-- /rematch rules -->"
@@ -66,6 +67,26 @@ def read_lines(text: str) -> dict[str, str]:
                 found.setdefault(mark[1], " ".join(words.split()))
             item = []
     return found
+
+
+def line_holding(text: str, words: str) -> str:
+    """`words`, with anything that has been typed beside them. Empty if they are not in `text`."""
+    told = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", text)
+    wanted = _flat(words)
+    pattern = r"\s+".join(map(re.escape, wanted.split()))
+    lines = []
+    for found in re.finditer(pattern, told) if wanted else ():
+        start = told.rfind("\n", 0, found.start()) + 1
+        rest = told[found.end() :].partition("\n")[0]
+        lines.append(_flat(told[start : found.end()] + rest))
+    is_cut_short = len(words) >= LINE_LENGTH
+    if wanted in lines or (lines and is_cut_short):
+        return words
+    return next(iter(lines), "")
+
+
+def _flat(row: str) -> str:
+    return " ".join(_BULLET.sub("", row).split()).removeprefix("[ ] ").removeprefix("[x] ")
 
 
 def is_marked(row: str) -> bool:

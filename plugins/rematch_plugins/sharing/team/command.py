@@ -2,7 +2,17 @@
 
 import os
 
-from rematch_core.api import App, Origin, RematchError, one_line, plural, say, say_json, say_table
+from rematch_core.api import (
+    SPEC,
+    App,
+    Origin,
+    RematchError,
+    one_line,
+    plural,
+    say,
+    say_json,
+    say_table,
+)
 from rematch_plugins.kit.options import AsJson, Yes, confirm
 from rematch_plugins.library.diffs import say_pending
 from rematch_plugins.sharing.team.follow import Followed, Follower, why_not
@@ -74,6 +84,12 @@ def _follow(app: App) -> Follower:
         app.warn(one_line(f"{folder} is left out. {problem}", 300))
     for name in follower.rules.lost_patterns:
         app.warn(describe_lost_patterns(name))
+    for hook in follower.rules.outdated:
+        if hook.enforces not in follower.rules.lost_patterns:
+            app.warn(
+                f"{hook.name} is off, since the line of {hook.enforces} was edited. "
+                f"If it still fits, copy the line to the `message` in {hook.folder}/{SPEC}."
+            )
     return follower
 
 

@@ -21,7 +21,7 @@ from rematch_core.api import (
 )
 from rematch_plugins.kit.related import signature
 from rematch_plugins.library.reworded import outdates, refit
-from rematch_plugins.sharing.team.block import line_of, read_lines, without_pointer
+from rematch_plugins.sharing.team.block import line_holding, line_of, read_lines, without_pointer
 
 FOLDER = ".rematch"
 MOST_RULES = 200
@@ -131,6 +131,8 @@ class Rules:
         self._before: dict[str, str] = {}
         #: By name, the predicates that a lesson had until an edit left it with none.
         self.lost_patterns: dict[str, Json] = {}
+        #: The hooks that count as deleted because their lesson's line was edited.
+        self.outdated: list[Rule] = []
         folders = self._folders()
         if len(folders) > MOST_RULES:
             self.problems[FOLDER] = f"It has over {MOST_RULES} entries, so none is read."
@@ -140,8 +142,9 @@ class Rules:
                 self._read(name, folder)
             except (RematchError, OSError, ValueError, RecursionError) as error:
                 self.problems[folder] = str(error)
+        self.outdated = [hook for hook in self.standing.values() if self._is_outdated(hook)]
         for hook in list(self.standing.values()):
-            if self._has_lost_its_lesson(hook, folders) or self._is_outdated(hook):
+            if self._has_lost_its_lesson(hook, folders) or hook in self.outdated:
                 self.deleted[hook.name] = self.standing.pop(hook.name)
 
     def is_unreadable(self, name: str) -> bool:
@@ -222,11 +225,13 @@ class Rules:
         if written.file.endswith(f"/{SKILL}"):
             text = Entry(entry.name, {SKILL: self._text(written.file).encode()}).description
             return text, {"file": written.file, "text": text}
-        wanted = " ".join(written.text.split())
         for file in files:
-            told = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", self._text(file))
-            if wanted in " ".join(told.split()):
-                return entry.description or wanted, {"file": file, "text": written.text}
+            if now := line_holding(self._text(file), written.text):
+                # A folder that was written by hand may quote only a part of its line.
+                if now != written.text and _SHIPPING_MARK.search(entry.text(SPEC)):
+                    return now, {"file": file, "text": now}
+                words = entry.description or " ".join(written.text.split())
+                return words, {"file": file, "text": written.text}
         return "", {}
 
     def _has_lost_its_lesson(self, hook: Rule, folders: dict[str, str]) -> bool:

@@ -9,6 +9,7 @@ from rematch_plugins.kit.git import Git
 from rematch_plugins.kit.related import are_opposite
 from rematch_plugins.library.reworded import is_alike, outdates
 from rematch_plugins.reflection.hooks import hooks_of
+from rematch_plugins.sharing.team.block import line_holding
 from rematch_plugins.sharing.team.checkout import Checkout
 from rematch_plugins.sharing.team.rules import USUAL_FILES, read_text
 
@@ -28,9 +29,9 @@ def retire_rewritten(app: App, checkout: Checkout, branches: Iterable[str]) -> N
 
 def _has_lost_its_line(app: App, checkout: Checkout, state: EntryState, report: Report) -> bool:
     file = report.written["file"]
-    old = " ".join(report.written["text"].split())
+    old = report.written["text"]
     own_text = read_text(checkout, file)
-    if not own_text or old in " ".join(own_text.split()):
+    if line_holding(own_text, old) == old:
         return False
     if any(row.reason is Reason.LINE_CHANGED for row in app.journal.rows(state.id)):
         return False  # the user has brought it back
@@ -41,7 +42,8 @@ def _has_lost_its_line(app: App, checkout: Checkout, state: EntryState, report: 
         return False
     # A lesson that the user also told in a session outlives a line that is merely deleted.
     is_only_the_line = all(item.session.startswith(f"{OWN_HARNESS}/") for item in state.evidence)
-    return bool(alike or is_only_the_line) and _changed_since(checkout, file, state.created)
+    is_deleted = is_only_the_line and bool(own_text)
+    return (bool(alike) or is_deleted) and _changed_since(checkout, file, state.created)
 
 
 def _says_otherwise(report: Report, old: str, line: str) -> bool:
