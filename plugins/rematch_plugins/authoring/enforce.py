@@ -18,12 +18,14 @@ from rematch_core.api import (
     Reason,
     Refused,
     RematchError,
+    one_line,
     parse_object,
     say,
     visible,
 )
-from rematch_plugins.authoring.audit.lines import Line, lines_in
+from rematch_plugins.authoring.audit.lines import Line
 from rematch_plugins.authoring.audit.readings import Readings
+from rematch_plugins.authoring.audit.sources import Source
 from rematch_plugins.kit.options import BranchName, NoModel, Yes, confirm, resolve_branch
 from rematch_plugins.kit.terminal import describe_standing
 from rematch_plugins.kit.variants import replace_spec
@@ -31,6 +33,7 @@ from rematch_plugins.library.diffs import say_pending
 from rematch_plugins.library.outdated_hooks import retire_outdated_hooks_of
 from rematch_plugins.modes.enforcement import hook_against, hook_entry, predicates_for
 from rematch_plugins.reflection.create_from_words import check_words, from_words
+from rematch_plugins.reflection.embedded.conditions import confines
 from rematch_plugins.reflection.embedded.plain_hooks import hook_for
 from rematch_plugins.reflection.hooks import hooks_of
 from rematch_plugins.reports.backtest import summary
@@ -61,12 +64,13 @@ def enforce(
     place = _PLACE.fullmatch(subject)
     if place and (Path(place["file"]).is_file() or _NAME.fullmatch(place["file"])):
         file = Path(place["file"]).resolve()
-        line = _line_at(file, int(place["line"]))
         project = app.projects.find(str(file.parent))
-        keys: Json = {"written": {"file": project.relative(str(file)), "text": line.text}}
+        source = Source(file, _read(file), (), name=project.relative(str(file)))
+        line = _line_at(source, int(place["line"]))
+        keys: Json = {"written": {"file": source.name, "text": line.text}}
         if shown := Readings(app).get(file, line.text):
             keys |= predicates_for(shown)
-        words = f"{line.lead} {line.text}".replace("**", "")
+        words = _words(source, line)
         where = resolve_branch(app, branch) if branch else project.branch
         lesson = _new_lesson(app, words, where, not (no_model or shown), keys)
     elif _NAME.fullmatch(subject):
@@ -85,20 +89,32 @@ def enforce(
     say(f"Approved. {describe_standing(app.gate.approve(hook.id, hook.current.hash))}")
 
 
-def _line_at(file: Path, number: int) -> Line:
-    """The line, with those that carry it on."""
+def _read(file: Path) -> str:
     if not file.is_file():
         raise RematchError(f"{file} is not a file.")
     if file.stat().st_size > _FILE_LIMIT:
         raise RematchError(f"{file} is over {_FILE_LIMIT:,} bytes, so it is no instruction file.")
-    text = file.read_text(encoding="utf-8-sig", errors="replace")
-    end = text.removesuffix("\n").count("\n") + 1
+    return file.read_text(encoding="utf-8-sig", errors="replace")
+
+
+def _line_at(source: Source, number: int) -> Line:
+    """The line, with those that carry it on."""
+    file = source.path
+    end = source.text.removesuffix("\n").count("\n") + 1
     if not 1 <= number <= end:
         raise RematchError(f"{file} has no line {number}: it ends at line {end}.")
-    for line in lines_in(text):
+    for line in source.lines:
         if line.number <= number <= line.last:
             return line
     raise RematchError(f"Line {number} of {file} is empty.")
+
+
+def _words(source: Source, line: Line) -> str:
+    """The lesson is offered in the whole repository, so it must say where the line holds."""
+    parts = [f"In {source.scope}:"] if source.scope else []
+    if confines(line.heading):
+        parts.append(f'Only for "{line.heading}":')
+    return " ".join([*parts, line.lead, line.text]).replace("**", "")
 
 
 def _new_lesson(app: App, text: str, branch: str, use_model: bool, keys: Json) -> EntryState:
@@ -127,7 +143,7 @@ def _new_lesson(app: App, text: str, branch: str, use_model: bool, keys: Json) -
     if others == earlier and _hook_of(app, state) is None:
         app.gate.erase(state.id)
         app.sessions.erase(evidence.session)
-        raise RematchError(f"{_cannot_enforce('that rule')} Nothing was stored.")
+        raise RematchError(f"{_cannot_enforce(repr(one_line(words, 200)))} Nothing was stored.")
     return state
 
 

@@ -10,7 +10,8 @@ from rematch_core.api import CONDITIONS, Json, plain
 from rematch_plugins.kit.related import are_opposite
 from rematch_plugins.kit.stems import stems
 from rematch_plugins.modes.enforcement import predicates_for
-from rematch_plugins.reflection.embedded.plain_hooks import has_condition, hook_for
+from rematch_plugins.reflection.embedded.conditions import without_reason
+from rematch_plugins.reflection.embedded.plain_hooks import hook_for
 from rematch_plugins.reflection.embedded.proposals import LONGEST_LINE, propose
 from rematch_plugins.reflection.embedded.rules import rule_in
 from rematch_plugins.reflection.everywhere import without_everywhere
@@ -21,7 +22,6 @@ _NEGATION = re.compile(
     r"|\bkeep\b(?=.* out of )|不|别|別|禁止|ない",
     re.IGNORECASE,
 )
-_REASON = re.compile(r"(?:,? because|, since|, as) (?:(?!\. )[^;(])*", re.IGNORECASE)
 _CLAUSE = re.compile(r"(?:`[^`]*`|[^,;:.!?()—–]|[.:](?=\w))+")
 #: What is in backticks, and what looks like a path or an option.
 _NAME = re.compile(r"`([^`]+)`|(?<![\w-])((?:[\w.*-]+/)+(?:[\w.*-]*\w)?|--?[A-Za-z][\w-]*)")
@@ -50,7 +50,7 @@ def outdates(predicates: Json, before: str, line: str) -> bool:
     patterns = " ".join(_patterns(predicates))
     matched = set(stems(patterns)) & set(stems(before))
     if predicates.keys() & {"mistake", "omission", "hook"}:
-        if _words(_without_reason(line)) - _words(before) - _FILLERS:
+        if _words(without_reason(line)) - _words(before) - _FILLERS:
             return True
         if (old := _read(before)) and (new := _read(line)):
             return old != new
@@ -73,8 +73,8 @@ def _words(line: str) -> set[str]:
 
 def _is_turned(before: str, line: str, patterns: str) -> bool:
     """Whether it names a new command or path, or asks for one that it forbade, or the reverse."""
-    old = _without_reason(before)
-    new = _without_reason(line)
+    old = without_reason(before)
+    new = without_reason(line)
     if bool(_NEGATION.search(old)) != bool(_NEGATION.search(new)) or are_opposite(old, new):
         return True
     names = [quoted or bare for quoted, bare in _NAME.findall(new)]
@@ -93,13 +93,9 @@ def _stances(name: str, line: str) -> set[bool]:
     return found
 
 
-def _without_reason(line: str) -> str:
-    return _REASON.sub(lambda reason: reason[0] if has_condition(reason[0]) else "", line)
-
-
 def _read(line: str) -> Json:
     """The predicates that `remember:` or `rematch enforce` would give the line."""
-    line = _without_reason(without_everywhere(line))
+    line = without_reason(without_everywhere(line))
     if rule := rule_in(line):
         proposal = propose(line, rule, remembered=True)
         if proposal.mistake:

@@ -28,6 +28,12 @@ _GLOBS = (
 )
 _IMPORT = re.compile(r"(?<!\S)@(\S+\.md)\b")
 _CODE = re.compile(r"^ *```.*?^ *```|`[^`\n]+`", re.MULTILINE | re.DOTALL)
+#: A row, and the start of a deeper one that makes an exception to it.
+_EXCEPTION_BELOW = re.compile(
+    r"^(?P<row>(?P<indent>[ \t]*)\S[^\r\n]*)\r?\n(?P=indent)[ \t]+(?:[-*+] +)?"
+    r"(?=[(*_]*(?:except\w*|unless|but|however|apart from|excluding|other than)\b)",
+    re.MULTILINE | re.IGNORECASE,
+)
 _NOT_SOURCE = frozenset({"node_modules", "vendor", "venv", "target", "dist", "build"})
 _MOST_FOLDERS = 2000
 _FILE_BYTES = 200_000
@@ -64,6 +70,11 @@ def with_imports(paths: Iterable[Path], within: Path | None = None) -> dict[Path
                 names = _IMPORT.findall(_CODE.sub("", found[real]))
                 waiting += [real.parent / os.path.expanduser(name) for name in names]
     return found
+
+
+def join_exceptions(text: str, joint: str = " ") -> str:
+    """An exception on the row below a rule is a part of that rule."""
+    return _EXCEPTION_BELOW.sub(lambda found: found["row"] + joint, text)
 
 
 def _nested(top: Path) -> Iterator[Path]:

@@ -88,6 +88,25 @@ def test_what_cannot_be_enforced_is_refused_and_stores_nothing(sandbox, repo, su
 
 
 @pytest.mark.parametrize(
+    ("place", "text"),
+    [
+        ("web/AGENTS.md:1", "- Use pnpm, not npm.\n"),
+        (".claude/rules/web.md:4", "---\npaths: web/**\n---\n- Never use `console.log`.\n"),
+        ("AGENTS.md:2", "## web/\n- Use pnpm, not npm.\n"),
+        ("AGENTS.md:2", "## Backend\n- Use uv, not pip.\n"),
+        ("AGENTS.md:1", "- Use pnpm, not npm.\r\n  - Except for `npm publish`.\r\n"),
+    ],
+)
+def test_a_line_that_holds_in_part_is_not_enforced_everywhere(sandbox, repo, place, text):
+    file = repo / place.partition(":")[0]
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(text.encode())
+    done = sandbox.run("enforce", place, "--no-model", "--yes", cwd=repo, status=1)
+    assert "No hook can enforce" in done.stderr
+    assert denied(sandbox, repo, shell("npm i"), shell("pip install a")) == [False, False]
+
+
+@pytest.mark.parametrize(
     ("rule", "wrong", "right"),
     [
         ("Never edit files in .github/workflows/", edit(".github/workflows/a.yml"), edit("a.yml")),

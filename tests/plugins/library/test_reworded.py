@@ -74,6 +74,8 @@ def test_a_line_that_can_be_read_gets_its_own(line, wrong, right):
         (NO_FORCE, "Never run `git push --force` (your own branch is fine).", False),
         (NO_FORCE, "Never run `git push --force`; feature branches are fine.", False),
         (NO_FORCE, "Never run `git push --force` once a PR is open.", False),
+        (NO_LOGS, f"{NO_LOGS}, since we have a logger, but the CLI may print", False),
+        ("Never edit `dist/`.", "Never edit `dist/`, but `dist/README.md` is yours.", False),
         ("Never edit `dist/`.", "Never commit `dist/`.", False),
         ("Run `make` before committing.", "Run `make` after committing.", False),
         ("Run `make` before committing.", "Optionally run `make` before committing.", False),
@@ -281,12 +283,18 @@ def test_the_editor_asks_before_it_drops_patterns(sandbox, team, monkeypatch, an
     assert ("stray" in report.description, bool(report.mistake)) == (True, answer)
 
 
-def test_team_names_a_hook_that_an_edit_has_ended(sandbox, team):
-    name = enforced(sandbox, team, "use pnpm, not npm")
-    team.ship(name)
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("pnpm, not npm", "npm, not pnpm", "enforce-use-pnpm-not-npm is off"),
+        ("not-npm -->", "not-npm -->\n  - Except to publish.", "no longer checked or enforced"),
+    ],
+)
+def test_team_names_a_hook_that_an_edit_has_ended(sandbox, team, old, new, said):
+    team.ship(enforced(sandbox, team, "use pnpm, not npm"))
     merge(team)
-    team.replace(team.repo, "AGENTS.md", "pnpm, not npm", "npm, not pnpm")
-    assert f"enforce-{name} is off" in sandbox.run("team", cwd=team.repo).stderr
+    team.replace(team.repo, "AGENTS.md", old, new)
+    assert said in sandbox.run("team", cwd=team.repo).stderr
 
 
 class TestARuleMadeFromALine:
@@ -311,6 +319,10 @@ class TestARuleMadeFromALine:
             "- Use bun, not npm.",
             "- Use pnpm, not npm. Except for `npm publish`.",
             "- In CI: Use pnpm, not npm.",
+            "- Use pnpm, not npm, because it is faster, but `npm publish` is still required.",
+            "- Use pnpm, not npm.\n  Except for `npm publish`.",
+            "- Use pnpm, not npm.\n  - Except for `npm publish`.",
+            "- ~~Use pnpm, not npm.~~",
             "<!-- - Use pnpm, not npm. -->",
             "",
         ],

@@ -9,10 +9,11 @@ from itertools import pairwise
 from markdown_it import MarkdownIt
 
 from rematch_core.api import parse_document, redact
+from rematch_plugins.reflection.instructions import join_exceptions
 
 _ENDS_A_SENTENCE = re.compile(r"[.!?。！？]\W{0,2}$")
 _CHECKBOX = re.compile(r"^\[[ x]\] ")
-_COMMENT = re.compile(r"<!--.*?-->")
+_COMMENTED_OR_STRUCK = re.compile(r"<!--.*?-->|~~.*?~~")
 
 
 class Form(Enum):
@@ -39,7 +40,8 @@ def lines_in(text: str) -> Iterator[Line]:
     raw = document.body.split("\n")
     heading = ""
     leads: dict[int, str] = {}
-    tokens = MarkdownIt().enable("table").parse(document.body)
+    body = join_exceptions(document.body, "\n    ")  # rows keep their numbers
+    tokens = MarkdownIt().enable("table").parse(body)
     for token, following in pairwise([*tokens, *tokens[:1]]):
         if not token.map:
             continue
@@ -73,7 +75,7 @@ def _unwrapped(paragraph: str, start: int, *, is_item: bool) -> Iterator[tuple[i
     first = 0
     for at, row in enumerate(rows):
         if at == len(rows) - 1 or (not is_item and _ENDS_A_SENTENCE.search(row)):
-            if words := _flat(_COMMENT.sub("", " ".join(rows[first : at + 1]))):
+            if words := _flat(_COMMENTED_OR_STRUCK.sub("", " ".join(rows[first : at + 1]))):
                 yield start + first, start + at, _CHECKBOX.sub("", words)
             first = at + 1
 

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from rematch_core.api import App, Json
 from rematch_plugins.authoring.audit.lines import Form
 from rematch_plugins.authoring.audit.written import Pair, Written
-from rematch_plugins.reflection.embedded.plain_hooks import CONDITION, hook_for
+from rematch_plugins.reflection.embedded.conditions import confines
+from rematch_plugins.reflection.embedded.plain_hooks import hook_for
 from rematch_plugins.reflection.embedded.statements import is_harmless, statements
 from rematch_plugins.reflection.lessons.records import Lesson
 
@@ -22,7 +23,7 @@ _Meaning = str | tuple[str, str]
 
 def plain_hook(written: Written) -> Json | None:
     line = written.line
-    is_confined = written.source.scope or line.lead or CONDITION.search(line.heading)
+    is_confined = written.source.scope or line.lead or confines(line.heading)
     if line.form is not Form.PROSE or is_confined:
         return None
     return hook_for(line.text)

@@ -3,8 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from rematch_core.api import Json
+from rematch_core.api import Json, Matcher, ToolCall
 from rematch_plugins.modes.enforcement import narrowed
+from rematch_plugins.reflection.embedded.conditions import (
+    confines,
+    has_condition,
+    may_narrow,
+    without_reason,
+)
 from rematch_plugins.reflection.embedded.proposals import escaped
 
 _PROGRAMS = frozenset(
@@ -19,8 +25,9 @@ _FORCED_BY_F = frozenset(
 _FORCE = "(--force|-[a-z]*f[a-z]*)"
 _ALSO_WORDS = ("go", "make", "node", "black", "python")
 _NAMES = r"(?P<names>(?:`[^`]+`|[\w-]+)(?:(?:,? (?:or|nor) |, |/)(?:`[^`]+`|[\w-]+))*)"
+_LABEL = r"[\w /-]{1,30}: "
 #: Only a sentence that opens as an order is one. "A search tool, not grep" describes.
-_OPENING = r"^(?:[\w /-]{1,30}: )?(?:you |please |always )*"
+_OPENING = rf"^(?:{_LABEL})?(?:you |please |always )*"
 _NEVER = r"(?:never|don't|do not|must not|must never|avoid|no)(?: ever)?"
 _VERB = r"(?: (?:use|run|call|add|leave|using|running))?:?"
 _PREFERENCE = r"(?:use|run|prefer) (?:`[^`]+`|[\w-]+),? [(—–-]? ?"
@@ -46,12 +53,6 @@ _REQUIRED = (
     re.compile(rf"{_OPENING}{_RUN} (?P<occasion>{_OCCASION})[.!]?$", re.I),
     re.compile(rf"{_OPENING}(?P<occasion>{_OCCASION})[,:]? (?:always )?{_RUN}[.!]?$", re.I),
 )
-#: A hook cannot tell whether the user asked, or whether a condition holds.
-CONDITION = re.compile(
-    r"\b(?:unless|except|excluding|apart from|other than|besides|without|if|when|once|until|while"
-    r"|outside|during|only|optional(?:ly)?|fine|ok|okay|allowed)\b|^(?:in|for) ",
-    re.I,
-)
 #: With no backticks, a path is known by a closing slash, or by a slash and an extension.
 _BARE_PATH = re.compile(r"(?<= )(?:[\w.*-]+/)+(?:[\w.*-]*\.\w+)?(?=[.!,;]?(?: |$))")
 _FOLDER = re.compile(r" (?:in|under) `?(?P<path>(?:[\w.-]+/)+)`?[.!]?$")
@@ -64,15 +65,39 @@ def hook_for(rule: str) -> Json | None:
     if has_condition(rule):
         return None
     for sentence in _SENTENCE_END.split(rule):
-        if hook := _required(sentence):
-            return hook
-        if match := _untouched(sentence) or _forbidden(sentence, rule) or _in_folder(sentence):
-            return {"mode": "block", "match": narrowed(match)}
+        match = _untouched(sentence) or _forbidden(sentence, rule) or _in_folder(sentence)
+        hook = {"mode": "block", "match": narrowed(match)} if match else _required(sentence)
+        if hook:
+            return None if _is_narrowed(hook, sentence, rule) else hook
     return None
 
 
-def has_condition(rule: str) -> bool:
-    return bool(CONDITION.search(re.sub(r"`[^`]*`", "", rule)))
+def _is_narrowed(hook: Json, sentence: str, rule: str) -> bool:
+    """By a label before the order, or by the words beside it."""
+    label = re.match(_LABEL, sentence)
+    if label and confines(label[0]):
+        return True
+    remarks = without_reason(f"{_after_the_order(sentence)}. {rule.replace(sentence, '')}")
+    if may_narrow(remarks):
+        return True
+    # In "Never npm. Publishing needs npm", the remark asks for what the hook would deny.
+    return "match" in hook and any(map(Matcher(hook["match"]).matches, _calls_in(remarks)))
+
+
+def _after_the_order(sentence: str) -> str:
+    sentence = _BARE_PATH.sub(r"`\g<0>`", sentence)
+    for form in (_UNTOUCHED, _FORBIDDEN):
+        if found := form.match(sentence):
+            end = found.start("names") + len(_listed(found))
+            return sentence[end:] if _ENDING.match(sentence, end) else ""
+    return ""
+
+
+def _calls_in(remarks: str) -> Iterator[ToolCall]:
+    for quoted, bare in re.findall(r"`([^`]+)`|([\w./-]*[\w/])", remarks):
+        name = quoted or bare
+        yield ToolCall(tool="shell", command=name)
+        yield ToolCall(tool="edit", paths=(name,), content=f"{name.removesuffix('()')}(")
 
 
 def _required(sentence: str) -> Json | None:
@@ -135,16 +160,19 @@ def _named(form: re.Pattern[str], sentence: str) -> Iterator[tuple[str, bool]]:
     found = form.match(sentence)
     if not found:
         return
-    rest = sentence[found.end() :]
-    # A comma need not join a list: in "never npm, pnpm is required", pnpm is not forbidden.
-    is_list = re.search(r" n?or ", found["names"]) or (
-        found["names"].count("`, `") > 1 and rest in ("", ".")
-    )
-    listed = found["names"] if is_list else found["names"].partition(", ")[0]
+    listed = _listed(found)
     if _ENDING.match(sentence, found.start("names") + len(listed)):
         for quoted, bare in re.findall(r"`([^`]+)`|([\w-]+)", listed):
             if quoted.strip() or bare:
                 yield quoted.strip() or bare, bool(quoted)
+
+
+def _listed(found: re.Match[str]) -> str:
+    """A comma need not join a list: in "never npm, pnpm is required", pnpm is not forbidden."""
+    names = found["names"]
+    rest = found.string[found.end() :]
+    is_list = re.search(r" n?or ", names) or (names.count("`, `") > 1 and rest in ("", "."))
+    return names if is_list else names.partition(", ")[0]
 
 
 def _wanted_pattern(command: str) -> str:

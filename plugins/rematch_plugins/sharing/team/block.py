@@ -3,7 +3,7 @@
 import re
 
 from rematch_core.api import Entry, line_mark
-from rematch_plugins.reflection.instructions import LINE_LENGTH
+from rematch_plugins.reflection.instructions import LINE_LENGTH, join_exceptions
 
 OPENING = "<!-- rematch rules: edit or delete a line as you like, but keep its mark -->"
 CLOSING = "<!-- /rematch rules -->"
@@ -11,6 +11,8 @@ _HEADING = "## Team rules"
 #: A lesson whose sentences come to more than this stays a skill.
 _LONGEST_LINE = 400
 _BULLET = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+")
+_QUOTE_OR_HEADING = re.compile(r"^\s*(?:>\s*|#+\s)+")
+_STRUCK = re.compile(r"~~[^~\n]+~~")
 _MARK = re.compile(r"<!--\s*rematch:\s*([a-z0-9-]+)\s*-->")
 #: Headings, comments and blank lines, which are no part of a rule.
 _BREAK = re.compile(r"\s*(?:$|#+\s|<!--)")
@@ -54,15 +56,15 @@ def read_lines(text: str) -> dict[str, str]:
     """
     found: dict[str, str] = {}
     item: list[str] = []
-    for row in text.splitlines():
+    for row in join_exceptions(text).splitlines():
         mark = _MARK.search(row)
         if _BULLET.match(row) or (_BREAK.match(row) and not mark):
             item = []
         if mark or not _BREAK.match(row):
             item.append(row)
         if mark:
-            words = _MARK.sub(" ", _BULLET.sub("", " ".join(item)))
-            # A rule that is commented out is no longer a rule.
+            words = _MARK.sub(" ", _STRUCK.sub("", _BULLET.sub("", " ".join(item))))
+            # A rule that is commented out or struck out is no longer a rule.
             if words.strip() and not words.lstrip().startswith("<!--"):
                 found.setdefault(mark[1], " ".join(words.split()))
             item = []
@@ -71,7 +73,7 @@ def read_lines(text: str) -> dict[str, str]:
 
 def line_holding(text: str, words: str) -> str:
     """`words`, with anything that has been typed beside them. Empty if they are not in `text`."""
-    told = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", text)
+    told = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", _STRUCK.sub("", join_exceptions(text)))
     wanted = _flat(words)
     pattern = r"\s+".join(map(re.escape, wanted.split()))
     lines = []
@@ -86,7 +88,8 @@ def line_holding(text: str, words: str) -> str:
 
 
 def _flat(row: str) -> str:
-    return " ".join(_BULLET.sub("", row).split()).removeprefix("[ ] ").removeprefix("[x] ")
+    words = _BULLET.sub("", _QUOTE_OR_HEADING.sub("", row))
+    return " ".join(words.split()).removeprefix("[ ] ").removeprefix("[x] ")
 
 
 def is_marked(row: str) -> bool:
