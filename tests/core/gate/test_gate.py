@@ -121,6 +121,7 @@ def test_nothing_is_ever_live_without_a_clean_report_or_an_approval_of_its_hash(
                 )
                 assert app.library.get(entry.id).status in ("provisional", "kept", "stale")
             for state in app.library.entries():
+                assert app.library.content(state, state.last_good).files
                 script = app.library.path(state) / "scripts" / "run.sh"
                 if script.exists() and script.stat().st_mode & 0o111:
                     assert state.id in live

@@ -304,7 +304,8 @@ class Gate:
             event = "examined" if revision.hash == old.hash else "edited"
             self._write(state.id, event, "user", event, _facts(revision, []))
             # Refused text that the user has since replaced may hold a secret.
-            if event == "edited" and old.findings and old.hash not in state.approvals:
+            was_accepted = old.hash in (*state.approvals, state.last_good)
+            if event == "edited" and old.findings and not was_accepted:
                 self._library.discard(state.id, old.hash)
 
     def _write(self, entry_id: str, event: str, actor: Actor, cause: str, data: Json) -> None:
