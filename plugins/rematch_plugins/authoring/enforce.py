@@ -9,6 +9,7 @@ from typer import Argument
 
 from rematch_core.api import (
     ACTIVE,
+    SKILL,
     SPEC,
     App,
     EntryState,
@@ -106,14 +107,16 @@ def _line_at(source: Source, number: int) -> Line:
     for line in source.lines:
         if line.number <= number <= line.last:
             return line
-    raise RematchError(f"Line {number} of {file} is empty.")
+    raise RematchError(f"Line {number} of {file} is empty, or is commented out.")
 
 
 def _words(source: Source, line: Line) -> str:
     """The lesson is offered in the whole repository, so it must say where the line holds."""
     parts = [f"In {source.scope}:"] if source.scope else []
+    if source.path.name == SKILL:
+        parts.append(f'In the skill "{source.path.parent.name}":')
     if confines(line.heading):
-        parts.append(f'Only for "{line.heading}":')
+        parts.append(f'Under "{line.heading}":')
     return " ".join([*parts, line.lead, line.text]).replace("**", "")
 
 

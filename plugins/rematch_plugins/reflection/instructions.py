@@ -10,6 +10,7 @@ from pathlib import Path
 
 from rematch_core.api import RematchError, parse_object, redact
 from rematch_plugins.kit.stems import stems
+from rematch_plugins.reflection.embedded.conditions import EXCEPTION
 
 NAMES = ("AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md")
 _GLOBS = (
@@ -31,7 +32,7 @@ _CODE = re.compile(r"^ *```.*?^ *```|`[^`\n]+`", re.MULTILINE | re.DOTALL)
 #: A row, and the start of a deeper one that makes an exception to it.
 _EXCEPTION_BELOW = re.compile(
     r"^(?P<row>(?P<indent>[ \t]*)\S[^\r\n]*)\r?\n(?P=indent)[ \t]+(?:[-*+] +)?"
-    r"(?=[(*_]*(?:except\w*|unless|but|however|apart from|excluding|other than)\b)",
+    rf"(?=[(*_]*{EXCEPTION})",
     re.MULTILINE | re.IGNORECASE,
 )
 _NOT_SOURCE = frozenset({"node_modules", "vendor", "venv", "target", "dist", "build"})

@@ -87,12 +87,24 @@ def test_what_cannot_be_enforced_is_refused_and_stores_nothing(sandbox, repo, su
         assert [state for state in app.library.entries() if state.kind == "skill"] == []
 
 
+def test_a_title_and_neutral_headings_confine_nothing(sandbox, repo):
+    text = "# Shop\n## Backend\n## Conventions\n### Package manager\n- Use pnpm, not npm.\n"
+    (repo / "AGENTS.md").write_text(text)
+    sandbox.run("enforce", "AGENTS.md:5", "--no-model", "--yes", cwd=repo)
+    assert denied(sandbox, repo, shell("npm i"), shell("pnpm i")) == [True, False]
+
+
 @pytest.mark.parametrize(
     ("place", "text"),
     [
         ("web/AGENTS.md:1", "- Use pnpm, not npm.\n"),
         (".claude/rules/web.md:4", "---\npaths: web/**\n---\n- Never use `console.log`.\n"),
         ("AGENTS.md:2", "## web/\n- Use pnpm, not npm.\n"),
+        ("AGENTS.md:3", "## Backend\n### Commands\n- Use uv, not pip.\n"),
+        ("AGENTS.md:2", "## Docs site\n- Use pnpm, not npm.\n"),
+        ("AGENTS.md:2", "## Do NOT\n- Use `uv` instead of `pip`\n"),
+        ("AGENTS.md:2", "# Don'ts\n- Use `uv` instead of `pip`\n"),
+        (".claude/skills/review/SKILL.md:1", "Never run `npm i`.\n"),
         ("AGENTS.md:2", "## Backend\n- Use uv, not pip.\n"),
         ("AGENTS.md:1", "- Use pnpm, not npm.\r\n  - Except for `npm publish`.\r\n"),
     ],

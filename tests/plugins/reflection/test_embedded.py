@@ -3,6 +3,7 @@ import pytest
 from rematch_core.api import Matcher, exchanges, find_project
 from rematch_plugins.counting.rivals import Rivals
 from rematch_plugins.reflection.embedded.editor import edit as embedded_edit
+from rematch_plugins.reflection.embedded.sentences import whole_sentences
 from rematch_plugins.reflection.lineage import same_lessons
 from support.records import NO_NPM, edit, shell, typed, work
 
@@ -413,3 +414,15 @@ def test_a_question_or_a_paste_makes_no_rule(prompt):
 )
 def test_a_rule_beside_a_command_or_a_paste_is_stored_alone(prompt):
     assert proposal_for("npm i", prompt, "pnpm i").description == "use pnpm, not npm"
+
+
+@pytest.mark.parametrize(
+    ("prompt", "last"),
+    [
+        ("Never edit build/. Unless I ask you to.", "Never edit build/. Unless I ask you to."),
+        ("You must not:\n- use yarn instead of deno", "You must not: use yarn instead of deno"),
+        ("Two things:\n- fix it\n- use deno", "- use deno"),
+    ],
+)
+def test_a_sentence_keeps_the_words_that_turn_or_limit_it(prompt, last):
+    assert whole_sentences(prompt)[-1] == last

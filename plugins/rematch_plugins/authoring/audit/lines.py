@@ -9,6 +9,7 @@ from itertools import pairwise
 from markdown_it import MarkdownIt
 
 from rematch_core.api import parse_document, redact
+from rematch_plugins.reflection.embedded.conditions import turns_or_limits
 from rematch_plugins.reflection.instructions import join_exceptions
 
 _ENDS_A_SENTENCE = re.compile(r"[.!?。！？]\W{0,2}$")
@@ -30,18 +31,25 @@ class Line:
     last: int
     text: str
     form: Form
-    heading: str = ""
+    #: The headings that it is under, outermost first, without the file's title.
+    headings: tuple[str, ...] = ()
     #: For an item of a list: the words that open the list, as "Before a release:" does.
     lead: str = ""
+
+    @property
+    def heading(self) -> str:
+        return " > ".join(self.headings)
 
 
 def lines_in(text: str) -> Iterator[Line]:
     document = parse_document(text)
     raw = document.body.split("\n")
-    heading = ""
+    by_level: dict[str, str] = {}
+    headings: tuple[str, ...] = ()
     leads: dict[int, str] = {}
     body = join_exceptions(document.body, "\n    ")  # rows keep their numbers
     tokens = MarkdownIt().enable("table").parse(body)
+    first_heading = next((token for token in tokens if token.type == "heading_open"), None)
     for token, following in pairwise([*tokens, *tokens[:1]]):
         if not token.map:
             continue
@@ -49,22 +57,30 @@ def lines_in(text: str) -> Iterator[Line]:
         if token.type == "heading_open":
             heading = _flat(following.content)
             leads.clear()
-            yield Line(start, start, heading, Form.HEADING)
+            by_level = {tag: words for tag, words in by_level.items() if tag < token.tag}
+            yield Line(start, start, heading, Form.HEADING, tuple(by_level.values()))
+            if not (token is first_heading and _is_a_title(token.tag, heading)):
+                by_level[token.tag] = heading
+            headings = tuple(by_level.values())
         elif token.type == "tr_open":
-            yield Line(start, start, _flat(raw[token.map[0]]), Form.ROW, heading)
+            yield Line(start, start, _flat(raw[token.map[0]]), Form.ROW, headings)
         elif token.type in ("fence", "code_block"):
             first = start + 1 if token.type == "fence" else start
             for number, code in enumerate(token.content.split("\n"), first):
                 if code.strip():
-                    yield Line(number, number, _flat(code), Form.CODE, heading)
+                    yield Line(number, number, _flat(code), Form.CODE, headings)
         elif token.type in ("paragraph_open", "html_block"):
             content = following.content if token.type == "paragraph_open" else token.content
             leads = {level: lead for level, lead in leads.items() if level < token.level}
             lead = " ".join(leads.values())
             for first, last, words in _unwrapped(content, start, is_item=token.level > 0):
-                yield Line(first, last, words, Form.PROSE, heading, lead)
+                yield Line(first, last, words, Form.PROSE, headings, lead)
                 if words.rstrip("*_").endswith((":", "：")):
                     leads[token.level] = words
+
+
+def _is_a_title(tag: str, first_heading: str) -> bool:
+    return tag == "h1" and not turns_or_limits(first_heading)
 
 
 def _unwrapped(paragraph: str, start: int, *, is_item: bool) -> Iterator[tuple[int, int, str]]:

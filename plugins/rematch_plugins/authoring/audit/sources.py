@@ -66,7 +66,8 @@ class Source:
         """The folder or the patterns to which it is confined. Empty if it holds everywhere."""
         if not self.skill and self.path.name not in NAMES:
             fields = parse_document(self.text).fields
-            return str(fields.get("paths") or fields.get("globs") or fields.get("applyTo") or "")
+            globs = fields.get("paths") or fields.get("globs") or fields.get("applyTo") or ""
+            return ", ".join(map(str, globs)) if isinstance(globs, list) else str(globs)
         folder = self.name.rpartition("/")[0]
         return f"{folder}/" if folder and not folder.startswith(".") else ""
 

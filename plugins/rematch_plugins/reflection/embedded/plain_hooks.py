@@ -75,7 +75,8 @@ def hook_for(rule: str) -> Json | None:
 def _is_narrowed(hook: Json, sentence: str, rule: str) -> bool:
     """By a label before the order, or by the words beside it."""
     label = re.match(_LABEL, sentence)
-    if label and confines(label[0]):
+    # In "Never run: `make`", what looks like a label is the order itself.
+    if label and confines(label[0]) and not re.fullmatch(rf"{_NEVER}{_VERB} ", label[0], re.I):
         return True
     remarks = without_reason(f"{_after_the_order(sentence)}. {rule.replace(sentence, '')}")
     if may_narrow(remarks):

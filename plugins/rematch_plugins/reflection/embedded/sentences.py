@@ -5,7 +5,8 @@ No word that could bear on the rule is left out.
 
 import re
 
-from rematch_core.api import is_question
+from rematch_core.api import is_question, sentences
+from rematch_plugins.reflection.embedded.conditions import EXCEPTION, turns_or_limits
 from rematch_plugins.reflection.embedded.statements import (
     QUALIFIER,
     is_harmless,
@@ -28,6 +29,25 @@ _NOW = re.compile(
     re.IGNORECASE,
 )
 _TASK_IN_SENTENCE = re.compile(rf"(?:, | and | then ){_NEXT_STEP}", re.IGNORECASE)
+_EXCEPTION = re.compile(rf"\W*{EXCEPTION}", re.IGNORECASE)
+_ITEM = re.compile(r"[-*+•] ")
+
+
+def whole_sentences(prompt: str) -> list[str]:
+    """Each with an exception that follows it, and with a list's opening that turns or limits it."""
+    found: list[str] = []
+    lead = ""
+    for sentence in sentences(prompt):
+        if found and _EXCEPTION.match(sentence):
+            found[-1] += f" {sentence}"
+        elif sentence.endswith(":") and turns_or_limits(sentence):
+            lead = sentence
+            found.append(sentence)
+        elif lead and (item := _ITEM.match(sentence)):
+            found.append(f"{lead} {sentence[item.end() :]}")
+        else:
+            found.append(sentence)
+    return found
 
 
 def rule_words(prompt: str) -> str:
@@ -36,17 +56,15 @@ def rule_words(prompt: str) -> str:
     Empty if a sentence could be either part of the rule or a task: to drop it and to keep it could
     both be wrong.
     """
-    sentences = [sentence for sentence in _SENTENCE_END.split(prompt.strip()) if sentence]
-    while sentences and _COMPLAINT.fullmatch(sentences[0]) and not QUALIFIER.search(sentences[0]):
-        del sentences[0]
-    while sentences and _is_task(sentences[-1]):
-        del sentences[-1]
-    words = " ".join(sentences)
+    parts = [sentence for sentence in _SENTENCE_END.split(prompt.strip()) if sentence]
+    while parts and _COMPLAINT.fullmatch(parts[0]) and not QUALIFIER.search(parts[0]):
+        del parts[0]
+    while parts and _is_task(parts[-1]):
+        del parts[-1]
+    words = " ".join(parts)
     if _TASK_IN_SENTENCE.search(words) and not is_lasting(words):
         return ""
-    if any(statement.whole for statement in statements(words)) or all(
-        map(_bears_on_a_rule, sentences)
-    ):
+    if any(statement.whole for statement in statements(words)) or all(map(_bears_on_a_rule, parts)):
         return words
     return ""
 

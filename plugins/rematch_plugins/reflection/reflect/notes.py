@@ -18,11 +18,11 @@ from rematch_core.api import (
     Traces,
     exchanges,
     own_words,
-    sentences,
 )
 from rematch_plugins.kit.related import signature
 from rematch_plugins.kit.stems import stems
 from rematch_plugins.reflection.embedded.editor import may_state_a_rule
+from rematch_plugins.reflection.embedded.sentences import whole_sentences
 from rematch_plugins.reflection.lessons.records import Telling
 from rematch_plugins.reflection.reflect.fixes import FixFinder, fix_telling
 from rematch_plugins.reflection.reflect.progress import Heard
@@ -111,7 +111,7 @@ def _prompt_notes(session: str, exchange: Exchange, flagger: Provider | None) ->
 def _wording(text: str, flagger: Provider | None) -> _Wording:
     words = own_words(text)
     wishes = []
-    for position, sentence in enumerate(sentences(words)[:_MOST_SENTENCES]):
+    for position, sentence in enumerate(whole_sentences(words)[:_MOST_SENTENCES]):
         if wish := wish_in(sentence, position, _load(flagger) if flagger else None):
             key = " ".join(sorted(set(stems(sentence))))
             stored = sentence.strip("-*\\ ").encode(errors="replace").decode()
