@@ -85,6 +85,9 @@ def test_a_suggested_hook_denies_the_wrong_call_only(rule, wrong, right):
         "Use pnpm, not npm, but publish with npm.",
         "Use pnpm, not npm, in web/.",
         "Use uv, not pip, for the backend.",
+        "Use `.venv/bin/python`, not `python`",
+        "Use `CI=1 pnpm test`, not `pnpm test`",
+        "Use `sudo docker`, not `docker`",
         "Backend: use uv, not pip.",
         "Before a release: never run `git push`.",
         "Never run `git push --force`, but on your own branch you can.",
@@ -97,6 +100,22 @@ def test_a_suggested_hook_denies_the_wrong_call_only(rule, wrong, right):
 )
 def test_no_hook_is_suggested_where_it_would_be_wrong(rule):
     assert hook_for(rule) is None
+
+
+@pytest.mark.parametrize(
+    ("wanted", "wrong"),
+    [("npx tsc", "tsc"), ("pnpm exec tsc", "tsc"), ("git --no-pager diff", "git diff")],
+)
+def test_no_hook_denies_the_form_that_its_rule_asks_for(wanted, wrong):
+    matcher = Matcher(hook_for(f"Use `{wanted}`, not `{wrong}`")["match"])
+    assert [matcher.matches(shell(f"{form} a")) for form in (wanted, wrong)] == [False, True]
+
+
+@pytest.mark.parametrize("written", ["pnpm test", "pnpm run test"])
+def test_a_script_counts_with_or_without_run(written):
+    matcher = Matcher(hook_for(f"Run `{written}` before committing.")["expect"])
+    ran = ["pnpm test", "pnpm run test", "pnpm run lint"]
+    assert [matcher.matches(shell(command)) for command in ran] == [True, True, False]
 
 
 def test_every_suggested_hook_can_be_staged(sandbox, documented):

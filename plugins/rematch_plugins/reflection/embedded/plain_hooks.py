@@ -129,19 +129,32 @@ def _forbidden(sentence: str, rule: str) -> Json | None:
         if name.split()[0] in _PROGRAMS and (quoted or name not in _ALSO_WORDS)
     ]
     if commands:
-        match: Json = {"command": "|".join(map(_command_pattern, commands))}
-        # "Never `npm test`; run `npm test -- --run`" forbids only the shorter form.
-        spans = [span for span in re.findall(r"`([^`]+)`", rule) if span not in commands]
-        starts = tuple(f"{command} " for command in commands)
-        allowed = [span for span in spans if span.startswith(starts)]
-        if allowed:
-            match["unless"] = {"command": "|".join(map(_wanted_pattern, allowed))}
-        return match
+        return _against(commands, rule)
     calls = [n.removesuffix("()") for n, _ in named if re.fullmatch(r"[\w.]+\(\)|console\.\w+", n)]
     if not calls:
         return None
     content = "|".join(rf"\b{escaped(call)}\(" for call in calls)
     return {"tool": "edit|write", "content": content, "unless": {"path": r"\.(md|mdx|rst|txt)$"}}
+
+
+def _against(commands: list[str], rule: str) -> Json | None:
+    """ "Never `npm test`; run `npm test -- --run`" forbids only the shorter form.
+
+    None if no pattern can tell the wanted form from the forbidden one.
+    """
+    match: Json = {"command": "|".join(map(_command_pattern, commands))}
+    spans = [span for span in re.findall(r"`([^`]+)`", rule) if span not in commands]
+    wanted = [span for span in spans if _denies(match, span)]
+    if not wanted:
+        return match
+    match["unless"] = {"command": "|".join(map(_wanted_pattern, wanted))}
+    if any(_denies(match, span) for span in wanted):
+        return None
+    return match if all(_denies(match, command) for command in commands) else None
+
+
+def _denies(match: Json, command: str) -> bool:
+    return Matcher(match).matches(ToolCall(tool="shell", command=command))
 
 
 def _in_folder(sentence: str) -> Json | None:
@@ -178,7 +191,8 @@ def _listed(found: re.Match[str]) -> str:
 
 def _wanted_pattern(command: str) -> str:
     """`pytest -xq` does what `pytest -x` asks. Yet `go test -cover` breaks no rule against `-v`."""
-    return _command_pattern(command, joined_flags=True)
+    pattern = _command_pattern(command, joined_flags=True)
+    return re.sub(r"^\^(npm|pnpm|yarn) (?:run )?(?=\w)", r"^\1 (run )?", pattern)
 
 
 def _command_pattern(command: str, *, joined_flags: bool = False) -> str:
