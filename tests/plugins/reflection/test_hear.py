@@ -4,10 +4,10 @@ import time
 
 import pytest
 
-from rematch_core.api import Reply, append
+from rematch_core.api import Reply, Run, append, run_phases
 from rematch_plugins.kit import pool
 from rematch_plugins.reflection.reflect import hear
-from support.reflection import dialogue, lessons, reflect, skills
+from support.reflection import configure, dialogue, lessons, reflect, skills
 
 PNPM = "no, use pnpm, not npm"
 NPM = "no, use npm, not pnpm"
@@ -69,3 +69,19 @@ def test_a_repeat_outweighs_an_opposite_that_came_before_it_and_is_read_after_it
     [state] = skills(sandbox).values()
     assert state.live
     assert [item.session for item in state.evidence] == [first, resumed]
+
+
+@pytest.mark.parametrize("use_model", [False, True], ids=["learn --no-model", "the worker"])
+def test_a_session_that_could_not_be_heard_is_not_passed_over(
+    sandbox, shop, monkeypatch, use_model
+):
+    def full_disk(*_):
+        raise OSError("No space left on device")
+
+    configure(sandbox, runner="none")
+    sandbox.store_session(shop, dialogue(PNPM))
+    with monkeypatch.context() as patch, sandbox.app() as app:
+        patch.setattr(hear.Listener, "store", full_disk)
+        assert run_phases(app, ["reflect"], Run(use_model=use_model)).failed
+    reflect(sandbox, use_model=use_model)
+    assert list(skills(sandbox)) == ["use-pnpm"]

@@ -9,7 +9,7 @@ from rematch_plugins.reflection.lessons.records import Lesson
 from rematch_plugins.reflection.reflect.calls import AGREED, Calls
 from rematch_plugins.reflection.reflect.evidence import FILED, file_tellings
 from rematch_plugins.reflection.reflect.group import Grouper
-from rematch_plugins.reflection.reflect.progress import READ, Prompts, pending
+from rematch_plugins.reflection.reflect.progress import READ, Prompts, pending, pending_and_heard
 from rematch_plugins.reflection.reflect.read import Reader
 from rematch_plugins.reflection.reflect.write import Writer
 
@@ -116,7 +116,7 @@ class Backlog:
 
     def _waiting(self, *, urgent: bool) -> dict[Route, Sequence[Session]]:
         found: dict[Route, list[Session]] = defaultdict(list)
-        for session in pending(self._app, self._run, READ):
+        for session in pending_and_heard(self._app, self._run, READ):
             if self._is_urgent(session.key) == urgent and not self._can_wait(session):
                 route = self._readers.route(session)
                 if route and self._calls.is_due(session.key, route):

@@ -52,6 +52,13 @@ def pending(app: App, run: Run, step: str) -> list[Session]:
     return [session for session in waiting if not run.sessions or session.key in run.sessions]
 
 
+def pending_and_heard(app: App, run: Run, step: str) -> list[Session]:
+    """A session whose prompts were not noted, as on a full disk, would seem to have none left."""
+    waiting = pending(app, run, step)
+    unheard = {session.key for session in app.sessions.pending(HEAR)}
+    return [session for session in waiting if session.key not in unheard]
+
+
 class Heard(NamedTuple):
     """One typed prompt."""
 

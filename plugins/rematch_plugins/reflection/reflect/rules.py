@@ -30,7 +30,7 @@ from rematch_plugins.reflection.lessons.records import Kind, Source, Telling
 from rematch_plugins.reflection.lessons.store import Lessons, lesson_id
 from rematch_plugins.reflection.reflect.edits import apply_edit, supersede
 from rematch_plugins.reflection.reflect.notes import RULE_SCORE
-from rematch_plugins.reflection.reflect.progress import Prompts, pending
+from rematch_plugins.reflection.reflect.progress import Prompts, pending, pending_and_heard
 from rematch_plugins.reflection.reflect.readers import Readers
 from rematch_plugins.reflection.reflect.rivals import settle_rivals
 
@@ -73,7 +73,7 @@ def store_remembered(app: App, run: Run) -> None:
 
 def edit_sessions(app: App, run: Run) -> None:
     readers = Readers(app)
-    sessions = pending(app, run, EDIT_STEP)
+    sessions = pending_and_heard(app, run, EDIT_STEP)
     if run.use_model:
         sessions = [session for session in sessions if not readers.will_read(session)]
     # Oldest first, so that a later rule replaces an earlier one.
