@@ -5,7 +5,9 @@ const POLL_MS = 400;
 export const Rematch = async ({ client, directory, worktree }) => {
   const child = connect();
   let addresses = {};
-  const ask = (hook, payload) => child.ask({ hook, directory, ...payload });
+  // An event can arrive after `dispose`, and would start a child that nothing ends.
+  let disposed = false;
+  const ask = async (hook, payload) => (disposed ? {} : child.ask({ hook, directory, ...payload }));
   // Whatever a hook throws fails the user's turn.
   const safely = (hook) => async (input, output) => {
     try {
@@ -97,6 +99,7 @@ export const Rematch = async ({ client, directory, worktree }) => {
     dispose: safely(async () => {
       [...idle.keys()].forEach(unwatch);
       await ask("dispose");
+      disposed = true;
       child.close();
     }),
   };
