@@ -3,6 +3,7 @@ import pytest
 from rematch_core.api import Matcher, exchanges, find_project
 from rematch_plugins.counting.rivals import Rivals
 from rematch_plugins.reflection.embedded.editor import edit as embedded_edit
+from rematch_plugins.reflection.embedded.exceptions import permits
 from rematch_plugins.reflection.embedded.sentences import whole_sentences
 from rematch_plugins.reflection.lineage import same_lessons
 from support.records import NO_NPM, edit, shell, typed, work
@@ -212,6 +213,24 @@ def test_two_wordings_of_a_rule_are_one_lesson_and_its_reverse_is_a_rival(sandbo
         first, second, reverse = states = app.library.entries()
         assert same_lessons(app, states) == [[first, second], [reverse]]
         assert Rivals(app, states).of(first) == [reverse]
+
+
+@pytest.mark.parametrize(
+    ("words", "program", "permitted"),
+    [
+        ("Use Python type hints.", "python", False),
+        ("use python 3.12", "python", False),
+        ("Use Docker multi-stage builds.", "docker", False),
+        ("Use npm trusted publishing.", "npm", False),
+        ("use npm for publishing", "npm", True),
+        ("use npm when publishing packages", "npm", True),
+        ("use npm publish for releases", "npm", True),
+        ("use python scripts/build.py", "python", True),
+        ("use `docker images` to list them", "docker", True),
+    ],
+)
+def test_a_rule_about_a_programs_subject_permits_no_call(words, program, permitted):
+    assert permits(words, program) is permitted
 
 
 def test_a_narrower_prohibition_is_no_exception(sandbox, shop):

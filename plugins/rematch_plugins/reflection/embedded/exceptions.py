@@ -4,10 +4,15 @@ import re
 
 from rematch_core.api import EntryState, Library, Proposal
 from rematch_plugins.reflection.embedded.proposals import LONGEST_LINE
-from rematch_plugins.reflection.embedded.statements import statements
+from rematch_plugins.reflection.embedded.statements import QUALIFIER, statements
 
 _EXCEPT = re.compile(r"\b(?:except|exception|unless|apart from|other than)\b", re.IGNORECASE)
 _DENIAL = re.compile(r"(?:n't|\b(?:dont|not|never|stop|avoid))(?: ever)? $", re.IGNORECASE)
+_ALLOWED = re.compile(r" (?:is|are) (?:still )?(?:fine|ok|okay|allowed|needed|required)\b", re.I)
+_ENDS_A_NOUN = rf"{QUALIFIER.pattern}|(?:is|are|as|and|or|not|never|instead|always|\w+ly)\b"
+_WORD = rf"(?!{_ENDS_A_NOUN})[a-z][\w-]{{3,}}"
+#: After a program's name, these make it a subject: "Python 3.12", "Python type hints".
+_VERSION_OR_NOUN = rf" (?:v?\d|(?:{_WORD} ){{0,2}}{_WORD}(?:s|ing)(?![\w/]|\.\w))"
 
 
 def asks_for(words: str, command: str) -> bool:
@@ -24,13 +29,16 @@ def permits(words: str, command: str) -> bool:
     text = re.sub(r"[`\"]", "", words.replace("’", "'"))
     if not re.search(name, text, re.IGNORECASE):
         return False
-    if _EXCEPT.search(text) or any(
-        re.match(name, found.good, re.IGNORECASE) for found in statements(words)
-    ):
+    if _EXCEPT.search(text):
+        return True
+    subject = rf"\b(?:use|prefer) {name}{_VERSION_OR_NOUN}"
+    if re.search(subject, words, re.IGNORECASE) and not _ALLOWED.search(text):
+        return False
+    if any(re.match(name, found.good, re.IGNORECASE) for found in statements(words)):
         return True
     forms = (
         rf"\b(?:use|using|run|running|keep|needs?|requires?|with|via) {name}",
-        rf"{name}[\w -]* (?:is|are) (?:still )?(?:fine|ok|okay|allowed|needed|required)\b",
+        rf"{name}[\w -]*{_ALLOWED.pattern}",
     )
     uses = re.finditer("|".join(forms), text, re.IGNORECASE)
     return any(not _DENIAL.search(text[: use.start()]) for use in uses)
