@@ -32,20 +32,16 @@ class Line:
     text: str
     form: Form
     #: The headings that it is under, outermost first, without the file's title.
-    headings: tuple[str, ...] = ()
+    heading: str = ""
     #: For an item of a list: the words that open the list, as "Before a release:" does.
     lead: str = ""
-
-    @property
-    def heading(self) -> str:
-        return " > ".join(self.headings)
 
 
 def lines_in(text: str) -> Iterator[Line]:
     document = parse_document(text)
     raw = document.body.split("\n")
     by_level: dict[str, str] = {}
-    headings: tuple[str, ...] = ()
+    headings = ""
     leads: dict[int, str] = {}
     body = join_exceptions(document.body, "\n    ")  # rows keep their numbers
     tokens = MarkdownIt().enable("table").parse(body)
@@ -58,10 +54,10 @@ def lines_in(text: str) -> Iterator[Line]:
             heading = _flat(following.content)
             leads.clear()
             by_level = {tag: words for tag, words in by_level.items() if tag < token.tag}
-            yield Line(start, start, heading, Form.HEADING, tuple(by_level.values()))
+            yield Line(start, start, heading, Form.HEADING, " > ".join(by_level.values()))
             if not (token is first_heading and _is_a_title(token.tag, heading)):
                 by_level[token.tag] = heading
-            headings = tuple(by_level.values())
+            headings = " > ".join(by_level.values())
         elif token.type == "tr_open":
             yield Line(start, start, _flat(raw[token.map[0]]), Form.ROW, headings)
         elif token.type in ("fence", "code_block"):

@@ -138,7 +138,7 @@ def _forbidden(sentence: str, rule: str) -> Json | None:
 
 
 def _against(commands: list[str], rule: str) -> Json | None:
-    """ "Never `npm test`; run `npm test -- --run`" forbids only the shorter form.
+    """In "never `npm test`; run `npm test -- --run`", only the shorter form is forbidden.
 
     None if no pattern can tell the wanted form from the forbidden one.
     """
